@@ -1,0 +1,1 @@
+"""The lifecycle, the landing queue and the driver."""

@@ -1,0 +1,1 @@
+"""What a run stores: its events, logs and cached evidence."""

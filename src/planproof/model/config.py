@@ -1,0 +1,63 @@
+"""The user's settings, with whatever was detected filled in."""
+
+from typing import Literal
+
+from planproof.model.policy import Overrides
+from planproof.model.value import Value
+
+
+class Project(Value, frozen=True):
+    """A folder with its own commands, which run there."""
+
+    dir: str = "."
+    test: str | None = None
+    checks: tuple[str, ...] = ()
+    setup: tuple[str, ...] = ()
+    env: tuple[tuple[str, str], ...] = ()
+    junit: str | None = None
+    """A glob, relative to `dir`, for the JUnit XML that `test` writes."""
+    detected: tuple[str, ...] = ()
+    """Which of `test`, `checks` and `setup` were detected rather than configured."""
+
+
+class Budget(Value, frozen=True):
+    cost: float | None = None
+    """US dollars."""
+    tokens: int | None = None
+    minutes: float | None = None
+
+
+class AgentChoice(Value, frozen=True):
+    name: str
+    """A row of the agents table, such as `claude`, `acp` or `command`."""
+    command: str | None = None
+    """The program, for `command` and `acp`."""
+    model: str | None = None
+
+
+class Config(Value, frozen=True):
+    projects: tuple[Project, ...] = ()
+    copy: tuple[str, ...] = ()
+    agent_timeout: float = 1800
+    idle_timeout: float | None = None
+    """Seconds of silence that end a turn. None: 900 for agents that stream events, and no limit for others."""
+    check_timeout: float = 1800
+    test_jobs: int = 1
+    agent: str | None = None
+    agent_cmd: str | None = None
+    model: str | None = None
+    models: tuple[str, ...] = ()
+    """A ladder, cheapest first."""
+    reviewer: str | None = None
+    reviewer_model: str | None = None
+    fallback_agent: str | None = None
+    limit_patterns: tuple[str, ...] = ()
+    """Further regular expressions that mark a failed call's error as a rate or usage limit."""
+    sandbox: Literal["auto", "on", "off"] = "auto"
+    """auto: confine the known agents, and their tests, where that is possible. on: confine everything."""
+    sandbox_writable: tuple[str, ...] = ()
+    run_budget: Budget = Budget()
+    task_budget: Budget = Budget()
+    notify_command: str | None = None
+    notify_urls: tuple[str, ...] = ()
+    rules: Overrides = Overrides()

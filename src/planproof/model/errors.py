@@ -1,0 +1,22 @@
+"""Exceptions mean that we could not proceed. A failed check is a value instead."""
+
+
+class PlanproofError(Exception):
+    """Planproof refuses or is unable to work. Names the cause and, in `mend`, what to do about it."""
+
+    def __init__(self, cause: str, mend: str = "") -> None:
+        super().__init__(cause, mend)
+        self.cause = cause
+        self.mend = mend
+
+    def __str__(self) -> str:
+        return f"{self.cause}\n{self.mend}" if self.mend else self.cause
+
+
+class CancelledError(Exception):
+    """The step that was running is no longer wanted, and its processes have been ended."""
+
+
+def located(path: str, line: int | None, text: str) -> str:
+    """Prefix a message with its place, as compilers do."""
+    return f"{path}:{line}: {text}" if line else f"{path}: {text}"

@@ -1,0 +1,48 @@
+"""What running something on a tree yields."""
+
+from typing import Literal
+
+from planproof.model.value import Value
+
+
+class Completed(Value, frozen=True):
+    """A finished child process."""
+
+    exit_code: int
+    output: str = ""
+    """The start and the end of what it printed."""
+    seconds: float = 0
+    timed_out: Literal["total", "idle"] | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.exit_code == 0 and not self.timed_out
+
+
+class CaseResult(Value, frozen=True):
+    """One test's outcome. A file that cannot load is one failed case, whose id is the file."""
+
+    id: str
+    """Stable across runs and worktrees: `<file or package>::<name>`, relative to the project."""
+    outcome: Literal["passed", "failed", "skipped"]
+    """An expected failure is `skipped`."""
+    file: str | None = None
+    """Relative to the project, where the runner tells."""
+    name: str | None = None
+    """As the source spells it: the function's name or the title's text, without groups or parameters."""
+    cause: Literal["assertion", "crash", "load"] | None = None
+    """Why it failed. `load`: it could not be imported or compiled, or lacked the name it tests."""
+    message: str = ""
+    """Trimmed."""
+
+
+class SuiteRun(Value, frozen=True):
+    """One run of a project's test command."""
+
+    completed: Completed
+    runner: str | None = None
+    """None: no runner that we know took part, so the exit code is all there is."""
+    cases: tuple[CaseResult, ...] | None = None
+    """None when there is no report, which under a known runner means that the run was cut short."""
+    forged: tuple[str, ...] = ()
+    """Signs that the report was tampered with."""

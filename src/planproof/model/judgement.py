@@ -1,0 +1,87 @@
+"""What gates and reviewers conclude."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from planproof.model.value import Value
+
+Result = Literal["pass", "fail", "flag", "unchecked"]
+Lens = Literal["lead", "spec", "tracing", "smell", "hazard", "composition"]
+Verdict = Literal["approve", "revise", "block"]
+
+
+class Finding(Value, frozen=True):
+    text: str
+    file: str | None = None
+    line: int | None = None
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}" if self.line else self.file
+        return f"{place}: {self.text}" if self.file else self.text
+
+
+class GateResult(Value, frozen=True):
+    name: str
+    result: Result
+    detail: str = ""
+    """One line that gives the reason."""
+    findings: tuple[Finding, ...] = ()
+    output: str = ""
+    """Trimmed and masked output that shows the agent what to mend."""
+
+
+def having(result: Result, gates: Iterable[GateResult]) -> tuple[GateResult, ...]:
+    return tuple(gate for gate in gates if gate.result == result)
+
+
+def summarised(gates: Iterable[GateResult]) -> str:
+    return "; ".join(f"{gate.name}: {gate.detail}" for gate in gates)
+
+
+class Review(Value, frozen=True):
+    lens: Lens
+    verdict: Verdict
+    findings: tuple[Finding, ...] = ()
+    model: str | None = None
+    independent: bool = True
+    """False when a hosted agent reviewed its own work, which cannot settle a flag."""
+
+
+class Proof(Value, frozen=True):
+    """All that one verification found."""
+
+    gates: tuple[GateResult, ...] = ()
+    red_to_green: tuple[str, ...] = ()
+    """Tests that fail without the change and pass with it. Before the implementation: those that are red."""
+    failing: tuple[str, ...] = ()
+    """Tests that fail on this tree, whether or not they did at the base. A suite without ids is its command."""
+    flaky: tuple[str, ...] = ()
+    already_green: bool = False
+    """Tests written first pass without any implementation."""
+
+
+class Baseline(Value, frozen=True):
+    """The suite and checks before the first task."""
+
+    tests: int | None = None
+    """None when the runner gives no per-test outcomes."""
+    failing: tuple[str, ...] = ()
+    failing_checks: tuple[str, ...] = ()
+    dead: str | None = None
+    """Why this is no baseline at all: more than half fails, or the suite cannot run."""
+
+
+class Timing(Value, frozen=True):
+    """Median seconds of the suite before and after the run."""
+
+    before: float
+    after: float
+    noise: float
+    runs: int
+    base_retimed: bool = False
+
+    @property
+    def gain(self) -> float:
+        """Seconds saved, negative when lost, and zero within the noise band."""
+        difference = self.before - self.after
+        return difference if abs(difference) > self.noise else 0.0

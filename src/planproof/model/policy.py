@@ -1,0 +1,75 @@
+"""The rules of a workflow. Each plan format picks one row; the engine reads nothing else about it."""
+
+from typing import Literal
+
+from planproof.model.value import Value
+
+TestsMode = Literal["first", "required", "optional"]
+Checkpoints = Literal["none", "spec", "full"]
+ReviewMode = Literal["none", "flagged", "inline", "parallel"]
+Landing = Literal["branch", "current"]
+Batch = Literal["task", "phase"]
+
+
+class Policy(Value, frozen=True):
+    """The defaults are the native workflow's."""
+
+    land: Landing = "branch"
+    tests: TestsMode = "optional"
+    checkpoints: Checkpoints = "none"
+    review: ReviewMode = "inline"
+    batch: Batch = "task"
+    attempts: int = 3
+    """Tries at a phase. A failed gate and a reviewer's `revise` each spend one."""
+    failures_in_a_row: int | None = 3
+    """No further task starts after this many. None: never stop."""
+    jobs: int = 1
+    ordered: bool = False
+    """Tasks run strictly one after another, whatever `jobs` says."""
+    one_at_a_time: bool = False
+    """One run does one task."""
+    selfcheck: bool = False
+    """After green, the implementer questions its own work in one more turn."""
+    timing: bool = False
+    """Time the suite at the end, against its time before the run."""
+    strict_scope: bool = False
+    """Any file outside the scope fails, a manifest too."""
+    new_tests_in_scope: bool = False
+    """New test files need not be listed."""
+    count_tests: bool = False
+    """Fewer passing tests is a flag even where the task may change them."""
+    early_green_stops: bool = False
+    """Tests-first tests that already pass end the task, as the feature may exist."""
+    report_reads: bool = False
+    """Note what the agent read outside the task's files."""
+    block_waits: bool = False
+    """A reviewer's `block` waits for a person instead of failing the task."""
+    follow_ups: bool = False
+    """Of a parallel review only smell findings are fixed; the others are left for a person."""
+    lessons: str | None = None
+    """The file in which recurring mistakes become rules for later briefs."""
+    commit_documents: str | None = None
+    """The subject of a commit of the plan's documents, made before the first task."""
+    cheaper_executor: bool = False
+    """Unless the user names a model, implement with the tier below the reviewer's."""
+    keep_worktree: bool = False
+    """Whatever the verdict, the branch stays and a worktree holds the last attempt."""
+    screen_ci: bool = False
+    """A plan that changes CI or secrets also needs a person's own approval."""
+    declared_commands: bool = False
+    """Before detection, take the project's commands from AGENTS.md or CLAUDE.md."""
+
+
+class Overrides(Value, frozen=True):
+    """The cells of a policy that config and flags may set. None leaves a cell alone."""
+
+    land: Landing | None = None
+    tests: TestsMode | None = None
+    checkpoints: Checkpoints | None = None
+    review: ReviewMode | None = None
+    batch: Batch | None = None
+    attempts: int | None = None
+    jobs: int | None = None
+    one_at_a_time: bool | None = None
+    selfcheck: bool | None = None
+    timing: bool | None = None

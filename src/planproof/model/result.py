@@ -1,0 +1,138 @@
+"""Where a run stands: what the API returns, views show and formats write back."""
+
+from typing import Literal
+
+from planproof.model.judgement import Baseline, Finding, GateResult, Review, Timing
+from planproof.model.plan import Status
+from planproof.model.usage import Usage
+from planproof.model.value import Value
+
+Phase = Literal["tests", "implement", "selfcheck", "review", "setup", "lessons"]
+Stage = Literal["tests", "red", "implement", "selfcheck", "setup", "lessons", "gates", "review", "landing"]
+
+
+class Question(Value, frozen=True):
+    """Something that only a person can answer."""
+
+    kind: Literal["plan", "tests", "complete", "setup", "flag", "review", "manual"]
+    """`tests`, `complete` and `setup` are checkpoints. `review`: a block, or no readable verdict."""
+    text: str
+    token: str
+    """Names exactly what is shown. An approval that carries another token is void."""
+
+
+class Attempt(Value, frozen=True):
+    """One agent turn, and what became of its work."""
+
+    step: str
+    """Names the turn's logs."""
+    phase: Phase
+    number: int
+    started_at: float
+    finished_at: float
+    base: str | None = None
+    work: str | None = None
+    """A commit on `base`, kept under refs/planproof/, that holds the work as this turn left it."""
+    agent: str | None = None
+    model: str | None = None
+    """As the agent reported it."""
+    usage: Usage = Usage()
+    report: str = ""
+    """The agent's own account. Untrusted."""
+    gates: tuple[GateResult, ...] = ()
+    reviews: tuple[Review, ...] = ()
+    rejected: str | None = None
+    """Why this attempt was sent back."""
+
+
+class TaskResult(Value, frozen=True):
+    id: str
+    title: str
+    status: Status
+    commit: str | None = None
+    """None also for a task that was done before this run, changed nothing, or ran dry."""
+    attempts: int = 0
+    reason: str | None = None
+    gates: tuple[GateResult, ...] = ()
+    depends_on: tuple[str, ...] = ()
+    lands_with: tuple[str, ...] = ()
+    """The other tasks of the same commit. The first of them all carries the history and the usage."""
+    stage: Stage | None = None
+    """What is happening now, while it is `running`."""
+    question: Question | None = None
+    base: str | None = None
+    candidate: str | None = None
+    """A commit on `base` with the latest work: what a question is about, or what landed."""
+    red_to_green: tuple[str, ...] = ()
+    flaky: tuple[str, ...] = ()
+    reviews: tuple[Review, ...] = ()
+    follow_ups: tuple[Finding, ...] = ()
+    selfcheck: tuple[str, ...] = ()
+    """What the self-check turn found."""
+    notes: tuple[str, ...] = ()
+    overridden: str | None = None
+    """The reason given by the person who accepted it against the gates."""
+    history: tuple[Attempt, ...] = ()
+    """Every turn, also those from before a `retry`."""
+    usage: Usage = Usage()
+    """Reviews included."""
+    started_at: float | None = None
+    finished_at: float | None = None
+
+
+class Work(Value, frozen=True):
+    """An agent step that is handed to the caller in hosted mode."""
+
+    id: str
+    task: str
+    phase: Phase
+    worktree: str
+    prompt: str
+
+
+class ModelCost(Value, frozen=True):
+    model: str
+    usage: Usage
+    landed: int
+    """Tasks whose last attempt was this model's."""
+
+
+class RunResult(Value, frozen=True):
+    plan: str
+    format: str
+    title: str
+    branch: str
+    state: Literal["running", "done", "failed", "paused", "unfinished"]
+    """`unfinished`: nothing is running and nobody is needed; `run` goes on."""
+    tasks: tuple[TaskResult, ...]
+    own_tasks: tuple[TaskResult, ...] = ()
+    """The workflow's `setup` and `acceptance` work."""
+    selected: tuple[str, ...] = ()
+    """The tasks that the latest `run` was asked for."""
+    reason: str | None = None
+    """Why the run as a whole failed or paused."""
+    question: Question | None = None
+    """The plan's approval, while it is wanted."""
+    base: str | None = None
+    tip: str | None = None
+    on_current_branch: bool = False
+    dry_run: bool = False
+    baseline: Baseline | None = None
+    final_gates: tuple[GateResult, ...] = ()
+    timing: Timing | None = None
+    notes: tuple[str, ...] = ()
+    usage: Usage = Usage()
+    costs: tuple[ModelCost, ...] = ()
+    seconds: float = 0
+    """Time spent working, over all resumes."""
+    limited_until: float | None = None
+    """When the wait for a rate or usage limit ends."""
+    worktree: str | None = None
+    """A worktree that was left for the user, holding the last attempt."""
+    work: Work | None = None
+
+    @property
+    def exit_code(self) -> int:
+        if self.work:
+            return 0
+        return {"done": 0, "failed": 1}.get(self.state, 3)

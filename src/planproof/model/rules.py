@@ -1,0 +1,27 @@
+"""All that is pinned before an agent runs."""
+
+from planproof.model.config import AgentChoice, Config
+from planproof.model.plan import Plan
+from planproof.model.policy import Policy
+from planproof.model.value import Value
+
+
+class Rules(Value, frozen=True):
+    plan: Plan
+    """Each task's `tests`, `checkpoints` and `review` are settled: flag, then plan, config and workflow."""
+    policy: Policy
+    config: Config
+    branch: str
+    agent: AgentChoice | None = None
+    """None in hosted mode, where the caller is the agent."""
+    reviewer: AgentChoice | None = None
+    fallback: AgentChoice | None = None
+    ladder: tuple[str, ...] = ()
+    lenses: tuple[tuple[str, str], ...] = ()
+    """The project's own text for a lens."""
+    marks_in_commit: bool = False
+    """The plan is committed, so each task's commit ticks its own boxes."""
+    dry_run: bool = False
+    accept_baseline: bool = False
+    confined: bool = False
+    """Tests, checks and set-up run in the sandbox."""

@@ -1,0 +1,248 @@
+"""Steps and their outcomes: plain values with no local paths, so that any machine can perform them."""
+
+from typing import Literal, Protocol
+
+from planproof.model.config import AgentChoice
+from planproof.model.judgement import Baseline, Finding, GateResult, Lens, Proof, Review, Timing
+from planproof.model.plan import Task
+from planproof.model.result import Phase
+from planproof.model.usage import Conversation, Usage
+from planproof.model.value import Value
+
+
+class Change(Value, frozen=True):
+    """Work on a base, without the plan's status marks."""
+
+    base: str
+    tree: str
+    commit: str
+    """Has `base` as its parent and `tree` as its tree, and is kept under refs/planproof/."""
+
+
+class Candidate(Value, frozen=True):
+    """A change that the commit hooks have stopped editing."""
+
+    change: Change
+    commit: str
+    """What lands: the change with its message, signature and status marks. The base, if there is nothing."""
+
+
+class Feedback(Value, frozen=True):
+    """Why the work comes back to the agent."""
+
+    kind: Literal["gates", "review", "person", "conflict", "turn", "tests-wrong", "mistakes"]
+    text: str = ""
+    gates: tuple[GateResult, ...] = ()
+    findings: tuple[Finding, ...] = ()
+
+
+class Reply(Value, frozen=True):
+    """How a call to an agent ended."""
+
+    end: Literal["finished", "failed", "timeout", "limited", "unavailable", "refused"]
+    """`limited`: a rate or usage limit. `unavailable`: a server or network error. `refused`: a bad login, no
+    credit or a broken set-up, which only a person can mend. None of these three costs an attempt."""
+    text: str = ""
+    """The final message, trimmed and masked."""
+    error: str = ""
+    """Unless finished: the cause, and the mend where one is known."""
+    conversation: Conversation | None = None
+    usage: Usage = Usage()
+    """Of this call alone."""
+    model: str | None = None
+    denials: tuple[str, ...] = ()
+    """Tool calls that the agent's own permissions refused."""
+    reads: tuple[str, ...] = ()
+    """Files it read, relative to the worktree, where its events show them."""
+    retry_after: float | None = None
+    """Seconds until the limit lifts, where the agent says."""
+
+
+class BaseStep(Value, frozen=True, tag=True):
+    id: str
+    """Unique across runs, and safe as a file or ref name."""
+
+
+class TakeBaseline(BaseStep, frozen=True):
+    commit: str
+    epoch: str
+    """Evidence is reused only within one epoch."""
+
+
+class Turn(BaseStep, frozen=True):
+    """One turn of the implementer, or the task's `Run` command."""
+
+    unit: str
+    task: Task
+    phase: Phase
+    attempt: int
+    base: str
+    start: Change | None = None
+    """The work so far."""
+    agent: AgentChoice | None = None
+    conversation: Conversation | None = None
+    feedback: Feedback | None = None
+    frozen: tuple[str, ...] = ()
+    """The tests that were proven red."""
+    companions: tuple[str, ...] = ()
+    """The titles of the other tasks that land in the same commit."""
+
+
+class Seal(BaseStep, frozen=True):
+    """Move work onto `onto`, and make its commit through the repository's hooks."""
+
+    unit: str
+    task: Task
+    members: tuple[Task, ...]
+    work: Change | None
+    onto: str
+    overridden: str | None = None
+
+
+class Verify(BaseStep, frozen=True):
+    """Run the gates."""
+
+    unit: str
+    task: Task
+    stage: Literal["red", "green"]
+    """`red` judges tests that were written before their implementation."""
+    change: Change
+    commit: str
+    """What to check out and run. Differs from the change only by status marks."""
+    epoch: str
+    frozen: Change | None = None
+    """The work as it stood when its tests were frozen. Its base may be older than the change's."""
+    red: tuple[str, ...] = ()
+    """The tests that were proven red then."""
+    thorough: bool = False
+    """Go on after a cheap gate has failed."""
+
+
+class AskReviewer(BaseStep, frozen=True):
+    unit: str
+    task: Task
+    lens: Lens
+    attempt: int
+    base: str
+    commit: str
+    proof: Proof
+    report: str = ""
+    """The implementer's account, with any dispute."""
+    agent: AgentChoice | None = None
+    unreadable: str = ""
+    """What was wrong with the previous answer."""
+
+
+class Land(BaseStep, frozen=True):
+    unit: str
+    candidate: Candidate
+
+
+class Finish(BaseStep, frozen=True):
+    """The final gate: the plan's acceptance commands and the full suite."""
+
+    commit: str
+    epoch: str
+    known_failing: tuple[str, ...] = ()
+    """What failed before the run, or was accepted by a person."""
+
+
+class TimeSuite(BaseStep, frozen=True):
+    base: str
+    commit: str
+
+
+class Wait(BaseStep, frozen=True):
+    until: float
+
+
+Step = TakeBaseline | Turn | Seal | Verify | AskReviewer | Land | Finish | TimeSuite | Wait
+
+
+class BaseOutcome(Value, frozen=True, tag=True):
+    pass
+
+
+class BaselineTaken(BaseOutcome, frozen=True):
+    baseline: Baseline
+
+
+class TurnEnded(BaseOutcome, frozen=True):
+    reply: Reply
+    work: Change | None = None
+    """None when the tree is the base's."""
+    stopped: str | None = None
+    """The reason for giving up."""
+    tests_wrong: str | None = None
+    """The reason for going back to red."""
+    disputes: tuple[str, ...] = ()
+    findings: tuple[str, ...] = ()
+    """Of a self-check."""
+    notes: tuple[str, ...] = ()
+    flags: tuple[GateResult, ...] = ()
+    """What the turn did outside its worktree that needs judgement."""
+
+
+class Sealed(BaseOutcome, frozen=True):
+    candidate: Candidate
+
+
+class SealRefused(BaseOutcome, frozen=True):
+    """A hook said no, or the work conflicts with its new base."""
+
+    onto: str
+    gate: GateResult
+    work: Change | None = None
+    conflict: bool = False
+
+
+class Verified(BaseOutcome, frozen=True):
+    proof: Proof
+
+
+class Reviewed(BaseOutcome, frozen=True):
+    reply: Reply
+    review: Review | None = None
+    unreadable: str = ""
+
+
+class Landed(BaseOutcome, frozen=True):
+    pass
+
+
+class BaseMoved(BaseOutcome, frozen=True):
+    tip: str
+
+
+class Timed(BaseOutcome, frozen=True):
+    timing: Timing | None = None
+    note: str = ""
+    """Why there is no timing."""
+
+
+class Waited(BaseOutcome, frozen=True):
+    pass
+
+
+Outcome = (
+    BaselineTaken
+    | TurnEnded
+    | Sealed
+    | SealRefused
+    | Verified
+    | Reviewed
+    | Landed
+    | BaseMoved
+    | Timed
+    | Waited
+)
+
+
+class Sink(Protocol):
+    """Where a step reports while it runs. Callers mask secrets first."""
+
+    def activity(self, text: str) -> None:
+        """One line on what is happening now."""
+
+    def record(self, log: Literal["prompt", "transcript"], text: str) -> None:
+        """Append to one of the step's logs."""

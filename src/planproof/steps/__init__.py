@@ -1,0 +1,1 @@
+"""Performs one step: an agent turn, a verification, a review. Knows no journal."""

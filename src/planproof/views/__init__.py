@@ -1,0 +1,1 @@
+"""A run as text: terminal, Markdown, JSON and HTML."""

@@ -1,0 +1,1 @@
+"""Git, the worktree pool, environments and child processes."""

@@ -1,0 +1,78 @@
+"""Worktrees outside the repository, reused between tasks and runs."""
+
+import itertools
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Literal
+
+from planproof.workspace.files import cache_home, take_lock
+from planproof.workspace.repository import Repository
+from planproof.workspace.worktree import Memo, Worktree
+
+Role = Literal["agent", "gate", "review", "commit"]
+"""Roles never share a worktree, so no agent enters one in which gates run."""
+
+
+class Pool:
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self.root = cache_home().resolve() / "planproof" / f"{repository.root.name}-{repository.key}"
+
+    @contextmanager
+    def lease(self, role: Role, wanted: Callable[[Memo], bool] | None = None) -> Iterator[Worktree]:
+        """A worktree of our own for a while: a `wanted` one if there is any, else any that is unclaimed."""
+        worktree, lock = self._take(role, wanted)
+        with lock:
+            self._make_usable(worktree)
+            yield worktree
+
+    def members(self, role: Role | Literal["*"] = "*") -> list[Worktree]:
+        folders = sorted(self.root.glob(f"{role}-*.private"))
+        return [Worktree(self.repository, folder.with_suffix("")) for folder in folders]
+
+    def lock(self, worktree: Worktree) -> IO[bytes] | None:
+        return take_lock(worktree.private / "lock")
+
+    def _take(self, role: Role, wanted: Callable[[Memo], bool] | None) -> tuple[Worktree, IO[bytes]]:
+        preferred = [member.path for member in self.members(role) if wanted(member.memo)] if wanted else []
+        for path in itertools.chain(preferred, (self.root / f"{role}-{n}" for n in itertools.count(1))):
+            if lock := take_lock(path.with_name(f"{path.name}.private") / "lock"):
+                worktree = Worktree(self.repository, path)
+                if worktree.memo.claim is None or (wanted and wanted(worktree.memo)):
+                    return worktree, lock
+                lock.close()
+        raise AssertionError("the count is endless")
+
+    def _make_usable(self, worktree: Worktree) -> None:
+        git_dir = worktree.git_dir
+        if git_dir is None:
+            self.discard(worktree)
+            self.add(worktree.path, "--no-checkout", "--detach", revision="HEAD")
+            return
+        # We hold the worktree, so these were left by a git that was killed.
+        for stale in (git_dir / "index.lock", git_dir / "HEAD.lock", worktree.private / "index.lock"):
+            stale.unlink(missing_ok=True)
+
+    def add(self, path: Path, *options: str, revision: str) -> None:
+        with self._registry():
+            self.repository.git.raw("worktree", "add", "-qff", *options, str(path), revision)
+
+    def discard(self, worktree: Worktree) -> None:
+        """Remove the files and git's record of them. The caller holds the lock, and has saved any work."""
+        shutil.rmtree(worktree.path, ignore_errors=True)
+        with self._registry():
+            self.repository.git.maybe("worktree", "remove", "-ff", str(worktree.path))
+        for leftover in worktree.private.glob("*"):
+            if leftover.is_dir():
+                shutil.rmtree(leftover, ignore_errors=True)
+            elif leftover.name != "lock":
+                leftover.unlink()
+        worktree.memo = Memo()
+
+    def _registry(self) -> IO[bytes]:
+        """Git fails when it meets the half-written record of a worktree that is being added."""
+        lock = take_lock(self.root / "registry.lock", wait=True)
+        assert lock
+        return lock

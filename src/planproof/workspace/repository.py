@@ -1,0 +1,157 @@
+"""The user's repository: its objects and refs."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from planproof.model.errors import PlanproofError
+from planproof.workspace.git import Git
+
+
+class FileChange(NamedTuple):
+    """One path that differs between two trees. An id is None where the path is absent."""
+
+    path: str
+    old_id: str | None
+    new_id: str | None
+    old_mode: str
+    new_mode: str
+
+
+class Repository:
+    def __init__(self, root: Path, common_dir: Path) -> None:
+        self.root = root
+        self.common_dir = common_dir
+        self.git = Git(root)
+        self._trees: dict[str, str] = {}
+
+    @classmethod
+    def around(cls, folder: Path) -> "Repository | None":
+        found = Git(folder).maybe(
+            "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"
+        )
+        return cls(*map(Path, found.splitlines())) if found else None
+
+    @classmethod
+    def require(cls, folder: Path) -> "Repository":
+        repository = cls.around(folder)
+        if repository is None:
+            said = Git(folder).attempt("rev-parse", "--show-toplevel").stderr.decode(errors="replace")
+            if "not a git repository" not in said:
+                raise PlanproofError(f"git cannot work in {folder}: {said.strip()}")
+            raise PlanproofError(
+                f"{folder} is not in a git repository.",
+                "Run this inside your project, or start one with `git init` and a first commit.",
+            )
+        return repository
+
+    @property
+    def state_dir(self) -> Path:
+        return self.common_dir / "planproof"
+
+    @cached_property
+    def key(self) -> str:
+        """Tells this repository from others on the machine."""
+        return hashlib.sha256(os.fsencode(self.common_dir)).hexdigest()[:10]
+
+    @cached_property
+    def user_excludes(self) -> bytes:
+        """The user's global ignore patterns."""
+        named = self.git.maybe("config", "--type=path", "core.excludesFile")
+        default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git", "ignore")
+        try:
+            return (self.root / named if named else default).read_bytes()
+        except OSError:
+            return b""
+
+    def resolve(self, revision: str) -> str | None:
+        return self.git.maybe("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+    def current_branch(self) -> str | None:
+        ref = self.git.maybe("symbolic-ref", "-q", "HEAD")
+        return ref.removeprefix("refs/heads/") if ref else None
+
+    def is_ancestor(self, ancestor: str, descendant: str) -> bool:
+        return self.git.maybe("merge-base", "--is-ancestor", ancestor, descendant) is not None
+
+    def dirty_paths(self, *, untracked: bool = True) -> list[str]:
+        """What differs from HEAD in the user's checkout."""
+        mode = "all" if untracked else "no"
+        entries = self.git.fields("status", "--porcelain", "-z", "--no-renames", f"--untracked-files={mode}")
+        return [entry[3:] for entry in entries]
+
+    def tree_of(self, commit: str) -> str:
+        """`commit` is a full id, so the answer can be remembered."""
+        if commit not in self._trees:
+            self._trees[commit] = self.git.text("rev-parse", f"{commit}^{{tree}}")
+        return self._trees[commit]
+
+    def changes(self, old: str, new: str) -> list[FileChange]:
+        """Between two commits or trees. A move is a removal and an addition."""
+        fields = self.git.fields(
+            "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new
+        )
+        changes = []
+        for header, path in zip(fields[::2], fields[1::2], strict=True):
+            old_mode, new_mode, old_id, new_id, _ = header[1:].split()
+            ids = (None if not id.strip("0") else id for id in (old_id, new_id))
+            changes.append(FileChange(path, next(ids), next(ids), old_mode, new_mode))
+        return changes
+
+    def patch(self, old: str, new: str, *options: str) -> str:
+        """The diff as people read it, whatever drivers the repository's attributes name."""
+        plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--find-renames")
+        diff = self.git.raw("-c", "core.quotePath=false", "diff", *plain, *options, old, new, "--")
+        return diff.decode(errors="replace")
+
+    def read(self, names: Iterable[str]) -> list[bytes | None]:
+        """The content of blobs, each named by its id or as `revision:path`. None where there is none."""
+        names = list(names)
+        if not names:
+            return []
+        data = self.git.raw(
+            "cat-file", "--batch", "-z", stdin=b"".join(os.fsencode(n) + b"\0" for n in names)
+        )
+        blobs: list[bytes | None] = []
+        position = 0
+        for name in names:
+            missing = os.fsencode(name) + b" missing\n"
+            if data.startswith(missing, position):
+                blobs.append(None)
+                position += len(missing)
+                continue
+            start = data.index(b"\n", position) + 1
+            _, kind, *size = data[position:start].split()
+            end = start + int(size[0]) if size else start - 1
+            blobs.append(data[start:end] if kind == b"blob" else None)
+            position = end + 1
+        return blobs
+
+    def edited(self, tree: str, files: Mapping[str, tuple[str, str] | None]) -> str:
+        """A tree with some paths set to a mode and an object id, or removed."""
+        absent = "0" * len(tree)
+        lines = (f"{' '.join(entry or ('0', absent))}\t{path}\0" for path, entry in files.items())
+        with tempfile.TemporaryDirectory(prefix="planproof-") as scratch:
+            env = {"GIT_INDEX_FILE": str(Path(scratch, "index"))}
+            self.git.raw("read-tree", tree, env=env)
+            self.git.raw("update-index", "-z", "--index-info", stdin=os.fsencode("".join(lines)), env=env)
+            return self.git.text("write-tree", env=env)
+
+    def store(self, data: bytes) -> str:
+        return self.git.text("hash-object", "-w", "--stdin", stdin=data)
+
+    def commit(self, tree: str, parent: str, message: str, *, sign: bool = False) -> str:
+        """Make a commit object, with no hooks."""
+        signing = "--gpg-sign" if sign else "--no-gpg-sign"
+        text = message.encode(errors="replace")
+        commit = self.git.text("commit-tree", signing, "-p", parent, tree, stdin=text)
+        self._trees[commit] = tree
+        return commit
+
+    def keep(self, name: str, commit: str) -> None:
+        """Put a commit under refs/planproof/, out of the garbage collector's reach."""
+        self.git.raw("update-ref", f"refs/planproof/{name}", commit)

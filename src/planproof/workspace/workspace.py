@@ -1,0 +1,63 @@
+"""Ready worktrees, and the project's commands run in them."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from planproof.model.config import Config, Project
+from planproof.model.evidence import Completed
+from planproof.workspace.environment import command_environment
+from planproof.workspace.pool import Pool
+from planproof.workspace.processes import LineHandler, Processes
+from planproof.workspace.provision import provision
+from planproof.workspace.repository import Repository
+from planproof.workspace.worktree import Worktree
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Each step gets a copy with its own `processes`, so that it can be cancelled alone."""
+
+    repository: Repository
+    pool: Pool
+    config: Config
+    processes: Processes
+    test_slots: threading.Semaphore
+    confined: bool = False
+
+    @classmethod
+    def open(
+        cls, repository: Repository, config: Config, processes: Processes, *, confined: bool = False
+    ) -> "Workspace":
+        return cls(
+            repository, Pool(repository), config, processes, threading.Semaphore(config.test_jobs), confined
+        )
+
+    @contextmanager
+    def gate_worktree(self, commit: str) -> Iterator[Worktree]:
+        """A clean, set-up checkout that no agent enters. It takes one of the `test_jobs`: never nest two."""
+        with self.test_slots, self.pool.lease("gate") as worktree:
+            worktree.checkout(commit)
+            provision(self, worktree)
+            yield worktree
+
+    def execute(
+        self,
+        worktree: Worktree,
+        project: Project,
+        command: str,
+        *,
+        env: Mapping[str, str] | None = None,
+        on_line: LineHandler | None = None,
+        writable: Sequence[Path] = (),
+    ) -> Completed:
+        """Run a command in the project's folder. Under confinement it may also write to `writable`."""
+        return self.processes.run(
+            command,
+            cwd=worktree.path / project.dir,
+            env=command_environment(worktree, project) | dict(env or {}),
+            timeout=self.config.check_timeout,
+            on_line=on_line,
+        )

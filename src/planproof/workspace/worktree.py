@@ -1,0 +1,167 @@
+"""One pooled worktree: putting a tree in it, and taking one out."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from planproof.workspace.files import write_atomically
+from planproof.workspace.git import Git
+from planproof.workspace.repository import Repository
+
+BUILD_CACHES = ("__pycache__/", ".mypy_cache/", ".ruff_cache/", ".venv/", "node_modules/")
+"""Survive a reset, and never reach a commit."""
+LITTER = (
+    ".pytest_cache/",
+    ".hypothesis/",
+    ".tox/",
+    ".nox/",
+    ".coverage",
+    "*.egg-info/",
+    "*.pyc",
+    ".DS_Store",
+)
+"""Never reaches a commit, even where the project does not ignore it."""
+
+
+class Memo(msgspec.Struct, omit_defaults=True):
+    """What is remembered about a worktree between leases."""
+
+    commit: str | None = None
+    """The last checkout."""
+    overlaid: list[str] = []
+    claim: str | None = None
+    """The step whose unsaved work may be in here. Nobody else gets the worktree meanwhile."""
+    base: str | None = None
+    """What that work is built on."""
+    holds: str | None = None
+    """The saved work that the files still equal."""
+    kept: list[str] = []
+    """Ignore patterns for set-up's output and `copy` files, which survive a reset and are never committed."""
+    provisioned: dict[str, str] = {}
+    """Digests of what set-up has already seen."""
+
+
+def pattern_for(path: str) -> str:
+    """The ignore pattern that matches this path alone."""
+    return "/" + re.sub(r"([\\*?\[\]! #])", r"\\\1", path)
+
+
+class Worktree:
+    def __init__(self, repository: Repository, path: Path) -> None:
+        self.repository = repository
+        self.path = path
+        self.git = Git(path)
+        self.private = path.with_name(f"{path.name}.private")
+        """A folder beside the worktree, for what must not be in it."""
+        try:
+            self.memo = msgspec.json.decode((self.private / "memo.json").read_bytes(), type=Memo)
+        except (OSError, msgspec.DecodeError):
+            self.memo = Memo()
+
+    def remember(self) -> None:
+        write_atomically(self.private / "memo.json", msgspec.json.encode(self.memo))
+
+    @property
+    def git_dir(self) -> Path | None:
+        """None when the worktree is gone, or git no longer knows it."""
+        try:
+            link = (self.path / ".git").read_text().removeprefix("gitdir: ").rstrip("\n")
+        except OSError:
+            return None
+        found = (self.path / link).resolve()
+        return found if (found / "HEAD").exists() and (found / "commondir").exists() else None
+
+    def checkout(self, commit: str) -> None:
+        """Make the files exactly this commit's, but for what is kept and for build caches."""
+        before, stale = self.memo.commit, list(self.memo.overlaid)
+        self._remove(stale)
+        # Should we be killed below, the next checkout knows nothing of the files and drops all bytecode.
+        self.memo.commit, self.memo.holds, self.memo.overlaid = None, None, []
+        self.remember()
+        self.git.raw("checkout", "-qf", "--detach", commit, "--")
+        caches = [cache for cache in BUILD_CACHES if before or cache != "__pycache__/"]
+        self.git.raw("clean", "-ffdxq", *(f"--exclude={kept}" for kept in (*caches, *self.memo.kept)))
+        if before and before != commit:
+            stale += [change.path for change in self.repository.changes(before, commit)]
+        self._drop_bytecode(stale)
+        self.memo.commit = commit
+        self.remember()
+
+    def overlay(self, files: Mapping[str, bytes | None]) -> None:
+        """Write or remove files on top of the checkout, until the next one."""
+        self.memo.overlaid = sorted({*self.memo.overlaid, *files})
+        self.remember()
+        for name, data in files.items():
+            path = self.path / name
+            if path.is_symlink() or (data is None and path.is_file()):
+                path.unlink()
+            if data is not None:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(data)
+        self._drop_bytecode(files)
+
+    def _remove(self, names: Iterable[str]) -> None:
+        for name in names:
+            with suppress(OSError):
+                (self.path / name).unlink()
+
+    def _drop_bytecode(self, changed: Iterable[str]) -> None:
+        """Python trusts bytecode whose source has the same size and second, which quick edits often do."""
+        for name in changed:
+            source = self.path / name
+            cache = source.parent / "__pycache__"
+            if source.suffix == ".py" and cache.is_dir():
+                for compiled in cache.iterdir():
+                    if compiled.name.startswith(f"{source.stem}."):
+                        compiled.unlink()
+            # A folder that is left with no files would still import, as a namespace package.
+            if not source.exists():
+                with suppress(OSError):
+                    cache.rmdir()
+                with suppress(OSError):
+                    os.removedirs(source.parent)
+
+    def open_for_agent(self, base: str, work: str | None) -> None:
+        """Check out `base`, with `work` as uncommitted changes on top."""
+        git_dir = self.git_dir
+        assert git_dir
+        if (self.private / "index").exists():  # the worktree's own index may carry flags that hide edits
+            shutil.copy2(self.private / "index", git_dir / "index")
+        for unfinished in ("rebase-merge", "rebase-apply", "sequencer"):
+            shutil.rmtree(git_dir / unfinished, ignore_errors=True)
+        self.checkout(work or base)
+        shutil.copy2(git_dir / "index", self.private / "index")
+        if work:
+            self.git.raw("reset", "-q", base, "--")
+        self.memo.commit = None  # an agent's edits are unknown to the next checkout
+
+    def snapshot(self) -> str:
+        """The tree of the files as they are, whatever the agent did to HEAD or to its index."""
+        excludes = self.private / "excludes"
+        ours = "\n".join((*BUILD_CACHES, *LITTER, *self.memo.kept))
+        excludes.write_bytes(self.repository.user_excludes + os.fsencode(f"\n{ours}\n"))
+        env = {"GIT_INDEX_FILE": str(self.private / "index")}
+        self.git.raw("-c", f"core.excludesFile={excludes}", "add", "-A", env=env)
+        if forced := self._force_added():
+            self.git.raw(
+                "update-index", "--add", "-z", "--stdin", stdin=os.fsencode("\0".join(forced)), env=env
+            )
+        return self.git.text("write-tree", env=env)
+
+    def _force_added(self) -> list[str]:
+        """Ignored files that the agent deliberately added, but never ones that we copied in or set up."""
+        from pathspec import GitIgnoreSpec
+
+        git_dir = self.git_dir
+        if git_dir is None or not (git_dir / "index").exists():
+            return []
+        ignored = self.git.fields("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+        if not ignored:
+            return []
+        ours = GitIgnoreSpec.from_lines((*BUILD_CACHES, *self.memo.kept))
+        return [name for name in ignored if (self.path / name).is_file() and not ours.match_file(name)]
