@@ -40,7 +40,7 @@ class Config(Value, frozen=True):
     copy: tuple[str, ...] = ()
     agent_timeout: float = 1800
     idle_timeout: float | None = None
-    """Seconds of silence that end a turn. None: 900 for agents that stream events, and no limit for others."""
+    """Seconds of silence that end a turn. None: 900 for agents that stream events, else no limit."""
     check_timeout: float = 1800
     test_jobs: int = 1
     agent: str | None = None

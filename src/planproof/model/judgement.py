@@ -54,7 +54,7 @@ class Proof(Value, frozen=True):
     red_to_green: tuple[str, ...] = ()
     """Tests that fail without the change and pass with it. Before the implementation: those that are red."""
     failing: tuple[str, ...] = ()
-    """Tests that fail on this tree, whether or not they did at the base. A suite without ids is its command."""
+    """Tests that fail on this tree, new failures or not. A suite without ids is named by its command."""
     flaky: tuple[str, ...] = ()
     already_green: bool = False
     """Tests written first pass without any implementation."""

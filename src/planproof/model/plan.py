@@ -42,7 +42,7 @@ class Task(Value, frozen=True):
     id: str
     title: str
     text: str = ""
-    """All that the plan says under the title, with status marks normalised, so that ticking changes nothing."""
+    """All that the plan says under the title, with status marks normalised so that ticks change nothing."""
     line: int | None = None
     status: Status = "pending"
     """As the plan's files record it."""
