@@ -1,0 +1,1 @@
+"""One module a test runner: a command in, per-test outcomes out."""
