@@ -1,0 +1,1 @@
+"""One module an agent program, and what is said to them."""

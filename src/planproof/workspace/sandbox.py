@@ -1,0 +1,111 @@
+"""Confines a command's writes with bubblewrap. Reading and the network stay open."""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from planproof.workspace.files import cache_home
+
+# All of /dev, since tests may need a GPU. Without capabilities, not even root can undo a mount.
+_FRAME = (
+    *("--ro-bind", "/", "/", "--dev-bind", "/dev", "/dev", "--proc", "/proc"),
+    *("--unshare-pid", "--die-with-parent", "--cap-drop", "ALL"),
+)
+_TEMP_FOLDERS = ("/tmp", "/var/tmp")
+_OWN_TEMP = "/tmp/planproof-confined"
+
+_CACHES = (
+    *(".npm", ".yarn/berry", ".bun/install/cache", ".local/share/pnpm/store", ".local/state/pnpm"),
+    *(".cargo/registry", ".cargo/git", "go/pkg", ".m2/repository", ".gradle", ".nuget/packages", ".ccache"),
+)
+_CACHE_VARIABLES = ("UV_CACHE_DIR", "PIP_CACHE_DIR", "npm_config_cache", "GOCACHE", "GOMODCACHE")
+
+
+def unavailable() -> str | None:
+    """Why nothing can be confined here, or None if it can."""
+    if sys.platform != "linux":
+        return "bubblewrap runs only on Linux"
+    program = shutil.which("bwrap")
+    return _probe(program) if program else "bubblewrap (bwrap) is not installed"
+
+
+@functools.cache
+def _probe(program: str) -> str | None:
+    """Containers and hardened kernels often have the program and forbid what it does."""
+    command = [program, *_FRAME, "--tmpfs", "/tmp", "/bin/sh", "-c", ":"]
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=30, check=False)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"bubblewrap cannot start here ({error})"
+    complaint = " ".join(done.stderr.decode(errors="replace").split())
+    return f"bubblewrap cannot start here ({complaint})" if done.returncode else None
+
+
+def confine(command: str | Sequence[str], *, cwd: Path, writable: Sequence[Path]) -> list[str]:
+    """Wrap a shell command or an argument list, which is to run in a worktree.
+
+    It can write to `writable` (which may start with `~`), to tool caches and to temp folders of its own.
+    The repository's checkouts, its git directory and the pool stay read-only even inside one of those,
+    unless they are named themselves.
+    """
+    words = ["/bin/sh", "-c", command] if isinstance(command, str) else list(command)
+    granted = [cwd / os.path.expanduser(path) for path in writable]  # noqa: PTH111 (tolerates ~nobody)
+    guarded = [*_repository_of(cwd), cache_home() / "planproof"]
+    temps = [Path(folder).resolve() for folder in _TEMP_FOLDERS if Path(folder).is_dir()]
+    mentioned = [*words, *os.environ.values(), *map(str, (cwd, *granted, *guarded))]
+
+    mounts = {entry: "--ro-bind-try" for temp in temps for entry in _still_needed(temp, mentioned)}
+    for paths, kind in ((_caches(), "--bind-try"), (guarded, "--ro-bind-try"), (granted, "--bind-try")):
+        mounts |= {path.resolve(): kind for path in paths}
+    options = [word for temp in temps for word in ("--perms", "1777", "--tmpfs", str(temp))]
+    for path in sorted(mounts):  # outer ones first, so that the innermost rule holds
+        options += [mounts[path], str(path), str(path)]
+    options += ["--dir", _OWN_TEMP, "--setenv", "TMPDIR", _OWN_TEMP, "--chdir", str(cwd)]
+    return [shutil.which("bwrap") or "bwrap", *_FRAME, *options, "--", *words]
+
+
+def _still_needed(temp: Path, mentioned: Sequence[str]) -> Iterator[Path]:
+    """What must show through the empty temp folder: whatever is referred to, and servers' sockets."""
+    text = "\0".join(mentioned) + "\0"
+    if f"{temp}/" in text:
+        names = {match[1] for match in re.finditer(rf"{re.escape(str(temp))}/(?=([^/\0]+))", text)}
+    else:
+        names = set()
+    with suppress(OSError):
+        for entry in temp.iterdir():
+            whole = re.compile(rf"{re.escape(entry.name)}(?![\w.-])") if names else None
+            if (whole and any(map(whole.match, names))) or entry.is_socket():
+                yield entry
+
+
+def _repository_of(cwd: Path) -> Iterator[Path]:
+    """The git directory behind a linked worktree, and every checkout that shares it."""
+    link = next((folder / ".git" for folder in (cwd, *cwd.parents) if (folder / ".git").exists()), None)
+    if link is None:
+        return
+    yield link
+    with suppress(OSError):
+        own = link.parent / _pointer(link).removeprefix("gitdir: ")
+        common = (own / _pointer(own / "commondir")).resolve()
+        yield common.parent if common.name == ".git" else common
+        pool = (cache_home() / "planproof").resolve()
+        for record in common.glob("worktrees/*/gitdir"):
+            with suppress(OSError):
+                checkout = (record.parent / _pointer(record)).resolve().parent
+                if not checkout.is_relative_to(pool):
+                    yield checkout
+
+
+def _pointer(file: Path) -> str:
+    return os.fsdecode(file.read_bytes()).rstrip("\r\n")
+
+
+def _caches() -> list[Path]:
+    named = [Path(value) for name in _CACHE_VARIABLES if (value := os.environ.get(name, "")).startswith("/")]
+    return [cache_home(), *(Path.home() / folder for folder in _CACHES), *named]
