@@ -1,0 +1,1 @@
+"""One module a gate: evidence and the diff in, a result out."""

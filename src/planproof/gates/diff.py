@@ -1,0 +1,74 @@
+"""A change as the gates see it: each file before and after."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+_TEST_FOLDER = re.compile(
+    r"(?:^|/)(?:tests?|(?:unit|integration|functional|e2e)[_-]?tests?|e2e|testdata"
+    r"|__(?:tests?|mocks|snapshots|fixtures)__)/|^testing/"
+)
+_TEST_NAME = re.compile(
+    r"test_.*\.py|.*_tests?\.py|tests\.py|conftest\.py"
+    r"|.*[._-](?:test|spec)\.[cm]?[jt]sx?|test(?:-.*)?\.[cm]?[jt]s|(?:(?:jest|vitest)\.setup|setupTests)\.[cm]?[jt]sx?"
+    r"|.*_test\.go|tests\.rs|.*_tests?\.rs|.*_spec\.rb|.*\.(?:snap|ambr|golden)"
+)
+# Matching lines in order takes quadratic time, so larger edits are compared as bags of lines.
+_LONGEST_ALIGNED = 2000
+
+
+def is_test_path(path: str) -> bool:
+    """Whether a file holds tests or supports them, going by its path alone."""
+    return bool(_TEST_FOLDER.search(path) or _TEST_NAME.fullmatch(path.rpartition("/")[2]))
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    """Content is None where the file is absent. A move is a removal and an addition."""
+
+    path: str
+    old: bytes | None
+    new: bytes | None
+
+    @property
+    def is_test(self) -> bool:
+        return is_test_path(self.path)
+
+    @property
+    def is_binary(self) -> bool:
+        return b"\0" in (self.new or self.old or b"")[:8000]
+
+    @cached_property
+    def added_lines(self) -> set[int]:
+        """The lines of `new`, counted from 1, that `old` does not have. Line endings are no difference."""
+        if self.new is None or self.is_binary:
+            return set()
+        old, new = _lines(self.old or b""), _lines(self.new)
+        start = _shared(old, new)
+        end = _shared(old[start:][::-1], new[start:][::-1])
+        added = _added(old[start : len(old) - end], new[start : len(new) - end])
+        return {start + index + 1 for index in added}
+
+
+def _lines(data: bytes) -> list[bytes]:
+    return data.replace(b"\r\n", b"\n").removesuffix(b"\n").split(b"\n") if data else []
+
+
+def _shared(old: list[bytes], new: list[bytes]) -> int:
+    differing = (index for index, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
+    return next(differing, min(len(old), len(new)))
+
+
+def _added(old: list[bytes], new: list[bytes]) -> list[int]:
+    if old and max(len(old), len(new)) <= _LONGEST_ALIGNED:
+        from difflib import SequenceMatcher
+
+        edits = SequenceMatcher(None, old, new).get_opcodes()
+        return [index for kind, _, _, first, last in edits if kind != "equal" for index in range(first, last)]
+    unused, added = Counter(old), []
+    for index, line in enumerate(new):
+        unused[line] -= 1
+        if unused[line] < 0:
+            added.append(index)
+    return added
