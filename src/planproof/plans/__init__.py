@@ -1,0 +1,1 @@
+"""Reads plans in every format, and writes their status back."""
