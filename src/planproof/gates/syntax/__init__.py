@@ -1,0 +1,5 @@
+"""What syntax trees tell about Python, JavaScript, TypeScript, Go and Rust.
+
+The ways in are `tests.tests_in`, `formatting.same_code`, `blanking.blanked` and
+`inline_tests.with_tests_of`. Each returns None for a file that it cannot read.
+"""

@@ -1,0 +1,153 @@
+"""A syntax tree without layout, in words that all languages share."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+Kind = Literal[
+    "arguments", "assign", "binary", "block", "call", "case", "class", "false", "function", "handler", "if",
+    "import", "index", "keyword", "list", "loop", "map", "member", "name", "null", "number", "other", "pair",
+    "raise", "return", "string", "switch", "ternary", "token", "true", "try", "unary", "update",
+]  # fmt: skip
+
+LITERALS = ("string", "number", "true", "false", "null")
+_OPERATIONS = ("binary", "unary", "ternary", "function", "assign")
+_TIGHT = ("call", "member", "index", "keyword")
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Node:
+    type: str
+    """The grammar's own name for it."""
+    kind: Kind
+    start: int
+    end: int
+    line: int
+    last_line: int
+    value: str | None = None
+    """Of a leaf: a name, a token, a number, or a string without its quotes."""
+    role: str | None = None
+    """The field of its parent that it fills."""
+    parent: "Node | None" = None
+    children: "list[Node]" = field(default_factory=list)
+    _text: str | None = None
+
+    @property
+    def parts(self) -> "list[Node]":
+        """The children other than keywords and punctuation."""
+        return [child for child in self.children if child.kind != "token"]
+
+    def get(self, *roles: str) -> "Node | None":
+        return next((child for child in self.children if child.role in roles), None)
+
+    def text_of(self, *roles: str) -> str:
+        child = self.get(*roles)
+        return child.text if child else ""
+
+    def walk(self, *, stop: tuple[Kind, ...] = ()) -> "Iterator[Node]":
+        """Itself and all below it in source order, without entering inner nodes of the `stop` kinds."""
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            if node is self or node.kind not in stop:
+                pending.extend(reversed(node.children))
+
+    def find(self, *kinds: Kind, stop: tuple[Kind, ...] = ()) -> "Iterator[Node]":
+        return (node for node in self.walk(stop=stop) if node.kind in kinds)
+
+    def ancestors(self) -> "Iterator[Node]":
+        node = self.parent
+        while node:
+            yield node
+            node = node.parent
+
+    def enclosing(self, *kinds: Kind) -> "Node | None":
+        return next((node for node in self.ancestors() if node.kind in kinds), None)
+
+    def holds(self, other: "Node") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+    def before(self) -> "list[Node]":
+        """Earlier siblings, nearest first."""
+        siblings = self.parent.parts if self.parent else []
+        return [node for node in reversed(siblings) if node.start < self.start]
+
+    @property
+    def names(self) -> set[str]:
+        return {node.text for node in self.find("name")}
+
+    @property
+    def operator(self) -> str:
+        return " ".join(child.text for child in self.children if child.kind == "token")
+
+    @property
+    def dotted(self) -> str:
+        """A chain of names with arguments left out, such as `expect().not.toBe`."""
+        parts = self.parts
+        if self.kind == "member" and parts:
+            return ".".join(part.dotted for part in parts)
+        if self.kind == "call":
+            return f"{self.callee}()"
+        return self.text if self.kind == "name" else "?"
+
+    @property
+    def callee(self) -> str:
+        if self.kind != "call" or not self.parts:
+            return ""
+        return self.parts[0].dotted + ("!" if self.type == "macro_invocation" else "")
+
+    @property
+    def method(self) -> str:
+        """The last name of what a call calls."""
+        return self.callee.rpartition(".")[2]
+
+    @property
+    def arguments(self) -> "list[Node]":
+        given = self.parts[1:][-1:]
+        return given[0].parts if given and given[0].kind == "arguments" else given
+
+    @property
+    def target(self) -> "Node | None":
+        """What an assignment, a pair or a keyword argument binds."""
+        return self.get("left", "name", "pattern", "key", "property", "argument") or next(
+            iter(self.parts), None
+        )
+
+    @property
+    def assigned(self) -> "Node | None":
+        return self.get("right", "value")
+
+    @property
+    def statements(self) -> "list[Node]":
+        return self.parts if self.kind == "block" else [self]
+
+    @property
+    def text(self) -> str:
+        """The code in one canonical spelling: equal for all ways of formatting it."""
+        if self._text is None:
+            self._text = self._spelled() if self.value is None else self._leaf(self.value)
+        return self._text
+
+    def _leaf(self, value: str) -> str:
+        return '"' + value.replace('"', '\\"') + '"' if self.kind == "string" else value
+
+    def _spelled(self) -> str:
+        if self.kind == "block":
+            return "{" + "; ".join([child.text for child in self.children]) + "}"
+        pieces, space = [], ""
+        for child in self.children:
+            text = child.text
+            if child.kind in _OPERATIONS and self._binds(child):
+                text = f"({text})"
+            pieces += [text] if text in (",", ")", "]", ":") else [space, text]
+            space = "" if self.kind in _TIGHT or text in ("(", "[", "!", "&") else " "
+        return "".join(pieces)
+
+    def _binds(self, child: "Node") -> bool:
+        """Whether leaving out parentheses around the child could change the meaning."""
+        if self.kind in ("call", "member", "index") or self.type.startswith(
+            ("await", "as_expr", "type_cast")
+        ):
+            return child is self.parts[0]
+        return self.kind in ("binary", "unary", "ternary")
