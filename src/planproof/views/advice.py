@@ -1,0 +1,91 @@
+"""What to type next."""
+
+import shlex
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from planproof.model.result import RunResult, TaskResult
+from planproof.model.text import printable
+
+MOST_TASKS = 2
+"""Of each kind. The commands for the others differ only by their id."""
+
+
+class Advice(NamedTuple):
+    command: str
+    why: str
+
+
+def advice(result: RunResult, *, latest: bool = True) -> list[Advice]:
+    """Never empty. Commands act on the latest run, so for any other they name its plan."""
+    commands = _Commands(result.plan, latest)
+    if result.work:
+        return [Advice(commands.on_run("submit", "--work", result.work.id), "once the work is done")]
+    if result.question:
+        return [
+            Advice(commands.on_plan("show"), "read what will run"),
+            Advice(commands.on_run("approve"), "approve the plan"),
+            Advice(commands.on_plan("run"), "then start it"),
+        ]
+    tasks = (*result.tasks, *result.own_tasks)
+    found: list[Advice] = []
+    for task in [task for task in tasks if task.status == "waiting"][:MOST_TASKS]:
+        found += _for_waiting(task, commands)
+    for task in [task for task in tasks if task.status == "failed"][:MOST_TASKS]:
+        found += _for_failed(task, commands)
+    return [*found, *_for_run(result, commands, decisions=bool(found))]
+
+
+class _Commands(NamedTuple):
+    plan: str
+    latest: bool
+
+    def on_plan(self, verb: str) -> str:
+        return _typed("planproof", verb, f"./{self.plan}" if self.plan.startswith("-") else self.plan)
+
+    def on_run(self, verb: str, *words: str) -> str:
+        return _typed("planproof", verb, *(() if self.latest else ("--plan", self.plan)), *words)
+
+    def on_task(self, verb: str, task: TaskResult, *options: str) -> str:
+        words = (*options, "--", task.id) if task.id.startswith("-") else (task.id, *options)
+        return self.on_run(verb, *words)
+
+
+def _typed(*words: str) -> str:
+    return shlex.join(printable(word).replace("\n", " ") for word in words)
+
+
+def _for_waiting(task: TaskResult, commands: _Commands) -> Iterator[Advice]:
+    if task.question and task.question.kind == "manual":
+        yield Advice(commands.on_task("approve", task), "once you have done it")
+    else:
+        yield Advice(commands.on_task("log", task), "read the evidence and the diff")
+        yield Advice(commands.on_task("approve", task), "let it go on")
+        yield Advice(commands.on_task("revise", task, "-m", "what to change"), "or send it back")
+    yield Advice(commands.on_task("skip", task), "or leave it out")
+
+
+def _for_failed(task: TaskResult, commands: _Commands) -> Iterator[Advice]:
+    yield Advice(commands.on_task("log", task), "see what was tried")
+    yield Advice(commands.on_task("retry", task), "start it afresh")
+    if task.candidate or any(attempt.work for attempt in task.history):
+        yield Advice(commands.on_task("accept", task, "-m", "why"), "or land it against the gates")
+    yield Advice(commands.on_task("skip", task), "or leave it out")
+
+
+def _for_run(result: RunResult, commands: _Commands, *, decisions: bool) -> Iterator[Advice]:
+    if result.state == "running":
+        yield Advice(commands.on_run("serve"), "watch it in a browser")
+        yield Advice(commands.on_run("stop"), "stop it; `run` resumes")
+        return
+    if decisions:
+        yield Advice(commands.on_plan("run"), "then go on")
+    elif result.dry_run and result.state == "done":
+        yield Advice(commands.on_plan("run"), "do it for real")
+    elif result.state != "done" or any(task.status == "pending" for task in result.tasks):
+        yield Advice(commands.on_plan("run"), "go on")
+    landed = any(task.commit for task in result.tasks)
+    if landed or result.state == "done" or (result.state == "failed" and not decisions):
+        yield Advice(commands.on_run("report"), "all the evidence, as Markdown")
+    if landed and result.state == "done" and not result.on_current_branch:
+        yield Advice(_typed("git", "merge", result.branch), "take the work")

@@ -1,0 +1,96 @@
+"""What a person should know before they merge, most urgent first. Every view leads with these."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from planproof.model.judgement import GateResult, having
+from planproof.model.result import RunResult, TaskResult
+from planproof.model.text import counted
+from planproof.views.words import line, some
+
+HEADINGS = {
+    "waiting": "Needs you",
+    "failed": "Failed",
+    "overridden": "Overridden by a person",
+    "flag": "Flagged",
+    "unchecked": "Unchecked",
+    "follow-up": "Follow-ups",
+}
+
+
+class Concern(NamedTuple):
+    kind: str
+    """A key of HEADINGS."""
+    text: str
+    details: tuple[str, ...] = ()
+    tasks: tuple[str, ...] = ()
+    """Empty when it is about the whole run."""
+
+
+def concerns(result: RunResult) -> dict[str, list[Concern]]:
+    """By kind. What several tasks have in common is said once."""
+    merged: dict[Concern, list[str]] = {concern: [] for concern in _of_run(result)}
+    for task in (*result.tasks, *result.own_tasks):
+        for concern in dict.fromkeys(_of_task(task)):
+            merged.setdefault(concern, []).append(task.id)
+    kinds: dict[str, list[Concern]] = {kind: [] for kind in HEADINGS}
+    for concern, tasks in merged.items():
+        kinds[concern.kind].append(concern._replace(tasks=tuple(tasks)))
+    return {kind: found for kind, found in kinds.items() if found}
+
+
+def untested(result: RunResult) -> bool:
+    """Whether no test stands behind any of the work."""
+    final = [gate for gate in result.final_gates if gate.name == "suite"]
+    suites = final or [gate for task in result.tasks for gate in task.gates if gate.name == "suite"]
+    return bool(suites) and all(gate.result == "unchecked" for gate in suites)
+
+
+def _of_run(result: RunResult) -> Iterator[Concern]:
+    if result.question:
+        yield Concern("waiting", line(result.question.text, 400))
+    for gate in result.final_gates:
+        if gate.result != "pass":
+            yield _of_gate("failed" if gate.result == "fail" else gate.result, gate, "final ")
+    if baseline := result.baseline:
+        for noun, names in (("test", baseline.failing), ("check", baseline.failing_checks)):
+            if names:
+                text = f"{counted(len(names), noun)} failed before the run, and held up no task"
+                yield Concern("unchecked", text, (some([line(name) for name in names]),))
+
+
+def _of_task(task: TaskResult) -> Iterator[Concern]:
+    if task.status == "waiting":
+        text = task.question.text if task.question else task.reason or "Waits for a decision."
+        yield Concern("waiting", line(text, 400), _findings(having("flag", task.gates)))
+    elif task.status == "failed":
+        yield Concern(
+            "failed", line(task.reason or "No reason given.", 400), _findings(having("fail", task.gates))
+        )
+    elif task.status == "done":
+        yield from _of_finished(task)
+    for finding in task.follow_ups:
+        yield Concern("follow-up", line(str(finding), 400))
+
+
+def _of_finished(task: TaskResult) -> Iterator[Concern]:
+    if task.overridden is not None:
+        failed = tuple(line(f"{gate.name} failed: {gate.detail}") for gate in having("fail", task.gates))
+        yield Concern("overridden", line(task.overridden, 400), failed)
+    for gate in task.gates:
+        if gate.result in ("flag", "unchecked"):
+            yield _of_gate(gate.result, gate)
+    if task.flaky:
+        yield Concern("flag", "flaky: failed, then passed on the same tree", tuple(map(line, task.flaky)))
+    if task.reviews and not any(review.independent for review in task.reviews):
+        yield Concern("unchecked", "review: only the agent that wrote the change reviewed it")
+
+
+def _of_gate(kind: str, gate: GateResult, prefix: str = "") -> Concern:
+    return Concern(kind, line(f"{prefix}{gate.name}: {gate.detail}", 400), _findings((gate,)))
+
+
+def _findings(gates: tuple[GateResult, ...]) -> tuple[str, ...]:
+    return tuple(
+        line(str(found), 300) for gate in gates for found in gate.findings if str(found) != gate.detail
+    )

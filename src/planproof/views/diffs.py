@@ -1,0 +1,24 @@
+"""A patch as lines that are safe to show."""
+
+from collections.abc import Iterator
+
+from planproof.model.secrets import mask
+from planproof.model.text import printable
+
+_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
+
+
+def classified(patch: str, limit: int) -> Iterator[tuple[str, str]]:
+    """Each line with its kind, up to about `limit` characters. What is left out is said."""
+    rows = mask(printable(patch)).split("\n")
+    if not rows[-1]:
+        rows.pop()
+    in_header = False
+    for number, row in enumerate(rows):
+        if limit <= 0:
+            yield "cut", f"[… {len(rows) - number} more lines left out …]"
+            return
+        in_header = row.startswith("diff --git ") or (in_header and not row.startswith("@@"))
+        text = row if len(row) <= 2000 else f"{row[:2000]} [… {len(row) - 2000} characters left out …]"
+        limit -= len(text) + 1
+        yield "file" if in_header else _KINDS.get(row[:1], "context"), text

@@ -1,0 +1,63 @@
+"""Gates, reviews and diffs as text for a terminal."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+
+from planproof.model.judgement import GateResult, Review
+from planproof.views.diffs import classified
+from planproof.views.words import block, line
+
+_CODES = {
+    "heading": "1",
+    "file": "1",
+    "hunk": "36",
+    **dict.fromkeys(("pass", "approve", "added"), "32"),
+    **dict.fromkeys(("fail", "block", "removed"), "31"),
+    **dict.fromkeys(("flag", "revise"), "33"),
+    "unchecked": "35",
+}
+_URGENCY = ("fail", "flag", "unchecked", "pass")
+
+
+def urgent_first(gates: Iterable[GateResult]) -> list[GateResult]:
+    return sorted(gates, key=lambda gate: _URGENCY.index(gate.result))
+
+
+class Pen:
+    def __init__(self, *, colour: bool) -> None:
+        self._colour = colour
+
+    def paint(self, text: str, role: str) -> str:
+        return f"\x1b[{_CODES[role]}m{text}\x1b[0m" if self._colour and role in _CODES else text
+
+    def section(self, heading: str, lines: Iterable[str]) -> list[str]:
+        """Nothing at all when there are no lines."""
+        body = list(lines)
+        return ["", self.paint(heading, "heading"), *body] if body else []
+
+    def quoted(self, text: str, limit: int = 6000) -> list[str]:
+        """Behind a bar, so that an agent's words cannot pass for ours."""
+        return [f"  | {row}".rstrip() for row in block(text, limit).splitlines()]
+
+    def listed(self, items: Sequence[object], most: int = 50) -> Iterator[str]:
+        yield from (f"  {line(str(item), 1000)}" for item in items[:most])
+        if len(items) > most:
+            yield f"  and {len(items) - most} more"
+
+    def gates(self, gates: Sequence[GateResult]) -> Iterator[str]:
+        width = max((len(gate.name) for gate in gates), default=0)
+        for gate in urgent_first(gates):
+            result = self.paint(f"{gate.result:<9}", gate.result)
+            yield f"  {result}  {line(gate.name):<{width}}  {line(gate.detail, 1000)}".rstrip()
+            rest = [*self.listed(gate.findings), *(self.quoted(gate.output) if gate.result != "pass" else ())]
+            yield from (textwrap.indent(row, "    ") for row in rest)
+
+    def reviews(self, reviews: Sequence[Review]) -> Iterator[str]:
+        for review in reviews:
+            who = [review.lens, line(review.model or ""), "" if review.independent else "of its own work"]
+            verdict = self.paint(f"{review.verdict:<9}", review.verdict)
+            yield f"  {verdict}  {', '.join(filter(None, who))}"
+            yield from (f"    {row}" for row in self.listed(review.findings))
+
+    def diff(self, patch: str) -> Iterator[str]:
+        return (self.paint(text, kind) for kind, text in classified(patch, 1_000_000))

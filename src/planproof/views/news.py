@@ -1,0 +1,80 @@
+"""What has happened since the last look at a run, one line each."""
+
+import time
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from planproof.model.result import RunResult, TaskResult
+from planproof.model.text import counted
+from planproof.views import words
+from planproof.views.words import line
+
+Kind = Literal["progress", "done", "rejected", "failed", "waiting", "limit", "note"]
+
+
+class Item(NamedTuple):
+    kind: Kind
+    task: str
+    text: str
+
+
+class News:
+    def __init__(self) -> None:
+        self._last: RunResult | None = None
+        self._notes: set[str] = set()
+
+    def since_last(self, result: RunResult) -> list[Item]:
+        last, self._last = self._last, result
+        items = list(self._opening(result) if last is None else _changes(last, result))
+        if result.limited_until and result.limited_until != (last and last.limited_until):
+            until = time.strftime("%H:%M:%S", time.localtime(result.limited_until))
+            items.append(Item("limit", "", f"The agent is at a rate or usage limit; waiting until {until}."))
+        for note in result.notes:
+            if note not in self._notes:
+                self._notes.add(note)
+                items.append(Item("note", "", f"Note: {line(note, 600)}"))
+        return items
+
+    def _opening(self, result: RunResult) -> Iterator[Item]:
+        if any(task.history for task in result.tasks):
+            self._notes.update(result.notes)
+            yield Item("progress", "", f"Resuming {line(result.plan)}: {words.tally(result)}.")
+        else:
+            yield Item("progress", "", f"{line(result.plan)}: {counted(len(result.tasks), 'task')}.")
+
+
+def _changes(last: RunResult, result: RunResult) -> Iterator[Item]:
+    for old_tasks, new_tasks in ((last.own_tasks, result.own_tasks), (last.tasks, result.tasks)):
+        changed = [new for old, new in zip(old_tasks, new_tasks, strict=False) if old is not new]
+        changed += new_tasks[len(old_tasks) :]
+        before = {task.id: task for task in old_tasks} if changed else {}
+        for task in changed:
+            yield from _of_task(before.get(task.id) or TaskResult(task.id, task.title, "pending"), task)
+
+
+def _of_task(old: TaskResult, new: TaskResult) -> Iterator[Item]:
+    name = line(new.id, 40)
+    known = {attempt.step for attempt in old.history if attempt.rejected}
+    rejected = [attempt for attempt in new.history if attempt.rejected and attempt.step not in known]
+    for attempt in rejected:
+        yield Item("rejected", name, f"{words.turn(attempt)} rejected: {line(attempt.rejected or '', 300)}")
+    if new.status == "running":
+        if old.status == "pending":
+            yield Item("progress", name, f"started: {line(new.title)}")
+        if new.stage and (new.stage != old.stage or rejected):
+            yield Item("progress", name, words.standing(new))
+    elif new.status != old.status or new.question != old.question:
+        yield from _of_outcome(name, new, said=[attempt.rejected for attempt in rejected])
+
+
+def _of_outcome(name: str, task: TaskResult, said: list[str | None]) -> Iterator[Item]:
+    if task.status == "done":
+        how = f"landed as {task.commit[:7]}" if task.commit else "done"
+        how += ", overridden by a person" if task.overridden is not None else ""
+        yield Item("done", name, ": ".join(filter(None, (how, words.grounds(task)))))
+    elif task.status == "waiting":
+        yield Item("waiting", name, f"needs you: {line(task.question.text if task.question else '', 300)}")
+    elif task.status != "pending":
+        reason = "" if task.reason in said else line(task.reason or "", 300)
+        kind: Kind = "failed" if task.status == "failed" else "progress"
+        yield Item(kind, name, ": ".join(filter(None, (task.status, reason))))

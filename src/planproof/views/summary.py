@@ -1,0 +1,129 @@
+"""The plain-text ending of `run`, and the body of `status`."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from planproof.model.judgement import having
+from planproof.model.result import RunResult, TaskResult
+from planproof.views import words
+from planproof.views.advice import advice
+from planproof.views.concerns import HEADINGS, Concern, concerns, untested
+from planproof.views.words import line
+
+MOST = 10
+"""Entries in a section. The report has the rest."""
+UNTESTED = "No tests ran: the suite is unchecked, so no test stands behind this work."
+
+
+def summary(result: RunResult, *, latest: bool = True) -> str:
+    """Ends with what to type next. What matters most comes last, where a terminal leaves it in view."""
+    found = concerns(result)
+    sections = [
+        *_tasks(result),
+        _section("Notes", [[f"  {note}"] for note in _notes(result)]),
+        *(_section(HEADINGS[kind], [list(_concern(c)) for c in found[kind]]) for kind in reversed(found)),
+        list(_outcome(result)),
+        list(_next(result, latest)),
+        [UNTESTED] if untested(result) else [],
+    ]
+    return "\n\n".join("\n".join(section) for section in sections if section)
+
+
+def next_commands(result: RunResult, *, latest: bool = True) -> list[str]:
+    return [entry.command for entry in advice(result, latest=latest)]
+
+
+def _section(heading: str, entries: Sequence[Sequence[str]]) -> list[str]:
+    if not entries:
+        return []
+    more = [f"  and {len(entries) - MOST} more"] if len(entries) > MOST else []
+    return [heading, *(text for entry in entries[:MOST] for text in entry), *more]
+
+
+def _tasks(result: RunResult) -> Iterator[list[str]]:
+    groups: dict[str, list[TaskResult]] = {}
+    for task in (*result.tasks, *(own for own in result.own_tasks if own.commit or own.stage)):
+        groups.setdefault("landed" if task.commit else task.status, []).append(task)
+    headings = {
+        "landed": f"Landed on {line(result.branch)}",
+        "done": "Verified, not committed" if result.dry_run else "Done, with no commit in this run",
+        "running": "Running",
+        "waiting": "Waiting",
+        "failed": "Not landed",
+        "blocked": "Blocked",
+        "skipped": "Skipped",
+        "pending": "Not started",
+    }
+    for group, heading in headings.items():
+        tasks = groups.get(group, [])
+        width = max((len(line(task.id, 40)) for task in tasks[:MOST]), default=0)
+        yield _section(heading, [list(_task(task, width)) for task in tasks])
+
+
+def _task(task: TaskResult, width: int) -> Iterator[str]:
+    lead = f"  {line(task.id, 40):<{width}}  " + (f"{task.commit[:7]}  " if task.commit else "")
+    yield lead + line(task.title, max(80 - len(lead), 30))
+    detail = ""
+    if task.status == "done":
+        detail = ("OVERRIDDEN: " if task.overridden is not None else "") + words.grounds(task)
+    elif task.status == "running":
+        detail = words.standing(task)
+    elif task.status in ("blocked", "skipped"):
+        detail = line(task.reason or "")
+    if task.attempts > 1:
+        detail = ", ".join(filter(None, (detail, f"{task.attempts} attempts")))
+    if detail:
+        yield " " * (width + 4) + detail
+
+
+def _concern(concern: Concern) -> Iterator[str]:
+    about = words.some([line(task, 40) for task in concern.tasks], 4)
+    yield from _wrapped(f"{about}  {concern.text}" if about else concern.text, "  ")
+    for detail in concern.details[:3]:
+        yield from _wrapped(detail, "    - ")
+    if len(concern.details) > 3:
+        yield f"    - and {len(concern.details) - 3} more"
+
+
+def _wrapped(text: str, lead: str) -> list[str]:
+    return textwrap.wrap(
+        text,
+        80,
+        initial_indent=lead,
+        subsequent_indent=" " * 6,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _notes(result: RunResult) -> Iterator[str]:
+    notes = list(result.notes)
+    for task in (*result.tasks, *result.own_tasks):
+        notes += [f"{task.id}  {note}" for note in task.notes]
+        notes += [f"{task.id}  self-check: {found}" for found in task.selfcheck]
+    return ("\n".join(_wrapped(line(note, 600), "  ")).lstrip() for note in notes)
+
+
+def _outcome(result: RunResult) -> Iterator[str]:
+    used = (words.duration(result.seconds) if result.seconds else "", words.spent(result.usage))
+    yield " ".join(
+        [f"{words.verdict(result)}: {words.tally(result)}.", ", ".join(filter(None, used))]
+    ).strip()
+    if result.reason:
+        yield textwrap.indent(words.block(result.reason, 2000), "  ")
+    if passed := having("pass", result.final_gates):
+        yield f"  Passed on the final tree: {words.some([line(gate.name) for gate in passed])}."
+    if result.timing:
+        yield from _wrapped(words.timing(result), "  ")
+    for model, cost in words.model_costs(result):
+        yield f"  {model}: {cost}"
+    if result.worktree:
+        yield f"  The last attempt is in {line(result.worktree, 1000)}"
+
+
+def _next(result: RunResult, latest: bool) -> Iterator[str]:
+    entries = advice(result, latest=latest)
+    width = max((len(entry.command) for entry in entries if len(entry.command) <= 44), default=0)
+    yield "Next"
+    for command, why in entries:
+        yield f"  {command:<{width}}  # {why}"

@@ -1,0 +1,148 @@
+"""How every view words the same facts."""
+
+from collections.abc import Sequence
+
+from planproof.model.judgement import having
+from planproof.model.result import Attempt, RunResult, TaskResult
+from planproof.model.secrets import mask
+from planproof.model.text import counted, one_line, printable, trimmed
+from planproof.model.usage import Usage
+
+STAGES = {
+    "tests": "writing tests",
+    "red": "proving red",
+    "implement": "implementing",
+    "selfcheck": "self-check",
+    "setup": "setting up",
+    "lessons": "noting lessons",
+    "gates": "running gates",
+    "review": "in review",
+    "landing": "landing",
+}
+
+
+def line(text: str, limit: int = 200) -> str:
+    """Untrusted text as one line. Masked before it is cut, since half a secret is no longer recognised."""
+    return one_line(mask(printable(text)), limit)
+
+
+def block(text: str, limit: int = 6000) -> str:
+    """Untrusted text with its lines kept."""
+    return trimmed(mask(printable(text)), limit).rstrip()
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    shown = ", ".join(names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(max(round(seconds), 0), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours}h {minutes:02}m"
+    return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
+
+
+def dollars(cost: float) -> str:
+    return "<$0.01" if 0 < cost < 0.005 else f"${cost:,.2f}"
+
+
+def tokens(count: int) -> str:
+    if count >= 999_500:
+        return f"{count / 1e6:.1f}M"
+    return f"{count / 1e3:.0f}k" if count >= 1000 else str(count)
+
+
+def spent(usage: Usage) -> str:
+    """Money where the agent reports it, else tokens, else nothing."""
+    if usage.cost is not None:
+        return dollars(usage.cost)
+    return f"{tokens(usage.tokens)} tokens" if usage.tokens else ""
+
+
+def standing(task: TaskResult) -> str:
+    """A task's state in a word or two."""
+    if task.status == "running":
+        return STAGES[task.stage] if task.stage else "running"
+    if task.status == "done":
+        return "overridden" if task.overridden is not None else "landed" if task.commit else "done"
+    return "needs you" if task.status == "waiting" else task.status
+
+
+def turn(attempt: Attempt) -> str:
+    return (
+        f"attempt {attempt.number}"
+        if attempt.phase == "implement"
+        else f"{attempt.phase} attempt {attempt.number}"
+    )
+
+
+def proven_tests(task: TaskResult) -> str:
+    """The heading for `red_to_green`, which before the implementation holds tests that are only red."""
+    implemented = task.history[-1].phase != "tests" if task.history else True
+    at_red = task.question.kind == "tests" if task.question else not implemented
+    if at_red and task.status != "done":
+        return "Red: tests that fail until the change is made"
+    return "Red to green: tests that fail without the change and pass with it"
+
+
+def grounds(task: TaskResult) -> str:
+    """Why a finished task can be trusted, and how far."""
+    parts = [f"{counted(len(task.red_to_green), 'test')} red to green"] if task.red_to_green else []
+    if passed := having("pass", task.gates):
+        parts.append(f"{counted(len(passed), 'gate')} passed")
+    results = [gate.result for gate in task.gates]
+    for result, word in (("fail", "failed"), ("flag", "flagged"), ("unchecked", "unchecked")):
+        if result in results:
+            parts.append(f"{sum(each == result for each in results)} {word}")
+    if task.reviews:
+        parts.append("reviewed" if any(review.independent for review in task.reviews) else "self-reviewed")
+    if not parts and task.lands_with:
+        parts.append(f"with {some([line(other, 40) for other in task.lands_with], 3)}")
+    return ", ".join(parts)
+
+
+def tally(result: RunResult) -> str:
+    """Such as `2 of 5 tasks done, 1 failed, 1 needs you`."""
+    statuses = [task.status for task in result.tasks]
+    parts = [f"{statuses.count('done')} of {counted(len(statuses), 'task')} done"]
+    if overridden := sum(task.overridden is not None for task in result.tasks):
+        parts[0] += f" ({overridden} overridden)"
+    for status in ("failed", "blocked", "skipped", "running", "waiting"):
+        if status in statuses:
+            parts.append(f"{statuses.count(status)} {status}")
+    return ", ".join(parts)
+
+
+def verdict(result: RunResult) -> str:
+    if result.dry_run and result.state == "done":
+        return "Dry run done"
+    return result.state.capitalize()
+
+
+def timing(result: RunResult) -> str:
+    if (timed := result.timing) is None:
+        return ""
+    change = f"{abs(timed.gain):.2f}s {'faster' if timed.gain > 0 else 'slower'}"
+    if not timed.gain:
+        change = f"no change beyond the noise of {timed.noise:.2f}s"
+    medians = f"medians of {counted(timed.runs, 'run')}" + (
+        "; base timed again" if timed.base_retimed else ""
+    )
+    return f"The suite took {timed.before:.2f}s before and {timed.after:.2f}s after: {change} ({medians})."
+
+
+def model_costs(result: RunResult) -> list[tuple[str, str]]:
+    """Each model, with what it cost in all and for each task that it landed."""
+    rows = []
+    for cost in result.costs:
+        usage, parts = cost.usage, [spent(cost.usage)]
+        if cost.landed:
+            parts.append(f"{counted(cost.landed, 'task')} landed")
+        if cost.landed and parts[0]:
+            each = None if usage.cost is None else usage.cost / cost.landed
+            parts.append(f"{spent(Usage(usage.tokens // cost.landed, 0, each))} a landed task")
+        if parts[0]:
+            rows.append((line(cost.model, 60), ", ".join(parts)))
+    return rows
