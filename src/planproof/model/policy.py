@@ -58,6 +58,10 @@ class Policy(Value, frozen=True):
     """A plan that changes CI or secrets also needs a person's own approval."""
     declared_commands: bool = False
     """Before detection, take the project's commands from AGENTS.md or CLAUDE.md."""
+    implied_order: bool = False
+    """Dependencies only follow from the order, so a task that a person skips or leaves out blocks nothing."""
+    stop_resets: bool = False
+    """`stop` also takes the task in progress back to pending."""
 
 
 class Overrides(Value, frozen=True):

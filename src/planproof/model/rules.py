@@ -6,6 +6,15 @@ from planproof.model.policy import Policy
 from planproof.model.value import Value
 
 
+class Committing(Value, frozen=True):
+    """How the repository wants its commits made."""
+
+    sign: bool = False
+    hooks_dir: str = ""
+    hooks: tuple[tuple[str, str], ...] = ()
+    """Each commit hook's name and blob id."""
+
+
 class Rules(Value, frozen=True):
     plan: Plan
     """Each task's `tests`, `checkpoints` and `review` are settled: flag, then plan, config and workflow."""
@@ -13,7 +22,7 @@ class Rules(Value, frozen=True):
     config: Config
     branch: str
     agent: AgentChoice | None = None
-    """None in hosted mode, where the caller is the agent."""
+    """None in hosted mode, where the caller is the agent, and for a plan that needs none."""
     reviewer: AgentChoice | None = None
     fallback: AgentChoice | None = None
     ladder: tuple[str, ...] = ()
@@ -25,3 +34,5 @@ class Rules(Value, frozen=True):
     accept_baseline: bool = False
     confined: bool = False
     """Tests, checks and set-up run in the sandbox."""
+    committing: Committing = Committing()
+    hosted: bool = False

@@ -63,16 +63,21 @@ class BaseStep(Value, frozen=True, tag=True):
     """Unique across runs, and safe as a file or ref name."""
 
 
+class UnitStep(BaseStep, frozen=True):
+    unit: str
+    mark: int
+    """Where the unit's course stood. Once that has changed, the step's outcome is ignored."""
+
+
 class TakeBaseline(BaseStep, frozen=True):
     commit: str
     epoch: str
     """Evidence is reused only within one epoch."""
 
 
-class Turn(BaseStep, frozen=True):
+class Turn(UnitStep, frozen=True):
     """One turn of the implementer, or the task's `Run` command."""
 
-    unit: str
     task: Task
     phase: Phase
     attempt: int
@@ -88,10 +93,9 @@ class Turn(BaseStep, frozen=True):
     """The titles of the other tasks that land in the same commit."""
 
 
-class Seal(BaseStep, frozen=True):
+class Seal(UnitStep, frozen=True):
     """Move work onto `onto`, and make its commit through the repository's hooks."""
 
-    unit: str
     task: Task
     members: tuple[Task, ...]
     work: Change | None
@@ -99,10 +103,9 @@ class Seal(BaseStep, frozen=True):
     overridden: str | None = None
 
 
-class Verify(BaseStep, frozen=True):
+class Verify(UnitStep, frozen=True):
     """Run the gates."""
 
-    unit: str
     task: Task
     stage: Literal["red", "green"]
     """`red` judges tests that were written before their implementation."""
@@ -118,8 +121,7 @@ class Verify(BaseStep, frozen=True):
     """Go on after a cheap gate has failed."""
 
 
-class AskReviewer(BaseStep, frozen=True):
-    unit: str
+class AskReviewer(UnitStep, frozen=True):
     task: Task
     lens: Lens
     attempt: int
@@ -133,8 +135,7 @@ class AskReviewer(BaseStep, frozen=True):
     """What was wrong with the previous answer."""
 
 
-class Land(BaseStep, frozen=True):
-    unit: str
+class Land(UnitStep, frozen=True):
     candidate: Candidate
 
 
@@ -179,8 +180,6 @@ class TurnEnded(BaseOutcome, frozen=True):
     findings: tuple[str, ...] = ()
     """Of a self-check."""
     notes: tuple[str, ...] = ()
-    flags: tuple[GateResult, ...] = ()
-    """What the turn did outside its worktree that needs judgement."""
 
 
 class Sealed(BaseOutcome, frozen=True):

@@ -1,0 +1,93 @@
+"""What the journal stores. A run's state is these, folded in order."""
+
+from typing import Literal
+
+from planproof.model.rules import Rules
+from planproof.model.steps import Outcome, Step
+from planproof.model.value import Value
+
+Decision = Literal["approve", "revise", "skip", "retry", "accept", "stop"]
+
+
+class Trailer(Value, frozen=True):
+    """A task that git says has landed."""
+
+    id: str
+    title: str
+    commit: str
+    overridden: str | None = None
+
+
+class Selection(Value, frozen=True):
+    only: tuple[str, ...] = ()
+    start: str | None = None
+    wrap_up: bool = True
+    """Whether the final gate and the timing are asked for too."""
+
+
+class BaseEvent(Value, frozen=True, tag=True):
+    pass
+
+
+class Pinned(BaseEvent, frozen=True):
+    rules: Rules
+
+
+class Opened(BaseEvent, frozen=True):
+    """A runner has taken up the run. Whatever an earlier one was doing is over."""
+
+    nonce: str
+    """Makes step ids unique, should the journal be deleted and begun again."""
+    tip: str
+    trailers: tuple[Trailer, ...] = ()
+    selection: Selection = Selection()
+    notes: tuple[str, ...] = ()
+
+
+class Forgotten(BaseEvent, frozen=True):
+    """All that came before no longer counts, as when a dry run starts over."""
+
+
+class Started(BaseEvent, frozen=True):
+    step: Step
+
+
+class Finished(BaseEvent, frozen=True):
+    step: str
+    outcome: Outcome
+
+
+class Dropped(BaseEvent, frozen=True):
+    """A step ended with no outcome: it was cancelled, or its worker was lost."""
+
+    step: str
+
+
+class Decided(BaseEvent, frozen=True):
+    decision: Decision
+    task: str | None = None
+    message: str = ""
+    token: str = ""
+    """Of the question that an approval answers."""
+
+
+class Halted(BaseEvent, frozen=True):
+    """The run cannot go on until a person has mended something."""
+
+    cause: str
+    mend: str = ""
+
+
+class Kept(BaseEvent, frozen=True):
+    """A worktree was handed over to the user."""
+
+    worktree: str
+
+
+Event = Pinned | Opened | Forgotten | Started | Finished | Dropped | Decided | Halted | Kept
+
+
+class Entry(Value, frozen=True):
+    number: int
+    at: float
+    event: Event
