@@ -1,0 +1,1 @@
+"""The user's config, and what is detected where it is silent."""

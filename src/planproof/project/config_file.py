@@ -1,0 +1,121 @@
+"""Finds and parses the config file, and tells on which line a key stands."""
+
+import codecs
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from planproof.model.errors import PlanproofError, located
+
+NAME = "planproof.toml"
+_EMBEDDED = ("tool", "planproof")
+_HEADER = re.compile(r"\s*(\[\[?)([^\[\]=,]+)\]\]?\s*(?:#.*)?$")
+_ASSIGNMENT = re.compile(r"""\s*([\w\-."' ]+?)\s*=""")
+
+KeyPath = tuple[str | int, ...]
+
+
+def decode(data: bytes) -> str:
+    """Text as any editor saves it, with plain newlines."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", errors="replace")
+    elif b"\0" in data[:2]:
+        text = data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", errors="replace")
+    else:
+        try:
+            text = data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = data.decode("cp1252", errors="replace")
+    return re.sub(r"\r\n?", "\n", text)
+
+
+@dataclass(frozen=True)
+class ConfigFile:
+    name: str
+    text: str
+    values: dict[str, Any]
+    prefix: KeyPath = ()
+
+    def error(self, key: KeyPath, cause: str, mend: str) -> PlanproofError:
+        return PlanproofError(located(self.name, self._line_of((*self.prefix, *key)), cause), mend)
+
+    def _line_of(self, key: KeyPath) -> int | None:
+        """The TOML parser keeps no places. A key in an inline table gets the line of the table."""
+        lines: dict[KeyPath, int] = {}
+        table: KeyPath = ()
+        latest: dict[KeyPath, int] = {}
+        for number, line in enumerate(self.text.split("\n"), 1):
+            if header := _HEADER.match(line):
+                table = _parts(header[2])
+                lines.setdefault(table, number)
+                if header[1] == "[[":
+                    latest[table] = latest.get(table, -1) + 1
+                for array, index in latest.items():
+                    if table[: len(array)] == array:
+                        table = (*array, index, *table[len(array) :])
+                lines.setdefault(table, number)
+            elif assignment := _ASSIGNMENT.match(line):
+                parts = _parts(assignment[1])
+                for length in range(1, len(parts) + 1):
+                    lines.setdefault((*table, *parts[:length]), number)
+        return next((lines[key[:n]] for n in range(len(key), 0, -1) if key[:n] in lines), None)
+
+
+def _parts(dotted: str) -> KeyPath:
+    return tuple(part.strip(" \t\"'") for part in dotted.split("."))
+
+
+def find_config(root: Path) -> ConfigFile | None:
+    """planproof.toml, or else the `[tool.planproof]` table of pyproject.toml."""
+    if (text := _read(root, NAME)) is not None:
+        values = _parse(NAME, text)
+        if list(values) == ["tool"] and isinstance(_embedded(values), dict):  # moved over with its header
+            return ConfigFile(NAME, text, _embedded(values), _EMBEDDED)
+        return ConfigFile(NAME, text, values)
+    text = _read(root, "pyproject.toml")
+    if text is None or not re.search(r"""(?m)^[\s\[]*(tool\s*\.\s*)?["']?planproof["']?\s*[.\]=]""", text):
+        return None
+    values = _embedded(_parse("pyproject.toml", text))
+    return ConfigFile("pyproject.toml", text, values, _EMBEDDED) if isinstance(values, dict) else None
+
+
+def _embedded(document: dict[str, Any]) -> Any:
+    tool = document.get("tool")
+    return tool.get("planproof") if isinstance(tool, dict) else None
+
+
+def _read(root: Path, name: str) -> str | None:
+    try:
+        return decode((root / name).read_bytes())
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise PlanproofError(
+            f"{name} cannot be read: {error.strerror}.", "Make it a readable file, or remove it."
+        ) from None
+
+
+def _parse(name: str, text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        place = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)$", str(error))
+        lines = text.rstrip("\n").split("\n")
+        number = min(int(place[1]), len(lines)) if place and place[1] else len(lines)
+        problem = str(error)[: place.start()] if place else str(error)
+        cause = located(name, number, f"this is not valid TOML: {problem}.")
+        raise PlanproofError(cause, _syntax_mend(problem, lines[number - 1])) from None
+
+
+def _syntax_mend(problem: str, line: str) -> str:
+    if re.search("[“”‘’]", line):
+        return "Replace the curly quotes with straight ones."
+    if re.search("[\u00a0\u200b\u3000]", line):
+        return "The line holds a non-breaking or invisible space. Type it again."
+    if "overwrite" in problem or "twice" in problem:
+        return "Give each key once. Each project's table starts with [[project]], in double brackets."
+    if "\\" in line:
+        return "Put text that holds a backslash in single quotes."
+    return 'Write `key = value`, with text in quotes and lists in brackets: checks = ["ruff check ."]'

@@ -1,0 +1,89 @@
+"""The formatter, linter, type checker and suite that AGENTS.md or CLAUDE.md tell an agent to run."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from planproof.model.config import Project
+from planproof.project.config_file import decode
+
+_LAUNCHER = (
+    r"(?:\w+=\S+ )*"
+    r"(?:(?:uv|poetry|pdm|pipenv|hatch) run (?:--\S+ )*|uvx |npx |bunx |pnpm exec )?"
+    r"(?:\S*python[\d.]* -m |\S*/)?"
+)
+_TASK = r"(?:make|just|task|(?:npm|pnpm|yarn|bun)(?: run)?) "
+_KINDS = {
+    "format": rf"ruff format|black|isort|prettier|cargo fmt|{_TASK}(?:(?:format|fmt)[:_-]check|check[:_-]format)",
+    "lint": rf"ruff check|flake8|pylint|eslint|biome check|cargo clippy|go vet|golangci-lint run|{_TASK}lint",
+    "types": rf"mypy|(?:based)?pyright|ty check|pyrefly check|tsc|{_TASK}(?:type-?check|mypy|check[:-]types)",
+    "test": rf"pytest|py\.test|unittest|jest|vitest|go test|cargo test|cargo nextest run|{_TASK}tests?",
+}
+# An example of how to run one test, a placeholder, a watcher or a pipeline is not the project's command.
+_UNFIT = re.compile(
+    r"[<>{}|;$`\\]|\[\w+\]|path/to|::| \.\.\.|…|watch|--(lf|last-failed|pdb|help|version|\S*update\S*)\b"
+)
+_SOME_TESTS = re.compile(r" (-k|-t|-run) |\.(py|[jt]sx?)\b")
+_EDITING = re.compile(r" (--fix|--fix-only|--unsafe-fixes|--show-fixes|--write|-w|--allow-dirty)(?= |$)")
+_FORBIDDING = re.compile(r"(?i)\b(never|don['’]t|do not|avoid|instead of|not)\b[^`.;]*$")
+
+
+def with_declared(root: Path, found: Project) -> Project:
+    """What is declared takes the place of what was detected for the same purpose."""
+    declared: dict[str, str] = {}
+    for name in ("AGENTS.md", "CLAUDE.md"):
+        try:
+            text = decode((root / found.dir / name).read_bytes())
+        except OSError:
+            continue
+        # A bare `pytest` in a sentence names the tool; one with arguments, or in a block, is the command.
+        for command in sorted(_commands(text), key=lambda command: " " not in command):
+            if kind := _kind(command):
+                declared.setdefault(kind, _harmless(kind, command))
+    checks = [declared[kind] for kind in _KINDS if kind in declared and kind != "test"]
+    checks += [check for check in found.checks if _kind(check) not in declared]
+    return replace(found, test=declared.get("test", found.test), checks=tuple(checks))
+
+
+def _commands(text: str) -> Iterator[str]:
+    fenced = False
+    for line in text.split("\n"):
+        if line.lstrip().startswith(("```", "~~~")):
+            fenced = not fenced
+            continue
+        spans = [line] if fenced else _spans(line)
+        for span in spans:
+            plain = re.sub(r"\s+#.*", "", span).strip().removeprefix("$ ")
+            if not plain.startswith("cd "):
+                yield from (" ".join(part.split()) for part in plain.split("&&"))
+
+
+def _spans(line: str) -> list[str]:
+    return [
+        span[1] for span in re.finditer(r"`([^`]+)`", line) if not _FORBIDDING.search(line[: span.start()])
+    ]
+
+
+def _kind(command: str) -> str | None:
+    if _UNFIT.search(command):
+        return None
+    for kind, tools in _KINDS.items():
+        if re.match(rf"{_LAUNCHER}(?:{tools})(?: |$)", command):
+            return None if kind == "test" and _SOME_TESTS.search(command) else kind
+    return None
+
+
+def _harmless(kind: str, command: str) -> str:
+    """The same command, made to report what it would otherwise change."""
+    if kind == "test":
+        return command
+    command = _EDITING.sub("", command)
+    if re.search(r"\b(black|isort|prettier)$", command):
+        command += " ."
+    if kind == "format" and "check" not in command:
+        return re.sub(r"\b(ruff format|black|isort|prettier|cargo fmt)\b", r"\1 --check", command, count=1)
+    if re.search(r"\btsc\b", command) and not re.search(r"--noEmit|--build| -b\b", command):
+        return f"{command} --noEmit"
+    return command

@@ -1,0 +1,23 @@
+"""Go modules."""
+
+from shutil import which
+
+from planproof.model.config import Project
+from planproof.project.listing import Folder
+
+
+def is_project(folder: Folder) -> bool:
+    return folder.has("go.mod")
+
+
+def covers(folder: Folder, nested: Folder) -> bool:
+    """`./...` stops at a nested module, also under a go.work."""
+    return False
+
+
+def detect(folder: Folder, apart: list[str]) -> Project:
+    checks = ["go vet ./..."]
+    if folder.names(".golangci.*") and which("golangci-lint"):
+        checks.append("golangci-lint run")
+    setup = () if folder.has("vendor/modules.txt") or not folder.has("go.sum") else ("go mod download",)
+    return Project(folder.path, "go test ./...", tuple(checks), setup)

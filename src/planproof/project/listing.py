@@ -1,0 +1,111 @@
+"""The files that detection looks at. A manifest that cannot be read counts as empty."""
+
+import json
+import os
+import posixpath
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from planproof.project.config_file import decode
+from planproof.workspace.git import Git
+from planproof.workspace.manifests import is_aside
+
+
+class Listing:
+    def __init__(self, root: Path, files: Iterable[str]) -> None:
+        self.root = root
+        self.folders: dict[str, set[str]] = defaultdict(set)
+        for path in files:
+            folder, _, name = path.rpartition("/")
+            self.folders[folder or "."].add(name)
+
+    @classmethod
+    def of(cls, root: Path) -> "Listing":
+        """The tracked files, since a worktree has no others. Where there are none, what is on disk."""
+        tracked = Git(root).maybe("ls-files", "-z")
+        return cls(root, tracked.split("\0")[:-1] if tracked else _walk(root))
+
+
+def _walk(root: Path) -> Iterator[str]:
+    for folder, inner, names in os.walk(root):
+        inner[:] = [name for name in inner if name in ("test", "tests") or not is_aside(name)]
+        relative = Path(folder).relative_to(root)
+        yield from ((relative / name).as_posix() for name in names)
+
+
+class Folder:
+    """One folder of a listing. Paths are relative to it."""
+
+    def __init__(self, listing: Listing, path: str) -> None:
+        self.listing = listing
+        self.path = path
+
+    def __truediv__(self, relative: str) -> "Folder":
+        return Folder(self.listing, posixpath.normpath(f"{self.path}/{relative}"))
+
+    def has(self, *paths: str) -> bool:
+        """Whether any of these files exists."""
+        places = (posixpath.split(posixpath.normpath(f"{self.path}/{path}")) for path in paths)
+        return any(name in self.listing.folders.get(folder or ".", ()) for folder, name in places)
+
+    def names(self, pattern: str) -> list[str]:
+        return sorted(name for name in self.listing.folders.get(self.path, ()) if fnmatchcase(name, pattern))
+
+    def relative(self, path: str) -> str | None:
+        """A path of the listing as seen from here, or None if it is not below."""
+        if self.path == ".":
+            return path
+        return (path[len(self.path) + 1 :] or ".") if f"{path}/".startswith(f"{self.path}/") else None
+
+    def files(self, suffix: str) -> Iterator[str]:
+        """At any depth."""
+        for folder, names in self.listing.folders.items():
+            if (inner := self.relative(folder)) is not None:
+                prefix = "" if inner == "." else f"{inner}/"
+                yield from (prefix + name for name in names if name.endswith(suffix))
+
+    def text(self, path: str) -> str:
+        try:
+            return decode((self.listing.root / self.path / path).read_bytes()) if self.has(path) else ""
+        except OSError:
+            return ""
+
+    def toml(self, path: str) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self.text(path))
+        except tomllib.TOMLDecodeError:
+            return {}
+
+    def json(self, path: str) -> dict[str, Any]:
+        try:
+            return table(json.loads(self.text(path)))
+        except ValueError:
+            return {}
+
+
+def table(document: Any, *keys: str) -> dict[str, Any]:
+    """The table at these keys, or an empty one."""
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document if isinstance(document, dict) else {}
+
+
+def strings(value: Any) -> list[str]:
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
+def matches(path: str, patterns: Iterable[str]) -> bool:
+    """Whether a workspace's member globs take in this folder. A pattern with `!` leaves it out again."""
+    found = False
+    for pattern in patterns:
+        glob = posixpath.normpath(pattern.removeprefix("!"))
+        if "**" in glob:
+            hit = fnmatchcase(path, glob) or fnmatchcase(f"/{path}/", glob)
+        else:
+            hit = fnmatchcase(path, glob) and path.count("/") == glob.count("/")
+        found = not pattern.startswith("!") if hit else found
+    return found

@@ -1,0 +1,92 @@
+"""The lists of dependencies that a Python project declares, wherever it keeps them."""
+
+import ast
+import configparser
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple
+
+from planproof.project.listing import Folder, strings, table
+
+
+class Needs(NamedTuple):
+    kind: Literal["main", "group", "extra", "poetry", "file"]
+    name: str
+    requirements: tuple[str, ...]
+
+    def holds(self, package: str) -> bool:
+        names = {package_name(requirement) for requirement in self.requirements}
+        return package in names or (package == "pytest" and any(name.startswith("pytest-") for name in names))
+
+
+def package_name(requirement: str) -> str:
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip(), maxsplit=1)[0]).lower()
+
+
+def declared_needs(folder: Folder, pyproject: dict[str, Any]) -> list[Needs]:
+    project, poetry = table(pyproject, "project"), table(pyproject, "tool", "poetry")
+    groups = table(pyproject, "dependency-groups")
+    main = (*strings(project.get("dependencies")), *table(poetry, "dependencies"))
+    needs = [Needs("main", "", main)]
+    needs += [Needs("group", name, tuple(_group(groups, name, ()))) for name in groups]
+    if legacy := strings(table(pyproject, "tool", "uv").get("dev-dependencies")):
+        needs.append(Needs("group", "dev", tuple(legacy)))
+    extras = {
+        **_setuptools_extras(folder),
+        **table(poetry, "extras"),
+        **table(project, "optional-dependencies"),
+    }
+    needs += [Needs("extra", name, tuple(strings(listed))) for name, listed in extras.items()]
+    poetry_groups = {name: table(group, "dependencies") for name, group in table(poetry, "group").items()}
+    if "dev-dependencies" in poetry:
+        poetry_groups["dev"] = poetry_groups.get("dev", {}) | table(poetry, "dev-dependencies")
+    needs += [Needs("poetry", name, tuple(listed)) for name, listed in poetry_groups.items()]
+    return needs + [Needs("file", path, tuple(_file(folder, path, ()))) for path in requirement_files(folder)]
+
+
+def requirement_files(folder: Folder) -> list[str]:
+    return [
+        *folder.names("*requirements*.txt"),
+        *(f"requirements/{name}" for name in (folder / "requirements").names("*.txt")),
+        *(path for path in ("tests/requirements.txt", "test/requirements.txt") if folder.has(path)),
+    ]
+
+
+def _group(groups: dict[str, Any], name: str, seen: tuple[str, ...]) -> Iterator[str]:
+    entries = groups.get(name)
+    for entry in entries if isinstance(entries, list) and name not in seen else ():
+        if isinstance(entry, str):
+            yield entry
+        else:
+            yield from _group(groups, str(table(entry).get("include-group")), (*seen, name))
+
+
+def _file(folder: Folder, path: str, seen: tuple[str, ...]) -> Iterator[str]:
+    for line in folder.text(path).split("\n") if path not in seen else ():
+        if included := re.match(r"(?:-r|--requirement)[ =]*(\S+)", line):
+            inner = posixpath.normpath(posixpath.join(posixpath.dirname(path), included[1]))
+            yield from _file(folder, inner, (*seen, path))
+        elif line[:1].isalnum() or line.startswith("--hash") or "--hash=" in line:
+            yield line
+
+
+def _setuptools_extras(folder: Folder) -> dict[str, list[str]]:
+    extras = {}
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    with suppress(configparser.Error):
+        parser.read_string(folder.text("setup.cfg"))
+        extras = {name: text.split() for name, text in parser.items("options.extras_require")}
+    with suppress(SyntaxError, ValueError):
+        for node in ast.walk(ast.parse(folder.text("setup.py"))):
+            if (
+                isinstance(node, ast.keyword)
+                and node.arg == "extras_require"
+                and isinstance(node.value, ast.Dict)
+            ):
+                for key, listed in zip(node.value.keys, node.value.values, strict=True):
+                    if isinstance(key, ast.Constant):
+                        texts = (part.value for part in ast.walk(listed) if isinstance(part, ast.Constant))
+                        extras[str(key.value)] = strings(list(texts))
+    return extras

@@ -1,0 +1,35 @@
+"""Cargo packages and workspaces."""
+
+from shutil import which
+
+from planproof.model.config import Project
+from planproof.project.listing import Folder, matches, strings, table
+
+
+def is_project(folder: Folder) -> bool:
+    return folder.has("Cargo.toml")
+
+
+def covers(folder: Folder, nested: Folder) -> bool:
+    """Below a workspace, cargo builds a package only as a member, unless it is excluded or a workspace too."""
+    manifest = folder.toml("Cargo.toml")
+    excluded = strings(table(manifest, "workspace").get("exclude"))
+    patterns = [*excluded, *(f"{path}/**" for path in excluded)]
+    return (
+        "workspace" in manifest
+        and "workspace" not in nested.toml("Cargo.toml")
+        and not matches(folder.relative(nested.path) or "", patterns)
+    )
+
+
+def detect(folder: Folder, apart: list[str]) -> Project:
+    manifest = folder.toml("Cargo.toml")
+    every = " --workspace" if "workspace" in manifest else ""
+    lints = table(manifest, "lints") | table(manifest, "workspace", "lints")
+    checks = []
+    if folder.has("rustfmt.toml", ".rustfmt.toml") and which("cargo-fmt"):
+        checks.append("cargo fmt --all --check")
+    if (folder.has("clippy.toml", ".clippy.toml") or "clippy" in lints) and which("cargo-clippy"):
+        checks.append(f"cargo clippy{every} --all-targets")
+    # Fetching also writes Cargo.lock where there is none, which then counts as set-up's and never lands.
+    return Project(folder.path, f"cargo test{every}", tuple(checks), ("cargo fetch",))
