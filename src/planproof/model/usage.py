@@ -30,3 +30,5 @@ class Conversation(Value, frozen=True):
     id: str
     reported: Usage = Usage()
     """The running totals so far, for agents whose figures accumulate over resumes."""
+    place: str = ""
+    """A digest of the worktree's path. An agent remembers paths, so it cannot go on anywhere else."""
