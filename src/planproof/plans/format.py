@@ -12,15 +12,31 @@ class Format:
     """One instance a format, listed in `plans/table.py`. `root` is the user's checkout."""
 
     name: str
+    strict: bool = False
+    """Plans are written for Planproof, so a broken order or path is an error for `show` too."""
+    always_ask: bool = False
+    """With no plan named, the user chooses even where only one is found."""
+    screens_itself: bool = False
+    """`read` fills in `Plan.consents`. Otherwise the loader does."""
 
     def find(self, root: Path) -> list[Path]:
         """The plans in this format's usual places that are not archived."""
         return []
 
+    def numbered(self, root: Path, number: str) -> list[Path]:
+        """The plans with this number, for a format whose `find` leaves some out."""
+        return []
+
     def claims(self, path: Path, text: str) -> bool:
+        """Whether the file is this format's. The first row of the table that says so reads it."""
         raise NotImplementedError
 
+    def stands_for(self, path: Path, text: str) -> list[Path]:
+        """The plans that a file stands for when it is no plan itself, such as an index or a progress file."""
+        return []
+
     def read(self, root: Path, path: Path, text: str) -> Plan:
+        """`path` is absolute and `text` decoded. The loader validates the result."""
         raise NotImplementedError
 
     def check(self, plan: Plan, repository: Repository, *, resuming: bool) -> None:

@@ -1,0 +1,55 @@
+"""What a plan and its tasks are called, and how they are known again after an edit."""
+
+import hashlib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from planproof.model.plan import Task
+
+_GENERIC = ("tasks", "prd", "index", "readme")
+_GENERIC_IN_A_FOLDER = ("plan", "todo", "implementation", "implementation-plan", "checklist")
+
+
+def digest_of(*texts: str) -> str:
+    return hashlib.sha256("\0".join(texts).encode("utf-8", "replace")).hexdigest()
+
+
+def slug(text: str) -> str:
+    """Safe in a branch name."""
+    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", text).lower())
+    return "-".join(words)[:60].rstrip("-") or "plan"
+
+
+def plan_name(root: Path, path: Path) -> str:
+    """A file with a generic name takes its folder's, unless that is the repository or says no more."""
+    stem, folder = slug(path.stem), slug(path.parent.name)
+    generic = stem in _GENERIC or (stem in _GENERIC_IN_A_FOLDER and folder not in ("docs", "plans"))
+    return folder if generic and path.parent != root else stem
+
+
+def distinct(ids: Sequence[str]) -> list[str]:
+    """The second `T4` becomes `T4-2`."""
+    taken, seen, result = set(ids), Counter[str](), []
+    for written in ids:
+        seen[written] += 1
+        name = written
+        while seen[written] > 1 and (name := f"{written}-{seen[written]}") in taken:
+            seen[written] += 1
+        taken.add(name)
+        result.append(name)
+    return result
+
+
+def places_of(wanted: Iterable[Task], present: Sequence[tuple[str, str]]) -> list[int]:
+    """Where these tasks stand among the (id, title) pairs of what may be another version of the plan.
+
+    An id alone never decides: after a renumbering it would mark work as done that is not.
+    """
+    exact = {pair: place for place, pair in enumerate(present)}
+    titles = Counter(title for _, title in present)
+    by_title = {title: place for place, (_, title) in enumerate(present) if titles[title] == 1}
+    found = (exact.get((task.id, task.title), by_title.get(task.title)) for task in wanted)
+    return sorted({place for place in found if place is not None})

@@ -1,0 +1,82 @@
+"""Planproof's own format and, as its loosest form, any Markdown plan of numbered headings or a checklist."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from planproof.model.plan import Check, Plan, Remark, Task
+from planproof.model.text import one_line
+from planproof.plans.commands import fenced_commands
+from planproof.plans.markdown import Document
+from planproof.plans.markdown_format import MarkdownFormat, Unit
+from planproof.plans.native_fields import FieldReader, stated_checks
+from planproof.plans.ordering import Ids
+from planproof.plans.outline import labelled, loose_units, task_headings
+
+_TASK = labelled("task")
+
+
+class Native(MarkdownFormat):
+    name = "native"
+    strict = True
+
+    def find(self, root: Path) -> list[Path]:
+        folders = ("plans", "docs/plans", ".plans", ".claude/plans")
+        kept = [path for folder in folders for path in sorted(root.glob(f"{folder}/*.md"))]
+        loose = [path for folder in (root, root / "docs") for path in sorted(folder.glob("*.[mM][dD]"))]
+        return [path for path in loose if _is_named_as_a_plan(path)] + kept
+
+    def claims(self, path: Path, text: str) -> bool:
+        return path.suffix.lower() != ".json"
+
+    def units(self, document: Document) -> list[Unit]:
+        return task_headings(document, _TASK) or loose_units(document)
+
+    def understand(self, root: Path, plan: Plan, document: Document, units: list[Unit], ids: Ids) -> Plan:
+        exact = bool(units) and _TASK(document.lines[units[0].line - 1].strip("#*[]x ")) is not None
+        reader = FieldReader(plan.path, ids, exact=exact)
+        read = [reader.read(unit, task) for unit, task in zip(units, plan.tasks, strict=True)]
+        acceptance, prose = _acceptance(document, units)
+        return replace(
+            plan,
+            tasks=tuple(_in_order(read)),
+            acceptance=tuple(acceptance),
+            warnings=(*plan.warnings, *reader.warnings, *prose),
+            faults=(*plan.faults, *reader.faults),
+        )
+
+
+def _is_named_as_a_plan(path: Path) -> bool:
+    words = path.stem.lower().replace("_", "-").replace(".", "-").split("-")
+    return words == ["tasks"] or ("plan" in (words[0], words[-1]) and "test" not in words)
+
+
+def _in_order(read: list[tuple[Task, bool]]) -> list[Task]:
+    """A task that states no dependencies follows the one before it, unless that one waits for it."""
+    tasks: list[Task] = []
+    awaited: set[str] = set()
+    for task, stated in read:
+        follows = tasks and not stated and task.id not in awaited
+        tasks.append(replace(task, after=(tasks[-1].id,)) if follows else task)
+        awaited.update(task.depends_on)
+    return tasks
+
+
+def _acceptance(document: Document, units: list[Unit]) -> tuple[list[Check], list[Remark]]:
+    checks: list[Check] = []
+    prose: list[Remark] = []
+    for section in document.whole.sections(r"acceptance(?: (?:criteria|tests|commands|checks))?:?$"):
+        if any(unit.line < section.line < unit.body.end for unit in units):
+            continue
+        for paragraph in section.paragraphs:
+            found = stated_checks(paragraph.text, paragraph.line)
+            checks += found
+            if paragraph.item and not found:
+                text = f"No machine checks this: {one_line(paragraph.text, 100)}"
+                prose.append(Remark(text, paragraph.line))
+        for fence in section.fences:
+            checks += [Check(command, line=line) for command, _, line in fenced_commands(fence)]
+    return checks, prose
+
+
+FORMAT = Native()

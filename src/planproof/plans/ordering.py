@@ -1,0 +1,83 @@
+"""Gives tasks distinct ids, and turns what a plan says of their order into dependencies."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from planproof.model.plan import Remark, Task
+from planproof.plans.identity import distinct
+
+_NONE = re.compile(r"\W*(?:(?:none|nothing|no|n/?a)\b|$)", re.I)
+_ASIDE = re.compile(r"\([^()]*\)|\s[—–]\s.*|\s-\s(?!\w*\d\w*\b).*")
+_RANGE = re.compile(r"(\w*\d\w*(?:\.\d+)*)(?:-|–|—|\.\.+)(\w*\d\w*(?:\.\d+)*)")
+_FILLER = ("and", "task", "tasks", "step", "steps", "phase", "phases", "&", "+")
+
+
+class Ids:
+    """The ids of a plan's tasks as written, and the names by which other tasks refer to them."""
+
+    def __init__(self, written: Sequence[str], lines: Sequence[int | None]) -> None:
+        self.ids = distinct(written)
+        self._places = {name.lower(): place for place, name in enumerate(self.ids)}
+        self._places |= {name: place for place, name in enumerate(self.ids)}
+        self._repeated = {name for name, count in Counter(written).items() if count > 1}
+        self.faults: list[Remark] = []
+        self.warnings = [
+            Remark(f"The id {old} is used again; this task is called {new}.", line, mend="Renumber it.")
+            for old, new, line in zip(written, self.ids, lines, strict=True)
+            if old != new
+        ]
+
+    def knows(self, name: str) -> bool:
+        return self._place(name) is not None
+
+    def resolve(self, name: str, line: int | None) -> str:
+        """An unknown name is kept, for validation to report."""
+        place = self._place(name)
+        found = name if place is None else self.ids[place]
+        if found in self._repeated:
+            text = f"This depends on {found}, but several tasks have that id."
+            self.faults.append(Remark(text, line, mend="Give each task an id of its own."))
+        return found
+
+    def listed(self, text: str, line: int | None) -> tuple[str, ...]:
+        """Read `T1, T3-T5`, `Task 2 (the parser)` or `none`."""
+        text = re.sub(r"[`*#\[\]]", "", _ASIDE.sub(" ", text))
+        if _NONE.match(text) and not self.knows(text.strip()):
+            return ()
+        text = re.sub(r"(?<=\d) (?:to|through|-) (?=\w*\d)", "-", text)
+        words = (word.rstrip(".") for word in re.split(r"[\s,;]+", text))
+        names = [word for word in words if word and (self.knows(word) or word.lower() not in _FILLER)]
+        return tuple(dict.fromkeys(self.resolve(name, line) for word in names for name in self._range(word)))
+
+    def _place(self, name: str) -> int | None:
+        return self._places.get(name, self._places.get(name.lower()))
+
+    def _range(self, word: str) -> list[str]:
+        ends = None if self.knows(word) or len(word) > 40 else _RANGE.fullmatch(word)
+        first, last = (self._place(ends[1]), self._place(ends[2])) if ends else (None, None)
+        return [word] if first is None or last is None or last < first else self.ids[first : last + 1]
+
+
+def chained(tasks: Sequence[Task], side_by_side: Sequence[bool] = ()) -> list[Task]:
+    """Add the dependencies that order implies.
+
+    A run of tasks that may go side by side waits for what precedes it, and what follows waits for all of
+    it. Where two such runs meet, the second one's first task joins them, so edges stay linear in number.
+    """
+    result: list[Task] = []
+    before: tuple[str, ...] = ()
+    group: list[str] = []
+    for place, task in enumerate(tasks):
+        parallel = bool(side_by_side) and side_by_side[place]
+        joins = group and (not parallel or task.phase != tasks[place - 1].phase)
+        if joins:
+            before, group = tuple(group), []
+        result.append(replace(task, depends_on=tuple(dict.fromkeys((*before, *task.depends_on)))))
+        if parallel and len(before) <= 1:
+            group.append(task.id)
+        else:
+            before = (task.id,)
+    return result

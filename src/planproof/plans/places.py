@@ -1,0 +1,42 @@
+"""Where plans are kept, and which files there are none."""
+
+import re
+from pathlib import Path
+
+_ARCHIVES = {
+    "completed",
+    "complete",
+    "archive",
+    "archived",
+    "archives",
+    "_archive",
+    ".archive",
+    "done",
+    "old",
+}
+_FOREIGN = {"node_modules", "vendor", ".git", ".venv", "checklists", "templates"}
+_NOT_PLANS = re.compile(r"(?:readme|changelog|contributing|agents|claude|index)$|(?:.*[-_.])?template$", re.I)
+
+
+def matching(root: Path, *patterns: str) -> list[Path]:
+    """The files that match, at the root or in a project one folder down."""
+    found = (sorted(root.glob(f"{prefix}{pattern}")) for prefix in ("", "[!.]*/") for pattern in patterns)
+    return [path for paths in found for path in paths if not is_archived(root, path)]
+
+
+def plans_in_folder(folder: Path) -> list[Path]:
+    """For a folder that is none of the usual places. Beside a task list, the rest are its documents."""
+    lists = [folder / name for name in ("tasks.md", "tasks.json", "prd.json", "plan.json")]
+    return [path for path in lists if path.is_file()] or sorted(
+        [*folder.glob("*.md"), *folder.glob("*/tasks.md")]
+    )
+
+
+def is_archived(top: Path, path: Path) -> bool:
+    """Judged by the folders below `top`, so that naming an archive itself opens it."""
+    folders = path.relative_to(top).parts[:-1] if path.is_relative_to(top) else ()
+    return any(folder.lower() in _ARCHIVES or folder in _FOREIGN for folder in folders)
+
+
+def may_be_plan(path: Path) -> bool:
+    return not _NOT_PLANS.match(path.stem) and not path.name.startswith(".") and not path.is_dir()

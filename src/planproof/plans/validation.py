@@ -1,0 +1,50 @@
+"""What must hold of a plan in any format before it can run."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from graphlib import CycleError, TopologicalSorter
+from itertools import islice
+
+from planproof.model.plan import Plan, Remark
+from planproof.model.text import one_line
+
+_MOST = 50
+
+
+def faults_of(plan: Plan) -> list[Remark]:
+    return [*islice(_unknown_dependencies(plan), _MOST), *_cycle(plan), *islice(_outside_paths(plan), _MOST)]
+
+
+def is_outside(path: str) -> bool:
+    first = posixpath.normpath(path).split("/")[0]
+    return first in ("", "..", "~", ".git") or bool(re.match(r"[A-Za-z]:[/\\]", path))
+
+
+def _unknown_dependencies(plan: Plan) -> Iterator[Remark]:
+    ids = {task.id for task in plan.tasks}
+    for task in plan.tasks:
+        for name in (*task.depends_on, *task.after):
+            if name not in ids:
+                close = get_close_matches(name, list(islice(sorted(ids - {task.id}), 500)), n=1)
+                mend = f"Did you mean {close[0]}?" if close else "Name a task's id, or remove the dependency."
+                text = f"Task {task.id} depends on {one_line(name, 60)}, which is not a task of this plan."
+                yield Remark(text, task.line, mend=mend)
+
+
+def _cycle(plan: Plan) -> Iterator[Remark]:
+    try:
+        TopologicalSorter({task.id: (*task.depends_on, *task.after) for task in plan.tasks}).prepare()
+    except CycleError as error:
+        ids = error.args[1][::-1]
+        line = next(task.line for task in plan.tasks if task.id in ids)
+        ring = " → ".join(ids if len(ids) <= 12 else [*ids[:6], "…", *ids[-5:]])
+        yield Remark(f"Tasks wait for each other in a cycle: {ring}.", line, mend="Remove one dependency.")
+
+
+def _outside_paths(plan: Plan) -> Iterator[Remark]:
+    for task in plan.tasks:
+        for path in filter(is_outside, (*(task.files or ()), *task.changes_tests)):
+            text = f"Task {task.id} names {one_line(path)}, which is outside the repository's files."
+            yield Remark(text, task.line, mend="Give paths from the repository's root.")

@@ -1,0 +1,191 @@
+"""What was understood of a plan, as plain text and as JSON. Also the body of the approval prompt."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from planproof.model.errors import located
+from planproof.model.plan import Check, Plan, Remark, Task
+from planproof.model.secrets import mask
+from planproof.model.text import counted, one_line, printable
+
+_WIDTH = 80
+_KINDS = {
+    "red": "writes failing tests; lands with the task that makes them pass",
+    "check": "changes nothing; its commands run, and no agent does",
+    "manual": "waits for a person",
+    "setup": "prepares for the tasks",
+    "acceptance": "proves the whole plan",
+}
+_EXPECTATIONS = {"success": "", "failure": "must fail", "nothing": "must find nothing"}
+
+
+def describe_plan(plan: Plan) -> str:
+    lines = [*_header(plan)]
+    previous = None
+    for task in plan.tasks:
+        if task.phase and task.phase != (previous and previous.phase):
+            lines += ["", *_wrapped("== ", task.phase)]
+        elif previous is None or (previous.status != "done" and lines[-1].startswith("    ")):
+            lines.append("")
+        lines += _task(task, previous)
+        previous = task
+    lines += _block("Set-up", [line for command in plan.setup for line in _command("  ", Check(command))])
+    lines += _block(
+        "On the final tree", [line for check in plan.acceptance for line in _command("  ", check)]
+    )
+    lines += _block("Left for a person", _wrapped("  ", plan.unfinished) if plan.unfinished else [])
+    lines += _block("Warnings", _remarks(plan, plan.warnings))
+    lines += _block("Needs your own approval, which --yes does not give", _remarks(plan, plan.consents))
+    lines += _block("Must be mended before it can run", _remarks(plan, plan.faults))
+    return mask(printable("\n".join(lines)))
+
+
+def plan_document(plan: Plan) -> dict[str, Any]:
+    return {
+        "schema": 1,
+        "format": plan.format,
+        "plan": plan.path,
+        "title": mask(plan.title),
+        "tasks": [_task_document(task) for task in plan.tasks if task.listed],
+        "setup": [mask(command) for command in plan.setup],
+        "acceptance": [_check_document(check) for check in plan.acceptance],
+        "warnings": [_remark_document(plan, remark) for remark in (*plan.faults, *plan.warnings)],
+        "consents": [_remark_document(plan, remark) for remark in plan.consents],
+        "runnable": not plan.faults,
+    }
+
+
+def _task_document(task: Task) -> dict[str, Any]:
+    return {
+        "id": task.id,
+        "title": mask(task.title),
+        "status": task.status,
+        "line": task.line,
+        "kind": task.kind,
+        "phase": task.phase,
+        "files": None if task.files is None else list(task.files),
+        "depends_on": [*task.depends_on, *task.needs],
+        "after": list(task.after),
+        "run": task.run and mask(task.run),
+        "verify": [_check_document(check) for check in task.verify],
+        "unchecked": [{"text": mask(remark.text), "line": remark.line} for remark in task.criteria],
+    }
+
+
+def _check_document(check: Check) -> dict[str, Any]:
+    output = check.output and mask(check.output)
+    return {"command": mask(check.command), "expect": check.expect, "output": output, "line": check.line}
+
+
+def _remark_document(plan: Plan, remark: Remark) -> dict[str, Any]:
+    return {
+        "text": mask(remark.text),
+        "file": remark.path or plan.path,
+        "line": remark.line,
+        "mend": remark.mend,
+    }
+
+
+def _header(plan: Plan) -> Iterator[str]:
+    tasks = [task for task in plan.tasks if task.listed]
+    statuses = Counter(task.status for task in tasks)
+    parts = [
+        counted(len(tasks), "task"),
+        *(f"{n} {status}" for status, n in statuses.items() if status != "pending"),
+    ]
+    if plan.title:
+        yield from _wrapped("", plan.title)
+    yield f"{one_line(plan.path, 500)} ({plan.format}): {', '.join(parts)}"
+    if others := [path for path in plan.documents if path != plan.path]:
+        yield from _wrapped("Read with: ", ", ".join(others))
+    if plan.policy.batch == "phase":
+        yield "The tasks of a phase are verified together and land as one commit."
+    left = [task for task in tasks if task.status != "done" and task.kind in ("change", "red")]
+    if unscoped := sum(task.files is None for task in left):
+        which = "any task" if unscoped == len(left) else f"{unscoped} of the {len(left)} changes to make"
+        yield f"No files are listed for {which}, so scope is unchecked there."
+
+
+def _task(task: Task, previous: Task | None) -> Iterator[str]:
+    state = "" if task.status == "pending" else f"[{task.status}] "
+    place = f" (line {task.line})" if task.line else ""
+    yield from _wrapped(
+        f"{one_line(task.id, 40)}  ",
+        f"{state}{one_line(task.title, 200)}{place}".replace("(line ", "(line\xa0"),
+    )
+    if task.status == "done":
+        return
+    kind = (
+        "changes nothing; the suite and the checks run" if task.kind == "check" and not task.verify else None
+    )
+    scope = task.files and ", ".join(task.files) + ("" if task.files_complete else ", and perhaps more")
+    settings = {
+        "kind": kind or _KINDS.get(task.kind),
+        "needs": _needs(task, previous),
+        "files": scope,
+        "may change": ", ".join(task.changes_tests),
+        "tests": task.tests,
+        "stops at": {"spec": "red tests", "full": "red tests, and before the commit"}.get(
+            task.checkpoints or ""
+        ),
+        "review": task.review,
+        "model": task.model,
+        "commit": task.commit and task.commit.split("\n")[0],
+    }
+    for name, value in settings.items():
+        yield from _wrapped(_label(name), value) if value else ()
+    if task.run:
+        yield from _command(_label("runs"), Check(task.run))
+    for check in task.verify:
+        yield from _command(_label("verify"), check)
+    for remark in task.criteria:
+        place = f" (line\xa0{remark.line})" if remark.line else ""
+        yield from _wrapped(_label("unchecked"), one_line(remark.text, 160) + place)
+
+
+def _needs(task: Task, previous: Task | None) -> str:
+    ids = [*task.depends_on, *task.needs]
+    if not ids and previous and not task.after and task.listed:
+        return "nothing"
+    return ", ".join(ids)
+
+
+def _label(name: str) -> str:
+    return f"    {name:<11}"
+
+
+def _command(label: str, check: Check) -> list[str]:
+    """A command is what is being approved, so it is never shortened or rewrapped."""
+    notes = [_EXPECTATIONS[check.expect], check.output and f"must print “{one_line(check.output)}”"]
+    note = ", ".join(filter(None, [*notes, check.line and f"line {check.line}"]))
+    indent = " " * len(label)
+    first, *rest = check.command.split("\n")
+    lines = [f"{label}$ {first}", *(f"{indent}  {line}" for line in rest)]
+    if note and len(lines[-1]) + len(note) + 4 > _WIDTH:
+        return [*lines, f"{indent}  ({note})"]
+    return [*lines[:-1], f"{lines[-1]}  ({note})"] if note else lines
+
+
+def _remarks(plan: Plan, remarks: Sequence[Remark]) -> list[str]:
+    lines = []
+    for remark in sorted(remarks, key=lambda remark: (remark.path or "", remark.line or 0)):
+        place = f"line {remark.line}: " if remark.line else ""
+        text = located(remark.path, remark.line, remark.text) if remark.path else place + remark.text
+        lines += _wrapped("  ", f"{text} {remark.mend}", hang=2)
+    return lines
+
+
+def _block(title: str, lines: list[str]) -> list[str]:
+    return ["", f"{title}:", *lines] if lines else []
+
+
+def _wrapped(label: str, text: str, hang: int = 0) -> list[str]:
+    """A no-break space keeps two words together, and is shown as a plain one."""
+    text = " ".join(filter(None, mask(printable(text)).replace("\n", " ").replace("\t", " ").split(" ")))
+    if len(label) + len(text) <= _WIDTH:
+        return [label + text.replace("\xa0", " ")]
+    indents = {"initial_indent": label, "subsequent_indent": " " * (len(label) + hang)}
+    lines = textwrap.wrap(text, _WIDTH, break_long_words=False, break_on_hyphens=False, **indents)
+    return [line.replace("\xa0", " ") for line in lines]
