@@ -8,6 +8,8 @@ from planproof.plans.format import Format
 _MODULES = {
     "pytest-optimizer": "workflows.optimizer.format",
     "tasks-json": "workflows.tasks_json.format",
+    "improve": "workflows.improve.format",
+    "pwk": "workflows.pwk.format",
     "native": "native",
 }
 

@@ -1,0 +1,116 @@
+"""Whether the code is still as the plan describes it.
+
+The plan's own drift line is only read for its commit and its paths. It never reaches a shell.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from itertools import pairwise
+from typing import NamedTuple
+
+from planproof.model.plan import Remark
+from planproof.plans.markdown import Document, code_spans
+from planproof.plans.paths import paths_in
+from planproof.plans.workflows.improve.instructions import status_field
+from planproof.workspace.repository import Repository
+
+_COMMIT = r"\b[0-9a-f]{7,64}\b"
+
+
+class _Excerpt(NamedTuple):
+    line: int
+    lines: list[str]
+    named: tuple[str, ...]
+    """The paths that the plan last named before it, or in its first line."""
+
+
+def covered(path: str, patterns: Iterable[str]) -> bool:
+    return any(
+        f"{path}/".startswith(f"{pattern.rstrip('/')}/")
+        or fnmatchcase(f"/{path}", "/" + pattern.replace("[", "[[]").replace("**/", "*"))
+        for pattern in patterns
+    )
+
+
+def drift(document: Document, scope: tuple[str, ...], repository: Repository) -> Remark | None:
+    """The first place where the plan no longer matches HEAD."""
+    command = next((code for code in code_spans(document.text.replace("\n>", "\n")) if _is_drift(code)), "")
+    stated = re.search(_COMMIT, status_field(document, "planned at")) or re.search(_COMMIT, command)
+    if stated is None:
+        return None
+    watched = (*scope, *(word.strip("\"'") for word in command.partition(" -- ")[2].split()))
+    excerpts = list(_excerpts(document))
+    planned = repository.resolve(stated[0])
+    if planned is None:
+        return _against_head(excerpts, watched, repository)
+    changes = [c for c in repository.changes(planned, "HEAD") if c.old_id and covered(c.path, watched)]
+    for change in changes:
+        old, new = repository.read([f"{planned}:{change.path}", f"HEAD:{change.path}"])
+        if change.new_id is None and covered(change.path, [p for e in excerpts for p in e.named]):
+            return Remark(f"{change.path} is gone since {stated[0]}")
+        for excerpt in excerpts:
+            if _was_changed(excerpt, change.path, _lines(old), _lines(new)):
+                return Remark(
+                    f"this excerpt no longer matches {change.path}, changed since {stated[0]}", excerpt.line
+                )
+    return None
+
+
+def _is_drift(code: str) -> bool:
+    return code.startswith("git diff") and bool(re.search(_COMMIT, code))
+
+
+def _was_changed(excerpt: _Excerpt, path: str, old: list[str], new: list[str]) -> bool:
+    """Excerpts are abridged and annotated, so only what was true when they were written is held to."""
+    true = [line for line in excerpt.lines if line in old and _says_something(line)]
+    if not true:
+        return _names(excerpt, path) and _is_absent(excerpt, new) and not _is_absent(excerpt, old)
+    if not _names(excerpt, path) and 2 * len(true) <= sum(map(_says_something, excerpt.lines)):
+        return False
+    neighbours = set(pairwise(excerpt.lines)) & set(pairwise(old))
+    return any(line not in new for line in true) or not neighbours <= set(pairwise(new))
+
+
+def _against_head(
+    excerpts: list[_Excerpt], watched: tuple[str, ...], repository: Repository
+) -> Remark | None:
+    """With the commit gone (a rebase, a shallow clone), an excerpt must be in the file that it names."""
+    for excerpt in excerpts:
+        paths = [path for path in excerpt.named if covered(path, watched)]
+        contents = repository.read(f"HEAD:{path}" for path in paths)
+        if paths and all(_is_absent(excerpt, _lines(content)) for content in contents):
+            return Remark(f"this excerpt does not match {paths[-1]}", excerpt.line)
+    return None
+
+
+def _is_absent(excerpt: _Excerpt, lines: list[str]) -> bool:
+    """Whether half of it or more is missing, however the code is wrapped."""
+    code = "".join(lines).replace(" ", "")
+    cut = (re.split(r"\s(?:#|//|←|<-)\s|\.\.\.|…", line)[0].replace(" ", "") for line in excerpt.lines)
+    pieces = [piece for piece in cut if _says_something(piece) and not piece.startswith(("#", "//"))]
+    return bool(pieces) and 2 * sum(piece not in code for piece in pieces) >= len(pieces)
+
+
+def _names(excerpt: _Excerpt, path: str) -> bool:
+    return any(f"/{path}".endswith(f"/{name}") for name in excerpt.named)
+
+
+def _says_something(line: str) -> bool:
+    return bool(re.search(r"\w", line))
+
+
+def _excerpts(document: Document) -> Iterator[_Excerpt]:
+    for section in document.whole.sections("current state"):
+        for fence in section.fences:
+            lines = [re.sub(r"^\d+(?:[:|→]\s?|\s)", "", line).strip() for line in _lines(fence.text.encode())]
+            before = [paragraph.text for paragraph in section.paragraphs if paragraph.line < fence.line]
+            comment = [line for line in lines[:1] if line.startswith(("#", "//", "--", "/*", "<!--"))]
+            named = next(filter(None, map(paths_in, [*comment, *reversed(before)])), ())
+            yield _Excerpt(fence.line, list(filter(None, lines)), named)
+
+
+def _lines(content: bytes | None) -> list[str]:
+    """Without blank lines, and with white space evened out."""
+    lines = (content or b"").decode(errors="replace").splitlines()
+    return [" ".join(line.split()) for line in lines if line.strip()]

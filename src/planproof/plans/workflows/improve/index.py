@@ -1,0 +1,113 @@
+"""The README beside the plans, whose tables hold each plan's status."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from planproof.model.plan import Status
+from planproof.plans.blocks import Row
+from planproof.plans.markdown import Document, parse, plain
+from planproof.plans.source import read_text, shown
+
+FOLDERS = ("plans", "advisor-plans", "improve-plans")
+WORDS: dict[str, Status] = {
+    "TODO": "pending",
+    "IN PROGRESS": "running",
+    "DONE": "done",
+    "BLOCKED": "blocked",
+    "REJECTED": "skipped",
+}
+_FILE = re.compile(r"(\d{1,4})[a-z]?[-_](?!\d\d-\d\d).*\.md$")
+_ID = re.compile(
+    r"\W*(?:plan\W*|[\w-]*plans/)?(\d{1,4}[a-z]?)\b(?:\s*(?:[–—-]|\.\.)\s*(\d{2,4})\b(?!-))?", re.I
+)
+_REFERENCE = re.compile(r"(?<![\w#.])(\d{3,4}[a-z]?)(?:\s*(?:[–—-]|\.\.|to|through)\s*(\d{3,4}))?(?!\w)")
+_NONE = re.compile(r"\W*(?:$|none|nothing|no\b|n/a)|[—–-]+\s*\(", re.I)
+
+
+class Entry(NamedTuple):
+    """One row of the index."""
+
+    ids: tuple[str, ...]
+    """Several, where the row gives a range."""
+    row: Row
+    column: int
+    depends_on: str | None
+    """None where its table has no such column."""
+
+    @property
+    def cell(self) -> str:
+        return self.row.cell(self.column)
+
+    @property
+    def word(self) -> str:
+        """The leading word alone counts: notes follow it, and may hold other status words."""
+        found = re.search(r"IN[ _-]PROGRESS|TO[ -]?DO\b|[A-Z]+", self.cell.upper())
+        return re.sub(r"^TO\W", "TO", re.sub("[_-]", " ", found[0])) if found else ""
+
+    @property
+    def status(self) -> Status | None:
+        return WORDS.get(self.word)
+
+
+class Index:
+    def __init__(self, document: Document) -> None:
+        self.entries: list[Entry] = []
+        for table in document.whole.tables:
+            plan, status = table.column("plan", "plan #", "#", "id"), table.column("status")
+            depends = table.column("depends on", "dependencies", "depends", "deps")
+            if plan is None or status is None or (table.column("plan", "plan #") is None and depends is None):
+                continue
+            for row in table.rows:
+                if found := _ID.match(plain(row.cell(plan))):
+                    needs = None if depends is None else row.cell(depends)
+                    self.entries.append(Entry(_span(found[1], found[2]), row, status, needs))
+
+    def rows_for(self, plan_id: str, file_name: str = "") -> list[Entry]:
+        """A row that links the file beats one with its number, and that beats a range."""
+        rows = [entry for entry in self.entries if any(same_id(plan_id, id) for id in entry.ids)]
+        linked = [entry for entry in rows if file_name and f"{file_name})" in "".join(entry.row.cells)]
+        return linked or [entry for entry in rows if len(entry.ids) == 1] or rows
+
+
+def index_path(folder: Path) -> Path:
+    return next(
+        (path for path in (folder / "README.md", folder / "readme.md") if path.is_file()),
+        folder / "README.md",
+    )
+
+
+def read_index(root: Path, folder: Path) -> Index:
+    path = index_path(folder)
+    name = shown(root, path)
+    return Index(parse(read_text(path, name) if path.is_file() else "", name))
+
+
+def id_of(path: Path) -> str | None:
+    return re.split("[-_]", path.name)[0] if _FILE.match(path.name) else None
+
+
+def same_id(one: str, other: str) -> bool:
+    return one.lstrip("0") == other.lstrip("0")
+
+
+def plan_files(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.glob("*.md")) if id_of(path)]
+
+
+def referenced(text: str) -> tuple[str, ...]:
+    """The plans that a "Depends on" names. Numbers after "none", or in a remark, are only advice."""
+    text = re.sub(r"(?<=\d{3})-[a-z][\w.*-]*", "", plain(text))
+    if _NONE.match(text):
+        return ()
+    stated = re.split(r"[;.]\s|\s[—–]\s(?!\d)", re.sub(r"\([^()]*\)", "", text))[0]
+    found = _REFERENCE.findall(stated) or [
+        (number, "") for number in re.findall(r"^\d+\b|(?<=, )\d+\b", stated)
+    ]
+    return tuple(dict.fromkeys(id for first, last in found for id in _span(first, last)))
+
+
+def _span(first: str, last: str | None) -> tuple[str, ...]:
+    if not (last and first.isdigit() and 0 < int(last) - int(first) < 200):
+        return (first,)
+    return tuple(str(number).zfill(len(first)) for number in range(int(first), int(last) + 1))

@@ -1,0 +1,96 @@
+"""What must hold before an improve plan starts."""
+
+import re
+from pathlib import Path
+
+from planproof.model.errors import PlanproofError, located
+from planproof.model.plan import Plan
+from planproof.plans.markdown import parse
+from planproof.plans.source import read_text, shown
+from planproof.plans.workflows.improve.drift import covered, drift
+from planproof.plans.workflows.improve.index import Index, id_of, index_path, plan_files, read_index, same_id
+from planproof.plans.workflows.improve.instructions import branch_of
+from planproof.plans.workflows.records import fit
+from planproof.workspace.repository import Repository
+
+
+def check(plan: Plan, repository: Repository, *, resuming: bool) -> None:
+    (task,), root = plan.tasks, repository.root
+    # Once it has started, the work rests on its own base, whatever has happened in the checkout since.
+    if task.status == "done" or (resuming and task.status in ("running", "blocked")):
+        return
+    path = root / plan.path
+    index = read_index(root, path.parent)
+    if task.status in ("blocked", "skipped"):
+        entry = index.rows_for(task.id, path.name)[0]
+        cause = located(
+            shown(root, index_path(path.parent)), entry.row.line, f"plan {task.id} is {fit(entry.cell)}."
+        )
+        raise PlanproofError(
+            cause, "Run `/improve-reconcile`, or set its row to TODO if it is ready after all."
+        )
+    if plan.policy.land == "branch" and plan.branch == repository.current_branch():
+        cause = f"Plan {task.id} lands on {plan.branch}, and that is the branch you are on."
+        raise PlanproofError(cause, "Switch to the branch that it should start from.")
+    for needed in task.needs:
+        _require_merged(needed, task.id, path.parent, index, repository)
+    own = (*plan.documents, *plan.status_files)
+    dirty = [name for name in repository.dirty_paths() if covered(name, task.files or ()) and name not in own]
+    if dirty:
+        cause = f"Files in the scope of plan {task.id} have uncommitted changes: {fit(', '.join(dirty))}."
+        raise PlanproofError(
+            cause, "Commit or stash them: the executor starts from HEAD and would not see them."
+        )
+    if mismatch := drift(parse(read_text(path, plan.path), plan.path), task.files or (), repository):
+        cause = located(plan.path, mismatch.line, f"the plan has drifted: {mismatch.text}.")
+        raise PlanproofError(cause, "Run `/improve-reconcile` to bring the plan up to date.")
+
+
+def _require_merged(needed: str, plan_id: str, folder: Path, index: Index, repository: Repository) -> None:
+    name = shown(repository.root, index_path(folder))
+    rows = index.rows_for(needed)
+    if not rows:
+        cause = f"{name}: plan {plan_id} depends on plan {needed}, which has no row."
+        raise PlanproofError(cause, "Add its row, or remove the dependency.")
+    entry = next((entry for entry in rows if entry.status != "done"), rows[0])
+    opening = located(name, entry.row.line, f"plan {plan_id} depends on plan {needed}, which is")
+    if entry.status != "done":
+        raise PlanproofError(f"{opening} {fit(entry.cell)}.", f"Finish it first: `planproof run {needed}`.")
+    files = [path for path in plan_files(folder) if same_id(id_of(path) or "", needed)]
+    if any(_has_trailer(shown(repository.root, path), repository) for path in files):
+        return
+    branches = _branches(needed, files, entry.cell, repository)
+    if any(_is_merged(branch, repository) for branch in branches):
+        return
+    if branches:
+        mend = f"Merge it: `git merge {branches[0]}`. If its work is here already, delete that branch."
+        raise PlanproofError(f"{opening} DONE but not merged into the current branch.", mend)
+    if re.search(r"(?i)\bnot (?:yet )?merged|\bunmerged", entry.cell):
+        mend = "Merge its work. If that is done already, change its status to plain DONE."
+        raise PlanproofError(f"{opening} DONE but not merged, and its branch is gone.", mend)
+
+
+def _has_trailer(plan_path: str, repository: Repository) -> bool:
+    """A rebase and a default squash both keep the trailer."""
+    pattern = "Planproof-Task:.*" + re.sub(r"([][.*^$\\])", r"\\\1", plan_path)
+    return bool(
+        repository.git.maybe("log", "-1", "--format=%H", "--basic-regexp", f"--grep={pattern}", "HEAD", "--")
+    )
+
+
+def _branches(plan_id: str, files: list[Path], cell: str, repository: Repository) -> list[str]:
+    """The local branches that may hold a plan's work."""
+    named = set(re.findall(r"[\w.-]+/[\w./-]*\w", cell))
+    for path in files:
+        named.add(branch_of(parse(read_text(path)), plan_id, path.stem[len(plan_id) + 1 :]))
+    local = repository.git.text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n")
+    usual = (f"advisor/{plan_id}-", f"improve/{plan_id}-")
+    return [branch for branch in local if branch in named or branch.startswith(usual)]
+
+
+def _is_merged(branch: str, repository: Repository) -> bool:
+    """Also by a rebase, which keeps each patch, or a squash, after which merging changes nothing."""
+    ref, git = f"refs/heads/{branch}", repository.git
+    if "+" not in (git.maybe("cherry", "HEAD", ref) or ""):
+        return True
+    return git.maybe("merge-tree", "--write-tree", "HEAD", ref) == git.text("rev-parse", "HEAD^{tree}")

@@ -1,0 +1,58 @@
+"""The files that a plan's Scope section lets the executor change."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from planproof.plans.markdown import Document, Section, plain
+from planproof.plans.paths import Scope, read_scope
+
+_LEFT_ALONE = (
+    r"out[- ]of[- ]scope|not in[- ]scope|read[- ]only|do not|don't|never|non-goals?|excluded|explicitly"
+)
+_CHANGED = r"in[- ]scope|delete|remove|modify|edit|update|create|add|new|files"
+_LABEL = re.compile(
+    rf"(?:\*\*|__)(?P<bold>[^*]{{1,80}}?):?(?:\*\*|__)(?:\s*\([^()]*\))?[^:`\n]{{0,60}}?(?::|$)?\s*"
+    rf"|(?P<bare>(?:{_LEFT_ALONE}|{_CHANGED})\b[^:`]{{0,80}}):\s*",
+    re.I,
+)
+
+
+def scope_of(document: Document, root: Path, index: str) -> Scope:
+    """No files, where the plan lists none. The index is ours to update, so it is never in scope."""
+    sections = document.whole.sections(r"(?:\d+\.\s*)?(?:scope|(?:files )?in[- ]scope)(?: \(.*\))?:?$")
+    scope = read_scope(
+        entry for section in sections[:1] for entry in _entries(section) if not _only(index, entry)
+    )
+    files = [name for name in scope.files if name != index]
+    # Authors drop the folder of a file that goes beside the one before it.
+    anywhere = [f"**/{name}" for name in files if "/" not in name and not (root / name).exists()]
+    return Scope((*files, *anywhere), scope.complete)
+
+
+def _only(index: str, entry: str) -> bool:
+    return entry.count("`") == 2 and f"`{index}`" in entry
+
+
+def _entries(section: Section) -> Iterator[str]:
+    """What stands under a label for changes, or under none."""
+    pieces = [(heading.line, f"**{plain(heading.text)}**", False) for heading in section.headings]
+    pieces += [(table.line, row.cell(0), True) for table in section.tables for row in table.rows]
+    pieces += [(fence.line, line, True) for fence in section.fences for line in fence.text.split("\n")]
+    for paragraph in section.paragraphs:
+        parts = re.split(rf"(?i)\s(?=\*\*(?:{_LEFT_ALONE}))|\n(?=(?:{_LEFT_ALONE})[^:\n]*:)", paragraph.text)
+        pieces += [(paragraph.line, " ".join(part.split()), paragraph.item is not None) for part in parts]
+    wanted = True
+    for _, text, listed in sorted(pieces, key=lambda piece: piece[0]):
+        label = _LABEL.match(text)
+        name = (label["bold"] or label["bare"]) if label and "`" not in label[0] else ""
+        rest = text[label.end() :].lstrip(": ") if label and name else text
+        if re.search(_LEFT_ALONE, name, re.I):
+            wanted = wanted and listed and bool(rest) and not re.search("scope", name, re.I)
+        elif name and (
+            re.match("in[- ]scope", name, re.I) or (not listed and re.match(_CHANGED, name, re.I))
+        ):
+            wanted = True
+            yield rest
+        elif wanted and (listed or "`" in text) and not re.match(_LEFT_ALONE, rest, re.I):
+            yield text

@@ -1,0 +1,148 @@
+"""Writes the verdict to the index and to the plan, and reports it."""
+
+import re
+import shlex
+from pathlib import Path
+
+from planproof.model.plan import Plan
+from planproof.model.result import RunResult, TaskResult
+from planproof.model.text import counted
+from planproof.plans.markdown import parse, set_cell
+from planproof.plans.source import Edit, decode, patched
+from planproof.plans.workflows.improve.index import Index, index_path
+from planproof.plans.workflows.records import fit, reason_of, rewrite, stamp
+from planproof.workspace.git import Git
+
+_NOTE = r"- \*\*Blocked\*\* \(\d{4}-\d\d-\d\d\): .*"
+# The first form is a section that was added to hold the note.
+_WRITTEN = re.compile(rf"\n\n## Status\n\n{_NOTE}(?=\n*\Z)|\n{_NOTE}")
+
+
+def without_note(text: str) -> str:
+    return _WRITTEN.sub("", text)
+
+
+def write_verdict(root: Path, plan: Plan, result: RunResult) -> None:
+    (task,), path = result.tasks, root / plan.path
+    as_read = plan.tasks[0].status
+    if task.status == as_read and not task.history and task.status != "pending":
+        return
+    day = stamp(task.finished_at)[:10]
+    note = f"\n- **Blocked** ({day}): {fit(task.reason or 'no reason was given', 400)}"
+    rewrite(index_path(path.parent), lambda data: _with_cell(data, path.name, task, _cell(task, result, day)))
+    if task.status != "pending" or task.history:
+        rewrite(path, lambda data: _with_note(data, note if task.status == "failed" else ""))
+
+
+def _cell(task: TaskResult, result: RunResult, day: str) -> str:
+    if task.status == "done":
+        how = "accepted by a person" if task.overridden else "approved"
+        return f"DONE ({how} on {day}, {'merged' if result.on_current_branch else 'not merged'})"
+    if task.status in ("failed", "skipped"):
+        return f"BLOCKED ({fit(task.reason or 'skipped by a person', 160)})"
+    return "IN PROGRESS" if task.status in ("running", "waiting") else "TODO"
+
+
+def _with_cell(data: bytes, file_name: str, task: TaskResult, cell: str) -> bytes:
+    """DONE and REJECTED are the planner's to change, and a TODO keeps its remarks."""
+    rows = Index(parse(decode(data))).rows_for(task.id, file_name)
+    kept = ("done", "skipped", "pending") if cell == "TODO" else ("done", "skipped")
+    return patched(
+        data, [set_cell(e.row, e.column, cell) for e in rows if e.status not in kept and len(e.ids) == 1]
+    )
+
+
+def _with_note(data: bytes, note: str) -> bytes:
+    data = patched(data, [Edit(*old.span(), "") for old in _WRITTEN.finditer(decode(data))])
+    if not note:
+        return data
+    document = parse(decode(data))
+    section = document.whole.section("status$")
+    end = len(document.text[: document.starts[section.end - 1] if section else None].rstrip("\n"))
+    return patched(data, [Edit(end, end, note if section else f"\n\n## Status\n{note}")])
+
+
+def closing(root: Path, plan: Plan, result: RunResult) -> str:
+    (task,) = result.tasks
+    if task.status not in ("done", "failed") or not task.history:
+        return ""
+    approved = task.status == "done"
+    turns = [turn for turn in task.history if turn.phase == "implement"]
+    models = ", ".join(dict.fromkeys(turn.model for turn in turns if turn.model))
+    rounds = turns[-1].number if turns else 1
+    facts = [
+        f"Why: {_why(task)}",
+        f"Model: {fit(models) or 'the agent reported none'}",
+        f"Rounds: {rounds} ({counted(rounds - 1, 'revision')})",
+        f"Diff: {_size(root, task)}",
+        f"Branch: `{result.branch}`",
+        f"Worktree: `{result.worktree}`" if result.worktree else "Worktree: none was kept",
+    ]
+    sections = {
+        "Done criteria": _criteria(plan, task),
+        "Notes": _notes(task),
+        "Next": _next(plan, result, approved),
+    }
+    lists = [f"## {title}\n\n- " + "\n- ".join(lines) for title, lines in sections.items() if lines]
+    headline = f"# Plan {task.id}: {'APPROVE' if approved else 'BLOCK'}{' (dry run)' * result.dry_run}"
+    return "\n\n".join([headline, "- " + "\n- ".join(facts), *lists]) + "\n"
+
+
+def _why(task: TaskResult) -> str:
+    if task.overridden:
+        return f"a person accepted it against the gates: {fit(task.overridden)}"
+    if task.status == "failed":
+        return reason_of(task)
+    approved = any(review.verdict == "approve" for review in task.reviews)
+    return "no gate failed, and " + (
+        "the reviewer approved" if approved else "no reviewer gave a verdict on it"
+    )
+
+
+def _size(root: Path, task: TaskResult) -> str:
+    work = task.commit or task.candidate
+    size = (
+        Git(root).maybe("diff", "--no-ext-diff", "--shortstat", task.base, work, "--")
+        if task.base and work
+        else None
+    )
+    return (size or "no changes").strip()
+
+
+def _criteria(plan: Plan, task: TaskResult) -> list[str]:
+    (planned,) = plan.tasks
+    lines = [f"{_outcome(check.command, task)}: `{fit(check.command)}`" for check in planned.verify]
+    return lines + [f"not machine-checked: {fit(criterion.text)}" for criterion in planned.criteria]
+
+
+def _outcome(command: str, task: TaskResult) -> str:
+    gates = [gate for gate in task.gates if gate.name == "verify"]
+    return next((gate.result for gate in gates if command in gate.detail or gate.result == "pass"), "not run")
+
+
+def _notes(task: TaskResult) -> list[str]:
+    findings = (f"Reviewer: {finding}" for review in task.reviews for finding in review.findings)
+    flags = (f"{gate.name} ({gate.result}): {gate.detail}" for gate in task.gates if gate.result != "pass")
+    said = (f"The executor's own account: {turn.report}" for turn in task.history[-1:] if turn.report.strip())
+    return [fit(note, 600) for note in (*task.notes, *flags, *findings, *said)]
+
+
+def _next(plan: Plan, result: RunResult, approved: bool) -> list[str]:
+    if result.dry_run:
+        return []
+    branch, steps = shlex.quote(result.branch), []
+    cleaning = [f"`git worktree remove --force {shlex.quote(result.worktree)}`"] if result.worktree else []
+    if not approved:
+        steps.append(
+            f"Try again: `planproof retry {plan.tasks[0].id}`, then `planproof run {shlex.quote(plan.path)}`"
+        )
+    if not result.on_current_branch:
+        cleaning.append(f"`git branch {'-d' if approved else '-D'} {branch}`")
+        steps += [f"Nothing is merged or pushed. To merge: `git merge {branch}`"] * approved
+    steps += [f"Clean up: {', then '.join(cleaning)}"] * bool(cleaning)
+    then = (
+        "checks that the criteria still hold, and finds what this unblocks"
+        if approved
+        else "looks into the block, and rewrites or rejects the plan"
+    )
+    return [*steps, f"`/improve-reconcile` then {then}."]

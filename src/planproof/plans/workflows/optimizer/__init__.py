@@ -1,0 +1,1 @@
+"""pytest-optimizer: speed-ups that land as separate commits."""

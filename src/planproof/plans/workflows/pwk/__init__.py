@@ -1,0 +1,1 @@
+"""pi-workflow-kit: requirement by requirement, with checkpoints."""

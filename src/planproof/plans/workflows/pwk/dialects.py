@@ -1,0 +1,145 @@
+"""The three generations of pi-workflow-kit plans, and the units and tags of each."""
+
+import re
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from planproof.model.plan import Remark, Task
+from planproof.model.policy import Checkpoints, Policy, ReviewMode
+from planproof.plans.blocks import Heading
+from planproof.plans.markdown import Document, Section, plain
+from planproof.plans.paths import Scope, read_scope
+from planproof.plans.workflows.records import fit
+
+POLICY = Policy(
+    land="current",
+    tests="first",
+    checkpoints="full",
+    review="parallel",
+    failures_in_a_row=None,
+    ordered=True,
+    new_tests_in_scope=True,
+    block_waits=True,
+    follow_ups=True,
+    stop_resets=True,
+    lessons="docs/lessons.md",
+    commit_documents="docs: add implementation plan",
+)
+
+
+class Dialect(NamedTuple):
+    unit: re.Pattern[str]
+    noun: str
+    policy: Policy
+    checkpoints: dict[str, Checkpoints]
+
+
+def _heading(word: str) -> re.Pattern[str]:
+    return re.compile(rf"{word} ?(\d+(?:\.\d+)?[a-z]?)\s*(?:[:.—–-]\s*(.*)|$)", re.I)
+
+
+REQUIREMENTS = Dialect(
+    _heading("requirement"), "Requirement", POLICY, {"full": "full", "spec": "spec", "none": "none"}
+)
+"""1.x."""
+DESIGN = Dialect(
+    _heading("R"),
+    "Requirement",
+    replace(POLICY, checkpoints="none", review="none"),
+    {"full": "full", "spec": "none", "none": "none"},
+)
+"""2.x, where the design is the plan."""
+TASKS = Dialect(
+    _heading("task"),
+    "Task",
+    replace(POLICY, checkpoints="none", review="inline"),
+    {"done": "full", "test": "spec", **REQUIREMENTS.checkpoints},
+)
+"""Before 1.0."""
+
+_REVIEWS: dict[str, ReviewMode] = {"parallel": "parallel", "inline": "inline", "skip": "none"}
+_TAG = re.compile(r"(checkpoints?|review|feature review)\s*:\W*(\w*)", re.I)
+_OWN_SECTION = re.compile(r"setup$|feature acceptance", re.I)
+
+
+class Unit(NamedTuple):
+    id: str
+    title: str
+    section: Section
+
+
+def dialect_of(document: Document) -> Dialect | None:
+    return next((dialect for dialect in (REQUIREMENTS, DESIGN, TASKS) if _headings(document, dialect)), None)
+
+
+def _headings(document: Document, dialect: Dialect) -> list[tuple[Heading, re.Match[str]]]:
+    headings = (heading for heading in document.whole.headings if heading.level in (2, 3))
+    return [(heading, found) for heading in headings if (found := dialect.unit.match(plain(heading.text)))]
+
+
+def units_of(document: Document, dialect: Dialect) -> list[Unit]:
+    """In 2.x a requirement's tags are headings of its own rank, so rank alone does not end it."""
+    found = _headings(document, dialect)
+    starts = {heading.line for heading, _ in found}
+    units = []
+    for heading, name in found:
+        ends = (
+            other.line
+            for other in document.between(heading.line + 1, document.whole.end).headings
+            if other.line in starts
+            or (other.level <= 2 and not _TAG.match(plain(other.text)))
+            or (other.level <= heading.level and _OWN_SECTION.match(plain(other.text)))
+        )
+        section = Section(document, heading.line + 1, next(ends, document.whole.end), heading)
+        units.append(Unit(name[1], name[2] or f"{dialect.noun} {name[1]}", section))
+    return units
+
+
+def tags_of(section: Section) -> list[tuple[str, str, int]]:
+    """Each tag's name (`checkpoint`, `review`), its value and its line."""
+    texts = [(plain(heading.text), heading.line) for heading in section.headings]
+    texts += [(line.strip("<!-> "), c.line) for c in section.comments for line in c.text.split("\n")]
+    fields = (field for field in section.fields() if re.fullmatch(r"\W*\w+\W*", field.value))
+    texts += [(f"{field.name}: {field.value}", field.line) for field in fields]
+    tags = ((_TAG.match(text), line) for text, line in texts)
+    return [(tag[1].lower().removesuffix("s"), tag[2].lower(), line) for tag, line in tags if tag]
+
+
+def task_of(unit: Unit, dialect: Dialect, faults: list[Remark]) -> Task:
+    name = f"{dialect.noun} {unit.id}"
+    tags = tags_of(unit.section)
+    for tag, value, line in tags:
+        known = {"checkpoint": list(dialect.checkpoints), "review": list(_REVIEWS)}.get(tag)
+        if known and value not in known:
+            mend = f"Use one of {', '.join(known)}."
+            faults.append(Remark(f"{name} has the unknown {tag} tag '{fit(value, 40)}'.", line, mend=mend))
+    stops = {dialect.checkpoints.get(value) for tag, value, _ in tags if tag == "checkpoint"}
+    strictest_first: tuple[Checkpoints, ...] = ("full", "spec", "none")
+    checkpoints = next((stop for stop in strictest_first if stop in stops), None)
+    review = next((_REVIEWS.get(value) for tag, value, _ in tags if tag == "review"), None)
+    if (checkpoints, review) == ("spec", "none"):
+        text = (
+            f"{name} has `Checkpoints: spec` with `Review: skip`, so nobody would look at its implementation."
+        )
+        faults.append(Remark(text, unit.section.line, mend="Use `Review: inline`, or other checkpoints."))
+    scope = _files(unit.section) if dialect is TASKS else Scope((), True)
+    trivial = any(re.search(r"tdd:\s*trivial", comment.text) for comment in unit.section.comments)
+    return Task(
+        id=unit.id,
+        title=unit.title,
+        text=unit.section.text,
+        line=unit.section.line,
+        files=scope.files or None,
+        files_complete=scope.complete,
+        tests="optional" if trivial else None,
+        checkpoints=checkpoints,
+        review=review,
+    )
+
+
+def _files(section: Section) -> Scope:
+    fields = [field for field in section.fields() if field.name in ("files", "file")]
+    return read_scope(
+        entry for field in fields for entry in (field.value, *(item.text for item in field.items))
+    )

@@ -1,0 +1,215 @@
+"""Finds and reads pi-workflow-kit plans."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from planproof.model.errors import PlanproofError
+from planproof.model.plan import Plan, Remark, Task
+from planproof.model.result import RunResult
+from planproof.plans.documents import Documents, read_documents
+from planproof.plans.format import Format
+from planproof.plans.identity import digest_of, distinct, slug
+from planproof.plans.markdown import Document, parse
+from planproof.plans.source import read_text, shown
+from planproof.plans.workflows.pwk import writing
+from planproof.plans.workflows.pwk.dialects import (
+    DESIGN,
+    REQUIREMENTS,
+    TASKS,
+    Unit,
+    dialect_of,
+    task_of,
+    units_of,
+)
+from planproof.plans.workflows.pwk.progress import Progress, progress_path
+from planproof.workspace.repository import Repository
+
+_DATE = re.compile(r"\d{4}-\d\d-\d\d-?")
+_NO_ACCEPTANCE = (
+    "The plan has no `## Feature acceptance` section, so nothing shows that its requirements work together. "
+    "Add one that describes an end-to-end test, and run it again."
+)
+
+
+class Pwk(Format):
+    name = "pwk"
+
+    def find(self, root: Path) -> list[Path]:
+        patterns = (
+            f"docs/plans/{folder}*{kind}.md" for folder in ("", "*/") for kind in ("implementation", "design")
+        )
+        paths = [
+            path
+            for pattern in patterns
+            for path in sorted(root.glob(pattern))
+            if path.parent.name != "completed"
+        ]
+        return [path for path in paths if not path.name.endswith("design.md") or _is_a_plan(path)]
+
+    def claims(self, path: Path, text: str) -> bool:
+        if path.suffix.lower() == ".json":
+            return False
+        dialect = dialect_of(parse(text))
+        tagged = re.search(
+            r"(?im)^#+ (?:checkpoints|review):|^#+ feature acceptance|^<!--\s*(?:tdd|checkpoint):", text
+        )
+        if dialect is not TASKS:
+            return bool(dialect and (tagged or path.stem.endswith(("implementation", "design"))))
+        # Other formats have `## Task N:` too.
+        foreign = re.search(r"(?im)^>.*superpowers:|^## validation commands|^\s*[-*] \[[ x]\]", text)
+        usual = path.stem.endswith("-implementation") and _DATE.match(path.name) and not foreign
+        return bool(
+            usual or (path.stem.endswith("implementation") and (tagged or progress_path(path).exists()))
+        )
+
+    def stands_for(self, path: Path, text: str) -> list[Path]:
+        if not path.name.endswith("progress.md"):
+            return []
+        plans = (plan for kind in ("implementation", "design") for plan in path.parent.glob(f"*{kind}.md"))
+        return [plan for plan in plans if progress_path(plan) == path][:1]
+
+    def read(self, root: Path, path: Path, text: str) -> Plan:
+        name = shown(root, path)
+        document = parse(text, name)
+        dialect = dialect_of(document) or REQUIREMENTS
+        units = units_of(document, dialect)
+        faults = _duplicates(units)
+        ids = distinct([unit.id for unit in units])
+        listed = [replace(task_of(unit, dialect, faults), id=id) for id, unit in zip(ids, units, strict=True)]
+        design = _design(root, path, document)
+        setup, acceptance = _setup(document, units), _acceptance(document, ids, design.text)
+        tasks = [*setup, *_in_order(listed, setup), *acceptance]
+        context = _context(document, units)
+        warnings = list(design.warnings)
+        record = progress_path(path)
+        if record.exists():
+            progress = Progress(parse(read_text(record, shown(root, record)), shown(root, record)))
+            faults += progress.faults(listed, shown(root, record))
+            tasks = _resumed(tasks, progress, warnings)
+        return Plan(
+            path=name,
+            format=self.name,
+            name=_topic(path),
+            title=document.title,
+            digest=digest_of(document.unmarked, design.text),
+            tasks=tuple(tasks),
+            context=context,
+            policy=dialect.policy,
+            unfinished=None if acceptance else _NO_ACCEPTANCE,
+            documents=(name, *design.paths),
+            status_files=(shown(root, record),),
+            warnings=tuple(warnings),
+            faults=tuple(faults),
+        )
+
+    def check(self, plan: Plan, repository: Repository, *, resuming: bool) -> None:
+        branch, git = repository.current_branch(), repository.git
+        remote = git.maybe("symbolic-ref", "-q", "refs/remotes/origin/HEAD") or ""
+        defaults = ("main", "master", "trunk", remote.removeprefix("refs/remotes/origin/"))
+        if (
+            plan.policy.land == "current"
+            and branch
+            and branch in (*defaults, git.maybe("config", "init.defaultBranch"))
+        ):
+            raise PlanproofError(
+                f"This plan lands on the current branch, and {branch} is the default branch.",
+                f"Start a branch for the feature: `git switch -c {plan.name}`.",
+            )
+
+    def write_back(self, root: Path, plan: Plan, result: RunResult) -> None:
+        if not result.dry_run:
+            dialect = dialect_of(parse(read_text(root / plan.path, plan.path))) or REQUIREMENTS
+            writing.write_progress(root, plan, result, noun=dialect.noun, design=dialect is DESIGN)
+
+    def closing(self, root: Path, plan: Plan, result: RunResult) -> str:
+        return writing.closing(plan, result)
+
+
+def _is_a_plan(design: Path) -> bool:
+    """Before 2.x a design only went with a plan."""
+    beside = design.with_name(design.name.replace("design.md", "implementation.md"))
+    try:
+        return not beside.exists() and dialect_of(parse(read_text(design))) is DESIGN
+    except PlanproofError:
+        return False
+
+
+def _topic(path: Path) -> str:
+    stem = re.sub(r"-?(?:implementation|design)$", "", path.stem)
+    return slug(_DATE.sub("", stem or path.parent.name))
+
+
+def _duplicates(units: list[Unit]) -> list[Remark]:
+    counts = Counter(unit.id for unit in units)
+    again = {unit.id: unit.section.line for unit in units if counts[unit.id] > 1}
+    return [
+        Remark(f"The number {id} is used twice.", line, mend="Renumber one.") for id, line in again.items()
+    ]
+
+
+def _in_order(tasks: list[Task], setup: list[Task]) -> list[Task]:
+    """A failed requirement does not stop the next. A failed set-up stops them all."""
+    needed = tuple(task.id for task in setup)
+    return [
+        replace(task, after=tuple(t.id for t in tasks[:n][-1:]), depends_on=needed)
+        for n, task in enumerate(tasks)
+    ]
+
+
+def _setup(document: Document, units: list[Unit]) -> list[Task]:
+    inside = [range(unit.section.start, unit.section.end) for unit in units]
+    sections = [s for s in document.whole.sections("setup$") if not any(s.line in lines for lines in inside)]
+    return [Task("setup", "Setup", section.text, section.line, kind="setup") for section in sections[:1]]
+
+
+def _acceptance(document: Document, ids: list[str], design: str) -> list[Task]:
+    section = document.whole.section("feature acceptance")
+    if section is None or not section.text:
+        return []
+    text = f"{section.text}\n\n{design}".strip()
+    return [
+        Task("acceptance", "Feature acceptance", text, section.line, kind="acceptance", depends_on=tuple(ids))
+    ]
+
+
+def _design(root: Path, path: Path, document: Document) -> Documents:
+    """The design that the plan names, or the one on its stem, and the overview of a feature in parts."""
+    named = [
+        root / name
+        for name in re.findall(r"(?im)^\W*design\b[^\n:]{0,8}:\W*?([\w./-]+\.md)", document.text)[:1]
+    ]
+    beside = [
+        path.with_name(path.name.replace("implementation.md", "design.md")),
+        path.with_name("overview.md"),
+    ]
+    inside = [name for name in named if ".." not in name.parts and name.is_relative_to(root)]
+    return read_documents(root, [other for other in dict.fromkeys([*inside, *beside]) if other != path])
+
+
+def _context(document: Document, units: list[Unit]) -> str:
+    """All that stands before the first requirement."""
+    return document.between(document.whole.start, units[0].section.line).text if units else ""
+
+
+def _resumed(tasks: list[Task], progress: Progress, warnings: list[Remark]) -> list[Task]:
+    rows = progress.paired([task for task in tasks if task.listed])
+    own = {"setup": progress.says("setup", "done"), "acceptance": progress.says("Feature phase", "done")}
+    resumed = []
+    for task in tasks:
+        row = rows.get(task.id)
+        status = progress.status_of(row) if row else "done" if own.get(task.kind) else None
+        task = replace(task, status=status or "pending")
+        # The kit commits before it reviews. We review first, so such a row is never one of ours.
+        if row and status == "running" and "review" in row.cell(progress.status) and progress.commit_of(row):
+            task = replace(task, kind="check")
+            warnings.append(
+                Remark(f"{task.id} is committed already: it is verified, but not reviewed again.", task.line)
+            )
+        resumed.append(task)
+    return resumed
+
+
+FORMAT = Pwk()

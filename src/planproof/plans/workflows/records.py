@@ -1,0 +1,73 @@
+"""What the workflows share in reading and writing their records."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from planproof.model.errors import PlanproofError
+from planproof.model.result import TaskResult
+from planproof.model.secrets import mask
+from planproof.model.text import one_line
+from planproof.plans.json_file import JsonFile, Key
+from planproof.plans.source import read_bytes, read_text, shown
+from planproof.workspace.files import write_atomically
+
+Shape = TypeVar("Shape")
+
+
+def stamp(moment: float | None = None, *, precise: bool = False) -> str:
+    """ISO 8601, in UTC. With no moment, now."""
+    time = datetime.now(UTC) if moment is None else datetime.fromtimestamp(moment, UTC)
+    return time.isoformat() if precise else time.strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def fit(text: str, limit: int = 200) -> str:
+    """Untrusted text as one line that a record or a report may hold."""
+    return one_line(mask(text), limit)
+
+
+def reason_of(task: TaskResult) -> str:
+    return fit(task.reason or task.status)
+
+
+def gates_by_result(task: TaskResult) -> list[str]:
+    """Like `pass: scope, suite` and `unchecked: checks`."""
+    names: dict[str, list[str]] = {}
+    for gate in task.gates:
+        names.setdefault(gate.result, []).append(gate.name)
+    return [f"{result}: {', '.join(gates)}" for result, gates in names.items()]
+
+
+def read_json(root: Path, path: Path) -> JsonFile:
+    name = shown(root, path)
+    return JsonFile(read_text(path, name), name)
+
+
+def shaped(file: JsonFile, shape: type[Shape]) -> Shape:
+    """The file's value as `shape`, or an error at the line where it departs from it."""
+    try:
+        return msgspec.convert(file.value, shape)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$")
+        steps = place.strip("`").replace("[", ".").replace("]", "").split(".")
+        path: tuple[Key, ...] = tuple(int(step) if step.isdigit() else step for step in steps if step)
+        where = f" at {place.strip('`.')}" if place else ""
+        raise file.error(
+            path, f"{problem}{where}.", "Mend it, or have your planner write it again."
+        ) from None
+
+
+def rewrite(path: Path, change: Callable[[bytes], bytes]) -> None:
+    """Replace a file by what `change` makes of it, if that differs. A missing file is empty."""
+    before = read_bytes(path) if path.exists() else b""
+    after = change(before)
+    if after == before:
+        return
+    try:
+        write_atomically(path, after)
+    except OSError as error:
+        mend = "Mend that and run the same command again: the record will catch up."
+        raise PlanproofError(f"Cannot write {path}: {error.strerror}.", mend) from None

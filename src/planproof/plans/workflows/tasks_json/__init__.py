@@ -1,0 +1,1 @@
+"""tasks.json: one small task a run, test first."""

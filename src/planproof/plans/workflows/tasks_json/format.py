@@ -1,0 +1,133 @@
+"""Reads tasks.json."""
+
+import re
+from pathlib import Path
+
+import msgspec
+
+from planproof.model.plan import Check, Plan, Remark, Status, Task
+from planproof.model.policy import Policy
+from planproof.model.result import RunResult
+from planproof.plans.commands import expects_failure, read_check
+from planproof.plans.format import Format
+from planproof.plans.identity import digest_of
+from planproof.plans.json_file import JsonFile
+from planproof.plans.paths import cleaned
+from planproof.plans.source import shown
+from planproof.plans.workflows.records import read_json, shaped
+from planproof.plans.workflows.tasks_json.file import (
+    JSON_LOG,
+    LOCK,
+    NAME,
+    TEXT_LOG,
+    Entry,
+    Tasks,
+    shared_copy,
+)
+from planproof.plans.workflows.tasks_json.progress import write_progress
+from planproof.plans.workflows.tasks_json.report import closing
+
+POLICY = Policy(
+    land="current",
+    tests="first",
+    review="none",
+    attempts=2,
+    failures_in_a_row=1,
+    one_at_a_time=True,
+    selfcheck=True,
+    new_tests_in_scope=True,
+    early_green_stops=True,
+    report_reads=True,
+)
+_STATUSES: dict[str, Status] = {
+    "pending": "pending",
+    "in_progress": "running",
+    "completed": "done",
+    "blocked": "blocked",
+    "skipped": "skipped",
+}
+_SIZES = ("S", "M", "L")
+
+
+class TasksJson(Format):
+    name = "tasks-json"
+
+    def find(self, root: Path) -> list[Path]:
+        return [path for path in (root / NAME, shared_copy(root, root / NAME)) if path.is_file()][:1]
+
+    def claims(self, path: Path, text: str) -> bool:
+        """By its keys alone, so that a broken file still gets this format's message."""
+        keys = all(re.search(rf'(?<!\\)"{key}"\s*:', text) for key in ("design", "tasks"))
+        return keys and text.lstrip().startswith("{")
+
+    def read(self, root: Path, path: Path, text: str) -> Plan:
+        shared = shared_copy(root, path)
+        file = JsonFile(text, shown(root, path)) if shared == path else read_json(root, shared)
+        content = shaped(file, Tasks)
+        tasks = [_task(entry, file.line("tasks", index)) for index, entry in enumerate(content.tasks)]
+        approved = (msgspec.structs.replace(task, status="pending", line=None) for task in tasks)
+        design = root / (content.design or "")
+        documents = [path, design] if content.design and design.is_file() else [path]
+        records = (path, path.with_name(LOCK), root / TEXT_LOG, root / JSON_LOG)
+        return Plan(
+            path=shown(root, path),
+            format=self.name,
+            name="tasks",
+            digest=digest_of(*(msgspec.json.encode(task).decode() for task in approved)),
+            tasks=tuple(tasks),
+            policy=POLICY,
+            documents=tuple(shown(root, document) for document in documents if document.is_relative_to(root)),
+            status_files=tuple(shown(root, record) for record in records if record.is_relative_to(root)),
+            faults=tuple(_faults(file, content)),
+        )
+
+    def write_back(self, root: Path, plan: Plan, result: RunResult) -> None:
+        if not result.dry_run:
+            write_progress(root, plan, result)
+
+    def closing(self, root: Path, plan: Plan, result: RunResult) -> str:
+        return "" if result.dry_run else closing(plan, result)
+
+
+def _task(entry: Entry, line: int) -> Task:
+    """Its checks carry no line: write-back moves the lines, and must not change the task."""
+    decisions = "\n".join(f"- {annotation}" for annotation in entry.annotations or ())
+    command = ((entry.verification and entry.verification.command) or "").strip()
+    expected = (entry.verification and entry.verification.expected) or "success"
+    parts = (
+        entry.description,
+        decisions and f"These decisions are already made. Follow them:\n{decisions}",
+        command and f"Verification: `{command}`, expecting: {expected}",
+    )
+    check = read_check(command, expected) or Check(
+        command, "failure" if expects_failure(expected) else "success"
+    )
+    status = _STATUSES.get(entry.status, "pending")
+    return Task(
+        id=entry.id,
+        title=entry.title,
+        text="\n\n".join(filter(None, parts)),
+        line=line,
+        status="failed" if status == "blocked" and entry.failure_reason else status,
+        depends_on=tuple(entry.depends_on or ()),
+        files=tuple(map(cleaned, entry.files)) if entry.files else None,
+        verify=(check,) if command else (),
+        checkpoints=None if entry.scope == "S" else "spec",
+    )
+
+
+def _faults(file: JsonFile, content: Tasks) -> list[Remark]:
+    return [
+        Remark(
+            f"{entry.id} has the unknown {key} {word!r}.",
+            file.line("tasks", index, key),
+            file.name,
+            f"Use one of {', '.join(known)}.",
+        )
+        for index, entry in enumerate(content.tasks)
+        for key, word, known in (("status", entry.status, tuple(_STATUSES)), ("scope", entry.scope, _SIZES))
+        if word not in known
+    ]
+
+
+FORMAT = TasksJson()

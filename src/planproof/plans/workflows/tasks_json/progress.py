@@ -1,0 +1,131 @@
+"""Writes a run's outcome to tasks.json and to the two progress logs."""
+
+import json
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from planproof.model.plan import Plan, Status
+from planproof.model.result import Attempt, RunResult, TaskResult
+from planproof.plans.json_file import JsonFile
+from planproof.plans.source import Edit, appended, decode, patched, shown
+from planproof.plans.workflows.records import fit, reason_of, rewrite, shaped, stamp
+from planproof.plans.workflows.tasks_json.file import JSON_LOG, LOCK, TEXT_LOG, Entry, Tasks, shared_copy
+from planproof.workspace.files import take_lock
+
+
+def write_progress(root: Path, plan: Plan, result: RunResult) -> None:
+    path = shared_copy(root, root / plan.path)
+    with ExitStack() as held:
+        if lock := take_lock(path.with_name(LOCK), wait=True):
+            held.enter_context(lock)
+        rewrite(
+            path, lambda data: patched(data, _edits(JsonFile(decode(data), shown(root, path)), plan, result))
+        )
+        for task in result.tasks:
+            if task.status in ("done", "failed") and task.history:
+                _log(root, task)
+
+
+def _edits(file: JsonFile, plan: Plan, result: RunResult) -> list[Edit]:
+    as_read = {task.id: task.status for task in plan.tasks}
+    outcomes = {task.id: task for task in result.tasks}
+    edits = []
+    for index, entry in enumerate(shaped(file, Tasks).tasks):
+        task = outcomes.get(entry.id)
+        if task and entry.status != "completed" and _is_ours(task, entry, as_read.get(task.id), result):
+            values = _values(task, entry)
+            if entry.retry_history and "retry_history" in values:
+                edits += file.append(("tasks", index, "retry_history"), values.pop("retry_history"))
+            edits += file.assign(("tasks", index), values)
+    return edits
+
+
+def _is_ours(task: TaskResult, entry: Entry, as_read: Status | None, result: RunResult) -> bool:
+    """Another session may be at work on the same file. What this run has not touched stays as it is."""
+    if task.status == "pending":
+        put_back = entry.status == "in_progress" and task.id in result.selected
+        return put_back or (entry.status != "in_progress" and as_read in ("failed", "skipped"))
+    return task.status != "blocked" and (task.status != as_read or bool(task.history))
+
+
+def _values(task: TaskResult, entry: Entry) -> dict[str, Any]:
+    if task.status in ("pending", "skipped"):
+        return {"status": task.status}
+    started = {"started_at": stamp(task.started_at, precise=True)} if task.started_at else {}
+    if task.status in ("running", "waiting"):
+        return {"status": "in_progress"} | started
+    if task.status == "failed":
+        return {"status": "blocked", "failure_reason": reason_of(task)} | started | _tries(task, entry)
+    values = {"status": "completed", "completed_at": stamp(task.finished_at, precise=True)} | started
+    return (
+        values
+        | _details(task)
+        | _tries(task, entry)
+        | {"cove_findings": [fit(f, 500) for f in task.selfcheck]}
+    )
+
+
+def _details(task: TaskResult) -> dict[str, Any]:
+    details: dict[str, Any] = {"commit_sha": task.commit} if task.commit else {}
+    if task.started_at and task.finished_at:
+        details["duration_seconds"] = round(task.finished_at - task.started_at, 1)
+    if task.red_to_green:
+        details |= dict.fromkeys(("tests_written", "tests_passed"), len(task.red_to_green))
+    return details
+
+
+def _passes(task: TaskResult) -> list[Attempt]:
+    """The tries at an implementation, and the turn that ended the task before any."""
+    last = [turn for turn in task.history[-1:] if turn.phase == "tests"]
+    return [turn for turn in task.history if turn.phase == "implement"] + last
+
+
+def hit_the_limit(task: TaskResult) -> bool:
+    last = _passes(task)[-1:]
+    return task.status == "failed" and any(turn.phase == "implement" and turn.number >= 2 for turn in last)
+
+
+def what_was_tried(task: TaskResult) -> str:
+    passes = _passes(task)
+    tries = passes[-passes[-1].number :]
+    return "; ".join(f"pass {turn.number}: {fit(turn.rejected or reason_of(task))}" for turn in tries)
+
+
+def _tries(task: TaskResult, entry: Entry) -> dict[str, Any]:
+    """A try is known by its time, so each is counted once."""
+    known = {old.timestamp for old in entry.retry_history or ()}
+    passes, count, records = _passes(task), entry.attempt_count or 0, []
+    for turn in passes:
+        if (timestamp := stamp(turn.finished_at, precise=True)) in known:
+            continue
+        count += 1
+        record = {"attempt": count, "timestamp": timestamp, "outcome": "success"}
+        if turn is not passes[-1] or task.status == "failed":
+            outcome = "2pass_limit" if turn is passes[-1] and hit_the_limit(task) else "failure"
+            record |= {"outcome": outcome, "error_summary": fit(turn.rejected or task.reason or "sent back")}
+        records.append(record)
+    return {"attempt_count": count, "retry_history": records} if records else {}
+
+
+def _log(root: Path, task: TaskResult) -> None:
+    details: dict[str, Any] = {"reason": reason_of(task)}
+    if task.status == "done":
+        action, message, details = "task_complete", f"Completed {task.id}: {fit(task.title)}", _details(task)
+    elif hit_the_limit(task):
+        action, message = "2pass_limit", f"2-Pass limit reached on {task.id}: {what_was_tried(task)}"
+    else:
+        action, message = "task_fail", f"Failed {task.id}: {reason_of(task)}"
+    moment = task.finished_at or task.history[-1].finished_at
+    commit = f" (commit: {task.commit})" if task.commit else ""
+    _append_once(root / TEXT_LOG, f"[{stamp(moment)}] {message}{commit}")
+    event: dict[str, Any] = {"timestamp": stamp(moment, precise=True), "action": action, "task_id": task.id}
+    event |= {"phase": "execute", "track": 2, "details": details, "message": message}
+    _append_once(root / JSON_LOG, json.dumps(event))
+
+
+def _append_once(path: Path, line: str) -> None:
+    rewrite(
+        path,
+        lambda data: data if line in decode(data, path.name).split("\n") else appended(data, f"{line}\n"),
+    )
