@@ -89,7 +89,7 @@ class Python(Language):
             node.kind, node.value = "string", "".join(part.value or "" for part in node.parts)
             node.children = []
         elif node.type in ("string_start", "string_end"):
-            node.value = re.sub("['\"]+", '"', node.text.lower())
+            node.value = re.sub("['\"]+", '"', (node.value or "").lower())
         elif node.type in ("import_from_statement", "with_clause"):
             node.children = [child for child in node.children if child.type not in ("(", ")")]
         elif node.type in _BARE_TUPLES:

@@ -1,0 +1,1 @@
+"""One module for each kind of suspicious code. Each offers `signs(file, change)`."""
