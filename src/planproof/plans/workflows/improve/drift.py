@@ -75,11 +75,13 @@ def _was_changed(excerpt: _Excerpt, path: str, old: list[str], new: list[str]) -
 def _against_head(
     excerpts: list[_Excerpt], watched: tuple[str, ...], repository: Repository
 ) -> Remark | None:
-    """With the commit gone (a rebase, a shallow clone), an excerpt must be in the file that it names."""
+    """With the commit gone (a rebase, a shallow clone), an excerpt of a watched file must be in one still."""
+    names = [*watched, *(path for excerpt in excerpts for path in excerpt.named)]
+    contents = zip(names, repository.read(f"HEAD:{name}" for name in names), strict=True)
+    files = {name: _lines(content) for name, content in contents if content is not None}
     for excerpt in excerpts:
-        paths = [path for path in excerpt.named if covered(path, watched)]
-        contents = repository.read(f"HEAD:{path}" for path in paths)
-        if paths and all(_is_absent(excerpt, _lines(content)) for content in contents):
+        paths = [path for path in excerpt.named if path in files and covered(path, watched)]
+        if paths and all(_is_absent(excerpt, lines) for lines in files.values()):
             return Remark(f"this excerpt does not match {paths[-1]}", excerpt.line)
     return None
 

@@ -14,6 +14,7 @@ from planproof.plans.markdown import Document, parse
 from planproof.plans.screening import consents
 from planproof.plans.source import read_text, shown
 from planproof.plans.workflows.improve import instructions, preconditions, verdict
+from planproof.plans.workflows.improve.criteria import done_criteria
 from planproof.plans.workflows.improve.index import (
     FOLDERS,
     WORDS,
@@ -71,7 +72,7 @@ class Improve(Format):
             else document.title or topic
         )
         scope = scope_of(document, root, index_name)
-        verify, criteria = instructions.done_criteria(document)
+        verify, criteria = done_criteria(document)
         task = Task(
             id=plan_id,
             title=title,

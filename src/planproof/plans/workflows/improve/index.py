@@ -22,7 +22,7 @@ _ID = re.compile(
     r"\W*(?:plan\W*|[\w-]*plans/)?(\d{1,4}[a-z]?)\b(?:\s*(?:[–—-]|\.\.)\s*(\d{2,4})\b(?!-))?", re.I
 )
 _REFERENCE = re.compile(r"(?<![\w#.])(\d{3,4}[a-z]?)(?:\s*(?:[–—-]|\.\.|to|through)\s*(\d{3,4}))?(?!\w)")
-_NONE = re.compile(r"\W*(?:$|none|nothing|no\b|n/a)|[—–-]+\s*\(", re.I)
+_NONE = re.compile(r"\W*(?:$|none|nothing|before\b|no\b|n/a)|[—–-]+\s*\(", re.I)
 
 
 class Entry(NamedTuple):

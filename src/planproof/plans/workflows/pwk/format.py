@@ -58,8 +58,9 @@ class Pwk(Format):
         )
         if dialect is not TASKS:
             return bool(dialect and (tagged or path.stem.endswith(("implementation", "design"))))
-        # Other formats have `## Task N:` too.
-        foreign = re.search(r"(?im)^>.*superpowers:|^## validation commands|^\s*[-*] \[[ x]\]", text)
+        # Other formats have `## Task N:` too, and tick their steps off.
+        boxes = all(unit.section.boxes for unit in units_of(parse(text), TASKS))
+        foreign = boxes or re.search(r"(?im)^>.*superpowers:|^## validation commands", text)
         usual = path.stem.endswith("-implementation") and _DATE.match(path.name) and not foreign
         return bool(
             usual or (path.stem.endswith("implementation") and (tagged or progress_path(path).exists()))

@@ -1,0 +1,2 @@
+def renewed(due_day):
+    return due_day + 14
