@@ -11,45 +11,54 @@ from planproof.plans.markdown import split_code
 _PROGRAMS = frozenset(
     """
     actionlint ansible-lint ant astro awk bash bats bazel behave biome black buf bun bundle bunx cabal cargo
-    cat cd clang clang-format clang-tidy clojure cmake cmp colcon composer corepack coverage ctest curl cypress
-    dart deno diff docker docker-compose dotnet dune echo egrep elixir env eslint export fd find flake8 flutter
-    g++ gcc gh git gleam go gofmt goimports golangci-lint gradle grep hadolint hatch head helm hugo isort java
-    javac jest jq julia just kubectl lake lein ls lua luacheck make markdownlint maturin meson mise mix mkdocs
-    mocha moon mvn mypy ng nim ninja nix node nox npm npx nx openspec oxlint pdm perl php phpstan phpunit pip
-    pip3 pipenv pixi playwright pnpm poetry pre-commit prettier pylint pyright pytest python python3 rails rake
-    rg Rscript rspec rubocop ruby ruff rustc rustfmt sbt sed sh shellcheck sphinx-build stack staticcheck
-    stylelint swift swiftlint tail task terraform test timeout tox ts-node tsc tsx turbo ty uv uvx vite vitest
-    vue-tsc wc xcodebuild yamllint yarn zig zsh
+    cat cd clang clang-format clang-tidy clojure cmake cmp colcon composer corepack coverage ctest curl
+    cypress dart deno diff docker docker-compose dotnet dune echo egrep elixir env eslint export fd find
+    flake8 flutter g++ gcc gh git gleam go gofmt goimports golangci-lint gradle grep hadolint hatch head
+    helm hugo isort java javac jest jq julia just kubectl lake lein ls lua luacheck make markdownlint
+    maturin meson mise mix mkdocs mocha moon mvn mypy ng nim ninja nix node nox npm npx nx openspec oxlint
+    pdm perl php phpstan phpunit pip pip3 pipenv pixi playwright pnpm poetry pre-commit prettier pylint
+    pyright pytest python python3 rails rake rg Rscript rspec rubocop ruby ruff rustc rustfmt sbt sed sh
+    shellcheck sphinx-build stack staticcheck stylelint swift swiftlint tail task terraform test timeout tox
+    ts-node tsc tsx turbo ty uv uvx vite vitest vue-tsc wc xcodebuild yamllint yarn zig zsh
     """.split()  # noqa: SIM905
 )
-_WHOLE_ALONE = frozenset(
-    "ctest flake8 jest make mocha mypy nox phpunit pyright pytest rspec rubocop tox tsc".split()  # noqa: SIM905
+_WHOLE_ALONE = re.compile(
+    r"ctest|flake8|jest|make|mocha|mypy|[nt]ox|phpunit|pyright|pytest|rspec|rubocop|tsc"
 )
 _PREFIX = re.compile(r"(?:[!(]\s*|[A-Za-z_]\w*=(?:\"[^\"]*\"|'[^']*'|\$\([^()]*\)|\S*)\s+)*+")
-_SCRIPT = re.compile(r"\./[\w./-]+|(?:[\w.-]+/)*bin/[\w.-]+|(?:[\w.-]+/)+[\w-]+\.sh")
+_SCRIPT = re.compile(r"\./[\w./-]+|(?:[\w./-]*/)?bin/[\w.-]+|[\w./-]+/[\w-]+\.sh")
 _NOT_A_SCRIPT = re.compile(r"/$|\.(?:md|json|ya?ml|toml|txt|[jt]sx?|css|html|go|rs)$|\.\.\.$")
 _QUOTED = re.compile(r"\"(?:\\.|[^\"\\])*+\"|'[^']*'")
-_PLACEHOLDER = re.compile(r"<[A-Za-z][\w ./:|-]{0,60}(?<! )>|(?:^|\s)(?:\.\.\.|…)(?:\s|$)|\bpath/to/")
-_START = r"(?:^|[;&|(\n]\s*)(?:\w+=\S*\s+){0,9}"
+_LONGEST = 4000
+_PLACEHOLDER = re.compile(r"<[A-Za-z][\w ./:|-]{0,60}(?<! )>|(?:^|\s)(?:\.\.\.|…)(?:\s|$)|\bpath/to/(?!test)")
+# A path into its author's own checkout would test that, and not the task's tree.
+_ONE_MACHINE = re.compile(r"(?:^|[\s=\"'])(?:/Users/|/home/|~/|[A-Z]:[\\/])|\bcd [\"']?/(?!tmp)")
 _NEVER_A_CHECK = re.compile(
-    _START
-    + r"""(?:
-        git\s+(?:-C\s+\S+\s+)?(?:add|commit|push|pull|fetch|checkout|switch|stash|reset|rebase|merge|tag|rm|mv
-            |restore|clean|clone|init|worktree|cherry-pick|revert|apply|branch)(?![\w-])
+    r"""(?:^|[;&|(\n])[ \t]*+(?:\w+=\S*\s+){0,9}(?:
+        git\s+(?:-C\s+\S+\s+)?(?:add|commit|push|pull|fetch|checkout|switch|stash|reset|rebase|merge|tag
+            |rm|mv|restore|clean|clone|init|worktree|cherry-pick|revert|apply|branch)(?![\w-])
       | (?:gh|sudo|ssh|scp|kubectl|rm|mv|cp|mkdir|touch|chmod|kill|pkill|open|xdg-open|code|vim?|nano|watch
             |curl|wget|brew|apt|apt-get|uvicorn|gunicorn|nodemon)(?:\s|$)
       | sed\s+-i | tail\s+-[fF] | terraform\s+(?:apply|destroy)
-      | docker[ -](?:compose\s+)?(?:-f\s+\S+\s+)?(?:up|down|push|logs|restart|start|stop)\b
+      | docker[ -](?:compose\s+)?(?:-f\s+\S+\s+)?(?:up|down|push|logs|restart|start|stop|exec)\b
       | (?:npm|pnpm|yarn|bun|pip3?|uv|cargo|go|poetry|dotnet)\s+(?:add|remove|uninstall|publish|get|init|new)\b
       | (?:npm|pnpm|yarn|bun|deno|make|just|task|npx|bunx|ng|cargo|mkdocs|hugo|next|astro|vite)\s
-            (?:[^;&|\n]{0,80}\s)?(?:[\w-]+:)?(?:dev|start|serve|server|preview|watch|storybook|deploy|release)
-            (?::[\w-]+)?(?:\s|$)
+            (?:[^;&|\n]{0,80}\s)?(?:[\w-]+:)?
+            (?:dev|start|serve|server|preview|watch|storybook|deploy|release)(?::[\w-]+)?(?:\s|$)
       | (?:npx\s+)?vite\s*$ | (?:flask|flutter|streamlit|dotnet)\s+run\b | (?:bin/)?rails\s+s(?:erver)?\b
     )
-    | \s--watch(?:All)?(?![\w=-]) | \s--(?:ui|headed|reload)\b | \brunserver\b | \bhttp\.server\b | \buvicorn\s
-    | \b(?:bootRun|spring-boot:run|phx\.server)\b | (?<![&>])&[ \t]*(?:$|\n)
+    | \s--watch(?:All)?(?![\w=-]) | \s--(?:ui|headed|reload)\b | \brunserver\b | \bhttp\.server\b
+    | \b(?:uvicorn\s|bootRun|spring-boot:run|phx\.server) | (?<![&>])&[ \t]*(?:$|\n) | \s\.?\w+\\\w+[\\.]\w
     """,
     re.X,
+)
+_TESTS = re.compile(
+    r"(?<![\w/.-])(?:pytest|jest|vitest|rspec|mocha|phpunit|ctest|unittest|[nt]ox|nextest|bats)\b"
+    r"|[ :-]test(?:s|:[\w:-]+|-[\w-]+)?(?: |$)(?!-[defnsz] )|[._-](?:test|spec)\.\w+(?: |$)|/test[_-][\w-]+\."
+)
+_QUALITY = re.compile(
+    r"(?<![\w/.])(?:\w*lint|build|check|typecheck|type-check|vet|clippy|tsc|mypy|pyright|flake8|rubocop|verify"
+    r"|validate|compile|analyze|shellcheck)(?![\w/.])"
 )
 _SEARCH = re.compile(r"(?:^|[;&|]\s*)(?:git\s+grep|[ef]?grep|rg|ag)\s[^;&|]*$")
 _LISTING = re.compile(r"(?:^|[;&|]\s*)(?:find|fd|gofmt\s+-l|git\s+(?:diff|status|ls-files))\b[^;&|]*$")
@@ -76,10 +85,11 @@ _SHELLS = ("", "bash", "sh", "shell", "zsh", "console", "shell-session", "termin
 
 def looks_like_command(text: str) -> bool:
     """Whether backticks in prose hold a command rather than a path, a name or code."""
+    text = text[:300]
     prefix = _PREFIX.match(text)
     program, *arguments = text[prefix.end() if prefix else 0 :].split() or [""]
     if program in _PROGRAMS:
-        return arguments[0][0] not in "=({:" if arguments else program in _WHOLE_ALONE
+        return arguments[0][0] not in "=({:" if arguments else bool(_WHOLE_ALONE.fullmatch(program))
     if program == "[" or re.fullmatch(r"python3\.\d+", program):
         return len(arguments) > 1
     return bool(_SCRIPT.fullmatch(program)) and not _NOT_A_SCRIPT.search(program)
@@ -87,8 +97,27 @@ def looks_like_command(text: str) -> bool:
 
 def can_be_check(command: str) -> bool:
     """False for what changes things, never ends, needs a running server or has a blank to fill in."""
+    if len(command) > _LONGEST or _ONE_MACHINE.search(command):
+        return False
     bare = _QUOTED.sub("''", command)
     return not (_NEVER_A_CHECK.search(bare) or _PLACEHOLDER.search(bare))
+
+
+def is_search(command: str) -> bool:
+    return bool(
+        re.search(r"(?:^|[;&|!] *)(?:git grep|[ef]?grep|rg|ag|ls|cat|find|wc|head|test|\[) ", command)
+    )
+
+
+def runs_tests(command: str) -> bool:
+    return bool(_TESTS.search(command)) and not is_search(command.split("|")[0])
+
+
+def is_routine(command: str) -> bool:
+    """Tests, linters and builds: what should succeed on any finished tree, whether or not the plan says so."""
+    rewrites = re.search(r"\s--(?:fix|write|update\w*)\b|:fix\b", command)
+    checks = _QUALITY.search(command) and not is_search(command.split("|")[0])
+    return not rewrites and (runs_tests(command) or bool(checks))
 
 
 def expects_failure(expected: str) -> bool:
@@ -98,7 +127,7 @@ def expects_failure(expected: str) -> bool:
 
 def read_check(command: str, expected: str = "", line: int | None = None) -> Check | None:
     """None where the exit status would not settle what the plan expects."""
-    command = command.strip().removeprefix("$ ")
+    command, expected = command.strip().removeprefix("$ "), expected[:1000]
     if not command or not can_be_check(command) or _TOLERATED.search(expected):
         return None
     expect: Literal["success", "failure", "nothing"] = "failure" if expects_failure(expected) else "success"

@@ -134,3 +134,16 @@ class JsonFile:
             if depth > MAX_NESTING:
                 text = f"nested deeper than the limit of {MAX_NESTING} levels."
                 raise PlanproofError(located(self.name, self._line_at(found.start()), text), "Flatten it.")
+
+
+_latest: dict[str, JsonFile] = {}
+
+
+def parse_json(text: str, name: str = "The plan") -> JsonFile:
+    """Every format asks about the same text in turn, so the latest result is kept. Do not change it."""
+    file = _latest.get(text)
+    if file is None or name not in (file.name, "The plan"):
+        file = JsonFile(text, name)
+        _latest.clear()
+        _latest[text] = file
+    return file

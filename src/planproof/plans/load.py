@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from planproof.model.errors import PlanproofError, located
 from planproof.model.plan import Plan, Remark
 from planproof.model.text import counted
-from planproof.plans.json_file import JsonFile
+from planproof.plans.json_file import parse_json
 from planproof.plans.limits import MAX_TASKS
 from planproof.plans.markdown import parse
 from planproof.plans.places import is_archived, may_be_plan, plans_in_folder
@@ -155,7 +155,7 @@ def _read(root: Path, path: Path, text: str) -> Plan:
     # A file that is broken as JSON or as Markdown is reported by its name, before any format is asked.
     is_json = path.suffix.lower() == ".json"
     if is_json:
-        JsonFile(text, name)
+        parse_json(text, name)
     else:
         parse(text, name)
     row = next((row for row in formats() if row.claims(path, text)), None)
@@ -172,8 +172,8 @@ def _read(root: Path, path: Path, text: str) -> Plan:
     faults = faults_of(plan)
     if faults and row.strict:
         raise PlanproofError(located(name, faults[0].line, faults[0].text), faults[0].mend)
-    asked = plan.consents if row.screens_itself else _consents(plan, None if is_json else text)
-    return replace(plan, faults=(*plan.faults, *faults), consents=asked)
+    asked = () if row.screens_itself else _consents(plan, None if is_json else text)
+    return replace(plan, faults=(*plan.faults, *faults), consents=(*plan.consents, *asked))
 
 
 def _consents(plan: Plan, markdown: str | None) -> tuple[Remark, ...]:

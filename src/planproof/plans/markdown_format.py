@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from planproof.model.plan import Plan, Remark, Task
+from planproof.model.policy import Policy
 from planproof.plans.blocks import Item
 from planproof.plans.documents import read_documents
 from planproof.plans.format import Format
@@ -16,6 +17,7 @@ from planproof.plans.markdown import Document, Section, parse, plain, tick
 from planproof.plans.ordering import Ids
 from planproof.plans.source import decode, patched, shown
 
+_OPEN_BOX = re.compile(r"\[(?:\s{0,2}|[-~/!?>])\]")
 _TASK_LIKE = re.compile(r"\s*(?:#{1,6}\s*\W{0,2}(?:task|iteration|step|phase)\s|[-*+] \[.\] )", re.I)
 
 
@@ -30,19 +32,23 @@ class Unit:
     body: Section
     """All that is said under the title."""
     boxes: list[Item]
-    """The task is done when it has some and all are ticked."""
+    """Ticked when the task lands. It is done when its own box is ticked or, having none, all of these."""
     phase: str | None = None
     item: Item | None = None
     """The list entry that it is, unless it is a heading."""
+    under: str = ""
+    """The title of the heading right above that entry."""
 
     def task(self, id: str) -> Task:
-        done = bool(self.boxes) and all(box.ticked for box in self.boxes)
+        own = [self.item] if self.item and self.item.mark else self.boxes
+        done = bool(own) and all(box.ticked for box in own)
         text = self.body.text
         return Task(id, self.title, text, self.line, "done" if done else "pending", phase=self.phase)
 
 
 class MarkdownFormat(Format):
     tick_mark = "x"
+    policy = Policy()
 
     def units(self, document: Document) -> list[Unit]:
         raise NotImplementedError
@@ -72,14 +78,18 @@ class MarkdownFormat(Format):
             title=re.sub(r"^(?:implementation plan|plan|tasks)\s*[:—–-]\s+", "", document.title, flags=re.I),
             context="\n\n".join(filter(None, [*_around(document, units), siblings.text])),
             documents=(name, *siblings.paths),
-            warnings=(*ids.warnings, *siblings.warnings),
+            policy=self.policy,
+            warnings=(*ids.warnings, *siblings.warnings, *_stray_boxes(document, units)),
             faults=tuple(_hidden_tasks(document)),
         )
         plan = self.understand(root, plan, document, units, ids)
         return replace(plan, faults=(*plan.faults, *ids.faults))
 
     def mark(self, data: bytes, done: Sequence[Task]) -> bytes:
-        units = self.units(parse(decode(data)))
+        text = decode(data)
+        if not _OPEN_BOX.search(text):
+            return data
+        units = self.units(parse(text))
         present = list(
             zip(distinct([unit.id for unit in units]), [unit.title for unit in units], strict=True)
         )
@@ -101,6 +111,14 @@ def _around(document: Document, units: list[Unit]) -> Iterator[str]:
             if any(line.strip(" -") and not line.startswith("#") for line in lines):
                 yield "\n".join(lines)
         start = max(start, after)
+
+
+def _stray_boxes(document: Document, units: list[Unit]) -> Iterator[Remark]:
+    owned = {box.line for unit in units for box in unit.body.boxes}
+    stray = [box.line for box in document.whole.boxes if not box.ticked and box.line not in owned]
+    if stray:
+        text = f"This checkbox is part of no task, so it makes no work ({len(stray)} in all)."
+        yield Remark(text, stray[0])
 
 
 def _hidden_tasks(document: Document) -> Iterator[Remark]:

@@ -4,10 +4,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from planproof.model.plan import Check, Plan, Remark, Task
+from planproof.model.plan import Check, Plan, Remark, Task, TaskKind
 from planproof.model.text import one_line
 from planproof.plans.commands import fenced_commands
-from planproof.plans.markdown import Document
+from planproof.plans.inference import hints_of, inferred, kind_in, with_steps
+from planproof.plans.kinds import settled
+from planproof.plans.markdown import Document, plain
 from planproof.plans.markdown_format import MarkdownFormat, Unit
 from planproof.plans.native_fields import FieldReader, stated_checks
 from planproof.plans.ordering import Ids
@@ -33,17 +35,32 @@ class Native(MarkdownFormat):
         return task_headings(document, _TASK) or loose_units(document)
 
     def understand(self, root: Path, plan: Plan, document: Document, units: list[Unit], ids: Ids) -> Plan:
-        exact = bool(units) and _TASK(document.lines[units[0].line - 1].strip("#*[]x ")) is not None
+        exact = any(_TASK(plain(heading.text)) for heading in document.whole.headings if heading.level > 1)
         reader = FieldReader(plan.path, ids, exact=exact)
         read = [reader.read(unit, task) for unit, task in zip(units, plan.tasks, strict=True)]
         acceptance, prose = _acceptance(document, units)
-        return replace(
+        plan = replace(
             plan,
             tasks=tuple(_in_order(read)),
             acceptance=tuple(acceptance),
             warnings=(*plan.warnings, *reader.warnings, *prose),
             faults=(*plan.faults, *reader.faults),
         )
+        if not exact:
+            return inferred(root, plan, units)
+        tasks, kinds = zip(*map(_with_prose, units, plan.tasks), strict=True)
+        return replace(plan, tasks=tuple(settled(tasks, kinds, batched=False)))
+
+
+def _with_prose(unit: Unit, task: Task) -> tuple[Task, TaskKind | None]:
+    """Fields say all that is demanded of a task. Only steps with an `Expected:` add to them."""
+    if task.run or task.tests:
+        return replace(task, hints=() if task.files else hints_of(unit)), "change"
+    if "Expected" in task.text or "`" in task.title:
+        task, kind = with_steps(unit, task)
+    else:
+        task, kind = replace(task, hints=() if task.files else hints_of(unit)), kind_in(unit, task)
+    return task, kind or ("check" if task.verify else "change")
 
 
 def _is_named_as_a_plan(path: Path) -> bool:

@@ -70,8 +70,6 @@ class FieldReader:
         values: dict[str, Any] = {}
         for name, group in found.items():
             values |= self._values(name, group)
-        if "files" not in values:
-            values["hints"] = paths_in("\n".join([task.title, *(p.text for p in unit.body.paragraphs)]))
         return replace(task, **values), "depends_on" in values
 
     def _values(self, name: str, fields: list[Field]) -> dict[str, Any]:

@@ -44,13 +44,20 @@ class Ids:
 
     def listed(self, text: str, line: int | None) -> tuple[str, ...]:
         """Read `T1, T3-T5`, `Task 2 (the parser)` or `none`."""
+        return tuple(dict.fromkeys(self.resolve(name, line) for name in self._names(text)))
+
+    def mentioned(self, text: str) -> list[str]:
+        """The same for prose, in which a name that is no task's means nothing."""
+        return [self.ids[place] for name in self._names(text) if (place := self._place(name)) is not None]
+
+    def _names(self, text: str) -> list[str]:
         text = re.sub(r"[`*#\[\]]", "", _ASIDE.sub(" ", text))
         if _NONE.match(text) and not self.knows(text.strip()):
-            return ()
+            return []
         text = re.sub(r"(?<=\d) (?:to|through|-) (?=\w*\d)", "-", text)
         words = (word.rstrip(".") for word in re.split(r"[\s,;]+", text))
         names = [word for word in words if word and (self.knows(word) or word.lower() not in _FILLER)]
-        return tuple(dict.fromkeys(self.resolve(name, line) for word in names for name in self._range(word)))
+        return [name for word in names for name in self._range(word)]
 
     def _place(self, name: str) -> int | None:
         return self._places.get(name, self._places.get(name.lower()))

@@ -77,16 +77,18 @@ def _heading_units(document: Document, found: list[tuple[Heading, Label]]) -> li
 
 
 def list_units(document: Document, found: Iterable[tuple[Item, Label]], *, deepest: int = 6) -> list[Unit]:
-    """A task is a list entry with all beneath it, up to the next task. Headings down to `deepest` are phases."""
+    """A task is a list entry with all beneath it. Headings down to level `deepest` are phases."""
     entries = list(found)
-    phases = _phases(document, [item.line for item, _ in entries], set(), deepest)
+    lines = [item.line for item, _ in entries]
+    places = zip(
+        entries, _phases(document, lines, set(), deepest), _phases(document, lines, set()), strict=True
+    )
     units = []
-    for place, ((item, (id, title)), phase) in enumerate(zip(entries, phases, strict=True), start=1):
-        end = min(item.end, entries[place][0].line) if place < len(entries) else item.end
-        body = document.between(item.line, end)
+    for place, ((item, (id, title)), phase, under) in enumerate(places, start=1):
+        body = document.between(item.line, min(item.end, lines[place]) if place < len(lines) else item.end)
         id = id or str(place)
         name = title_of(title.split("\n")[0]) or f"Task {id}"
-        units.append(Unit(id, name, item.line, body, body.boxes, phase, item))
+        units.append(Unit(id, name, item.line, body, body.boxes, phase, item, under or ""))
     return units
 
 
@@ -117,7 +119,7 @@ def loose_units(document: Document) -> list[Unit]:
     units = _numbered_headings(document, work, aside)
     if units and _holds_the_boxes(document, units, aside):
         return units
-    boxes = [item for item in document.whole.boxes if item.line not in aside and not _in_a_box(item)]
+    boxes = [item for item in document.whole.boxes if item.line not in aside and not in_a_box(item)]
     ordered = [i for i in document.blocks.items if i.number and not i.parent and i.line not in aside]
     steps = [item for item in ordered if item.line in work]
     items = boxes or steps or (ordered if len(document.blocks.headings) <= 1 else [])
@@ -153,5 +155,5 @@ def _lines_under(document: Document, title: re.Pattern[str]) -> set[int]:
     return {line for heading in found for line in range(heading.line, heading.end)}
 
 
-def _in_a_box(item: Item) -> bool:
-    return item.parent is not None and (item.parent.mark is not None or _in_a_box(item.parent))
+def in_a_box(item: Item) -> bool:
+    return item.parent is not None and (item.parent.mark is not None or in_a_box(item.parent))

@@ -10,6 +10,13 @@ _MODULES = {
     "tasks-json": "workflows.tasks_json.format",
     "improve": "workflows.improve.format",
     "pwk": "workflows.pwk.format",
+    "ralph-prd": "formats.ralph_prd",
+    "taskmaster": "formats.taskmaster",
+    "kiro": "formats.kiro",
+    "openspec": "formats.openspec",
+    "spec-kit": "formats.spec_kit",
+    "superpowers": "formats.superpowers",
+    "ralphex": "formats.ralphex",
     "native": "native",
 }
 

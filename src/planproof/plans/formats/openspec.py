@@ -1,0 +1,49 @@
+"""OpenSpec: `openspec/changes/<name>/tasks.md`. Every checkbox is a task, and each heading a group."""
+
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from planproof.model.plan import Plan
+from planproof.model.policy import Policy
+from planproof.plans.inference import inferred
+from planproof.plans.markdown import Document
+from planproof.plans.markdown_format import MarkdownFormat, Unit
+from planproof.plans.ordering import Ids, chained
+from planproof.plans.outline import Label, list_units, loose_units
+from planproof.plans.places import matching
+
+_NUMBER = re.compile(r"\*{0,2}(\d+[a-z]?(?:\.\d+[a-z]?)+|\d+(?=[.)]))[.):]?\*{0,2}\s+")
+
+
+class OpenSpec(MarkdownFormat):
+    name = "openspec"
+    policy = Policy(batch="phase", implied_order=True)
+
+    def find(self, root: Path) -> list[Path]:
+        return matching(root, "openspec/changes/*/tasks.md")
+
+    def claims(self, path: Path, text: str) -> bool:
+        in_changes = "openspec" in path.parts[-6:] and "changes" in path.parts[-5:]
+        return path.name.lower() == "tasks.md" and (in_changes or path.with_name("proposal.md").is_file())
+
+    def siblings(self, root: Path, path: Path, document: Document) -> list[Path]:
+        specs = sorted(path.parent.glob("specs/**/*.md"))
+        return [path.with_name("proposal.md"), path.with_name("design.md"), *specs]
+
+    def units(self, document: Document) -> list[Unit]:
+        found = ((item, _label(item.text)) for item in document.whole.boxes)
+        return list_units(document, found) or loose_units(document)
+
+    def understand(self, root: Path, plan: Plan, document: Document, units: list[Unit], ids: Ids) -> Plan:
+        plan = inferred(root, plan, units)
+        return replace(plan, tasks=tuple(chained(plan.tasks)))
+
+
+def _label(text: str) -> Label:
+    number = _NUMBER.match(text)
+    return (number[1], text[number.end() :]) if number else ("", text)
+
+
+FORMAT = OpenSpec()

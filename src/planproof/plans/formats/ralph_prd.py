@@ -1,0 +1,134 @@
+"""ralph: `prd.json`, with user stories that pass or do not, and a `progress.txt` beside it."""
+
+import re
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from planproof.model.plan import Plan, Remark, Task
+from planproof.model.policy import Policy
+from planproof.model.result import RunResult
+from planproof.model.text import one_line, trimmed
+from planproof.plans.companions import add_lines, text_of
+from planproof.plans.format import Format
+from planproof.plans.identity import plan_name
+from planproof.plans.json_file import JsonFile, parse_json
+from planproof.plans.json_format import (
+    Entry,
+    arranged,
+    as_text,
+    entries_at,
+    entries_of,
+    fingerprint,
+    with_criteria,
+)
+from planproof.plans.ordering import Ids
+from planproof.plans.places import matching
+from planproof.plans.source import decode, patched, shown
+
+_KEYS = ("userStories", "stories", "user_stories")
+_STATUS_KEYS = ("passes",)
+
+
+class RalphPrd(Format):
+    name = "ralph-prd"
+
+    def find(self, root: Path) -> list[Path]:
+        return matching(root, "prd.json", "scripts/ralph/prd.json") + list(root.glob(".ralph/prd.json"))
+
+    def claims(self, path: Path, text: str) -> bool:
+        return path.suffix.lower() == ".json" and _key(parse_json(text)) is not None
+
+    def read(self, root: Path, path: Path, text: str) -> Plan:
+        name = shown(root, path)
+        file = parse_json(text, name)
+        entries = _stories(file)
+        ids = Ids([entry.id for entry in entries], [file.line(*entry.path) for entry in entries])
+        tasks = [_task(file, entry, id) for entry, id in zip(entries, ids.ids, strict=True)]
+        tasks, implied = arranged(tasks, entries, ids)
+        unclear = [
+            Remark(
+                "`passes` is neither true nor false.",
+                file.line(*entry.path, "passes"),
+                mend="Write one of them.",
+            )
+            for entry in entries
+            if entry.value.get("passes") not in (True, False, None)
+        ]
+        progress = shown(root, path.with_name("progress.txt"))
+        about = {key: value for key, value in file.value.items() if key not in (*_KEYS, "branchName")}
+        return Plan(
+            path=name,
+            format=self.name,
+            name=plan_name(root, path),
+            digest=fingerprint(file.value, _STATUS_KEYS),
+            tasks=tuple(tasks),
+            title=one_line(str(file.value.get("project") or "")),
+            context=f"{as_text(about, ())}\n\n{_patterns(text_of(root, progress))}".strip(),
+            policy=Policy(implied_order=implied),
+            documents=(name,),
+            status_files=(progress,),
+            warnings=tuple(ids.warnings),
+            faults=(*ids.faults, *unclear),
+        )
+
+    def mark(self, data: bytes, done: Sequence[Task]) -> bytes:
+        file = parse_json(decode(data))
+        stories = entries_of(done, _stories(file))
+        return patched(
+            data, [edit for story in stories for edit in file.assign(story.path, {"passes": True})]
+        )
+
+    def write_back(self, root: Path, plan: Plan, result: RunResult) -> None:
+        (progress,) = plan.status_files
+        written = set(text_of(root, progress).split("\n"))
+        entries = []
+        for task in result.tasks:
+            what = f"- {one_line(task.title)} ({f'commit {task.commit[:7]}' if task.commit else 'no change'})"
+            if task.status == "done" and task.finished_at and what not in written:
+                day = time.strftime("%Y-%m-%d %H:%M", time.localtime(task.finished_at))
+                entries.append(f"\n## {day} - {task.id}\n{what}\n---\n")
+        if entries and not result.dry_run:
+            add_lines(root, progress, "".join(entries), opening="# Ralph Progress Log\n---\n")
+
+
+def _key(file: JsonFile) -> str | None:
+    holds = (key for key in _KEYS if isinstance(file.value, dict) and isinstance(file.value.get(key), list))
+    return next(holds, None)
+
+
+def _stories(file: JsonFile) -> list[Entry]:
+    """By priority, 1 first."""
+    key = _key(file)
+    return sorted(entries_at(file, key), key=_priority) if key else []
+
+
+def _priority(entry: Entry) -> float:
+    number = re.fullmatch(r"P?(-?\d{1,9}(?:\.\d+)?)", str(entry.value.get("priority")))
+    return float(number[1]) if number else float("inf")
+
+
+def _task(file: JsonFile, entry: Entry, id: str) -> Task:
+    task = Task(
+        id=id,
+        title=entry.title,
+        text=as_text(entry.value, _STATUS_KEYS),
+        line=file.line(*entry.path),
+        status="done" if entry.value.get("passes") is True else "pending",
+        commit=f"feat: {entry.id} - {entry.title}",
+    )
+    key = next((key for key in entry.value if key.lower().startswith("acceptance")), "")
+    listed = entry.value.get(key) or []
+    texts = enumerate(listed if isinstance(listed, list) else [listed])
+    return with_criteria(
+        task, [Remark(str(text), file.line(*entry.path, key, place)) for place, text in texts]
+    )
+
+
+def _patterns(progress: str) -> str:
+    """What earlier iterations learned about the codebase."""
+    found = re.search(r"^## Codebase Patterns\n(?:(?!## |---).*\n)*", progress, re.M)
+    return trimmed(found[0]) if found else ""
+
+
+FORMAT = RalphPrd()

@@ -1,0 +1,97 @@
+"""superpowers: `### Task N:` sections with files and test-first steps, and a ledger of finished tasks."""
+
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from planproof.model.plan import Plan
+from planproof.model.policy import Policy
+from planproof.model.result import RunResult
+from planproof.model.text import one_line
+from planproof.plans.companions import add_lines, text_of
+from planproof.plans.inference import inferred
+from planproof.plans.markdown import Document
+from planproof.plans.markdown_format import MarkdownFormat, Unit
+from planproof.plans.ordering import Ids, chained
+from planproof.plans.outline import labelled, loose_units, task_headings
+from planproof.plans.paths import paths_in
+from planproof.plans.places import matching
+
+_TASK = labelled("task")
+_LEDGERS = ".superpowers/sdd"
+_COMPLETE = re.compile(r"^(?:- )?Task ([\w.-]+): complete\b(?:.*?, by Planproof\) (.*))?", re.M)
+
+
+class Superpowers(MarkdownFormat):
+    name = "superpowers"
+    policy = Policy(implied_order=True, new_tests_in_scope=True)
+
+    def find(self, root: Path) -> list[Path]:
+        return matching(root, "docs/superpowers/plans/*.md", "docs/superpowers/plans/*/*.md")
+
+    def claims(self, path: Path, text: str) -> bool:
+        return "/superpowers/plans/" in path.as_posix() or bool(
+            re.search(r"^>.*\bsuperpowers:", text[:5000], re.M)
+        )
+
+    def siblings(self, root: Path, path: Path, document: Document) -> list[Path]:
+        """The design that the opening names, or the one that shares the plan's name."""
+        first = next(iter(self.units(document)), None)
+        opening = document.between(1, first.line if first else 1)
+        fields = [field for field in opening.fields() if re.match(r"spec|design", field.name)]
+        named = [root / name for field in fields for name in paths_in(field.value) if name.endswith(".md")]
+        design = f"{path.stem.removesuffix('-implementation').removesuffix('-plan')}-design.md"
+        return [*named, path.with_name(design), path.parent.parent / "specs" / design]
+
+    def units(self, document: Document) -> list[Unit]:
+        return task_headings(document, _TASK) or loose_units(document)
+
+    def understand(self, root: Path, plan: Plan, document: Document, units: list[Unit], ids: Ids) -> Plan:
+        plan = inferred(root, plan, units, scoped=True)
+        complete = _complete(root, plan)
+        tasks = [
+            replace(task, status="done") if _is_listed(complete, task.id, task.title) else task
+            for task in chained(plan.tasks)
+        ]
+        return replace(plan, tasks=tuple(tasks), status_files=(_ledger(plan), f"{_LEDGERS}/.gitignore"))
+
+    def write_back(self, root: Path, plan: Plan, result: RunResult) -> None:
+        complete = _complete(root, plan)
+        lines = [
+            f"Task {task.id}: complete ({f'commit {task.commit[:7]}' if task.commit else 'no change'},"
+            f" by Planproof) {one_line(task.title)}\n"
+            for task in result.tasks
+            if task.status == "done" and task.finished_at and not _is_listed(complete, task.id, task.title)
+        ]
+        if lines and not result.dry_run:
+            add_lines(root, f"{_LEDGERS}/.gitignore", "", opening="*\n")
+            heading = f"# SDD ledger — plan: {plan.path}\n\n"
+            foreign = not _is_about(text_of(root, _ledger(plan)), plan)
+            add_lines(root, _ledger(plan), (heading if foreign else "") + "".join(lines))
+
+
+def _ledger(plan: Plan) -> str:
+    return f"{_LEDGERS}/{Path(plan.path).stem}/progress.md"
+
+
+def _is_about(ledger: str, plan: Plan) -> bool:
+    names = re.findall(r"^(?:# SDD ledger\W+)?plan: *`?([^`\n]+)", ledger, re.I | re.M)
+    return any(
+        f"/{name.strip()}".endswith(f"/{plan.path}") or plan.path.endswith(f"/{name.strip()}")
+        for name in names
+    )
+
+
+def _complete(root: Path, plan: Plan) -> set[tuple[str, str]]:
+    """Ids repeat across plans, so a ledger counts only if it names this one. Older ones lie in no folder."""
+    ledgers = (text_of(root, name) for name in (_ledger(plan), f"{_LEDGERS}/progress.md"))
+    return {entry for ledger in ledgers if _is_about(ledger, plan) for entry in _COMPLETE.findall(ledger)}
+
+
+def _is_listed(complete: set[tuple[str, str]], id: str, title: str) -> bool:
+    """Our own lines carry the title, so that they cannot finish another task after a renumbering."""
+    return (id, "") in complete or (id, one_line(title)) in complete
+
+
+FORMAT = Superpowers()

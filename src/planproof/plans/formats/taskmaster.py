@@ -1,0 +1,154 @@
+"""Task Master: `.taskmaster/tasks/tasks.json`, with a list of tasks for each tag."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from planproof.model.errors import PlanproofError
+from planproof.model.plan import Plan, Remark, Status, Task
+from planproof.model.policy import Policy
+from planproof.model.text import one_line
+from planproof.plans.companions import text_of
+from planproof.plans.format import Format
+from planproof.plans.identity import plan_name, slug
+from planproof.plans.json_file import JsonFile, parse_json
+from planproof.plans.json_format import (
+    Entry,
+    arranged,
+    as_text,
+    entries_at,
+    entries_of,
+    fingerprint,
+    with_criteria,
+)
+from planproof.plans.ordering import Ids
+from planproof.plans.places import matching
+from planproof.plans.source import Edit, decode, patched, shown
+
+_STATUS_KEYS = ("status", "updatedAt")
+_STATUSES: dict[str, Status] = {
+    "pending": "pending",
+    "todo": "pending",
+    "in-progress": "running",
+    "done": "done",
+    "completed": "done",
+    "cancelled": "skipped",
+    "deferred": "skipped",
+    "review": "skipped",
+    "blocked": "skipped",
+}
+
+
+class TaskMaster(Format):
+    name = "taskmaster"
+
+    def find(self, root: Path) -> list[Path]:
+        return matching(root, ".taskmaster/tasks/tasks.json", "tasks/tasks.json")
+
+    def claims(self, path: Path, text: str) -> bool:
+        if path.suffix.lower() != ".json":
+            return False
+        value = parse_json(text).value
+        # An editor's tasks.json has `tasks` too, with labels and no titles.
+        untagged = _has_tasks(value) and all(isinstance(t, dict) and "title" in t for t in value["tasks"][:1])
+        return untagged or bool(_tags(value))
+
+    def read(self, root: Path, path: Path, text: str) -> Plan:
+        name = shown(root, path)
+        file = parse_json(text, name)
+        tags = _tags(file.value)
+        tag = _current_tag(root, path, tags) if tags else None
+        entries = _entries(file, tag)
+        ids = Ids([entry.id for entry in entries], [file.line(*entry.path) for entry in entries])
+        tasks = [_task(file, entry, id, tag) for entry, id in zip(entries, ids.ids, strict=True)]
+        tasks, implied = arranged(tasks, entries, ids)
+        return Plan(
+            path=name,
+            format=self.name,
+            name=plan_name(root, path) + ("" if tag in (None, "master") else f"-{slug(str(tag))}"),
+            digest=fingerprint([tag, [entry.value for entry in entries]], _STATUS_KEYS),
+            tasks=tuple(tasks),
+            policy=Policy(implied_order=implied),
+            documents=(name,),
+            warnings=(*ids.warnings, *_left_alone(file, entries, [other for other in tags if other != tag])),
+            faults=(*ids.faults, *_unknown_statuses(file, entries)),
+        )
+
+    def mark(self, data: bytes, done: Sequence[Task]) -> bytes:
+        """Tags may hold copies of each other's tasks, so a task's `phase` says whose it is."""
+        file = parse_json(decode(data))
+        edits: list[Edit] = []
+        for tag in {task.phase for task in done}:
+            for entry in entries_of([task for task in done if task.phase == tag], _entries(file, tag)):
+                edits += file.assign(entry.path, {} if _status(entry.value) == "done" else {"status": "done"})
+                subtasks = entry.value.get("subtasks")
+                for place, subtask in enumerate(subtasks if isinstance(subtasks, list) else []):
+                    if isinstance(subtask, dict) and _status(subtask) in ("pending", "running"):
+                        edits += file.assign((*entry.path, "subtasks", place), {"status": "done"})
+        return patched(data, edits)
+
+
+def _has_tasks(value: Any) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("tasks"), list)
+
+
+def _tags(value: Any) -> list[str]:
+    return [tag for tag, inner in value.items() if _has_tasks(inner)] if isinstance(value, dict) else []
+
+
+def _entries(file: JsonFile, tag: str | None) -> list[Entry]:
+    if tag is None:
+        return entries_at(file, "tasks") if _has_tasks(file.value) else []
+    return entries_at(file, tag, "tasks") if tag in _tags(file.value) else []
+
+
+def _current_tag(root: Path, path: Path, tags: list[str]) -> str:
+    name = shown(root, path.parent.parent / "state.json")
+    state = JsonFile(text_of(root, name) or "{}", name).value if ".taskmaster" in path.parts else {}
+    wanted = (state.get("currentTag") if isinstance(state, dict) else None, "master", *tags[: len(tags) == 1])
+    tag = next((tag for tag in wanted if tag in tags), None)
+    if tag is None:
+        cause = f"{shown(root, path)} has several tags, and none is current: {one_line(', '.join(tags))}."
+        raise PlanproofError(cause, "Choose one with `task-master use-tag NAME`.")
+    return tag
+
+
+def _word(value: dict[str, Any]) -> str:
+    return str(value.get("status") or "pending").strip().lower().replace("_", "-").replace(" ", "-")
+
+
+def _status(value: dict[str, Any]) -> Status | None:
+    return _STATUSES.get(_word(value))
+
+
+def _task(file: JsonFile, entry: Entry, id: str, tag: str | None) -> Task:
+    value = dict(entry.value)
+    if isinstance(value.get("subtasks"), list):
+        value["subtasks"] = [
+            s for s in value["subtasks"] if not isinstance(s, dict) or _status(s) != "skipped"
+        ]
+    text, line = as_text(value, _STATUS_KEYS), file.line(*entry.path)
+    task = Task(id, entry.title, text, line, _status(value) or "pending", phase=tag)
+    strategy = value.get("testStrategy")
+    criteria = [Remark(str(strategy), file.line(*entry.path, "testStrategy"))] if strategy else []
+    return with_criteria(task, criteria)
+
+
+def _left_alone(file: JsonFile, entries: list[Entry], other_tags: list[str]) -> Iterator[Remark]:
+    for entry in entries:
+        if (word := _word(entry.value)) in ("review", "blocked"):
+            text = f"Task {entry.id} has the status “{word}”, so it is left alone."
+            yield Remark(text, file.line(*entry.path, "status"), mend="Set it to pending to have it done.")
+    if other_tags:
+        text = f"Only the current tag is read. The file also has: {one_line(', '.join(other_tags))}."
+        yield Remark(text, mend="Change it with `task-master use-tag NAME`.")
+
+
+def _unknown_statuses(file: JsonFile, entries: list[Entry]) -> Iterator[Remark]:
+    for entry in entries:
+        if _status(entry.value) is None:
+            text = f"Task {entry.id} has the unknown status “{one_line(str(entry.value['status']), 40)}”."
+            yield Remark(text, file.line(*entry.path, "status"), mend="Set it to pending, done or deferred.")
+
+
+FORMAT = TaskMaster()

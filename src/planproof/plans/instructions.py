@@ -1,0 +1,189 @@
+"""What the steps of a task say to run, and which of that must still hold once the task is finished."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from operator import attrgetter
+
+from planproof.model.plan import Check, Remark
+from planproof.model.text import one_line
+from planproof.plans.blocks import Fence, Paragraph
+from planproof.plans.commands import (
+    can_be_check,
+    commands_in,
+    expects_failure,
+    fenced_commands,
+    is_routine,
+    read_check,
+    runs_tests,
+)
+from planproof.plans.markdown import Section, code_spans
+from planproof.plans.paths import cleaned, is_path
+
+_EXPECTED = re.compile(r"(?:^|(?<=[.`)—–-] ))[*_]{0,2}Expect(?:ed)?\b(?: [\w ]{1,20}(?=:))?[*_:]*", re.M)
+_STEP = re.compile(r"\W*step \d+\w?\W*", re.I)
+_ASKS = re.compile(
+    r"(?:^|[.:;—–(] ?|\band |\bthen )[\W\d]{0,12}(?:(?:re-?)?run|execute|verify|verification|confirm|ensure"
+    r"|validate|check)\b|^\W*$",
+    re.I | re.M,
+)
+_WORK = re.compile(
+    r"\W*(?:implement|write|add|create|fix|make|update|modify|replace|remove|delete|restore|revert|rename|move"
+    r"|refactor|extract|wire|apply|change|edit|rewrite|green|minimal)\b",
+    re.I,
+)
+_PASSES = re.compile(
+    r"\b(?:pass(?:es|ed|ing)?|succe\w+|green|clean(?:ly)?|ok|compiles|builds|exits? (?:with )?(?:code )?`?0"
+    r"|(?:no|zero|0) (?:\w+ )?(?:errors?|failures?|warnings?|issues))\b",
+    re.I,
+)
+_HEDGED = re.compile(
+    r"\b(?:or|if|unless|except|may|might|until|no new|skip\w*|optional\w*|remaining|reports? (?:only|\d+))\b",
+    re.I,
+)
+_SEES_RED = re.compile(r"\b(?:to|and|must|should|it|they|tests?) (?:\w+ ){0,3}fail(?:s|ure|ing)?\b|\bRED\b")
+_FOLDER = re.compile(r"\W*(?:from|in|inside|under) (?:the )?`([\w./-]+)`")
+_COMMIT = re.compile(
+    r"""git commit\b[^\n"']*?-\w*m\s*(?:"\$\(cat <<-?'?(\w+)'?\n(.*?)\n\s*\1|"([^"]+)"|'([^']+)')""", re.S
+)
+
+
+@dataclass(slots=True)
+class _Run:
+    command: str
+    expected: str
+    line: int
+    step: str
+    asked: bool
+    """The plan says to run it, and does not just mention it."""
+
+
+@dataclass(slots=True)
+class Instructions:
+    checks: list[Check] = field(default_factory=list)
+    unchecked: list[Remark] = field(default_factory=list)
+    """Commands whose expected result no exit status settles."""
+    sees_red: bool = False
+    """A step watches tests fail."""
+    ends_red: bool = False
+    """And no later step makes them pass."""
+
+
+def read_instructions(body: Section) -> Instructions:
+    found = Instructions()
+    if not any("`" in paragraph.text for paragraph in body.paragraphs) and not body.fences:
+        return found
+    last_work = max((p.line for p in body.paragraphs if _is_work(p)), default=0)
+    for run in _runs(body):
+        final = run.line >= last_work
+        if not run.asked or not can_be_check(run.command):
+            _note(found, run, final=final)
+        elif _meant_to_fail(run) and (runs_tests(run.command) or not final):
+            found.checks = [check for check in found.checks if check.command != run.command]
+            found.sees_red |= runs_tests(run.command)
+            found.ends_red = runs_tests(run.command) and final
+        elif check := _check(run, final=final):
+            found.checks.append(check)
+            found.ends_red &= not runs_tests(run.command)
+        else:
+            _note(found, run, final=final)
+    latest = {check.command: check for check in found.checks}
+    found.checks = list(latest.values())
+    return found
+
+
+def _meant_to_fail(run: _Run) -> bool:
+    if expects_failure(run.expected):
+        return True
+    said = f"{run.step} {run.expected[:200]}"
+    return is_routine(run.command) and bool(_SEES_RED.search(said)) and not _PASSES.search(run.expected)
+
+
+def _check(run: _Run, *, final: bool) -> Check | None:
+    """Only what is routine can be trusted to outlast the steps that follow it."""
+    check = read_check(run.command, run.expected, run.line)
+    if check is None or _HEDGED.search(run.expected):
+        return None
+    if is_routine(run.command) and check.expect == "success":
+        doubtful = re.search(r"\b(?:errors?|fail\w*)\b", run.expected, re.I) and not _PASSES.search(
+            run.expected
+        )
+        return None if doubtful else check
+    settled = check.expect != "success" or check.output or _PASSES.search(run.expected)
+    return check if final and settled else None
+
+
+def _note(found: Instructions, run: _Run, *, final: bool) -> None:
+    if final and run.asked and re.search(r"\w\w", run.expected) and not run.command.startswith("git "):
+        text = f"`{one_line(run.command, 120)}` {one_line(run.expected)}"
+        found.unchecked.append(Remark(text, run.line))
+
+
+def _is_step(paragraph: Paragraph) -> bool:
+    item = paragraph.item
+    begins_entry = item is not None and item.line == paragraph.line and bool(item.mark or item.number)
+    return begins_entry or bool(_STEP.match(paragraph.text))
+
+
+def _is_work(paragraph: Paragraph) -> bool:
+    step = _STEP.match(paragraph.text)
+    return _is_step(paragraph) and bool(_WORK.match(paragraph.text, step.end() if step else 0))
+
+
+def _runs(body: Section) -> list[_Run]:
+    """An `Expected:` speaks of the commands before it in the same step."""
+    runs: list[_Run] = []
+    answered, step, lead = 0, "", ""
+    blocks: list[Paragraph | Fence] = [*body.paragraphs, *body.fences]
+    for block in sorted(blocks, key=attrgetter("line")):
+        if isinstance(block, Fence):
+            asked = bool(_ASKS.search(lead) or _ASKS.search(step)) and not _WORK.match(lead)
+            runs += [_Run(*row, step, asked and bool(lead)) for row in fenced_commands(block)]
+            continue
+        if _is_step(block):
+            answered, step = len(runs), block.text.split("\n")[0][:200]
+        lead, offset = block.text[-300:].split("\n")[-1], 0
+        for index, part in enumerate(_EXPECTED.split(block.text)):
+            expected, again, rest = (
+                re.split(r"(\n\W{0,2}Run\b|\Z)", part, maxsplit=1) if index else ("", "", part)
+            )
+            if index:
+                for run in runs[answered:]:
+                    run.expected, run.asked = expected.strip(), True
+                answered, lead = len(runs), ""
+            runs += _inline(again + rest, block.line + offset + expected.count("\n"), step)
+            offset += part.count("\n")
+    return runs
+
+
+def _inline(text: str, line: int, step: str) -> Iterator[_Run]:
+    for offset, said in enumerate(text.split("\n")):
+        commands = commands_in(said)
+        asked = bool(commands and _ASKS.search(said.split("`")[0][:300]))
+        shared = commands[-1][1] if commands else ""
+        for command, words in commands:
+            # In "`a`, `b` and `c` pass", the last words speak of all.
+            expected = words if re.sub(r"\b(?:and|then)\b|\W", "", words) else shared
+            folder = _FOLDER.match(expected)
+            if folder and not is_path(folder[1].rstrip("/")) and not command.startswith("cd "):
+                command = f"cd {folder[1]} && {command}"
+            yield _Run(command, expected, line + offset, step, asked)
+
+
+def commit_step(body: Section) -> tuple[str | None, list[str]]:
+    """The message of the task's one commit, and the files that it stages."""
+    spans = (span for p in body.paragraphs if "git " in p.text for span in code_spans(p.text))
+    shell = (
+        fence.text for fence in body.fences if fence.language in ("", "bash", "sh", "shell", "powershell")
+    )
+    script = "\n".join([*shell, *spans]).replace("\\\n", " ")[:50_000]
+    messages = [found[2] or found[3] or found[4] or "" for found in _COMMIT.finditer(script)]
+    staged = (line.split() for line in re.findall(r"\bgit (?:add|rm|mv) ([^\n&;|]+)", script))
+    files = [path for words in staged for word in words if is_path(path := cleaned(word.strip("\"'")))]
+    if len(messages) != 1 or re.search(r"\$[({]|<\w+>(?:\s|$)", messages[0].split("\n")[0]):
+        return None, files
+    # The plan's author did not write this commit, so its credits do not apply.
+    lines = [
+        line.strip() for line in messages[0].split("\n") if not re.match(r"\s*co-authored-by:", line, re.I)
+    ]
+    return "\n".join(lines).strip() or None, files

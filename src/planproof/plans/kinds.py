@@ -1,0 +1,141 @@
+"""Recognises the tasks that are no ordinary change. In doubt a task is a change, so that no work is dropped."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from planproof.model.plan import Remark, Task, TaskKind
+from planproof.plans.commands import commands_in, is_routine
+from planproof.plans.markdown import split_code
+
+_TAGS = re.compile(r"^(?:\W*\[[^\]]{1,20}\])*\W*(?:step \d+\w?\W*|\d+(?:\.\d+)*\W+)?", re.I)
+_AUTHORS = re.compile(
+    r"(?:^|[.,;:&+—–(/-] ?|\b(?:and|then|to|or) )(?:implement|write|add|create|update|modify|replace|remove|delete"
+    r"|rename|move|refactor|extract|wire|edit|rewrite|document|record|generate|regenerate|install|configure"
+    r"|migrate|bump|extend|define|introduce|change|set up|convert|optimi[sz]e|improve|clean ?up|fix|resolve"
+    r"|address|capture|commit the|apply|handle|enforce|reject|support|make(?! sure| test| lint| check))\b",
+    re.I | re.M,
+)
+_IF_NEEDED = re.compile(
+    r"\b(?:fix|resolve|address) (?:any|all|remaining|every|whatever)\b[^.;\n]{0,60}"
+    r"|\b(?:fix|resolve|address) (?:\w+ )?(?:issues|errors|failures|warnings|offen[cs]es|regressions)\b",
+    re.I,
+)
+_SUITE = (
+    r"(?:(?:the|all|full|entire|whole|existing|complete|project|unit|integration|final|new|that|of|full-suite) )*"
+    r"(?:tests?(?: suites?)?|suites?|lint(?:ers?|ing)?|type ?-?check\w*|build|checks|regression\w*)\b"
+)
+_RUNS_THE_SUITE = re.compile(
+    rf"(?:re-?)?run {_SUITE}|(?:verify|confirm|ensure|check|make sure) {_SUITE} (?:still |all )?"
+    r"(?:pass|succeed|fail|are green|is green|is clean)|all (?:\w+ )?tests (?:still )?pass",
+    re.I,
+)
+_SUMS_UP = re.compile(
+    r"(?:(?:final|full|overall|complete|end-to-end|regression|run|the|and|build|test|suite) )*"
+    r"(?:verification|validation|checkpoint|checks?|quality gates?|verify|verify (?:the )?acceptance criteria"
+    r"|verify everything)(?: (?:pass|gate|sweep|run))?(?:$| ?[:(—–-])",
+    re.I,
+)
+_LOOKS = re.compile(
+    r"(?:re-?)?run\b|execute|verify|confirm|ensure (?:all|that|no|the)|check|make sure|expect|review|inspect|all\b"
+    r"|ask the user|requirements|files|none|no (?:new |source |code )?(?:files|changes)|commit|$",
+    re.I,
+)
+_BY_HAND = re.compile(
+    r"^(?:\w+ )?manual(?:ly)? (?:\w+ )?(?:test|verif|check|smoke|qa\b|validat|inspect|review|confirm|run\b|try\b)"
+    r"|^(?:check|test|verify|confirm|try|inspect|review|smoke)\b.{0,200}\b(?:by hand|manually|by eye)\b"
+    r"|^(?:visually (?:check|verify|inspect|confirm)|(?:manual|human)(?: step| task)?:)",
+    re.I,
+)
+_TAGGED_MANUAL = re.compile(r"[\[(](?:manual|human|by hand)(?: only| step| task)?[\])]", re.I)
+_OBSERVES = re.compile(
+    r"(?:verify|confirm|check) that\b|confirm (?!dialog|modal|button)|run quickstart|smoke[ -]test"
+    r"|verify .{1,120}\b(?:works?|still|unchanged|pass(?:es)?|correctly|as expected)\b",
+    re.I,
+)
+_WRITES_RED = re.compile(
+    r"^(?:(?:write|add|create|author) (?:[\w-]+ ){0,3})?(?:failing|red) (?:[\w/-]+ ){0,3}(?:tests?|specs?)\b"
+    r"|^(?:write|add|create)\b.{0,200}\btests?\b.{0,200}\b(?:must|should|will|that|which|they|expected to) fail"
+    r"(?: (?:first|initially|before|until|for now)|\W*$|\))|^(?-i:RED)\b.{0,200}\btest|\btests?\b.{0,200}\(red\)",
+    re.I,
+)
+_ALSO_GREEN = re.compile(
+    r"(?:\band|\bthen|[,;+]) (?:implement|fix|make (?:it|them)|add the)\b|\bgreen\b", re.I
+)
+_TESTS_COME_FIRST = re.compile(
+    r"\btests? first\b|\btests?\b.*\b(?:must fail|TDD)\b|^\W*tests for user story", re.I
+)
+
+
+def kind_of(task: Task, steps: Sequence[str], *, under: str = "", has_code: bool = False) -> TaskKind | None:
+    """`steps` is the task's prose, and `under` the heading above it.
+
+    None: it asks to observe something that no command shows. `settled` decides who does that.
+    """
+    title = _bare(task.title[:400])
+    if _WRITES_RED.search(title) and not _ALSO_GREEN.search(title):
+        implements = any(re.match(r"implement|write (?:the )?minimal", _bare(step), re.I) for step in steps)
+        return "change" if implements else "red"
+    if _TESTS_COME_FIRST.search(under) and re.search(r"test|spec", title, re.I):
+        return "red"
+    if _TAGGED_MANUAL.search(task.title):
+        return "manual"
+    kind = _claimed(title, task)
+    if kind == "change" or task.files or has_code or any(_authors(text) for text in (title, *steps)):
+        return "change"
+    if kind != "check":
+        return kind
+    if not all(_LOOKS.match(_bare(step)) or step.startswith("`") for step in steps):
+        return "change" if _SUMS_UP.match(title) and not task.verify else None
+    runs = task.verify or any(_RUNS_THE_SUITE.search(text[:400]) for text in (title, *steps))
+    return "check" if runs else None if steps else "change"
+
+
+def _claimed(title: str, task: Task) -> TaskKind | None:
+    """What the title alone suggests."""
+    if _BY_HAND.search(title):
+        return "manual"
+    commands = [command for command, _ in commands_in(title)]
+    if commands and re.match(r"(?:re-?)?run\b|verify|confirm|ensure|check|validate|execute|`", title, re.I):
+        checked = {check.command.split(" && ")[-1] for check in task.verify}
+        if all(command.split(" && ")[-1] in checked for command in commands):
+            return "check" if title[:3].lower() == "run" or all(map(is_routine, commands)) else None
+    elif _RUNS_THE_SUITE.match(title) or _SUMS_UP.match(title):
+        return "check"
+    return None if _OBSERVES.match(title) else "change"
+
+
+def settled(tasks: Sequence[Task], kinds: Sequence[TaskKind | None], *, batched: bool) -> list[Task]:
+    """Failing tests need a change to follow them.
+
+    Observing leaves no diff. Within a batch of changes the agent does it on the way; alone, a person must.
+    """
+    busy = {task.phase for task, kind in zip(tasks, kinds, strict=True) if batched and kind == "change"}
+    last_change = max((place for place, kind in enumerate(kinds) if kind == "change"), default=-1)
+    result = []
+    for place, (task, kind) in enumerate(zip(tasks, kinds, strict=True)):
+        if kind is None:
+            kind = "change" if task.phase in busy else "manual"
+        elif kind == "red" and place > last_change:
+            kind = "change"
+        result.append(task if kind == "change" else replace(task, kind=kind))
+    return result
+
+
+def observations(steps: Sequence[Remark]) -> tuple[Remark, ...]:
+    """What a check task says to look at, beyond running things."""
+    wanted = re.compile(r"verify|confirm|ensure|check|review|inspect|make sure", re.I)
+    prose = (step for step in steps if wanted.match(_bare(step.text)) and not commands_in(step.text))
+    return tuple(step for step in prose if not _RUNS_THE_SUITE.search(step.text[:400]))
+
+
+def _bare(text: str) -> str:
+    """Without leading tags, numbers and emphasis."""
+    text = text.replace("**", "").strip()
+    return text if text.startswith("`") else _TAGS.sub("", text, count=1)
+
+
+def _authors(text: str) -> bool:
+    prose = "`".join(split_code(_bare(text))[::2])
+    return bool(_AUTHORS.search(_IF_NEEDED.sub("", prose)))
