@@ -1,25 +1,70 @@
 """The test runners that we know, and the choice among them."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from importlib import import_module
 from typing import cast
 
-from planproof.model.evidence import SuiteRun
+import msgspec
+
+from planproof.model.evidence import Completed, SuiteRun
 from planproof.suites.runner import Runner, SuiteRequest
+from planproof.workspace.processes import LineHandler
 
 RUNNERS = {
     "pytest": "pytest_runner",
+    "unittest": "unittest_runner",
+    "vitest": "vitest_runner",
+    "jest": "jest_runner",
+    "node:test": "node_runner",
+    "go": "go_runner",
+    "cargo": "cargo_runner",
 }
-"""Each runner's name and module. The first to claim a command gets it."""
+"""Each runner's name and module."""
 
 
 def run_suite(request: SuiteRequest) -> SuiteRun:
     """Run a project's test command. Where no known runner takes part, the exit code is all there is."""
-    for name in RUNNERS:
-        if _runner(name).claims(request.command, request.directory):
-            return _runner(name).run(request)
+    if request.project.junit:
+        from planproof.suites import junit_runner
+
+        return junit_runner.run(request)
+    claimants = [
+        runner for runner in map(_runner, RUNNERS) if runner.claims(request.command, request.directory)
+    ]
+    if len(claimants) > 1:
+        # Narrowed to another runner's files, one of them would find no tests and fail the whole command.
+        return _together(claimants, replace(request, files=()))
     # pytest reports from behind any wrapper, so it is worth listening for even when nothing names it.
-    return _runner("pytest").run(request)
+    return (claimants[0] if claimants else _runner("pytest")).run(request)
 
 
 def _runner(name: str) -> Runner:
     return cast(Runner, import_module(f"planproof.suites.{RUNNERS[name]}"))
+
+
+def _together(runners: list[Runner], request: SuiteRequest) -> SuiteRun:
+    """Run the command once with every runner listening: each one's `execute` is the next one's `run`."""
+    *inner, outer = runners
+    if not inner:
+        return outer.run(request)
+    runs: list[SuiteRun] = []
+
+    def execute(command: str, variables: Mapping[str, str], _: LineHandler | None) -> Completed:
+        nested = replace(
+            request,
+            command=command,
+            environment={**request.environment, **variables},
+            execute=lambda command, more, on_line: request.execute(command, {**variables, **more}, on_line),
+        )
+        runs.append(_together(inner, nested))
+        return runs[-1].completed
+
+    runs.append(outer.run(replace(request, execute=execute)))
+    started = [run for run in runs if run.runner]
+    if not started:
+        return runs[0]
+    whole = all(run.cases is not None for run in started)
+    cases = tuple(case for run in started for case in run.cases or ()) if whole else None
+    forged = tuple(dict.fromkeys(sign for run in started for sign in run.forged))
+    return msgspec.structs.replace(started[0], cases=cases, forged=forged)

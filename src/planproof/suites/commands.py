@@ -1,0 +1,175 @@
+"""Finds the programs that a shell command reaches through scripts and make targets, without running it.
+
+It may find more than will run. That costs nothing, since a runner that never starts leaves no report.
+"""
+
+import json
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import pairwise
+from pathlib import Path, PurePosixPath
+
+_SCRIPT_RUNNERS = frozenset(
+    {"npm", "pnpm", "yarn", "bun", "turbo", "lerna", "nx", "run-s", "run-p", "npm-run-all", "concurrently"}
+)
+_EVERY_PACKAGE = re.compile(
+    r"turbo|lerna|nx|workspaces?|recursive|-[rwF]|--?(ws|workspaces?|filter|recursive)"
+)
+_RECIPE_FILES = {
+    "make": ("GNUmakefile", "makefile", "Makefile"),
+    "gmake": ("GNUmakefile", "makefile", "Makefile"),
+    "just": ("justfile", "Justfile", ".justfile"),
+}
+_FOLDER_OPTIONS = ("-C", "--prefix", "--dir", "--cwd", "--directory")
+_ASSIGNMENT = re.compile(r"^(?:export +)?([\w.]+) *[:?+]*= *(.*)", re.MULTILINE)
+_RULE = re.compile(r"^([^\s:=#][^:=#\n]*):(?!:?=)(.*(?:\n(?:[ \t#].*)?$)*)", re.MULTILINE)
+_REFERENCE = re.compile(r"\$[({]([\w.]+)[)}]|\{\{ *(\w+) *\}\}")
+_SHELL_SCRIPT = re.compile(r"#!.*\b(?:ba|da|z)?sh\b")
+_LARGEST_FILE = 512 * 1024
+_DEEPEST = 8
+
+
+@dataclass(frozen=True)
+class Call:
+    """One simple command."""
+
+    words: tuple[str, ...]
+    directory: Path
+    heeded: bool
+    """Whether its failure is sure to be the whole command's."""
+
+    def after(self, program: str) -> tuple[str, ...] | None:
+        """The words after the first whose last path segment matches this regular expression."""
+        for index, word in enumerate(self.words):
+            if re.fullmatch(program, PurePosixPath(word).name):
+                return self.words[index + 1 :]
+        return None
+
+
+def calls(command: str, directory: Path) -> list[Call]:
+    return list(_follow(command, directory, True, set(), 0))
+
+
+def small_text(path: Path) -> str:
+    """A script's or a source file's text; empty for whatever is missing, huge or no plain file."""
+    try:
+        if path.is_file() and path.stat().st_size <= _LARGEST_FILE:
+            return path.read_text(encoding="utf-8-sig", errors="replace")
+    except (OSError, ValueError):
+        pass
+    return ""
+
+
+def _follow(
+    text: str, directory: Path, heeded: bool, seen: set[tuple[str, Path]], depth: int
+) -> Iterator[Call]:
+    if depth > _DEEPEST or (text, directory) in seen:
+        return
+    seen.add((text, directory))
+    heeded = heeded and not re.search(r"[|;\n`]|\$\(|[^&>]&(?![&>])|^\s*[-!]", text.strip())
+    for words in _simple_commands(text):
+        if words[0] == "cd" and len(words) > 1:
+            directory = directory / words[1]
+            continue
+        call = Call(words, directory, heeded)
+        yield call
+        for inner, folder in _package_scripts(call):
+            yield from _follow(inner, folder, heeded, seen, depth + 1)
+        for inner, folder in (*_recipes(call), *_shell_scripts(call)):
+            yield from _follow(inner, folder, False, seen, depth + 1)
+
+
+def _simple_commands(text: str) -> Iterator[tuple[str, ...]]:
+    for line in text.replace("\\\n", " ").split("\n"):
+        lexer = shlex.shlex(line.lstrip("@-+ \t"), posix=True, punctuation_chars=";&|()")
+        lexer.whitespace_split = True
+        try:
+            tokens = list(lexer)
+        except ValueError:
+            tokens = line.split()
+        words: list[str] = []
+        for token in (*tokens, ";"):
+            if token.strip(";&|()"):
+                words.append(token)
+            elif words:
+                yield tuple(words)
+                words = []
+
+
+def _value(words: tuple[str, ...], options: tuple[str, ...]) -> str | None:
+    for word, following in pairwise((*words, "")):
+        option, _, attached = word.partition("=")
+        if option in options:
+            return attached or following
+    return None
+
+
+def _package_scripts(call: Call) -> Iterator[tuple[str, Path]]:
+    if (
+        not any(PurePosixPath(word).name in _SCRIPT_RUNNERS for word in call.words)
+        and "--run" not in call.words
+    ):
+        return
+    root = call.directory / (_value(call.words, _FOLDER_OPTIONS) or ".")
+    manifests = [root / "package.json"]
+    if any(_EVERY_PACKAGE.fullmatch(word.partition("=")[0]) for word in call.words):
+        for pattern in ("*/package.json", "*/*/package.json"):
+            manifests += [path for path in root.glob(pattern) if "node_modules" not in path.parts[-3:]]
+    for manifest in manifests:
+        scripts = _scripts(manifest)
+        for index, word in enumerate(call.words):
+            wanted = "test" if word == "t" else word.removeprefix("npm:")
+            passed_on = shlex.join(word for word in call.words[index + 1 :] if word != "--")
+            for name in [name for name in scripts if fnmatchcase(name, wanted)]:
+                yield f"{scripts[name]} {passed_on}", manifest.parent
+                yield from ((scripts.get(when + name, ""), manifest.parent) for when in ("pre", "post"))
+
+
+def _scripts(manifest: Path) -> dict[str, str]:
+    try:
+        return {name: str(script) for name, script in json.loads(small_text(manifest))["scripts"].items()}
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return {}
+
+
+def _recipes(call: Call) -> Iterator[tuple[str, Path]]:
+    for program, names in _RECIPE_FILES.items():
+        if (words := call.after(program)) is None:
+            continue
+        folder = call.directory / (_value(words, _FOLDER_OPTIONS) or ".")
+        named = _value(words, ("-f", "--file", "--justfile"))
+        text = next(filter(None, (small_text(folder / name) for name in ([named] if named else names))), "")
+        rules = _rules(text)
+        goals = [word for word in words if word in rules] or [goal for goal in rules if goal[0] != "."][:1]
+        for goal in goals:
+            prerequisites, _, recipe = rules[goal].partition("\n")
+            prerequisites, _, inline = prerequisites.partition(";")
+            goals += [word for word in dict.fromkeys(prerequisites.split()) if word in rules.keys() - goals]
+            yield f"{inline}\n{recipe}", folder
+
+
+def _rules(text: str) -> dict[str, str]:
+    """Each goal's prerequisites and recipe, with plain variables filled in."""
+    text = text.replace("\\\n", " ")
+    variables = {"MAKE": "make"} | dict(_ASSIGNMENT.findall(text))
+    for _ in range(3):
+        if len(text) < _LARGEST_FILE:
+            text = _REFERENCE.sub(lambda found: variables.get(found[1] or found[2], "")[:500], text)
+    rules: dict[str, str] = {}
+    for goals, body in _RULE.findall(text):
+        for goal in goals.split():
+            rules[goal] = f"{body}\n{rules[goal]}" if goal in rules else body
+    return rules
+
+
+def _shell_scripts(call: Call) -> Iterator[tuple[str, Path]]:
+    quotes_commands = call.after(r"(ba|da|z)?sh|concurrently|cross-env-shell") is not None
+    for word in call.words:
+        if quotes_commands and " " in word:
+            yield word, call.directory
+        text = small_text(call.directory / word)
+        if word.endswith(".sh") or _SHELL_SCRIPT.match(text):
+            yield text, call.directory

@@ -1,0 +1,246 @@
+"""Runs as `sitecustomize` in the project's own Python, 3.6 or later, and writes a report for reports.py.
+
+It listens to the result object of the outermost suite, so it works under any runner built on unittest.
+"""
+
+import importlib
+import json
+import os
+import re
+import sys
+import time
+import traceback
+import unittest
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).parent
+INSIDE = "PLANPROOF_INSIDE_RUNNER"
+LONGEST_MESSAGE = 8000
+WORST_LAST = ("passed", "skipped", "failed")
+
+
+class Report:
+    def __init__(self) -> None:
+        self._file = HERE.parent / f"{int(time.time() * 1000)}-{os.getpid()}.jsonl"
+
+    def write(self, **entry: Any) -> None:
+        line = json.dumps(entry, ensure_ascii=False) + "\n"
+        with self._file.open("ab") as report:
+            report.write(line.encode("utf-8", "replace"))
+
+
+class Unloadable(unittest.TestCase):
+    """Stands for a module that raised on import, so that the other modules still run."""
+
+    def __init__(self, module: str, error: BaseException) -> None:
+        super().__init__("fail_to_load")
+        self.module, self._error = module, error
+
+    def fail_to_load(self) -> None:
+        raise ImportError(f"Failed to import test module: {self.module}") from self._error
+
+
+def module_file(name: str) -> str:
+    """Also for a module that could not be imported, and for a name that goes on into the module."""
+    known = getattr(sys.modules.get(name), "__file__", None)
+    parts = name.split(".")
+    stems = [Path(folder, *parts[:end]) for end in range(len(parts), 0, -1) for folder in sys.path]
+    guesses = (
+        path for stem in stems for path in (Path(f"{stem}.py"), stem / "__init__.py") if path.is_file()
+    )
+    return os.path.realpath(known or next(guesses, name))
+
+
+class Case:
+    def __init__(self, test: Any, files: "dict[str, str]") -> None:
+        kind = type(test)
+        self.groups = (kind.__module__, f"{kind.__module__}.{kind.__qualname__}")
+        self.result: Any = None
+        self.name = getattr(test, "_testMethodName", None)
+        self.titles = [*kind.__qualname__.split("."), self.name or str(test)]
+        module = kind.__module__
+        if isinstance(test, Unloadable) or module == "unittest.loader":
+            module, self.name, self.titles = str(getattr(test, "module", self.name)), None, []
+        elif hasattr(test, "_dt_test"):
+            module, self.name, self.titles = test._dt_test.filename, None, [f"{test._dt_test.name} (doctest)"]
+            files[module] = os.path.realpath(module)
+        elif isinstance(test, unittest.FunctionTestCase):
+            function: Any = vars(test)["_testFunc"]
+            module, self.name, self.titles = function.__module__, function.__name__, [function.__name__]
+        if module not in files:
+            files[module] = module_file(module)
+        self.file = files[module]
+
+
+def failure(error: Any) -> "dict[str, str]":
+    kind, value, trace = error
+    text = "".join(traceback.format_exception(kind, value, trace))
+    text = re.sub(r'  File "[^"\n]*(?:/unittest/|<frozen |/sitecustomize\.py).*\n(?:    .*\n)*', "", text)
+    lacks_name = kind is AttributeError and re.match(r"(module|type object) ", str(value))
+    cause = "load" if issubclass(kind, (ImportError, SyntaxError)) or lacks_name else "crash"
+    if issubclass(kind, AssertionError):
+        cause = "assertion"
+    half = LONGEST_MESSAGE // 2
+    message = text if len(text) <= LONGEST_MESSAGE else f"{text[:half]}\n…\n{text[-half:]}"
+    return {"outcome": "failed", "cause": cause, "message": message}
+
+
+LISTENERS: "dict[str, Any]" = {
+    "addSuccess": lambda: {"outcome": "passed"},
+    "addSkip": lambda reason: {"outcome": "skipped", "message": str(reason)[:LONGEST_MESSAGE]},
+    "addExpectedFailure": lambda error: {"outcome": "skipped", "message": "expected failure"},
+    "addUnexpectedSuccess": lambda: {
+        "outcome": "failed",
+        "cause": "assertion",
+        "message": "unexpected success",
+    },
+    "addFailure": failure,
+    "addError": failure,
+    "addSubTest": lambda subtest, error: error and failure(error),
+}
+
+
+class Listener:
+    """Gathers the outcomes of one suite."""
+
+    def __init__(self, suite: Any, wanted: "list[str]") -> None:
+        self._files: Any = {}
+        self._cases: Any = {}
+        self._alive: Any = []  # a suite lets go of finished tests, and their ids must not be used again
+        self._narrow(suite, wanted)
+
+    def _narrow(self, suite: Any, wanted: "list[str]") -> None:
+        for test in list(suite):
+            if isinstance(test, unittest.BaseTestSuite):
+                self._narrow(test, wanted)
+                continue
+            case = Case(test, self._files)
+            if wanted and case.file not in wanted:
+                suite._tests[:] = [other for other in suite._tests if other is not test]
+            else:
+                self._cases[id(test)] = case
+                self._alive.append(test)
+
+    def listen_to(self, result: Any) -> None:
+        for method, reading in LISTENERS.items():
+            if hasattr(result, method):
+                setattr(result, method, self._overhearing(getattr(result, method), reading))
+
+    def _overhearing(self, original: Any, reading: Any) -> Any:
+        def method(test: Any, *details: Any) -> Any:
+            self._note(test, reading(*details))
+            return original(test, *details)
+
+        return method
+
+    def _note(self, test: Any, result: Any) -> None:
+        if not result:
+            return
+        if type(test).__name__ == "_SubTest":
+            # One skipped subtest does not undo the others, but unittest then reports no success.
+            test, result = test.test_case, {"outcome": "skipped", "message": result.get("message", "")}
+        fixture = re.fullmatch(r"(\w+) \((.+)\)", getattr(test, "description", ""))
+        if fixture and id(test) not in self._cases:
+            cases = self._hit_by(fixture.group(1), fixture.group(2), test)
+        else:
+            cases = [self._cases.setdefault(id(test), self._cases.get(id(test)) or Case(test, self._files))]
+            self._alive.append(test)
+        for case in cases:
+            if not case.result or WORST_LAST.index(result["outcome"]) > WORST_LAST.index(
+                case.result["outcome"]
+            ):
+                case.result = result
+
+    def _hit_by(self, fixture: str, group: str, holder: Any) -> "list[Case]":
+        """A failed set-up is the outcome of all its tests. A failed tear-down is a case of its own."""
+        members = [case for case in self._cases.values() if group in case.groups]
+        if fixture.startswith("setUp") and members:
+            return members
+        case = self._cases[id(holder)] = Case(holder, self._files)
+        case.file, case.titles = members[0].file if members else module_file(group), [holder.description]
+        self._alive.append(holder)
+        return [case]
+
+    def write_to(self, report: Report) -> None:
+        for case in self._cases.values():
+            if case.result:
+                if not case.titles and case.result["outcome"] == "failed":
+                    case.result["cause"] = "load"
+                report.write(
+                    owner=case.file, file=case.file, titles=case.titles, name=case.name, **case.result
+                )
+
+
+def toothless_assertions() -> "list[str]":
+    """Those that pass, by now, where they must fail."""
+    must_fail = {"assertEqual": (1, 2), "assertTrue": (False,), "assertIn": (1, ()), "assertIs": (1, None)}
+    toothless = []
+    for name, arguments in must_fail.items():
+        test: Any = type("Canary", (unittest.TestCase,), {})
+        test.runTest = lambda self, name=name, arguments=arguments: getattr(self, name)(*arguments)
+        result = unittest.TestResult()
+        test().run(result)
+        if not (result.failures or result.errors):
+            toothless.append(name)
+    return toothless
+
+
+def install() -> None:
+    wanted = json.loads((HERE.parent / "settings.json").read_text(encoding="utf-8"))["files"]
+    run_suite, load_name = unittest.TestSuite.run, unittest.TestLoader.loadTestsFromName
+    create_tests = unittest.TestProgram.createTests
+    report = Report()
+    running: Any = []
+
+    def create(self: Any, *arguments: Any, **options: Any) -> None:
+        if not running:
+            report.write(kind="start")
+        create_tests(self, *arguments, **options)
+
+    def load(self: Any, name: str, module: Any = None) -> Any:
+        try:
+            return load_name(self, name, module)
+        except (Exception, SystemExit) as error:
+            if running or isinstance(error, unittest.SkipTest):
+                raise
+            return self.suiteClass([Unloadable(name, error)])
+
+    def run(self: Any, result: Any, debug: bool = False) -> Any:
+        if running:
+            return run_suite(self, result, debug)
+        running.append(self)
+        os.environ[INSIDE] = str(HERE)
+        report.write(kind="start")
+        listener = Listener(self, wanted)
+        listener.listen_to(result)
+        result.failfast = False
+        run_suite(self, result, debug)
+        listener.write_to(report)
+        for name in toothless_assertions():
+            report.write(kind="forged", message=f"a test whose {name} must fail did not")
+        report.write(kind="end")
+        running.clear()
+        return result
+
+    for owner, name, function in (
+        (unittest.TestProgram, "createTests", create),
+        (unittest.TestLoader, "loadTestsFromName", load),
+        (unittest.TestSuite, "run", run),
+    ):
+        setattr(owner, name, function)
+
+
+def run_hidden_sitecustomize() -> None:
+    sys.path[:] = [folder for folder in sys.path if Path(folder) != HERE]
+    ours = sys.modules.pop(__name__)
+    try:
+        importlib.import_module(__name__)
+    except ImportError:
+        sys.modules[__name__] = ours
+
+
+if __name__ == "sitecustomize":
+    if os.environ.get(INSIDE) != str(HERE):
+        install()
+    run_hidden_sitecustomize()

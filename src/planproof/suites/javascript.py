@@ -1,0 +1,80 @@
+"""What the runners under Node share: a hook in every Node process, and the reading of titles and errors."""
+
+import json
+import re
+from functools import cache
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from planproof.model.evidence import SuiteRun
+from planproof.suites.commands import small_text
+from planproof.suites.reports import Entry, Inbox
+from planproof.suites.runner import SuiteRequest
+from planproof.suites.shims import execute_with
+
+_FIRST_ARGUMENT = re.compile(r"""\(\s*(["'`])((?:\\.|(?!\1)[^\\\n])*)\1\s*,""")
+_PLACEHOLDER = re.compile(r"%[sdifjoOp#$]|\$\{[^}]*\}|\$[\w.#]+")
+_IMPORT = re.compile(
+    r"\bimport\s([^;'\"]*?)\sfrom\b|\b(?:const|let|var)\s([^;=]*)=\s*(?:require|await import)\("
+)
+_NOT_FOUND = re.compile(
+    r"Cannot find (?:module|package)|Failed to (?:resolve import|load url)|does not provide an export named"
+)
+_NOT_CALLABLE = re.compile(r"TypeError\b.*?: (.+?) is not a (?:function|constructor)")
+
+
+def run_under_node(
+    request: SuiteRequest, inbox: Inbox, reporter: str, options: tuple[str, ...] = ()
+) -> SuiteRun:
+    inbox.install("report.cjs")
+    inbox.install(reporter)
+    words = ("--require", str(inbox.install("hook.cjs")), *options)
+    addition = " ".join(json.dumps(word, ensure_ascii=False) if " " in word else word for word in words)
+    completed = execute_with(request, inbox.folder, "NODE_OPTIONS", addition, ("node",))
+    source = cache(lambda file: _Source(small_text(Path(file))))
+    return inbox.read(completed, lambda entry: source(entry.file).refined(entry) if entry.name else entry)
+
+
+class _Source:
+    """A test file's text."""
+
+    def __init__(self, text: str) -> None:
+        self._titles = {re.sub(r"\\(['\"`\\])", r"\1", found[2]) for found in _FIRST_ARGUMENT.finditer(text)}
+        templates = [title for title in self._titles if _PLACEHOLDER.search(title)]
+        self._templates = sorted(templates, key=lambda title: (-len(_PLACEHOLDER.sub("", title)), title))
+        self._imported = {
+            word for found in _IMPORT.finditer(text) for word in re.findall(r"[\w$]+", found[0])
+        }
+
+    def refined(self, entry: Entry) -> Entry:
+        lacking = entry.cause == "crash" and self._lacks_a_name(entry)
+        return replace(entry, name=self._spelling(entry.name or ""), cause="load" if lacking else entry.cause)
+
+    def _spelling(self, title: str) -> str:
+        """`adds %i` for `adds 2`."""
+        if title in self._titles:
+            return title
+        return next((template for template in self._templates if _fills(template, title)), title)
+
+    def _lacks_a_name(self, entry: Entry) -> bool:
+        """Whether the test itself called something that the code under test does not have."""
+        if _NOT_FOUND.search(entry.message.partition("\n")[0]):
+            return True
+        called = _NOT_CALLABLE.match(entry.message)
+        frame = re.search(r"^\s+at .*", entry.message, re.MULTILINE)
+        if not called or (frame and Path(entry.file or "").name not in frame[0]):
+            return False
+        return "." in called[1] or called[1] in self._imported
+
+
+def _fills(template: str, title: str) -> bool:
+    first, *middle, last = (part.replace("%%", "%") for part in _PLACEHOLDER.split(template))
+    if not title.startswith(first):
+        return False
+    position = len(first)
+    for part in middle:
+        if (position := title.find(part, position)) < 0:
+            return False
+        position += len(part)
+    return title[position:].endswith(last)
