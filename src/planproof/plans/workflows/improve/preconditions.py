@@ -29,9 +29,6 @@ def check(plan: Plan, repository: Repository, *, resuming: bool) -> None:
         raise PlanproofError(
             cause, "Run `/improve-reconcile`, or set its row to TODO if it is ready after all."
         )
-    if plan.policy.land == "branch" and plan.branch == repository.current_branch():
-        cause = f"Plan {task.id} lands on {plan.branch}, and that is the branch you are on."
-        raise PlanproofError(cause, "Switch to the branch that it should start from.")
     for needed in task.needs:
         _require_merged(needed, task.id, path.parent, index, repository)
     own = (*plan.documents, *plan.status_files)
@@ -72,10 +69,8 @@ def _require_merged(needed: str, plan_id: str, folder: Path, index: Index, repos
 
 def _has_trailer(plan_path: str, repository: Repository) -> bool:
     """A rebase and a default squash both keep the trailer."""
-    pattern = "Planproof-Task:.*" + re.sub(r"([][.*^$\\])", r"\\\1", plan_path)
-    return bool(
-        repository.git.maybe("log", "-1", "--format=%H", "--basic-regexp", f"--grep={pattern}", "HEAD", "--")
-    )
+    search = ("--fixed-strings", f"--grep=Planproof-Task: {plan_path}#")
+    return bool(repository.git.maybe("log", "-1", "--format=%H", *search, "HEAD", "--"))
 
 
 def _branches(plan_id: str, files: list[Path], cell: str, repository: Repository) -> list[str]:

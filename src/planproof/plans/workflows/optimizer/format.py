@@ -18,7 +18,7 @@ from planproof.plans.source import shown
 from planproof.plans.workflows.optimizer import memory, report
 from planproof.plans.workflows.optimizer.heuristics import aim_of, is_about_typing
 from planproof.plans.workflows.optimizer.log import write_log
-from planproof.plans.workflows.records import read_json, shaped
+from planproof.plans.workflows.records import fit, read_json, shaped
 from planproof.workspace.files import cache_home
 from planproof.workspace.repository import Repository
 
@@ -27,7 +27,6 @@ POLICY = Policy(
     review="none",
     attempts=1,
     failures_in_a_row=None,
-    ordered=True,
     timing=True,
     strict_scope=True,
     count_tests=True,
@@ -90,6 +89,13 @@ class Optimizer(Format):
             raise PlanproofError(
                 f"{shown(repository.root, baseline)} is missing, so no gain could be measured.",
                 "Run `pytest-optimizer-00-scan` to write it, or name its folder with --memory-dir.",
+            )
+        own = (*plan.documents, *plan.status_files)
+        stray = [name for name in repository.dirty_paths() if name not in own]
+        if stray and plan.policy.land == "current" and not resuming:
+            raise PlanproofError(
+                f"The working tree is not clean: {fit(', '.join(stray))}.",
+                "Commit, ignore or remove those files, or give --land branch.",
             )
 
     def write_back(self, root: Path, plan: Plan, result: RunResult) -> None:
