@@ -14,6 +14,7 @@ from planproof.model.usage import Usage
 KEPT_START, KEPT_END = 8 * 1024, 56 * 1024
 TRANSCRIPT_LIMIT = 8 * 1024 * 1024
 MOST_DENIALS, MOST_READS = 50, 2000
+MOST_TRIES = 3
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Fault:
     message: str
     status: int | None = None
     """Of HTTP."""
+    kind: str = ""
+    """The program's own word for it."""
 
 
 class Excerpt:
@@ -60,10 +63,17 @@ class Account:
         self.conversation: str | None = None
         self.model: str | None = None
         self.usage = Usage()
+        self.totals: Usage | None = None
+        """Figures that cover the whole conversation. Their growth counts on top of `usage`."""
+        self.last_counted: str | None = None
+        self.setbacks: list[Fault] = []
+        """The requests that have failed since it last got anywhere."""
+        self.stderr = Excerpt()
         self.fault: Fault | None = None
         self.retry_after: float | None = None
         self.denials: dict[str, None] = {}
         self.reads: dict[str, None] = {}
+        self.answered = False
         self.over = False
         """It has said its last word."""
 
@@ -81,6 +91,7 @@ class Account:
     def said(self, text: str) -> None:
         """A whole message. The last one is the reply."""
         if text.strip():
+            self._got_somewhere()
             self._message = Excerpt()
             for line in text.split("\n"):
                 self._message.add(line)
@@ -89,11 +100,13 @@ class Account:
 
     def saying(self, fragment: str) -> None:
         """Part of a message, which the next tool call ends. Held back, since a secret may span two."""
+        self._got_somewhere()
         self._fragments.append(fragment)
         if len(self._fragments) > 4096 or len(fragment) > KEPT_END:
             self._fragments = [trimmed("".join(self._fragments), 4 * KEPT_END)]
 
     def used(self, tool: str, subject: str) -> None:
+        self._got_somewhere()
         self._end_message()
         subject = subject.replace(f"{self._worktree}/", "")
         self.note(f"> {tool} {trimmed(subject, 2000)}")
@@ -112,6 +125,11 @@ class Account:
         if len(self.denials) < MOST_DENIALS:
             self.denials[one_line(mask(f"{tool} {subject}"))] = None
 
+    def retrying(self, fault: Fault) -> None:
+        self._end_message()
+        self.setbacks = [*self.setbacks[-MOST_TRIES:], fault]
+        self.warned(f"A request failed: {fault.message}")
+
     def warned(self, text: str) -> None:
         self.note(f"! {text}")
         self._show(text)
@@ -126,9 +144,15 @@ class Account:
 
     def close(self) -> None:
         self._end_message()
+        if self.fault:
+            self.note(f"! {self.fault.message}")
         if rest := str(self._unrecorded):
             self._sink.record("transcript", mask(printable(rest)) + "\n")
         self._unrecorded = Excerpt()
+
+    def _got_somewhere(self) -> None:
+        self.answered = True
+        self.setbacks.clear()
 
     def _end_message(self) -> None:
         fragments, self._fragments = self._fragments, []

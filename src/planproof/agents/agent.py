@@ -1,14 +1,17 @@
 """What Planproof needs to know about an agent program."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from planproof.agents.account import Account
+from planproof.agents.account import Account, Fault
 from planproof.model.config import AgentChoice
 
 Event = dict[str, Any]
+
+PROVIDER_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "OPENROUTER_API_KEY")
 
 
 @dataclass(frozen=True)
@@ -17,9 +20,16 @@ class Call:
     worktree: Path
     scratch: Path
     environment: Mapping[str, str]
-    resume: str | None
-    """The id of the conversation to continue."""
     read_only: bool
+    also_writable: Sequence[Path]
+    """What the user's config opens to a confined agent."""
+    resume: str | None = None
+    """The id of the conversation to continue."""
+
+    def options(self, *, model: str, resume: str) -> list[str]:
+        """The model and the conversation, each after the program's word for it, where there is one."""
+        pairs = ((model, self.choice.model), (resume, self.resume))
+        return [word for option, value in pairs if value for word in (option, value)]
 
 
 @dataclass(frozen=True)
@@ -41,12 +51,14 @@ class Agent:
     login: str = "Log in to the agent"
     """The mend for a bad login."""
     forgotten: str | None = None
-    """A pattern for its complaint about a conversation that it no longer has."""
-    cumulative: bool = False
-    """Its usage adds up over the calls of a conversation."""
+    """Words from its complaint about a conversation that it no longer has."""
+    retry_notice: Callable[[str], Fault | None] | None = None
+    """Reads a line of stderr, for a program whose long retries cannot be turned down."""
+    statuses: Mapping[int, int] = field(default_factory=dict)
+    """The HTTP status that an exit code stands for."""
     own_sandbox: bool = False
     state: Callable[[Mapping[str, str]], Sequence[Path]] = lambda environment: ()
-    """The folders in which it keeps its logins and conversations."""
+    """Where it keeps its logins and conversations."""
     keys: tuple[str, ...] = ()
     """Variables that make it bill an API account."""
     tiers: tuple[str, ...] = ()
@@ -55,3 +67,17 @@ class Agent:
 
 def home(environment: Mapping[str, str]) -> Path:
     return Path(environment.get("HOME") or Path.home())
+
+
+def subject(arguments: Event) -> str:
+    """What a tool call is about."""
+    for name in ("command", "pattern", "file_path", "filePath", "path"):
+        if name in arguments:
+            return str(arguments[name])
+    return json.dumps(arguments, ensure_ascii=False)
+
+
+def text_of(content: str | list[Event] | None) -> str:
+    if isinstance(content, list):
+        return "\n".join(block["text"] for block in content if block.get("type") == "text")
+    return content or ""

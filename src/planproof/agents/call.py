@@ -1,16 +1,19 @@
 """One call to an agent, from the prompt to the reply."""
 
+import hashlib
 import json
-import re
-from collections.abc import Mapping, Sequence
+import os
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from planproof.agents.account import Account
+from msgspec import structs
+
+from planproof.agents.account import MOST_TRIES, Account
 from planproof.agents.agent import Agent, Call
 from planproof.agents.choose import confines
-from planproof.agents.endings import ending
+from planproof.agents.endings import NOT_FOUND, ending, stated_wait
 from planproof.agents.table import AGENTS
 from planproof.model.config import AgentChoice, Config
 from planproof.model.evidence import Completed
@@ -42,31 +45,30 @@ def converse(
 ) -> Reply:
     """Send the follow-up if the agent still has the conversation, and otherwise the whole brief."""
     agent, earlier = AGENTS[choice.name], request.conversation
-
-    def send(prompt: str, conversation: Conversation | None) -> tuple[Account, Completed]:
-        resume = conversation.id if conversation else None
-        call = Call(choice, request.worktree, request.scratch, request.environment, resume, request.read_only)
-        sink.record("prompt", mask(prompt))
-        return _run(agent, call, prompt, config, processes, Account(sink, request.worktree))
-
-    if earlier and earlier.agent == choice.name and request.follow_up:
-        account, completed = send(request.follow_up, earlier)
-        if not _has_forgotten(agent, account, completed):
-            return _reply(choice, account, completed, config, earlier)
-        sink.record(
-            "prompt", "\n\n[The agent no longer had that conversation, and was sent this instead.]\n\n"
+    place = hashlib.sha256(bytes(request.worktree)).hexdigest()[:12]
+    writable = [request.worktree / os.path.expanduser(path) for path in config.sandbox_writable]  # noqa: PTH111
+    fresh = Call(choice, request.worktree, request.scratch, request.environment, request.read_only, writable)
+    if earlier and (earlier.agent, earlier.place) == (choice.name, place) and request.follow_up:
+        account, completed = _run(
+            replace(fresh, resume=earlier.id), request.follow_up, config, processes, sink
         )
-    return _reply(choice, *send(request.brief, None), config, None)
+        if not _has_forgotten(agent, account, completed):
+            return _reply(account, completed, config, earlier)
+        sink.record("prompt", "\n\n[The agent no longer had that conversation, so it was sent this.]\n\n")
+    account, completed = _run(fresh, request.brief, config, processes, sink)
+    return _reply(account, completed, config, Conversation(choice.name, "", place=place))
 
 
 def _run(
-    agent: Agent, call: Call, prompt: str, config: Config, processes: Processes, account: Account
+    call: Call, prompt: str, config: Config, processes: Processes, sink: Sink
 ) -> tuple[Account, Completed]:
+    agent, account = AGENTS[call.choice.name], Account(sink, call.worktree)
     call.scratch.mkdir(parents=True, exist_ok=True)
     launch = agent.launch(call)
     command = launch.command
     if not agent.own_sandbox and confines(call.choice, config):
-        command = sandbox.confine(command, cwd=call.worktree, writable=_writable(agent, call, config))
+        command = sandbox.confine(command, cwd=call.worktree, writable=_writable(agent, call))
+    sink.record("prompt", mask(prompt))
     try:
         completed = processes.run(
             command,
@@ -76,8 +78,10 @@ def _run(
             idle_timeout=config.idle_timeout or (IDLE_SECONDS if agent.read else None),
             stdin=prompt,
             on_line=lambda line: _hear(agent, line, account),
-            split=True,
+            split=agent.retry_notice is None,
         )
+        if agent.retry_notice and completed.exit_code != NOT_FOUND:
+            completed = structs.replace(completed, output=str(account.stderr))
         if completed.output.strip():
             account.note(f"[stderr]\n{completed.output.strip()}")
     finally:
@@ -85,59 +89,62 @@ def _run(
     return account, completed
 
 
-def _writable(agent: Agent, call: Call, config: Config) -> Sequence[Path]:
+def _writable(agent: Agent, call: Call) -> list[Path]:
     state = agent.state(call.environment)
-    for folder in state:
-        with suppress(OSError):  # it cannot make them itself in a read-only home
-            folder.mkdir(parents=True, exist_ok=True)
-    worktree = () if call.read_only else (call.worktree,)
-    return [*worktree, call.scratch, *state, *map(Path, config.sandbox_writable)]
+    for path in state:
+        if path.suffix != ".json":
+            with suppress(OSError):  # it cannot make its own folders in a read-only home
+                path.mkdir(parents=True, exist_ok=True)
+    return [*(() if call.read_only else (call.worktree,)), call.scratch, *state, *call.also_writable]
 
 
 def _hear(agent: Agent, line: str, account: Account) -> bool:
     if agent.read is None:
         account.printed(line)
-        return False
-    try:
-        agent.read(json.loads(line), account)
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        # A banner, or an event whose shape has changed, must not cost the work that is under way.
-        account.got(line)
+    elif agent.retry_notice and not line.startswith('{"'):
+        account.stderr.add(line)
+        if fault := agent.retry_notice(line):
+            account.retrying(fault)
+            return len(account.setbacks) >= MOST_TRIES
+    else:
+        try:
+            agent.read(json.loads(line), account)
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            # A banner, or an event whose shape has changed, must not cost the work that is under way.
+            account.got(line)
     return account.over
 
 
 def _has_forgotten(agent: Agent, account: Account, completed: Completed) -> bool:
-    if not agent.forgotten or (completed.ok and account.over and not account.fault):
-        return False
-    complaint = f"{account.fault.message if account.fault else ''}\n{completed.output}"
-    return re.search(agent.forgotten, complaint) is not None
+    complaint = account.fault.message if account.fault else "" if completed.ok else completed.output
+    return bool(agent.forgotten and agent.forgotten in complaint and not account.answered)
 
 
-def _reply(
-    choice: AgentChoice, account: Account, completed: Completed, config: Config, earlier: Conversation | None
-) -> Reply:
-    usage, conversation = account.usage, earlier
-    if account.conversation:
-        conversation = Conversation(choice.name, account.conversation)
-    if AGENTS[choice.name].cumulative and conversation:
-        before = earlier.reported if earlier and earlier.id == conversation.id else Usage()
-        conversation = Conversation(choice.name, conversation.id, usage if usage.tokens else before)
-        usage = _since(before, usage)
-    end, error = ending(choice, account, completed, config)
+def _reply(account: Account, completed: Completed, config: Config, before: Conversation) -> Reply:
+    after = before
+    if account.conversation not in (None, before.id):
+        after = Conversation(before.agent, str(account.conversation), place=before.place)
+    usage = account.usage
+    if account.totals:
+        usage += _growth(before.reported, account.totals)
+        after = structs.replace(after, reported=account.totals)
+    end, error = ending(before.agent, account, completed, config)
+    # If the model never answered, the program may not have kept the brief.
+    begun = before.id or (after.id and account.answered)
     return Reply(
         end,
         text=account.text,
         error=error,
-        conversation=conversation,
+        conversation=after if begun else None,
         usage=usage,
         model=account.model,
         denials=tuple(account.denials),
         reads=tuple(account.reads),
-        retry_after=account.retry_after if end == "limited" else None,
+        retry_after=account.retry_after or stated_wait(error) if end == "limited" else None,
     )
 
 
-def _since(before: Usage, now: Usage) -> Usage:
+def _growth(before: Usage, now: Usage) -> Usage:
     if now.input_tokens < before.input_tokens or now.output_tokens < before.output_tokens:
         return now  # it began to count anew
     cost = None if now.cost is None else max(now.cost - (before.cost or 0), 0)

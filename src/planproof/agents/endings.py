@@ -1,24 +1,32 @@
 """Tells how a call ended. Only a failed call's error is classified, never the text of the work."""
 
 import re
+from datetime import datetime
 from typing import Literal
 
-from planproof.agents.account import Account, Fault
+from planproof.agents.account import Account
+from planproof.agents.agent import Agent
 from planproof.agents.table import AGENTS
-from planproof.model.config import AgentChoice, Config
+from planproof.model.config import Config
 from planproof.model.evidence import Completed
 from planproof.model.secrets import mask
 from planproof.model.text import printable, trimmed
 
 End = Literal["finished", "failed", "timeout", "limited", "unavailable", "refused"]
 
-TRY_LATER = 75
+TRY_LATER, NOT_EXECUTABLE, NOT_FOUND = 75, 126, 127
 _STATUS = re.compile(r"(?i)(?:^|\b(?:status|http|error|code)\W{0,4})([45]\d\d)\b")
-_NO_CREDIT = re.compile(r"(?i)billing_error|credit balance|insufficient.(quota|credit|funds|balance)")
+_NO_CREDIT = re.compile(
+    r"(?i)billing_error|credit balance|insufficient.(quota|credit|funds|balance)"
+    r"|quota exceeded\. check your plan"
+)
+_NO_MODEL = re.compile(
+    r"(?i)model.?not.?found|unknown model|model\b.{0,80}(not found|not exist|not supported)"
+)
 _LOGIN = re.compile(
-    r"(?i)authenticat|unauthori[sz]ed|not logged in|/login|(log|sign) ?in again|auth method"
+    r"(?i)authenticat|unauthori[sz]ed|not logged in|/login|(log|sign) ?in again|auth method|AuthError"
     r"|(invalid|incorrect|missing|no) (x-)?api.?key|api.?key (is )?(not valid|invalid|missing)"
-    r"|token (has |is |was )?(expired|revoked)"
+    r"|token (has |is |was )?(expired|revoked)|missing environment variable"
 )
 _LIMIT = re.compile(
     r"(?i)(rate|usage|session|weekly|daily).?limit|(hit|reached) your .{0,30}limit"
@@ -29,26 +37,43 @@ _OUTAGE = re.compile(
     r"|(connection|network) (error|failed|refused|reset|closed)|(unable to|cannot) connect|socket hang up"
     r"|stream disconnected|error sending request|\bE(CONN[A-Z]+|NOTFOUND|TIMEDOUT|AI_AGAIN|NETUNREACH)\b"
 )
+_SPAN = re.compile(
+    r"(?:[Tt]ry again|[Rr]etry\w*|[Rr]esets?) (?:in|after) ((?:\d+(?:\.\d+)? ?[dhms][a-z]* ?)+)"
+)
+_CLOCK = re.compile(r"[Tt]ry again at (1[0-2]|[1-9]):([0-5]\d) ([AP]M)")
+_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
-def ending(choice: AgentChoice, account: Account, completed: Completed, config: Config) -> tuple[End, str]:
-    if completed.timed_out == "idle":
-        return "timeout", "The agent went silent and was ended. If it needs longer, raise idle_timeout."
-    if completed.timed_out:
+def ending(name: str, account: Account, completed: Completed, config: Config) -> tuple[End, str]:
+    if completed.timed_out and not account.setbacks:
+        if completed.timed_out == "idle":
+            return "timeout", "The agent went silent and was ended. If it needs longer, raise idle_timeout."
         spent = f"The agent was ended after {config.agent_timeout:g} seconds."
         return "timeout", f"{spent} If it needs longer, raise agent_timeout."
-    if AGENTS[choice.name].read is None:
+    if AGENTS[name].read is None:
         end, error = _by_exit_code(completed, config)
     else:
-        end, error = _by_events(choice.name, account, completed, config)
+        end, error = _by_events(name, account, completed, config)
     return end, trimmed(mask(printable(error)), 2000)
+
+
+def stated_wait(error: str) -> float | None:
+    """The seconds that a limit's message asks us to wait."""
+    if span := _SPAN.search(error):
+        parts = re.findall(r"([\d.]+) ?(ms|[dhms])", span[1])
+        return sum(float(number) * _SECONDS[unit] for number, unit in parts)
+    if clock := _CLOCK.search(error):  # Codex gives the local time, and a date only if it is not today
+        now = datetime.now()
+        hour = int(clock[1]) % 12 + (12 if clock[3] == "PM" else 0)
+        return max((now.replace(hour=hour, minute=int(clock[2]), second=59) - now).total_seconds(), 0)
+    return None
 
 
 def _by_exit_code(completed: Completed, config: Config) -> tuple[End, str]:
     if completed.ok:
         return "finished", ""
     error = _exit("The agent's command", completed)
-    if completed.exit_code in (126, 127):
+    if completed.exit_code in (NOT_EXECUTABLE, NOT_FOUND):
         return "refused", f"{error}\nCheck --agent-cmd. It starts in a worktree, not in your checkout."
     if completed.exit_code == TRY_LATER or _is_configured_limit(completed.output, config):
         return "limited", error
@@ -56,27 +81,46 @@ def _by_exit_code(completed: Completed, config: Config) -> tuple[End, str]:
 
 
 def _by_events(name: str, account: Account, completed: Completed, config: Config) -> tuple[End, str]:
-    if account.over and not account.fault and completed.ok:
+    agent = AGENTS[name]
+    stuck = bool(account.setbacks) and not (account.over or account.fault)
+    fault = account.setbacks[-1] if stuck else account.fault
+    if fault is None and completed.ok and account.conversation:
         return "finished", ""
-    fault = account.fault or Fault(completed.output.strip()[-2000:])
-    error = f"{name}: {fault.message}" if account.fault else _exit(name, completed)
-    stated = _STATUS.search(fault.message)
-    status = fault.status or (int(stated[1]) if stated else 0)
-    if _is_configured_limit(fault.message, config):
-        return "limited", error
-    if status == 402 or _NO_CREDIT.search(fault.message):
-        return "refused", f"{error}\nAdd credit to that account, or choose another agent with --agent."
-    if status == 429 or _LIMIT.search(fault.message):
-        return "limited", error
-    if status in (401, 403) or (status < 500 and _LOGIN.search(fault.message)):
-        return "refused", f"{error}\n{AGENTS[name].login}, then run this again."
-    if status == 404:
-        return "refused", f"{error}\nCheck the model's name, and the address of its provider."
-    if status >= 500 or status == 408 or _OUTAGE.search(fault.message):
-        return "unavailable", error
-    if not account.conversation and completed.exit_code > 0:
-        return "refused", f"{error}\nIt did not start. Check that it is up to date and works by itself."
-    return "failed", error
+    error = f"{name}: {fault.message}" if fault else _exit(name, completed)
+    if fault is None and account.conversation:
+        # It crashed. By now its stderr may quote the work, so that tells us nothing.
+        return "failed", error
+    words = f"{fault.message}\n{fault.kind}" if fault else completed.output
+    status = (fault and fault.status) or agent.statuses.get(completed.exit_code) or _stated_status(words)
+    end, mend = _classify(words, status, agent, config)
+    if end == "failed" and stuck:
+        end = "unavailable"
+    elif end == "failed" and not account.conversation and completed.exit_code >= 0:
+        end, mend = "refused", "It did not start. Check that it is up to date, and that it works by itself."
+    return end, f"{error}\n{mend}".strip()
+
+
+def _stated_status(words: str) -> int:
+    stated = _STATUS.search(words)
+    return int(stated[1]) if stated else 0
+
+
+def _classify(words: str, status: int, agent: Agent, config: Config) -> tuple[End, str]:
+    if _is_configured_limit(words, config):
+        return "limited", ""
+    if status == 402 or _NO_CREDIT.search(words):
+        return "refused", "Add credit to that account, or choose another agent with --agent."
+    if status == 429 or _LIMIT.search(words):
+        return "limited", ""
+    if status >= 500 or status == 408:
+        return "unavailable", ""
+    if status in (401, 403) or _LOGIN.search(words):
+        return "refused", f"{agent.login}, then run this again."
+    if status == 404 or _NO_MODEL.search(words):
+        return "refused", "Check the model's name, and the address of its provider."
+    if _OUTAGE.search(words):
+        return "unavailable", ""
+    return "failed", ""
 
 
 def _is_configured_limit(error: str, config: Config) -> bool:

@@ -24,6 +24,7 @@ _CACHES = (
     *(".npm", ".yarn/berry", ".bun/install/cache", ".local/share/pnpm/store", ".local/state/pnpm"),
     *(".cargo/registry", ".cargo/git", "go/pkg", ".m2/repository", ".gradle", ".nuget/packages", ".ccache"),
 )
+_TOOLS_IN_CACHE_HOME = ("uv", "pip", "pypoetry", "go-build", "pnpm", "yarn", "node")
 _CACHE_VARIABLES = ("UV_CACHE_DIR", "PIP_CACHE_DIR", "npm_config_cache", "GOCACHE", "GOMODCACHE")
 
 
@@ -56,12 +57,13 @@ def confine(command: str | Sequence[str], *, cwd: Path, writable: Sequence[Path]
     """
     words = ["/bin/sh", "-c", command] if isinstance(command, str) else list(command)
     granted = [cwd / os.path.expanduser(path) for path in writable]  # noqa: PTH111 (tolerates ~nobody)
-    guarded = [*_repository_of(cwd), cache_home() / "planproof"]
+    protected = guarded(cwd)
     temps = [Path(folder).resolve() for folder in _TEMP_FOLDERS if Path(folder).is_dir()]
-    mentioned = [*words, *os.environ.values(), *map(str, (cwd, *granted, *guarded))]
+    mentioned = [*words, *os.environ.values(), *map(str, (cwd, *granted, *protected))]
 
     mounts = {entry: "--ro-bind-try" for temp in temps for entry in _still_needed(temp, mentioned)}
-    for paths, kind in ((_caches(), "--bind-try"), (guarded, "--ro-bind-try"), (granted, "--bind-try")):
+    caches = [cache_home(), *_caches_elsewhere()]
+    for paths, kind in ((caches, "--bind-try"), (protected, "--ro-bind-try"), (granted, "--bind-try")):
         mounts |= {path.resolve(): kind for path in paths}
     options = [word for temp in temps for word in ("--perms", "1777", "--tmpfs", str(temp))]
     for path in sorted(mounts):  # outer ones first, so that the innermost rule holds
@@ -70,18 +72,29 @@ def confine(command: str | Sequence[str], *, cwd: Path, writable: Sequence[Path]
     return [shutil.which("bwrap") or "bwrap", *_FRAME, *options, "--", *words]
 
 
+def guarded(cwd: Path) -> list[Path]:
+    """What no agent may write to: the user's checkouts, the git directory with the journal, and the pool."""
+    return [path.resolve() for path in (*_repository_of(cwd), cache_home() / "planproof")]
+
+
+def tool_caches() -> list[Path]:
+    """For a sandbox that cannot except the pool from the user's cache folder."""
+    return [*(cache_home() / tool for tool in _TOOLS_IN_CACHE_HOME), *_caches_elsewhere()]
+
+
+def _caches_elsewhere() -> list[Path]:
+    named = [Path(value) for name in _CACHE_VARIABLES if (value := os.environ.get(name, "")).startswith("/")]
+    return [*(Path.home() / folder for folder in _CACHES), *named]
+
+
 def _still_needed(temp: Path, mentioned: Sequence[str]) -> Iterator[Path]:
     """What must show through the empty temp folder: whatever is referred to, and servers' sockets."""
-    text = "\0".join(mentioned) + "\0"
-    if f"{temp}/" in text:
-        names = {match[1] for match in re.finditer(rf"{re.escape(str(temp))}/(?=([^/\0]+))", text)}
-    else:
-        names = set()
-    with suppress(OSError):
-        for entry in temp.iterdir():
-            whole = re.compile(rf"{re.escape(entry.name)}(?![\w.-])") if names else None
-            if (whole and any(map(whole.match, names))) or entry.is_socket():
-                yield entry
+    text = "\0".join(mentioned)
+    with suppress(OSError), os.scandir(temp) as entries:
+        for entry in entries:
+            named = entry.path in text and re.search(rf"{re.escape(entry.path)}(?![\w.-])", text)
+            if named or (not (entry.is_symlink() or entry.is_dir()) and Path(entry).is_socket()):
+                yield Path(entry.path)
 
 
 def _repository_of(cwd: Path) -> Iterator[Path]:
@@ -104,8 +117,3 @@ def _repository_of(cwd: Path) -> Iterator[Path]:
 
 def _pointer(file: Path) -> str:
     return os.fsdecode(file.read_bytes()).rstrip("\r\n")
-
-
-def _caches() -> list[Path]:
-    named = [Path(value) for name in _CACHE_VARIABLES if (value := os.environ.get(name, "")).startswith("/")]
-    return [cache_home(), *(Path.home() / folder for folder in _CACHES), *named]

@@ -1,0 +1,104 @@
+"""Claude Code."""
+
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from planproof.agents.account import Account, Fault
+from planproof.agents.agent import Agent, Call, Event, Launch, home, subject, text_of
+from planproof.model.usage import Usage
+
+# Skipping permissions altogether is refused to root, and would let the file tools leave the worktree.
+_WRITE = (
+    *("--permission-mode", "acceptEdits"),
+    *("--tools", "Bash,Read,Edit,Write,Glob,Grep", "--allowedTools", "Bash"),
+)
+_READ = ("--permission-mode", "dontAsk", "--tools", "Read,Glob,Grep", "--setting-sources", "user")
+
+
+def launch(call: Call) -> Launch:
+    command = [
+        *("claude", "-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"),
+        *(_READ if call.read_only else _WRITE),
+        *("--add-dir", str(call.scratch)),
+        *call.options(model="--model", resume="--resume"),
+    ]
+    environment = {
+        "CLAUDE_CODE_MAX_RETRIES": call.environment.get("CLAUDE_CODE_MAX_RETRIES", "2"),
+        # All worktrees share one memory, through which a task could brief its reviewer.
+        "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    }
+    return Launch(command, environment)
+
+
+def read(event: Event, account: Account) -> None:
+    match event:
+        case {"type": "system", "subtype": "init"}:
+            account.conversation, account.model = event["session_id"], event.get("model")
+        case {"type": "system", "subtype": "api_retry"}:
+            account.retrying(Fault(str(event.get("error")), event.get("error_status")))
+        case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": int(at)}}:
+            account.retry_after = max(at - time.time(), 0)
+        case {"type": "assistant", "error": str(kind)}:
+            account.fault = Fault(text_of(event["message"]["content"]), kind=kind)
+        case {"type": "assistant", "message": message}:
+            _read_answer(message, account)
+        case {"type": "user", "message": {"content": [*blocks]}}:
+            for block in blocks:
+                account.got(text_of(block.get("content")))
+        case {"type": "result"}:
+            _read_result(event, account)
+
+
+def _read_answer(message: Event, account: Account) -> None:
+    account.fault = None
+    for block in message["content"]:
+        if block["type"] == "text":
+            account.said(block["text"])
+        elif block["type"] == "tool_use":
+            account.used(block["name"], subject(block["input"]))
+            if block["name"] == "Read":
+                account.read(block["input"]["file_path"])
+    # For a call that is ended before its result. Each block of a message repeats the message's usage.
+    if message["id"] != account.last_counted:
+        account.last_counted, usage = message["id"], message["usage"]
+        kinds = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+        account.usage += Usage(sum(usage.get(kind) or 0 for kind in kinds), usage["output_tokens"])
+
+
+def _read_result(event: Event, account: Account) -> None:
+    account.over = True
+    if event.get("is_error"):  # the subtype says "success" even then
+        message = "\n".join(event.get("errors") or ()) or event.get("result") or event["subtype"]
+        account.fault = Fault(
+            message, event.get("api_error_status"), account.fault.kind if account.fault else ""
+        )
+    else:
+        account.fault = None
+    for denial in event.get("permission_denials", ()):
+        account.denied(denial["tool_name"], subject(denial["tool_input"]))
+    if models := event["modelUsage"].values():
+        kinds = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+        inputs = sum(model.get(kind, 0) for model in models for kind in kinds)
+        account.totals = Usage(
+            inputs, sum(model["outputTokens"] for model in models), event["total_cost_usd"]
+        )
+        account.usage = Usage()
+
+
+def state(environment: Mapping[str, str]) -> list[Path]:
+    if folder := environment.get("CLAUDE_CONFIG_DIR"):
+        return [Path(folder)]
+    return [home(environment) / ".claude", home(environment) / ".claude.json"]
+
+
+AGENT = Agent(
+    launch,
+    read,
+    package="@anthropic-ai/claude-code",
+    login="Log in with `claude auth login`, or set a valid ANTHROPIC_API_KEY",
+    forgotten="No conversation found",
+    state=state,
+    keys=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+    tiers=("haiku", "sonnet", "opus"),
+)

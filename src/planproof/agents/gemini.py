@@ -1,0 +1,84 @@
+"""Gemini CLI."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from planproof.agents.account import Account, Fault
+from planproof.agents.agent import Agent, Call, Event, Launch, home, subject
+from planproof.model.usage import Usage
+
+# No approval mode is read-only without a terminal: the model can leave plan mode by itself.
+_READ_ONLY_POLICY = """\
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 900
+
+[[rule]]
+toolName = ["read_file", "list_directory", "glob", "grep_search"]
+decision = "allow"
+priority = 950
+"""
+
+
+def launch(call: Call) -> Launch:
+    command = ["gemini", "-o", "stream-json", "--skip-trust", "--include-directories", str(call.scratch)]
+    if call.read_only:
+        policy = call.scratch / "read-only.toml"
+        policy.write_text(_READ_ONLY_POLICY)
+        command += ["--policy", str(policy)]
+    else:
+        command += ["--approval-mode", "yolo"]
+    return Launch([*command, *call.options(model="-m", resume="--resume")])
+
+
+def read(event: Event, account: Account) -> None:
+    match event:
+        case {"type": "init"}:
+            account.conversation, account.model = event["session_id"], event.get("model")
+        case {"type": "message", "role": "assistant"}:
+            account.saying(event["content"])
+        case {"type": "tool_use", "tool_name": tool, "parameters": parameters}:
+            account.used(tool, subject(parameters))
+            if tool == "read_file":
+                account.read(parameters["file_path"])
+        case {"type": "tool_result"}:
+            account.got(event.get("output") or "")
+            if event.get("error", {}).get("type") in ("policy_violation", "tool_not_registered"):
+                account.denied(event["error"]["message"], "")
+        case {"type": "error"}:
+            account.warned(event["message"])
+        case {"type": "result"}:
+            account.over = True
+            failed = event["status"] != "success"
+            account.fault = Fault(event.get("error", {}).get("message", "It failed.")) if failed else None
+            stats = event["stats"]
+            # The total also holds thinking, which is billed as output.
+            account.usage = Usage(stats["input_tokens"], stats["total_tokens"] - stats["input_tokens"])
+            if models := stats.get("models"):  # at the start it may name only an alias
+                account.model = max(models, key=lambda name: models[name]["output_tokens"])
+
+
+def retry_notice(line: str) -> Fault | None:
+    notice = re.match(r"Attempt \d+ failed(?: with (?:status )?(\d{3}))?", line)
+    return Fault(line, int(notice[1]) if notice[1] else None) if notice else None
+
+
+def state(environment: Mapping[str, str]) -> list[Path]:
+    return [Path(environment.get("GEMINI_CLI_HOME") or home(environment)) / ".gemini"]
+
+
+AGENT = Agent(
+    launch,
+    read,
+    package="@google/gemini-cli",
+    login="Start `gemini` and sign in, or set a valid GEMINI_API_KEY",
+    forgotten="Error resuming session",
+    retry_notice=retry_notice,
+    # It exits with the HTTP status, of which one byte is left.
+    statuses={41: 401} | {status % 256: status for status in range(400, 512)},
+    state=state,
+    keys=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+    tiers=("flash-lite", "flash", "pro"),
+)

@@ -1,0 +1,93 @@
+"""opencode."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from planproof.agents.account import Account, Fault
+from planproof.agents.agent import PROVIDER_KEYS, Agent, Call, Event, Launch, home, subject
+from planproof.model.errors import PlanproofError
+from planproof.model.usage import Usage
+
+_CONFIG = "OPENCODE_CONFIG_CONTENT"
+_REVIEWER = "planproof-reviewer"
+_FOLDERS = {
+    "XDG_DATA_HOME": ".local/share",
+    "XDG_STATE_HOME": ".local/state",
+    "XDG_CONFIG_HOME": ".config",
+    "XDG_CACHE_HOME": ".cache",
+}
+
+
+def launch(call: Call) -> Launch:
+    command = ["opencode", "run", "--pure", "--format", "json", "--title", "Planproof"]
+    command += ["--print-logs", "--log-level", "ERROR", *call.options(model="-m", resume="-s")]
+    config = _inherited_config(call.environment)
+    config["snapshot"] = False
+    # Otherwise a single refused tool call ends the turn.
+    config.setdefault("experimental", {})["continue_loop_on_deny"] = True
+    permission: dict[str, Any] = {"external_directory": {f"{call.scratch}/*": "allow"}}
+    environment = {}
+    if call.read_only:
+        environment["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"  # --pure alone still runs a worktree's plugins
+        # Its own `plan` agent may run commands. An agent's rules beat those of any config file.
+        permission = {"*": "deny", "read": "allow", "grep": "allow", "glob": "allow"} | permission
+        config.setdefault("agent", {})[_REVIEWER] = {"mode": "primary", "permission": permission}
+        command += ["--agent", _REVIEWER]
+    else:
+        config.setdefault("agent", {}).setdefault("build", {}).setdefault("permission", permission)
+    return Launch(command, environment | {_CONFIG: json.dumps(config)})
+
+
+def _inherited_config(environment: Mapping[str, str]) -> dict[str, Any]:
+    try:
+        return dict(json.loads(environment.get(_CONFIG) or "{}"))
+    except (ValueError, TypeError) as error:
+        raise PlanproofError(f"{_CONFIG} is not a JSON object: {error}", "Mend it, or unset it.") from error
+
+
+def read(event: Event, account: Account) -> None:
+    account.conversation = account.conversation or event.get("sessionID")
+    match event:
+        case {"type": "text", "part": {"text": text}}:
+            account.said(text)
+        case {"type": "tool_use", "part": {"tool": tool, "state": call}}:
+            account.used(tool, subject(call["input"]))
+            account.got(call.get("output") or call.get("error", ""))
+            if re.match(r"The user (rejected permission|has specified a rule)", call.get("error", "")):
+                account.denied(tool, subject(call["input"]))
+            elif tool == "read":
+                account.read(call["input"]["filePath"])
+        case {"type": "step_finish", "part": {"tokens": tokens, "cost": cost}}:
+            account.fault = None
+            inputs = tokens["input"] + tokens["cache"]["read"] + tokens["cache"]["write"]
+            account.usage += Usage(inputs, tokens["output"] + tokens["reasoning"], cost)
+        case {"type": "error", "error": error}:
+            details = error.get("data", {})
+            account.fault = Fault(
+                details.get("message") or error["name"], details.get("statusCode"), error["name"]
+            )
+
+
+def retry_notice(line: str) -> Fault | None:
+    notice = re.match(r'timestamp=.* message="stream error" .* small=false .*error\.error="(.*)"', line)
+    return Fault(notice[1]) if notice else None
+
+
+def state(environment: Mapping[str, str]) -> list[Path]:
+    roots = (environment.get(name) or home(environment) / folder for name, folder in _FOLDERS.items())
+    return [Path(root, "opencode") for root in roots]
+
+
+AGENT = Agent(
+    launch,
+    read,
+    package="opencode-ai",
+    login="Log in with `opencode auth login`, or set your provider's key",
+    forgotten="Session not found",
+    retry_notice=retry_notice,
+    state=state,
+    keys=(*PROVIDER_KEYS, "OPENCODE_API_KEY"),
+)
