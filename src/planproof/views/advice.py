@@ -7,9 +7,6 @@ from typing import NamedTuple
 from planproof.model.result import RunResult, TaskResult
 from planproof.model.text import printable
 
-MOST_TASKS = 2
-"""Of each kind. The commands for the others differ only by their id."""
-
 
 class Advice(NamedTuple):
     command: str
@@ -25,23 +22,29 @@ def advice(result: RunResult, *, latest: bool = True) -> list[Advice]:
         return [
             Advice(commands.on_plan("show"), "read what will run"),
             Advice(commands.on_run("approve"), "approve the plan"),
-            Advice(commands.on_plan("run"), "then start it"),
+            Advice(resume(result), "then start it"),
         ]
     tasks = (*result.tasks, *result.own_tasks)
     found: list[Advice] = []
-    for task in [task for task in tasks if task.status == "waiting"][:MOST_TASKS]:
-        found += _for_waiting(task, commands)
-    for task in [task for task in tasks if task.status == "failed"][:MOST_TASKS]:
-        found += _for_failed(task, commands)
+    # One task of each kind: the commands for the others differ only by their id.
+    if waiting := next((task for task in tasks if task.status == "waiting"), None):
+        found += _for_waiting(waiting, commands)
+    if failed := next((task for task in tasks if task.status == "failed"), None):
+        found += _for_failed(failed, commands)
     return [*found, *_for_run(result, commands, decisions=bool(found))]
+
+
+def resume(result: RunResult, *, without: str = "") -> str:
+    flags = (flag for flag in result.flags if flag != without)
+    return _Commands(result.plan, latest=True).on_plan("next" if result.hosted else "run", *flags)
 
 
 class _Commands(NamedTuple):
     plan: str
     latest: bool
 
-    def on_plan(self, verb: str) -> str:
-        return _typed("planproof", verb, f"./{self.plan}" if self.plan.startswith("-") else self.plan)
+    def on_plan(self, verb: str, *flags: str) -> str:
+        return _typed("planproof", verb, f"./{self.plan}" if self.plan.startswith("-") else self.plan, *flags)
 
     def on_run(self, verb: str, *words: str) -> str:
         return _typed("planproof", verb, *(() if self.latest else ("--plan", self.plan)), *words)
@@ -79,11 +82,11 @@ def _for_run(result: RunResult, commands: _Commands, *, decisions: bool) -> Iter
         yield Advice(commands.on_run("stop"), "stop it; `run` resumes")
         return
     if decisions:
-        yield Advice(commands.on_plan("run"), "then go on")
+        yield Advice(resume(result), "then go on")
     elif result.dry_run and result.state == "done":
-        yield Advice(commands.on_plan("run"), "do it for real")
+        yield Advice(resume(result, without="--dry-run"), "do it for real")
     elif result.state != "done" or any(task.status == "pending" for task in result.tasks):
-        yield Advice(commands.on_plan("run"), "go on")
+        yield Advice(resume(result), "go on")
     landed = any(task.commit for task in result.tasks)
     if landed or result.state == "done" or (result.state == "failed" and not decisions):
         yield Advice(commands.on_run("report"), "all the evidence, as Markdown")

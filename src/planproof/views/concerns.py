@@ -11,11 +11,12 @@ from planproof.views.words import line, some
 HEADINGS = {
     "waiting": "Needs you",
     "failed": "Failed",
-    "overridden": "Overridden by a person",
+    "overridden": "Overridden",
     "flag": "Flagged",
     "unchecked": "Unchecked",
     "follow-up": "Follow-ups",
 }
+UNTESTED = "No tests ran: the suite is unchecked, so no test stands behind this work."
 
 
 class Concern(NamedTuple):
@@ -76,14 +77,12 @@ def _of_task(task: TaskResult) -> Iterator[Concern]:
 def _of_finished(task: TaskResult) -> Iterator[Concern]:
     if task.overridden is not None:
         failed = tuple(line(f"{gate.name} failed: {gate.detail}") for gate in having("fail", task.gates))
-        yield Concern("overridden", line(task.overridden, 400), failed)
+        yield Concern("overridden", f"accepted by a person: {line(task.overridden, 400)}", failed)
     for gate in task.gates:
         if gate.result in ("flag", "unchecked"):
             yield _of_gate(gate.result, gate)
     if task.flaky:
         yield Concern("flag", "flaky: failed, then passed on the same tree", tuple(map(line, task.flaky)))
-    if task.reviews and not any(review.independent for review in task.reviews):
-        yield Concern("unchecked", "review: only the agent that wrote the change reviewed it")
 
 
 def _of_gate(kind: str, gate: GateResult, prefix: str = "") -> Concern:

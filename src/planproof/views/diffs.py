@@ -1,9 +1,12 @@
 """A patch as lines that are safe to show."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from planproof.model.secrets import mask
 from planproof.model.text import printable
+
+Patches = Callable[[str, str], str]
+"""Gives the diff between two commits."""
 
 _KINDS = {"+": "added", "-": "removed", "@": "hunk"}
 
@@ -21,4 +24,7 @@ def classified(patch: str, limit: int) -> Iterator[tuple[str, str]]:
         in_header = row.startswith("diff --git ") or (in_header and not row.startswith("@@"))
         text = row if len(row) <= 2000 else f"{row[:2000]} [… {len(row) - 2000} characters left out …]"
         limit -= len(text) + 1
-        yield "file" if in_header else _KINDS.get(row[:1], "context"), text
+        if not in_header:
+            yield _KINDS.get(row[:1], "context"), text
+        elif not row.startswith(("index ", "--- ", "+++ ")):
+            yield "file" if row.startswith("diff ") else "meta", text

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from planproof.model.judgement import GateResult, Review
 from planproof.views.diffs import classified
-from planproof.views.words import block, line
+from planproof.views.words import block, line, reviewer
 
 _CODES = {
     "heading": "1",
@@ -54,9 +54,8 @@ class Pen:
 
     def reviews(self, reviews: Sequence[Review]) -> Iterator[str]:
         for review in reviews:
-            who = [review.lens, line(review.model or ""), "" if review.independent else "of its own work"]
             verdict = self.paint(f"{review.verdict:<9}", review.verdict)
-            yield f"  {verdict}  {', '.join(filter(None, who))}"
+            yield f"  {verdict}  {review.lens} review {reviewer(review)}".rstrip()
             yield from (f"    {row}" for row in self.listed(review.findings))
 
     def diff(self, patch: str) -> Iterator[str]:

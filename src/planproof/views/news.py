@@ -1,6 +1,5 @@
 """What has happened since the last look at a run, one line each."""
 
-import time
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -27,8 +26,7 @@ class News:
         last, self._last = self._last, result
         items = list(self._opening(result) if last is None else _changes(last, result))
         if result.limited_until and result.limited_until != (last and last.limited_until):
-            until = time.strftime("%H:%M:%S", time.localtime(result.limited_until))
-            items.append(Item("limit", "", f"The agent is at a rate or usage limit; waiting until {until}."))
+            items.append(Item("limit", "", words.limit(result.limited_until)))
         for note in result.notes:
             if note not in self._notes:
                 self._notes.add(note)

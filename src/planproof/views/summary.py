@@ -7,21 +7,24 @@ from planproof.model.judgement import having
 from planproof.model.result import RunResult, TaskResult
 from planproof.views import words
 from planproof.views.advice import advice
-from planproof.views.concerns import HEADINGS, Concern, concerns, untested
+from planproof.views.concerns import HEADINGS, UNTESTED, Concern, concerns, untested
 from planproof.views.words import line
 
 MOST = 10
 """Entries in a section. The report has the rest."""
-UNTESTED = "No tests ran: the suite is unchecked, so no test stands behind this work."
 
 
 def summary(result: RunResult, *, latest: bool = True) -> str:
     """Ends with what to type next. What matters most comes last, where a terminal leaves it in view."""
     found = concerns(result)
+    titles = {task.id: task.title for task in (*result.tasks, *result.own_tasks)}
     sections = [
         *_tasks(result),
         _section("Notes", [[f"  {note}"] for note in _notes(result)]),
-        *(_section(HEADINGS[kind], [list(_concern(c)) for c in found[kind]]) for kind in reversed(found)),
+        *(
+            _section(HEADINGS[kind], [list(_concern(c, titles)) for c in found[kind]])
+            for kind in reversed(found)
+        ),
         list(_outcome(result)),
         list(_next(result, latest)),
         [UNTESTED] if untested(result) else [],
@@ -48,8 +51,6 @@ def _tasks(result: RunResult) -> Iterator[list[str]]:
         "landed": f"Landed on {line(result.branch)}",
         "done": "Verified, not committed" if result.dry_run else "Done, with no commit in this run",
         "running": "Running",
-        "waiting": "Waiting",
-        "failed": "Not landed",
         "blocked": "Blocked",
         "skipped": "Skipped",
         "pending": "Not started",
@@ -76,13 +77,17 @@ def _task(task: TaskResult, width: int) -> Iterator[str]:
         yield " " * (width + 4) + detail
 
 
-def _concern(concern: Concern) -> Iterator[str]:
+def _concern(concern: Concern, titles: dict[str, str]) -> Iterator[str]:
     about = words.some([line(task, 40) for task in concern.tasks], 4)
-    yield from _wrapped(f"{about}  {concern.text}" if about else concern.text, "  ")
+    if len(concern.tasks) == 1 and concern.kind in ("waiting", "failed"):
+        yield f"  {about}  {line(titles[concern.tasks[0]], 70)}"
+        yield from _wrapped(concern.text, " " * 6)
+    else:
+        yield from _wrapped(f"{about}  {concern.text}" if about else concern.text, "  ")
     for detail in concern.details[:3]:
-        yield from _wrapped(detail, "    - ")
+        yield from _wrapped(detail, "      - ")
     if len(concern.details) > 3:
-        yield f"    - and {len(concern.details) - 3} more"
+        yield f"      - and {len(concern.details) - 3} more"
 
 
 def _wrapped(text: str, lead: str) -> list[str]:
@@ -90,7 +95,7 @@ def _wrapped(text: str, lead: str) -> list[str]:
         text,
         80,
         initial_indent=lead,
-        subsequent_indent=" " * 6,
+        subsequent_indent=" " * max(len(lead), 6),
         break_long_words=False,
         break_on_hyphens=False,
     )

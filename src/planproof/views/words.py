@@ -1,9 +1,10 @@
 """How every view words the same facts."""
 
+import time
 from collections.abc import Sequence
 
-from planproof.model.judgement import having
-from planproof.model.result import Attempt, RunResult, TaskResult
+from planproof.model.judgement import Review, having
+from planproof.model.result import Attempt, ModelCost, RunResult, TaskResult
 from planproof.model.secrets import mask
 from planproof.model.text import counted, one_line, printable, trimmed
 from planproof.model.usage import Usage
@@ -18,6 +19,15 @@ STAGES = {
     "gates": "running gates",
     "review": "in review",
     "landing": "landing",
+}
+_MARKS = {
+    "done": "✓",
+    "failed": "✗",
+    "waiting": "?",
+    "running": "▸",
+    "blocked": "–",
+    "skipped": "–",
+    "pending": "·",
 }
 
 
@@ -70,12 +80,35 @@ def standing(task: TaskResult) -> str:
     return "needs you" if task.status == "waiting" else task.status
 
 
+def mark(task: TaskResult) -> str:
+    return "!" if task.overridden is not None else _MARKS[task.status]
+
+
 def turn(attempt: Attempt) -> str:
     return (
         f"attempt {attempt.number}"
         if attempt.phase == "implement"
         else f"{attempt.phase} attempt {attempt.number}"
     )
+
+
+def turn_facts(attempt: Attempt) -> str:
+    took = duration(attempt.finished_at - attempt.started_at)
+    return " · ".join(
+        filter(None, (line(attempt.model or attempt.agent or "", 60), took, spent(attempt.usage)))
+    )
+
+
+def task_facts(task: TaskResult) -> str:
+    tries = f"{task.attempts} attempts" if task.attempts > 1 else ""
+    took = duration(task.finished_at - task.started_at) if task.started_at and task.finished_at else ""
+    return " · ".join(filter(None, (tries, took, spent(task.usage))))
+
+
+def reviewer(review: Review) -> str:
+    if not review.independent:
+        return "by the agent that wrote the change"
+    return f"by {line(review.model, 60)}" if review.model else ""
 
 
 def proven_tests(task: TaskResult) -> str:
@@ -101,6 +134,21 @@ def grounds(task: TaskResult) -> str:
     if not parts and task.lands_with:
         parts.append(f"with {some([line(other, 40) for other in task.lands_with], 3)}")
     return ", ".join(parts)
+
+
+def gist(task: TaskResult) -> str:
+    """The one line that explains a task's status."""
+    if task.status == "done":
+        return grounds(task)
+    return line(task.question.text if task.question else task.reason or "")
+
+
+def red_to_green(result: RunResult) -> int:
+    return sum(len(task.red_to_green) for task in result.tasks if task.status == "done")
+
+
+def rejections(result: RunResult) -> int:
+    return sum(bool(turn.rejected) for task in (*result.tasks, *result.own_tasks) for turn in task.history)
 
 
 def tally(result: RunResult) -> str:
@@ -133,16 +181,23 @@ def timing(result: RunResult) -> str:
     return f"The suite took {timed.before:.2f}s before and {timed.after:.2f}s after: {change} ({medians})."
 
 
+def limit(until: float) -> str:
+    clock = time.strftime("%H:%M:%S", time.localtime(until))
+    return f"The agent is at a rate or usage limit; waiting until {clock}."
+
+
+def per_task(cost: ModelCost) -> str:
+    if not cost.landed:
+        return ""
+    each = None if cost.usage.cost is None else cost.usage.cost / cost.landed
+    return spent(Usage(cost.usage.tokens // cost.landed, 0, each))
+
+
 def model_costs(result: RunResult) -> list[tuple[str, str]]:
-    """Each model, with what it cost in all and for each task that it landed."""
+    """Each model that reported any, with what it cost in all and for each task that it landed."""
     rows = []
     for cost in result.costs:
-        usage, parts = cost.usage, [spent(cost.usage)]
-        if cost.landed:
-            parts.append(f"{counted(cost.landed, 'task')} landed")
-        if cost.landed and parts[0]:
-            each = None if usage.cost is None else usage.cost / cost.landed
-            parts.append(f"{spent(Usage(usage.tokens // cost.landed, 0, each))} a landed task")
-        if parts[0]:
-            rows.append((line(cost.model, 60), ", ".join(parts)))
+        if total := spent(cost.usage):
+            each = f", {per_task(cost)} per landed task ({cost.landed})" if cost.landed else ""
+            rows.append((line(cost.model, 60), total + each))
     return rows

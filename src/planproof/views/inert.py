@@ -1,0 +1,39 @@
+"""Puts untrusted text into Markdown so that it stays text: no HTML, link, mention or broken table.
+
+Forges find mentions, issue numbers and addresses after rendering, where a backslash no longer shields
+them. Only a code span does.
+"""
+
+import re
+
+from planproof.views.words import line
+
+_PIECE = re.compile(r"(?<!\S)`(?P<span>[^`|]+)`(?=[.,:;]?(?:\s|$))|[^\s|]+|\|")
+_ACTIVE = re.compile(r"@|#\d|://|www\.|\bGH-\d|[!%&~]\d|:[\w+-]+:|\$", re.IGNORECASE)
+_MARKUP = re.compile(r"[\\`*_\[\]<>&~#]")
+_STARTS_A_BLOCK = re.compile(r"^(\d*)([-+.)])")
+
+
+def inert(text: str, limit: int = 200) -> str:
+    """One line. The writer's own code spans stay code."""
+    return _PIECE.sub(_piece, line(text, limit))
+
+
+def code(text: str, limit: int = 200) -> str:
+    """Not for a table's cell, where a bar would end it."""
+    text = line(text, limit) or " "
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    pad = " " if "`" in text else ""
+    return f"{fence}{pad}{text}{pad}{fence}"
+
+
+def _piece(match: re.Match[str]) -> str:
+    word = match[0]
+    if match["span"]:
+        return word
+    if word == "|":
+        return "&#124;"
+    if _ACTIVE.search(word):
+        return code(word, len(word))
+    word = _MARKUP.sub(r"\\\g<0>", word)
+    return _STARTS_A_BLOCK.sub(r"\1\\\2", word) if match.start() == 0 else word

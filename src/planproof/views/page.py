@@ -1,0 +1,116 @@
+"""A run as one self-contained web page: the HTML report, and what `serve` keeps up to date."""
+
+import base64
+import hashlib
+import time
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from planproof.model.result import RunResult, TaskResult
+from planproof.model.secrets import mask
+from planproof.model.text import counted, printable
+from planproof.views import graph, words
+from planproof.views.advice import advice, resume
+from planproof.views.concerns import HEADINGS, UNTESTED, concerns, untested
+from planproof.views.diffs import Patches, classified
+from planproof.views.evidence import urgent_first
+from planproof.views.timeline import timeline
+
+LARGEST_DIFF = 200_000
+ALL_DIFFS = 4_000_000
+"""Characters. A long run's diffs share this."""
+
+
+@dataclass(frozen=True)
+class Steering:
+    """What makes the page a live one."""
+
+    script: str
+    opened: Collection[str] = ()
+    """Anchors of the sections that the reader has open. The others' evidence is left out until they are."""
+    activity: Mapping[str, str] = field(default_factory=dict)
+    alive: bool = False
+    """A run is there to act on a decision."""
+    approval: str = ""
+    """What approving the plan would allow."""
+
+
+def page(
+    result: RunResult, patches: Patches, steering: Steering | None = None, *, latest: bool = True
+) -> str:
+    tasks = (*result.tasks, *(task for task in result.own_tasks if task.status != "pending"))
+    diffs = sum(bool(task.candidate) + len(task.history) for task in tasks)
+    share = LARGEST_DIFF if steering else min(LARGEST_DIFF, ALL_DIFFS // (diffs or 1))
+
+    def diff(base: str | None, commit: str | None) -> list[tuple[str, str]]:
+        return list(classified(patches(base, commit), share)) if base and commit else []
+
+    return (
+        _templates()
+        .get_template("page.html")
+        .render(
+            run=result,
+            tasks=tasks,
+            concerns=concerns(result),
+            untested=UNTESTED if untested(result) else "",
+            advice=advice(result, latest=latest),
+            resume=resume(result),
+            graph=graph.layout(result.tasks),
+            timeline=timeline(tasks, time.time()),
+            diff=diff,
+            steering=steering,
+            style=Markup(_style()),
+            script=Markup(steering.script if steering else ""),
+            policy=content_policy(steering.script if steering else None),
+        )
+    )
+
+
+def content_policy(script: str | None) -> str:
+    """Allows the page's own style and script, by their hashes, and nothing else."""
+    allowed = ["default-src 'none'", "base-uri 'none'", "form-action 'none'", "img-src data:"]
+    allowed.append(f"style-src {_hash(_style())}")
+    if script:
+        allowed += [f"script-src {_hash(script)}", "connect-src 'self'"]
+    return "; ".join(allowed)
+
+
+def anchor(task: TaskResult | str) -> str:
+    """Names a task in a URL, an element's id or a request, whatever its own id holds."""
+    id = task if isinstance(task, str) else task.id
+    return "t" + hashlib.sha256(id.encode(errors="backslashreplace")).hexdigest()[:10]
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+@cache
+def _style() -> str:
+    return files("planproof.views").joinpath("templates", "page.css").read_text(encoding="utf-8")
+
+
+def _harmless(value: Any) -> Any:
+    return value if isinstance(value, Markup | int | float) else mask(printable(str(value)))
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("planproof.views"),
+        autoescape=True,
+        finalize=_harmless,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.globals.update(words=words, counted=counted, HEADINGS=HEADINGS, GRAPH_WIDTH=graph.WIDTH)
+    templates.filters.update(anchor=anchor, line=words.line, block=words.block, urgent_first=urgent_first)
+    return templates
