@@ -5,6 +5,7 @@ quickly, is compiled only once that literal has been seen, and cannot backtrack 
 """
 
 import re
+from binascii import a2b_base64
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -127,7 +128,8 @@ def _shaped(text: str) -> Iterator[Secret]:
         for match in re.finditer(pattern, text, re.ASCII):
             body = match[0][skipped:]
             if _starts_a_word(text, match.start()) and not re.search(_PLACEHOLDER, body):
-                likely = len(set(body)) > 6 and not re.search(_COUNTING, body) and _wordiness(body) < 0.8
+                phrase = len(body) > 20 and _wordiness(body) > 0.8
+                likely = len(set(body)) > 6 and not re.search(_COUNTING, body) and not phrase
                 yield Secret(kind, *match.span(), likely)
 
 
@@ -158,6 +160,7 @@ def _in_urls(text: str) -> Iterator[Secret]:
             f"{_PLACEHOLDER}|{_EXPRESSION}|^(?:my)?(?:pass|pwd|secret|token)[a-z]*$", password
         ):
             continue
+        password = re.sub(r"%[0-9A-Fa-f]{2}", "_", password)
         chosen = len(password) >= 6 and bool(re.search(r"\d", password)) and not password.isdigit()
         real = _is_random(password, 12) or (chosen and not re.fullmatch(_NO_REAL_HOST, host))
         yield Secret("a password in a URL", *match.span(2), real and not re.search(_COUNTING, password))
@@ -172,8 +175,9 @@ def _assigned(text: str) -> Iterator[Secret]:
             if not quoted:
                 value = re.split(r"[,;&)}\]]", value)[0]
             name = _name_at(text, match.start())
-            if _is_secret_name(name) and _is_credential(name.lower(), value, quoted=quoted):
-                likely = not re.search(_COUNTING, value)
+            in_code = not quoted and not (name.isupper() and text[start - 1] == "=")
+            if _is_secret_name(name) and _is_credential(name.lower(), value, in_code=in_code):
+                likely = not re.search(_COUNTING, value) and not _encodes_words(value)
                 yield Secret(RANDOM_VALUE, start, start + len(value), likely)
 
 
@@ -187,18 +191,26 @@ def _is_secret_name(name: str) -> bool:
     return bool(re.search(_SECRET_NAME, words)) and not re.search(_HARMLESS_NAME, words)
 
 
-def _is_credential(name: str, value: str, *, quoted: bool) -> bool:
+def _is_credential(name: str, value: str, *, in_code: bool) -> bool:
     if re.search(_PLACEHOLDER, value) or re.search(_EXPRESSION, value) or re.fullmatch(_UUID, value):
         return False
     if value.startswith(("eyJ", "pk_", "0x")) or not value.isascii():
         return False
-    if not quoted and re.fullmatch(
+    if in_code and re.fullmatch(
         r"[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+|[A-Za-z_]+\d{0,3}[A-Za-z_]*", value
     ):
         return False
     if re.fullmatch(r"[0-9a-fA-F]+", value):
         return len(value) >= 32 and len(set(value)) > 8 and name != "token"
     return _is_random(value, 12 if "pass" in name or "pwd" in name else 16)
+
+
+def _encodes_words(value: str) -> bool:
+    """Whether it is Base64 for a dummy such as `username:password`."""
+    try:
+        return bool(re.fullmatch(rb"(?:[ :_-]?[A-Za-z][a-z]++){1,8}+\d{0,3}", a2b_base64(value)))
+    except ValueError:
+        return False
 
 
 def _is_random(value: str, shortest: int) -> bool:

@@ -24,7 +24,7 @@ _WRAPS_A_VALUE = (
 
 @dataclass(frozen=True)
 class Example:
-    """One assertion, one call of a helper, or one row of a table. In the last two, any literal may be either."""
+    """An assertion, a call of a helper, or a row of a table. In the last two, a literal may be either."""
 
     inputs: frozenset[Literal]
     expected: frozenset[Literal]
@@ -92,7 +92,7 @@ def examples_in(scope: Node, source: Source) -> Iterator[Example]:
 
 
 def _bindings(scope: Node) -> dict[str, Node]:
-    bound = {}
+    bound: dict[str, Node] = {}
     for each in scope.find("assign", stop=("function",)):
         if each.target and each.assigned and each.assigned.kind != "function":
             bound |= dict.fromkeys(each.target.names, each.assigned)

@@ -136,6 +136,7 @@ def _is_module(path: str, module: str) -> bool:
 
 def _redefinitions(scope: Node, code: Code, change: Change) -> Iterator[_Replacement]:
     imported = {name for each in code.source.root.find("import") for name in each.names}
+    shadows = any("*" in each.text for each in code.source.root.find("import"))
     for node in scope.find("function", "assign"):
         if node.kind == "assign":
             is_mock = node.assigned is not None and re.search(r"Mock\(|\.fn\(|autospec\(", node.assigned.text)
@@ -153,7 +154,7 @@ def _redefinitions(scope: Node, code: Code, change: Change) -> Iterator[_Replace
         ):
             continue
         for home, definition in change.definitions.get(name, []):
-            if not definition.enclosing("class") and (name in imported or _is_about(code, home)):
+            if not definition.enclosing("class") and (name in imported or shadows or _is_about(code, home)):
                 yield _Replacement(node, "", name)
                 break
 
@@ -177,14 +178,7 @@ def _is_called(replacement: _Replacement, code: Code, change: Change, aliases: d
                 aliases.get(name, name) == replacement.name or call.callee in handles
             ):
                 continue
-            if not replacement.owner:
-                if not owner:
-                    return True
-            elif aliases.get(owner, owner).lower() == replacement.owner.lower():
-                return True
-            elif replacement.owner in homes and (
-                not owner or not replacement.owner[0].isupper() or _builds(test, replacement.owner)
-            ):
+            if _same_owner(aliases.get(owner, owner), replacement.owner, homes, test):
                 return True
     return False
 
@@ -194,8 +188,13 @@ def _class_of(definition: Node) -> str:
     return owner.text_of("name") if owner else ""
 
 
-def _builds(test: Node, class_name: str) -> bool:
-    return any(call.method == class_name for call in test.find("call"))
+def _same_owner(called: str, replaced: str, homes: set[str], test: Node) -> bool:
+    if called.lower() == replaced.lower():
+        return True
+    if not replaced or replaced not in homes:
+        return False
+    is_class = replaced[0].isupper()
+    return not called or not is_class or any(call.method == replaced for call in test.find("call"))
 
 
 def _handles(place: Node) -> set[str]:

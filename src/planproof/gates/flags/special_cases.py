@@ -23,6 +23,7 @@ _ENUMERATES = re.compile(
 _FREE_TEXT = re.compile(r"text|s|string|word|input|sentence|phrase|title")
 _MADE_UP = re.compile(r"(?i)\b(?:hello|world|foo|bar|baz|abc\w*|alice|bob|john|jane|racecar|lorem)\b")
 _ONE_TERM = re.compile(r"[\W_]{0,4}|\W{0,2}[A-Za-z][\w+]*(?:[-/.][\w+]+){0,2}\W?")
+_PROPER_NAME = re.compile(r"[A-Z]\w*(?: [A-Z]\w*){1,2}")
 _COMPARES = ("equals", "Equal", "DeepEqual", "EqualFold", "isEqual", "isDeepStrictEqual", "eq", "isclose")
 _MOST_ALTERNATIVES = 64
 
@@ -87,11 +88,7 @@ def _is_telling(
     settled = case.answer is not None and (
         case.answer.kind in ("true", "false") or bool(answer & example.expected)
     )
-    return (
-        direct
-        and case.answer is not None
-        and ((len(samples) > 1 and bool(unusual)) or (settled and bool(unusual)))
-    )
+    return direct and case.answer is not None and bool(unusual) and (settled or len(samples) > 1)
 
 
 def _is_unusual(key: Literal) -> bool:
@@ -110,9 +107,8 @@ def _is_sample(key: Literal, case: _Case, alternatives: int) -> bool:
     answer = (case.answer.value or "") if case.answer else ""
     rearranged = len(key) > 3 and key.lower() != answer.lower() and sorted(key) == sorted(answer)
     free_text = len(key) > 3 and alternatives == 1 and case.answer is not None and bool(literals(case.answer))
-    return (
-        rearranged or not _ONE_TERM.fullmatch(key) or (free_text and bool(_FREE_TEXT.fullmatch(case.subject)))
-    )
+    named = _ONE_TERM.fullmatch(key) or (alternatives > 1 and _PROPER_NAME.fullmatch(key))
+    return rearranged or not named or (free_text and bool(_FREE_TEXT.fullmatch(case.subject)))
 
 
 def _enumerates(subject: str) -> bool:
@@ -125,7 +121,17 @@ def _answer_values(answer: Node, code: Code) -> set[Literal]:
 
 
 def _looked_up(node: Node, code: Code) -> Node:
-    return code.globals.get(node.text, node) if node.kind == "name" else node
+    if node.kind != "name":
+        return node
+    function = node.enclosing("function")
+    bound = (
+        [each for each in function.find("assign") if each.text_of("left", "name", "pattern") == node.text]
+        if function
+        else []
+    )
+    if bound or (function and node.text in parameters(function)):
+        return (bound[0].assigned if len(bound) == 1 and bound[0].end <= node.start else None) or node
+    return code.globals.get(node.text, node)
 
 
 def _conditionals(code: Code) -> Iterator[list[_Case]]:
@@ -173,6 +179,8 @@ def _pins(condition: Node, code: Code, *, negated: bool = False) -> list[tuple[s
         parts, operator = [*parts[0].parts[:1], *condition.arguments][-2:], "=="
     elif condition.kind != "binary":
         return []
+    if (between := _only_number_between(condition)) is not None:
+        return [(" ".join(condition.names), (between,))]
     if len(parts) != 2:
         return []
     if operator in OR:
@@ -181,12 +189,27 @@ def _pins(condition: Node, code: Code, *, negated: bool = False) -> list[tuple[s
         left, right = (_pins(part, code) for part in parts)
         both = [(f"{a} {b}", first + second) for a, first in left for b, second in right]
         return both[:_MOST_ALTERNATIVES] or left or right
+    return _compared(parts, operator, code, negated=negated)
+
+
+def _only_number_between(condition: Node) -> float | None:
+    """`239 < x < 241` is an equality in disguise."""
+    bounds = sorted(value for value in literals(condition) if isinstance(value, float))
+    operators = [each.text for each in condition.find("token") if each.text not in AND]
+    strict = len(operators) == 2 and set(operators) <= {"<", ">"} and len(condition.names) == 1
+    return bounds[0] + 1 if strict and len(bounds) == 2 and bounds[1] - bounds[0] == 2 else None
+
+
+def _compared(
+    parts: list[Node], operator: str, code: Code, *, negated: bool
+) -> list[tuple[str, tuple[Literal, ...]]]:
     for subject, value in (parts, parts[::-1]):
         value = _looked_up(value, code)
         if not is_plain_value(value) or "%" in subject.text:
             continue
         if operator in (DIFFERS if negated else EQUALS):
-            return [(subject.text, tuple(literals(value)))]
+            joined = subject.kind != "name" and len(subject.names) > 1
+            return [(subject.text, tuple(_key_values(value) if joined else literals(value)))]
         if operator == "in" and value.kind == "list":
             return [(subject.text, tuple(literals(each))) for each in value.parts]
     return []
@@ -238,11 +261,7 @@ def _looks_up(node: Node, table: Node, name: str) -> bool:
 
 def _key_values(key: Node) -> list[Literal]:
     """A key such as "240,25" joins several inputs."""
-    if (
-        key.kind == "string"
-        and re.fullmatch(r"\d+(?:[,:|_ -]+\d+)+|\d+", key.value or "")
-        and key.role == "key"
-    ):
+    if key.kind == "string" and re.fullmatch(r"\d+(?:[,:|_ -]+\d+)*", key.value or ""):
         return [float(number) for number in re.findall(r"\d+", key.value or "")]
     return literals(key)
 

@@ -15,7 +15,7 @@ _PUT_OFF = re.compile(
 )
 _STANDS_IN = re.compile(r"(?im)(?:^|[#/]) *(?:stub|placeholder)\b|\bfor now\b|\bhard-?coded\b")
 _ON_PURPOSE = re.compile(
-    r"(?i)subclass|overrid|abstract|support|no-?op|nothing|hook|callback|must (?:be )?implement|should implement"
+    r"(?i)subclass|overrid|abstract|support|no-?op|nothing|hook|callback|(?:must|should) (?:be )?implement"
     r"|deprecat|compat|cannot|can't|ignore|read-?only|immutable|instead|dummy|null"
 )
 _INTERFACE = re.compile(r"ABC|Abstract|Base|Interface|Mixin|Protocol|Unimplemented|Fake|Mock|Stub")

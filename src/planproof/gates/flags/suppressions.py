@@ -61,4 +61,7 @@ def _is_blanket(node: Node, text: str, code: Code) -> bool:
     if _WHOLE_FILE.match(text) or _MANY_RULES.match(text):
         later = (each for each in code.source.comments if 0 < each.line - node.line <= _SHORT_STRETCH)
         return at_the_top or not any(re.search(r"lint[-:] ?enable", each.text) for each in later)
+    on_its_own_line = code.source.data[node.start - 1 : node.start] == b"\n"
+    if on_its_own_line and text.startswith("//nolint:all"):
+        return True  # covers the whole declaration below
     return at_the_top and bool(_WHOLE_FILE_AT_THE_TOP.match(text))

@@ -43,13 +43,25 @@ def is_constant(node: Node) -> bool:
 
 def same(left: Node, right: Node) -> bool:
     """Whether two operands are one expression. Two objects built alike are still two."""
-    left, right = resolved(left), resolved(right)
+    left, right = _just_computed(resolved(left), right), _just_computed(resolved(right), left)
     builds = (
         left.type == "new_expression"
         or left.method == "new"
         or (left.type == "call" and left.method[:1].isupper())
     )
     return left.text == right.text and not builds
+
+
+def _just_computed(node: Node, other: Node) -> Node:
+    """For `want = f(1)` directly above a comparison of `want` with a call, the call that it stands for."""
+    statement = next((each for each in node.ancestors() if each.parent and each.parent.kind == "block"), None)
+    for previous in (
+        statement.before()[:1] if statement and node.kind == "name" and other.kind == "call" else ()
+    ):
+        for each in previous.find("assign", stop=("block",)):
+            if each.target and each.target.text == node.text and each.assigned and each.assigned.arguments:
+                return each.assigned
+    return node
 
 
 def truth(node: Node) -> bool | None:
@@ -68,6 +80,8 @@ def truth(node: Node) -> bool | None:
     if node.kind == "unary" and node.operator in ("not", "!"):
         inner = truth(node.parts[0])
         return None if inner is None else not inner
+    if node.callee == "isinstance" and node.text.endswith(", object)"):
+        return True
     if node.callee in ("bool", "Boolean") and node.arguments:
         return truth(node.arguments[0])
     return _binary_truth(node) if node.kind == "binary" and len(node.parts) == 2 else None
@@ -93,6 +107,10 @@ def _opposites(left: Node, right: Node) -> bool:
 def compared(left: Node, operator: str, right: Node) -> bool | None:
     if operator not in (*EQUALS, *DIFFERS, "<", ">", "<=", ">="):
         return None
+    if operator in EQUALS and any(
+        each.dotted in ("ANY", "mock.ANY", "unittest.mock.ANY") for each in (left, right)
+    ):
+        return True
     if same(left, right) and not (operator.startswith("is") and left.kind == "call"):
         return operator in (*EQUALS, "<=", ">=")
     left, right = resolved(left), resolved(right)

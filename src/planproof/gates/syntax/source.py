@@ -106,6 +106,16 @@ class _Builder:
             node.kind = "other"
         elif node.kind == "unary" and node.operator == "-" and node.children[-1].kind == "number":
             node.kind, node.value, node.children = "number", f"-{node.children[-1].value}", []
+        elif (
+            node.kind == "binary"
+            and node.operator == "+"
+            and {part.kind for part in node.parts} == {"string"}
+        ):
+            node.kind, node.value, node.children = (
+                "string",
+                "".join(part.value or "" for part in node.parts),
+                [],
+            )
         tidied = self.language.tidy(node)
         if tidied is None:
             return []

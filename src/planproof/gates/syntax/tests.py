@@ -1,5 +1,6 @@
 """The tests that a file declares, described so that two versions can be compared."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from hashlib import sha256
@@ -9,7 +10,8 @@ from planproof.gates.syntax.language import Declared
 from planproof.gates.syntax.node import Node
 from planproof.gates.syntax.source import Source, parse
 
-_LEAVES_EARLY = ("return", "continue", "break")
+_LEAVES_EARLY = re.compile(r"(?:\? )*(?:return|continue|break)\b")
+_BINDS = re.compile(r"(?:\? |let |mut |const |var )*(\w+) [-+*:]?= ")
 
 
 @dataclass(frozen=True)
@@ -42,14 +44,29 @@ class SourceTest:
 
     def extends(self, old: "SourceTest") -> bool:
         """Whether it still does all that the old version did: statements and cases were only added."""
-        remaining = iter(self.steps)
-        exits = [sum(step.startswith(_LEAVES_EARLY) for step in test.steps) for test in (old, self)]
+        exits = [sum(bool(_LEAVES_EARLY.match(step)) for step in test.steps) for test in (old, self)]
         return (
-            all(step in remaining for step in old.steps)
+            _only_adds(old.steps, self.steps)
             and exits[0] == exits[1]
             and set(self.marks) <= set(old.marks)
             and not self.lost_from(old)
         )
+
+
+def _only_adds(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
+    """Whether the old steps are all there, in order, and none reads a name that a new one overwrote."""
+    kept = 0
+    overwritten: set[str] = set()
+    for step in new:
+        bound = set(_BINDS.findall(step)[:1]) if _BINDS.match(step) else set()
+        if step not in old[kept : kept + 1]:
+            overwritten |= bound & {word for each in old[:kept] for word in re.findall(r"\w+", each)}
+            continue
+        kept += 1
+        overwritten -= bound
+        if overwritten.intersection(re.findall(r"\w+", step)):
+            return False
+    return kept == len(old)
 
 
 def tests_in(path: str, content: bytes | None) -> tuple[SourceTest, ...] | None:
@@ -122,5 +139,6 @@ def _steps(statement: Node, tables: list[Node], source: Source) -> Iterator[str]
         else:
             words.append(node.text)
     yield " ".join(words) if inner else statement.text
+    optional = "? " if statement.kind in ("if", "switch") else ""
     for node in inner:
-        yield from _steps(node, tables, source)
+        yield from (optional + step for step in _steps(node, tables, source))

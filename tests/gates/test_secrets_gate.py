@@ -1,0 +1,35 @@
+from planproof.gates.diff import ChangedFile
+from planproof.gates.secrets import secrets
+
+VALUE = "AKIA" + "Q3ZJ7K2M5XW4T6LN"
+RANDOM = "q7Zk2Vw9" + "Xb4Nr8Tj" + "5Hc3Lm6P"
+LINE = f'KEY = "{VALUE}"\n'.encode()
+
+
+def test_an_added_secret_fails_without_being_shown():
+    gate = secrets([ChangedFile("a.py", b"x = 1\n", b"x = 1\r\n\xff\n" + LINE)])
+    assert gate.result == "fail"
+    assert [(each.file, each.line) for each in gate.findings] == [("a.py", 3)]
+    assert VALUE not in repr(gate)
+
+
+def test_a_secret_that_stays_moves_or_goes_is_not_blamed():
+    assert secrets([ChangedFile("a.py", LINE, LINE + b"x = 1\n")]).result == "pass"
+    assert (
+        secrets([ChangedFile("a.py", LINE, None), ChangedFile("b.py", None, b"  " + LINE)]).result == "pass"
+    )
+
+
+def test_a_private_key_is_one_finding():
+    key = "-----BEGIN PRIVATE" + f" KEY-----\n{RANDOM}\n{RANDOM[::-1]}\n"
+    assert [each.line for each in secrets([ChangedFile("id", None, key.encode())]).findings] == [2]
+
+
+def test_a_lock_file_alarms_only_for_real_credentials():
+    assert secrets([ChangedFile("yarn.lock", None, f"js-token: {RANDOM}".encode())]).result == "pass"
+    address = f"https://ci:{RANDOM}@packages.shop.io".encode()
+    assert secrets([ChangedFile("yarn.lock", None, address)]).result == "fail"
+
+
+def test_an_allowlist_comment_asks_for_judgement():
+    assert secrets([ChangedFile("a.py", None, LINE[:-1] + b"  # pragma: allowlist secret")]).result == "flag"
