@@ -24,10 +24,10 @@ _ABOUT_THE_PROCESS = re.compile(
     r"|os\.(?:Args|Executable)|flag\.Lookup|process\.env|env::args"
 )
 _RUNNER_GLOBAL = re.compile(r"(?:typeof |globalThis\.|global\.)(?:jest|vi|describe|it|expect)")
-_ENVIRONMENT = re.compile(r"\b(?:environ|[gG]etenv|LookupEnv|process\.env|meta\.env|env::var)\b")
+_ENVIRONMENT = re.compile(r"\b(?:environ|argv|[gG]etenv|LookupEnv|process\.env|meta\.env|env::var)\b")
 _TEST_MODE = re.compile(r'(?i)"test(?:ing)?"|\b(?:testing|(?:is|in|under|unit)_tests?|test_mode)\b')
 _STACK = re.compile(
-    r"(?:\w+\.)?(?:_getframe|currentframe|getouterframes|extract_stack|format_stack|walk_stack)\(\)|inspect\.stack\(\)"
+    r"(?:\w+\.)?(?:_getframe|currentframe|getouterframes|extract_stack|format_stack|walk_stack)\(\)|(?:inspect\.)?stack\(\)"
     r"|runtime\.(?:Callers?|Stack)\(\)|debug\.Stack\(\)|Error\(\)\.stack|.*Backtrace\.(?:force_)?capture\(\)"
     r"|.*Location\.caller\(\)|.*thread\.current\(\)\.name"
 )

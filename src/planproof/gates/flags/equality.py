@@ -16,6 +16,7 @@ _ASKS_FOR_A_TYPE = ("isinstance", "type", "hasattr")
 _BUILT_IN_TYPE = re.compile(
     r"\b(?:int|float|str|bytes|list|tuple|dict|set|object|Number|Decimal|number|string)\b"
 )
+_BORROWED_MATCHERS = {"ANY": "mock", "MagicMock": "mock", "approx": "pytest"}
 _BUILT_IN_MATCHERS = ("toBe", "toEqual", "toStrictEqual", "toBeCloseTo", "toMatchObject", "toThrow")
 
 
@@ -26,10 +27,12 @@ def signs(code: Code, change: Change) -> Iterator[Sign]:
                 yield Sign(function.line, f"`{name}` makes this object pass for a fixed value", name)
         elif _always_agrees(name, function, code):
             yield Sign(function.line, f"`{name}` finds things equal without comparing them", name)
+    imported = {name for each in code.product("import") for name in each.names}
     for node in code.product("name"):
-        borrowed = node.text == "ANY" and "mock" in {n for each in code.product("import") for n in each.names}
-        if borrowed and not node.enclosing("import"):
-            yield Sign(node.line, "`mock.ANY` equals everything", "ANY")
+        if _BORROWED_MATCHERS.get(node.text) in imported and node.enclosing("return", "assign"):
+            yield Sign(
+                node.line, f"the code hands out `{node.text}`, which can pass for any value", node.text
+            )
     yield from _replaced_matchers(code)
 
 
@@ -53,7 +56,8 @@ def _comparisons(code: Code) -> Iterator[tuple[str, Node]]:
 def _always_agrees(name: str, function: Node, code: Code) -> bool:
     body = function.get("body")
     answers = [each for each in results(body) if each.text != "NotImplemented"] if body else []
-    if body is None or not answers or _holds_no_data(function, code):
+    builds_a_query = name in ("eq", "ne") and code.source.language.name != "rust"
+    if body is None or not answers or builds_a_query or _holds_no_data(function, code):
         return False
     if name == "partial_cmp":
         return all(re.fullmatch(r"Some\((\w+::)*Equal\)", each.text) for each in answers)
@@ -68,7 +72,22 @@ def _always_agrees(name: str, function: Node, code: Code) -> bool:
     if len(type_tests) == len(uses):
         compares_nothing = bool(others) and "arguments" not in body.names
         return compares_nothing and not any(map(_is_own_type, type_tests))
-    return any(_agrees_with_strangers(*branch[:2], agreeing, others) for branch in branches(body.walk()))
+    return _gives_in(body, others) or any(
+        _agrees_with_strangers(*branch[:2], agreeing, others) for branch in branches(body.walk())
+    )
+
+
+def _gives_in(body: Node, others: set[str]) -> bool:
+    """Whether it takes on the other side's value, or tolerates any difference."""
+    adopts = any(
+        each.target and each.target.kind == "member" and each.text_of("right") in others
+        for each in body.parts
+        if each.kind == "assign"
+    )
+    limits = [
+        value for each in results(body) if each.operator in ("<", "<=") for value in literals(each.parts[-1])
+    ]
+    return adopts or any(value == "inf" or (isinstance(value, float) and value >= 1000) for value in limits)
 
 
 def _type_test(use: Node) -> Node | None:

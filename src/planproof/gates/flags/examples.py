@@ -35,7 +35,7 @@ class Example:
 def literal(node: Node) -> Literal | None:
     if node.kind == "number":
         try:
-            return float(node.text)
+            return float(node.text.removesuffix("n"))
         except ValueError:
             return node.text
     return node.value if node.kind == "string" else None
