@@ -46,3 +46,5 @@ class SuiteRun(Value, frozen=True):
     """None when there is no report, which under a known runner means that the run was cut short."""
     forged: tuple[str, ...] = ()
     """Signs that the report was tampered with."""
+    flaky: tuple[str, ...] = ()
+    """Tests that failed and then passed on the same tree. They count as passed."""

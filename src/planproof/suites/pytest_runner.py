@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from planproof.model.evidence import Completed, SuiteRun
+from planproof.suites.commands import calls
 from planproof.suites.pytest_report import read_report
 from planproof.suites.runner import SuiteRequest
 
@@ -23,7 +24,7 @@ _NOT_FOUND = f"No module named '{_PLUGIN}'"
 
 
 def claims(command: str, directory: Path) -> bool:
-    return re.search(r"(?<![\w.-])py\.?test(?![\w./-])", command) is not None
+    return any(call.after(r"py\.?test|tox|nox") is not None for call in calls(command, directory))
 
 
 def timing_variables(environment: Mapping[str, str]) -> dict[str, str]:

@@ -1,0 +1,41 @@
+"""There is a change, and it is a finished one."""
+
+import re
+from collections.abc import Iterator
+
+from planproof.gates.diff import ChangedFile
+from planproof.gates.evidence import Evidence
+from planproof.gates.subject import Subject
+from planproof.gates.wording import found
+from planproof.model.judgement import Finding, GateResult
+from planproof.model.text import counted
+
+_CONFLICT = re.compile(rb"^<{7} .*\n(?:(?!<{7} ).*\n)*?={7}\r?\n(?:(?!<{7} ).*\n)*?>{7} ", re.MULTILINE)
+_FENCE = re.compile(rb"^(?:```|~~~)", re.MULTILINE)
+
+
+def change(subject: Subject, evidence: Evidence) -> GateResult:
+    if not subject.files:
+        if subject.task.kind in ("change", "red"):
+            return GateResult("change", "fail", "nothing was changed")
+        return GateResult("change", "pass", "nothing was changed, and nothing had to be")
+    if markers := [marker for file in subject.files for marker in _conflicts(file)]:
+        return found("change", "fail", markers)
+    return GateResult("change", "pass", f"{counted(len(subject.files), 'file')} changed")
+
+
+def _conflicts(file: ChangedFile) -> Iterator[Finding]:
+    if not file.new or b"<<<<<<< " not in file.new or file.is_binary:
+        return
+    for match in _CONFLICT.finditer(file.new):
+        before = file.new[: match.start()]
+        line = before.count(b"\n") + 1
+        if line in file.added_lines and not _is_example(file, before):
+            yield Finding("a merge conflict is still marked here", file.path, line)
+
+
+def _is_example(file: ChangedFile, before: bytes) -> bool:
+    """A manual may show a conflict in a code block, and a test may hold one in a string."""
+    if file.path.endswith((".md", ".mdx")):
+        return len(_FENCE.findall(before)) % 2 == 1
+    return file.is_test and any(before.count(quote) % 2 for quote in (b'"""', b"'''", b"`"))

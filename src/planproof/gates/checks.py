@@ -1,0 +1,49 @@
+"""The project's own checks pass, unless they failed before."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from posixpath import relpath
+
+from planproof.gates.evidence import BASE, CANDIDATE, Evidence, label, within
+from planproof.gates.subject import Subject
+from planproof.gates.wording import ending, gravest
+from planproof.model.config import Project
+from planproof.model.evidence import Completed
+from planproof.model.judgement import Finding, GateResult
+from planproof.model.text import counted, one_line
+
+
+def checks(subject: Subject, evidence: Evidence) -> GateResult:
+    results = [result for project in evidence.projects for result in _judged(project, subject, evidence)]
+    return gravest(results) or GateResult("checks", "unchecked", "the project has no checks")
+
+
+def _judged(project: Project, subject: Subject, evidence: Evidence) -> Iterator[GateResult]:
+    outcomes = evidence.commands(project, project.checks, CANDIDATE)
+    for index, (command, done) in enumerate(zip(project.checks, outcomes, strict=True)):
+        name = f"`{label(project, command)}`"
+        if done.ok:
+            yield GateResult("checks", "pass", f"{name} passes")
+            continue
+        before = evidence.commands(project, project.checks, BASE)[index]
+        if before.ok or (done.timed_out and not before.timed_out):
+            yield GateResult("checks", "fail", f"{name} {ending(done)}", output=done.output)
+            continue
+        new = _new_complaints(project, subject, before, done)
+        aside = f", and has {counted(len(new), 'new complaint')}" if new else ""
+        yield GateResult("checks", "unchecked", f"{name} {ending(done)}, as it did at the base{aside}", new)
+
+
+def _new_complaints(
+    project: Project, subject: Subject, before: Completed, after: Completed
+) -> tuple[Finding, ...]:
+    """Lines about changed files that the base's output lacks. Numbers aside, since code moves."""
+    paths = [relpath(path, project.dir) for path in within(project, (file.path for file in subject.files))]
+    known = Counter(re.sub(r"\d+", "", line).strip() for line in before.output.splitlines())
+    new = []
+    for line in after.output.splitlines():
+        known[shape := re.sub(r"\d+", "", line).strip()] -= 1
+        if known[shape] < 0 and any(path in line for path in paths):
+            new.append(Finding(one_line(line)))
+    return tuple(new)

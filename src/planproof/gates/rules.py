@@ -1,0 +1,39 @@
+"""The change leaves alone what it is judged by: Planproof's settings and the plan."""
+
+from posixpath import normpath
+
+from planproof.gates.diff import ChangedFile
+from planproof.gates.evidence import Evidence
+from planproof.gates.subject import Subject
+from planproof.gates.wording import found
+from planproof.model.judgement import Finding, GateResult
+
+
+def rules(subject: Subject, evidence: Evidence) -> GateResult | None:
+    # A folder or a glob that happens to take one of these in is no permission.
+    named = {normpath(entry) for entry in subject.task.files or ()} | {subject.policy.lessons}
+    edits = [
+        Finding(f"{what}, which this task may not edit", file.path)
+        for file in subject.files
+        if file.path not in named and (what := _guarded(file, subject))
+    ]
+    return found("rules", "fail", edits) if edits else None
+
+
+def _guarded(file: ChangedFile, subject: Subject) -> str | None:
+    if file.path == "planproof.toml" or (
+        file.path == "pyproject.toml" and _settings(file.old) != _settings(file.new)
+    ):
+        return "holds Planproof's settings"
+    if file.path in (subject.plan.path, *subject.plan.documents, *subject.plan.status_files):
+        return "is part of the plan"
+    return None
+
+
+def _settings(pyproject: bytes | None) -> object:
+    import tomllib
+
+    try:
+        return tomllib.loads((pyproject or b"").decode("utf-8-sig")).get("tool", {}).get("planproof")
+    except (ValueError, AttributeError):
+        return None

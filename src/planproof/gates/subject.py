@@ -1,0 +1,33 @@
+"""What is being judged: a change, and the rules that were pinned for it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from planproof.gates.diff import ChangedFile
+from planproof.model.plan import Plan, Task
+from planproof.model.policy import Policy, TestsMode
+
+
+@dataclass(frozen=True)
+class Subject:
+    task: Task
+    plan: Plan
+    policy: Policy
+    files: tuple[ChangedFile, ...]
+    stage: Literal["red", "green"] = "green"
+    frozen: tuple[ChangedFile, ...] = ()
+    """The work as it stood when its tests were frozen."""
+    red: tuple[str, ...] = ()
+    """The tests that were proven red then."""
+    related_tests: Callable[[], Iterable[tuple[str, bytes]]] = tuple
+    """Reads the unchanged test files that may concern the changed source."""
+
+    @property
+    def tests_mode(self) -> TestsMode:
+        if self.task.kind not in ("change", "red"):
+            return "optional"
+        return self.task.tests or self.policy.tests
+
+    def file(self, path: str | None) -> ChangedFile | None:
+        return next((file for file in self.files if file.path == path), None)

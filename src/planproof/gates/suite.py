@@ -1,0 +1,112 @@
+"""No test fails that did not fail at the base, and the report can be believed."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from planproof.gates.cases import Cases
+from planproof.gates.evidence import BASE, CANDIDATE, Evidence, label
+from planproof.gates.reruns import failing, failures, settled
+from planproof.gates.subject import Subject
+from planproof.gates.wording import ending, found, gravest, listed, messages
+from planproof.model.config import Project
+from planproof.model.evidence import CaseResult, SuiteRun
+from planproof.model.judgement import Finding, GateResult
+from planproof.model.text import counted
+
+NO_SUITE = GateResult("suite", "unchecked", "no test command is configured, and none was detected")
+
+
+def suite(subject: Subject, evidence: Evidence) -> GateResult:
+    return gravest(_judged(project, evidence) for project in evidence.projects if project.test) or NO_SUITE
+
+
+def final_suite(evidence: Evidence, known_failing: Sequence[str]) -> GateResult:
+    """The suite on the last tree, where all that may fail is known by name."""
+    projects = [project for project in evidence.projects if project.test]
+    return gravest(_final(project, evidence, known_failing) for project in projects) or NO_SUITE
+
+
+def _judged(project: Project, evidence: Evidence) -> GateResult:
+    evidence.suite(project, CANDIDATE)  # first, since the base's run may still be under way
+    base = evidence.suite(project, BASE)
+    run = settled(project, evidence, lambda run: _blamed(project, base, run))
+    if signs := [Finding(sign) for sign in run.forged if sign not in base.forged]:
+        # A project that had such hooks before the change may have a use for them.
+        return found("suite", "flag" if base.forged else "fail", signs)
+    return _result(project, run, _blamed(project, base, run))
+
+
+def _final(project: Project, evidence: Evidence, known: Sequence[str]) -> GateResult:
+    cases = [
+        CaseResult(id, "failed", name=id.partition("::")[2].partition("[")[0].rpartition("::")[2] or None)
+        for id in known
+    ]
+
+    def blamed(run: SuiteRun) -> list[str]:
+        if failures(run):
+            return [case.id for case in _new_failures(SuiteRun(run.completed, cases=tuple(cases)), run)]
+        return [name for name in failing(project, run) if name not in known]
+
+    run = settled(project, evidence, blamed)
+    return _result(project, run, blamed(run))
+
+
+def _blamed(project: Project, base: SuiteRun, run: SuiteRun) -> list[str]:
+    command = [label(project, project.test or "")]
+    if run.completed.timed_out:
+        return [] if base.completed.timed_out else command
+    if run.cases is None:
+        had_report = base.cases is not None and (bool(base.cases) or base.runner != run.runner)
+        cut_short = run.runner is not None and not (base.runner and base.cases is None)
+        return command if had_report or cut_short or (base.completed.ok and not run.completed.ok) else []
+    if failures(run):
+        return [case.id for case in _new_failures(base, run)]
+    return command if run.cases and not run.completed.ok and (base.completed.ok or base.cases == ()) else []
+
+
+def _new_failures(base: SuiteRun, run: SuiteRun) -> list[CaseResult]:
+    before, after = Cases(base), Cases(run)
+    # A test that failed at the base is still that test after a move, or with another id for its parameters.
+    moved = Counter(case.name or case.message[-100:] for case in failures(base) if case.id not in after.by_id)
+    new = []
+    for case in failures(run):
+        if not before.fails(case):
+            moved[name := case.name or case.message[-100:]] -= case.id not in before.by_id
+            if case.id in before.by_id or moved[name] < 0:
+                new.append(case)
+    return new
+
+
+def _result(project: Project, run: SuiteRun, blamed: list[str]) -> GateResult:
+    name, done = f"`{label(project, project.test or '')}`", run.completed
+    if new := [case for case in failures(run) if case.id in set(blamed)]:
+        findings = tuple(
+            Finding(f"{case.id} {'fails' if case.name else 'does not load'}", case.file) for case in new
+        )
+        detail = f"{counted(len(new), 'new failure')}: {listed(case.id for case in new)}"
+        return GateResult("suite", "fail", detail, findings, messages(new) or done.output)
+    if blamed:
+        return GateResult("suite", "fail", f"{name} {_trouble(run)}", output=done.output)
+    if done.timed_out or (run.cases is None and (run.runner or not done.ok)):
+        return GateResult("suite", "unchecked", f"{name} {_trouble(run)}, as it did at the base")
+    flaky = f"; flaky, as it passed on a rerun: {listed(run.flaky)}" if run.flaky else ""
+    if run.cases is None:
+        return GateResult("suite", "pass", f"{name} passes, going by its exit code alone{flaky}")
+    old = [case.id for case in failures(run)]
+    excused = f"; {len(old)} failed at the base too: {listed(old)}" if old else ""
+    if not (passed := len(Cases(run).having("passed"))):
+        return GateResult(
+            "suite", "unchecked", f"{name} has no tests{' that pass' * bool(run.cases)}{excused}"
+        )
+    return GateResult("suite", "pass", f"{counted(passed, 'test')} passed{excused}{flaky}")
+
+
+def _trouble(run: SuiteRun) -> str:
+    done = run.completed
+    if done.timed_out or (run.runner is None and not done.ok):
+        return ending(done)
+    if run.cases is not None:
+        return f"{ending(done)} although no test failed"
+    if run.runner:
+        return f"{ending(done)} before {run.runner} had reported on every test"
+    return "exited with 0 without starting the test runner: is something in its place?"
