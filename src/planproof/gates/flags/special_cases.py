@@ -61,7 +61,9 @@ def _echoes_a_test(case: Case, code: Code, change: Change, alternatives: int) ->
     function = case.place.enclosing("function")
     name = function_name(function) if function else ""
     # `a * b == 6000` names no input, but singles one out all the same.
-    computed = bool(re.search(r" [-+*] ", case.subject)) and any(map(_is_unusual, answer))
+    computed = bool(re.search(r" [-+*] ", case.subject)) and any(
+        isinstance(each, float) and each > 12 for each in answer
+    )
     for example in change.examples:
         direct = name in example.calls
         if (keys <= example.inputs or (computed and direct)) and _is_telling(
