@@ -70,7 +70,9 @@ def test_it_reports_from_behind_make_or_a_full_path_and_never_from_the_cache(sui
     )
     commands = ("make test", f"go vet . && X=1 {shlex.quote(str(program('go')))} test -v -count 2 -tags x .")
     for command in commands:
-        assert outcomes(suite.run(command)) == {".::TestRight": "passed"}
+        run = suite.run(command)
+        assert outcomes(run) == {".::TestRight": "passed"}
+        assert ("--- PASS: TestRight" in run.completed.output) == (" -v " in command)
     assert len(list(suite.root.glob("ran*"))) == 2
 
 

@@ -4,12 +4,14 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
 from planproof.suites.reports import Cause, Entry, Outcome
 from planproof.suites.wrapping import Excerpt, Outbox, show
 
+Style = Literal["brief", "verbose", "json"]
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _FUNCTION = re.compile(r"\bfunc\s+((?:Test|Example|Fuzz)\w*)\s*\(")
 _PANIC = re.compile(r"panic: |fatal error: ")
@@ -37,6 +39,10 @@ class Package:
         texts = {file: file.read_text(errors="replace") for file in self.test_files if file.is_file()}
         return {name: file for file, text in texts.items() for name in _FUNCTION.findall(text)}
 
+    def declares(self, test: str) -> bool:
+        """False for a benchmark, and for a name that was only printed."""
+        return test.partition("/")[0] in self.tests if self.test_files else not test.startswith("Benchmark")
+
 
 @dataclass
 class _Test:
@@ -56,11 +62,9 @@ class _Binary:
 
 
 class Events:
-    def __init__(
-        self, outbox: Outbox, packages: dict[str, Package], word: str | None, *, as_json: bool
-    ) -> None:
+    def __init__(self, outbox: Outbox, packages: dict[str, Package], word: str | None, style: Style) -> None:
         """`word` is what a test binary's wrapper prints when the testing package has finished."""
-        self._outbox, self._packages, self._word, self._as_json = outbox, packages, word, as_json
+        self._outbox, self._packages, self._word, self._style = outbox, packages, word, style
         self._binaries: dict[str, _Binary] = {}
         self._builds: dict[str, Excerpt] = {}
         self._interrupted: list[str] = []
@@ -71,14 +75,15 @@ class Events:
             event = msgspec.json.decode(line, type=_Event)
         except msgspec.DecodeError:
             event = _Event("build-output", output=line)  # as before Go 1.24
-        if self._as_json:
-            show(line)
+        is_witness = bool(self._word and self._word in event.output)
+        if self._style != "brief" and not is_witness:
+            show(line if self._style == "json" else event.output)
         if event.action == "build-output":
             self._builds.setdefault(event.import_path, Excerpt()).add(event.output)
             self._show(event.output)
         elif event.package:
             binary = self._binaries.get(event.package) or self._binaries.setdefault(event.package, _Binary())
-            if self._word and self._word in event.output:
+            if is_witness:
                 binary.witnessed = True
             elif event.test:
                 self._about_test(event, binary)
@@ -100,7 +105,7 @@ class Events:
         return interrupted
 
     def _show(self, text: str) -> None:
-        if not self._as_json:
+        if self._style == "brief":
             show(text)
 
     def _about_test(self, event: _Event, binary: _Binary) -> None:
@@ -122,21 +127,15 @@ class Events:
     def _close(self, event: _Event, binary: _Binary) -> None:
         self._heard = True
         package = self._packages.get(event.package) or Package(Path(event.package), [])
-        tests = {name: test for name, test in binary.tests.items() if not name.startswith("Benchmark")}
+        tests = {name: test for name, test in binary.tests.items() if package.declares(name)}
         if event.action == "pass" and tests and self._word and not binary.witnessed:
             self._outbox.forged(f"the tests of {event.package} exited with 0 before they had finished")
             return
         crashed = _settle_crash(tests)
         for name, test in tests.items():
-            if test.outcome:
-                self._report(
-                    package,
-                    name,
-                    test,
-                    [each for other, each in tests.items() if _kin(name, other)]
-                    if test.outcome == "failed"
-                    else [],
-                )
+            # A function that a crash cut short is started again, and its subtests are reported then.
+            if test.outcome and tests.get(name.partition("/")[0], test).outcome:
+                self._report(package, name, test, tests)
         failed = any(test.outcome == "failed" for test in tests.values())
         if failed and event.action == "pass":
             self._outbox.forged(f"the tests of {event.package} exited with 0 although some failed")
@@ -146,31 +145,22 @@ class Events:
             self._interrupted.append(event.package)
         self._show(str(binary.output))
 
-    def _report(self, package: Package, name: str, test: _Test, kin: list[_Test]) -> None:
+    def _report(self, package: Package, name: str, test: _Test, tests: dict[str, _Test]) -> None:
         function = name.partition("/")[0]
         file = package.tests.get(function)
-        if package.test_files and not file:
-            self._outbox.forged(f"{function} has a result but is in no test file")
-            return
-        if function == name:
-            package.finished.add(name)
-        cause: Cause = "crash" if any(each.panicked for each in kin) else "assertion"
-        message = Excerpt()
-        for each in kin or [test]:
-            message.add(str(each.output) if each.outcome == test.outcome else "")
-        entry = Entry(
-            "case",
-            str(package.folder),
-            (name,),
-            test.outcome or "failed",
-            str(file) if file else None,
-            function,
-            cause,
-            str(message),
-        )
-        self._outbox.write(entry)
+        package.finished.add(function)
+        cause: Cause | None = None
+        message = test.output
         if test.outcome == "failed":
             self._show(str(test.output))
+            kin = [each for other, each in tests.items() if each.outcome == "failed" and _kin(name, other)]
+            cause, message = "crash" if any(each.panicked for each in kin) else "assertion", Excerpt()
+            for each in kin:
+                message.add(str(each.output))
+        owner, place = str(package.folder), str(file) if file else None
+        self._outbox.write(
+            Entry("case", owner, (name,), test.outcome or "failed", place, function, cause, str(message))
+        )
 
     def _report_package(self, package: Package, event: _Event, binary: _Binary) -> None:
         message = f"{self._builds.get(event.failed_build, '')}{binary.output}"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from planproof.suites.go_events import Events, Package
+from planproof.suites.go_events import Events, Package, Style
 from planproof.suites.reports import Entry
 from planproof.suites.wrapping import Outbox, answer, hand_over, options_and_operands, stream
 
@@ -86,7 +86,8 @@ def _test(go: str, arguments: _Arguments, outbox: Outbox) -> int:
 
     word = None if arguments.given("exec") or _runs_elsewhere(go) else uuid.uuid4().hex
     witness = [f"-exec=/bin/sh '{outbox.folder / 'go-test-binary.sh'}' {word}"] if word else []
-    events = Events(outbox, packages, word, as_json=bool(arguments.given("json")))
+    style: Style = "json" if arguments.given("json") else "verbose" if arguments.given("v") else "brief"
+    events = Events(outbox, packages, word, style)
     code = events.finish(stream([go, "test", *arguments.words(patterns, *witness, *narrowing)], events.take))
     skipped = [group[1] for group in arguments.given("skip")[-1:]]
     for _ in range(_MOST_RESTARTS):

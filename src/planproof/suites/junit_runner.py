@@ -17,7 +17,8 @@ NAME = "junit"
 _ROOTS = ("testsuites", "testsuite")
 _LOAD = re.compile(
     r"collection failure|ImportError|ModuleNotFoundError|LoadError|ClassNotFoundException"
-    r"|NoClassDefFoundError|Cannot find (module|package)|Failed to (load|resolve import)|Test suite failed to run"
+    r"|NoClassDefFoundError|Cannot find (module|package)|Failed to (load|resolve import)"
+    r"|Test suite failed to run"
 )
 _ASSERTION = re.compile(r"assert|expect|comparison", re.IGNORECASE)
 _EXCEPTION = re.compile(r"[\w.$:\\]*(Error|Exception)\b")

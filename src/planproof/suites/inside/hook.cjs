@@ -20,9 +20,16 @@ function stepAside() {
   process.env.PLANPROOF_INSIDE_RUNNER = __dirname;
 }
 
-function without(words, flags, valued) {
-  const isBail = (word) => valued.test(word || "");
-  return words.filter((word, i) => !flags.test(word) && !(isBail(words[i - 1]) && /^\d+$/.test(word)));
+function without(words, flags) {
+  const isBailCount = (word, i) => /^(-b|--bail)$/.test(words[i - 1]) && /^\d+$/.test(word);
+  return words.filter((word, i) => !flags.test(word) && !isBailCount(word, i));
+}
+
+// Coverage thresholds are for the whole suite, and would fail a part of it.
+function narrowing(words, coverageOff) {
+  if (!narrowed) return words;
+  const kept = without(words, /^--(coverage|coverage\.enabled|collectCoverage|passWithNoTests)(=.*)?$/);
+  return [...kept, "--passWithNoTests", coverageOff];
 }
 
 function rewrite(edit) {
@@ -34,28 +41,34 @@ function rewrite(edit) {
 }
 
 function vitest(words) {
-  const dropped = /^(-w|-u|--(watch|run|ui|update|bail|allowOnly)(=.*)?)$/;
-  const kept = without(words, dropped, /^--bail$/).filter((word) => !narrowed || !/^--(coverage|passWithNo)/.test(word) || takesValue(word));
+  const kept = without(words, /^(-w|-u|--(watch|run|ui|update|bail|allowOnly)(=.*)?)$/);
   if (["watch", "dev"].includes(kept[0])) kept[0] = "run";
   if (!kept.some((word) => word.startsWith("--reporter"))) kept.push("--reporter=default");
   // Vitest writes missing snapshots, and so passes them, unless it is in CI.
   process.env.CI = process.env.CI || "true";
-  const narrowing = narrowed ? ["--passWithNoTests", "--coverage.enabled=false"] : [];
-  return [...kept, "--run", "--allowOnly", "--bail=0", ...narrowing, `--reporter=${beside("vitest-reporter.mjs")}`, ...files];
-}
-
-function takesValue(word) {
-  return /^--coverage\.(?!enabled)/.test(word);
+  const ours = ["--run", "--allowOnly", "--bail=0", `--reporter=${beside("vitest-reporter.mjs")}`];
+  return [...narrowing(kept, "--coverage.enabled=false"), ...ours, ...files];
 }
 
 function jest(words) {
-  const dropped = /^(-b|-u|--(watch|watchAll|ci|updateSnapshot|bail)(=.*)?)$/;
-  const kept = without(words, dropped, /^(-b|--bail)$/).filter((word) => !narrowed || !/^--(coverage|collectCoverage|passWithNoTests)(=|$)/.test(word));
+  const kept = without(words, /^(-b|-u|--(watch|watchAll|ci|updateSnapshot|bail)(=.*)?)$/);
   if (!kept.some((word) => word.startsWith("--reporters"))) kept.push("--reporters=default");
-  const literal = kept.includes("--runTestsByPath");
-  const patterns = literal ? [] : files.map((file) => file.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + "$");
-  const narrowing = narrowed ? ["--passWithNoTests", "--coverage=false"] : [];
-  return [...patterns, ...kept, "--ci", "--bail=0", ...narrowing, `--reporters=${beside("jest-reporter.cjs")}`];
+  const pattern = (file) => file.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + "$";
+  const patterns = kept.includes("--runTestsByPath") ? [] : files.map(pattern);
+  const ours = ["--ci", "--bail=0", `--reporters=${beside("jest-reporter.cjs")}`];
+  return [...patterns, ...narrowing(kept, "--coverage=false"), ...ours];
+}
+
+// The shim, which restores NODE_OPTIONS, left the PATH to start this process. If this is a package manager,
+// its scripts need the shim again, ahead of whatever it puts on their PATH.
+function keepShimFirst() {
+  const { prototype } = require("child_process").ChildProcess;
+  const { spawn } = prototype;
+  prototype.spawn = function (options) {
+    const first = (pair) => pair.replace(/^PATH=/, (name) => name + beside("bin") + path.delimiter);
+    return spawn.call(this, { ...options, envPairs: (options.envPairs || []).map(first) });
+  };
+  process.env.PATH = beside("bin") + path.delimiter + process.env.PATH;
 }
 
 function main() {
@@ -70,8 +83,7 @@ function main() {
     if (narrowed && !files.includes(entry)) process.exit(0);
     stepAside();
   } else if (fs.existsSync(beside("bin"))) {
-    // The shim left the PATH to start this process, which may be a package manager with scripts to run.
-    process.env.PATH = beside("bin") + path.delimiter + process.env.PATH;
+    keepShimFirst();
   }
 }
 

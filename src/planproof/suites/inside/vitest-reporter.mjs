@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 const { write, describe } = createRequire(import.meta.url)("./report.cjs");
 
 const isAssertion = (error) =>
-  /Assertion|JestExtend/.test(error.name) || "expected" in error || /^(Snapshot|expect)/.test(error.message);
+  /Assertion|JestExtend/.test(error.name) || Boolean(error.diff) || /^(Snapshot|expect)/.test(error.message);
 const told = (errors) => errors.map((error) => [describe(error), error.diff].filter(Boolean).join("\n")).join("\n\n");
 const errorsOf = (task) => (task.result && task.result.errors) || [];
 
