@@ -103,7 +103,7 @@ def _row(task: TaskResult, now: float, width: int, id_width: int) -> Text:
 
 def _attempt(task: TaskResult) -> int:
     """The attempt under way: the history holds only turns that have ended."""
-    last = task.history[-1] if task.history else None
+    last = task.history[-1] if task.history and task.attempts else None
     if last and task.stage in ("tests", "implement"):
         return last.number + 1 if last.phase == task.stage and last.rejected else 1
     return last.number if last and last.phase == "tests" else task.attempts

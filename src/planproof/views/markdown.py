@@ -16,7 +16,7 @@ _ELSEWHERE = "`planproof report --html FILE` has everything"
 
 
 def markdown(result: RunResult) -> str:
-    """Concerns come first. A long run's lists are shortened until the whole fits, evidence before the rest."""
+    """Concerns come first. A long run is shortened until it fits, its evidence before the rest."""
     for most, detailed in (
         (400, 400),
         (400, 40),

@@ -83,7 +83,7 @@ def _concern(concern: Concern, titles: dict[str, str]) -> Iterator[str]:
         yield f"  {about}  {line(titles[concern.tasks[0]], 70)}"
         yield from _wrapped(concern.text, " " * 6)
     else:
-        yield from _wrapped(f"{about}  {concern.text}" if about else concern.text, "  ")
+        yield from _wrapped(f"{about}: {concern.text}" if about else concern.text, "  ")
     for detail in concern.details[:3]:
         yield from _wrapped(detail, "      - ")
     if len(concern.details) > 3:
@@ -104,8 +104,8 @@ def _wrapped(text: str, lead: str) -> list[str]:
 def _notes(result: RunResult) -> Iterator[str]:
     notes = list(result.notes)
     for task in (*result.tasks, *result.own_tasks):
-        notes += [f"{task.id}  {note}" for note in task.notes]
-        notes += [f"{task.id}  self-check: {found}" for found in task.selfcheck]
+        notes += [f"{task.id}: {note}" for note in task.notes]
+        notes += [f"{task.id} self-check: {found}" for found in task.selfcheck]
     return ("\n".join(_wrapped(line(note, 600), "  ")).lstrip() for note in notes)
 
 

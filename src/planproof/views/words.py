@@ -129,8 +129,6 @@ def grounds(task: TaskResult) -> str:
     for result, word in (("fail", "failed"), ("flag", "flagged"), ("unchecked", "unchecked")):
         if result in results:
             parts.append(f"{sum(each == result for each in results)} {word}")
-    if task.reviews:
-        parts.append("reviewed" if any(review.independent for review in task.reviews) else "self-reviewed")
     if not parts and task.lands_with:
         parts.append(f"with {some([line(other, 40) for other in task.lands_with], 3)}")
     return ", ".join(parts)
