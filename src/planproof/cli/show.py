@@ -1,11 +1,11 @@
 """`planproof show`: the plan's linter."""
 
-import json
 from pathlib import Path
 
 import click
 
-from planproof.plans.load import load_plan, only_plan
+from planproof.cli.choosing import chosen_plan
+from planproof.cli.output import print_json
 from planproof.views.plan import describe_plan, plan_document
 from planproof.workspace.repository import Repository
 
@@ -13,13 +13,8 @@ from planproof.workspace.repository import Repository
 @click.command("show")
 @click.argument("plan", required=False)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-@click.option(
-    "--memory-dir",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Where pytest-optimizer keeps its files.",
-)
-def command(plan: str | None, as_json: bool, memory_dir: Path | None) -> None:
+@click.option("--memory-dir", metavar="DIR", help="Where pytest-optimizer keeps its files.")
+def command(plan: str | None, as_json: bool, memory_dir: str | None) -> None:
     """Show what was understood of a plan. Runs and changes nothing.
 
     PLAN is a file, a plans folder or a plan's number. Without it, the plan is looked for.
@@ -27,10 +22,8 @@ def command(plan: str | None, as_json: bool, memory_dir: Path | None) -> None:
     cwd = Path.cwd()
     repository = Repository.around(cwd)
     root = repository.root if repository else cwd
-    memory_dir = memory_dir and cwd / memory_dir
-    found = (
-        load_plan(root, plan, cwd=cwd, memory_dir=memory_dir)
-        if plan
-        else only_plan(root, memory_dir=memory_dir)
-    )
-    click.echo(json.dumps(plan_document(found), indent=2) if as_json else describe_plan(found))
+    found = chosen_plan(root, plan, memory_dir, verb="show", as_json=as_json)
+    if as_json:
+        print_json(plan_document(found))
+    else:
+        click.echo(describe_plan(found))

@@ -41,7 +41,8 @@ _NEVER_A_CHECK = re.compile(
             |curl|wget|brew|apt|apt-get|uvicorn|gunicorn|nodemon)(?:\s|$)
       | sed\s+-i | tail\s+-[fF] | terraform\s+(?:apply|destroy)
       | docker[ -](?:compose\s+)?(?:-f\s+\S+\s+)?(?:up|down|push|logs|restart|start|stop|exec)\b
-      | (?:npm|pnpm|yarn|bun|pip3?|uv|cargo|go|poetry|dotnet)\s+(?:add|remove|uninstall|publish|get|init|new)\b
+      | (?:npm|pnpm|yarn|bun|pip3?|uv|cargo|go|poetry|dotnet)\s+
+            (?:add|remove|uninstall|publish|get|init|new)\b
       | (?:npm|pnpm|yarn|bun|deno|make|just|task|npx|bunx|ng|cargo|mkdocs|hugo|next|astro|vite)\s
             (?:[^;&|\n]{0,80}\s)?(?:[\w-]+:)?
             (?:dev|start|serve|server|preview|watch|storybook|deploy|release)(?::[\w-]+)?(?:\s|$)
@@ -114,7 +115,7 @@ def runs_tests(command: str) -> bool:
 
 
 def is_routine(command: str) -> bool:
-    """Tests, linters and builds: what should succeed on any finished tree, whether or not the plan says so."""
+    """Tests, linters and builds: what should succeed on any finished tree, said or not."""
     rewrites = re.search(r"\s--(?:fix|write|update\w*)\b|:fix\b", command)
     checks = _QUALITY.search(command) and not is_search(command.split("|")[0])
     return not rewrites and (runs_tests(command) or bool(checks))

@@ -9,15 +9,15 @@ from msgspec.structs import replace
 from planproof.model.plan import Plan, Remark, Task, TaskKind
 from planproof.plans.instructions import commit_step, read_instructions
 from planproof.plans.kinds import kind_of, observations, settled
-from planproof.plans.markdown_format import Unit
-from planproof.plans.paths import paths_in, read_scope
+from planproof.plans.paths import Scope, is_path, paths_in, read_scope
+from planproof.plans.unit import Unit
 from planproof.plans.validation import is_outside
 
 _ACTION = re.compile(r"[*_]{0,2}([A-Za-z][^:`]{0,60}?)[*_]{0,2}:[*_]{0,2}(?:\s+|$)")
 _READ_ONLY = re.compile(
-    r"\W*(?:read|ref|see|verify|unchanged|no |none|n/a|inspect|do not|keep|consume)", re.I
+    r"\W*(?:read|review|ref|see|verify|unchanged|no |none|n/a|inspect|do not|keep|consume)", re.I
 )
-_EDITS = re.compile(r"modif|creat|updat|edit|delet", re.I)
+_ALSO_EDITS = re.compile(r"(?:/|and |or )(?:modify|update|create|edit)", re.I)
 _NOT_CODE = ("", "bash", "sh", "shell", "console", "text", "txt", "zsh", "powershell")
 
 
@@ -48,7 +48,7 @@ def with_steps(unit: Unit, task: Task) -> tuple[Task, TaskKind | None]:
     )
     kind = kind_in(unit, task)
     if kind == "check":
-        steps = [Remark(paragraph.text, paragraph.line) for paragraph in unit.body.paragraphs]
+        steps = [Remark(p.text, p.line) for p in unit.body.paragraphs if p.line != unit.line]
         return replace(task, criteria=(*task.criteria, *observations(steps)), tests=None), kind
     return task, "red" if found.ends_red and kind == "change" else kind
 
@@ -70,27 +70,33 @@ def _with_scope(root: Path, unit: Unit, task: Task, staged: list[str], warnings:
     if field is None:
         return task
     entries = [field.value]
-    for item in (item for item in field.items if item.mark is None):
-        nested = unit.body.document.between(item.line, item.end).items
-        entries += [inner.text for inner in nested] if _is_written(item.text) else []
-    scope = read_scope(
-        _ACTION.sub("", entry, count=1) if _ACTION.match(entry) else entry
-        for entry in entries
-        if _is_written(entry)
-    )
-    named = [path.removeprefix(f"{root}/") for path in (*scope.files, *staged)] if scope.files else []
+    for item in field.items:
+        if item.mark is None and _is_written(item.text):
+            entries += [inner.text for inner in unit.body.document.between(item.line, item.end).items]
+    scopes = [read_scope([_unlabelled(entry)]) for entry in entries if _is_written(entry)]
+    named = [path.removeprefix(f"{root}/") for scope in scopes for path in scope.files]
     foreign = [path for path in named if is_outside(path)]
     if foreign:
         text = f"{foreign[0]} is not in this repository, so it is left out of the scope."
         warnings.append(Remark(text, field.line, mend="Give paths from the repository's root."))
-    files = tuple(dict.fromkeys(path for path in named if not is_outside(path)))
-    return replace(task, files=files or None, files_complete=not files or (scope.complete and not foreign))
+    if len(foreign) == len(named):
+        return task
+    files = tuple(dict.fromkeys(path for path in (*named, *staged) if not is_outside(path)))
+    return replace(task, files=files, files_complete=not foreign and all(map(_is_exact, scopes)))
+
+
+def _is_exact(scope: Scope) -> bool:
+    """In "`src/a.py`, `b.py`", the second file may well lie beside the first."""
+    mixed = len({"/" in path for path in scope.files}) > 1
+    return scope.complete and not mixed and all(is_path(path) or "/" in path for path in scope.files)
+
+
+def _unlabelled(entry: str) -> str:
+    action = _ACTION.match(entry)
+    return entry[action.end() :] if action and not paths_in(action[1]) else entry
 
 
 def _is_written(entry: str) -> bool:
-    label = entry.split("`")[0]
-    return (
-        not _READ_ONLY.match(label)
-        or bool(_EDITS.search(label.split(":")[0]) and ":" in label)
-        or bool(paths_in(label))
-    )
+    """False for a file that is only there to be read."""
+    label = re.split(r"[`:]", entry, maxsplit=1)[0]
+    return not _READ_ONLY.match(label) or bool(paths_in(label) or _ALSO_EDITS.search(label))

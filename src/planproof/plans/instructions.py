@@ -22,11 +22,8 @@ from planproof.plans.paths import cleaned, is_path
 
 _EXPECTED = re.compile(r"(?:^|(?<=[.`)—–-] ))[*_]{0,2}Expect(?:ed)?\b(?: [\w ]{1,20}(?=:))?[*_:]*", re.M)
 _STEP = re.compile(r"\W*step \d+\w?\W*", re.I)
-_ASKS = re.compile(
-    r"(?:^|[.:;—–(] ?|\band |\bthen )[\W\d]{0,12}(?:(?:re-?)?run|execute|verify|verification|confirm|ensure"
-    r"|validate|check)\b|^\W*$",
-    re.I | re.M,
-)
+_SAYS_RUN = re.compile(r"(?:^|[.:;,—–(] ?|\band |\bthen )[\W\d]{0,12}(?:(?:re-?)?run|execute)\b", re.I)
+_SAYS_CHECK = re.compile(r"(?:^|[.:;—–(] ?)[\W\d]{0,12}(?:verif|confirm|ensure|validat|check|test)", re.I)
 _WORK = re.compile(
     r"\W*(?:implement|write|add|create|fix|make|update|modify|replace|remove|delete|restore|revert|rename|move"
     r"|refactor|extract|wire|apply|change|edit|rewrite|green|minimal)\b",
@@ -37,12 +34,15 @@ _PASSES = re.compile(
     r"|(?:no|zero|0) (?:\w+ )?(?:errors?|failures?|warnings?|issues))\b",
     re.I,
 )
+_VERDICT = re.compile(
+    r"\W*(?:\w+ ){0,2}(?:pass|succe|green|clean|exit|fail|return|print|find)|\s*(?:→|->|=>)", re.I
+)
 _HEDGED = re.compile(
     r"\b(?:or|if|unless|except|may|might|until|no new|skip\w*|optional\w*|remaining|reports? (?:only|\d+))\b",
     re.I,
 )
 _SEES_RED = re.compile(r"\b(?:to|and|must|should|it|they|tests?) (?:\w+ ){0,3}fail(?:s|ure|ing)?\b|\bRED\b")
-_FOLDER = re.compile(r"\W*(?:from|in|inside|under) (?:the )?`([\w./-]+)`")
+_FOLDER = re.compile(r"\b(?:from|in|inside|under) (?:the )?`([\w./-]+)`", re.I)
 _COMMIT = re.compile(
     r"""git commit\b[^\n"']*?-\w*m\s*(?:"\$\(cat <<-?'?(\w+)'?\n(.*?)\n\s*\1|"([^"]+)"|'([^']+)')""", re.S
 )
@@ -56,6 +56,8 @@ class _Run:
     step: str
     asked: bool
     """The plan says to run it, and does not just mention it."""
+    alone: bool = True
+    """No other command shares its `Expected:`."""
 
 
 @dataclass(slots=True)
@@ -66,7 +68,7 @@ class Instructions:
     sees_red: bool = False
     """A step watches tests fail."""
     ends_red: bool = False
-    """And no later step makes them pass."""
+    """And that is the last step, but for a commit."""
 
 
 def read_instructions(body: Section) -> Instructions:
@@ -74,6 +76,9 @@ def read_instructions(body: Section) -> Instructions:
     if not any("`" in paragraph.text for paragraph in body.paragraphs) and not body.fences:
         return found
     last_work = max((p.line for p in body.paragraphs if _is_work(p)), default=0)
+    last_step = max(
+        (p.line for p in body.paragraphs if _is_step(p) and "ommit" not in p.text[:40]), default=0
+    )
     for run in _runs(body):
         final = run.line >= last_work
         if not run.asked or not can_be_check(run.command):
@@ -81,7 +86,7 @@ def read_instructions(body: Section) -> Instructions:
         elif _meant_to_fail(run) and (runs_tests(run.command) or not final):
             found.checks = [check for check in found.checks if check.command != run.command]
             found.sees_red |= runs_tests(run.command)
-            found.ends_red = runs_tests(run.command) and final
+            found.ends_red = runs_tests(run.command) and 0 < last_work <= last_step <= run.line
         elif check := _check(run, final=final):
             found.checks.append(check)
             found.ends_red &= not runs_tests(run.command)
@@ -102,7 +107,7 @@ def _meant_to_fail(run: _Run) -> bool:
 def _check(run: _Run, *, final: bool) -> Check | None:
     """Only what is routine can be trusted to outlast the steps that follow it."""
     check = read_check(run.command, run.expected, run.line)
-    if check is None or _HEDGED.search(run.expected):
+    if check is None or _HEDGED.search(run.expected) or (check.expect == "failure" and not run.alone):
         return None
     if is_routine(run.command) and check.expect == "success":
         doubtful = re.search(r"\b(?:errors?|fail\w*)\b", run.expected, re.I) and not _PASSES.search(
@@ -137,8 +142,9 @@ def _runs(body: Section) -> list[_Run]:
     blocks: list[Paragraph | Fence] = [*body.paragraphs, *body.fences]
     for block in sorted(blocks, key=attrgetter("line")):
         if isinstance(block, Fence):
-            asked = bool(_ASKS.search(lead) or _ASKS.search(step)) and not _WORK.match(lead)
-            runs += [_Run(*row, step, asked and bool(lead)) for row in fenced_commands(block)]
+            said = (words for words in (lead, step) if not _WORK.match(lead))
+            asked = any(_SAYS_RUN.search(words) or _SAYS_CHECK.search(words) for words in said)
+            runs += [_Run(*row, step, asked) for row in fenced_commands(block)]
             continue
         if _is_step(block):
             answered, step = len(runs), block.text.split("\n")[0][:200]
@@ -149,7 +155,7 @@ def _runs(body: Section) -> list[_Run]:
             )
             if index:
                 for run in runs[answered:]:
-                    run.expected, run.asked = expected.strip(), True
+                    run.expected, run.asked, run.alone = expected.strip(), True, len(runs) == answered + 1
                 answered, lead = len(runs), ""
             runs += _inline(again + rest, block.line + offset + expected.count("\n"), step)
             offset += part.count("\n")
@@ -159,15 +165,26 @@ def _runs(body: Section) -> list[_Run]:
 def _inline(text: str, line: int, step: str) -> Iterator[_Run]:
     for offset, said in enumerate(text.split("\n")):
         commands = commands_in(said)
-        asked = bool(commands and _ASKS.search(said.split("`")[0][:300]))
-        shared = commands[-1][1] if commands else ""
+        lead = said.partition(f"`{commands[0][0]}")[0][:300] if commands else ""
         for command, words in commands:
             # In "`a`, `b` and `c` pass", the last words speak of all.
-            expected = words if re.sub(r"\b(?:and|then)\b|\W", "", words) else shared
-            folder = _FOLDER.match(expected)
+            expected = words if re.sub(r"\b(?:and|then)\b|\W", "", words) else commands[-1][1]
+            folder = _FOLDER.match(expected) or _FOLDER.search(lead)
             if folder and not is_path(folder[1].rstrip("/")) and not command.startswith("cd "):
                 command = f"cd {folder[1]} && {command}"
-            yield _Run(command, expected, line + offset, step, asked)
+            yield _Run(command, expected, line + offset, step, _is_asked(lead, expected))
+
+
+def _is_asked(lead: str, expected: str) -> bool:
+    """`lead` is the words before a command, and `expected` those after it."""
+    if re.search(r"\b(?:not|never|don't|if|optional\w*|e\.g)\b", lead, re.I):
+        return False
+    stands_first = not re.search(r"[^\W\d]", lead)
+    if _SAYS_RUN.search(lead) or (stands_first and not expected.strip(".")):
+        return True
+    checks = _SAYS_CHECK.search(lead)
+    introduced = checks and re.search(r"(?:[:(]|\bwith|\bvia|\busing)\W*$", lead)
+    return bool(introduced or ((checks or stands_first) and _VERDICT.match(expected)))
 
 
 def commit_step(body: Section) -> tuple[str | None, list[str]]:

@@ -1,4 +1,4 @@
-"""Recognises the tasks that are no ordinary change. In doubt a task is a change, so that no work is dropped."""
+"""Recognises the tasks that are no ordinary change. In doubt it is a change, so that no work is dropped."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,8 @@ from planproof.plans.markdown import split_code
 
 _TAGS = re.compile(r"^(?:\W*\[[^\]]{1,20}\])*\W*(?:step \d+\w?\W*|\d+(?:\.\d+)*\W+)?", re.I)
 _AUTHORS = re.compile(
-    r"(?:^|[.,;:&+—–(/-] ?|\b(?:and|then|to|or) )(?:implement|write|add|create|update|modify|replace|remove|delete"
+    r"(?:^|[.,;:&+—–(/-] ?|\b(?:and|then|to|or) )"
+    r"(?:implement|write|add|create|update|modify|replace|remove|delete"
     r"|rename|move|refactor|extract|wire|edit|rewrite|document|record|generate|regenerate|install|configure"
     r"|migrate|bump|extend|define|introduce|change|set up|convert|optimi[sz]e|improve|clean ?up|fix|resolve"
     r"|address|capture|commit the|apply|handle|enforce|reject|support|make(?! sure| test| lint| check))\b",
@@ -23,41 +24,50 @@ _IF_NEEDED = re.compile(
     re.I,
 )
 _SUITE = (
-    r"(?:(?:the|all|full|entire|whole|existing|complete|project|unit|integration|final|new|that|of|full-suite) )*"
+    r"(?:(?:the|all|full|entire|whole|existing|complete|project|unit|integration|final|new|of) )*"
     r"(?:tests?(?: suites?)?|suites?|lint(?:ers?|ing)?|type ?-?check\w*|build|checks|regression\w*)\b"
 )
+# What may follow without making it a feature, as "Run the tests in parallel" would be.
+_AND_NO_MORE = (
+    r"(?: (?:locally|again|once more|one (?:last|more) time))?(?:\W*$| ?[:;,.(`—–-]| (?:with|via|using) `"
+    r"| (?:and|to) (?:verify|confirm|ensure|check|make sure|see|watch|fix|resolve|(?:the )?lint|type|build))"
+)
 _RUNS_THE_SUITE = re.compile(
-    rf"(?:re-?)?run {_SUITE}|(?:verify|confirm|ensure|check|make sure) {_SUITE} (?:still |all )?"
-    r"(?:pass|succeed|fail|are green|is green|is clean)|all (?:\w+ )?tests (?:still )?pass",
+    rf"(?:re-?)?run {_SUITE}{_AND_NO_MORE}|(?:verify|confirm|ensure|check|make sure) (?:that )?{_SUITE} "
+    r"(?:still |all )?(?:pass|succeed|fail|are green|is green|is clean)|all (?:\w+ )?tests (?:still )?pass",
     re.I,
 )
 _SUMS_UP = re.compile(
-    r"(?:(?:final|full|overall|complete|end-to-end|regression|run|the|and|build|test|suite) )*"
-    r"(?:verification|validation|checkpoint|checks?|quality gates?|verify|verify (?:the )?acceptance criteria"
-    r"|verify everything)(?: (?:pass|gate|sweep|run))?(?:$| ?[:(—–-])",
+    r"(?:(?:final|full|overall|regression) (?:\w+ )?(?:verification|validation|checkpoint|checks?|gates?)"
+    r"|verify (?:the )?acceptance criteria|verify everything)(?: (?:pass|gate|sweep|run))?(?:$| ?[:(\[—–-])"
+    r"|checkpoint ?[—–-]|verification$",
     re.I,
 )
-_LOOKS = re.compile(
-    r"(?:re-?)?run\b|execute|verify|confirm|ensure (?:all|that|no|the)|check|make sure|expect|review|inspect|all\b"
-    r"|ask the user|requirements|files|none|no (?:new |source |code )?(?:files|changes)|commit|$",
+_MAY_SUM_UP = re.compile(r"(?:validation|checkpoint|checks?|quality gates?|verify)$", re.I)
+_RUNS = re.compile(
+    r"(?:re-?)?run\b|execute|expect|`|(?:verify|depends on|requirements|files|commit|review)\W{0,2}:|none|$",
     re.I,
 )
+_LOOKS = re.compile(r"verify|confirm|ensure (?:all|no)|check|make sure|review|inspect|ask the user", re.I)
 _BY_HAND = re.compile(
-    r"^(?:\w+ )?manual(?:ly)? (?:\w+ )?(?:test|verif|check|smoke|qa\b|validat|inspect|review|confirm|run\b|try\b)"
-    r"|^(?:check|test|verify|confirm|try|inspect|review|smoke)\b.{0,200}\b(?:by hand|manually|by eye)\b"
-    r"|^(?:visually (?:check|verify|inspect|confirm)|(?:manual|human)(?: step| task)?:)",
+    r"^(?:(?:perform|do|run|final|quick|an?) )*manual(?:ly)? (?:\w+ )?"
+    r"(?:test|verif|check|smoke|qa\b|validat|inspect|confirm|run\b|try\b)"
+    r"|^(?:check|test|verify|confirm|try|inspect|review|smoke|look)\b.{0,200}\b(?:by hand|manually|by eye)\b"
+    r"|^(?:visually (?:check|verify|inspect|confirm)|(?:manual|human)(?: step| task)?:)"
+    r"|\((?:manual|by hand)\)",
     re.I,
 )
-_TAGGED_MANUAL = re.compile(r"[\[(](?:manual|human|by hand)(?: only| step| task)?[\])]", re.I)
+_TAGGED_MANUAL = re.compile(r"\[(?:manual|human)\]|\((?:manual|human) (?:only|step|task)\)", re.I)
 _OBSERVES = re.compile(
-    r"(?:verify|confirm|check) that\b|confirm (?!dialog|modal|button)|run quickstart|smoke[ -]test"
-    r"|verify .{1,120}\b(?:works?|still|unchanged|pass(?:es)?|correctly|as expected)\b",
+    r"(?:verify|confirm) that\b|run quickstart|smoke[ -]test|run .{0,80}\b(?:tests|suites?|verification)\W*$"
+    r"|(?:verify|confirm) .{1,120}\b(?:works?|still|unchanged|pass(?:es)?|correctly|as expected)\b",
     re.I,
 )
 _WRITES_RED = re.compile(
     r"^(?:(?:write|add|create|author) (?:[\w-]+ ){0,3})?(?:failing|red) (?:[\w/-]+ ){0,3}(?:tests?|specs?)\b"
-    r"|^(?:write|add|create)\b.{0,200}\btests?\b.{0,200}\b(?:must|should|will|that|which|they|expected to) fail"
-    r"(?: (?:first|initially|before|until|for now)|\W*$|\))|^(?-i:RED)\b.{0,200}\btest|\btests?\b.{0,200}\(red\)",
+    r"|^(?:write|add|create)\b.{0,200}\btests?\b.{0,200}\b(?:must|should|will|that|which|they|to) fail"
+    r"(?: (?:first|initially|before|until|for now)|\W*$|\))"
+    r"|^(?-i:RED)\b.{0,200}\btest|\btests?\b.{0,200}\(red\)",
     re.I,
 )
 _ALSO_GREEN = re.compile(
@@ -82,14 +92,26 @@ def kind_of(task: Task, steps: Sequence[str], *, under: str = "", has_code: bool
     if _TAGGED_MANUAL.search(task.title):
         return "manual"
     kind = _claimed(title, task)
-    if kind == "change" or task.files or has_code or any(_authors(text) for text in (title, *steps)):
+    if kind == "change" or task.files or has_code or _authors(title):
+        return "change"
+    return _borne_out(kind, title, task, [_bare(step) for step in steps])
+
+
+def _borne_out(kind: TaskKind | None, title: str, task: Task, steps: list[str]) -> TaskKind | None:
+    """The steps must agree with the title. The vaguer the title, the less they may say."""
+    sums_up = _SUMS_UP.match(title)
+    orders = [_IF_NEEDED.sub("", step) for step in steps if not _LOOKS.match(step)]
+    if any(_AUTHORS.match(step) if sums_up else _authors(step) for step in orders):
         return "change"
     if kind != "check":
         return kind
-    if not all(_LOOKS.match(_bare(step)) or step.startswith("`") for step in steps):
-        return "change" if _SUMS_UP.match(title) and not task.verify else None
     runs = task.verify or any(_RUNS_THE_SUITE.search(text[:400]) for text in (title, *steps))
-    return "check" if runs else None if steps else "change"
+    if sums_up:
+        return "check" if runs or not steps else None
+    if _MAY_SUM_UP.match(title):
+        only_runs = all(_RUNS.match(step) or _RUNS_THE_SUITE.match(step) for step in steps)
+        return "check" if runs and only_runs else "change"
+    return "check"
 
 
 def _claimed(title: str, task: Task) -> TaskKind | None:
@@ -101,7 +123,7 @@ def _claimed(title: str, task: Task) -> TaskKind | None:
         checked = {check.command.split(" && ")[-1] for check in task.verify}
         if all(command.split(" && ")[-1] in checked for command in commands):
             return "check" if title[:3].lower() == "run" or all(map(is_routine, commands)) else None
-    elif _RUNS_THE_SUITE.match(title) or _SUMS_UP.match(title):
+    elif any(pattern.match(title) for pattern in (_RUNS_THE_SUITE, _SUMS_UP, _MAY_SUM_UP)):
         return "check"
     return None if _OBSERVES.match(title) else "change"
 
@@ -124,9 +146,8 @@ def settled(tasks: Sequence[Task], kinds: Sequence[TaskKind | None], *, batched:
 
 
 def observations(steps: Sequence[Remark]) -> tuple[Remark, ...]:
-    """What a check task says to look at, beyond running things."""
-    wanted = re.compile(r"verify|confirm|ensure|check|review|inspect|make sure", re.I)
-    prose = (step for step in steps if wanted.match(_bare(step.text)) and not commands_in(step.text))
+    """What a check task says beyond running things. Nobody does it, so it is shown as unchecked."""
+    prose = (step for step in steps if not _RUNS.match(_bare(step.text)) and not commands_in(step.text))
     return tuple(step for step in prose if not _RUNS_THE_SUITE.search(step.text[:400]))
 
 

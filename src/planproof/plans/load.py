@@ -9,24 +9,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from planproof.model.errors import PlanproofError, located
+from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark
 from planproof.model.text import counted
-from planproof.plans.json_file import parse_json
-from planproof.plans.limits import MAX_TASKS
-from planproof.plans.markdown import parse
-from planproof.plans.places import is_archived, may_be_plan, plans_in_folder
-from planproof.plans.screening import consents
+from planproof.plans.markdown_format import MarkdownFormat
+from planproof.plans.places import may_be_plan, plans_in_folder
+from planproof.plans.reading import NoTasksError, read_plan
 from planproof.plans.source import read_text, shown
 from planproof.plans.table import format_named, formats
-from planproof.plans.validation import faults_of
 
 _NUMBER = re.compile(r"(?!\d{4}-\d\d-\d\d)(\d{1,9})(?:[-_. ]|$)")
-_HOW_TO_WRITE = "Begin each task with a heading like `## Task T1: Add a discount`, or write a checklist."
-
-
-class NoTasksError(PlanproofError):
-    """The file holds nothing to do, so it may be no plan at all."""
 
 
 class SeveralPlansError(PlanproofError):
@@ -39,7 +31,7 @@ class SeveralPlansError(PlanproofError):
         self.plans = list(plans)
 
 
-class Search(NamedTuple):
+class _Search(NamedTuple):
     plans: list[Plan]
     """Those with work left first."""
     unreadable: list[PlanproofError]
@@ -52,7 +44,7 @@ def load_plan(root: Path, argument: str, *, cwd: Path, memory_dir: Path | None =
     paths = (_real(root, base / expanduser(argument)) for base in bases)  # noqa: PTH111
     path = next((path for path in paths if _exists(path)), None)
     if path and path.is_dir():
-        return _only(search(root, within=path), f"in {argument}", named=False)
+        return _only(_search(root, path, None), f"in {argument}", named=False)
     if path:
         return _named(root, path)
     candidates = _candidates(root, None, memory_dir and cwd / memory_dir)
@@ -67,9 +59,7 @@ def load_plan(root: Path, argument: str, *, cwd: Path, memory_dir: Path | None =
 
 def only_plan(root: Path, *, memory_dir: Path | None = None) -> Plan:
     """The plan that is meant when none is named."""
-    return _only(
-        search(root, memory_dir=memory_dir), f"in {memory_dir}" if memory_dir else "here", named=False
-    )
+    return _only(_search(root, None, memory_dir), f"in {memory_dir}" if memory_dir else "here", named=False)
 
 
 def find_plans(root: Path, *, within: Path | None = None, memory_dir: Path | None = None) -> list[Plan]:
@@ -77,24 +67,32 @@ def find_plans(root: Path, *, within: Path | None = None, memory_dir: Path | Non
 
     A file that cannot be read is a warning on each of the others, or with no others an error.
     """
-    found = search(root, within=within, memory_dir=memory_dir)
+    found = _search(root, within, memory_dir)
     if found.unreadable and not found.plans:
         raise found.unreadable[0]
     return _with_notes(found)
 
 
-def search(root: Path, *, within: Path | None = None, memory_dir: Path | None = None) -> Search:
+def _search(root: Path, within: Path | None, memory_dir: Path | None) -> _Search:
+    """Folders are shared, so a workflow's plan counts only where that workflow itself offers it."""
     root = root.resolve()
-    return _read_all(root, _candidates(root, within, memory_dir))
+    candidates = _candidates(root, within, memory_dir)
+    found = _read_all(root, candidates)
+    plans = []
+    for plan in found.plans:
+        row, finders = format_named(plan.format), candidates[root / plan.path]
+        if not finders or row.name in finders or isinstance(row, MarkdownFormat):
+            plans.append(plan)
+    return _Search(plans, found.unreadable)
 
 
-def has_work(plan: Plan) -> bool:
+def _has_work(plan: Plan) -> bool:
     return any(task.listed and task.status not in ("done", "skipped") for task in plan.tasks)
 
 
-def _only(found: Search, where: str, *, named: bool = True) -> Plan:
+def _only(found: _Search, where: str, *, named: bool = True) -> Plan:
     plans = _with_notes(found)
-    unfinished = [plan for plan in plans if has_work(plan)]
+    unfinished = [plan for plan in plans if _has_work(plan)]
     if found.unreadable and not unfinished:
         raise found.unreadable[0]
     if not plans:
@@ -106,38 +104,43 @@ def _only(found: Search, where: str, *, named: bool = True) -> Plan:
     raise SeveralPlansError(cause, plans)
 
 
-def _unreadable_note(found: Search) -> str:
+def _unreadable_note(found: _Search) -> str:
     return "".join(f"\nOne cannot be read: {error.cause}" for error in found.unreadable)
 
 
-def _with_notes(found: Search) -> list[Plan]:
+def _with_notes(found: _Search) -> list[Plan]:
     notes = [
         Remark(f"Another plan cannot be read: {error.cause}", mend=error.mend) for error in found.unreadable
     ]
     return [replace(plan, warnings=(*plan.warnings, *notes)) for plan in found.plans]
 
 
-def _candidates(root: Path, within: Path | None, memory_dir: Path | None) -> list[Path]:
+def _candidates(root: Path, within: Path | None, memory_dir: Path | None) -> dict[Path, set[str]]:
+    """Each with the formats that found it."""
     if memory_dir:
-        return [_real(root, path) for path in memory_dir.glob("plan.json")]
-    paths = [path for row in formats() for path in row.find(root)]
-    if within:
-        folder = _real(root, within)
-        paths = [path for path in paths if path.is_relative_to(folder)] or plans_in_folder(folder)
-    top = within or root
-    return list(dict.fromkeys(path for path in paths if may_be_plan(path) and not is_archived(top, path)))
+        return {_real(root, path): set() for path in memory_dir.glob("plan.json")}
+    folder = _real(root, within) if within else None
+    found: dict[Path, set[str]] = {}
+    for row in formats():
+        for path in row.find(root):
+            usable = not isinstance(row, MarkdownFormat) or may_be_plan(path)
+            if usable and (folder is None or path.is_relative_to(folder)):
+                found.setdefault(path, set()).add(row.name)
+    if folder and not found:
+        return {path: set() for path in plans_in_folder(folder) if may_be_plan(path)}
+    return found
 
 
-def _read_all(root: Path, paths: Iterable[Path]) -> Search:
-    found = Search([], [])
+def _read_all(root: Path, paths: Iterable[Path]) -> _Search:
+    found = _Search([], [])
     for path in paths:
         try:
-            found.plans.append(_read(root, path, read_text(path, shown(root, path))))
+            found.plans.append(read_plan(root, path, read_text(path, shown(root, path))))
         except NoTasksError:
             continue
         except PlanproofError as error:
             found.unreadable.append(error)
-    found.plans.sort(key=lambda plan: not has_work(plan))
+    found.plans.sort(key=lambda plan: not _has_work(plan))
     return found
 
 
@@ -147,45 +150,7 @@ def _named(root: Path, path: Path) -> Plan:
     for row in formats():
         if others := row.stands_for(path, text):
             return _only(_read_all(root, others), f"for {name}")
-    return _read(root, path, text)
-
-
-def _read(root: Path, path: Path, text: str) -> Plan:
-    name = shown(root, path)
-    # A file that is broken as JSON or as Markdown is reported by its name, before any format is asked.
-    is_json = path.suffix.lower() == ".json"
-    if is_json:
-        parse_json(text, name)
-    else:
-        parse(text, name)
-    row = next((row for row in formats() if row.claims(path, text)), None)
-    if row is None:
-        mend = "docs/formats.md lists the formats that Planproof reads."
-        raise NoTasksError(f"{name} holds no tasks in any known format.", mend)
-    plan = row.read(root, path, text)
-    if not any(task.listed for task in plan.tasks):
-        hidden = "".join(f"\n{located(name, remark.line, remark.text)}" for remark in plan.faults[:1])
-        raise NoTasksError(f"{name} holds no tasks.{hidden}", _HOW_TO_WRITE)
-    if len(plan.tasks) > MAX_TASKS:
-        cause = f"{name} has {len(plan.tasks):,} tasks, more than the limit of {MAX_TASKS:,}."
-        raise PlanproofError(cause, "Split it into several plans.")
-    faults = faults_of(plan)
-    if faults and row.strict:
-        raise PlanproofError(located(name, faults[0].line, faults[0].text), faults[0].mend)
-    asked = () if row.screens_itself else _consents(plan, None if is_json else text)
-    return replace(plan, faults=(*plan.faults, *faults), consents=(*plan.consents, *asked))
-
-
-def _consents(plan: Plan, markdown: str | None) -> tuple[Remark, ...]:
-    """A JSON plan is screened task by task, since its strings hide their line breaks."""
-    if markdown is not None:
-        return consents(markdown, ci=plan.policy.screen_ci)
-    found = []
-    for task in plan.tasks:
-        commands = "".join(f"\n\n```sh\n{check.command}\n```" for check in task.verify)
-        asked = consents(f"{task.title}\n\n{task.text}{commands}", ci=plan.policy.screen_ci)
-        found += [replace(remark, line=task.line) for remark in asked]
-    return tuple(dict.fromkeys(found))
+    return read_plan(root, path, text)
 
 
 def _real(root: Path, path: Path) -> Path:

@@ -2,48 +2,22 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from planproof.model.plan import Plan, Remark, Task
+from planproof.model.plan import Plan, Task
 from planproof.model.policy import Policy
-from planproof.plans.blocks import Item
 from planproof.plans.documents import read_documents
 from planproof.plans.format import Format
 from planproof.plans.identity import digest_of, distinct, places_of, plan_name
-from planproof.plans.markdown import Document, Section, parse, plain, tick
+from planproof.plans.markdown import Document, parse, tick
+from planproof.plans.oddities import hidden_tasks, stray_boxes
 from planproof.plans.ordering import Ids
 from planproof.plans.source import decode, patched, shown
+from planproof.plans.unit import Unit
 
 _OPEN_BOX = re.compile(r"\[(?:\s{0,2}|[-~/!?>])\]")
-_TASK_LIKE = re.compile(r"\s*(?:#{1,6}\s*\W{0,2}(?:task|iteration|step|phase)\s|[-*+] \[.\] )", re.I)
-
-
-@dataclass(slots=True)
-class Unit:
-    """The place of one task in the file."""
-
-    id: str
-    """As written."""
-    title: str
-    line: int
-    body: Section
-    """All that is said under the title."""
-    boxes: list[Item]
-    """Ticked when the task lands. It is done when its own box is ticked or, having none, all of these."""
-    phase: str | None = None
-    item: Item | None = None
-    """The list entry that it is, unless it is a heading."""
-    under: str = ""
-    """The title of the heading right above that entry."""
-
-    def task(self, id: str) -> Task:
-        own = [self.item] if self.item and self.item.mark else self.boxes
-        done = bool(own) and all(box.ticked for box in own)
-        text = self.body.text
-        return Task(id, self.title, text, self.line, "done" if done else "pending", phase=self.phase)
 
 
 class MarkdownFormat(Format):
@@ -79,8 +53,8 @@ class MarkdownFormat(Format):
             context="\n\n".join(filter(None, [*_around(document, units), siblings.text])),
             documents=(name, *siblings.paths),
             policy=self.policy,
-            warnings=(*ids.warnings, *siblings.warnings, *_stray_boxes(document, units)),
-            faults=tuple(_hidden_tasks(document)),
+            warnings=(*ids.warnings, *siblings.warnings, *stray_boxes(document, units)),
+            faults=tuple(hidden_tasks(document, units)),
         )
         plan = self.understand(root, plan, document, units, ids)
         return replace(plan, faults=(*plan.faults, *ids.faults))
@@ -97,11 +71,6 @@ class MarkdownFormat(Format):
         return patched(data, [tick(box, self.tick_mark) for box in dict.fromkeys(boxes)])
 
 
-def title_of(text: str) -> str:
-    """A title is one line, and a mark that somebody adds to it on finishing is no part of it."""
-    return plain(text).strip("✅✔✓ \ufe0f")
-
-
 def _around(document: Document, units: list[Unit]) -> Iterator[str]:
     """The text outside every task, but for headings that had only tasks beneath them."""
     start = document.whole.start
@@ -111,23 +80,3 @@ def _around(document: Document, units: list[Unit]) -> Iterator[str]:
             if any(line.strip(" -") and not line.startswith("#") for line in lines):
                 yield "\n".join(lines)
         start = max(start, after)
-
-
-def _stray_boxes(document: Document, units: list[Unit]) -> Iterator[Remark]:
-    owned = {box.line for unit in units for box in unit.body.boxes}
-    stray = [box.line for box in document.whole.boxes if not box.ticked and box.line not in owned]
-    if stray:
-        text = f"This checkbox is part of no task, so it makes no work ({len(stray)} in all)."
-        yield Remark(text, stray[0])
-
-
-def _hidden_tasks(document: Document) -> Iterator[Remark]:
-    """A fence or a comment that is never closed swallows the rest of the file."""
-    blocks = document.blocks
-    unclosed = [(fence, "code fence") for fence in blocks.fences if not fence.closed]
-    unclosed += [(comment, "comment") for comment in blocks.comments if "-->" not in comment.text]
-    for block, kind in unclosed:
-        lines = enumerate(document.lines[block.line : block.end - 1], start=block.line + 1)
-        if hidden := next((number for number, line in lines if _TASK_LIKE.match(line)), None):
-            text = f"This {kind} is never closed, so what looks like work on line {hidden} is hidden."
-            yield Remark(text, block.line, mend=f"Close the {kind}.")

@@ -11,6 +11,7 @@ from planproof.plans.limits import MAX_NESTING
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
     from markdown_it.token import Token
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[\w\"'-]+ *[:=]).*?\n(?:\1|\.\.\.)[ \t]*$", re.S | re.M)
@@ -20,6 +21,10 @@ _ODD_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣·●–—−][ \t]|[-*+](?
 _TIGHT_HEADING = re.compile(r"^(#{2,6})(?=[A-Za-z])", re.M)
 _HTML = re.compile(r"^([ \t]*)<(?!!--)", re.M)
 _FENCE = re.compile(r"^([ \t]*)(`{3,})([^`\n]*)$", re.M)
+# An unindented entry of plain text, with nothing after it that could belong to it.
+_SHORT_ITEM = re.compile(
+    r"[-*+] ((?:[A-Za-z\[]|\*\*\w|`[^`\n])[^\n|]*+)(?=\n(?:[-*+] \S|#{1,6} |\n++\S)|\n*+\Z)"
+)
 _BOX = re.compile(r"\[( {0,2}| ?[xX] ?|[-~/!?>✓✔✅])\](?![(\[:])")
 _CELL = re.compile(r"(?:\\.|[^|\\])*+\\?")
 _UNDERLINE = re.compile(r"(={3,}|-{4,})\s*")
@@ -31,7 +36,20 @@ def _parser() -> "MarkdownIt":
 
     # Underlined headings are found by hand, since a `---` right after a line of text is meant as a rule.
     options = {"maxNesting": 2 * MAX_NESTING + 10}
-    return MarkdownIt("commonmark", options).enable("table").disable(["lheading", "reference"])
+    parser = MarkdownIt("commonmark", options).enable("table").disable(["lheading", "reference"])
+    parser.block.ruler.before("table", "short_item", _short_item)
+    return parser
+
+
+def _short_item(state: "StateBlock", line: int, _end: int, _silent: bool) -> bool:
+    """Most of a long plan is one-line entries. One token for each, in place of five, halves the time."""
+    found = None if state.level else _SHORT_ITEM.match(state.src, state.bMarks[line])
+    if found is None:
+        return False
+    token = state.push("short_item", "li", 0)
+    token.content, token.map = found[1].rstrip(), [line, line + 1]
+    state.line = line + 1
+    return True
 
 
 def front_matter_lines(text: str) -> int:
@@ -97,6 +115,11 @@ class BlockReader:
         match token.type:
             case "paragraph_open":
                 self._paragraph(line, end, inner)
+            case "short_item":
+                self._item = Item(line, end, None, None)
+                self.items.append(self._item)
+                self._paragraph(line, end, token.content)
+                self._item = None
             case "list_item_open" if not self._quotes:
                 item = Item(line, end, self._item, token.info or None)
                 if self._item:

@@ -10,10 +10,11 @@ from planproof.plans.commands import fenced_commands
 from planproof.plans.inference import hints_of, inferred, kind_in, with_steps
 from planproof.plans.kinds import settled
 from planproof.plans.markdown import Document, plain
-from planproof.plans.markdown_format import MarkdownFormat, Unit
+from planproof.plans.markdown_format import MarkdownFormat
 from planproof.plans.native_fields import FieldReader, stated_checks
 from planproof.plans.ordering import Ids
 from planproof.plans.outline import labelled, loose_units, task_headings
+from planproof.plans.unit import Unit
 
 _TASK = labelled("task")
 
@@ -47,7 +48,7 @@ class Native(MarkdownFormat):
             faults=(*plan.faults, *reader.faults),
         )
         if not exact:
-            return inferred(root, plan, units)
+            return inferred(root, plan, units, scoped=True)
         tasks, kinds = zip(*map(_with_prose, units, plan.tasks), strict=True)
         return replace(plan, tasks=tuple(settled(tasks, kinds, batched=False)))
 
@@ -60,7 +61,7 @@ def _with_prose(unit: Unit, task: Task) -> tuple[Task, TaskKind | None]:
         task, kind = with_steps(unit, task)
     else:
         task, kind = replace(task, hints=() if task.files else hints_of(unit)), kind_in(unit, task)
-    return task, kind or ("check" if task.verify else "change")
+    return task, kind or "change"
 
 
 def _is_named_as_a_plan(path: Path) -> bool:

@@ -3,6 +3,7 @@
 import re
 from difflib import get_close_matches
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any, get_args
 
 from msgspec.structs import replace
@@ -14,9 +15,9 @@ from planproof.model.text import one_line
 from planproof.plans.blocks import Field
 from planproof.plans.commands import checks_in, fenced_commands, looks_like_command, read_check
 from planproof.plans.markdown import code_spans, split_code
-from planproof.plans.markdown_format import Unit
 from planproof.plans.ordering import Ids
-from planproof.plans.paths import paths_in, read_scope
+from planproof.plans.paths import is_path, paths_in, read_scope
+from planproof.plans.unit import Unit
 
 _NAMES = ("files", "depends on", "tests", "changes tests", "verify", "run", "checkpoints", "review", "commit")
 _FIELDS = {name: name for name in (*_NAMES, "model")} | {
@@ -60,13 +61,19 @@ class FieldReader:
         """The task with its fields, and whether it states its dependencies."""
         found: dict[str, list[Field]] = {}
         fields = [field for field in unit.body.fields() if _is_own(field, unit)]
+        listed = {line for field in fields if field.name == "files" for _, line in _entries(field)}
         for field in fields:
-            if name := _FIELDS.get(field.name):
-                found.setdefault(name, []).append(field)
+            name = _FIELDS.get(field.name)
+            if name == "files" and not self.exact:
+                continue  # read as leniently as another tool's list
+            if name != "files" and field.line in listed:
+                continue
+            if name is None:
+                self._point_out(field)
             else:
-                self._point_out(field, found)
-        if any(field.name.startswith("expect") for field in fields) or not self.exact:
-            found.pop("run", None)  # a step to try, and not the command that makes the change
+                found.setdefault(name, []).append(field)
+        if "run" in found and (not self.exact or _is_a_step(found["run"][0], fields, unit)):
+            del found["run"]
         values: dict[str, Any] = {}
         for name, group in found.items():
             values |= self._values(name, group)
@@ -126,7 +133,7 @@ class FieldReader:
         self.warnings.append(Remark(f"{text} It is read as prose.", field.line, mend=mend))
         return {}
 
-    def _point_out(self, field: Field, found: dict[str, list[Field]]) -> None:
+    def _point_out(self, field: Field) -> None:
         meant = _meant(field.name)
         if meant and self.exact:
             text = f"“{field.name.capitalize()}” is not a field, so it would have no effect."
@@ -149,15 +156,31 @@ def _is_own(field: Field, unit: Unit) -> bool:
     return field.item is None or (field.item.parent is unit.item and field.item.mark is None)
 
 
+def _is_a_step(run: Field, fields: list[Field], unit: Unit) -> bool:
+    """Among instructions, `Run:` is something to try. As the change, it would leave the work undone."""
+    if any(field.name.startswith("expect") for field in fields):
+        return True
+    opening = takewhile(lambda paragraph: paragraph.line <= run.line, unit.body.paragraphs)
+    labels = {field.line for field in fields if field.name in _FIELDS}
+    return not all(p.line in labels for p in opening) and (not run.item or bool(unit.boxes))
+
+
 def _entries(field: Field) -> list[tuple[str, int]]:
-    """A value goes on to the next line only after a comma or within backticks: prose may follow it directly."""
+    """A value runs on only after a comma or within backticks, since prose may follow it directly."""
     value, *more = field.value.split("\n")
     for line in more:
         if not (value.endswith((",", "\\", " and")) or value.count("`") % 2 or line.startswith("`")):
             break
         value = f"{value} {line}"
     items = field.items if field.item or not value else []
+    if not field.item:  # the list under a bare label may run on into other fields, or into steps
+        items = list(takewhile(lambda item: not item.mark and not _is_field(item.text), items))
     return [(value, field.line)] * bool(value) + [(item.text, item.line) for item in items]
+
+
+def _is_field(text: str) -> bool:
+    label, colon, value = text.replace("*", "").partition(":")
+    return bool(colon) and label.lower() in _FIELDS and not is_path(value.strip(" `"))
 
 
 def _tests(text: str) -> list[str]:

@@ -51,6 +51,8 @@ class Ids:
         return [self.ids[place] for name in self._names(text) if (place := self._place(name)) is not None]
 
     def _names(self, text: str) -> list[str]:
+        if text in self._places:
+            return [text]
         text = re.sub(r"[`*#\[\]]", "", _ASIDE.sub(" ", text))
         if _NONE.match(text) and not self.knows(text.strip()):
             return []

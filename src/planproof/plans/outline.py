@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from planproof.plans.blocks import Heading, Item
 from planproof.plans.markdown import Document, plain
-from planproof.plans.markdown_format import Unit, title_of
+from planproof.plans.unit import Unit
 
 Label = tuple[str, str]
 """An id, which may be empty, and a title."""
@@ -19,7 +19,8 @@ _WORK = re.compile(
     re.I,
 )
 _NOT_WORK = re.compile(
-    r"\W*(?:\d+[.)]\s*)?(?:(?:acceptance|success|done|exit|completion) criteria|definition of done|acceptance$"
+    r"\W*(?:\d+[.)]\s*)?(?:(?:acceptance|success|done|exit|completion) criteria|definition of done"
+    r"|acceptance$"
     r"|(?:verification|validation|testing|context|overview|summary|background|goals?|notes?|risks?)$"
     r"|open questions|out of scope|non-goals|prerequisites|post-completion|future|references|test plan)",
     re.I,
@@ -59,6 +60,11 @@ def task_headings(document: Document, read: Callable[[str], Label | None]) -> li
     return _heading_units(document, found)
 
 
+def _title(text: str) -> str:
+    """A title is one line, and a mark that somebody adds to it on finishing is no part of it."""
+    return plain(text).strip("✅✔✓ \ufe0f")
+
+
 def _is_part(heading: Heading, id: str, parent: Heading, label: Label) -> bool:
     """`Task 2.1` beneath `Task 2` is a step of it."""
     within = heading.line < parent.end
@@ -72,7 +78,7 @@ def _heading_units(document: Document, found: list[tuple[Heading, Label]]) -> li
         end = min(heading.end, found[place][0].line) if place < len(found) else heading.end
         body = document.between(heading.line + 1, end)
         id = id or str(place)
-        units.append(Unit(id, title_of(title) or f"Task {id}", heading.line, body, body.boxes, phase))
+        units.append(Unit(id, _title(title) or f"Task {id}", heading.line, body, body.boxes, phase))
     return units
 
 
@@ -87,7 +93,7 @@ def list_units(document: Document, found: Iterable[tuple[Item, Label]], *, deepe
     for place, ((item, (id, title)), phase, under) in enumerate(places, start=1):
         body = document.between(item.line, min(item.end, lines[place]) if place < len(lines) else item.end)
         id = id or str(place)
-        name = title_of(title.split("\n")[0]) or f"Task {id}"
+        name = _title(title.split("\n")[0]) or f"Task {id}"
         units.append(Unit(id, name, item.line, body, body.boxes, phase, item, under or ""))
     return units
 
@@ -109,7 +115,7 @@ def _phases(document: Document, lines: list[int], tasks: set[int], deepest: int 
 
 
 def loose_units(document: Document) -> list[Unit]:
-    """The tasks of a plan that follows no format: steps, numbered headings, a checklist or a numbered list."""
+    """The tasks of a plan in no format: steps, numbered headings, a checklist or a numbered list."""
     aside = _lines_under(document, _NOT_WORK)
     for read in (labelled("step"), labelled("phase", "stage", "milestone", "part", "iteration")):
         units = task_headings(document, read)

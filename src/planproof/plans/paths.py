@@ -8,6 +8,7 @@ from planproof.plans.markdown import plain, split_code
 
 _LINES = re.compile(r"(?::~?L?\d[\d,~+ L–-]*|#L\d+(?:-L?\d+)?|::[\w:.\[\]-]+)$")
 _PATH = re.compile(r"[\w@.*?/\[\](){},+$~%=#-]+")
+_PLAIN_PATH = re.compile(r"\w[\w-]*+(?:[./]\w[\w-]*+)*+")
 _EXTENSION = re.compile(r"[\w*\])}-]\.(?:[A-Za-z][A-Za-z0-9]{0,11}|\*|\{[\w,]+\})$")
 _KNOWN_EXTENSION = re.compile(
     r"\.(?:pyi?|[cm]?[jt]sx?|go|mod|sum|rs|rb|java|kts?|swift|cs|csproj|sln|[ch](?:pp)?|cc|php|exs?|sh|sql|vue"
@@ -26,7 +27,7 @@ _VAGUE = re.compile(
     re.I,
 )
 _FILLER = re.compile(
-    r"\b(?:and|or|plus|new|create[ds]?|modif(?:y|ied)|edit|update|delete|to|only)\b|\W", re.I
+    r"\b(?:and|or|plus|new|create[ds]?|modif(?:y|ied)|edit|update|delete|test|to|only)\b|\W", re.I
 )
 
 
@@ -49,6 +50,8 @@ def read_scope(entries: Iterable[str]) -> Scope:
 
 def _quoted_entry(entry: str) -> tuple[list[str], bool]:
     parts = split_code(entry)
+    if not "".join(parts[::2]).strip(", ") and all(map(_PLAIN_PATH.fullmatch, parts[1::2])):
+        return parts[1::2], True
     outline = "".join("\0" if index % 2 else part for index, part in enumerate(parts))
     # Blank out the remarks, keeping each span's place: what they name is a path only if it clearly is one.
     listing = _ASIDE.sub(lambda aside: aside[0].replace("\0", "\1").translate(_ONLY_SPANS), outline)

@@ -15,13 +15,17 @@ _ARCHIVES = {
     "old",
 }
 _FOREIGN = {"node_modules", "vendor", ".git", ".venv", "checklists", "templates"}
-_NOT_PLANS = re.compile(r"(?:readme|changelog|contributing|agents|claude|index)$|(?:.*[-_.])?template$", re.I)
+_NOT_PLANS = re.compile(
+    r"(?:readme|changelog|contributing|agents|claude|index)$"
+    r"|(?:.*[-_.])?(?:template|design|spec|progress|overview|notes|research|checklist)$",
+    re.I,
+)
 
 
 def matching(root: Path, *patterns: str) -> list[Path]:
     """The files that match, at the root or in a project one folder down."""
     found = (sorted(root.glob(f"{prefix}{pattern}")) for prefix in ("", "[!.]*/") for pattern in patterns)
-    return [path for paths in found for path in paths if not is_archived(root, path)]
+    return [path for paths in found for path in paths if not _is_archived(root, path)]
 
 
 def plans_in_folder(folder: Path) -> list[Path]:
@@ -32,8 +36,7 @@ def plans_in_folder(folder: Path) -> list[Path]:
     )
 
 
-def is_archived(top: Path, path: Path) -> bool:
-    """Judged by the folders below `top`, so that naming an archive itself opens it."""
+def _is_archived(top: Path, path: Path) -> bool:
     folders = path.relative_to(top).parts[:-1] if path.is_relative_to(top) else ()
     return any(folder.lower() in _ARCHIVES or folder in _FOREIGN for folder in folders)
 

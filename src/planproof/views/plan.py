@@ -24,8 +24,9 @@ _EXPECTATIONS = {"success": "", "failure": "must fail", "nothing": "must find no
 def describe_plan(plan: Plan) -> str:
     lines = [*_header(plan)]
     previous = None
+    sizes = Counter(task.phase for task in plan.tasks)
     for task in plan.tasks:
-        if task.phase and task.phase != (previous and previous.phase):
+        if task.phase and task.phase != (previous and previous.phase) and _is_named(task, sizes[task.phase]):
             lines += ["", *_wrapped("== ", task.phase)]
         elif previous is None or (previous.status != "done" and lines[-1].startswith("    ")):
             lines.append("")
@@ -86,6 +87,11 @@ def _remark_document(plan: Plan, remark: Remark) -> dict[str, Any]:
         "line": remark.line,
         "mend": remark.mend,
     }
+
+
+def _is_named(task: Task, size: int) -> bool:
+    """False for a phase that only repeats its one task's title."""
+    return size > 1 or not (task.phase or "").endswith(task.title)
 
 
 def _header(plan: Plan) -> Iterator[str]:

@@ -11,10 +11,11 @@ from planproof.model.policy import Policy
 from planproof.plans.blocks import Item
 from planproof.plans.inference import inferred
 from planproof.plans.markdown import Document, plain
-from planproof.plans.markdown_format import MarkdownFormat, Unit
+from planproof.plans.markdown_format import MarkdownFormat
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.outline import Label, in_a_box, list_units, loose_units
 from planproof.plans.places import matching
+from planproof.plans.unit import Unit
 
 _TASK = re.compile(r"(?:\\?\*\s+)?(?:task )?(\d+[a-z]?(?:\.\d+)*)[.:)]?\s+(?:\(P\)\s*)?", re.I)
 _OPTIONAL = "A sub-task with `*` after its checkbox is optional."

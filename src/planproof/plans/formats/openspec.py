@@ -9,10 +9,11 @@ from planproof.model.plan import Plan
 from planproof.model.policy import Policy
 from planproof.plans.inference import inferred
 from planproof.plans.markdown import Document
-from planproof.plans.markdown_format import MarkdownFormat, Unit
+from planproof.plans.markdown_format import MarkdownFormat
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.outline import Label, list_units, loose_units
 from planproof.plans.places import matching
+from planproof.plans.unit import Unit
 
 _NUMBER = re.compile(r"\*{0,2}(\d+[a-z]?(?:\.\d+[a-z]?)+|\d+(?=[.)]))[.):]?\*{0,2}\s+")
 

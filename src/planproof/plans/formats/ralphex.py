@@ -11,15 +11,17 @@ from planproof.model.text import one_line
 from planproof.plans.commands import commands_in, fenced_commands, is_search, looks_like_command, read_check
 from planproof.plans.inference import inferred
 from planproof.plans.markdown import Document, parse
-from planproof.plans.markdown_format import MarkdownFormat, Unit
+from planproof.plans.markdown_format import MarkdownFormat
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.outline import labelled, loose_units, task_headings
 from planproof.plans.paths import paths_in
+from planproof.plans.unit import Unit
 
 _TASK = labelled("task", "iteration")
 _VALIDATION = r"validation commands"
+_TEMPLATE = r"development approach|progress tracking|post-completion"
 _NATIVE_FIELD = re.compile(
-    r"^[-*+] \**(?:depends on|verify|run|tests|checkpoints|review|commit)\**:", re.I | re.M
+    r"^### .*\n+[-*+] \**(?:files|depends on|verify|run|tests|checkpoints|review|commit)\**:", re.I | re.M
 )
 
 
@@ -33,6 +35,8 @@ class Ralphex(MarkdownFormat):
     def claims(self, path: Path, text: str) -> bool:
         document = parse(text)
         if document.whole.section(_VALIDATION):
+            return True
+        if document.whole.section("implementation steps") and document.whole.section(_TEMPLATE):
             return True
         numbered = [h for h in document.whole.headings if re.match(r"(?:task|iteration) \d", h.text, re.I)]
         usual = any(heading.level == 3 and document.under(heading).boxes for heading in numbered)

@@ -10,13 +10,15 @@ from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark, Task
 from planproof.model.policy import Policy
 from planproof.plans.blocks import Item
+from planproof.plans.companions import text_of
 from planproof.plans.inference import inferred
 from planproof.plans.markdown import Document, parse, plain
-from planproof.plans.markdown_format import MarkdownFormat, Unit
+from planproof.plans.markdown_format import MarkdownFormat
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.outline import Label, list_units, loose_units, task_headings
 from planproof.plans.places import matching
 from planproof.plans.source import read_text, shown
+from planproof.plans.unit import Unit
 
 _ID = r"[Tt][A-Z]?-?\d+(?:[.-]?[A-Za-z\d]+){0,3}"
 _TAGS = r"(?:\s*\[[^\[\]]{1,20}\](?!\())*"
@@ -32,7 +34,16 @@ class SpecKit(MarkdownFormat):
     policy = Policy(batch="phase", implied_order=True)
 
     def find(self, root: Path) -> list[Path]:
-        return matching(root, "specs/*/tasks.md") + sorted(root.glob(".specify/specs/*/tasks.md"))
+        """The active feature comes first."""
+        paths = matching(root, "specs/*/tasks.md") + sorted(root.glob(".specify/specs/*/tasks.md"))
+        active = text_of(root, ".specify/feature.json")
+        return sorted(paths, key=lambda path: f'{path.parent.name}"' not in active)
+
+    def stands_for(self, path: Path, text: str) -> list[Path]:
+        """A feature's `plan.md` is its design. The work is in the list beside it."""
+        tasks = path.with_name("tasks.md")
+        is_document = path.name in _DOCUMENTS and path.parent.parent.name == "specs"
+        return [tasks] if is_document and tasks.is_file() else []
 
     def claims(self, path: Path, text: str) -> bool:
         if path.suffix.lower() != ".md":

@@ -12,11 +12,12 @@ from planproof.model.text import one_line
 from planproof.plans.companions import add_lines, text_of
 from planproof.plans.inference import inferred
 from planproof.plans.markdown import Document
-from planproof.plans.markdown_format import MarkdownFormat, Unit
+from planproof.plans.markdown_format import MarkdownFormat
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.outline import labelled, loose_units, task_headings
 from planproof.plans.paths import paths_in
 from planproof.plans.places import matching
+from planproof.plans.unit import Unit
 
 _TASK = labelled("task")
 _LEDGERS = ".superpowers/sdd"
