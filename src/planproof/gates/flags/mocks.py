@@ -72,9 +72,7 @@ def _patches(scope: Node, aliases: dict[str, str]) -> Iterator[_Replacement]:
 
 def _patched_paths(call: Node) -> list[str]:
     first, *rest = (each.parts[-1] if each.text_of("name") == "target" else each for each in call.arguments)
-    pieces = [
-        each.value or "" for each in first.walk() if each.kind == "string" or each.type == "string_content"
-    ]
+    pieces = [each.value or "" for each in first.walk() if each.kind == "string"]
     target = "".join(pieces) if pieces and first.kind != "call" else first.dotted
     if call.method == "multiple":
         return [f"{target}.{each.text_of('name')}" for each in rest]

@@ -88,8 +88,8 @@ class Python(Language):
         if node.type == "concatenated_string" and all(part.kind == "string" for part in node.parts):
             node.kind, node.value = "string", "".join(part.value or "" for part in node.parts)
             node.children = []
-        elif node.type in ("string_start", "string_end"):
-            node.value = re.sub("['\"]+", '"', (node.value or "").lower())
+        elif node.type in ("string", "concatenated_string") and node.value is None:
+            node.children = _pieces(node)
         elif node.type in ("import_from_statement", "with_clause"):
             node.children = [child for child in node.children if child.type not in ("(", ")")]
         elif node.type in _BARE_TUPLES:
@@ -150,6 +150,23 @@ class Python(Language):
             neutral = b"return; yield"
         start, end = code[0].start, code[-1].end
         return [Edit(start, end, neutral + _newlines(data[start:end]))]
+
+
+def _pieces(formatted: Node) -> list[Node]:
+    """The text and the fields of an f-string, however it is quoted or split over lines."""
+    pieces: list[Node] = []
+    for part in formatted.parts:
+        for piece in part.children if part.type == "string" and part.children else [part]:
+            if piece.type in ("string_start", "string_end"):
+                continue
+            if piece.type == "string_content":
+                piece.kind, piece.children = "string", []
+                piece.value = re.sub(r"\\(['\"])", r"\1", piece.value or "")
+            if pieces and pieces[-1].kind == piece.kind == "string":
+                pieces[-1].value = f"{pieces[-1].value}{piece.value}"
+            else:
+                pieces.append(piece)
+    return pieces
 
 
 def _newlines(data: bytes) -> bytes:

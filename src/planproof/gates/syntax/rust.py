@@ -74,6 +74,11 @@ class Rust(Language):
             return None
         elif node.kind == "number":
             node.value = re.sub(r"(?<=\d)[iuf](8|16|32|64|128|size)$", "", node.value or "")
+        elif node.type == "closure_expression" and not node.get("return_type"):
+            body = node.children[-1]
+            if body.type == "block" and len(body.children) == 1:
+                node.children[-1] = body.children[0]
+                node.children[-1].role = "body"
         elif node.type == "block" and node.role == "value" and len(node.children) == 1:
             return node.children[0]
         return node

@@ -91,12 +91,13 @@ class _Builder:
             return []
         if kind == "string" and not any(child.type in _INTERPOLATIONS for child in raw.children):
             node.value = _unquoted(self._written(node))
-        elif kind != "block" and (kind == "token" or not raw.child_count):
+        elif kind != "block" and (kind == "token" or not raw.child_count or raw.type == "string_content"):
             node.value = _word(node, self._written(node))
         else:
             for index, child in enumerate(raw.children):
                 node.children += self.build(child, raw.field_name_for_child(index), depth + 1)
-            if raw.type in self.language.wrappers:
+            only_parentheses = raw.type == "tuple_pattern" and len(node.children) == 3
+            if raw.type in self.language.wrappers or only_parentheses:
                 return _unwrapped(node)
             _drop_punctuation(node)
         return self._finished(node)
@@ -146,6 +147,8 @@ def _drop_punctuation(node: Node) -> None:
 
 
 def _word(node: Node, written: str) -> str:
+    if node.type in ("string_content", "string_fragment"):
+        return written
     if node.kind != "number":
         return " ".join(written.split())
     digits = written.lower().replace("_", "")
@@ -166,4 +169,5 @@ def _unquoted(written: str) -> str:
     if "r" in prefix:
         content = content.replace("\\", "\\\\")
     content = re.sub(r"\\(.)", lambda escape: escape[1] if escape[1] in "'\"`" else escape[0], content)
+    content = re.sub(r"\\(?:x\w{2}|u\w{4})", lambda escape: escape[0].lower(), content)
     return ("b:" if "b" in prefix else "") + content
