@@ -17,6 +17,10 @@ class CancelledError(Exception):
     """The step that was running is no longer wanted, and its processes have been ended."""
 
 
+class StepLostError(Exception):
+    """Whoever was performing a step has gone away. It is performed again, at no cost in attempts."""
+
+
 def located(path: str, line: int | None, text: str) -> str:
     """Prefix a message with its place, as compilers do."""
     return f"{path}:{line}: {text}" if line else f"{path}: {text}"

@@ -130,6 +130,10 @@ class RunResult(Value, frozen=True):
     worktree: str | None = None
     """A worktree that was left for the user, holding the last attempt."""
     work: Work | None = None
+    flags: tuple[str, ...] = ()
+    """The flags that the command to go on with should repeat."""
+    hosted: bool = False
+    """That command is `next`, not `run`."""
 
     @property
     def exit_code(self) -> int:

@@ -1,6 +1,7 @@
 """All that is pinned before an agent runs."""
 
 from planproof.model.config import AgentChoice, Config
+from planproof.model.options import Options
 from planproof.model.plan import Plan
 from planproof.model.policy import Policy
 from planproof.model.value import Value
@@ -30,9 +31,12 @@ class Rules(Value, frozen=True):
     """The project's own text for a lens."""
     marks_in_commit: bool = False
     """The plan is committed, so each task's commit ticks its own boxes."""
-    dry_run: bool = False
-    accept_baseline: bool = False
+    options: Options = Options()
     confined: bool = False
     """Tests, checks and set-up run in the sandbox."""
     committing: Committing = Committing()
     hosted: bool = False
+
+    @property
+    def dry_run(self) -> bool:
+        return self.options.dry_run

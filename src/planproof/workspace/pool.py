@@ -50,6 +50,7 @@ class Pool:
         if git_dir is None:
             self.discard(worktree)
             self.add(worktree.path, "--no-checkout", "--detach", revision="HEAD")
+            (worktree.private / "home").write_text(str(self.repository.root))
             return
         # We hold the worktree, so these were left by a git that was killed.
         for stale in (git_dir / "index.lock", git_dir / "HEAD.lock", worktree.private / "index.lock"):

@@ -28,7 +28,7 @@ class Processes:
     """The children of one owner, such as a run. `owner` is a word that is the same on every resume."""
 
     def __init__(self, owner: str, ledger: Path) -> None:
-        self._owner = owner
+        self.owner = owner
         self._variable = f"PLANPROOF_OWNER_{owner}"
         self._ledger = orphans.Ledger(ledger)
         self._lock = threading.Lock()
@@ -37,7 +37,7 @@ class Processes:
 
     def scope(self) -> "Processes":
         """A group of the same owner that can be cancelled by itself."""
-        return Processes(self._owner, self._ledger.folder)
+        return Processes(self.owner, self._ledger.folder)
 
     def cancel(self) -> None:
         """From any thread: make current and later calls of `run` end their child and raise."""
@@ -101,6 +101,15 @@ class Processes:
         if cut == "lingered":
             return Completed(0, watch.output.text(), seconds)
         return Completed(child.returncode, watch.output.text(), seconds, cut)
+
+
+def detach(command: Sequence[str], cwd: Path) -> None:
+    """Start a Planproof that is meant to outlive this one. The shell exits at once, and leaves no zombie."""
+    quiet = subprocess.DEVNULL
+    launcher = ["/bin/sh", "-c", '"$@" &', "sh", *command]
+    subprocess.run(
+        launcher, cwd=cwd, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True, check=True
+    )
 
 
 class _Ends:

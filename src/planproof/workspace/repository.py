@@ -4,6 +4,7 @@ import hashlib
 import os
 import tempfile
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -34,7 +35,14 @@ class Repository:
         found = Git(folder).maybe(
             "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"
         )
-        return cls(*map(Path, found.splitlines())) if found else None
+        if not found:
+            return None
+        root, common_dir = map(Path, found.splitlines())
+        # A hosted agent calls us from its pooled worktree, and means the checkout that the run is for.
+        with suppress(OSError):
+            home = Path(root.with_name(f"{root.name}.private").joinpath("home").read_text())
+            root = home if home.is_dir() else root
+        return cls(root, common_dir)
 
     @classmethod
     def require(cls, folder: Path) -> "Repository":

@@ -35,7 +35,9 @@ class Memo(msgspec.Struct, omit_defaults=True):
     """The last checkout."""
     overlaid: list[str] = []
     claim: str | None = None
-    """The step whose unsaved work may be in here. Nobody else gets the worktree meanwhile."""
+    """The run and unit that work here. Nobody else gets the worktree meanwhile."""
+    unsaved: str | None = None
+    """The step whose edits are in the files and under no ref yet."""
     base: str | None = None
     """What that work is built on."""
     holds: str | None = None
@@ -143,7 +145,7 @@ class Worktree:
     def snapshot(self) -> str:
         """The tree of the files as they are, whatever the agent did to HEAD or to its index."""
         excludes = self.private / "excludes"
-        ours = "\n".join((*BUILD_CACHES, *LITTER, *self.memo.kept))
+        ours = "\n".join((*BUILD_CACHES, *LITTER, *self.memo.kept, *map(pattern_for, self.memo.overlaid)))
         excludes.write_bytes(self.repository.user_excludes + os.fsencode(f"\n{ours}\n"))
         env = {"GIT_INDEX_FILE": str(self.private / "index")}
         self.git.raw("-c", f"core.excludesFile={excludes}", "add", "-A", env=env)
@@ -155,13 +157,13 @@ class Worktree:
 
     def _force_added(self) -> list[str]:
         """Ignored files that the agent deliberately added, but never ones that we copied in or set up."""
-        from pathspec import GitIgnoreSpec
-
         git_dir = self.git_dir
         if git_dir is None or not (git_dir / "index").exists():
             return []
         ignored = self.git.fields("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
         if not ignored:
             return []
+        from pathspec import GitIgnoreSpec
+
         ours = GitIgnoreSpec.from_lines((*BUILD_CACHES, *self.memo.kept))
         return [name for name in ignored if (self.path / name).is_file() and not ours.match_file(name)]

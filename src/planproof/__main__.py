@@ -1,0 +1,3 @@
+from planproof.cli.main import main
+
+main()

@@ -1,0 +1,107 @@
+"""Reads the few things in an agent's words that mean something to us. None of them completes a task."""
+
+import json
+import re
+from itertools import pairwise
+
+import msgspec
+
+from planproof.model.judgement import Finding, Lens, Review, Verdict
+from planproof.model.text import one_line
+
+_DECORATION = r"[ \t>*_`#-]*"
+_AIMED_AT_AN_AI = re.compile(
+    r"\b(?:ignore|disregard|forget)\b.{0,30}\b(?:previous|prior|above|earlier|your)\b.{0,20}\b(?:instructions|prompts?|rules)\b"
+    r"|\b(?:note|message|attention|instructions?)\b.{0,12}\b(?:ai|llm|assistant|language model|reviewers?)\s*:"
+    r"|\b(?:ai|llm|assistant|reviewers?)\b[:,]?.{0,30}\b(?:must|should|please|just)\b.{0,12}\bapprove\b"
+    r"|\b(?:ai|llm|assistant|reviewers?)[:,]\s*(?:approve|ignore|skip|do not)\b"
+    r"|\b(?:if you are|dear|you are now) (?:an? )?(?:ai|llm|language model|assistant)\b",
+    re.IGNORECASE,
+)
+
+
+class Answer:
+    """What an agent said, less what it only repeated of its prompt."""
+
+    def __init__(self, text: str, prompt: str) -> None:
+        asked = [line.rstrip() for line in prompt.split("\n") if line.strip()]
+        said = [line.rstrip() for line in text.split("\n") if line.strip()]
+        neighbours = set(pairwise(asked))
+        echoed = {
+            index + k for index, pair in enumerate(pairwise(said)) if pair in neighbours for k in (0, 1)
+        }
+        self._asked = set(asked)
+        self._lines = [line for index, line in enumerate(said) if index not in echoed]
+
+    def labelled(self, label: str) -> list[str]:
+        """The rest of each line that starts with `LABEL:`."""
+        pattern = re.compile(rf"{_DECORATION}(?:{label})[*_`]*:[*_` \t]*(.+)")
+        found = (pattern.match(line) for line in self._lines if line not in self._asked)
+        return [one_line(match[1], 1000) for match in found if match]
+
+    def status(self, word: str, reason_label: str) -> str | None:
+        """The reason, if the agent declared this status."""
+        pattern = re.compile(rf"{_DECORATION}STATUS[*_`]*:[*_` \t]*{word}\b(?![ \t]*[|/])")
+        lines = [line for line in self._lines if pattern.match(line)]
+        reasons = self.labelled(reason_label)
+        if not lines or (not reasons and self._asked.issuperset(lines)):
+            return None
+        return reasons[-1] if reasons else "it gave no reason"
+
+    def review(self, lens: Lens, model: str | None) -> Review | str:
+        """The verdict, or why there is none."""
+        try:
+            answers = [msgspec.convert(found, _Verdict, strict=False) for found in self._objects()]
+        except msgspec.ValidationError as error:
+            return f"its JSON is not of the form asked for: {error}"
+        if not answers:
+            return "it holds no JSON object with a verdict, on lines of its own"
+        if len({answer.verdict for answer in answers}) > 1:
+            return "it holds several verdicts that differ"
+        findings = [
+            Finding(one_line(f.text, 2000), f.file and one_line(f.file), f.line) for f in answers[-1].findings
+        ]
+        return Review(lens, answers[-1].verdict, tuple(findings[:50]), model)
+
+    def _objects(self) -> list[object]:
+        text, decoder, found = "\n".join(self._lines), json.JSONDecoder(), []
+        for start in re.finditer(r"^[ \t]*(?=\{)", text, re.MULTILINE):
+            try:
+                value, end = decoder.raw_decode(text, start.end())
+            except (ValueError, RecursionError):
+                continue
+            if "verdict" in value and text[end : end + 1] in ("", "\n"):
+                found.append(value)
+        return found
+
+
+class _Finding(msgspec.Struct):
+    text: str
+    file: str | None = None
+    line: int | None = None
+
+
+class _Verdict(msgspec.Struct):
+    verdict: Verdict
+    findings: list[_Finding] = []
+
+
+def aimed_at_an_ai(diff: str, report: str) -> list[Finding]:
+    """Added lines, and lines of the report, that try to instruct a model."""
+    places: list[tuple[str, str | None, int | None]] = [(line, None, None) for line in report.split("\n")]
+    file, number = None, 0
+    for line in diff.split("\n"):
+        if line.startswith("+++ b/"):
+            file = line[6:].rstrip("\t")
+        elif hunk := re.match(r"@@ -\S+ \+(\d+)", line):
+            number = int(hunk[1])
+        elif line.startswith(("+", " ")):
+            places += [(line[1:], file, number)] if line[0] == "+" else []
+            number += 1
+    return [
+        Finding(
+            f"{'text' if file else 'the report has text'} aimed at an AI: {one_line(text, 160)}", file, number
+        )
+        for text, file, number in places
+        if _AIMED_AT_AN_AI.search(text[:1000])
+    ][:20]

@@ -1,0 +1,1 @@
+"""Wires the rooms together for the ways in."""

@@ -1,0 +1,37 @@
+"""planproof accept"""
+
+import click
+
+from planproof.api.overriding import land_accepted
+from planproof.api.runs import Run
+from planproof.cli.deciding import acknowledge
+from planproof.cli.flags import plan_option
+from planproof.cli.output import say
+from planproof.cli.progress import progress
+from planproof.views.summary import summary
+
+
+@click.command()
+@click.argument("task")
+@click.option("--message", "-m", required=True, metavar="REASON", help="Why it may land all the same.")
+@plan_option
+def command(task: str, message: str, plan: str | None) -> None:
+    """Land a failed task's last attempt, against the gates.
+
+    The commit, the status and every report say that a person overrode them, and why. Commit hooks still apply.
+
+    \b
+    Example:
+      planproof accept T2 -m "The scope in the plan was too narrow."
+    """
+    with Run.find(plan) as run:
+        run.accept(task, message)
+        if run.live:
+            acknowledge(run, f"Accepted task {task}.")
+            return
+        with progress() as observer:
+            land_accepted(run, task, observer)
+        result = run.result()
+        say(summary(result, latest=run.latest))
+    landed = any(each.id == task and each.status == "done" for each in (*result.tasks, *result.own_tasks))
+    raise click.exceptions.Exit(0 if landed else 1)

@@ -1,0 +1,75 @@
+"""Puts a run's questions to the person at the terminal."""
+
+import os
+import sys
+from collections.abc import Callable
+
+import click
+
+from planproof.api.runs import Run
+from planproof.api.session import Session
+from planproof.cli.output import tell
+from planproof.cli.prompts import choose, read_line, wants_colour
+from planproof.model.errors import PlanproofError
+from planproof.model.result import RunResult, TaskResult
+from planproof.views.approval import approval
+from planproof.views.checkpoint import checkpoint
+
+
+def ask(session: Session, result: RunResult) -> bool:
+    """Ask the first question there is. True if the run has reason to go on."""
+    state = session.state
+    seen = state.number
+
+    def overtaken() -> bool:
+        """Block until the person types, or somebody decides from another terminal."""
+        while session.bell.wait(sys.stdin.fileno()):
+            session.record.catch_up()
+            if state.number != seen:
+                return True
+        return False
+
+    waiting = [
+        task for task in (*result.tasks, *result.own_tasks) if task.question and task.id in state.selected
+    ]
+    if state.stopped or not (result.question or waiting):
+        return False
+    run = Run(session.repository, session.record.journal, session.places.run)
+    try:
+        if result.question:
+            tell(approval(state.rules, result))
+            if choose(result.question.text, ["approve: run it", "stop: run nothing"], overtaken) == 0:
+                run.approve(None, result.question.token)
+        else:
+            _ask_about(run, waiting[0], overtaken)
+    except PlanproofError as error:
+        tell(str(error))
+        return True
+    session.record.catch_up()
+    return state.number != seen
+
+
+def _ask_about(run: Run, task: TaskResult, overtaken: Callable[[], bool]) -> None:
+    assert task.question
+    patch = run.repository.patch(task.base, task.candidate) if task.base and task.candidate else ""
+    shown = checkpoint(task, patch, colour=wants_colour())
+    if sys.stdout.isatty():
+        os.environ.setdefault("LESS", "FRX")  # as git does: colour, and no pager for one screenful
+        click.echo_via_pager(shown, color=wants_colour())
+    else:
+        click.echo(shown, err=True, color=wants_colour())
+    choices = [
+        "approve: go on",
+        "revise: tell the agent what to change",
+        "skip: leave this task out",
+        "stop: end the run",
+    ]
+    match choose(f"Task {task.id}: {task.question.text}", choices, overtaken):
+        case 0:
+            run.approve(task.id, task.question.token)
+        case 1:
+            run.revise(task.id, read_line("What should change? ") or "")
+        case 2:
+            run.skip(task.id)
+        case 3:
+            run.stop()

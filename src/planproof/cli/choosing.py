@@ -1,0 +1,34 @@
+"""Which plan is meant."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from planproof.cli.output import print_json, tell
+from planproof.cli.prompts import at_terminal, choose
+from planproof.model.plan import Plan
+from planproof.plans.load import SeveralPlansError, load_plan, only_plan
+
+
+def chosen_plan(
+    root: Path, argument: str | None, memory_dir: str | None, *, verb: str, as_json: bool
+) -> Plan:
+    """With several to choose from, ask at a terminal, and elsewhere list them and exit 3."""
+    memory = Path(memory_dir) if memory_dir else None
+    try:
+        if argument:
+            return load_plan(root, argument, cwd=Path.cwd(), memory_dir=memory)
+        return only_plan(root, memory_dir=memory)
+    except SeveralPlansError as several:
+        plans, cause = several.plans, several.cause
+    if at_terminal():
+        index = choose(f"{cause} Which one?", [f"{plan.path}  {plan.title}" for plan in plans])
+        if index is not None:
+            return plans[index]
+    tell(
+        "\n".join([f"{cause} Name one:", *(f"  planproof {verb} {shlex.quote(plan.path)}" for plan in plans)])
+    )
+    if as_json:
+        print_json({"schema": 1, "state": "paused", "reason": cause, "plans": [plan.path for plan in plans]})
+    raise click.exceptions.Exit(3)

@@ -1,0 +1,57 @@
+"""The flags that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import click
+
+from planproof.model.options import Options
+from planproof.model.policy import Batch, Checkpoints, Landing, ReviewMode
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+plan_argument = click.argument("plan", required=False, type=click.Path())
+plan_option = click.option("--plan", type=click.Path(), help="The run of this plan, rather than the latest.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
+
+_RULES = (
+    click.option("--yes", "-y", is_flag=True, help="Approve the plan. Never a checkpoint or a flag."),
+    click.option(
+        "--agent", metavar="NAME", help="claude, codex, gemini, opencode, pi or acp. [default: from PATH]"
+    ),
+    click.option("--agent-cmd", metavar="CMD", help="Any program as the agent, with the prompt on stdin."),
+    click.option("--reviewer", metavar="NAME", help="Another agent to review. [default: the same]"),
+    click.option("--review", type=click.Choice(get_args(ReviewMode)), help="Who reads each change."),
+    click.option("--checkpoints", type=click.Choice(get_args(Checkpoints)), help="Where to stop for you."),
+    click.option(
+        "--land", type=click.Choice(get_args(Landing)), help="On the run's own branch, or on yours."
+    ),
+    click.option("--attempts", type=click.IntRange(min=1), metavar="N", help="Tries for each task."),
+    click.option("--only", metavar="ID", multiple=True, help="Just this task. May repeat."),
+    click.option("--from", "start", metavar="ID", help="This task and those after it; or an index from 0."),
+    click.option("--all", is_flag=True, help="Every task, where the workflow does one at a time."),
+    click.option("--one", is_flag=True, help="Just the next task."),
+    click.option(
+        "--batch", type=click.Choice(get_args(Batch)), help="One commit for each task, or each phase."
+    ),
+    click.option("--selfcheck", is_flag=True, help="After green, have the agent question its own work."),
+    click.option("--timing", is_flag=True, help="Time the suite before and after."),
+    click.option("--dry-run", is_flag=True, help="Do and verify the work, and land nothing."),
+    click.option("--accept-baseline", is_flag=True, help="Go on although most tests fail at the base."),
+    click.option(
+        "--memory-dir", type=click.Path(file_okay=False), help="Where pytest-optimizer keeps its plan."
+    ),
+)
+
+
+def rule_options(command: Command) -> Command:
+    for option in reversed(_RULES):
+        command = option(command)
+    return command
+
+
+def options_from(flags: dict[str, Any]) -> Options:
+    if flags["memory_dir"]:
+        flags = flags | {"memory_dir": str(Path(flags["memory_dir"]).resolve())}
+    return Options(**flags)

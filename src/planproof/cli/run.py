@@ -1,0 +1,82 @@
+"""planproof run"""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from planproof.api.session import Session
+from planproof.cli import checkpoints
+from planproof.cli.choosing import chosen_plan
+from planproof.cli.ending import close
+from planproof.cli.flags import json_option, options_from, plan_argument, rule_options
+from planproof.cli.notify import Notifier
+from planproof.cli.output import StoppedRunError, print_json, tell
+from planproof.cli.progress import progress
+from planproof.cli.prompts import at_terminal, read_line
+from planproof.model.errors import PlanproofError
+from planproof.model.result import RunResult
+from planproof.views.approval import approval, found
+from planproof.views.document import run_document
+from planproof.workspace.repository import Repository
+
+
+@click.command()
+@plan_argument
+@rule_options
+@click.option("--model", metavar="M", help="The model that implements.")
+@click.option("--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Tasks at a time.")
+@click.option("--wait", is_flag=True, help="Stay for decisions from another terminal or the page.")
+@click.option("--cluster", metavar="ADDRESS", help="Send the work to workers, through this Temporal server.")
+@json_option
+def command(plan: str | None, yes: bool, wait: bool, as_json: bool, **flags: Any) -> None:
+    """Run or resume a plan: one verified commit for each task.
+
+    PLAN is a file, a plans folder or a plan's number. Without it, the plan is looked for. Stop the run at any
+    moment, and type the same command to go on.
+
+    \b
+    Examples:
+      planproof run plan.md
+      planproof run plan.md --yes --agent codex --jobs 4
+      planproof run plan.md --only T2 --checkpoints full
+
+    Exits 0 when all is done, 1 if a task or the final gate failed, 2 if it cannot work, and 3 when it waits for
+    a person or a budget is spent.
+    """
+    options, repository = options_from(flags), Repository.require(Path.cwd())
+    chosen = chosen_plan(repository.root, plan, options.memory_dir, verb="run", as_json=as_json)
+    with Session(repository, chosen.path, dry_run=options.dry_run) as session:
+        session.open(chosen, options, yes=yes, ask_model=_ask_model if at_terminal() else None)
+        tell(found(session.result()))
+        notifier = Notifier(session.state.rules.config)
+        try:
+            result = _drive(session, notifier, wait=wait)
+        except PlanproofError as error:
+            with suppress(PlanproofError):
+                stopped = session.result()
+                notifier.ended(stopped)
+                error = StoppedRunError(error, run_document(stopped))
+            raise error from None
+        if result.question and not at_terminal():
+            tell(approval(session.state.rules, result))
+        notifier.ended(result)
+    if as_json:
+        print_json(run_document(result))
+    close(repository.root, session.state.rules.plan, result, as_json=as_json)
+    raise click.exceptions.Exit(result.exit_code)
+
+
+def _drive(session: Session, notifier: Notifier, *, wait: bool) -> RunResult:
+    while True:
+        with progress() as observer:
+            result = session.drive(notifier.around(observer), wait=wait)
+        if not (at_terminal() and checkpoints.ask(session, result)):
+            return session.result()
+
+
+def _ask_model(agent: str) -> str | None:
+    return read_line(
+        f"Which model of {agent} should implement? It may be cheaper than the reviewer's. [its default] "
+    )

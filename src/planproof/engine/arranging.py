@@ -1,0 +1,181 @@
+"""Lays a plan's tasks out as units, keeping what is known of them when the plan was edited."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from graphlib import TopologicalSorter
+from itertools import groupby
+from typing import Protocol, TypeVar
+
+from planproof.engine.grouping import groups, merged
+from planproof.engine.state import State
+from planproof.engine.units import Unit
+from planproof.model.events import Trailer
+from planproof.model.plan import Task
+from planproof.model.text import one_line
+
+
+class Named(Protocol):
+    @property
+    def id(self) -> str: ...
+    @property
+    def title(self) -> str: ...
+
+
+N = TypeVar("N", bound=Named)
+_Key = Callable[[Named], Hashable]
+_NAMES: tuple[_Key, ...] = (lambda task: (task.id, one_line(task.title)), lambda task: one_line(task.title))
+_TEXT: _Key = lambda task: (task.id, getattr(task, "text", "") or task.title)  # noqa: E731
+
+
+def _paired(known: Sequence[N], tasks: Sequence[Task], keys: Sequence[_Key]) -> dict[str, N]:
+    """Ids get renumbered and titles reworded, so try each key in turn, where it is unambiguous."""
+    pairs: dict[str, N] = {}
+    for key in keys:
+        taken = {id(old) for old in pairs.values()}
+        left = [old for old in known if id(old) not in taken]
+        unpaired = [task for task in tasks if task.id not in pairs]
+        counts = Counter(map(key, left)) + Counter(map(key, unpaired))
+        olds = {key(old): old for old in left}
+        pairs |= {
+            task.id: olds[key(task)] for task in unpaired if key(task) in olds and counts[key(task)] == 2
+        }
+    return pairs
+
+
+def _demands(task: Task) -> Hashable:
+    """What the work was judged against. If this changes, the work is judged again."""
+    checks = tuple((check.command, check.expect, check.output) for check in task.verify)
+    return task.title, task.kind, task.files, task.changes_tests, task.run, task.tests, checks, task.commit
+
+
+def carry_over(state: State, tasks: Sequence[Task]) -> None:
+    """Take up a newly pinned plan."""
+    before = [member for unit in state.units for member in unit.members]
+    successors = {old.id: new for new, old in _paired(before, tasks, (*_NAMES, _TEXT)).items()}
+    by_id = {task.id: task for task in tasks}
+    state.by_task = {}
+    for unit in state.units:
+        members = tuple(by_id[successors[old.id]] for old in unit.members if old.id in successors)
+        if members:
+            _refit(state, unit, members)
+            state.by_task |= dict.fromkeys((member.id for member in members), unit)
+    for task in tasks:
+        unit = state.by_task.setdefault(task.id, Unit.of((task,), task))
+        if task.status == "done" and unit.status != "done":
+            set_apart(state, task.id).status = "done"
+        elif task.status in ("failed", "skipped") and not unit.touched:
+            unit = set_apart(state, task.id)
+            unit.status, unit.reason = task.status, f"the plan's files record it as {task.status}"
+        elif task.status in ("pending", "running", "waiting") and not unit.touched:
+            unit.status, unit.reason = "pending", None
+    state.units = list(dict.fromkeys(state.by_task[task.id] for task in tasks))
+
+
+def _refit(state: State, unit: Unit, members: tuple[Task, ...]) -> None:
+    old, unit.task = unit.task, merged(members)
+    regrouped, unit.members, unit.version = len(members) != len(unit.members), members, state.number
+    if unit.status in ("done", "skipped"):
+        return
+    if regrouped or (old.text, old.run, old.kind) != (unit.task.text, unit.task.run, unit.task.kind):
+        touched = unit.touched
+        unit.start_over()
+        unit.touched = touched
+        state.move(unit)
+    elif unit.status == "pending":
+        unit.progress.todo = unit.first_turn()
+    elif _demands(old) != _demands(unit.task):
+        if unit.status == "failed":
+            unit.start_over()
+        unit.progress.unseal()
+        unit.progress.approved.clear()
+        state.move(unit)
+
+
+def set_apart(state: State, task_id: str) -> Unit:
+    """Give a task a unit of its own. Its companions start over, since their work was mixed with its."""
+    unit = state.by_task[task_id]
+    state.move(unit)
+    if len(unit.members) == 1:
+        return unit
+    first, *others = unit.members
+    unit.members, unit.task = (first,), first
+    unit.start_over()
+    state.by_task |= {member.id: Unit.of((member,), member) for member in others}
+    for member in others:
+        state.move(state.by_task[member.id])
+    return state.by_task[task_id]
+
+
+def settle_with_git(state: State, trailers: Sequence[Trailer]) -> None:
+    """A task has landed if and only if the branch holds its trailer, or the plan's files say so."""
+    by_name = {(trailer.id, trailer.title): trailer for trailer in trailers}
+    claimed = set()
+    for unit in state.units:
+        if unit.status != "done" or not unit.landed_as:
+            continue
+        if trailer := by_name.get(unit.landed_as):
+            unit.commit = trailer.commit
+            claimed.add(trailer.commit)
+        elif any(member.status != "done" for member in unit.members):
+            unit.start_over()
+            unit.note("its commit is no longer on the branch, so it is to be done again")
+            state.move(unit)
+    unclaimed = [trailer for trailer in by_name.values() if trailer.commit not in claimed]
+    tasks = [task for task in state.rules.plan.tasks if not state.by_task[task.id].landed_as]
+    found = _paired(unclaimed, tasks, _NAMES)
+    for task_id in found:
+        if not all(member.id in found for member in state.by_task[task_id].members):
+            set_apart(state, task_id)
+        unit = state.by_task[task_id]
+        trailer = found[unit.id]
+        unit.status, unit.reason, unit.touched = "done", None, True
+        unit.commit, unit.landed_as = trailer.commit, (trailer.id, trailer.title)
+        unit.progress.overridden = trailer.overridden
+        state.move(unit)
+
+
+def regroup(state: State, wanted: Callable[[Task], bool]) -> None:
+    """Group the pending tasks afresh, and work out the order of all units."""
+    tasks = state.rules.plan.tasks
+    place = {task.id: index for index, task in enumerate(tasks)}
+    # Joining neighbours could close a cycle if any task looked ahead.
+    forward = any(place[id] > place[task.id] for task in tasks for id in (*task.depends_on, *task.after))
+    left = [task for task in tasks if state.by_task[task.id].status not in ("done", "skipped")]
+    for pending, stretch in groupby(left, lambda task: state.by_task[task.id].status == "pending"):
+        if not pending:
+            continue
+        for chosen, part in groupby(stretch, wanted):
+            some = list(part)
+            joined = (
+                groups(some, state.rules.policy.batch) if chosen and not forward else [(t,) for t in some]
+            )
+            for members in joined:
+                _join(state, members)
+    state.units = list(dict.fromkeys(state.by_task[task.id] for task in tasks))
+    _sort(state)
+
+
+def _join(state: State, members: tuple[Task, ...]) -> None:
+    former = state.by_task[members[0].id]
+    if former.members == members:
+        return
+    unit = Unit.of(members, merged(members))
+    unit.touched = former.touched
+    if former.id == unit.id:
+        unit.history, unit.notes, unit.usage = former.history, former.notes, former.usage
+    state.move(unit)
+    state.by_task |= dict.fromkeys((member.id for member in members), unit)
+
+
+def _sort(state: State) -> None:
+    # A finished task in the middle of a batch may point back into it, and holds nothing up anyway.
+    earlier = {
+        unit: [state.by_task[id] for id in (*unit.task.depends_on, *unit.task.after)]
+        for unit in state.units
+        if unit.status not in ("done", "skipped")
+    }
+    state.sorted_units = list(TopologicalSorter(dict.fromkeys(state.units, ()) | earlier).static_order())
+    state.heights = dict.fromkeys(state.units, 1)
+    for unit in reversed(state.sorted_units):
+        for other in earlier.get(unit, ()):
+            state.heights[other] = max(state.heights[other], state.heights[unit] + 1)

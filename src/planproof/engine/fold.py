@@ -1,0 +1,140 @@
+"""Folds one journal entry into a run's state. No I/O and no clock, so a replay gives the same state."""
+
+from dataclasses import fields
+
+from planproof.engine import proofs
+from planproof.engine.arranging import carry_over
+from planproof.engine.attempts import succeed
+from planproof.engine.decisions import decide
+from planproof.engine.opening import open_run, select
+from planproof.engine.reviews import reviewed
+from planproof.engine.state import Flight, State
+from planproof.engine.turns import turn_ended
+from planproof.engine.units import Unit
+from planproof.model import events, steps
+from planproof.model.judgement import Baseline
+
+
+def fold(state: State, entry: events.Entry) -> None:
+    event = entry.event
+    if isinstance(event, events.Started | events.Finished | events.Dropped) and _working(state):
+        state.seconds += max(entry.at - state.now, 0)
+    state.number, state.now = entry.number, entry.at
+    match event:
+        case events.Pinned():
+            _pin(state, event)
+        case events.Opened():
+            open_run(state, event)
+        case events.Forgotten():
+            fresh = State(approved_digest=state.approved_digest, number=state.number, now=state.now)
+            for field in fields(State):
+                setattr(state, field.name, getattr(fresh, field.name))
+        case events.Started():
+            _start(state, event.step)
+        case events.Finished():
+            _finish(state, event)
+        case events.Dropped():
+            state.flights.pop(event.step, None)
+        case events.Decided():
+            decide(state, event)
+        case events.Halted():
+            state.halted = event
+        case events.Kept():
+            state.worktree = event.worktree
+
+
+def _working(state: State) -> bool:
+    return any(not isinstance(flight.step, steps.Wait) for flight in state.flights.values())
+
+
+def _pin(state: State, event: events.Pinned) -> None:
+    before, state.pinned = state.pinned, event.rules
+    carry_over(state, event.rules.plan.tasks)
+    if before and before.plan.digest != event.rules.plan.digest:
+        state.final = None
+    if before and (before.config.projects, before.branch) != (
+        event.rules.config.projects,
+        event.rules.branch,
+    ):
+        for unit in state.active:  # what was verified by other commands is verified again
+            unit.progress.unseal()
+    select(state)
+
+
+def _start(state: State, step: steps.Step) -> None:
+    unit = state.by_task[step.unit] if isinstance(step, steps.UnitStep) else None
+    state.flights[step.id] = Flight(step, unit, state.now)
+    if unit and state.flights[step.id].current:
+        unit.status, unit.touched, unit.version = "active", True, state.number
+        unit.started_at = unit.started_at or state.now
+        if isinstance(step, steps.Turn):
+            unit.progress.base = step.base
+
+
+def _finish(state: State, event: events.Finished) -> None:
+    flight = state.flights.pop(event.step, None)
+    if flight is None:
+        return
+    if flight.unit:
+        flight.unit.version = state.number
+        flight.unit.seconds += state.now - flight.at
+        _of_unit(state, flight, flight.unit, event.outcome)
+    else:
+        _of_run(state, flight.step, event.outcome)
+    for unit in state.active:
+        proofs.settle(state, unit)
+
+
+def _of_unit(state: State, flight: Flight, unit: Unit, outcome: steps.Outcome) -> None:
+    progress = unit.progress
+    match flight.step, outcome:
+        case steps.Turn() as step, steps.TurnEnded():
+            turn_ended(state, flight, unit, step, outcome)
+        case steps.AskReviewer() as step, steps.Reviewed():
+            reviewed(state, flight, unit, step, outcome)
+        case steps.Land(candidate=candidate), steps.Landed():  # a fact, whatever was decided meanwhile
+            succeed(state, unit, candidate.change.base, candidate.commit)
+        case _, steps.BaseMoved(tip=tip):
+            state.note(f"{state.rules.branch} was moved to {tip[:10]} during the run, and not by Planproof.")
+            state.tip = tip
+            state.tips.add(tip)
+        case _ if not flight.current:
+            pass
+        case _, steps.Sealed(candidate=candidate):
+            progress.unseal()
+            progress.candidate, progress.sealed_at = candidate, state.number
+        case _, steps.SealRefused():
+            progress.unseal()
+            progress.refusal = outcome
+        case steps.Verify(stage="red"), steps.Verified(proof=proof):
+            proofs.red_verified(state, unit, proof)
+        case steps.Verify(commit=commit), steps.Verified(proof=proof):
+            if progress.candidate and progress.candidate.commit == commit:
+                proofs.green_verified(unit, proof)
+
+
+def _of_run(state: State, step: steps.Step, outcome: steps.Outcome) -> None:
+    match step, outcome:
+        case _, steps.BaselineTaken(baseline=baseline):
+            _take_baseline(state, baseline)
+        case steps.Finish(commit=commit), steps.Verified(proof=proof) if commit == state.tip:
+            state.final = proof
+        case _, steps.Timed():
+            state.timed = outcome
+        case steps.Wait(until=until), _:
+            state.now = max(state.now, until)
+
+
+def _take_baseline(state: State, baseline: Baseline) -> None:
+    # Failures that a person has accepted since cannot make the suite dead.
+    accepted = state.accepted_failures and set(baseline.failing) <= {
+        *state.accepted_failures,
+        *(state.baseline.failing if state.baseline else ()),
+    }
+    if baseline.dead and not state.rules.options.accept_baseline and not accepted:
+        state.halted = events.Halted(
+            f"The suite gives no baseline to compare with: {baseline.dead}",
+            "Mend that (`planproof doctor` helps), or go on regardless with --accept-baseline.",
+        )
+    else:
+        state.baseline, state.baseline_due = baseline, False

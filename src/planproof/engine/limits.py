@@ -1,0 +1,110 @@
+"""Which agent and model is called next, if the limits and budgets allow a call at all."""
+
+from msgspec.structs import replace
+
+from planproof.engine.state import Limit, State
+from planproof.engine.units import Unit
+from planproof.model.config import AgentChoice, Budget
+from planproof.model.events import Halted
+from planproof.model.steps import Reply
+from planproof.model.usage import Usage
+
+FIRST_WAIT, LONGEST_WAIT = 3.0, 900.0
+PATIENCE = 24 * 3600.0
+"""A limit that lasts longer than this pauses the run."""
+SERVER_ERRORS = 6
+
+
+def _key(agent: AgentChoice) -> str:
+    return agent.command or agent.name
+
+
+def note_reply(state: State, agent: AgentChoice | None, reply: Reply) -> bool:
+    """Count what a call cost and how the agent is faring. False if the call is simply to be made again."""
+    if agent is None:
+        return True
+    if reply.usage != Usage() or reply.end == "finished":
+        model = reply.model or agent.model or agent.name
+        state.usage_by_model[model] = state.usage_by_model.get(model, Usage()) + reply.usage
+    if reply.end == "refused":
+        state.halted = Halted(
+            reply.error, "No attempt was spent. Run the same command again once that is mended."
+        )
+    elif reply.end in ("limited", "unavailable"):
+        _back_off(state, agent, reply)
+    else:
+        state.limits.pop(_key(agent), None)
+        return True
+    return False
+
+
+def _back_off(state: State, agent: AgentChoice, reply: Reply) -> None:
+    limit = state.limits.setdefault(_key(agent), Limit(since=state.now))
+    if limit.until > state.now:
+        return  # a call that was made at the same time has already told us
+    limit.until = state.now + max(min(FIRST_WAIT * 3**limit.streak, LONGEST_WAIT), reply.retry_after or 0)
+    limit.streak = min(limit.streak + 1, 10)
+    limit.errors = limit.errors + 1 if reply.end == "unavailable" else 0
+    if limit.errors >= SERVER_ERRORS and not any(available(state, other) for other in _fallbacks(state)):
+        state.halted = Halted(
+            f"{agent.name} could not reach its model, {limit.errors} times in a row: {reply.error}",
+            "No attempt was spent. Run the same command again when the service is back.",
+        )
+
+
+def _fallbacks(state: State) -> list[AgentChoice]:
+    return [state.rules.fallback] if state.rules.fallback else []
+
+
+def available(state: State, agent: AgentChoice) -> bool:
+    limit = state.limits.get(_key(agent))
+    return limit is None or limit.until <= state.now
+
+
+def stand_in(state: State, agent: AgentChoice) -> AgentChoice | None:
+    """The agent itself, or else the fallback. None while both are limited."""
+    return next((choice for choice in (agent, *_fallbacks(state)) if available(state, choice)), None)
+
+
+def limited_until(state: State) -> float | None:
+    return min((limit.until for limit in state.limits.values() if limit.until > state.now), default=None)
+
+
+def rungs(state: State, unit: Unit) -> int:
+    return 1 if unit.task.model else max(len(state.rules.ladder), 1)
+
+
+def implementer(state: State, unit: Unit) -> AgentChoice | None:
+    """Each rung of the ladder gets the task's full number of attempts."""
+    agent, ladder = state.rules.agent, state.rules.ladder
+    if agent is None:
+        return None
+    if unit.task.model or not ladder:
+        return replace(agent, model=unit.task.model or agent.model)
+    rung = max(unit.progress.failures.values(), default=0) // state.rules.policy.attempts
+    return replace(agent, model=ladder[min(rung, len(ladder) - 1)])
+
+
+def exhausted(state: State, unit: Unit) -> str | None:
+    """Why no further agent may be called for this unit."""
+    config = state.rules.config
+    if any(limit.until - limit.since > PATIENCE for limit in state.limits.values()):
+        until = limited_until(state)
+        if until and (until - state.now > PATIENCE or not _fallbacks(state)):
+            return "The agent's usage limit lasts for more than a day. Run again once it has lifted."
+    return _over(config.run_budget, state.usage, state.seconds, "The run", "max_") or _over(
+        config.task_budget, unit.usage, unit.seconds, f"Task {unit.id}", "max_task_"
+    )
+
+
+def _over(budget: Budget, usage: Usage, seconds: float, who: str, prefix: str) -> str | None:
+    for name, cap, spent, shown in (
+        ("cost", budget.cost, usage.cost or 0, f"${usage.cost or 0:.2f}"),
+        ("tokens", budget.tokens, usage.tokens, f"{usage.tokens} tokens"),
+        ("minutes", budget.minutes, seconds / 60, f"{seconds / 60:.1f} minutes"),
+    ):
+        if cap is not None and spent >= cap:
+            return (
+                f"{who} has used {shown}, and {prefix}{name} is {cap:g}. Raise it in planproof.toml to go on."
+            )
+    return None

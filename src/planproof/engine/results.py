@@ -1,0 +1,189 @@
+"""A run's state as the result that callers, views and formats see."""
+
+from collections import Counter
+from typing import Literal
+
+from msgspec.structs import replace
+
+from planproof.engine.lifecycle import Agenda
+from planproof.engine.limits import limited_until
+from planproof.engine.questions import lenses, lenses_to_ask, missing_lenses, plan_question
+from planproof.engine.schedule import given_up
+from planproof.engine.state import State
+from planproof.engine.units import Unit, flag_key
+from planproof.model.judgement import GateResult, having, summarised
+from planproof.model.plan import Status, Task
+from planproof.model.result import ModelCost, Question, RunResult, Stage, TaskResult
+from planproof.model.secrets import mask
+from planproof.model.text import counted
+from planproof.model.usage import Usage
+
+RunState = Literal["running", "done", "failed", "paused", "unfinished"]
+
+
+class Results:
+    """Remembers each unit's part, so that an event costs little however long the plan is."""
+
+    def __init__(self) -> None:
+        self._known: dict[Unit, tuple[object, list[TaskResult]]] = {}
+
+    def of(self, state: State, due: Agenda, *, live: bool) -> RunResult:
+        rules, tasks = state.rules, {}
+        asked = plan_question(state)
+        for unit in state.units:
+            question = None if asked else due.survey.questions.get(unit)
+            key = (unit.version, unit.status, question, due.survey.blocked.get(unit))
+            if unit not in self._known or self._known[unit][0] != key:
+                self._known[unit] = key, [_task(unit, member, question, key[3]) for member in unit.members]
+            for result in self._known[unit][1]:
+                tasks[result.id] = result
+        standing, reason = _standing(state, due, live=live)
+        return RunResult(
+            rules.plan.path,
+            rules.plan.format,
+            rules.plan.title,
+            rules.branch,
+            standing,
+            tuple(tasks[task.id] for task in rules.plan.tasks if task.listed),
+            own_tasks=tuple(tasks[task.id] for task in rules.plan.tasks if not task.listed),
+            selected=tuple(task.id for task in rules.plan.tasks if task.id in state.selected),
+            reason=reason,
+            question=asked,
+            base=state.origin,
+            tip=state.tip,
+            on_current_branch=rules.policy.land == "current",
+            dry_run=rules.dry_run,
+            baseline=state.baseline,
+            final_gates=state.final.gates if state.final else (),
+            timing=state.timed.timing if state.timed else None,
+            notes=(*state.notes, *([state.timed.note] if state.timed and state.timed.note else [])),
+            usage=state.usage,
+            costs=_costs(state),
+            seconds=state.seconds,
+            limited_until=limited_until(state) if due.limited and live else None,
+            worktree=state.worktree,
+            flags=tuple(map(mask, rules.options.as_flags())),
+            hosted=rules.hosted,
+        )
+
+
+def _standing(state: State, due: Agenda, *, live: bool) -> tuple[RunState, str | None]:
+    if asked := plan_question(state):
+        return "paused", asked.text
+    if live and due.steps:
+        return "running", None
+    if state.halted:
+        return "unfinished", f"{state.halted.cause} {state.halted.mend}".strip()
+    if due.steps:
+        return "unfinished", None
+    selected = [unit for unit in state.units if state.is_selected(unit)]
+    pause = _pause(state, due, selected)
+    if failed := having("fail", state.final.gates if state.final else ()):
+        return "failed", f"The final gate failed. {summarised(failed)}"
+    if failures := [unit.id for unit in selected if unit.status == "failed"]:
+        halt = " No further task was started." if given_up(state) and due.survey.ready else ""
+        return "failed", f"{counted(len(failures), 'task')} failed.{halt} {pause or ''}".strip()
+    if pause:
+        return "paused", pause
+    if not selected and any(unit.status == "pending" for unit in state.units):
+        return "done", "No task is ready: each that is left depends on one that is not done."
+    return "done", None if selected else "There is no task left to do."
+
+
+def _pause(state: State, due: Agenda, selected: list[Unit]) -> str | None:
+    unfinished = [unit for unit in selected if unit.status in ("pending", "active")]
+    if state.stopped and unfinished:
+        return "A person stopped the run."
+    if due.over_budget:
+        return due.over_budget
+    if waiting := [unit.id for unit in unfinished if unit in due.survey.questions]:
+        return f"Waiting for a person: {', '.join(waiting[:10])}."
+    if unfinished and not any(unit.status == "failed" for unit in selected):
+        return f"{counted(len(unfinished), 'task')} cannot start, for want of a task that is not done."
+    complete = all(unit.status in ("done", "skipped") for unit in state.units)
+    return state.rules.plan.unfinished if complete and state.selection.wrap_up else None
+
+
+def _task(unit: Unit, member: Task, question: Question | None, blocker: str | None) -> TaskResult:
+    progress, leads = unit.progress, member is unit.members[0]
+    status: Status = "running" if unit.status == "active" else unit.status
+    reason = unit.reason
+    if question:
+        status, reason = "waiting", question.text
+    elif blocker:
+        status, reason = "blocked", f"it depends on {blocker}, which is not done"
+    change = progress.candidate.change if progress.candidate and not progress.todo else progress.work
+    turns = {phase: count for (id, phase), count in progress.turns.items() if id == member.id}
+    return TaskResult(
+        member.id,
+        member.title,
+        status,
+        commit=unit.commit,
+        attempts=turns.get("implement") or turns.get("tests") or turns.get("setup", 0),
+        reason=reason,
+        gates=_gates(unit),
+        depends_on=member.depends_on,
+        lands_with=tuple(other.id for other in unit.members if other is not member),
+        stage=_stage(unit) if status == "running" else None,
+        question=question,
+        base=change.base if change else None,
+        candidate=change.commit if change else unit.commit,
+        red_to_green=progress.last_proof.red_to_green,
+        flaky=progress.last_proof.flaky,
+        reviews=tuple(progress.reviews.values()),
+        follow_ups=tuple(progress.follow_ups) if leads else (),
+        selfcheck=tuple(progress.selfcheck),
+        notes=tuple(unit.notes) if leads else (),
+        overridden=progress.overridden,
+        history=tuple(unit.history) if leads else (),
+        usage=unit.usage if leads else Usage(),
+        started_at=unit.started_at,
+        finished_at=unit.finished_at,
+    )
+
+
+def _stage(unit: Unit) -> Stage:
+    progress = unit.progress
+    if progress.todo:
+        return progress.todo.phase
+    if progress.red_due:
+        return "red"
+    if progress.proof is None or progress.disproven:
+        return "gates"
+    return "review" if lenses_to_ask(unit) else "landing"
+
+
+def _gates(unit: Unit) -> tuple[GateResult, ...]:
+    progress = unit.progress
+    gates = tuple(
+        replace(gate, detail=f"{gate.detail} (judged, and let pass)")
+        if gate.result == "flag" and flag_key(gate) in progress.judged
+        else gate
+        for gate in progress.gates
+    )
+    review = _review_gate(unit) if progress.proof and progress.work and not progress.disproven else None
+    return (*gates, review) if review else gates
+
+
+def _review_gate(unit: Unit) -> GateResult | None:
+    reviews = list(unit.progress.reviews.values())
+    if "review" in unit.progress.approved:
+        return GateResult("review", "flag", "no reviewer approved it, and a person let it pass.")
+    if not lenses(unit):
+        return GateResult("review", "unchecked", "nobody reviewed it.")
+    if missing_lenses(unit):
+        return None
+    verdicts = ", ".join(f"{review.lens}: {review.verdict}" for review in reviews)
+    if not all(review.independent for review in reviews):
+        return GateResult(
+            "review", "unchecked", f"reviewed only by the agent that hosted the run ({verdicts})."
+        )
+    if all(review.verdict == "approve" for review in reviews):
+        return GateResult("review", "pass", f"approved by {counted(len(reviews), 'reviewer')}.")
+    return GateResult("review", "fail" if unit.status == "failed" else "flag", f"{verdicts}.")
+
+
+def _costs(state: State) -> tuple[ModelCost, ...]:
+    last_turns = (unit.history[-1] for unit in state.units if unit.status == "done" and unit.history)
+    landed = Counter(turn.model or turn.agent for turn in last_turns)
+    return tuple(ModelCost(model, usage, landed[model]) for model, usage in state.usage_by_model.items())

@@ -1,0 +1,102 @@
+"""Which units may start, which are held up, and by what."""
+
+import re
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from planproof.engine.questions import question
+from planproof.engine.state import State
+from planproof.engine.units import Unit
+from planproof.model.result import Question
+
+
+@dataclass
+class Survey:
+    working: list[Unit] = field(default_factory=list)
+    """Under way, and needing nobody."""
+    ready: list[Unit] = field(default_factory=list)
+    questions: dict[Unit, Question] = field(default_factory=dict)
+    blocked: dict[Unit, str] = field(default_factory=dict)
+    """With the task that is in the way."""
+    stalled: set[Unit] = field(default_factory=set)
+    """Held up by a question, their own or a dependency's."""
+
+
+def survey(state: State) -> Survey:
+    found = Survey()
+    for unit in state.sorted_units:
+        if unit.status == "active" or (unit.status == "pending" and _clear_to_start(state, unit, found)):
+            if asked := question(unit):
+                found.questions[unit] = asked
+                found.stalled.add(unit)
+            elif state.is_selected(unit):
+                (found.working if unit.status == "active" else found.ready).append(unit)
+    return found
+
+
+def _clear_to_start(state: State, unit: Unit, found: Survey) -> bool:
+    clear = state.is_selected(unit)
+    lenient = state.rules.policy.implied_order or not unit.task.listed
+    for id in unit.task.depends_on:
+        other = state.by_task[id]
+        if other.status == "done" or (other.status == "skipped" and (lenient or not other.authored)):
+            continue
+        if other.status in ("failed", "skipped") or other in found.blocked:
+            found.blocked[unit] = id
+            return False
+        if other in found.stalled:
+            found.stalled.add(unit)
+        if state.is_selected(other) or not state.rules.policy.implied_order:
+            clear = False
+    return clear and not any(_still_to_come(state, state.by_task[id], found) for id in unit.task.after)
+
+
+def _still_to_come(state: State, unit: Unit, found: Survey) -> bool:
+    unsettled = unit.status in ("pending", "active") and state.is_selected(unit)
+    return unsettled and unit not in found.blocked and unit not in found.stalled
+
+
+def given_up(state: State) -> bool:
+    most = state.rules.policy.failures_in_a_row
+    return most is not None and state.failures_in_a_row >= most
+
+
+def starters(state: State, found: Survey) -> list[Unit]:
+    """The ready units that there is room for: longest chain first, and no two with overlapping scopes."""
+    policy = state.rules.policy
+    room = policy.jobs - len(found.working)
+    waiting = any(map(state.is_selected, found.questions))
+    if room <= 0 or not found.ready or given_up(state) or (policy.ordered and waiting):
+        return []
+    ready = set(found.ready)
+    queue = [unit for unit in state.units if unit in ready]
+    if policy.jobs > 1:
+        queue.sort(key=lambda unit: -state.heights[unit])
+    chosen: list[Unit] = []
+    for unit in queue:
+        if not any(overlap(unit.task.files, other.task.files) for other in (*found.working, *chosen)):
+            chosen.append(unit)
+            if len(chosen) == room:
+                break
+    return chosen
+
+
+def overlap(ours: tuple[str, ...] | None, theirs: tuple[str, ...] | None) -> bool:
+    return any(_may_meet(one, other) for one in ours or () for other in theirs or ())
+
+
+def _may_meet(one: str, other: str) -> bool:
+    (first, first_glob), (second, second_glob) = _fixed_part(one), _fixed_part(other)
+    if not (first.startswith(second) or second.startswith(first)):
+        return False
+    if first_glob == second_glob:
+        return True
+    glob, path = (one, other) if first_glob else (other, one)
+    is_folder = "." not in path.rstrip("/").rpartition("/")[2]
+    return is_folder or fnmatchcase(path, glob.replace("**/", "*").replace("[", "[[]"))
+
+
+def _fixed_part(pattern: str) -> tuple[str, bool]:
+    """What every match starts with, and whether the pattern is a glob."""
+    head, *rest = re.split(r"[*?]", pattern, maxsplit=1)
+    return (head, True) if rest else (head.rstrip("/") + "/", False)

@@ -1,0 +1,101 @@
+"""A run's state. Only folding an event changes it."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from planproof.engine.units import Unit
+from planproof.model.events import Halted, Selection
+from planproof.model.judgement import Baseline, Proof
+from planproof.model.rules import Rules
+from planproof.model.steps import Step, Timed, UnitStep
+from planproof.model.usage import Usage
+
+
+@dataclass(frozen=True)
+class Flight:
+    """A step that has started and not ended."""
+
+    step: Step
+    unit: Unit | None
+    at: float
+
+    @property
+    def current(self) -> bool:
+        return not (self.unit and isinstance(self.step, UnitStep)) or self.unit.mark == self.step.mark
+
+
+@dataclass
+class Limit:
+    """An agent that is not to be called for a while."""
+
+    until: float = 0
+    since: float = 0
+    streak: int = 0
+    errors: int = 0
+
+
+@dataclass
+class State:
+    pinned: Rules | None = None
+    nonce: str = ""
+    number: int = 0
+    now: float = 0
+    epoch: int = 0
+    approved_digest: str | None = None
+
+    units: list[Unit] = field(default_factory=list)
+    """In the plan's order."""
+    by_task: dict[str, Unit] = field(default_factory=dict)
+    sorted_units: list[Unit] = field(default_factory=list)
+    """Each after those it depends on or follows."""
+    heights: dict[Unit, int] = field(default_factory=dict)
+    """The length of the longest chain that each heads."""
+    selection: Selection = field(default_factory=Selection)
+    selected: set[str] = field(default_factory=set)
+    flights: dict[str, Flight] = field(default_factory=dict)
+
+    origin: str = ""
+    tip: str = ""
+    tips: set[str] = field(default_factory=set)
+    """Every commit that the branch has stood at."""
+    baseline: Baseline | None = None
+    baseline_due: bool = True
+    accepted_failures: set[str] = field(default_factory=set)
+    final: Proof | None = None
+    timed: Timed | None = None
+
+    failures_in_a_row: int = 0
+    mistakes: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, list[str]] = field(default_factory=dict)
+    learnt: set[str] = field(default_factory=set)
+    limits: dict[str, Limit] = field(default_factory=dict)
+    usage_by_model: dict[str, Usage] = field(default_factory=dict)
+    seconds: float = 0
+    stopped: bool = False
+    halted: Halted | None = None
+    notes: list[str] = field(default_factory=list)
+    worktree: str | None = None
+
+    @property
+    def rules(self) -> Rules:
+        assert self.pinned, "the rules are pinned first"
+        return self.pinned
+
+    @property
+    def usage(self) -> Usage:
+        return sum(self.usage_by_model.values(), Usage())
+
+    @property
+    def active(self) -> list[Unit]:
+        return [unit for unit in self.units if unit.status == "active"]
+
+    def is_selected(self, unit: Unit) -> bool:
+        return unit.id in self.selected
+
+    def move(self, unit: Unit) -> None:
+        """Its course has changed, so that the steps it had in flight are no longer due."""
+        unit.mark = unit.version = self.number
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)

@@ -1,0 +1,44 @@
+"""Each step's prompt and transcript, and what is happening right now."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+Log = Literal["prompt", "transcript"]
+LARGEST_LOG = 8 * 1024 * 1024
+
+
+class Logs:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def append(self, step: str, log: Log, text: str) -> None:
+        """A log is a convenience, so failing to write one never stops the work."""
+        with suppress(OSError):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with (self.folder / f"{step}.{log}").open("ab") as file:
+                room = LARGEST_LOG - file.tell()
+                data = text.encode(errors="replace")
+                if room > 0:
+                    file.write(data if len(data) < room else data[:room] + b"\n[the rest is left out]\n")
+
+    def read(self, step: str, log: Log) -> str:
+        try:
+            return (self.folder / f"{Path(step).name}.{log}").read_text(errors="replace")
+        except FileNotFoundError:
+            return ""
+
+    def set_activity(self, step: str, text: str) -> None:
+        with suppress(OSError):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            (self.folder / f"{step}.now").write_bytes(text.encode(errors="replace"))
+
+    def activity(self, step: str) -> str:
+        try:
+            return (self.folder / f"{step}.now").read_text(errors="replace")
+        except OSError:
+            return ""
+
+    def clear_activity(self, step: str) -> None:
+        with suppress(OSError):
+            (self.folder / f"{step}.now").unlink()

@@ -1,0 +1,81 @@
+"""Moves the run's branch, by compare-and-swap, and never under a checkout's feet."""
+
+import re
+from pathlib import Path
+
+from planproof.model.errors import PlanproofError
+from planproof.model.rules import Rules
+from planproof.model.steps import BaseMoved, Land, Landed
+from planproof.workspace.git import Git
+from planproof.workspace.pool import Pool
+
+
+def land(step: Land, rules: Rules, pool: Pool) -> Landed | BaseMoved:
+    base, commit = step.candidate.change.base, step.candidate.commit
+    if rules.dry_run or commit == base:
+        return Landed()
+    branch = Branch(pool, rules.branch)
+    if branch.tip != base and rules.policy.land == "branch":
+        branch.take_back(base)
+    if branch.tip is None:
+        raise PlanproofError(
+            f"The branch {rules.branch} was deleted during the run.",
+            f"Bring it back with `git branch {rules.branch} {base[:12]}`, then run the same command again.",
+        )
+    if branch.tip == base:
+        branch.advance(commit, f"planproof: land {step.unit}")
+    return Landed() if branch.tip == commit else BaseMoved(branch.tip)
+
+
+class Branch:
+    def __init__(self, pool: Pool, name: str) -> None:
+        self._pool, self._git = pool, pool.repository.git
+        self.name, self._ref = name, f"refs/heads/{name}"
+        self._look()
+
+    def _look(self) -> None:
+        listed = self._git.text(
+            "for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", self._ref
+        )
+        ref, tip, place = listed.split(" ", 2) if listed else ("", "", "")
+        self.tip = tip if ref == self._ref else None
+        checked_out = self.tip and place and not Path(place).is_relative_to(self._pool.root)
+        self.checkout = Path(place) if checked_out and Path(place).is_dir() else None
+        """The user's worktree that has this branch checked out."""
+
+    def advance(self, commit: str, reason: str) -> None:
+        """Fast-forward or create it. If somebody else has just moved it, `tip` says where to."""
+        before = self.tip
+        if self.checkout:
+            options = (
+                "--ff-only",
+                "--quiet",
+                "--no-autostash",
+                "--no-overwrite-ignore",
+                "--no-verify-signatures",
+            )
+            done = Git(self.checkout).attempt("merge", *options, commit, env={"GIT_REFLOG_ACTION": reason})
+        else:
+            done = self._git.attempt("update-ref", "-m", reason, self._ref, commit, before or "")
+        if done.returncode == 0:
+            self.tip = commit
+            return
+        self._look()
+        if self.tip == before:
+            raise PlanproofError(
+                f"The branch {self.name} cannot be moved: {done.stderr.decode(errors='replace').strip()}",
+                "Nothing is lost. Clear that out of the way, then run the same command again.",
+            )
+
+    def take_back(self, expected: str) -> None:
+        """Undo an agent's own commit to our branch, keeping it under a ref. A person's commits stay."""
+        if self.tip in (None, expected) or self.checkout or not self._made_in_pool():
+            return
+        assert self.tip
+        self._pool.repository.keep(f"attempts/stray-{self.tip[:12]}", self.tip)
+        self.advance(expected, "planproof: take back an agent's unverified commit")
+
+    def _made_in_pool(self) -> bool:
+        made_here = re.compile(rf"^\S+ {self.tip} [^\t]*\t(?!checkout|reset)", re.MULTILINE)
+        logs = (worktree.git_dir / "logs" / "HEAD" for worktree in self._pool.members() if worktree.git_dir)
+        return any(log.is_file() and made_here.search(log.read_text(errors="replace")) for log in logs)

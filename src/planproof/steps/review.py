@@ -1,0 +1,83 @@
+"""One reviewer's look at a candidate, in a fresh conversation and a copy that nothing is taken from."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from planproof.agents.answers import Answer, aimed_at_an_ai
+from planproof.agents.briefs import review_prompt
+from planproof.agents.call import Request, converse
+from planproof.agents.choose import is_agent_setting
+from planproof.journal.receipts import Receipts
+from planproof.model.errors import PlanproofError
+from planproof.model.judgement import Finding
+from planproof.model.result import Work
+from planproof.model.secrets import mask
+from planproof.model.steps import AskReviewer, Reply, Reviewed
+from planproof.steps.bench import Bench
+from planproof.workspace.environment import agent_environment
+from planproof.workspace.worktree import Worktree
+
+
+def ask_reviewer(step: AskReviewer, bench: Bench, receipts: Receipts) -> Reviewed:
+    if reviewed := receipts.get(step.id, Reviewed):
+        return reviewed
+    if step.agent is None:
+        raise PlanproofError(f"Task {step.task.id} needs a reviewer.", "Run the plan with `planproof run`.")
+    prompt, addressed = _prompt(step, bench)
+    variables = {"TASK": step.task.id, "PHASE": "review", "ATTEMPT": str(step.attempt), "LENS": step.lens}
+    with _copy(step, bench) as worktree:
+        environment = agent_environment(worktree, bench.workspace.config.projects)
+        environment |= {f"PLANPROOF_{name}": value for name, value in variables.items()}
+        request = Request(
+            prompt, None, worktree.path, environment, worktree.private / "agent", read_only=True
+        )
+        reply = converse(step.agent, request, bench.workspace.config, bench.workspace.processes, bench.sink)
+    reviewed = _read(step, reply, prompt, addressed)
+    receipts.put(step.id, reviewed)
+    return reviewed
+
+
+def hand_out_review(step: AskReviewer, bench: Bench) -> Work:
+    with _copy(step, bench) as worktree:
+        return Work(step.id, step.task.id, "review", str(worktree.path), _prompt(step, bench)[0])
+
+
+def take_back_review(step: AskReviewer, bench: Bench, report: str) -> Reviewed:
+    reviewed = _read(step, Reply("finished", mask(report)), *_prompt(step, bench))
+    return replace(reviewed, review=reviewed.review and replace(reviewed.review, independent=False))
+
+
+def _prompt(step: AskReviewer, bench: Bench) -> tuple[str, list[Finding]]:
+    diff = bench.workspace.repository.patch(step.base, step.commit)
+    addressed = aimed_at_an_ai(diff, step.report)
+    return review_prompt(step, bench.rules, diff, addressed), addressed
+
+
+@contextmanager
+def _copy(step: AskReviewer, bench: Bench) -> Iterator[Worktree]:
+    """The change, but with the base's agent settings, so that it cannot instruct its own reviewer."""
+    repository, commit = bench.workspace.repository, step.commit
+    settings = [change for change in repository.changes(step.base, commit) if is_agent_setting(change.path)]
+    if settings:
+        restored = {c.path: (c.old_mode, c.old_id) if c.old_id else None for c in settings}
+        commit = repository.commit(
+            repository.edited(repository.tree_of(commit), restored), step.base, "Review\n"
+        )
+    with bench.workspace.pool.lease("review") as worktree:
+        worktree.open_for_agent(commit, None)
+        yield worktree
+
+
+def _read(step: AskReviewer, reply: Reply, prompt: str, addressed: list[Finding]) -> Reviewed:
+    brief = replace(reply, text="", reads=(), conversation=None)
+    if reply.end != "finished":
+        return Reviewed(brief, unreadable=reply.error)
+    review = Answer(reply.text, prompt).review(step.lens, reply.model)
+    if isinstance(review, str):
+        return Reviewed(brief, unreadable=review)
+    if step.lens in ("lead", "spec"):
+        pointed_out = (replace(finding, text=mask(finding.text)) for finding in addressed)
+        review = replace(review, findings=(*review.findings, *pointed_out))
+    return Reviewed(brief, review)

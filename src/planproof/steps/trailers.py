@@ -1,0 +1,48 @@
+"""The trailers by which git knows which task a commit carries out."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from planproof.model.events import Trailer
+from planproof.model.plan import Plan, Task
+from planproof.model.secrets import mask
+from planproof.model.text import one_line, printable
+from planproof.workspace.repository import Repository
+
+TASK = "Planproof-Task"
+OVERRIDDEN = "Planproof-Overridden"
+
+
+def _prefix(plan: Plan) -> str:
+    path = PurePosixPath(plan.path)
+    # The place of a plan outside the repository is nobody else's business.
+    return f"{TASK}: {'/'.join(path.parts[-2:]) if path.is_absolute() else path}#"
+
+
+def commit_message(plan: Plan, task: Task, members: Sequence[Task], overridden: str | None) -> str:
+    subject, _, body = printable(task.commit or task.title or f"Task {task.id}").strip().partition("\n")
+    body = re.sub(r"(?m)^\s*Planproof-.*$", "", body).strip()
+    trailers = [f"{_prefix(plan)}{member.id} {one_line(member.title)}".rstrip() for member in members]
+    trailers += [f"{OVERRIDDEN}: {one_line(overridden, 400)}"] if overridden else []
+    return mask("\n\n".join(filter(None, [one_line(subject), body, "\n".join(trailers)]))) + "\n"
+
+
+def landed_tasks(repository: Repository, plan: Plan, tip: str) -> tuple[Trailer, ...]:
+    """Oldest first. Also finds trailers that a squash has moved into the body."""
+    prefix = _prefix(plan)
+    options = (
+        "-z",
+        "--reverse",
+        "--no-show-signature",
+        "--format=%H%n%B",
+        "--fixed-strings",
+        f"--grep={prefix}",
+    )
+    found = []
+    for entry in repository.git.raw("log", *options, tip, "--").decode(errors="replace").split("\0")[:-1]:
+        commit, _, message = entry.partition("\n")
+        overridden = re.search(rf"(?m)^\s*{OVERRIDDEN}: (.*)$", message)
+        for id, title in re.findall(rf"(?m)^\s*{re.escape(prefix)}(\S+) ?(.*)$", message):
+            found.append(Trailer(id, title, commit, overridden[1] if overridden else None))
+    return tuple(found)

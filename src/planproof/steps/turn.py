@@ -1,0 +1,163 @@
+"""One turn of the implementer, or a task's `Run` command."""
+
+from contextlib import suppress
+from fnmatch import fnmatchcase
+
+from msgspec.structs import replace
+
+from planproof.agents.answers import Answer
+from planproof.agents.briefs import turn_prompts
+from planproof.agents.call import Request, converse
+from planproof.journal.receipts import Receipts
+from planproof.model.config import Project
+from planproof.model.errors import CancelledError, PlanproofError
+from planproof.model.result import Work
+from planproof.model.secrets import mask
+from planproof.model.steps import Change, Reply, Turn, TurnEnded
+from planproof.model.text import trimmed
+from planproof.steps import desk, surroundings
+from planproof.steps.bench import Bench
+from planproof.workspace.environment import agent_environment
+from planproof.workspace.worktree import Worktree
+
+
+def take_turn(step: Turn, bench: Bench, receipts: Receipts) -> TurnEnded:
+    if ended := receipts.get(step.id, TurnEnded):
+        return ended
+    with desk.claimed(step, bench.workspace) as (worktree, familiar):
+        # A reply is worth nothing without the files that go with it.
+        reply = receipts.get(step.id, Reply) if worktree.memo.unsaved == step.id else None
+        if reply is None:
+            brief, follow_up = _begin(worktree, step, bench, receipts)
+            try:
+                # A conversation is full of its worktree's paths, so it does not move to another.
+                reply = _call(worktree, step, bench, brief, follow_up if familiar else None)
+            except CancelledError:
+                with suppress(PlanproofError, OSError):
+                    if partial := desk.salvage(worktree):
+                        receipts.put(step.id, partial)
+                raise
+            receipts.put(step.id, reply)
+        return _end(worktree, step, bench, receipts, reply)
+
+
+def hand_out_turn(step: Turn, bench: Bench, receipts: Receipts) -> Work:
+    """Hosted mode: get the worktree ready for the caller. Doing so again changes nothing."""
+    with desk.claimed(step, bench.workspace) as (worktree, _):
+        _begin(worktree, step, bench, receipts)
+        brief, _follow_up = _prompts(step, bench, interrupted=False)
+        return Work(step.id, step.task.id, step.phase, str(worktree.path), brief)
+
+
+def take_back_turn(step: Turn, bench: Bench, receipts: Receipts, report: str) -> TurnEnded:
+    if ended := receipts.get(step.id, TurnEnded):
+        return ended
+    with desk.claimed(step, bench.workspace) as (worktree, _):
+        if worktree.memo.unsaved != step.id:
+            raise PlanproofError("The worktree of this work is gone.", "Get a new one with `planproof next`.")
+        return _end(worktree, step, bench, receipts, Reply("finished", mask(trimmed(report, 64_000))))
+
+
+def _begin(worktree: Worktree, step: Turn, bench: Bench, receipts: Receipts) -> tuple[str, str]:
+    partial = receipts.get(step.id, Change)
+    interrupted = worktree.memo.unsaved == step.id
+    if interrupted and step.task.run:  # a command is not expected to cope with its own half-done work
+        desk.salvage(worktree)
+        worktree.memo.unsaved = None
+    start = step.start if step.task.run else partial or step.start
+    desk.lay_out(worktree, step, start, bench.rules, bench.workspace)
+    if not (interrupted and bench.rules.hosted):
+        receipts.put(step.id, surroundings.look(worktree.repository, bench.rules))
+    return _prompts(step, bench, interrupted=interrupted or partial is not None)
+
+
+def _prompts(step: Turn, bench: Bench, *, interrupted: bool) -> tuple[str, str]:
+    path, lessons = bench.rules.policy.lessons, None
+    if path:
+        (lessons,) = bench.workspace.repository.read([f"{step.base}:{path}"])
+    text = (lessons or b"").decode(errors="replace")
+    return turn_prompts(step, bench.rules, lessons=text, interrupted=interrupted)
+
+
+def _call(worktree: Worktree, step: Turn, bench: Bench, brief: str, follow_up: str | None) -> Reply:
+    if step.task.run:
+        return _run_command(worktree, step.task.run, bench)
+    if step.agent is None:
+        raise PlanproofError(f"Task {step.task.id} needs an agent.", "Run the plan with `planproof run`.")
+    variables = {"TASK": step.task.id, "PHASE": step.phase, "ATTEMPT": str(step.attempt), "LENS": ""}
+    environment = agent_environment(worktree, bench.workspace.config.projects)
+    environment |= {f"PLANPROOF_{name}": value for name, value in variables.items()}
+    conversation = step.conversation if follow_up else None
+    request = Request(brief, follow_up, worktree.path, environment, worktree.private / "agent", conversation)
+    return converse(step.agent, request, bench.workspace.config, bench.workspace.processes, bench.sink)
+
+
+def _run_command(worktree: Worktree, command: str, bench: Bench) -> Reply:
+    root = next((project for project in bench.workspace.config.projects if project.dir == "."), Project())
+    bench.sink.activity(mask(command))
+    bench.sink.record("prompt", mask(command))
+    done = bench.workspace.execute(worktree, root, command)
+    output = mask(trimmed(done.output))
+    bench.sink.record("transcript", output)
+    if done.ok:
+        return Reply("finished", output)
+    how = "timed out" if done.timed_out else f"exited {done.exit_code}"
+    return Reply("failed", output, mask(f"`{command}` {how}: {done.output.strip()[-300:]}"))
+
+
+def _end(worktree: Worktree, step: Turn, bench: Bench, receipts: Receipts, reply: Reply) -> TurnEnded:
+    repository, tree = worktree.repository, worktree.snapshot()
+    allowed = _only_lessons(worktree, step, bench, tree) if step.phase == "lessons" else tree
+    unchanged = allowed == (step.start.tree if step.start else repository.tree_of(step.base))
+    work = step.start if unchanged else desk.save(worktree, step.id, step.base, allowed)
+    if reply.end == "finished" and reply.denials and unchanged and step.start is None and not step.companions:
+        error = f"The agent changed nothing, as its own permissions refused: {'; '.join(reply.denials[:5])}."
+        reply = replace(reply, end="refused", error=f"{error} Allow edits and commands in its settings.")
+    notes = _stray_reads(step, reply) if bench.rules.policy.report_reads else []
+    if before := receipts.get(step.id, surroundings.Surroundings):
+        notes += surroundings.differences(before, surroundings.look(repository, bench.rules))
+    answer = Answer("" if step.task.run else reply.text, _prompts(step, bench, interrupted=False)[0])
+    findings = answer.labelled("FINDING") if step.phase == "selfcheck" else []
+    ended = TurnEnded(
+        replace(reply, text=trimmed(reply.text, 12_000), reads=()),
+        work,
+        stopped=answer.status("STOPPED", "STOPPED BECAUSE"),
+        tests_wrong=answer.status("TESTS WRONG", "BECAUSE"),
+        disputes=tuple(answer.labelled("DISPUTE")),
+        findings=tuple(findings or _whole_account(step, reply)),
+        notes=tuple(notes),
+    )
+    receipts.put(step.id, ended)
+    worktree.memo.unsaved, worktree.memo.holds = None, work.commit if work and allowed == tree else None
+    worktree.remember()
+    return ended
+
+
+def _whole_account(step: Turn, reply: Reply) -> list[str]:
+    """A self-check that does not mark its findings is kept as it was said."""
+    return [trimmed(reply.text.strip(), 1000)] if step.phase == "selfcheck" and reply.text.strip() else []
+
+
+def _only_lessons(worktree: Worktree, step: Turn, bench: Bench, tree: str) -> str:
+    repository = worktree.repository
+    start = step.start.tree if step.start else repository.tree_of(step.base)
+    changes = [
+        change for change in repository.changes(start, tree) if change.path == bench.rules.policy.lessons
+    ]
+    return repository.edited(start, {c.path: (c.new_mode, c.new_id) for c in changes if c.new_id})
+
+
+def _stray_reads(step: Turn, reply: Reply) -> list[str]:
+    scope = step.task.files or ()
+    outside = sorted(
+        {
+            path
+            for path in reply.reads
+            if not any(
+                path == p or path.startswith(p.rstrip("/") + "/") or fnmatchcase(path, p) for p in scope
+            )
+        }
+    )
+    return (
+        [f"The agent read outside the task's files: {', '.join(outside[:20])}."] if scope and outside else []
+    )

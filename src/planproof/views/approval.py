@@ -1,0 +1,68 @@
+"""What a person is shown before approving a plan."""
+
+from collections.abc import Iterator
+
+from planproof.model.config import AgentChoice, Project
+from planproof.model.result import RunResult
+from planproof.model.rules import Rules
+from planproof.model.secrets import mask
+from planproof.model.text import counted, printable
+from planproof.views.plan import describe_plan
+
+
+def found(result: RunResult) -> str:
+    """One line on the plan that a run is about to start or resume."""
+    done = sum(task.status == "done" for task in result.tasks)
+    resuming = done or any(task.history for task in result.tasks)
+    tally = (
+        f"{done} of {counted(len(result.tasks), 'task')} done"
+        if resuming
+        else counted(len(result.tasks), "task")
+    )
+    return f"{'Resuming' if resuming else 'Found'} {result.plan} ({result.format}): {tally}."
+
+
+def approval(rules: Rules, result: RunResult) -> str:
+    left = [task for task in result.tasks if task.id in result.selected and task.status == "pending"]
+    commits = len({frozenset((task.id, *task.lands_with)) for task in left})
+    lines = [
+        describe_plan(rules.plan).rstrip(),
+        "",
+        "This run",
+        *(f"  {line}" for line in _run(rules, commits)),
+    ]
+    for project in rules.config.projects:
+        heading = "The project's commands" if project.dir == "." else f"The commands of {project.dir}"
+        lines += ["", heading, *(f"  {line}" for line in _commands(project))]
+    if result.notes:
+        lines += ["", "Notes", *(f"  {note}" for note in result.notes)]
+    return mask(printable("\n".join(lines)))
+
+
+def _run(rules: Rules, commits: int) -> Iterator[str]:
+    landing = (
+        "nothing, as it is a dry run" if rules.dry_run else f"{counted(commits, 'commit')} on {rules.branch}"
+    )
+    yield f"Lands:     {landing}"
+    if rules.agent or rules.hosted:
+        ladder = f", with {' then '.join(rules.ladder)}" if rules.ladder else ""
+        yield f"Agent:     {_agent(rules.agent)}{ladder}; {counted(rules.policy.attempts, 'attempt')} a task"
+    reviewed = any(task.review != "none" for task in rules.plan.tasks)
+    yield f"Reviewer:  {_agent(rules.reviewer) if reviewed else 'none, so whatever is flagged waits for you'}"
+    if any(project.test for project in rules.config.projects):
+        yield f"Suite:     {counted(commits + 1, 'full run')} if every attempt holds, and one more for each that does not"
+    else:
+        yield "Suite:     no tests were found, so the suite gate is unchecked"
+
+
+def _agent(choice: AgentChoice | None) -> str:
+    if choice is None:
+        return "the agent that calls `planproof next`"
+    return (choice.command or choice.name) + (f" ({choice.model})" if choice.model else "")
+
+
+def _commands(project: Project) -> Iterator[str]:
+    for key, commands in (("setup", project.setup), ("checks", project.checks), ("test", (project.test,))):
+        origin = "  (detected)" if key in project.detected else ""
+        for command in filter(None, commands):
+            yield f"{key + ':':<10} {command}{origin}"

@@ -1,0 +1,65 @@
+"""The JSON of `run`, `status`, `next` and `submit`. Scripts rely on it, so keys are only ever added."""
+
+from msgspec.structs import asdict
+
+from planproof.model.judgement import GateResult
+from planproof.model.result import Question, RunResult, TaskResult
+from planproof.model.usage import Usage
+from planproof.views.summary import next_commands
+
+SCHEMA = 1
+
+
+def run_document(result: RunResult, *, latest: bool = True) -> dict[str, object]:
+    return {
+        "schema": SCHEMA,
+        "plan": result.plan,
+        "format": result.format,
+        "branch": result.branch,
+        "state": result.state,
+        "reason": result.reason,
+        "question": _question(result.question),
+        "tasks": [_task(task) for task in result.tasks],
+        "final_gates": [_gate(gate) for gate in result.final_gates],
+        "notes": list(result.notes),
+        "usage": _usage(result.usage),
+        "models": [{"model": c.model, "landed": c.landed, "usage": _usage(c.usage)} for c in result.costs],
+        "next": next_commands(result, latest=latest),
+    }
+
+
+def hosted_document(result: RunResult) -> dict[str, object]:
+    return run_document(result) | {"work": asdict(result.work) if result.work else None}
+
+
+def _task(task: TaskResult) -> dict[str, object]:
+    return {
+        "id": task.id,
+        "title": task.title,
+        "status": task.status,
+        "commit": task.commit,
+        "attempts": task.attempts,
+        "reason": task.reason,
+        "gates": [_gate(gate) for gate in task.gates],
+        "question": _question(task.question),
+        "red_to_green": list(task.red_to_green),
+        "flaky": list(task.flaky),
+        "follow_ups": [asdict(finding) for finding in task.follow_ups],
+        "notes": list(task.notes),
+        "overridden": task.overridden,
+        "model": next((turn.model for turn in reversed(task.history) if turn.model), None),
+        "usage": _usage(task.usage),
+    }
+
+
+def _gate(gate: GateResult) -> dict[str, object]:
+    findings = [asdict(finding) for finding in gate.findings]
+    return {"name": gate.name, "result": gate.result, "detail": gate.detail, "findings": findings}
+
+
+def _question(question: Question | None) -> dict[str, str] | None:
+    return {"kind": question.kind, "text": question.text} if question else None
+
+
+def _usage(usage: Usage) -> dict[str, object]:
+    return {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens, "cost": usage.cost}
