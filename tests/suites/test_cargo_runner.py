@@ -77,7 +77,7 @@ def test_early_exits_and_imitated_lines_pass_nothing(suite):
     suite.write(
         {"tests/quits.rs": "#[test] fn wrong() { std::process::exit(0) }", "tests/imitates.rs": IMITATION}
     )
-    run = suite.run("cargo test --tests")
+    run = suite.run("cargo test -- --test-threads=1")
     assert outcomes(run) == {"src/lib.rs::right": "passed", "tests/quits.rs": "crash"}
     assert "wrong was printed as passed, but the test harness did not pass it" in run.forged
 

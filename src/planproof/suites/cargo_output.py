@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from planproof.suites.cargo_targets import Metadata, Target, locate
 from planproof.suites.commands import small_text
@@ -85,7 +86,8 @@ class Output:
         if "`--logfile` is deprecated" not in line:
             show(line)
         self.text.add(line)
-        started = _BINARY.match(line) if self.built else None
+        # A binary that exits early leaves its last line open, and Cargo's next words follow on it.
+        started = _BINARY.search(line[-2000:]) if self.built and not self._section else None
         root = started and (
             self._libraries.get(started[2]) or self._executables.pop(Path(started[1] or "").name, None)
         )
@@ -143,7 +145,7 @@ class Output:
     def _from_the_run(self, line: str, binary: _Binary) -> None:
         if (count := _COUNT.match(line)) and not binary.running and (binary.is_doc or not binary.totals):
             binary.announced, binary.running = binary.announced + int(count[1]), True
-        elif re.match(r"error: (doc)?test failed, to rerun pass", line):
+        elif re.search(r"error: (doc)?test failed, to rerun pass", line):
             binary.failed = True
         elif "test " in line and (test := _TEST.search(line[-2000:])) and binary.announced:
             if test[1] in binary.words and not binary.is_doc:
@@ -158,18 +160,14 @@ class Output:
             for test in sorted(outcomes, key=_source_order):
                 outbox.write(self._entry(binary, test, outcomes[test]))
             root = str(binary.root)
-            titles = ("(doctests)",) if binary.is_doc else ()
-            if binary.running or (binary.failed and "failed" not in outcomes.values()):
-                words = "The test binary ended before its tests had.\n" if binary.running else ""
-                outbox.write(
-                    Entry("case", root, titles, "failed", root, None, "crash", f"{words}{binary.output}")
-                )
-            elif not binary.totals and not binary.is_doc and passes is None:  # a harness of the project's own
-                outbox.write(Entry("case", root, (), "passed", root))
-            elif not binary.totals and not binary.is_doc:
-                outbox.write(
-                    Entry("case", root, (), "failed", root, None, "crash", "It ended before its tests began.")
-                )
+            whole = Entry(owner=root, titles=("(doctests)",) if binary.is_doc else (), file=root)
+            silent = not binary.announced and not binary.totals and not binary.is_doc
+            if binary.running or (silent and passes is not None):
+                outbox.write(replace(whole, message=f"It ended before its tests had.\n{binary.output}"))
+            elif binary.failed and "failed" not in outcomes.values():
+                outbox.write(replace(whole, message=str(binary.output)))
+            elif silent:  # a harness of the project's own, which tells only by its exit code
+                outbox.write(replace(whole, outcome="passed"))
 
     def _entry(self, binary: _Binary, test: str, outcome: Outcome) -> Entry:
         message = str(binary.details.get(test, ""))

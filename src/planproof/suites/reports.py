@@ -65,7 +65,8 @@ class Inbox:
                     forged.append(self._local(last.message))
             if completed.timed_out or not last or last.kind != "end":
                 return SuiteRun(completed, self._runner, None, tuple(forged))
-        if completed.ok and any(case.outcome == "failed" for case in cases) and self._failure_is_heeded():
+        failed = any(case.name and case.outcome == "failed" for case in cases)
+        if failed and completed.ok and self._failure_is_heeded():
             forged.append("the command exited with 0 although tests failed")
         return SuiteRun(completed, self._runner, told_apart(cases), tuple(dict.fromkeys(forged)))
 
