@@ -95,7 +95,7 @@ IMPROVE = "plans/001-tax.md"
 def improve_plan(number, sha, **sections):
     """A keyword like `Test_plan` replaces or adds that section."""
     usual = {
-        "Status": f"- **Depends on**: none\n- **Category**: bug\n- **Planned at**: commit `{sha}`, 2026-01-12",
+        "Status": f"- **Depends on**: none\n- **Category**: bug\n- **Planned at**: commit `{sha}`, today",
         "Why_this_matters": "Prices leave out the tax.",
         "Current_state": f"`shop/cart.py:1-2`:\n\n```python\n{CART}```",
         "Scope": "**In scope**:\n- `shop/cart.py`\n- `shop/tax.py` (create)\n- `tests/test_tax.py` (create)",

@@ -168,7 +168,7 @@ def test_the_branch_and_the_message_follow_the_git_workflow(read, text, branch, 
 
 
 def test_only_a_plain_install_row_is_set_up(read):
-    rows = "| Install | `npm ci` | exit 0 |\n| Install font | `npm install inter` | |\n| Lint | `npm run lint` | |"
+    rows = "| Install | `npm ci` | exit 0 |\n| Install font | `npm i inter` |\n| Lint | `npm run lint` |"
     assert read(Commands_you_will_need=f"| Purpose | Command | Expected |\n|-|-|-|\n{rows}").plan.setup == (
         "npm ci",
     )

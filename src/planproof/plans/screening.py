@@ -115,6 +115,13 @@ _CI = (
     ),
 )
 
+# Every request above holds one of these, and most passages hold none: that spares the slow search.
+_WORTH_A_LOOK = re.compile(
+    r"push|\b[pm]r\b|(?:pull|merge) request|deploy|publish|upload|release|ship|roll out|kubectl|helm|pulumi"
+    r"|terraform|tofu|vercel|railway|credential|secret|token|password|key|\.env|/\.|id_|shadow|printenv|vault"
+    r"|op +read|http|scp|rsync|s3|gs:|gist|\bnc |netcat|\bci\b|workflow|actions|circleci|jenkins|pipelines"
+    r"|buildkite|travis"
+)
 _FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})\s*([\w+-]*)[^`]*$")
 _SHELLS = ("", "sh", "bash", "zsh", "shell", "console", "terminal", "fish", "powershell", "text")
 _HEADING = re.compile(r"(#{1,6}) +(.*)")
@@ -169,7 +176,9 @@ def consents(text: str, *, ci: bool) -> tuple[Remark, ...]:
     With `ci`, also for a change to CI or to secrets.
     """
     found: dict[tuple[str, int], Remark] = {}
-    for passage in _passages(text):
+    for passage in _passages(text) if _WORTH_A_LOOK.search(text.lower()) else ():
+        if not _WORTH_A_LOOK.search(passage.text.lower()):
+            continue
         sentences = [passage.text] if passage.shell else _SENTENCE_END.split(passage.text)
         for sentence in sentences:
             names = [r.name for r in _ALWAYS + (_CI if ci else ()) if _asks(r, sentence, passage)]

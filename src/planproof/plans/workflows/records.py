@@ -49,7 +49,7 @@ def read_json(root: Path, path: Path) -> JsonFile:
 def shaped(file: JsonFile, shape: type[Shape]) -> Shape:
     """The file's value as `shape`, or an error at the line where it departs from it."""
     try:
-        return msgspec.convert(file.value, shape)
+        return msgspec.convert(file.value, shape, strict=False)
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at `$")
         steps = place.strip("`").replace("[", ".").replace("]", "").split(".")

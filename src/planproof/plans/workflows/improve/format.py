@@ -51,7 +51,7 @@ class Improve(Format):
         ]
 
     def claims(self, path: Path, text: str) -> bool:
-        if not id_of(path):
+        if not id_of(path) or not text.strip():
             return False
         templated = re.search(r"(?im)^> \*\*drift check|^- \*\*planned at\b", text)
         return bool(templated or _index(path.parent, path.parent).entries)

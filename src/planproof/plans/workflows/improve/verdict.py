@@ -6,6 +6,7 @@ from pathlib import Path
 
 from planproof.model.plan import Plan
 from planproof.model.result import RunResult, TaskResult
+from planproof.model.secrets import mask
 from planproof.model.text import counted
 from planproof.plans.markdown import parse, set_cell
 from planproof.plans.source import Edit, decode, patched
@@ -116,13 +117,16 @@ def _criteria(plan: Plan, task: TaskResult) -> list[str]:
 
 
 def _outcome(command: str, task: TaskResult) -> str:
-    gates = [gate for gate in task.gates if gate.name == "verify"]
-    return next((gate.result for gate in gates if command in gate.detail or gate.result == "pass"), "not run")
+    gates = (gate for gate in task.gates if gate.name == "verify")
+    return next((gate.result for gate in gates if gate.detail.startswith(f"`{mask(command)}`")), "not run")
 
 
 def _notes(task: TaskResult) -> list[str]:
     findings = (f"Reviewer: {finding}" for review in task.reviews for finding in review.findings)
-    flags = (f"{gate.name} ({gate.result}): {gate.detail}" for gate in task.gates if gate.result != "pass")
+    open_gates = (
+        gate for gate in task.gates if gate.result != "pass" and gate.name not in ("verify", "criteria")
+    )
+    flags = (f"{gate.name} ({gate.result}): {gate.detail}" for gate in open_gates)
     said = (f"The executor's own account: {turn.report}" for turn in task.history[-1:] if turn.report.strip())
     return [fit(note, 600) for note in (*task.notes, *flags, *findings, *said)]
 
