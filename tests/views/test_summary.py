@@ -13,6 +13,7 @@ from support.results import (
     landed,
     pending,
     run_of,
+    running,
     waiting,
 )
 
@@ -33,7 +34,7 @@ def test_a_clean_run_says_what_landed_why_to_trust_it_and_what_it_cost():
         "  T1  1a2b3c4  Add a percentage discount",
         "      1 test red to green, 3 gates passed",
         "",
-        "Done: 1 of 1 task done. 4m 12s, $0.34",
+        "Done · 1 of 1 task done · 4m 12s · $0.34",
         "  Passed on the final tree: suite.",
         "  small: $0.34, $0.34 per landed task (1)",
         "",
@@ -56,7 +57,7 @@ def test_failures_and_questions_come_with_their_place():
 def test_unchecked_is_never_counted_as_a_pass():
     text = summary(run_of(landed(gates=(UNSCOPED, PASSED[1])), landed("T2", gates=(UNSCOPED,))))
     assert "1 gate passed, 1 unchecked" in text
-    assert "Unchecked\n  T1, T2: scope: the task lists no files" in text
+    assert "Unchecked\n  scope: the task lists no files (T1, T2)" in text
 
 
 def test_with_no_tests_the_very_last_line_says_so():
@@ -93,6 +94,13 @@ def test_an_agent_that_reports_no_price_is_not_free():
     text = summary(run_of(landed(usage=usage), costs=(ModelCost("small", usage, 2),)))
     assert "100k tokens, 50k tokens per landed task" in text
     assert "$" not in text
+
+
+def test_nothing_is_called_running_once_the_run_is_gone():
+    assert "1 running" in summary(run_of(running(), state="running"))
+    text = summary(run_of(running(), state="unfinished"))
+    assert "1 paused" in text
+    assert "implementing" not in text
 
 
 def test_a_long_run_ends_on_a_page_or_two():
@@ -156,6 +164,11 @@ def test_tests_that_are_only_red_are_not_called_green():
 
 def test_a_removed_line_that_looks_like_a_header_is_still_shown():
     assert "--- DROP TABLE" in checkpoint(waiting(), PATCH + "--- DROP TABLE\n", colour=False)
+
+
+def test_an_escape_sequence_cannot_hide_code_from_whoever_approves_it():
+    text = checkpoint(waiting(), PATCH + "+x = '\x1b]'; erase()\r\n", colour=False)
+    assert text.endswith("+x = '<U+001B>]'; erase()")
 
 
 def test_the_log_has_each_attempt_with_its_prompt_transcript_diff_and_evidence():

@@ -10,7 +10,8 @@ from planproof.views.words import line
 
 _PIECE = re.compile(r"(?<!\S)`(?P<span>[^`|]+)`(?=[.,:;]?(?:\s|$))|[^\s|]+|\|")
 _ACTIVE = re.compile(r"@|#\d|://|www\.|\bGH-\d|[!%&~]\d|:[\w+-]+:|\$", re.IGNORECASE)
-_MARKUP = re.compile(r"[\\`*_\[\]<>&~#]")
+# An underscore inside a word starts nothing.
+_MARKUP = re.compile(r"[\\`*\[\]<>&~#]|(?<![^\W_])_|_(?![^\W_])")
 _STARTS_A_BLOCK = re.compile(r"^(\d*)([-+.)])")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from rich.console import Group
+from rich.table import Column, Table
 from rich.text import Text
 
 from planproof.model.result import RunResult, TaskResult
@@ -11,31 +12,26 @@ from planproof.views.news import Item
 from planproof.views.words import line
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
-_LOOKS = {
-    "done": ("✓", "green"),
-    "failed": ("✗", "red"),
-    "waiting": ("?", "yellow"),
-    "running": ("", "cyan"),
-    "blocked": ("-", "dim"),
-    "skipped": ("-", "dim"),
-    "pending": ("·", "dim"),
-}
+_STYLES = {"done": "green", "failed": "red", "waiting": "yellow", "running": "cyan"}
 _NEWS = {
     "rejected": ("↺", "yellow"),
-    "failed": _LOOKS["failed"],
-    "waiting": _LOOKS["waiting"],
+    "failed": ("✗", "red"),
+    "waiting": ("?", "yellow"),
     "note": ("!", "dim"),
 }
-_WIDEST = 120
-_STANDING, _TRY, _TIME, _COST = 14, 5, 7, 7
+_WIDEST = 110
+_STANDING = max(map(len, words.STAGES.values()))
 
 
-def lasting(item: Item) -> Text | None:
+def lasting(item: Item) -> Table | None:
     """The news that stays on the screen, above the live view. The view itself shows the rest."""
     if item.kind not in _NEWS:
         return None
-    mark, style = _NEWS[item.kind]
-    return Text.assemble((f"{mark} ", style), (f"{item.task} " if item.task else "", "bold"), item.text)
+    grid = Table.grid(Column(no_wrap=True), Column(overflow="fold"), padding=(0, 1))
+    grid.add_row(
+        Text(*_NEWS[item.kind]), Text.assemble((f"{item.task} " if item.task else "", "bold"), item.text)
+    )
+    return grid
 
 
 def frame(
@@ -54,7 +50,7 @@ def frame(
     id_width = min(max((len(task.id) for task in tasks), default=0), 12)
     rows = []
     for task in shown:
-        rows.append(_row(task, now, width, id_width))
+        rows.append(_row(task, now, width, id_width, priced=bool(words.spent(result.usage))))
         if with_details and task.status == "running":
             rows.append(Text(" " * (id_width + 4) + line(activity.get(task.id, "")), "dim"))
     if hidden := len(tasks) - len(shown):
@@ -79,23 +75,19 @@ def _fitting(tasks: Sequence[TaskResult], room: int) -> tuple[Sequence[TaskResul
     return [tasks[index] for index in sorted(ranked[: room - 1])], with_details
 
 
-def _row(task: TaskResult, now: float, width: int, id_width: int) -> Text:
-    mark, style = ("!", "yellow") if task.overridden is not None else _LOOKS[task.status]
-    end = now if task.status == "running" else task.finished_at
-    usage = task.usage
-    cost = words.spent(usage) if usage.cost is not None else words.spent(usage).removesuffix("ens")
-    right = Text.assemble(
-        (f"{'' if task.status == 'pending' else words.standing(task):<{_STANDING}} ", style),
-        (f"{f'try {_attempt(task)}' if _attempt(task) > 1 else '':<{_TRY}} ", "yellow"),
-        (f"{words.duration(end - task.started_at) if end and task.started_at else '':>{_TIME}} ", "dim"),
-        (f"{cost:>{_COST + 1}}", "dim"),
-    )
-    if width < 70:
-        right = right[:_STANDING]
+def _row(task: TaskResult, now: float, width: int, id_width: int, *, priced: bool) -> Text:
+    style = "yellow" if task.overridden is not None else _STYLES.get(task.status, "dim")
+    idle = task.status == "pending"
+    right = Text.assemble((f"{'' if idle else words.standing(task):<{_STANDING}}", style))
+    if width >= 70:
+        end, attempt = now if task.stage else task.finished_at, _attempt(task)
+        right.append(f" try {attempt}" if attempt > 1 else " " * 6, "yellow")
+        right.append(f"{words.duration(end - task.started_at) if end and task.started_at else '':>8}", "dim")
+        right.append(f"{words.spent(task.usage).removesuffix('ens'):>9}" if priced else "", "dim")
     left = Text.assemble(
-        (f"{mark or _SPINNER[int(now * 4) % len(_SPINNER)]} ", style),
-        (f"{line(task.id, 12):<{id_width}}  ", "dim" if task.status == "pending" else "bold"),
-        (line(task.title), "dim" if task.status == "pending" else ""),
+        (f"{_SPINNER[int(now * 4) % len(_SPINNER)] if task.stage else words.mark(task)} ", style),
+        (f"{line(task.id, 12):<{id_width}}  ", "dim" if idle else "bold"),
+        (line(task.title), "dim" if idle else ""),
     )
     left.truncate(max(width - right.cell_len - 2, 8), overflow="ellipsis", pad=True)
     return Text.assemble(left, "  ", right)
@@ -127,6 +119,6 @@ def _progress(result: RunResult, width: int) -> Text:
     for status in ("done", "failed", "waiting", "running"):
         counted += statuses.count(status)
         cells = round(size * counted / len(statuses)) - len(bar)
-        bar.append(("━" if status != "running" else "─") * cells, _LOOKS[status][1])
+        bar.append(("━" if status != "running" else "─") * cells, _STYLES[status])
     bar.append("─" * (size - len(bar)), "dim")
     return Text.assemble(bar, "  ", label)

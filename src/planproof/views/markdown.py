@@ -17,6 +17,7 @@ _ELSEWHERE = "`planproof report --html FILE` has everything"
 
 def markdown(result: RunResult) -> str:
     """Concerns come first. A long run is shortened until it fits, its evidence before the rest."""
+    result = words.at_rest(result)
     for most, detailed in (
         (400, 400),
         (400, 40),
@@ -65,7 +66,7 @@ def _headline(result: RunResult) -> Iterator[str]:
     if proven := words.red_to_green(result):
         yield f"{counted(proven, 'test')} went from red to green."
     if rejected := words.rejections(result):
-        yield f"{counted(rejected, 'attempt')} got sent back."
+        yield f"Work was sent back {counted(rejected, 'time')}."
 
 
 def _price(text: str) -> str:

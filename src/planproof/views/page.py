@@ -13,8 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from planproof.model.result import RunResult, TaskResult
-from planproof.model.secrets import mask
-from planproof.model.text import counted, printable
+from planproof.model.text import counted
 from planproof.views import graph, words
 from planproof.views.advice import advice, resume
 from planproof.views.concerns import HEADINGS, UNTESTED, concerns, untested
@@ -44,6 +43,7 @@ class Steering:
 def page(
     result: RunResult, patches: Patches, steering: Steering | None = None, *, latest: bool = True
 ) -> str:
+    result = words.at_rest(result)
     tasks = (*result.tasks, *(task for task in result.own_tasks if task.status != "pending"))
     diffs = sum(bool(task.candidate) + len(task.history) for task in tasks)
     share = LARGEST_DIFF if steering else min(LARGEST_DIFF, ALL_DIFFS // (diffs or 1))
@@ -97,7 +97,7 @@ def _style() -> str:
 
 
 def _harmless(value: Any) -> Any:
-    return value if isinstance(value, Markup | int | float) else mask(printable(str(value)))
+    return value if isinstance(value, Markup | int | float) else words.harmless(str(value))
 
 
 @cache

@@ -16,6 +16,7 @@ MOST = 10
 
 def summary(result: RunResult, *, latest: bool = True) -> str:
     """Ends with what to type next. What matters most comes last, where a terminal leaves it in view."""
+    result = words.at_rest(result)
     found = concerns(result)
     titles = {task.id: task.title for task in (*result.tasks, *result.own_tasks)}
     sections = [
@@ -45,12 +46,12 @@ def _section(heading: str, entries: Sequence[Sequence[str]]) -> list[str]:
 
 def _tasks(result: RunResult) -> Iterator[list[str]]:
     groups: dict[str, list[TaskResult]] = {}
-    for task in (*result.tasks, *(own for own in result.own_tasks if own.commit or own.stage)):
+    for task in (*result.tasks, *(own for own in result.own_tasks if own.commit or own.status == "running")):
         groups.setdefault("landed" if task.commit else task.status, []).append(task)
     headings = {
         "landed": f"Landed on {line(result.branch)}",
         "done": "Verified, not committed" if result.dry_run else "Done, with no commit in this run",
-        "running": "Running",
+        "running": "Under way",
         "blocked": "Blocked",
         "skipped": "Skipped",
         "pending": "Not started",
@@ -83,7 +84,7 @@ def _concern(concern: Concern, titles: dict[str, str]) -> Iterator[str]:
         yield f"  {about}  {line(titles[concern.tasks[0]], 70)}"
         yield from _wrapped(concern.text, " " * 6)
     else:
-        yield from _wrapped(f"{about}: {concern.text}" if about else concern.text, "  ")
+        yield from _wrapped(f"{concern.text} ({about})" if about else concern.text, "  ")
     for detail in concern.details[:3]:
         yield from _wrapped(detail, "      - ")
     if len(concern.details) > 3:
@@ -111,9 +112,7 @@ def _notes(result: RunResult) -> Iterator[str]:
 
 def _outcome(result: RunResult) -> Iterator[str]:
     used = (words.duration(result.seconds) if result.seconds else "", words.spent(result.usage))
-    yield " ".join(
-        [f"{words.verdict(result)}: {words.tally(result)}.", ", ".join(filter(None, used))]
-    ).strip()
+    yield from _wrapped(" · ".join(filter(None, (words.verdict(result), words.tally(result), *used))), "")
     if result.reason:
         yield textwrap.indent(words.block(result.reason, 2000), "  ")
     if passed := having("pass", result.final_gates):

@@ -59,7 +59,7 @@ def _span(task: TaskResult, now: float) -> tuple[float, float] | None:
     moments += filter(None, (task.started_at, task.finished_at))
     if not moments or not (task.started_at or task.history):
         return None
-    return min(moments), max(*moments, now if task.status == "running" else 0)
+    return min(moments), max(*moments, now if task.stage else 0)
 
 
 class _Clock:

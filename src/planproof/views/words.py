@@ -2,6 +2,9 @@
 
 import time
 from collections.abc import Sequence
+from functools import lru_cache
+
+from msgspec.structs import replace
 
 from planproof.model.judgement import Review, having
 from planproof.model.result import Attempt, ModelCost, RunResult, TaskResult
@@ -31,14 +34,24 @@ _MARKS = {
 }
 
 
+def harmless(text: str) -> str:
+    """Without control characters or secrets."""
+    return _remembered(text) if len(text) <= 1000 else _remembered.__wrapped__(text)
+
+
+@lru_cache(maxsize=8192)  # live views show the same words again every second
+def _remembered(text: str) -> str:
+    return mask(printable(text))
+
+
 def line(text: str, limit: int = 200) -> str:
     """Untrusted text as one line. Masked before it is cut, since half a secret is no longer recognised."""
-    return one_line(mask(printable(text)), limit)
+    return one_line(harmless(text), limit)
 
 
 def block(text: str, limit: int = 6000) -> str:
     """Untrusted text with its lines kept."""
-    return trimmed(mask(printable(text)), limit).rstrip()
+    return trimmed(harmless(text), limit).rstrip()
 
 
 def some(names: Sequence[str], most: int = 5) -> str:
@@ -71,10 +84,21 @@ def spent(usage: Usage) -> str:
     return f"{tokens(usage.tokens)} tokens" if usage.tokens else ""
 
 
+def at_rest(result: RunResult) -> RunResult:
+    """Once no run is live, a task that was under way is no longer at any stage."""
+    if result.state == "running" or result.hosted:
+        return result
+    tasks, own = (
+        tuple(replace(task, stage=None) if task.stage else task for task in tasks)
+        for tasks in (result.tasks, result.own_tasks)
+    )
+    return replace(result, tasks=tasks, own_tasks=own)
+
+
 def standing(task: TaskResult) -> str:
     """A task's state in a word or two."""
     if task.status == "running":
-        return STAGES[task.stage] if task.stage else "running"
+        return STAGES[task.stage] if task.stage else "paused"
     if task.status == "done":
         return "overridden" if task.overridden is not None else "landed" if task.commit else "done"
     return "needs you" if task.status == "waiting" else task.status
@@ -150,12 +174,12 @@ def rejections(result: RunResult) -> int:
 
 
 def tally(result: RunResult) -> str:
-    """Such as `2 of 5 tasks done, 1 failed, 1 needs you`."""
-    statuses = [task.status for task in result.tasks]
+    """Such as `2 of 5 tasks done, 1 failed, 1 waiting`."""
+    statuses = ["paused" if t.status == "running" and not t.stage else t.status for t in result.tasks]
     parts = [f"{statuses.count('done')} of {counted(len(statuses), 'task')} done"]
     if overridden := sum(task.overridden is not None for task in result.tasks):
         parts[0] += f" ({overridden} overridden)"
-    for status in ("failed", "blocked", "skipped", "running", "waiting"):
+    for status in ("failed", "blocked", "skipped", "running", "paused", "waiting"):
         if status in statuses:
             parts.append(f"{statuses.count(status)} {status}")
     return ", ".join(parts)

@@ -52,7 +52,8 @@ function drop(node) {
 
 async function refresh() {
   const mine = ++asked;
-  const open = [...document.querySelectorAll(".task[open]")].map((task) => ["open", task.id]);
+  const inUse = (task) => task.open || task.querySelector("textarea")?.value;
+  const open = [...document.querySelectorAll(".task")].filter(inUse).map((task) => ["open", task.id]);
   try {
     const answer = await fetch(`/?${new URLSearchParams(open)}`, { headers });
     const text = await answer.text();
