@@ -19,8 +19,9 @@ _HEADLINES = {
     "gates": "Your last attempt was checked, and did not hold up. Your edits are still in place.",
     "review": "A reviewer has read your change, which is still in place, and found this.",
     "person": "The person who owns this plan has looked at your work, and asks for this.",
-    "conflict": "Other work has landed meanwhile, and yours conflicts with it. Your change has been moved on top "
-    "of that work, with conflict markers in the files named below. Resolve them, keeping the intent of both.",
+    "conflict": "Other work has landed meanwhile, and yours conflicts with it. Your change has been moved "
+    "on top of that work, with conflict markers in the files named below. Resolve them, keeping the intent "
+    "of both.",
     "turn": "Your last turn did not finish. Whatever it edited is still in place.",
     "tests-wrong": "You held a frozen test to be wrong, for the reason below. Correct it now.",
     "mistakes": "The mistakes:",

@@ -1,4 +1,4 @@
-"""Hosted mode: the caller is the agent. It is the ordinary loop, with agent steps handed out and taken back."""
+"""Hosted mode: the caller is the agent. The ordinary loop, with agent steps handed out and taken back."""
 
 import sys
 from contextlib import suppress

@@ -38,15 +38,13 @@ def check_checkout(repository: Repository, rules: Rules) -> list[str]:
         modified = [path for path in repository.dirty_paths(untracked=False) if path not in own]
         if modified:
             raise PlanproofError(
-                f"This run lands on {rules.branch}, which has uncommitted changes: {', '.join(modified[:8])}.",
+                f"The run lands on {rules.branch}, which has uncommitted changes: {', '.join(modified[:8])}.",
                 "Commit them or put them aside, or give --land branch.",
             )
     if not dirty:
         return []
     names = ", ".join(dirty[:3]) + (", …" if dirty[3:] else "")
-    return [
-        f"The run starts from what is committed, and leaves {counted(len(dirty), 'file')} of yours alone: {names}"
-    ]
+    return [f"The run leaves out {counted(len(dirty), 'uncommitted file')} in your checkout: {names}"]
 
 
 def check_branch_name(repository: Repository, branch: str) -> None:

@@ -146,7 +146,7 @@ class Session:
         return LocalPerformer(rules, workspace, self.places.folder)
 
     def drive(self, observer: Observer | None = None, *, wait: bool = False) -> RunResult:
-        """Go on until nothing is due. With `wait`, stay for as long as a person's decision could change that."""
+        """Go on until nothing is due. With `wait`, stay while a person's decision could change that."""
         state, observer = self.state, observer or Observer()
         self.record.catch_up()
         if plan_question(state):

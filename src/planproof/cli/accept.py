@@ -18,7 +18,8 @@ from planproof.views.summary import summary
 def command(task: str, message: str, plan: str | None) -> None:
     """Land a failed task's last attempt, against the gates.
 
-    The commit, the status and every report say that a person overrode them, and why. Commit hooks still apply.
+    The commit, the status and every report say that a person overrode them, and why. Commit hooks
+    still apply.
 
     \b
     Example:

@@ -29,8 +29,6 @@ def command(everything: bool) -> None:
     if cleaned.busy:
         say(f"Left {counted(cleaned.busy, 'worktree')} in use.")
     if everything:
-        say(
-            f"Deleted the journal and {counted(cleaned.refs, 'ref')}. Landed tasks are still known by their commits."
-        )
+        say(f"Deleted the journal and {counted(cleaned.refs, 'ref')}. The commits remain.")
     else:
         say("The journal and the saved attempts stay; `planproof clean --all` deletes those too.")

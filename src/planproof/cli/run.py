@@ -42,8 +42,8 @@ def command(plan: str | None, yes: bool, wait: bool, as_json: bool, **flags: Any
       planproof run plan.md --yes --agent codex --jobs 4
       planproof run plan.md --only T2 --checkpoints full
 
-    Exits 0 when all is done, 1 if a task or the final gate failed, 2 if it cannot work, and 3 when it waits for
-    a person or a budget is spent.
+    Exits 0 when all is done, 1 if a task or the final gate failed, 2 if it cannot work, and 3 when it waits
+    for a person or a budget is spent.
     """
     options, repository = options_from(flags), Repository.require(Path.cwd())
     chosen = chosen_plan(repository.root, plan, options.memory_dir, verb="run", as_json=as_json)

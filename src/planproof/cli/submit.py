@@ -39,6 +39,4 @@ def command(work: str | None, report: str, detach: bool, plan: str | None, as_js
     if as_json:
         print_json(hosted_document(result))
     else:
-        say(
-            "The work is being judged. `planproof next` waits for the result, and `planproof status` does not."
-        )
+        say("The work is being judged. `planproof next` waits for the result.")

@@ -8,6 +8,7 @@ from planproof.engine.state import State
 from planproof.engine.units import Todo, Unit, flag_key
 from planproof.model.errors import PlanproofError
 from planproof.model.events import Decided
+from planproof.model.result import Phase
 from planproof.model.steps import Feedback
 
 
@@ -111,7 +112,7 @@ def _revise(state: State, unit: Unit, message: str) -> None:
     """Redo the step in hand, with attempts to spare."""
     progress = unit.progress
     in_tests = progress.red_shown or (unit.first_turn() == Todo("tests") and not progress.frozen)
-    phase = "setup" if unit.task.kind == "setup" else "tests" if in_tests else "implement"
+    phase: Phase = "setup" if unit.task.kind == "setup" else "tests" if in_tests else "implement"
     member = progress.todo.member if progress.todo else None
     if in_tests:
         progress.frozen = None

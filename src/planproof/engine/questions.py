@@ -79,7 +79,7 @@ def question(unit: Unit) -> Question | None:
 def _review_trouble(unit: Unit) -> str | None:
     progress = unit.progress
     if silent := missing_lenses(unit):
-        return f"The {silent[0]} reviewer gave no verdict that could be read: {progress.unreadable[silent[0]][-1]}"
+        return f"The {silent[0]} reviewer gave no readable verdict: {progress.unreadable[silent[0]][-1]}"
     for lens in lenses(unit):
         if (review := progress.reviews[lens]).verdict == "block":
             return (

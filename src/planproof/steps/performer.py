@@ -32,8 +32,8 @@ class Performer(Protocol):
     def perform(self, step: steps.Step, sink: steps.Sink, processes: Processes) -> steps.Outcome:
         """Blocks, in a thread of its own.
 
-        Raises CancelledError once `processes` is cancelled, StepLostError if the step is simply to be performed
-        again, and PlanproofError if the run cannot go on.
+        Raises CancelledError once `processes` is cancelled, StepLostError if the step is simply to be
+        performed again, and PlanproofError if the run cannot go on.
         """
 
     def retain(self, units: Collection[str], steps: Collection[str]) -> None:

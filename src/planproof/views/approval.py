@@ -50,7 +50,7 @@ def _run(rules: Rules, commits: int) -> Iterator[str]:
     reviewed = any(task.review != "none" for task in rules.plan.tasks)
     yield f"Reviewer:  {_agent(rules.reviewer) if reviewed else 'none, so whatever is flagged waits for you'}"
     if any(project.test for project in rules.config.projects):
-        yield f"Suite:     {counted(commits + 1, 'full run')} if every attempt holds, and one more for each that does not"
+        yield f"Suite:     {counted(commits + 1, 'full run')} if no attempt is sent back"
     else:
         yield "Suite:     no tests were found, so the suite gate is unchecked"
 

@@ -1,0 +1,1 @@
+"""Hosted mode as MCP tools."""

@@ -1,0 +1,96 @@
+"""The tools. None of them decides anything that is a person's to decide."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from anyio import to_thread
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+
+from planproof import __version__
+from planproof.api import hosting
+from planproof.api.runs import Run
+from planproof.model.errors import PlanproofError
+from planproof.model.observer import Observer
+from planproof.model.options import Options
+from planproof.model.plan import Plan
+from planproof.model.secrets import mask
+from planproof.plans.load import load_plan, only_plan
+from planproof.views.document import hosted_document, run_document
+from planproof.views.plan import plan_document
+from planproof.workspace.repository import Repository
+
+Document = dict[str, Any]
+
+_INSTRUCTIONS = """\
+Carries out a plan, with you as the agent. Call `next`, do what `work.prompt` says in the folder
+`work.worktree`, then call `submit`, whose answer holds the work that follows. When `work` is null, tell the
+user `state`, `reason` and the commands under `next`. Approvals are the user's to give, in a terminal."""
+
+
+async def _answer(job: Callable[[], Document]) -> Document:
+    try:
+        return await to_thread.run_sync(job)
+    except (PlanproofError, OSError) as error:
+        raise ToolError(mask(str(error))) from error
+
+
+def make_server(repository: Repository, options: Options, *, yes: bool) -> MCPServer:
+    """The options are the user's, from the command line: a tool's caller cannot loosen them."""
+    server: MCPServer = MCPServer(
+        "planproof", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
+    )
+    root, reading = repository.root, ToolAnnotations(read_only_hint=True)
+
+    def load(plan: str | None) -> Plan:
+        named = plan or hosting.plan_in_hand(repository)
+        memory = Path(options.memory_dir) if options.memory_dir else None
+        return (
+            load_plan(root, named, cwd=root, memory_dir=memory)
+            if named
+            else only_plan(root, memory_dir=memory)
+        )
+
+    @server.tool(name="next", annotations=ToolAnnotations(idempotent_hint=True))
+    async def next_work(plan: str | None = None) -> Document:
+        """Get the next piece of work. Asking again gives the same. `plan` is a path, found if left out."""
+        return await _answer(
+            lambda: hosted_document(
+                hosting.next_work(repository, load(plan), options, yes=yes, observer=Observer())
+            )
+        )
+
+    @server.tool(annotations=ToolAnnotations(idempotent_hint=True))
+    async def submit(work: str, report: str = "", detach: bool = False, plan: str | None = None) -> Document:
+        """Have the work with this id judged, and get what follows.
+
+        `report` is your report, or your verdict in a review. With `detach` this returns at once, and `next`
+        waits for the result: use it for a slow suite.
+        """
+
+        def job() -> Document:
+            with Run.find(plan, cwd=root) as run:
+                if detach:
+                    return hosted_document(hosting.submit_detached(run, work, report))
+                return hosted_document(hosting.submit(run, work, report, Observer()))
+
+        return await _answer(job)
+
+    @server.tool(annotations=reading)
+    async def status(plan: str | None = None) -> Document:
+        """Where the run stands: each task with its gates, and what needs the user."""
+
+        def job() -> Document:
+            with Run.find(plan, cwd=root) as run:
+                return run_document(run.result(), latest=run.latest)
+
+        return await _answer(job)
+
+    @server.tool(annotations=reading)
+    async def show(plan: str | None = None) -> Document:
+        """What was understood of a plan: its tasks, their scope and order, and warnings. Runs nothing."""
+        return await _answer(lambda: plan_document(load(plan)))
+
+    return server
