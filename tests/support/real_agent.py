@@ -12,6 +12,7 @@ from planproof.model.config import Config
 from planproof.model.steps import Reply
 from support.model_server import address
 from support.programs import program
+from support.shop import PLANPROOF, Ran
 
 KEY = "dummy-key"
 MODELS = {
@@ -69,7 +70,11 @@ def _opencode():
     }
     config = {"autoupdate": False, "share": "disabled", "model": "scripted/m1"}
     files = {".config/opencode/opencode.json": json.dumps(config | {"provider": {"scripted": provider}})}
-    return files, {"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_LSP_DOWNLOAD": "1"}
+    return files, {
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+        "OPENCODE_DISABLE_AUTOUPDATE": "1",
+    }
 
 
 def _pi():
@@ -113,6 +118,11 @@ class RealAgent:
         reply, logs = msgspec.json.decode(done.stdout, type=tuple[Reply, dict[str, str]])
         print(reply, logs["transcript"], sep="\n")
         return reply, logs
+
+    def carry_out(self, shop, moves, *options):
+        """`planproof run`, left to find the agent on PATH."""
+        command = [PLANPROOF, "run", "plan.md", "--yes", "--json", "--model", self.model, *options]
+        return Ran(self.run(command, moves, cwd=shop.repo))
 
     @property
     def requests(self):

@@ -1,12 +1,14 @@
 """What an agent did in one call, taken down as it happens and in bounded memory."""
 
 import os
+import re
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
-from planproof.model.secrets import mask
+from planproof.model.secrets import MASK, mask
 from planproof.model.steps import Sink
 from planproof.model.text import one_line, printable, trimmed
 from planproof.model.usage import Usage
@@ -15,6 +17,7 @@ KEPT_START, KEPT_END = 8 * 1024, 56 * 1024
 TRANSCRIPT_LIMIT = 8 * 1024 * 1024
 MOST_DENIALS, MOST_READS = 50, 2000
 MOST_TRIES = 3
+_KEY_LINE = re.compile(r"[A-Za-z0-9+/=]+")
 
 
 @dataclass(frozen=True)
@@ -53,13 +56,14 @@ class Excerpt:
 
 
 class Account:
-    def __init__(self, sink: Sink, worktree: Path) -> None:
-        self._sink, self._worktree = sink, worktree
+    def __init__(self, sink: Sink, worktree: Path, secrets: Sequence[str]) -> None:
+        self._sink, self._worktree, self._secrets = sink, worktree, secrets
         self._message = Excerpt()
         self._fragments: list[str] = []
         self._recorded = 0
         self._unrecorded = Excerpt()
         self._shown_at = 0.0
+        self._in_private_key = False
         self.conversation: str | None = None
         self.model: str | None = None
         self.usage = Usage()
@@ -79,10 +83,17 @@ class Account:
 
     @property
     def text(self) -> str:
-        return mask(str(self._message))
+        return self.mask(str(self._message))
+
+    def mask(self, text: str) -> str:
+        return mask(printable(text), self._secrets)
 
     def printed(self, line: str) -> None:
         """One more line of a plain report."""
+        if self._in_private_key and _KEY_LINE.fullmatch(line):  # alone, such a line looks like no secret
+            line = MASK
+        else:
+            self._in_private_key = line.endswith("PRIVATE KEY-----") and "-----BEGIN" in line
         self._message.add(line)
         self.note(line)
         if line.strip() and monotonic() - self._shown_at > 0.5:
@@ -108,13 +119,13 @@ class Account:
     def used(self, tool: str, subject: str) -> None:
         self._got_somewhere()
         self._end_message()
-        subject = subject.replace(f"{self._worktree}/", "")
+        subject = self.mask(subject).replace(f"{self._worktree}/", "")
         self.note(f"> {tool} {trimmed(subject, 2000)}")
         self._show(f"{tool} {subject}")
 
     def got(self, output: str) -> None:
         if output.strip():
-            self.note("\n".join(f"  {line}" for line in trimmed(mask(output).strip(), 2000).split("\n")))
+            self.note("\n".join(f"  {line}" for line in trimmed(self.mask(output).strip(), 2000).split("\n")))
 
     def read(self, path: str) -> None:
         file = Path(os.path.normpath(self._worktree / path))
@@ -123,7 +134,7 @@ class Account:
 
     def denied(self, tool: str, subject: str) -> None:
         if len(self.denials) < MOST_DENIALS:
-            self.denials[one_line(mask(f"{tool} {subject}"))] = None
+            self.denials[one_line(self.mask(f"{tool} {subject}"))] = None
 
     def retrying(self, fault: Fault) -> None:
         self._end_message()
@@ -137,8 +148,8 @@ class Account:
     def note(self, text: str) -> None:
         """For the transcript alone. Past its limit, only the end is kept."""
         if self._recorded < TRANSCRIPT_LIMIT:
-            self._recorded += len(text) + 1
-            self._sink.record("transcript", mask(printable(text)) + "\n")
+            self._recorded += max(len(text), 200)  # which also bounds the number of entries
+            self._sink.record("transcript", self.mask(text) + "\n")
         else:
             self._unrecorded.add(text)
 
@@ -147,7 +158,7 @@ class Account:
         if self.fault:
             self.note(f"! {self.fault.message}")
         if rest := str(self._unrecorded):
-            self._sink.record("transcript", mask(printable(rest)) + "\n")
+            self._sink.record("transcript", self.mask(rest) + "\n")
         self._unrecorded = Excerpt()
 
     def _got_somewhere(self) -> None:
@@ -160,4 +171,4 @@ class Account:
 
     def _show(self, text: str) -> None:
         self._shown_at = monotonic()
-        self._sink.activity(one_line(mask(printable(text[:2000])), 120))
+        self._sink.activity(one_line(self.mask(text[:2000]), 120))

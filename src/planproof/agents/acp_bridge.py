@@ -5,6 +5,7 @@ As a process of its own it is timed, confined and ended like any other agent.
 
 import asyncio
 import json
+import logging
 import os
 import sys
 from pathlib import Path
@@ -98,7 +99,8 @@ async def _bridge(prompt: str, command: str, model: str | None, resume: str | No
 
 
 if __name__ == "__main__":
+    logging.disable()  # the SDK logs a traceback for each line of an agent's banner
     try:
         asyncio.run(_bridge(sys.stdin.buffer.read().decode(), **json.loads(sys.argv[1])))
-    except (ConnectionError, ValueError) as error:
-        sys.exit(f"The program stopped speaking the Agent Client Protocol ({error}).")
+    except (ConnectionError, ValueError):
+        sys.exit("The program does not answer in the Agent Client Protocol. Check --agent-cmd.")

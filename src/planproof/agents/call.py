@@ -17,7 +17,7 @@ from planproof.agents.endings import NOT_FOUND, ending, stated_wait
 from planproof.agents.table import AGENTS
 from planproof.model.config import AgentChoice, Config
 from planproof.model.evidence import Completed
-from planproof.model.secrets import mask
+from planproof.model.secrets import values_of
 from planproof.model.steps import Reply, Sink
 from planproof.model.usage import Conversation, Usage
 from planproof.workspace import sandbox
@@ -62,13 +62,13 @@ def converse(
 def _run(
     call: Call, prompt: str, config: Config, processes: Processes, sink: Sink
 ) -> tuple[Account, Completed]:
-    agent, account = AGENTS[call.choice.name], Account(sink, call.worktree)
+    agent, account = AGENTS[call.choice.name], Account(sink, call.worktree, values_of(call.environment))
     call.scratch.mkdir(parents=True, exist_ok=True)
     launch = agent.launch(call)
     command = launch.command
     if not agent.own_sandbox and confines(call.choice, config):
         command = sandbox.confine(command, cwd=call.worktree, writable=_writable(agent, call))
-    sink.record("prompt", mask(prompt))
+    sink.record("prompt", account.mask(prompt))
     try:
         completed = processes.run(
             command,

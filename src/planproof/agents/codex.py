@@ -1,5 +1,6 @@
 """Codex, which confines its own commands. Its sandbox cannot start inside ours."""
 
+import shutil
 from pathlib import Path
 
 from planproof.agents.account import Account, Fault
@@ -20,6 +21,7 @@ def launch(call: Call) -> Launch:
             command += ["-c", "sandbox_workspace_write.exclude_slash_tmp=true"]
     # The sandbox opens the whole temp folder, and silently runs nothing if CODEX_HOME lies in it.
     temp = call.scratch / "tmp"
+    shutil.rmtree(temp, ignore_errors=True)
     temp.mkdir(exist_ok=True)
     return Launch([*command, *call.options(model="-m", resume="resume"), "-"], {"TMPDIR": str(temp)})
 

@@ -9,8 +9,7 @@ from planproof.agents.agent import Agent
 from planproof.agents.table import AGENTS
 from planproof.model.config import Config
 from planproof.model.evidence import Completed
-from planproof.model.secrets import mask
-from planproof.model.text import printable, trimmed
+from planproof.model.text import trimmed
 
 End = Literal["finished", "failed", "timeout", "limited", "unavailable", "refused"]
 
@@ -54,7 +53,7 @@ def ending(name: str, account: Account, completed: Completed, config: Config) ->
         end, error = _by_exit_code(completed, config)
     else:
         end, error = _by_events(name, account, completed, config)
-    return end, trimmed(mask(printable(error)), 2000)
+    return end, trimmed(account.mask(error), 2000)
 
 
 def stated_wait(error: str) -> float | None:
@@ -87,7 +86,7 @@ def _by_events(name: str, account: Account, completed: Completed, config: Config
     if fault is None and completed.ok and account.conversation:
         return "finished", ""
     error = f"{name}: {fault.message}" if fault else _exit(name, completed)
-    if fault is None and account.conversation:
+    if fault is None and account.answered:
         # It crashed. By now its stderr may quote the work, so that tells us nothing.
         return "failed", error
     words = f"{fault.message}\n{fault.kind}" if fault else completed.output
@@ -95,7 +94,7 @@ def _by_events(name: str, account: Account, completed: Completed, config: Config
     end, mend = _classify(words, status, agent, config)
     if end == "failed" and stuck:
         end = "unavailable"
-    elif end == "failed" and not account.conversation and completed.exit_code >= 0:
+    elif end == "failed" and not (fault and account.conversation) and 0 <= completed.exit_code < 128:
         end, mend = "refused", "It did not start. Check that it is up to date, and that it works by itself."
     return end, f"{error}\n{mend}".strip()
 

@@ -31,7 +31,8 @@ def launch(call: Call) -> Launch:
     permission: dict[str, Any] = {"external_directory": {f"{call.scratch}/*": "allow"}}
     environment = {}
     if call.read_only:
-        environment["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"  # --pure alone still runs a worktree's plugins
+        environment["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"
+        config = _project_models(call.worktree) | config
         # Its own `plan` agent may run commands. An agent's rules beat those of any config file.
         permission = {"*": "deny", "read": "allow", "grep": "allow", "glob": "allow"} | permission
         config.setdefault("agent", {})[_REVIEWER] = {"mode": "primary", "permission": permission}
@@ -46,6 +47,15 @@ def _inherited_config(environment: Mapping[str, str]) -> dict[str, Any]:
         return dict(json.loads(environment.get(_CONFIG) or "{}"))
     except (ValueError, TypeError) as error:
         raise PlanproofError(f"{_CONFIG} is not a JSON object: {error}", "Mend it, or unset it.") from error
+
+
+def _project_models(worktree: Path) -> dict[str, Any]:
+    """All that a reviewer takes from the project's config, which may be where a local model is set up."""
+    try:
+        config = json.loads((worktree / "opencode.json").read_bytes())
+        return {key: config[key] for key in ("provider", "model") if key in config}
+    except (OSError, ValueError, TypeError):
+        return {}
 
 
 def read(event: Event, account: Account) -> None:
@@ -65,10 +75,15 @@ def read(event: Event, account: Account) -> None:
             inputs = tokens["input"] + tokens["cache"]["read"] + tokens["cache"]["write"]
             account.usage += Usage(inputs, tokens["output"] + tokens["reasoning"], cost)
         case {"type": "error", "error": error}:
-            details = error.get("data", {})
-            account.fault = Fault(
-                details.get("message") or error["name"], details.get("statusCode"), error["name"]
-            )
+            account.fault = _fault(error, str(account.stderr))
+
+
+def _fault(error: Event, log: str) -> Fault:
+    details = error.get("data", {})
+    # A mistake in its set-up is called an "unexpected server error", with a reference to the log.
+    logged = "ref" in details and re.search(rf' ref={re.escape(details["ref"])} error="(.*?)" cause=', log)
+    message = logged[1] if logged else details.get("message") or error["name"]
+    return Fault(message, details.get("statusCode"), error["name"])
 
 
 def retry_notice(line: str) -> Fault | None:
