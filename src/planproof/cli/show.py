@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from planproof.cli.choosing import chosen_plan
-from planproof.cli.output import print_json
+from planproof.cli.output import print_json, say
 from planproof.views.plan import describe_plan, plan_document
 from planproof.workspace.repository import Repository
 
@@ -26,4 +26,4 @@ def command(plan: str | None, as_json: bool, memory_dir: str | None) -> None:
     if as_json:
         print_json(plan_document(found))
     else:
-        click.echo(describe_plan(found))
+        say(describe_plan(found))

@@ -33,6 +33,7 @@ _LONGEST = 4000
 _PLACEHOLDER = re.compile(r"<[A-Za-z][\w ./:|-]{0,60}(?<! )>|(?:^|\s)(?:\.\.\.|…)(?:\s|$)|\bpath/to/(?!test)")
 # A path into its author's own checkout would test that, and not the task's tree.
 _ONE_MACHINE = re.compile(r"(?:^|[\s=\"'])(?:/Users/|/home/|~/|[A-Z]:[\\/])|\bcd [\"']?/(?!tmp)")
+_PROGRAM_PATH = re.compile(r"^[\w./-]*/bin/")
 _NEVER_A_CHECK = re.compile(
     r"""(?:^|[;&|(\n])[ \t]*+(?:\w+=\S*\s+){0,9}(?:
         git\s+(?:-C\s+\S+\s+)?(?:add|commit|push|pull|fetch|checkout|switch|stash|reset|rebase|merge|tag
@@ -77,7 +78,7 @@ _FAILURE = re.compile(
     r"|(?<!no )(?<!not )\bnon-?zero\b|\bexit(?:s|ed)?\W+(?:with\W+)?(?:(?:code|status)\W+)?[1-9]",
     re.I,
 )
-_SUCCESS = re.compile(r"\bexit(?:s|ed)?\W+(?:with\W+)?(?:(?:code|status)\W+)?0", re.I)
+_SUCCESS = re.compile(r"\bnow pass|\bexit(?:s|ed)?\W+(?:with\W+)?(?:(?:code|status)\W+)?0", re.I)
 _TOLERATED = re.compile(r"\b(?:pre-?existing|may fail|might fail|known fail|still fail|fails? only)", re.I)
 _PRINTS = re.compile(r"^\W*(?:prints?|outputs?)(?: exactly)?:?\s+`([^`]+)`[\s.]*$", re.I)
 _COUNTS_NONE = re.compile(r"^\W*(?:(?:returns?|prints?|outputs?|is)\W+)?0\b", re.I)
@@ -98,7 +99,7 @@ def looks_like_command(text: str) -> bool:
 
 def can_be_check(command: str) -> bool:
     """False for what changes things, never ends, needs a running server or has a blank to fill in."""
-    if len(command) > _LONGEST or _ONE_MACHINE.search(command):
+    if len(command) > _LONGEST or _ONE_MACHINE.search(_PROGRAM_PATH.sub("", command)):
         return False
     bare = _QUOTED.sub("''", command)
     return not (_NEVER_A_CHECK.search(bare) or _PLACEHOLDER.search(bare))
@@ -111,13 +112,13 @@ def is_search(command: str) -> bool:
 
 
 def runs_tests(command: str) -> bool:
-    return bool(_TESTS.search(command)) and not is_search(command.split("|")[0])
+    return bool(_TESTS.search(_PROGRAM_PATH.sub("", command))) and not is_search(command.split("|")[0])
 
 
 def is_routine(command: str) -> bool:
     """Tests, linters and builds: what should succeed on any finished tree, said or not."""
     rewrites = re.search(r"\s--(?:fix|write|update\w*)\b|:fix\b", command)
-    checks = _QUALITY.search(command) and not is_search(command.split("|")[0])
+    checks = _QUALITY.search(_PROGRAM_PATH.sub("", command)) and not is_search(command.split("|")[0])
     return not rewrites and (runs_tests(command) or bool(checks))
 
 

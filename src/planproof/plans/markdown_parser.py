@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -16,11 +17,11 @@ if TYPE_CHECKING:
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[\w\"'-]+ *[:=]).*?\n(?:\1|\.\.\.)[ \t]*$", re.S | re.M)
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
-_INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
+_INVISIBLE = re.compile("[\u200b\u2060\ufeff]|\x1b\\[[0-9;]*m")
 _ODD_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣·●–—−][ \t]|[-*+](?=\[[ xX]\] ))", re.M)
 _TIGHT_HEADING = re.compile(r"^(#{2,6})(?=[A-Za-z])", re.M)
 _HTML = re.compile(r"^([ \t]*)<(?!!--)", re.M)
-_FENCE = re.compile(r"^([ \t]*)(`{3,})([^`\n]*)$", re.M)
+_FENCE = re.compile(r"^([ \t]*)(`{3,}+|~{3,}+)([^`~\n]*)$", re.M)
 # An unindented entry of plain text, with nothing after it that could belong to it.
 _SHORT_ITEM = re.compile(
     r"[-*+] ((?:[A-Za-z\[]|\*\*\w|`[^`\n])[^\n|]*+)(?=\n(?:[-*+] \S|#{1,6} |\n++\S)|\n*+\Z)"
@@ -63,24 +64,38 @@ def _mended(text: str) -> str:
         text = "\n" * skipped + "".join(text.split("\n", skipped)[skipped:])
     text = _INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))
     text = _TIGHT_HEADING.sub(r"\1 ", _ODD_BULLET.sub(r"\1- ", text))
-    return _widen_outer_fences(_HTML.sub(r"\1\\<", text))
+    return _with_whole_fences(_HTML.sub(r"\1\\<", text))
 
 
-def _widen_outer_fences(text: str) -> str:
-    """Authors nest ```sh within ```markdown. Taken strictly, the rest of the file would turn inside out."""
-    widen: list[int] = []
+def _with_whole_fences(text: str) -> str:
+    """Authors nest ```sh within ```markdown, and leave the body of an indented fence unindented.
+
+    Taken strictly, either would end the fence early and turn the rest of the file inside out.
+    """
+    pieces, position = [], 0
+    for opener, closer, nested in _fence_pairs(text):
+        body = text[opener.end() : closer.start()]
+        if opener[1] and opener[1] == closer[1]:
+            body = re.sub(rf"\n(?!{opener[1]}|\Z)", f"\n{opener[1]}", body)
+        marker = opener[2] + opener[2][0] * 4 * nested
+        pieces += [text[position : opener.start(2)], marker, opener[3], body, closer[1], marker]
+        position = closer.end()
+    return "".join([*pieces, text[position:]])
+
+
+def _fence_pairs(text: str) -> Iterator[tuple[re.Match[str], re.Match[str], bool]]:
+    """Each outermost fence's first and last line, and whether it holds another as wide."""
     opener, depth, nested = None, 0, False
     for fence in _FENCE.finditer(text):
         if opener is None:
             opener, depth, nested = fence, 1, False
-        elif len(fence[2]) < len(opener[2]) or len(fence[1]) > len(opener[1]) + 3:
+        elif not fence[2].startswith(opener[2]) or len(fence[1]) > len(opener[1]) + 3:
             continue
         elif fence[3].strip():
             depth, nested = depth + 1, True
         elif (depth := depth - 1) == 0:
-            widen += [opener.end(2), fence.end(2)] if nested else []
+            yield opener, fence, nested
             opener = None
-    return "````".join(text[start:end] for start, end in zip([0, *widen], [*widen, None], strict=True))
 
 
 class BlockReader:
@@ -152,7 +167,7 @@ class BlockReader:
                 return
         if item and item.line == line:
             if box := _BOX.match(text):
-                source = self._lines[line - 1]
+                source = _INVISIBLE.sub(lambda hidden: " " * len(hidden[0]), self._lines[line - 1])
                 start = self._starts[line - 1]
                 item.mark, text = box[1].strip() or " ", text[box.end() :].lstrip()
                 item.box = (start + source.index("[") + 1, start + source.index("]"))

@@ -27,13 +27,13 @@ def stray_boxes(document: Document, units: list[Unit]) -> Iterator[Remark]:
 def _left_open(document: Document) -> Iterator[Remark]:
     """A fence or a comment that is never closed swallows the rest of the file."""
     blocks = document.blocks
-    unclosed = [(fence, "code fence") for fence in blocks.fences if not fence.closed]
-    unclosed += [(comment, "comment") for comment in blocks.comments if "-->" not in comment.text]
-    for block, kind in unclosed:
-        lines = enumerate(document.lines[block.line : block.end - 1], start=block.line + 1)
+    unclosed = [(fence.line, fence.end, "code fence") for fence in blocks.fences if not fence.closed]
+    unclosed += [(note.line, note.end, "comment") for note in blocks.comments if "-->" not in note.text]
+    for start, end, kind in unclosed:
+        lines = enumerate(document.lines[start : end - 1], start=start + 1)
         if hidden := next((number for number, line in lines if _TASK_LIKE.match(line)), None):
             text = f"This {kind} is never closed, so what looks like work on line {hidden} is hidden."
-            yield Remark(text, block.line, mend=f"Close the {kind}.")
+            yield Remark(text, start, mend=f"Close the {kind}.")
 
 
 def _fenced_in(document: Document, units: list[Unit]) -> Iterator[Remark]:

@@ -77,16 +77,19 @@ def chained(tasks: Sequence[Task], side_by_side: Sequence[bool] = ()) -> list[Ta
     it. Where two such runs meet, the second one's first task joins them, so edges stay linear in number.
     """
     result: list[Task] = []
-    before: tuple[str, ...] = ()
-    group: list[str] = []
+    before: list[Task] = []
+    group: list[Task] = []
+    undone: list[Task] = []
     for place, task in enumerate(tasks):
         parallel = bool(side_by_side) and side_by_side[place]
-        joins = group and (not parallel or task.phase != tasks[place - 1].phase)
-        if joins:
-            before, group = tuple(group), []
-        result.append(replace(task, depends_on=tuple(dict.fromkeys((*before, *task.depends_on)))))
+        if group and (not parallel or task.phase != group[-1].phase):
+            before, group = group, []
+        # A task that was ticked out of turn must not cut the chain.
+        undone = [earlier for earlier in before if earlier.status != "done"][-1:] or undone
+        ids = (earlier.id for earlier in (*before, *undone))
+        result.append(replace(task, depends_on=tuple(dict.fromkeys((*ids, *task.depends_on)))))
         if parallel and len(before) <= 1:
-            group.append(task.id)
+            group.append(task)
         else:
-            before = (task.id,)
+            before = [task]
     return result

@@ -40,7 +40,7 @@ def read_plan(root: Path, path: Path, text: str) -> Plan:
     if len(plan.tasks) > MAX_TASKS:
         cause = f"{name} has {len(plan.tasks):,} tasks, more than the limit of {MAX_TASKS:,}."
         raise PlanproofError(cause, "Split it into several plans.")
-    faults = faults_of(plan)
+    faults = faults_of(plan, text)
     if faults and row.strict:
         raise PlanproofError(located(name, faults[0].line, faults[0].text), faults[0].mend)
     asked = () if row.screens_itself else _consents(plan, None if is_json else text)

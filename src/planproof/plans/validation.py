@@ -7,14 +7,26 @@ from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice
 
-from planproof.model.plan import Plan, Remark
+from planproof.model.plan import Plan, Remark, Task
 from planproof.model.text import one_line
 
 _MOST = 50
 
 
-def faults_of(plan: Plan) -> list[Remark]:
-    return [*islice(_unknown_dependencies(plan), _MOST), *_cycle(plan), *islice(_outside_paths(plan), _MOST)]
+def faults_of(plan: Plan, text: str) -> list[Remark]:
+    """`text` is the plan's file."""
+    lines = text.split("\n")
+    unknown, outside = _unknown_dependencies(plan, lines), _outside_paths(plan, lines)
+    return [*islice(unknown, _MOST), *_cycle(plan), *islice(outside, _MOST)]
+
+
+def _line_of(word: str, task: Task, lines: list[str]) -> int | None:
+    """Where a task's opening lines have this word, or else where the task begins."""
+    start = task.line or len(lines)
+    has_word = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)").search
+    return next(
+        (n for n, line in enumerate(lines[start : start + 30], start + 1) if has_word(line)), task.line
+    )
 
 
 def is_outside(path: str) -> bool:
@@ -22,7 +34,7 @@ def is_outside(path: str) -> bool:
     return first in ("", "..", "~", ".git") or bool(re.match(r"[A-Za-z]:[/\\]", path))
 
 
-def _unknown_dependencies(plan: Plan) -> Iterator[Remark]:
+def _unknown_dependencies(plan: Plan, lines: list[str]) -> Iterator[Remark]:
     ids = {task.id for task in plan.tasks}
     for task in plan.tasks:
         for name in (*task.depends_on, *task.after):
@@ -30,7 +42,7 @@ def _unknown_dependencies(plan: Plan) -> Iterator[Remark]:
                 close = get_close_matches(name, list(islice(sorted(ids - {task.id}), 500)), n=1)
                 mend = f"Did you mean {close[0]}?" if close else "Name a task's id, or remove the dependency."
                 text = f"Task {task.id} depends on {one_line(name, 60)}, which is not a task of this plan."
-                yield Remark(text, task.line, mend=mend)
+                yield Remark(text, _line_of(name, task, lines), mend=mend)
 
 
 def _cycle(plan: Plan) -> Iterator[Remark]:
@@ -43,8 +55,8 @@ def _cycle(plan: Plan) -> Iterator[Remark]:
         yield Remark(f"Tasks wait for each other in a cycle: {ring}.", line, mend="Remove one dependency.")
 
 
-def _outside_paths(plan: Plan) -> Iterator[Remark]:
+def _outside_paths(plan: Plan, lines: list[str]) -> Iterator[Remark]:
     for task in plan.tasks:
         for path in filter(is_outside, (*(task.files or ()), *task.changes_tests)):
             text = f"Task {task.id} names {one_line(path)}, which is outside the repository's files."
-            yield Remark(text, task.line, mend="Give paths from the repository's root.")
+            yield Remark(text, _line_of(path, task, lines), mend="Give paths from the repository's root.")

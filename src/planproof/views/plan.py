@@ -26,7 +26,7 @@ def describe_plan(plan: Plan) -> str:
     previous = None
     sizes = Counter(task.phase for task in plan.tasks)
     for task in plan.tasks:
-        if task.phase and task.phase != (previous and previous.phase) and _is_named(task, sizes[task.phase]):
+        if task.phase and task.phase != (previous and previous.phase) and _is_named(task, sizes):
             lines += ["", *_wrapped("== ", task.phase)]
         elif previous is None or (previous.status != "done" and lines[-1].startswith("    ")):
             lines.append("")
@@ -89,9 +89,9 @@ def _remark_document(plan: Plan, remark: Remark) -> dict[str, Any]:
     }
 
 
-def _is_named(task: Task, size: int) -> bool:
-    """False for a phase that only repeats its one task's title."""
-    return size > 1 or not (task.phase or "").endswith(task.title)
+def _is_named(task: Task, sizes: Counter[str | None]) -> bool:
+    """False for a plan's only phase, and for one that repeats its one task's title."""
+    return len(sizes) > 1 and (sizes[task.phase] > 1 or not (task.phase or "").endswith(task.title))
 
 
 def _header(plan: Plan) -> Iterator[str]:
@@ -115,14 +115,13 @@ def _header(plan: Plan) -> Iterator[str]:
 
 
 def _task(task: Task, previous: Task | None) -> Iterator[str]:
-    state = "" if task.status == "pending" else f"[{task.status}] "
-    place = f" (line {task.line})" if task.line else ""
-    yield from _wrapped(
-        f"{one_line(task.id, 40)}  ",
-        f"{state}{one_line(task.title, 200)}{place}".replace("(line ", "(line\xa0"),
-    )
+    label = f"{one_line(task.id, 40)}  "
     if task.status == "done":
+        yield f"{label}[done] {one_line(mask(task.title), _WIDTH - len(label) - 7)}"
         return
+    state = "" if task.status == "pending" else f"[{task.status}] "
+    place = f" (line\xa0{task.line})" if task.line else ""
+    yield from _wrapped(label, f"{state}{one_line(mask(task.title))}{place}")
     kind = (
         "changes nothing; the suite and the checks run" if task.kind == "check" and not task.verify else None
     )
@@ -148,7 +147,7 @@ def _task(task: Task, previous: Task | None) -> Iterator[str]:
         yield from _command(_label("verify"), check)
     for remark in task.criteria:
         place = f" (line\xa0{remark.line})" if remark.line else ""
-        yield from _wrapped(_label("unchecked"), one_line(remark.text, 160) + place)
+        yield from _wrapped(_label("unchecked"), one_line(mask(remark.text), 160) + place)
 
 
 def _needs(task: Task, previous: Task | None) -> str:
@@ -165,7 +164,7 @@ def _label(name: str) -> str:
 def _command(label: str, check: Check) -> list[str]:
     """A command is what is being approved, so it is never shortened or rewrapped."""
     notes = [_EXPECTATIONS[check.expect], check.output and f"must print “{one_line(check.output)}”"]
-    note = ", ".join(filter(None, [*notes, check.line and f"line {check.line}"]))
+    note = ", ".join(filter(None, [*notes, f"line {check.line}" if check.line else ""]))
     indent = " " * len(label)
     first, *rest = check.command.split("\n")
     lines = [f"{label}$ {first}", *(f"{indent}  {line}" for line in rest)]
@@ -192,6 +191,7 @@ def _wrapped(label: str, text: str, hang: int = 0) -> list[str]:
     text = " ".join(filter(None, mask(printable(text)).replace("\n", " ").replace("\t", " ").split(" ")))
     if len(label) + len(text) <= _WIDTH:
         return [label + text.replace("\xa0", " ")]
-    indents = {"initial_indent": label, "subsequent_indent": " " * (len(label) + hang)}
-    lines = textwrap.wrap(text, _WIDTH, break_long_words=False, break_on_hyphens=False, **indents)
+    indent = " " * (len(label) + hang)
+    wrapper = textwrap.TextWrapper(_WIDTH, label, indent, break_long_words=False, break_on_hyphens=False)
+    lines = wrapper.wrap(text)
     return [line.replace("\xa0", " ") for line in lines]

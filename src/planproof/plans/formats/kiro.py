@@ -31,7 +31,7 @@ class Kiro(MarkdownFormat):
     def claims(self, path: Path, text: str) -> bool:
         if path.name.lower() != "tasks.md":
             return False
-        return ".kiro" in path.parts[-5:] or bool(re.search(r"^\s*[-*] _Requirements?: \d", text, re.M))
+        return ".kiro" in path.parts[-5:] or bool(re.search(r"^ *[-*] _Requirements?: \d", text, re.M))
 
     def siblings(self, root: Path, path: Path, document: Document) -> list[Path]:
         return [path.with_name(name) for name in ("requirements.md", "bugfix.md", "design.md")]

@@ -19,6 +19,7 @@ from planproof.plans.unit import Unit
 
 _TASK = labelled("task", "iteration")
 _VALIDATION = r"validation commands"
+_STAYS = "Leave the plan's own file where it is, even where a step says to move it."
 _TEMPLATE = r"development approach|progress tracking|post-completion"
 _NATIVE_FIELD = re.compile(
     r"^### .*\n+[-*+] \**(?:files|depends on|verify|run|tests|checkpoints|review|commit)\**:", re.I | re.M
@@ -51,6 +52,7 @@ class Ralphex(MarkdownFormat):
         return replace(
             plan,
             tasks=tuple(chained(_validated(plan.tasks, checks))),
+            context=f"{plan.context}\n\n{_STAYS}".strip(),
             acceptance=tuple(checks),
             warnings=(*plan.warnings, *unusable),
         )

@@ -53,9 +53,11 @@ class Superpowers(MarkdownFormat):
         complete = _complete(root, plan)
         tasks = [
             replace(task, status="done") if _is_listed(complete, task.id, task.title) else task
-            for task in chained(plan.tasks)
+            for task in plan.tasks
         ]
-        return replace(plan, tasks=tuple(tasks), status_files=(_ledger(plan), f"{_LEDGERS}/.gitignore"))
+        return replace(
+            plan, tasks=tuple(chained(tasks)), status_files=(_ledger(plan), f"{_LEDGERS}/.gitignore")
+        )
 
     def write_back(self, root: Path, plan: Plan, result: RunResult) -> None:
         complete = _complete(root, plan)

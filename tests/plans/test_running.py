@@ -1,0 +1,73 @@
+"""Plans in each format, run to commits through the command line."""
+
+import pytest
+from support.plan_samples import SAMPLES
+from support.shop import GOOD, NO_SUITE, TAX, TEST_TAX, UNATTENDED, module
+
+from planproof.plans.load import load_plan
+
+TASKS = "specs/001-tax/tasks.md"
+
+
+@pytest.mark.parametrize("format", SAMPLES)
+def test_each_format_runs_to_commits_and_a_second_run_finds_nothing_to_do(shop, format):
+    path, text, ids = SAMPLES[format]
+    shop.commit({path: text, "planproof.toml": NO_SUITE})
+    shop.script({f"{id}:implement": [{"write": module(n)}] for n, id in enumerate(ids, 1)})
+    result = shop.cli("run", "--json", "--agent-cmd", shop.agent, *UNATTENDED)
+    assert (result.code, result.json["format"], result.statuses) == (0, format, ["done", "done"]), result
+    assert shop.run(*UNATTENDED, plan=path).code == 0
+    assert (len(shop.landed(result.json["branch"])), len(shop.calls())) == (2, 2)
+    assert shop.git("status", "--porcelain") == (
+        "?? scripts/ralph/progress.txt" if format == "ralph-prd" else ""
+    )
+
+    shop.git("checkout", "-q", "--detach", result.json["branch"])
+    assert [task.status for task in load_plan(shop.repo, path, cwd=shop.repo).tasks] == ["done", "done"]
+
+
+def test_failing_tests_land_with_the_task_that_makes_them_pass(shop):
+    shop.commit({"plan.md": "- [ ] Write failing tests for the tax\n- [ ] Implement the tax\n"})
+    turns = {"1": {"tests/test_tax.py": TEST_TAX}, "2": {"shop/tax.py": TAX}}
+    shop.script({f"{id}:implement": [{"write": files}] for id, files in turns.items()})
+    result = shop.run(*UNATTENDED)
+    assert (result.code, result.statuses, len(shop.landed())) == (0, ["done", "done"], 1), result
+
+
+@pytest.mark.parametrize(("wanted", "status"), [("tax", "done"), ("missing", "failed")])
+def test_a_check_task_runs_its_command_and_no_agent(shop, wanted, status):
+    text = f"- [ ] Add the tax\n- [ ] Run `test -f shop/{wanted}.py` - must pass\n"
+    shop.commit({"plan.md": text, "planproof.toml": NO_SUITE})
+    shop.script({"1:implement": [{"write": GOOD}]})
+    assert shop.run(*UNATTENDED).statuses == ["done", status]
+    assert [call["task"] for call in shop.calls()] == ["1"]
+
+
+def test_a_manual_task_waits_for_a_person(shop):
+    shop.commit(
+        {"plan.md": "- [ ] Add the tax\n- [ ] Check the receipt by hand\n", "planproof.toml": NO_SUITE}
+    )
+    shop.script({"1:implement": [{"write": GOOD}]})
+    result = shop.run(*UNATTENDED)
+    assert (result.code, result.statuses) == (3, ["done", "waiting"]), result
+    assert shop.cli("approve").code == 0
+    assert (shop.run(*UNATTENDED).statuses, len(shop.calls())) == (["done", "done"], 1)
+
+
+def test_a_phase_is_verified_and_committed_as_one(shop):
+    shop.commit(
+        {TASKS: "## Phase 1: Core\n- [ ] T001 Add m1\n- [ ] T002 [P] Add m2\n", "planproof.toml": NO_SUITE}
+    )
+    shop.script({f"T00{n}:implement": [{"write": module(n)}] for n in (1, 2)})
+    result = shop.run(*UNATTENDED, plan=TASKS)
+    assert (result.code, len(shop.calls()), len(shop.landed("planproof/001-tax"))) == (0, 2, 1), result
+    assert shop.git("show", f"planproof/001-tax:{TASKS}").count("[X]") == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("# Plan\n\nSoon.\n", "no tasks"), ("## Task T1: A\n- Verfy: `true`\n", "Verfy")]
+)
+def test_no_agent_starts_on_a_plan_with_no_tasks_or_a_fault(shop, text, cause):
+    shop.commit({"plan.md": text})
+    result = shop.run(*UNATTENDED)
+    assert (result.code, shop.calls()) == (2, []) and cause in result.err, result

@@ -1,0 +1,110 @@
+"""One small plan in each format that is not a workflow. Each has two tasks, which write `m1` and `m2`."""
+
+import json
+from typing import NamedTuple
+
+from planproof.plans.load import load_plan
+
+
+class Sample(NamedTuple):
+    path: str
+    text: str
+    ids: tuple[str, str]
+
+
+def _json(value):
+    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+
+
+def _story(n):
+    criteria = [f"times(3) is {3 * (n + 1)}"]
+    return {
+        "id": f"US-00{n}",
+        "title": f"Add café {n}",
+        "acceptanceCriteria": criteria,
+        "priority": n,
+        "passes": False,
+    }
+
+
+def _master_task(n):
+    subtasks = [{"id": 1, "title": "Write it", "status": "pending"}]
+    return {
+        "id": n,
+        "title": f"Add café {n}",
+        "status": "pending",
+        "dependencies": [1] * (n - 1),
+        "subtasks": subtasks,
+    }
+
+
+def _superpowers_task(n):
+    return (
+        f"### Task {n}: Add café {n}\n\n"
+        f"**Files:**\n- Create: `shop/m{n}.py`\n- Test: `tests/test_m{n}.py`\n\n"
+        f"- [ ] **Step 1: Write it**\n\n- [ ] **Step 2: Commit**\n\n"
+        f'```bash\ngit add shop/m{n}.py\ngit commit -m "feat: add m{n}"\n```\n\n'
+    )
+
+
+SAMPLES = {
+    "native": Sample(
+        "plan.md",
+        "# Plan: Café\n\n## Task T1: Add café 1\n- Files: `shop/m1.py`, `tests/test_m1.py`\n\n"
+        "- [ ] Write it\n\n## Task T2: Add café 2\n- Depends on: T1\n\n- [ ] Write it\n",
+        ("T1", "T2"),
+    ),
+    "spec-kit": Sample(
+        "specs/001-cafe/tasks.md",
+        "# Tasks: Café\n\n## Phase 1: Setup\n\n- [ ] T001 Add café 1 in shop/m1.py\n\n"
+        "## Phase 2: Core\n\n- [ ] T002 [P] [US1] Add café 2 in shop/m2.py\n",
+        ("T001", "T002"),
+    ),
+    "superpowers": Sample(
+        "docs/superpowers/plans/2026-01-05-cafe.md",
+        "# Café\n\n> **For agents:** use superpowers:executing-plans.\n\n"
+        + _superpowers_task(1)
+        + _superpowers_task(2),
+        ("1", "2"),
+    ),
+    "ralphex": Sample(
+        "docs/plans/cafe.md",
+        "# Café\n\n## Validation Commands\n- `test -d shop`\n\n"
+        "### Task 1: Add café 1\n- [ ] write it\n- [ ] test it\n\n### Task 2: Add café 2\n- [ ] write it\n",
+        ("1", "2"),
+    ),
+    "ralph-prd": Sample(
+        "scripts/ralph/prd.json",
+        _json({"project": "Café", "branchName": "ralph/cafe", "userStories": [_story(1), _story(2)]}),
+        ("US-001", "US-002"),
+    ),
+    "taskmaster": Sample(
+        ".taskmaster/tasks/tasks.json",
+        _json({"master": {"tasks": [_master_task(1), _master_task(2)], "metadata": {}}}),
+        ("1", "2"),
+    ),
+    "kiro": Sample(
+        ".kiro/specs/cafe/tasks.md",
+        "# Implementation Plan\n\n- [ ] 1. Add café 1\n  - [ ] 1.1 Write it\n    - _Requirements: 1.1_\n\n"
+        "- [ ] 2. Add café 2\n  - _Requirements: 1.2_\n",
+        ("1", "2"),
+    ),
+    "openspec": Sample(
+        "openspec/changes/add-cafe/tasks.md",
+        "## 1. First\n\n- [ ] 1.1 Add café 1\n\n## 2. Second\n\n- [ ] 2.1 Add café 2\n",
+        ("1.1", "2.1"),
+    ),
+}
+
+
+def write(root, files):
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def read(root, content, format="native", beside=None):
+    """Load this text from the usual place of a format."""
+    path = SAMPLES[format].path
+    write(root, {path: content} | (beside or {}))
+    return load_plan(root, path, cwd=root)
