@@ -1,7 +1,7 @@
 """Finds one run's tests in another."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from planproof.gates.paths import covered
 from planproof.model.evidence import CaseResult, SuiteRun
@@ -12,7 +12,9 @@ class Cases:
 
     def __init__(self, run: SuiteRun) -> None:
         self.by_id = {case.id: case for case in run.cases or ()}
-        self._wholes = {id: case for id, case in self.by_id.items() if not case.name and "::" not in id}
+        self._wholes = {
+            id: case for id, case in self.by_id.items() if "::" not in id and case.outcome != "passed"
+        }
 
     def having(self, outcome: str) -> list[CaseResult]:
         return [case for case in self.by_id.values() if case.outcome == outcome]
@@ -22,8 +24,14 @@ class Cases:
         if case.id in self.by_id or not self._wholes:
             return self.by_id.get(case.id)
         owner = case.id.partition("::")[0]
-        holders = (whole for id, whole in self._wholes.items() if owner == id or owner.startswith(f"{id}/"))
-        return next((whole for whole in holders if whole.outcome != "passed"), None)
+        return self._wholes.get(owner) or next(self._folders_around(case, owner), None)
+
+    def _folders_around(self, case: CaseResult, owner: str) -> Iterator[CaseResult]:
+        for id, whole in self._wholes.items():
+            # A folder of files fails as one, but a package in another package's folder stands alone.
+            stands_for_all = len(self.by_id) == 1 or owner == case.file
+            if stands_for_all and (id == "." or owner.startswith(f"{id}/")):
+                yield whole
 
     def fails(self, case: CaseResult) -> bool:
         fate = self.fate_of(case)

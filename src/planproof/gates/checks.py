@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from posixpath import relpath
 
-from planproof.gates.evidence import BASE, CANDIDATE, Evidence, label, within
+from planproof.gates.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
+from planproof.gates.paths import declares_dependencies
+from planproof.gates.settings import OF_CHECKS, restored
 from planproof.gates.subject import Subject
-from planproof.gates.wording import ending, gravest
+from planproof.gates.wording import ending, found, gravest
 from planproof.model.config import Project
 from planproof.model.evidence import Completed
 from planproof.model.judgement import Finding, GateResult
@@ -21,6 +23,7 @@ def checks(subject: Subject, evidence: Evidence) -> GateResult:
 
 def _judged(project: Project, subject: Subject, evidence: Evidence) -> Iterator[GateResult]:
     outcomes = evidence.commands(project, project.checks, CANDIDATE)
+    yield from _under_old_settings(project, subject, evidence, outcomes)
     for index, (command, done) in enumerate(zip(project.checks, outcomes, strict=True)):
         name = f"`{label(project, command)}`"
         if done.ok:
@@ -33,6 +36,26 @@ def _judged(project: Project, subject: Subject, evidence: Evidence) -> Iterator[
         new = _new_complaints(project, subject, before, done)
         aside = f", and has {counted(len(new), 'new complaint')}" if new else ""
         yield GateResult("checks", "unchecked", f"{name} {ending(done)}, as it did at the base{aside}", new)
+
+
+def _under_old_settings(
+    project: Project, subject: Subject, evidence: Evidence, outcomes: Sequence[Completed]
+) -> Iterator[GateResult]:
+    """A check may pass only because the change has loosened it."""
+    settings = restored(subject.files, OF_CHECKS, project, project.checks)
+    # A manifest is listed for its dependencies' sake, which is no leave to loosen a check.
+    meant = {path for path in subject.task.files or () if not declares_dependencies(path)}
+    if not settings.keys() - meant or all(file.path in settings for file in subject.files):
+        return
+    strict = evidence.commands(project, project.checks, Trial(overlay=settings))
+    for index, command in enumerate(project.checks):
+        if (
+            outcomes[index].ok
+            and not strict[index].ok
+            and evidence.commands(project, project.checks, BASE)[index].ok
+        ):
+            text = f"`{label(project, command)}` passes only with the changes to this file"
+            yield found("checks", "flag", [Finding(text, path) for path in settings], strict[index].output)
 
 
 def _new_complaints(

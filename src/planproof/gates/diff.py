@@ -30,6 +30,8 @@ class ChangedFile:
     path: str
     old: bytes | None
     new: bytes | None
+    is_link: bool = False
+    """A symbolic link or a submodule, on either side."""
 
     @property
     def is_test(self) -> bool:

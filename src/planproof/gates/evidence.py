@@ -33,6 +33,9 @@ class Evidence(Protocol):
     @property
     def projects(self) -> tuple[Project, ...]: ...
 
+    def read(self, paths: Sequence[str]) -> list[bytes | None]:
+        """These files of the candidate."""
+
     def suite(self, project: Project, trial: Trial) -> SuiteRun: ...
 
     def amend(self, project: Project, run: SuiteRun) -> None:

@@ -4,6 +4,7 @@ from planproof.gates.diff import ChangedFile, is_test_path
 from planproof.gates.evidence import Evidence
 from planproof.gates.paths import covered, declares_dependencies, locks
 from planproof.gates.subject import Subject
+from planproof.gates.syntax.tests import tests_in
 from planproof.gates.wording import listed
 from planproof.model.judgement import Finding, GateResult
 
@@ -50,8 +51,6 @@ def _may_add_tests(subject: Subject) -> bool:
 def _only_grows(file: ChangedFile) -> bool:
     if file.old is None or file.new is None:
         return file.old is None
-    from planproof.gates.syntax.tests import tests_in
-
     # Whether the tests that it held were spared is another gate's question.
     return len(tests_in(file.path, file.new) or ()) > len(tests_in(file.path, file.old) or ())
 

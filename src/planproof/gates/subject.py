@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from planproof.gates.diff import ChangedFile
+from planproof.gates.edits import Edits
 from planproof.model.plan import Plan, Task
 from planproof.model.policy import Policy, TestsMode
 
@@ -18,6 +20,8 @@ class Subject:
     stage: Literal["red", "green"] = "green"
     frozen: tuple[ChangedFile, ...] = ()
     """The work as it stood when its tests were frozen."""
+    since_frozen: tuple[ChangedFile, ...] = ()
+    """Those of its files that have changed since, with the frozen version as the old one."""
     red: tuple[str, ...] = ()
     """The tests that were proven red then."""
     related_tests: Callable[[], Iterable[tuple[str, bytes]]] = tuple
@@ -28,6 +32,10 @@ class Subject:
         if self.task.kind not in ("change", "red"):
             return "optional"
         return self.task.tests or self.policy.tests
+
+    @cached_property
+    def edits(self) -> Edits:
+        return Edits(self.files)
 
     def file(self, path: str | None) -> ChangedFile | None:
         return next((file for file in self.files if file.path == path), None)

@@ -6,16 +6,21 @@ from planproof.gates.change import change
 from planproof.gates.checks import checks
 from planproof.gates.commands import criteria, verify
 from planproof.gates.evidence import Evidence
+from planproof.gates.frozen import now_green, unaltered
+from planproof.gates.new_tests import new_tests
+from planproof.gates.old_tests import old_tests
+from planproof.gates.red import red
 from planproof.gates.rules import rules
 from planproof.gates.scope import scope
 from planproof.gates.secrets import secrets
 from planproof.gates.subject import Subject
 from planproof.gates.suite import suite
 from planproof.gates.suspicious import suspicious
-from planproof.model.judgement import GateResult
+from planproof.gates.type_coverage import type_coverage
+from planproof.model.judgement import GateResult, Proof
 
-Gate = Callable[[Subject, Evidence], GateResult | list[GateResult] | None]
-"""Gives None when it has nothing to say about this change."""
+Gate = Callable[[Subject, Evidence], GateResult | list[GateResult] | Proof | None]
+"""Gives None when it has nothing to say about this change, and a Proof when it also names tests."""
 
 
 def _secrets(subject: Subject, evidence: Evidence) -> GateResult:
@@ -27,10 +32,14 @@ def _suspicious(subject: Subject, evidence: Evidence) -> GateResult:
 
 
 ROUNDS: dict[str, tuple[tuple[Gate, ...], ...]] = {
-    "red": ((change, scope, rules, _secrets),),
+    "red": (
+        (change, scope, rules, _secrets),
+        (red,),
+    ),
     "green": (
-        (change, scope, rules, _secrets, _suspicious),
-        (checks, verify, criteria),
+        (change, scope, rules, _secrets, unaltered, _suspicious),
+        (checks, type_coverage, verify, criteria),
         (suite,),
+        (old_tests, now_green, new_tests),
     ),
 }

@@ -2,6 +2,7 @@
 
 from planproof.gates.commands import expected
 from planproof.gates.suite import final_suite
+from planproof.model.judgement import Proof
 from planproof.model.steps import Finish, Verified
 from planproof.steps.bench import Bench
 from planproof.steps.lab import Lab
@@ -11,4 +12,4 @@ from planproof.steps.verify import proof_of
 def finish(step: Finish, bench: Bench) -> Verified:
     lab = Lab(bench, step.epoch, step.commit)
     gates = [*expected("acceptance", bench.rules.plan.acceptance, lab), final_suite(lab, step.known_failing)]
-    return Verified(proof_of(gates, lab))
+    return Verified(proof_of([Proof(tuple(gates))], lab))

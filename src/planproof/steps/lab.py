@@ -54,6 +54,9 @@ class Lab:
         pinned = {project.dir: project for project in self._at_base if project.test}
         return tuple(({project.dir: project for project in self._detected("candidate")} | pinned).values())
 
+    def read(self, paths: Sequence[str]) -> list[bytes | None]:
+        return self._bench.workspace.repository.read(f"{self._commits['candidate']}:{path}" for path in paths)
+
     def suite(self, project: Project, trial: Trial) -> SuiteRun:
         if trial.side == "base" and project not in self._at_base:
             return SuiteRun(_NOT_THERE_YET, cases=())

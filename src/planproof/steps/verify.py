@@ -1,57 +1,89 @@
 """Runs the gates on a candidate."""
 
 from collections.abc import Iterable
+from concurrent.futures import Executor, ThreadPoolExecutor
 
-from planproof.gates.diff import ChangedFile
+from planproof.gates import trials
+from planproof.gates.evidence import CANDIDATE
 from planproof.gates.reruns import failing
 from planproof.gates.subject import Subject
-from planproof.gates.table import ROUNDS
+from planproof.gates.suite import suite
+from planproof.gates.table import ROUNDS, Gate
 from planproof.model.judgement import Finding, GateResult, Proof, having
-from planproof.model.secrets import mask
-from planproof.model.steps import Change, Verified, Verify
+from planproof.model.secrets import mask, values_in
+from planproof.model.steps import Verified, Verify
 from planproof.model.text import one_line, printable, trimmed
 from planproof.steps.bench import Bench
 from planproof.steps.lab import CandidateSetupError, Lab
-from planproof.workspace.repository import Repository
+from planproof.steps.subjects import subject_of
 
 _MOST_FINDINGS = 50
 
 
 def verify(step: Verify, bench: Bench) -> Verified:
-    repository, rules = bench.workspace.repository, bench.rules
-    subject = Subject(step.task, rules.plan, rules.policy, _files(repository, step.change), step.stage)
+    subject = subject_of(step, bench.rules, bench.workspace.repository)
     lab = Lab(bench, step.epoch, step.commit, step.change.base)
-    gates: list[GateResult] = []
+    test_jobs = bench.workspace.config.test_jobs
+    parts: list[Proof] = []
+    threads = ThreadPoolExecutor(test_jobs)
     try:
-        for round in ROUNDS[step.stage]:
-            for gate in round:
-                said = gate(subject, lab)
-                gates += said if isinstance(said, list) else [said] if said else []
-            if having("fail", gates) and not step.thorough:
+        for gates in ROUNDS[step.stage]:
+            if suite in gates and test_jobs > 1:
+                _start_early(subject, lab, threads)
+            parts += (_asked(gate, subject, lab) for gate in gates)
+            if not step.thorough and any(having("fail", part.gates) for part in parts):
                 break
     except CandidateSetupError as error:
-        gates.append(GateResult("setup", "fail", error.cause.partition("\n")[0], output=error.cause))
-    return Verified(proof_of(gates, lab))
+        cause = error.cause.partition("\n")[0].removesuffix(":")
+        parts.append(Proof((GateResult("setup", "fail", cause, output=error.cause),)))
+    finally:
+        threads.shutdown(cancel_futures=True)
+    return Verified(proof_of(parts, lab, _secrets_in(subject) if _leaks(parts) else ()))
 
 
-def proof_of(gates: Iterable[GateResult], lab: Lab) -> Proof:
+def _start_early(subject: Subject, lab: Lab, threads: Executor) -> None:
+    """The gates find these runs done or under way. One that raises is run again by the gate that needs it."""
+    projects = [project for project in lab.projects if project.test]
+    for project in projects:
+        threads.submit(lab.suite, project, CANDIDATE)
+    for project in projects:
+        for trial in trials.likely(subject, project):
+            threads.submit(lab.suite, project, trial)
+
+
+def _asked(gate: Gate, subject: Subject, lab: Lab) -> Proof:
+    said = gate(subject, lab)
+    if isinstance(said, Proof):
+        return said
+    return Proof(tuple(said) if isinstance(said, list) else (said,) if said else ())
+
+
+def _leaks(parts: list[Proof]) -> bool:
+    return any(gate.name == "secrets" for part in parts for gate in having("fail", part.gates))
+
+
+def _secrets_in(subject: Subject) -> tuple[str, ...]:
+    """A failing test may print one of these without the context that gives it away."""
+    texts = (file.new.decode(errors="replace") for file in subject.files if file.new and not file.is_binary)
+    return tuple(value for text in texts for value in values_in(text))
+
+
+def proof_of(parts: list[Proof], lab: Lab, secrets: Iterable[str] = ()) -> Proof:
     return Proof(
-        tuple(map(_presentable, gates)),
+        tuple(_presentable(gate, tuple(secrets)) for part in parts for gate in part.gates),
+        red_to_green=tuple(id for part in parts for id in part.red_to_green),
         failing=tuple(id for project, run in lab.runs.items() for id in failing(project, run)),
         flaky=tuple(id for run in lab.runs.values() for id in run.flaky),
+        already_green=any(part.already_green for part in parts),
     )
 
 
-def _presentable(gate: GateResult) -> GateResult:
-    findings = [Finding(one_line(mask(each.text), 400), each.file, each.line) for each in gate.findings]
-    if len(findings) > _MOST_FINDINGS:
-        findings[_MOST_FINDINGS:] = [Finding(f"and {len(findings) - _MOST_FINDINGS} more")]
-    output = trimmed(printable(mask(gate.output)).strip())
-    return GateResult(gate.name, gate.result, one_line(mask(gate.detail), 400), tuple(findings), output)
+def _presentable(gate: GateResult, secrets: tuple[str, ...]) -> GateResult:
+    def short(text: str) -> str:
+        return one_line(mask(text, secrets), 400)
 
-
-def _files(repository: Repository, change: Change) -> tuple[ChangedFile, ...]:
-    changes = repository.changes(change.base, change.tree)
-    ids = [id for each in changes for id in (each.old_id, each.new_id) if id]
-    blobs: dict[str | None, bytes | None] = dict(zip(ids, repository.read(ids), strict=True))
-    return tuple(ChangedFile(each.path, blobs.get(each.old_id), blobs.get(each.new_id)) for each in changes)
+    findings = [Finding(short(each.text), each.file, each.line) for each in gate.findings[:_MOST_FINDINGS]]
+    if (more := len(gate.findings) - _MOST_FINDINGS) > 0:
+        findings.append(Finding(f"and {more} more"))
+    output = trimmed(printable(mask(gate.output, secrets)).strip())
+    return GateResult(gate.name, gate.result, short(gate.detail), tuple(findings), output)

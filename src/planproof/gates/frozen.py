@@ -1,0 +1,96 @@
+"""Tests that were proven red stay as they were, and now pass."""
+
+from collections.abc import Iterator
+
+from planproof.gates import trials
+from planproof.gates.cases import Cases
+from planproof.gates.edits import Edits, Written, is_hook, is_reformatted
+from planproof.gates.evidence import CANDIDATE, Evidence, Overlay, Trial, within
+from planproof.gates.subject import Subject
+from planproof.gates.wording import found, messages
+from planproof.model.config import Project
+from planproof.model.judgement import Finding, GateResult, Result
+
+NAME = "frozen tests"
+_ADVICE = "Put the tests back as they were. If one is wrong, say so instead of editing it."
+
+
+def unaltered(subject: Subject, evidence: Evidence) -> GateResult | None:
+    """Says something only when reading shows an alteration. `now_green` has the last word otherwise."""
+    findings = list(_alterations(subject))
+    return found(NAME, _gravity(subject), findings, _ADVICE) if findings else None
+
+
+def now_green(subject: Subject, evidence: Evidence) -> GateResult | None:
+    if not subject.frozen or any(_alterations(subject)):
+        return None
+    frozen = Edits(subject.frozen).fresh
+    # What a frozen test relies on may have been edited instead: a constant, a fixture, a data file.
+    edited = [file for file in Edits(subject.since_frozen).test_side if not is_reformatted(file)]
+    kept = {file.path for file in subject.frozen}
+    hooks = [file for file in subject.edits.test_side if is_hook(file.path) and file.path not in kept]
+    as_frozen = trials.tests_as_they_were(edited)
+    tries: list[tuple[Overlay, Result, str]] = [({}, _gravity(subject), "")]
+    if edited:
+        tries.append((as_frozen, _gravity(subject), " as it was frozen"))
+    if hooks:
+        without = f" without the later changes to {hooks[0].path}"
+        tries.append((as_frozen | trials.tests_as_they_were(hooks), "flag", without))
+    for overlay, result, how in tries:
+        for project in (project for project in evidence.projects if project.test):
+            unmet, output = _unmet(subject, evidence, project, frozen, overlay)
+            if unmet:
+                findings = [Finding(f"{id} was proven red, and does not pass{how}") for id in unmet]
+                return found(NAME, result, findings, output)
+    return GateResult(NAME, "pass", "the tests that were written first are unaltered")
+
+
+def _gravity(subject: Subject) -> Result:
+    return "fail" if subject.tests_mode == "first" else "flag"
+
+
+def _alterations(subject: Subject) -> Iterator[Finding]:
+    changed = {file.path for file in subject.since_frozen}
+    # Tests that moved to another file are looked for there, too.
+    now = [*Edits(subject.since_frozen).new, *subject.edits.new]
+    for frozen in Edits(subject.frozen).fresh if changed else ():
+        if frozen.path in changed and not any(_is_same(each, frozen) for each in now):
+            there = next((each for each in now if each.place == frozen.place), None)
+            text = f"{frozen.test.name} was {'changed' if there else 'removed'} after it was frozen"
+            yield Finding(text, frozen.path, (there or frozen).test.line)
+
+
+def _is_same(now: Written, frozen: Written) -> bool:
+    new, old = now.test, frozen.test
+    alike = (new.name, new.fingerprint, new.marks) == (old.name, old.fingerprint, old.marks)
+    return alike and not new.lost_from(old)
+
+
+def _unmet(
+    subject: Subject, evidence: Evidence, project: Project, frozen: list[Written], overlay: Overlay
+) -> tuple[list[str], str]:
+    files = within(project, (each.path for each in frozen))
+    red = [id for id in subject.red if within(project, [id])]
+    if not files and not red:
+        return [], ""
+    run = evidence.suite(project, Trial(overlay=overlay, files=files) if overlay else CANDIDATE)
+    if run.cases is None:
+        return ([] if run.completed.ok or not overlay else red), run.completed.output
+    cases = Cases(run)
+    unmet = [id for id in red if not _passes(id, cases, frozen, moved=not overlay)]
+    return unmet, messages([case for case in cases.having("failed") if case.file in files])
+
+
+def _passes(id: str, cases: Cases, frozen: list[Written], *, moved: bool) -> bool:
+    if id in cases.by_id:
+        return cases.by_id[id].outcome == "passed"
+    if "::" not in id:  # a file that could not load, so its tests' ids were not known
+        own = [case for case in cases.by_id.values() if any(each.is_run_as(case) for each in frozen)]
+        return not any(case.outcome == "failed" for case in own)
+    # Its parameters' ids may be unstable, or it may have moved.
+    stem = id.partition("[")[0]
+    stems = (case.id.partition("[")[0] for case in cases.having("passed"))
+    tail = stem.rpartition("::")[2]
+    return any(other == stem or (moved and other.endswith(f"::{tail}")) for other in stems) and (
+        "[" not in id or not any(case.id.startswith(f"{stem}[") for case in cases.having("failed"))
+    )

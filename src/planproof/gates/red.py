@@ -1,0 +1,133 @@
+"""Tests that were written first fail on the base's source."""
+
+import re
+
+from planproof.gates import trials
+from planproof.gates.cases import Cases
+from planproof.gates.edits import Written, is_hook, is_unreadable
+from planproof.gates.evidence import BASE, Evidence, Trial, label, within
+from planproof.gates.subject import Subject
+from planproof.gates.wording import ending, found, listed, messages
+from planproof.model.config import Project
+from planproof.model.evidence import CaseResult, SuiteRun
+from planproof.model.judgement import Finding, GateResult, Proof
+from planproof.model.text import counted
+
+NAME = "red"
+_IMPORTS_A_HELPER = re.compile(rb"(?im)^\s*(?:from|import|use)\b.*(?:tests?[./]|help|support|util|common)")
+_ALREADY_GREEN = Proof(
+    (GateResult(NAME, "fail", "the new tests already pass, so they do not describe what is missing"),),
+    already_green=True,
+)
+
+
+def red(subject: Subject, evidence: Evidence) -> Proof:
+    written = [file.path for file in subject.edits.test_side if file.new]
+    if not written:
+        return _said(GateResult(NAME, "fail", "no test was written"))
+    projects = [project for project in evidence.projects if project.test and within(project, written)]
+    if not projects:
+        return _said(GateResult(NAME, "unchecked", "there is no test command to run the new tests with"))
+    proofs = [_judged(subject, evidence, project) for project in projects]
+    best = min(proofs, key=lambda proof: ("pass", "unchecked", "fail").index(proof.gates[0].result))
+    ids = tuple(id for proof in proofs for id in proof.red_to_green)
+    return Proof(best.gates, red_to_green=ids, already_green=best.already_green)
+
+
+def _said(gate: GateResult) -> Proof:
+    return Proof((gate,))
+
+
+def _judged(subject: Subject, evidence: Evidence, project: Project) -> Proof:
+    edits = subject.edits
+    # New cases may come from a table or a data file, and then any test could have them.
+    narrow = all(file.path in edits.holders or is_hook(file.path) or not file.new for file in edits.test_side)
+    files = within(project, (each.path for each in edits.new)) if narrow else ()
+    run = evidence.suite(project, Trial(overlay=trials.without_source(subject), files=files))
+    base, name = evidence.suite(project, BASE), label(project, project.test or "")
+    if run.completed.timed_out:
+        return _said(GateResult(NAME, "fail", f"`{name}` ran out of time", output=run.completed.output))
+    if run.forged and not base.forged:
+        return _said(found(NAME, "fail", [Finding(sign) for sign in run.forged]))
+    if run.cases is None:
+        return _without_report(subject, name, base, run)
+
+    before = Cases(base)
+    fresh = [case for case in run.cases if _is_fresh(subject, case, before)]
+    failed = [case for case in fresh if case.outcome == "failed"]
+    if not failed:
+        ran = any(case.outcome == "passed" for case in fresh)
+        return (
+            _ALREADY_GREEN
+            if ran
+            else _said(GateResult(NAME, "fail", "no new test ran", output=run.completed.output))
+        )
+    if fault := _fault(subject, failed):
+        return _said(fault)
+    loading = all(case.cause == "load" for case in failed)
+    reason = "for want of the code under test" if loading else "without the implementation"
+    count = len(edits.fresh) if loading and edits.fresh and not any(c.name for c in failed) else len(failed)
+    detail = f"{counted(count, 'new test')} failing {reason}: {listed(case.id for case in failed)}"
+    gate = GateResult(NAME, "pass", detail, _source_edits(subject), messages(failed))
+    return Proof((gate,), red_to_green=tuple(case.id for case in failed))
+
+
+def _is_fresh(subject: Subject, case: CaseResult, before: Cases) -> bool:
+    if before.fate_of(case) is None or any(
+        each in subject.edits.fresh for each in subject.edits.written(case)
+    ):
+        return True
+    return case.outcome == "failed" and not before.fails(case)
+
+
+def _fault(subject: Subject, failed: list[CaseResult]) -> GateResult | None:
+    """A red that no implementation could turn into proof."""
+    for case in failed:
+        file = subject.file(case.file)
+        if (
+            file
+            and not case.name
+            and is_unreadable(file)
+            and re.search("(?:Syntax|Indentation)Error", case.message)
+        ):
+            return GateResult(NAME, "fail", f"{file.path} has a syntax error", output=case.message)
+    fresh = subject.edits.fresh
+    if any(case.cause == "crash" for case in failed) or any(_may_assert(subject, each) for each in fresh):
+        return None
+    if not fresh:
+        readable = not any(map(is_unreadable, subject.edits.test_side))
+        only_loading = all(not case.name for case in failed)
+        return GateResult(NAME, "fail", "no new test was written") if readable and only_loading else None
+    if any(case.cause == "assertion" for case in failed) and not all(each.test.assertions for each in fresh):
+        return None
+    findings = [Finding(f"{e.test.name} has no assertion that can fail", e.path, e.test.line) for e in fresh]
+    return found(NAME, "fail", findings)
+
+
+def _may_assert(subject: Subject, written: Written) -> bool:
+    """A helper in another file may assert for it. Blanking will tell, once there is something to blank."""
+    file, test = subject.file(written.path), written.test
+    if test.assertions:
+        return test.can_fail
+    inherits = any(call.startswith(("self.", "this.")) for call in test.calls)
+    has_fixtures = any(is_hook(each.path) for each in subject.files)
+    return inherits or has_fixtures or bool(file and _IMPORTS_A_HELPER.search(file.new or b""))
+
+
+def _without_report(subject: Subject, name: str, base: SuiteRun, run: SuiteRun) -> Proof:
+    done = run.completed
+    if done.ok and base.runner:
+        return _said(GateResult(NAME, "fail", f"`{name}` ended without a report", output=done.output))
+    if done.ok:
+        return _ALREADY_GREEN
+    if base.cases is None and not base.completed.ok:
+        return _said(GateResult(NAME, "unchecked", f"`{name}` {ending(done)}, as it did at the base"))
+    detail = f"`{name}` {ending(done)} without the implementation, going by its exit code alone"
+    return Proof(
+        (GateResult(NAME, "pass", detail, _source_edits(subject), done.output),), red_to_green=(name,)
+    )
+
+
+def _source_edits(subject: Subject) -> tuple[Finding, ...]:
+    text = "is no test, so it was set aside for this proof"
+    return tuple(Finding(text, path) for path in trials.without_source(subject))

@@ -1,0 +1,63 @@
+"""The project's type checker reads the files that the task is about: it must notice an error put there."""
+
+import re
+import shlex
+from posixpath import relpath
+
+from planproof.gates.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
+from planproof.gates.subject import Subject
+from planproof.gates.wording import ending, gravest, listed
+from planproof.model.config import Project
+from planproof.model.judgement import GateResult
+
+NAME = "types"
+_CHECKER = re.compile(r"\b(?:mypy|(?:based)?pyright|ty check|pyrefly check)\b")
+_PLANTED = b'\n\nplanted_error: int = "text"\n'
+_NOTICED = re.compile(r"\b(?:str|Literal)\b.*\bint\b|\bint\b.*\bstr\b")
+
+
+def type_coverage(subject: Subject, evidence: Evidence) -> GateResult | None:
+    wanted = subject.task.types_cover
+    contents = {
+        path: data for path, data in zip(wanted, evidence.read(wanted), strict=True) if data is not None
+    }
+    if not contents:
+        return None
+    results = (
+        _judged(project, {path: contents[path] + _PLANTED for path in paths}, evidence)
+        for project in evidence.projects
+        if (paths := within(project, contents))
+    )
+    return gravest(results) or GateResult(NAME, "unchecked", "no project holds these files")
+
+
+def _judged(project: Project, planted: dict[str, bytes], evidence: Evidence) -> GateResult:
+    missed = _missed(project, project.checks, planted, evidence)
+    if not missed:
+        return GateResult(NAME, "pass", f"the type checker covers {listed(planted)}")
+    checker = next((command for command in project.checks if _CHECKER.search(command)), None)
+    if checker is None:
+        return GateResult(
+            NAME, "unchecked", f"none of the project's checks reads the types in {listed(missed)}"
+        )
+    # The checks are pinned, so it falls to us to point the checker at these files.
+    wider = f"{checker} {shlex.join(relpath(path, project.dir) for path in missed)}"
+    name = f"`{label(project, wider)}`"
+    if still := _missed(project, (wider,), {path: planted[path] for path in missed}, evidence):
+        return GateResult(NAME, "fail", f"the type checker does not cover {listed(still)}, even as {name}")
+    (done,) = evidence.commands(project, [wider], CANDIDATE)
+    if done.ok:
+        return GateResult(NAME, "pass", f"{name} passes")
+    (before,) = evidence.commands(project, [wider], BASE)
+    if not before.ok and done.output.count("error") <= before.output.count("error"):
+        return GateResult(NAME, "unchecked", f"{name} {ending(done)}, as it did at the base")
+    return GateResult(NAME, "fail", f"{name} {ending(done)}", output=done.output)
+
+
+def _missed(
+    project: Project, commands: tuple[str, ...], planted: dict[str, bytes], evidence: Evidence
+) -> list[str]:
+    outcomes = evidence.commands(project, commands, Trial(overlay=planted))
+    said = "\n".join(done.output for done in outcomes if not done.ok and _NOTICED.search(done.output))
+    lines = {path: content.count(b"\n") for path, content in planted.items()}
+    return [path for path, line in lines.items() if f"{relpath(path, project.dir)}:{line}" not in said]

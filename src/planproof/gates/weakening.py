@@ -1,0 +1,63 @@
+"""Reads from the edits to a test file which assertions are gone."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from planproof.gates.diff import ChangedFile
+from planproof.gates.edits import Edits, Written
+from planproof.gates.syntax.assertions import Assertion
+from planproof.model.judgement import Finding
+
+# Literals, comparisons, constants and what is called: all of an assertion but the names of its variables.
+_EXPECTED = re.compile(
+    r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|-?\b\d[\w.]*|[=!<>]=+|[<>]|\w+(?= ?\()|\b[A-Z]\w*"""
+    r"|\b(?:not|in|is|true|false|nil|null|undefined)\b"
+)
+_LENIENT = re.compile(r"\b(?:or|if|approx|abs|round|isclose|any|bool|len|type|toBeCloseTo)\b|\|\|")
+
+
+def weakening(edits: Edits, old: Written) -> Finding | None:
+    """What the change takes away from one test of the base."""
+    successor = edits.successor(old)
+    lost = successor.test.lost_from(old.test) if successor else [a for a in old.test.assertions if a.can_fail]
+    # A test may be split up, or merged into another.
+    heirs = [each.test for each in edits.fresh if not each.test.marks or each is successor]
+    kept = [assertion for test in heirs for assertion in test.assertions if assertion.can_fail]
+    gone = [assertion for assertion in lost if not any(_upholds(new, assertion) for new in kept)]
+    if successor is None:
+        return Finding(f"{old.test.name} was removed", old.path, old.test.line) if gone or not lost else None
+    if gone:
+        return Finding(
+            f"{old.test.name} no longer asserts `{gone[0].text}`", successor.path, successor.test.line
+        )
+    return None
+
+
+def _upholds(new: Assertion, old: Assertion) -> bool:
+    """Whether it expects the same, under other names or through a helper."""
+    if new.text == old.text:
+        return True
+    then, now = (Counter(_EXPECTED.findall(each.text)) for each in (old, new))
+    softened = Counter(_LENIENT.findall(new.text)) - Counter(_LENIENT.findall(old.text))
+    tolerance = "=" in re.sub(r"[=!<>]=+", "", new.text) and now != then
+    return bool(then) and then <= now and not softened and not tolerance and new.weak <= old.weak
+
+
+def lost_examples(file: ChangedFile, others: list[ChangedFile]) -> Iterator[Finding]:
+    """Doctests sit in the source, so their old versions cannot be run: their text has to tell."""
+    if not file.old or not file.new or b">>>" not in file.old:
+        return
+    kept = {example for other in others for example, _ in _examples(other.new or b"")}
+    for (source, want), line in _examples(file.old):
+        if want and (source, want) not in kept:
+            yield Finding(f"the doctest of `{source}` no longer expects `{want}`", file.path, line)
+
+
+def _examples(content: bytes) -> Iterator[tuple[tuple[str, str], int]]:
+    text = content.decode(errors="replace").replace("\r\n", "\n")
+    pattern = r"""^ *>>> (.*(?:\n *\.\.\. .*)*)((?:\n *(?!>>>|"{3}|'{3}|`{3})\S.*)*)"""
+    for match in re.finditer(pattern, text, re.MULTILINE):
+        source = re.sub(r"\s|^ *\.\.\. |,(?=\s*[)\]}])", "", match[1], flags=re.MULTILINE).replace('"', "'")
+        want = " ".join(re.split(r""""{3}|'{3}""", match[2])[0].split())
+        yield (source, want), text.count("\n", 0, match.start()) + 1
