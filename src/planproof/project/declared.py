@@ -16,7 +16,7 @@ _LAUNCHER = (
 )
 _TASK = r"(?:make|just|task|(?:npm|pnpm|yarn|bun)(?: run)?) "
 _KINDS = {
-    "format": rf"ruff format|black|isort|prettier|cargo fmt|{_TASK}(?:(?:format|fmt)[:_-]check|check[:_-]format)",
+    "format": rf"ruff format|black|isort|prettier|cargo fmt|{_TASK}(?:(?:format|fmt).check|check.format)",
     "lint": rf"ruff check|flake8|pylint|eslint|biome check|cargo clippy|go vet|golangci-lint run|{_TASK}lint",
     "types": rf"mypy|(?:based)?pyright|ty check|pyrefly check|tsc|{_TASK}(?:type-?check|mypy|check[:-]types)",
     "test": rf"pytest|py\.test|unittest|jest|vitest|go test|cargo test|cargo nextest run|{_TASK}tests?",

@@ -67,7 +67,7 @@ def detect(folder: Folder, apart: list[str]) -> Project:
 
 
 def detect_bare(folder: Folder) -> Project | None:
-    """Tests with no manifest. Nothing says what they need, so the user's own interpreter is the best guess."""
+    """Tests with no manifest. Nothing says what they need, so the user's interpreter is the best guess."""
     if not (tests := _tests(folder, [])):
         return None
     python = "python" if which("python") else "python3"

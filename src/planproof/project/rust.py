@@ -11,7 +11,7 @@ def is_project(folder: Folder) -> bool:
 
 
 def covers(folder: Folder, nested: Folder) -> bool:
-    """Below a workspace, cargo builds a package only as a member, unless it is excluded or a workspace too."""
+    """A package below a workspace is a member, unless it is excluded or a workspace itself."""
     manifest = folder.toml("Cargo.toml")
     excluded = strings(table(manifest, "workspace").get("exclude"))
     patterns = [*excluded, *(f"{path}/**" for path in excluded)]

@@ -16,8 +16,8 @@ _MANIFEST = re.compile(
 _ASIDE = re.compile(
     r"""(?xi) (?:^|/) (?:
         [._][^/]+ | examples? | samples? | demos? | fixtures? | test[-_]?data | tests? | templates? | docs?
-      | vendor(?:ed)? | third[-_]?party | externals? | node_modules | site-packages | venv | target | dist | build
-      | benchmarks? | benches | fuzz | playgrounds? | e2e | [^/]*\{\{[^/]*
+      | vendor(?:ed)? | third[-_]?party | externals? | node_modules | site-packages | venv | target
+      | dist | build | benchmarks? | benches | fuzz | playgrounds? | e2e | [^/]*\{\{[^/]*
     ) (?=/|$)"""
 )
 

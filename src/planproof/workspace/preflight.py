@@ -55,7 +55,8 @@ def _check_identity(repository: Repository, settings: Settings) -> None:
     if not all(repository.git.maybe(*strict, "var", f"GIT_{who}_IDENT") for who in ("AUTHOR", "COMMITTER")):
         raise PlanproofError(
             "git has no identity to commit with.",
-            'Set one: git config --global user.name "Your Name" && git config --global user.email you@example.com',
+            'Set one: git config --global user.name "Your Name" && '
+            "git config --global user.email you@example.com",
         )
 
 

@@ -13,6 +13,8 @@ from planproof.workspace.pool import Pool
 from planproof.workspace.processes import LineHandler, Processes
 from planproof.workspace.provision import provision
 from planproof.workspace.repository import Repository
+from planproof.workspace.sandbox import confine
+from planproof.workspace.virtualenvs import layer
 from planproof.workspace.worktree import Worktree
 
 
@@ -54,9 +56,11 @@ class Workspace:
         writable: Sequence[Path] = (),
     ) -> Completed:
         """Run a command in the project's folder. Under confinement it may also write to `writable`."""
+        cwd = worktree.path / project.dir
+        granted = [worktree.path, layer(worktree), *writable, *map(Path, self.config.sandbox_writable)]
         return self.processes.run(
-            command,
-            cwd=worktree.path / project.dir,
+            confine(command, cwd=cwd, writable=granted) if self.confined else command,
+            cwd=cwd,
             env=command_environment(worktree, project) | dict(env or {}),
             timeout=self.config.check_timeout,
             on_line=on_line,
