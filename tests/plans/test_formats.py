@@ -203,6 +203,13 @@ def test_taskmaster_reads_and_marks_the_current_tag_only(tmp_path):
     assert plan.name == "tasks-next" and "master" in plan.warnings[0].text
 
 
+def test_with_no_current_tag_taskmaster_takes_the_only_one_with_tasks(tmp_path):
+    tags = {"master": {"tasks": []}, "a": {"tasks": [{"id": 1, "title": "One"}]}}
+    assert read(tmp_path, json.dumps(tags), "taskmaster").name == "tasks-a"
+    with pytest.raises(PlanproofError, match="none is current"):
+        read(tmp_path, json.dumps(tags | {"b": tags["a"]}), "taskmaster")
+
+
 def test_taskmaster_statuses_and_dependencies(tmp_path):
     words = ["completed", "deferred", "review", "sort of", "pending"]
     tasks = [{"id": n, "title": "T", "status": word, "dependencies": []} for n, word in enumerate(words, 1)]

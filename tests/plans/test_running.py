@@ -26,6 +26,15 @@ def test_each_format_runs_to_commits_and_a_second_run_finds_nothing_to_do(shop, 
     assert [task.status for task in load_plan(shop.repo, path, cwd=shop.repo).tasks] == ["done", "done"]
 
 
+def test_an_uncommitted_plan_is_ticked_in_place_and_stays_out_of_the_commit(shop):
+    shop.commit({"planproof.toml": NO_SUITE})
+    shop.write({TASKS: "- [ ] T001 Add the café tax\r\n".encode("utf-16")})
+    shop.script({"T001:implement": [{"write": GOOD}]})
+    assert shop.run(*UNATTENDED, plan=TASKS).code == 0
+    assert (shop.repo / TASKS).read_bytes() == "- [X] T001 Add the café tax\r\n".encode("utf-16")
+    assert shop.git("diff", "--name-only", "main", "planproof/001-tax").split() == sorted(GOOD)
+
+
 def test_failing_tests_land_with_the_task_that_makes_them_pass(shop):
     shop.commit({"plan.md": "- [ ] Write failing tests for the tax\n- [ ] Implement the tax\n"})
     turns = {"1": {"tests/test_tax.py": TEST_TAX}, "2": {"shop/tax.py": TAX}}

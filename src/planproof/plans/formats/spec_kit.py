@@ -22,9 +22,8 @@ from planproof.plans.unit import Unit
 
 _ID = r"[Tt][A-Z]?-?\d+(?:[.-]?[A-Za-z\d]+){0,3}"
 _TAGS = r"(?:\s*\[[^\[\]]{1,20}\](?!\())*"
-_TASK = re.compile(
-    rf"(?:[\[(](?:P|US\d+)[\])] ?)*\W{{0,4}}({_ID})(?:[*_`~\]]|[:.](?=\s))*({_TAGS})[*_]*(?:\s*[:—–-]\s|\s+|$)"
-)
+_LEADING_TAGS = r"(?:[\[(](?:P|US\d+)[\])] ?)*\W{0,4}"
+_TASK = re.compile(rf"{_LEADING_TAGS}({_ID})(?:[*_`~\]]|[:.](?=\s))*{_TAGS}[*_]*(?:\s*[:—–-]\s|\s+|$)")
 _BOXLESS = re.compile(rf"\W{{0,2}}{_ID}\W{{0,2}}{_TAGS}:")
 _DEPENDS = re.compile(rf"\b(?:depends on|after|requires|blocked by):? ((?:{_ID}(?:[-–, ]|and)*)+)", re.I)
 _DOCUMENTS = ("spec.md", "plan.md", "data-model.md", "research.md", "quickstart.md")

@@ -57,7 +57,7 @@ class TaskMaster(Format):
         name = shown(root, path)
         file = parse_json(text, name)
         tags = _tags(file.value)
-        tag = _current_tag(root, path, tags) if tags else None
+        tag = _current_tag(root, path, file.value) if tags else None
         entries = _entries(file, tag)
         ids = Ids([entry.id for entry in entries], [file.line(*entry.path) for entry in entries])
         tasks = [_task(file, entry, id, tag) for entry, id in zip(entries, ids.ids, strict=True)]
@@ -102,11 +102,14 @@ def _entries(file: JsonFile, tag: str | None) -> list[Entry]:
     return entries_at(file, tag, "tasks") if tag in _tags(file.value) else []
 
 
-def _current_tag(root: Path, path: Path, tags: list[str]) -> str:
+def _current_tag(root: Path, path: Path, value: Any) -> str:
+    tags = _tags(value)
     name = shown(root, path.parent.parent / "state.json")
     state = JsonFile(text_of(root, name) or "{}", name).value if ".taskmaster" in path.parts else {}
-    wanted = (state.get("currentTag") if isinstance(state, dict) else None, "master", *tags[: len(tags) == 1])
-    tag = next((tag for tag in wanted if tag in tags), None)
+    current = state.get("currentTag") if isinstance(state, dict) else None
+    filled = [tag for tag in tags if value[tag]["tasks"]] or tags[:1]
+    usual = "master" if "master" in filled else filled[0] if len(filled) == 1 else None
+    tag: str | None = current if current in tags else usual
     if tag is None:
         cause = f"{shown(root, path)} has several tags, and none is current: {one_line(', '.join(tags))}."
         raise PlanproofError(cause, "Choose one with `task-master use-tag NAME`.")
