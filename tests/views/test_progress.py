@@ -54,7 +54,6 @@ def test_plain_lines_say_only_what_changed(capsys):
     ]
     follow(*(run_of(task, notes=("A key is set.",) if n else ()) for n, task in enumerate(lives)))
     assert capsys.readouterr().err.splitlines() == [
-        "plan.md: 1 task.",
         "T1 started: Print a receipt",
         "T1 implementing",
         "Note: A key is set.",
@@ -67,11 +66,11 @@ def test_plain_lines_say_only_what_changed(capsys):
 
 
 def test_a_resume_replays_nothing(capsys):
-    before = run_of(landed(), failed(), pending(), notes=("Old news.",))
+    before = run_of(landed(), failed(), running(), notes=("Old news.",))
     limited = replace(before, limited_until=START)
     follow(before, limited, limited)
     opening, limit = capsys.readouterr().err.splitlines()
-    assert opening == "Resuming plan.md: 1 of 3 tasks done, 1 failed."
+    assert opening == "T4 implementing"
     assert "limit; waiting until" in limit
 
 

@@ -108,7 +108,11 @@ def test_markdown_of_any_run_fits_a_pull_request():
 )
 def test_a_report_leads_with_doubts_and_holds_the_evidence(render):
     review = Review("lead", "approve", (Finding("Mind the rounding", "tax.py", 2),))
-    tasks = landed(gates=(UNSCOPED,), reviews=(review,)), failed(), landed("T4", overridden="a known gap")
+    tasks = (
+        landed(gates=(UNSCOPED,), reviews=(review,)),
+        failed(),
+        landed("T4", title="Refund", overridden="a known gap"),
+    )
     text = render(run_of(*tasks, state="failed"))
     for doubt in ("the task lists no files", "a known gap", "assert 250 == 300"):
         assert text.index(doubt) < text.index("Add a percentage discount")

@@ -62,8 +62,8 @@ def test_unchecked_is_never_counted_as_a_pass():
 
 def test_with_no_tests_the_very_last_line_says_so():
     untested = landed(gates=(NO_SUITE,), red_to_green=())
-    assert summary(run_of(untested)).splitlines()[-1].startswith("No tests ran")
-    assert "No tests ran" not in summary(run_of(untested, landed("T2")))
+    assert summary(run_of(untested)).splitlines()[-1].startswith("No tests")
+    assert "No tests" not in summary(run_of(untested, landed("T2")))
 
 
 def test_an_override_is_said_beside_the_commit_and_in_the_count():
@@ -119,7 +119,7 @@ def test_a_long_run_ends_on_a_page_or_two():
         ),
         (run_of(waiting(), state="paused"), "planproof approve T3", "merge"),
         (run_of(landed(), failed(), state="failed"), "planproof accept T2 -m why", "merge"),
-        (run_of(failed(candidate=None, history=()), state="failed"), "planproof retry T2", "accept"),
+        (run_of(failed(candidate="b" * 40), state="failed"), "planproof retry T2", "accept"),
         (run_of(landed(), pending()), "planproof run plan.md", "approve"),
         (run_of(landed(), on_current_branch=True), "planproof report", "merge"),
         (run_of(pending(), state="running"), "planproof stop", "planproof run"),

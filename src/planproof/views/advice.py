@@ -71,7 +71,7 @@ def _for_waiting(task: TaskResult, commands: _Commands) -> Iterator[Advice]:
 def _for_failed(task: TaskResult, commands: _Commands) -> Iterator[Advice]:
     yield Advice(commands.on_task("log", task), "see what was tried")
     yield Advice(commands.on_task("retry", task), "start it afresh")
-    if task.candidate or any(attempt.work for attempt in task.history):
+    if task.candidate not in (None, task.base):
         yield Advice(commands.on_task("accept", task, "-m", "why"), "or land it against the gates")
     yield Advice(commands.on_task("skip", task), "or leave it out")
 

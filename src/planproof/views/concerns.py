@@ -16,7 +16,7 @@ HEADINGS = {
     "unchecked": "Unchecked",
     "follow-up": "Follow-ups",
 }
-UNTESTED = "No tests ran: the suite is unchecked, so no test stands behind this work."
+UNTESTED = "No tests stand behind this work: the suite is unchecked."
 
 
 class Concern(NamedTuple):

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from planproof.model.result import RunResult, TaskResult
-from planproof.model.text import counted
 from planproof.views import words
 from planproof.views.words import line
 
@@ -34,11 +33,12 @@ class News:
         return items
 
     def _opening(self, result: RunResult) -> Iterator[Item]:
+        """On a resume, all but what is under way is old history."""
         if any(task.history for task in result.tasks):
             self._notes.update(result.notes)
-            yield Item("progress", "", f"Resuming {line(result.plan)}: {words.tally(result)}.")
-        else:
-            yield Item("progress", "", f"{line(result.plan)}: {counted(len(result.tasks), 'task')}.")
+        for task in (*result.tasks, *result.own_tasks):
+            if task.stage:
+                yield Item("progress", line(task.id, 40), words.standing(task))
 
 
 def _changes(last: RunResult, result: RunResult) -> Iterator[Item]:

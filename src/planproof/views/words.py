@@ -166,7 +166,7 @@ def gist(task: TaskResult) -> str:
 
 
 def red_to_green(result: RunResult) -> int:
-    return sum(len(task.red_to_green) for task in result.tasks if task.status == "done")
+    return len({test for task in result.tasks if task.status == "done" for test in task.red_to_green})
 
 
 def rejections(result: RunResult) -> int:
