@@ -87,7 +87,8 @@ def _write_and_review(state: State, unit: Unit, due: Agenda) -> None:
     progress = unit.progress
     if progress.todo:
         _want_baseline(state, due)
-        if sum(isinstance(step, Turn) for step in due.steps) < state.rules.policy.jobs:
+        writing = {step.unit for step in due.steps if isinstance(step, Turn)}
+        if unit.id not in writing and len(writing) < state.rules.policy.jobs:
             go, agent = (
                 (True, None) if unit.task.run else _callable(state, limits.implementer(state, unit), due)
             )
