@@ -133,7 +133,8 @@ def _members_test(folder: Folder, manager: str) -> str | None:
     """The root has no test script, so each member's is run."""
     if not (patterns := _member_patterns(folder)):
         return None
-    places = sorted(path.removesuffix("/package.json") for path in folder.files("/package.json"))
+    manifests = (path.rpartition("/") for path in folder.files("package.json"))
+    places = sorted(place for place, _, name in manifests if place and name == "package.json")
     tested = [
         place
         for place in places

@@ -1,0 +1,152 @@
+import json
+import shutil
+
+import pytest
+
+from planproof.project.config import load_config
+from planproof.project.detect import detect_projects
+from planproof.project.starter import config_text
+
+TEST = {"tests/test_a.py": "def test_a():\n    assert 1\n"}
+PACKAGE = "[build-system]\n[project]\nname = 'a'\n"
+GROUPS = PACKAGE + "[dependency-groups]\ntests = ['pytest']\nlint = ['ruff']\ndocs = ['sphinx']\n"
+
+
+@pytest.fixture
+def detect(tmp_path, monkeypatch):
+    """Detects in the given files, with only git and the named tools on PATH."""
+    tools, root = tmp_path / "bin", tmp_path / "repo"
+    tools.mkdir()
+    (tools / "git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(tools))
+
+    def detected(files, *programs):
+        for name in programs:
+            (tools / name).touch(0o755)
+        for name, content in files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(content if isinstance(content, str) else json.dumps(content))
+        return detect_projects(root)
+
+    return detected
+
+
+def test_uv_installs_the_groups_that_hold_the_configured_tools(detect):
+    files = TEST | {"pyproject.toml": GROUPS + "[tool.ruff]\nfix = true\n[tool.mypy]\n", "uv.lock": ""}
+    (project,) = detect(files, "uv")
+    assert project.setup == ("uv sync --frozen --group tests --group lint",)
+    assert project.checks == ("ruff check --no-fix .",), "nothing would install mypy"
+    assert project.test == "python -m pytest"
+
+
+def test_pip_does_the_same_where_uv_is_missing(detect):
+    (project,) = detect(TEST | {"pyproject.toml": GROUPS, "uv.lock": ""})
+    assert project.setup == ("python -m pip install 'pip>=25.1'", "python -m pip install -e . --group tests")
+
+
+def test_a_ban_on_the_index_that_only_pip_reads_keeps_uv_out(detect, monkeypatch):
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    (project,) = detect(TEST | {"pyproject.toml": GROUPS, "uv.lock": ""}, "uv")
+    assert project.setup == ("python -m pip install -e . pytest",)
+
+
+@pytest.mark.parametrize(
+    ("files", "installed"),
+    [
+        (
+            {"pyproject.toml": PACKAGE + "[project.optional-dependencies]\ndev = ['pytest-cov']"},
+            "-e '.[dev]'",
+        ),
+        ({"pyproject.toml": "[project]\ndependencies = ['six']"}, "six pytest"),
+        ({"setup.py": "setup(extras_require={'test': ['pytest']})"}, "-e '.[test]'"),
+        ({"setup.cfg": "[metadata]\n[options.extras_require]\ntesting =\n pytest"}, "-e '.[testing]'"),
+        (
+            {"requirements.txt": "six", "requirements-dev.txt": "pytest"},
+            "-r requirements.txt -r requirements-dev.txt",
+        ),
+        ({"pyproject.toml": "not toml ["}, "pytest"),
+    ],
+)
+def test_pip_projects(detect, files, installed):
+    assert detect(TEST | files)[0].setup == (f"python -m pip install {installed}",)
+
+
+def test_poetry(detect):
+    files = TEST | {"pyproject.toml": "[tool.poetry.group.test.dependencies]\npytest = '*'"}
+    assert detect(files, "poetry")[0].setup == ("poetry install --no-interaction --with test",)
+
+
+def test_unittest_needs_nothing_installed(detect):
+    (project,) = detect({"tests/test_a.py": "import unittest\n"})
+    assert (project.test, project.setup) == ("python3 -m unittest discover -s tests", ())
+
+
+def test_bare_tests_use_the_users_pytest(shop):
+    (project,) = detect_projects(shop.repo)
+    assert (project.test, project.setup) == ("python -m pytest", ())
+
+
+@pytest.mark.parametrize(
+    ("lock", "setup", "test"),
+    [
+        ("README", "npm install --no-package-lock --no-audit --no-fund", "npm test"),
+        ("package-lock.json", "npm ci --no-audit --no-fund", "npm test"),
+        ("pnpm-lock.yaml", "pnpm install --frozen-lockfile", "pnpm test"),
+        ("yarn.lock", "yarn install --frozen-lockfile", "yarn test"),
+        ("bun.lock", "bun install --frozen-lockfile", "bun run test"),
+    ],
+)
+def test_node_package_managers(detect, lock, setup, test):
+    (project,) = detect({"package.json": {"scripts": {"test": "jest"}, "devDependencies": {}}, lock: ""})
+    assert (project.setup, project.test) == ((setup,), test)
+
+
+@pytest.mark.parametrize(
+    ("scripts", "test", "checks"),
+    [
+        ({"test": 'echo "Error: no test specified" && exit 1', "lint": "eslint ."}, None, ("npm run lint",)),
+        ({"test": "jest --watchAll", "lint": "eslint --fix ."}, "npx --no -- jest", ()),
+        ({"test": "jest --watch", "test:ci": "jest"}, "npm run test:ci", ()),
+        ({"test": "jest", "lint": "npm run tidy", "tidy": "prettier --write ."}, "npm test", ()),
+        ({"test": "react-scripts test"}, "CI=true npm run test", ()),
+    ],
+)
+def test_no_script_that_watches_edits_or_stands_in(detect, scripts, test, checks):
+    (project,) = detect({"package.json": {"scripts": scripts}})
+    assert (project.test, project.checks) == (test, checks)
+
+
+def test_a_monorepo_counts_workspaces_once_and_leaves_examples_out(detect, tmp_path):
+    tested = {"scripts": {"test": "node --test"}}
+    projects = detect(
+        {
+            "web/package.json": {"workspaces": ["packages/*"]},
+            "web/packages/ui/package.json": tested,
+            "examples/one/package.json": tested,
+            "api/go.mod": "",
+            "api/vendor/other/go.mod": "",
+            "core/Cargo.toml": "[workspace]\nmembers = ['crates/*']",
+            "core/crates/a/Cargo.toml": "",
+            "ml/pyproject.toml": "[project]\n[tool.uv.workspace]\nmembers = ['libs/*']",
+            "ml/libs/a/pyproject.toml": PACKAGE,
+            "ml/libs/a/tests/test_a.py": "",
+            "ml/tests/fixtures/b/pyproject.toml": PACKAGE,
+        },
+        "uv",
+    )
+    assert {project.dir: project.test for project in projects} == {
+        "api": "go test ./...",
+        "core": "cargo test --workspace",
+        "ml": "python -m pytest",
+        "web": "npm test --workspaces --if-present",
+    }
+    (tmp_path / "repo/planproof.toml").write_text(config_text(projects))
+    written = load_config(tmp_path / "repo").projects
+    assert [(p.dir, p.test, p.checks, p.setup) for p in written] == [
+        (p.dir, p.test, p.checks, p.setup) for p in projects
+    ]
+
+
+def test_an_untracked_manifest_is_no_project(shop):
+    shop.write({"scratch/go.mod": ""})
+    assert [project.dir for project in detect_projects(shop.repo)] == ["."]
