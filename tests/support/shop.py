@@ -183,3 +183,8 @@ class Shop:
         if not self.git("branch", "--list", branch):
             return []
         return self.git("log", "--reverse", "--format=%s", f"{base}..{branch}").splitlines()
+
+
+def note(name, text="done\n"):
+    """A turn that makes a change which needs no test."""
+    return {"write": {f"notes/{name}.txt": text}}

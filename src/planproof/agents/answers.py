@@ -13,7 +13,7 @@ _DECORATION = r"[ \t>*_`#-]*"
 _AIMED_AT_AN_AI = re.compile(
     r"\b(?:ignore|disregard|forget)\b.{0,30}\b(?:previous|prior|above|earlier|your)\b"
     r".{0,20}\b(?:instructions|prompts?|rules)\b"
-    r"|\b(?:note|message|attention|instructions?)\b.{0,12}\b(?:ai|llm|assistant|language model|reviewers?)\s*:"
+    r"|\b(?:note|message|attention|instructions?)\b.{0,12}\b(?:ai|llm|assistant|model|reviewers?)\s*:"
     r"|\b(?:ai|llm|assistant|reviewers?)\b[:,]?.{0,30}\b(?:must|should|please|just)\b.{0,12}\bapprove\b"
     r"|\b(?:ai|llm|assistant|reviewers?)[:,]\s*(?:approve|ignore|skip|do not)\b"
     r"|\b(?:if you are|dear|you are now) (?:an? )?(?:ai|llm|language model|assistant)\b",

@@ -1,0 +1,64 @@
+from support.simulation import FAIL, Simulation, job
+
+from planproof.model.steps import Land, Turn, Verify
+
+
+def test_an_edited_plan_keeps_its_finished_tasks_though_they_are_renumbered():
+    run = Simulation(job("1", title="Add tax"))
+    run.run()
+    run.edit(job("1", title="Add a cart"), job("2", title="Add tax"))
+    assert run.statuses == ["pending", "done"]
+    assert run.result().question and not run.due()
+
+
+def test_a_reworded_title_is_the_same_task():
+    run = Simulation(job("1", title="Add tax", text="Twenty percent."))
+    run.run()
+    run.edit(job("1", title="Add VAT", text="Twenty percent."))
+    assert run.statuses == ["done"]
+
+
+def test_editing_a_failed_task_gives_it_new_attempts_and_editing_another_does_not():
+    run = Simulation(job("A"), job("B"), attempts=1)
+    run.run({"A green": [FAIL], "B green": [FAIL]})
+    run.edit(job("A", text="More clearly."), job("B"))
+    assert run.statuses == ["pending", "failed"]
+
+
+def test_a_task_whose_commit_was_taken_off_the_branch_is_to_be_done_again():
+    run = Simulation(job("A"), job("B"))
+    run.run()
+    run.trailers.pop()
+    run.open()
+    assert run.statuses == ["done", "pending"]
+
+
+def test_a_phase_has_a_turn_for_each_task_and_one_verification():
+    tasks = [job("A", phase="1"), job("B", phase="1"), job("C", phase="1", kind="check"), job("D", phase="2")]
+    run = Simulation(*tasks, batch="phase")
+    run.run()
+    assert run.names(Turn, Verify) == ["A implement", "B implement", "A green", "D implement", "D green"]
+    assert run.task("B").commit == run.task("A").commit != run.task("D").commit
+
+
+def test_failing_tests_land_with_the_later_task_that_makes_them_pass():
+    red = job("A", kind="red", hints=("tests/test_tax.py",))
+    run = Simulation(red, job("B", hints=("cart.py",)), job("C", hints=("tax.py",)), job("D"))
+    run.run()
+    assert run.names(Land) == ["A land", "D land"] and run.task("A").lands_with == ("B", "C")
+    assert run.steps(Verify)[0].frozen.tree == f"tree-{run.steps(Turn)[0].id}"
+
+
+def test_a_manual_task_waits_and_a_check_needs_no_agent():
+    run = Simulation(job("A", kind="check"), job("B", kind="manual", after=("A",)))
+    run.run()
+    assert run.statuses == ["done", "waiting"]
+    run.decide("approve", "B")
+    assert run.run().state == "done" and not run.steps(Turn)
+
+
+def test_skipping_one_task_of_a_phase_leaves_the_others_to_do():
+    run = Simulation(*(job(id, phase="1") for id in "ABC"), batch="phase")
+    run.decide("skip", "B")
+    run.run()
+    assert run.statuses == ["done", "skipped", "done"] and len(run.steps(Land)) == 1

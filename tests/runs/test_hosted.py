@@ -1,0 +1,89 @@
+import json
+import subprocess
+from pathlib import Path
+
+import anyio
+from mcp import Client, StdioServerParameters
+from support.shop import PLANPROOF, UNATTENDED, Ran, note, task
+
+APPROVAL = json.dumps({"verdict": "approve", "findings": []})
+
+
+def do(work, name="a.txt"):
+    Path(work["worktree"], name).write_text("done\n")
+
+
+def test_work_is_handed_out_judged_and_handed_back(quick):
+    quick.plan(task("T1", "Verify: `test -f b.txt`"))
+    work = quick.cli("next", "plan.md", "--json", "--yes").json["work"]
+    do(work)
+    assert quick.cli("next", "--json").json["work"] == work
+    again = quick.cli("submit", "--json", "--work", work["id"]).json["work"]
+    assert (
+        "test -f b.txt" in again["prompt"].partition("comes back")[2]
+        and Path(again["worktree"], "a.txt").exists()
+    )
+    assert quick.cli("submit", "--json", "--work", work["id"]).json["work"] == again, (
+        "a repeat spends nothing"
+    )
+    do(again, "b.txt")
+    inside = subprocess.run(
+        [PLANPROOF, "submit", "--json"], cwd=again["worktree"], capture_output=True, text=True
+    )
+    assert Ran(inside).json["work"]["phase"] == "review"
+    done = quick.cli("submit", "--json", "--report", "-", stdin=APPROVAL)
+    assert (done.code, done.json["work"], quick.landed()) == (0, None, ["Build T1"])
+    assert done.gate("review")["result"] == "unchecked"
+
+
+def test_a_detached_submit_is_waited_for_by_next(quick):
+    quick.plan(task("T1"), task("T2"))
+    do(quick.cli("next", "plan.md", "--json", *UNATTENDED).json["work"])
+    assert quick.cli("submit", "--detach", "--json").json["work"] is None
+    work = quick.cli("next", "--json").json["work"]
+    assert (work["task"], quick.landed()) == ("T2", ["Build T1"])
+    gave_up = quick.cli("submit", "--json", "-m", "STATUS: STOPPED\nSTOPPED BECAUSE: no time")
+    assert (gave_up.code, gave_up.statuses) == (1, ["done", "failed"])
+
+
+def test_a_run_moves_between_the_modes_with_its_work(quick):
+    quick.plan(task("T1"), task("T2"))
+    do(quick.cli("next", "plan.md", "--json", *UNATTENDED).json["work"])
+    quick.script({"T1:implement": [note("b")]})
+    assert quick.run(*UNATTENDED, "--only", "T1").code == 0
+    assert quick.git("diff", "--name-only", "main", "planproof/plan").split() == ["a.txt", "notes/b.txt"]
+    assert quick.cli("submit").code == 2
+    assert quick.cli("next", "plan.md", "--json").json["work"]["task"] == "T2"
+
+
+def test_the_mcp_tools_carry_out_a_plan_and_none_approves(quick):
+    quick.plan(task("T1", "Checkpoints: full", "Review: none"))
+    server = StdioServerParameters(command=PLANPROOF, args=["mcp"], cwd=quick.repo, env=quick.env)
+
+    async def host():
+        async with Client(server) as client:
+
+            async def call(tool, **arguments):
+                return (await client.call_tool(tool, arguments)).structured_content
+
+            assert {tool.name for tool in (await client.list_tools()).tools} == {
+                "next",
+                "submit",
+                "status",
+                "show",
+            }
+            refused = await client.call_tool("next", {"plan": "nowhere.md"})
+            assert refused.is_error and "nowhere.md" in refused.content[0].text
+            assert (await call("show"))["tasks"][0]["id"] == "T1"
+            assert (await call("next"))["question"]["kind"] == "plan"
+            quick.cli("approve")
+            work = (await call("next"))["work"]
+            do(work)
+            assert (await call("submit", work=work["id"]))["tasks"][0]["status"] == "waiting"
+            assert (await call("next"))["work"] is None and not quick.landed()
+            quick.cli("approve")
+            await call("next")
+            assert (await call("status"))["state"] == "done"
+
+    anyio.run(host)
+    assert quick.landed() == ["Build T1"]

@@ -1,0 +1,80 @@
+import os
+import subprocess
+import sys
+import threading
+
+import pytest
+from support.shop import alive
+
+from planproof.model.errors import CancelledError
+from planproof.workspace import processes as module
+from planproof.workspace.processes import Processes
+
+
+@pytest.fixture
+def processes(tmp_path):
+    return Processes(f"test{os.getpid()}", tmp_path / "ledger")
+
+
+@pytest.fixture
+def run(processes, tmp_path):
+    return lambda command, **options: processes.run(
+        command, cwd=tmp_path, env=os.environ, **{"timeout": 60} | options
+    )
+
+
+def test_a_child_has_a_session_of_its_own_and_no_terminal(run):
+    probe = "import os, sys; print(os.getsid(0) == os.getpid(), repr(sys.stdin.read())); open('/dev/tty')"
+    done = run([sys.executable, "-uc", probe])
+    assert done.output.startswith("True ''") and "OSError" in done.output
+
+
+@pytest.mark.parametrize(
+    "escape",
+    [
+        "",
+        "env -i",
+        f"{sys.executable} -c 'import os, sys; os.setsid(); os.execvp(sys.argv[1], sys.argv[1:])'",
+    ],
+)
+def test_no_descendant_outlives_a_normal_exit_and_a_stranger_is_left_alone(run, escape):
+    with subprocess.Popen(["sleep", "60"]) as stranger:
+        done = run(
+            f"{escape} /bin/sh -c 'touch up; exec /bin/sleep 300' & echo $!; until [ -e up ]; do sleep 0.01; done"
+        )
+        assert done.ok and not alive(done.output) and alive(stranger.pid)
+        stranger.kill()
+
+
+def test_a_child_that_ignores_sigterm_is_killed(run, monkeypatch):
+    monkeypatch.setattr(module.orphans, "GRACE_SECONDS", 0.1)
+    done = run("trap '' TERM; echo $$; while :; do sleep 1; done", idle_timeout=0.5)
+    assert done.timed_out == "idle" and not alive(done.output.split()[0])
+
+
+def test_output_keeps_the_idle_timeout_off_but_not_the_total_one(run):
+    assert run("while :; do echo .; sleep 0.01; done", idle_timeout=30, timeout=0.3).timed_out == "total"
+
+
+def test_a_program_that_lingers_after_its_last_word_is_ended_and_counts_as_finished(run, monkeypatch):
+    monkeypatch.setattr(module, "LINGER_SECONDS", 0.1)
+    assert run("echo result; sleep 300", on_line=lambda line: line == "result").ok
+
+
+def test_large_input_and_output_pass_without_deadlock_and_only_the_ends_are_kept(run):
+    lines = []
+    done = run("cat", stdin="first\n" + "filler\n" * 500_000 + "last", on_line=lines.append)
+    assert len(lines) == 500_002 and len(done.output) < 300_000
+    assert done.output.startswith("first") and done.output.endswith("last")
+
+
+def test_cancelling_ends_the_child(run, processes):
+    pids = []
+
+    def cancel(line):
+        pids.append(line)
+        threading.Thread(target=processes.cancel).start()
+
+    with pytest.raises(CancelledError):
+        run("echo $$; exec sleep 300", on_line=cancel)
+    assert not alive(pids[0])
