@@ -117,6 +117,17 @@ def test_a_misspelt_field_is_pointed_out(tmp_path, typo, meant):
     assert fault.line == 2 and typo in fault.text and meant in fault.mend
 
 
+@pytest.mark.parametrize("heading", ["Tsak T2: Two", "T2: Two", "Step T2 - Two"])
+def test_a_mistyped_task_heading_is_not_dropped_in_silence(tmp_path, heading):
+    assert [fault.line for fault in read(tmp_path, f"## Task T1: One\n## {heading}\n").faults] == [2]
+
+
+@pytest.mark.parametrize("command", ["exit 1", "echo it is fine", "mytool --check", "“true”"])
+def test_a_command_needs_no_backticks(tmp_path, command):
+    plan = read(tmp_path, task("T1", f"Verify: {command}") + "## Acceptance\n```\nmytool ok\n```\n")
+    assert (plan.tasks[0].verify[0].command, plan.acceptance[0].command) == (command.strip("“”"), "mytool ok")
+
+
 def test_a_duplicate_id_is_a_fault_only_if_it_is_depended_on(tmp_path):
     twice = task("T1") + task("T1", title="Again")
     plan = read(tmp_path, twice)

@@ -92,6 +92,8 @@ def looks_like_command(text: str) -> bool:
     program, *arguments = text[prefix.end() if prefix else 0 :].split() or [""]
     if program in _PROGRAMS:
         return arguments[0][0] not in "=({:" if arguments else bool(_WHOLE_ALONE.fullmatch(program))
+    if program == "exit":
+        return len(arguments) == 1 and arguments[0].isdigit()
     if program == "[" or re.fullmatch(r"python3\.\d+", program):
         return len(arguments) > 1
     return bool(_SCRIPT.fullmatch(program)) and not _NOT_A_SCRIPT.search(program)
@@ -170,10 +172,11 @@ def commands_in(text: str) -> list[tuple[str, str]]:
     return [(command, "".join(words).strip()) for command, words in found]
 
 
-def fenced_commands(fence: Fence) -> Iterator[tuple[str, str, int]]:
+def fenced_commands(fence: Fence, *, stated: bool = False) -> Iterator[tuple[str, str, int]]:
     """Each command of a shell block, its trailing comment and its line.
 
     A block whose lines rely on each other, through `cd`, a variable or a loop, is one command.
+    `stated`: commands are expected here, so any program will do even in a block with no language.
     """
     if fence.language not in _SHELLS:
         return
@@ -191,7 +194,7 @@ def fenced_commands(fence: Fence) -> Iterator[tuple[str, str, int]]:
     if len(commands) > 1 and any(_shares_state(command) for command, _, _ in commands):
         yield "\n".join(["set -e", *(text for _, text in lines)]).strip(), "", commands[0][2]
     else:
-        yield from (row for row in commands if fence.language or looks_like_command(row[0]))
+        yield from (row for row in commands if stated or fence.language or looks_like_command(row[0]))
 
 
 def _without_comment(text: str) -> tuple[str, str]:

@@ -93,7 +93,7 @@ def _acceptance(document: Document, units: list[Unit]) -> tuple[list[Check], lis
                 text = f"No machine checks this: {one_line(paragraph.text, 100)}"
                 prose.append(Remark(text, paragraph.line))
         for fence in section.fences:
-            checks += [Check(command, line=line) for command, _, line in fenced_commands(fence)]
+            checks += [Check(command, line=line) for command, _, line in fenced_commands(fence, stated=True)]
     return checks, prose
 
 

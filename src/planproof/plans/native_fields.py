@@ -46,6 +46,7 @@ _OTHER_WORDS = {
     "texts",
 }
 _SENTENCE = re.compile(r"(?:^|\s)(?:the|that|sure|it|is|are|should|must|an?|with|works)(?=\s|$)", re.I)
+_TAKES_WORDS = re.compile(r"(?:echo|grep|rg) ")
 _SHELL_SIGNS = re.compile(r"\s--?\w|[|&<>$=]|^[\w./-]+$")
 
 
@@ -204,17 +205,26 @@ def _verification(fields: list[Field]) -> dict[str, Any]:
             checks += found
             criteria += [] if found else [Remark(text, line)]
         if field.fence and not field.value:
-            checks += [Check(command, line=line) for command, _, line in fenced_commands(field.fence)]
+            checks += [
+                Check(command, line=line) for command, _, line in fenced_commands(field.fence, stated=True)
+            ]
     return {"verify": tuple(checks), "criteria": tuple(criteria)}
+
+
+def _is_bare_command(text: str) -> bool:
+    """Without backticks, "make sure that it works" must be told from `make test`."""
+    if _TAKES_WORDS.match(text):
+        return True
+    bare = re.sub(r"\"[^\"]*\"|'[^']*'", "", text)
+    return bool(looks_like_command(text) or _SHELL_SIGNS.search(bare)) and not _SENTENCE.search(bare)
 
 
 def stated_checks(text: str, line: int) -> list[Check]:
     """Read a place where a command is expected, so that any program will do."""
     parts = split_code(text)
     if len(parts) == 1:
-        bare = re.sub(r"\"[^\"]*\"|'[^']*'", "", text)
-        is_command = (looks_like_command(text) or _SHELL_SIGNS.search(bare)) and not _SENTENCE.search(bare)
-        return [Check(text, line=line)] if is_command else []
+        command = text[1:-1] if re.fullmatch("“[^“”]*”", text) else text
+        return [Check(command, line=line)] if _is_bare_command(command) else []
     if not any(re.sub(r"\band\b|\bthen\b|[\s,;.]", "", prose) for prose in parts[::2]):
         return [Check(command.removeprefix("$ "), line=line) for command in parts[1::2] if command]
     if len(parts) == 3 and not parts[0].strip() and re.match(r"[\w./-]+ [^=(]", parts[1]):

@@ -5,15 +5,16 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from planproof.model.plan import Remark
-from planproof.plans.markdown import Document
+from planproof.plans.markdown import Document, plain
 from planproof.plans.unit import Unit
 
 _TASK_LIKE = re.compile(r"\s*(?:#{1,6}\s*\W{0,2}(?:task|iteration|step|phase)\s|[-*+] \[.\] )", re.I)
+_LABELLED = re.compile(r"(?:step |[tk][a-z]{2,4} )?([A-Za-z]?\d+) ?[:.—–-] ", re.I)
 _NUMBER = re.compile(r"(\D*)(\d{1,6})")
 
 
 def hidden_tasks(document: Document, units: list[Unit]) -> list[Remark]:
-    return [*_left_open(document), *_fenced_in(document, units)]
+    return [*_left_open(document), *_fenced_in(document, units), *_mislabelled(document, units)]
 
 
 def stray_boxes(document: Document, units: list[Unit]) -> Iterator[Remark]:
@@ -41,10 +42,9 @@ def _fenced_in(document: Document, units: list[Unit]) -> Iterator[Remark]:
     lines = [unit.line for unit in units]
     for fence in document.blocks.fences:
         place = bisect_left(lines, fence.line)
-        before = _NUMBER.fullmatch(units[place - 1].id) if place else None
-        if not before or not fence.closed:
+        next_id = _next_id(units[place - 1].id) if place else None
+        if not next_id or not fence.closed:
             continue
-        next_id = f"{before[1]}{int(before[2]) + 1:0{len(before[2])}}"
         follows = place < len(units) and units[place].id == next_id
         heading = re.search(rf"^#+ (?:task|step) {re.escape(next_id)}\b", fence.text, re.I | re.M)
         reopens = heading and re.search(r"^```\w", fence.text[heading.end() :], re.M)
@@ -57,3 +57,24 @@ def _fenced_in(document: Document, units: list[Unit]) -> Iterator[Remark]:
             yield Remark(
                 text, fence.line, mend="Close the fence before it. If it is an example, renumber it."
             )
+
+
+def _mislabelled(document: Document, units: list[Unit]) -> Iterator[Remark]:
+    """A heading like `Tsak 3:` that stands beside a task and goes on with its numbering."""
+    by_end = {unit.body.end: unit for unit in units if not unit.item}
+    lines = {unit.line for unit in units}
+    levels = {heading.line: heading.level for heading in document.blocks.headings}
+    for heading in document.blocks.headings:
+        before = None if heading.line in lines else by_end.get(heading.line)
+        label = _LABELLED.match(plain(heading.text)) if before else None
+        if not before or not label or heading.level != levels[before.line]:
+            continue
+        # Numbered sections such as `5. Risks` may follow numbered tasks.
+        if label[1] == _next_id(before.id) and not heading.text[0].isdigit():
+            text = f"This heading looks like task {label[1]}, but is not written like the others."
+            yield Remark(text, heading.line, mend="Begin it as they do. If it is no task, drop its number.")
+
+
+def _next_id(id: str) -> str | None:
+    number = _NUMBER.fullmatch(id)
+    return f"{number[1]}{int(number[2]) + 1:0{len(number[2])}}" if number else None

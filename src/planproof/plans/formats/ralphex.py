@@ -62,7 +62,7 @@ def _validation(document: Document) -> tuple[list[Check], list[Remark]]:
     section = document.whole.section(_VALIDATION)
     if section is None:
         return [], []
-    found = [row for fence in section.fences for row in fenced_commands(fence)]
+    found = [row for fence in section.fences for row in fenced_commands(fence, stated=True)]
     for item in section.items:
         whole = re.match(r"`([^`]+)`(.*)", item.text, re.S)
         bare = [(item.text, "")] if looks_like_command(item.text) and "`" not in item.text else []
