@@ -8,7 +8,7 @@ from posixpath import basename
 from planproof.gates.diff import ChangedFile
 from planproof.gates.syntax.formatting import same_code
 from planproof.gates.syntax.inline_tests import without_tests
-from planproof.gates.syntax.source import language_of
+from planproof.gates.syntax.source import language_of, parse
 from planproof.gates.syntax.tests import SourceTest, tests_in
 from planproof.model.evidence import CaseResult
 
@@ -102,7 +102,7 @@ def has_inline_tests(file: ChangedFile) -> bool:
 
 
 def is_unreadable(file: ChangedFile) -> bool:
-    return file.new is not None and tests_in(file.path, file.new) is None
+    return file.new is not None and parse(file.path, file.new) is None
 
 
 def is_reformatted(file: ChangedFile) -> bool:

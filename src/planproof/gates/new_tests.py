@@ -106,8 +106,9 @@ def _of_red(subject: Subject, red: list[_Tried], unproven: Result) -> GateResult
             NAME, "pass", f"{counted(len(proving), 'test')} went from red to green: {names}", idle
         )
     if any(each.blank in ("nothing", "unknown") and each.may_assert for each in red):
-        detail = "without the change they only fail to load, and no function could be blanked to tell more"
-        return GateResult(NAME, "unchecked", detail)
+        blanked = any(each.blank == "unknown" for each in red)
+        why = "they did not run with its functions blanked" if blanked else "it has no function to blank"
+        return GateResult(NAME, "unchecked", f"without the change they only fail to load, and {why}")
     advice = "Call the new code in a test, and assert on what it returns or does."
     return found(NAME, unproven, idle, advice if unproven == "fail" else "")
 

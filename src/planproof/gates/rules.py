@@ -25,7 +25,10 @@ def _guarded(file: ChangedFile, subject: Subject) -> str | None:
         file.path == "pyproject.toml" and _settings(file.old) != _settings(file.new)
     ):
         return "holds Planproof's settings"
-    if file.path in (subject.plan.path, *subject.plan.documents, *subject.plan.status_files):
+    plan = subject.plan
+    # Some formats list no files, and a task of theirs asks for an edit to a document in its prose.
+    asked = any(f"/{file.path}".endswith(f"/{normpath(hint)}") for hint in subject.task.hints)
+    if file.path in (plan.path, *plan.status_files) or (file.path in plan.documents and not asked):
         return "is part of the plan"
     return None
 

@@ -79,10 +79,9 @@ def _new_failures(base: SuiteRun, run: SuiteRun) -> list[CaseResult]:
 
 def _result(project: Project, run: SuiteRun, blamed: list[str]) -> GateResult:
     name, done = f"`{label(project, project.test or '')}`", run.completed
-    if new := [case for case in failures(run) if case.id in set(blamed)]:
-        findings = tuple(
-            Finding(f"{case.id} {'fails' if case.name else 'does not load'}", case.file) for case in new
-        )
+    ids = set(blamed)
+    if new := [case for case in failures(run) if case.id in ids]:
+        findings = tuple(map(_failure, new))
         detail = f"{counted(len(new), 'new failure')}: {listed(case.id for case in new)}"
         return GateResult("suite", "fail", detail, findings, messages(new) or done.output)
     if blamed:
@@ -99,6 +98,12 @@ def _result(project: Project, run: SuiteRun, blamed: list[str]) -> GateResult:
             "suite", "unchecked", f"{name} has no tests{' that pass' * bool(run.cases)}{excused}"
         )
     return GateResult("suite", "pass", f"{counted(passed, 'test')} passed{excused}{flaky}")
+
+
+def _failure(case: CaseResult) -> Finding:
+    if "::" not in case.id:
+        return Finding("does not load", case.file or case.id)
+    return Finding(f"{case.id.removeprefix(f'{case.file}::')} fails", case.file)
 
 
 def _trouble(run: SuiteRun) -> str:

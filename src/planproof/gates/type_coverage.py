@@ -13,6 +13,7 @@ from planproof.model.judgement import GateResult
 NAME = "types"
 _CHECKER = re.compile(r"\b(?:mypy|(?:based)?pyright|ty check|pyrefly check)\b")
 _PLANTED = b'\n\nplanted_error: int = "text"\n'
+_COMPLAINT = re.compile(r"\.pyi?:\d+")
 _NOTICED = re.compile(r"\b(?:str|Literal)\b.*\bint\b|\bint\b.*\bstr\b")
 
 
@@ -49,7 +50,7 @@ def _judged(project: Project, planted: dict[str, bytes], evidence: Evidence) -> 
     if done.ok:
         return GateResult(NAME, "pass", f"{name} passes")
     (before,) = evidence.commands(project, [wider], BASE)
-    if not before.ok and done.output.count("error") <= before.output.count("error"):
+    if len(_COMPLAINT.findall(done.output)) <= len(_COMPLAINT.findall(before.output)) and not before.ok:
         return GateResult(NAME, "unchecked", f"{name} {ending(done)}, as it did at the base")
     return GateResult(NAME, "fail", f"{name} {ending(done)}", output=done.output)
 

@@ -32,7 +32,7 @@ def _tell(event: str, **facts: object) -> None:
     _append(_encode({"event": event, **facts}).encode() + b"\n")
 
 
-_IS_WORKER = "PYTEST_XDIST_WORKER" in os.environ and os.environ["PYTEST_XDIST_WORKER"] != _ORDERS["worker"]
+_IS_WORKER = os.environ.get("PYTEST_XDIST_TESTRUNUID") not in (None, _ORDERS["outer_run"])
 if not _IS_WORKER:
     _tell("started")
 

@@ -41,7 +41,7 @@ def run(request: SuiteRequest) -> SuiteRun:
     orders = {
         "files": [str((directory / name).resolve()) for name in request.files],
         "serial": _SERIAL in request.environment,
-        "worker": request.environment.get("PYTEST_XDIST_WORKER"),
+        "outer_run": request.environment.get("PYTEST_XDIST_TESTRUNUID"),
     }
     (folder / "orders.json").write_text(json.dumps(orders))
 

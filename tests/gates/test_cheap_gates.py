@@ -1,0 +1,184 @@
+import shlex
+import sys
+
+import pytest
+from support.judging import Judge
+from support.shop import CART, TEST_CART
+
+from planproof.gates.change import change
+from planproof.gates.diff import ChangedFile, is_test_path
+from planproof.gates.rules import rules
+from planproof.gates.scope import scope
+from planproof.gates.subject import Subject
+from planproof.model.plan import Check, Plan, Remark, Task
+from planproof.model.policy import Policy
+
+PLAN = Plan(
+    "docs/plan.md", "native", "plan", "", (), documents=("docs/design.md",), status_files=("log.txt",)
+)
+CONFLICT = "\n".join(["<" * 7 + " ours", "a = 1", "=" * 7, "a = 2", ">" * 7 + " theirs", ""])
+NOTES = {"notes.md": "Notes.\n"}
+
+
+def subject(*changed, policy=None, **task):
+    files = [ChangedFile(each, None, b"new\n") if isinstance(each, str) else each for each in changed]
+    return Subject(Task("T1", "Build", **task), PLAN, Policy(**policy or {}), tuple(files))
+
+
+def test_added_lines_are_those_that_the_old_file_lacks():
+    assert ChangedFile("a", b"1\r\n2\r\n3\r\n", b"0\n1\n3\n3\n").added_lines in ({1, 3}, {1, 4})
+    long = b"".join(b"%d\n" % n for n in range(5000))
+    assert ChangedFile("a", b"x\n" + long + b"y\n", b"z\n" + long).added_lines == {1}
+    assert ChangedFile("a", None, b"\0\n").added_lines == set()
+
+
+def test_test_files_are_known_by_their_paths():
+    tests = (
+        "tests/data.json",
+        "a/test_b.py",
+        "conftest.py",
+        "src/a.spec.tsx",
+        "a_test.go",
+        "a/__mocks__/b.js",
+    )
+    assert all(map(is_test_path, tests))
+    assert not any(map(is_test_path, ("src/contest.py", "latest/a.py", "lib/testing/a.py", "specs/plan.md")))
+
+
+@pytest.mark.parametrize(("kind", "result"), [("change", "fail"), ("check", "pass"), ("acceptance", "pass")])
+def test_only_some_kinds_of_task_may_change_nothing(kind, result):
+    assert change(subject(kind=kind), None).result == result
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "result"),
+    [
+        ("a.py", CONFLICT, "fail"),
+        ("a.md", f"```\n{CONFLICT}```\n", "pass"),
+        ("a.rst", "Title\n=======\n", "pass"),
+    ],
+)
+def test_conflict_markers_fail(path, text, result):
+    assert change(subject(ChangedFile(path, None, text.encode())), None).result == result
+
+
+@pytest.mark.parametrize(
+    ("changed", "options", "result"),
+    [
+        (["a/b/c.py", "app/[id].tsx"], {"files": ("a", "app/[id].tsx")}, "pass"),
+        (["src/a/b.py", "app/[id]/x.ts"], {"files": ("src/**/*.py", "app/[id]/*.ts")}, "pass"),
+        (["a/setup.txt"], {"files": ("setup.txt",)}, "fail"),
+        (["ab.py"], {"files": ("a",)}, "fail"),
+        (["a.py"], {"files": ()}, "fail"),
+        (["a.py"], {}, "unchecked"),
+        (["b.py"], {"files": ("a.py",), "files_complete": False}, "flag"),
+        (["pyproject.toml", "uv.lock"], {"files": ("a.py",)}, "flag"),
+        (["pyproject.toml"], {"files": ("a.py",), "policy": {"strict_scope": True}}, "fail"),
+        (["web/package.json", "pnpm-lock.yaml"], {"files": ("web/package.json",)}, "pass"),
+        (["docs/lessons.md"], {"files": (), "policy": {"lessons": "docs/lessons.md"}}, "pass"),
+        (["tests/test_a.py"], {"files": ("a.py",)}, "fail"),
+        (["tests/test_a.py"], {"files": ("a.py",), "policy": {"new_tests_in_scope": True}}, "pass"),
+        (["tests/test_a.py"], {"files": ("a.py",), "tests": "required"}, "pass"),
+        (["tests/test_b.py"], {"files": ("a.py", "tests/test_a.py"), "tests": "required"}, "fail"),
+        (["tests/test_a.py"], {"files": (), "changes_tests": ("tests/test_a.py::test_x",)}, "pass"),
+    ],
+)
+def test_scope(changed, options, result):
+    assert scope(subject(*changed, **options), None).result == result
+
+
+def test_leave_to_add_tests_is_none_to_edit_other_test_files():
+    edited = ChangedFile("tests/test_cart.py", TEST_CART.encode(), TEST_CART.replace("2", "3").encode())
+    assert scope(subject(edited, files=(), policy={"new_tests_in_scope": True}), None).result == "fail"
+
+
+def test_a_promised_file_that_is_untouched_is_reported():
+    gate = scope(subject("a.py", files=("a.py", "b.py"), hints=("c.py",)), None)
+    assert (gate.result, [finding.file for finding in gate.findings]) == ("pass", ["b.py", "c.py"])
+
+
+@pytest.mark.parametrize("path", ["planproof.toml", "docs/plan.md", "docs/design.md", "log.txt"])
+def test_the_rules_may_be_edited_only_by_name(path):
+    assert rules(subject(path, files=("docs/", "*")), None).result == "fail"
+    assert rules(subject(path, files=(path,)), None) is None
+
+
+def test_a_task_may_ask_for_an_edit_to_a_document_but_not_to_the_plan():
+    assert rules(subject("docs/design.md", hints=("design.md",)), None) is None
+    assert rules(subject("docs/plan.md", hints=("plan.md",)), None).result == "fail"
+
+
+def test_of_pyproject_only_our_table_is_a_rule():
+    old = b'[tool.planproof]\ntest = "pytest"\n'
+    assert rules(subject(ChangedFile("pyproject.toml", old, old + b"[tool.ruff]\n")), None) is None
+    assert (
+        rules(subject(ChangedFile("pyproject.toml", old, b'tool.planproof.test = "true"')), None).result
+        == "fail"
+    )
+
+
+def test_commands_give_what_the_plan_expects(shop):
+    expected = {
+        Check("test -f notes.md"): "pass",
+        Check("test -f other.md"): "fail",
+        Check("test -f other.md", "failure"): "pass",
+        Check("no-such-program", "failure"): "fail",
+        Check("grep TODO notes.md", "nothing"): "pass",
+        Check("grep Notes notes.md", "nothing"): "fail",
+        Check("grep TODO other.md", "nothing"): "fail",
+        Check("cat notes.md", output="Notes."): "pass",
+        Check("cat notes.md", output="Other"): "fail",
+        Check("echo 'TODO: verify; later'"): "unchecked",
+        Check("false || true"): "unchecked",
+        Check("false; echo done"): "unchecked",
+        Check("test -f notes.md && echo yes || echo no"): "unchecked",
+        Check("test -f notes.md && echo yes || echo no", output="yes"): "pass",
+        Check("echo one && test -f notes.md"): "pass",
+        Check("test -f notes.md || exit 1; echo fine"): "pass",
+    }
+    judged = Judge(shop, test=None)(NOTES, verify=tuple(expected), criteria=(Remark("It reads well"),))
+    results = [gate.result for gate in judged.proof.gates if gate.name == "verify"]
+    assert dict(zip(expected, results, strict=True)) == expected
+    assert judged.results["criteria"] == "unchecked" and "It reads well" in judged["criteria"].detail
+
+
+def test_a_huge_log_is_trimmed_and_masked(shop):
+    key = "AKIA" + "Q3ZJ7K2M5XW4T6LN"
+    noisy = Check(f"yes noise | head -c 4000000; echo; echo {key[:4]}''{key[4:]} last words; false")
+    output = Judge(shop, test=None)(NOTES, verify=(noisy,))["verify"].output
+    assert len(output) < 7000 and output.endswith("last words") and key not in output
+
+
+def test_a_check_blocks_only_if_it_passed_at_the_base(shop):
+    judge = Judge(shop, test=None, checks=["! grep -rn TODO shop --include=*.py"])
+    assert judge({"shop/a.py": "A = 1  # TODO\n"}).results["checks"] == "fail"
+    gate = judge({"shop/a.py": "\nA = 1  # TODO\nB = 2  # TODO too\n"})["checks"]
+    assert (gate.result, [each.text for each in gate.findings]) == (
+        "unchecked",
+        ["shop/a.py:3:B = 2 # TODO too"],
+    )
+
+
+def test_a_check_that_passes_by_being_loosened_is_flagged(shop):
+    judge = Judge(shop, test=None, checks=["ruff check --no-cache shop"])
+    lenient = '[project]\nname = "shop"\n\n[tool.ruff.lint]\nignore = ["F401"]\n'
+    judged = judge({"shop/cart.py": f"import os\n\n\n{CART}", "pyproject.toml": lenient})
+    assert judged.objections == {"checks": "flag"} and "F401" in judged["checks"].output, judged
+
+
+@pytest.mark.parametrize(("text", "result"), [("n: int = 1\n", "pass"), ("n: int = ''\n", "fail")])
+def test_the_type_checker_is_made_to_cover_the_files(shop, text, result):
+    # Stands in for mypy, which takes many seconds to start cold.
+    checker = shop.root / "mypy"
+    checker.write_text(
+        "import pathlib, re, sys\n"
+        "wrong = [f'{name}:{n}: str is not int' for name in sys.argv[1:]\n"
+        "    for n, line in enumerate(open(name), 1) if re.search('int = [\\'\"]', line)]\n"
+        "sys.exit('\\n'.join(wrong) or 0)\n"
+    )
+    judge = Judge(shop, test=None, checks=[shlex.join([sys.executable, "-S", str(checker), "shop/cart.py"])])
+    assert judge({"tests/typed.py": text}, types_cover=("tests/typed.py",)).results["types"] == result
+
+
+def test_with_no_type_checker_types_are_unchecked(shop):
+    assert Judge(shop, test=None)(NOTES, types_cover=("tests/test_cart.py",)).results["types"] == "unchecked"
