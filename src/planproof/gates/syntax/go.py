@@ -91,11 +91,12 @@ class Go(Language):
         return [Claim(" ".join(output))] if output and test.name.startswith("Example") else []
 
     def blank(self, function: Node, data: bytes) -> list[Edit] | None:
-        # Named results make a bare return give zero values. The old body stays, so its imports stay used.
+        # Named results make a bare return give zero values. The old body stays, so its imports stay used,
+        # and behind an `if`, so that `go vet` finds nothing unreachable.
         body, result = function.get("body"), function.get("result")
         if body is None or function.text_of("name") == "init":
             return None
-        edits = [Edit(body.start + 1, body.start + 1, b" return;")]
+        edits = [Edit(body.start + 1, body.start + 1, b" if true { return };")]
         if result and result.type != "parameter_list":
             edits += [Edit(result.start, result.start, b"(_ "), Edit(result.end, result.end, b")")]
         elif result:
