@@ -167,3 +167,24 @@ def test_the_python_api_does_the_same_job(shop):
     assert json.loads(shop.cli("status", "--json").out)["tasks"][0]["commit"] == result.tasks[0].commit
     with pytest.raises(planproof.PlanproofError, match="sometimes"):
         planproof.run(plan, planproof.Options(review="sometimes"), cwd=shop.repo)
+
+
+def test_a_secret_that_the_agent_also_says_aloud_is_stored_and_shown_nowhere(quick):
+    secret = "q7Zk" + "X2vR9mWb4TnL8sYc3JdH"
+    quick.plan(task("T1"))
+    turn = {"write": {"shop/pay.py": f'API_TOKEN = "{secret}"\n'}, "say": f"I used {secret} there."}
+    quick.script({"T1:implement": [turn]})
+    result = quick.run(*UNATTENDED, "--attempts", "2")
+    stored = b"".join(
+        path.read_bytes() for path in (quick.repo / ".git/planproof").rglob("*") if path.is_file()
+    )
+    shown = result.text + quick.cli("log", "T1").text + quick.calls()[1]["prompt"]
+    assert result.gate("secrets")["result"] == "fail" and "I used" in shown
+    assert secret not in shown and secret.encode() not in stored
+
+
+def test_the_log_holds_what_the_reviewer_was_asked(quick):
+    quick.plan(task("T1"))
+    quick.script({"T1:implement": [note("a")]})
+    quick.run("--yes")
+    assert "Every hunk traces" in quick.cli("log", "T1").out

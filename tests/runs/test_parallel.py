@@ -25,7 +25,7 @@ def test_tasks_that_pass_alone_and_fail_together_do_not_both_land(shop):
     }
     caller = {
         "shop/full.py": "from shop.cart import count\n\n\ndef full(items):\n    return count(items) > 1\n",
-        "tests/test_full.py": "from shop.full import full\n\n\ndef test_full():\n    assert full('ab') is True\n",
+        "tests/test_full.py": "from shop.full import full\n\n\ndef test_full():\n    assert full('ab')\n",
     }
     shop.plan(task("T1", FREE, "Changes tests: `tests/test_cart.py`"), task("T2", FREE))
     together = meeting(shop, 2)

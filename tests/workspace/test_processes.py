@@ -40,7 +40,7 @@ def test_a_child_has_a_session_of_its_own_and_no_terminal(run):
 def test_no_descendant_outlives_a_normal_exit_and_a_stranger_is_left_alone(run, escape):
     with subprocess.Popen(["sleep", "60"]) as stranger:
         done = run(
-            f"{escape} /bin/sh -c 'touch up; exec /bin/sleep 300' & echo $!; until [ -e up ]; do sleep 0.01; done"
+            f"{escape} /bin/sh -c '>up; exec /bin/sleep 300' & echo $!; until [ -e up ]; do sleep 0.01; done"
         )
         assert done.ok and not alive(done.output) and alive(stranger.pid)
         stranger.kill()

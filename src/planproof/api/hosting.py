@@ -80,8 +80,8 @@ def _take_back(session: Session, work: str | None, report: str, observer: Observ
     if handed is None or work not in (None, handed.id):
         return None
     sink = StepSink(handed, session.places.logs, observer)
-    outcome = session.local_performer().take_back(handed, sink, report)
     sink.record("transcript", mask(report))
+    outcome = session.local_performer().take_back(handed, sink, report)
     session.record.append(Finished(handed.id, outcome))
     return handed.id
 

@@ -1,9 +1,12 @@
 """A run as others see it: where it stands, and a person's decisions on it."""
 
 import threading
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
+
+from msgspec.structs import replace
 
 from planproof.api.places import DRY_RUN, Places
 from planproof.api.writeback import WriteBack
@@ -81,7 +84,10 @@ class Run:
             version, state = self.version(), self._record.state
             if self._seen is None or self._seen[0] != version:
                 self._seen = version, self._results.of(state, agenda(state), live=bool(version % 2))
-            return self._seen[1]
+            result = self._seen[1]
+            if result.state == "running" and not result.limited_until:  # the clock runs between events too
+                return replace(result, seconds=result.seconds + max(time.time() - state.now, 0))
+            return result
 
     def log(self, step: str, log: Log) -> str:
         return self._places.logs.read(step, log)

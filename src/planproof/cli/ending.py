@@ -15,10 +15,9 @@ def close(root: Path, plan: Plan, result: RunResult, *, as_json: bool) -> None:
     """The summary, and the workflow's own report. With JSON on stdout they go to stderr."""
     write, workflow = tell if as_json else say, format_named(plan.format)
     closing = "" if result.question else workflow.closing(root, plan, result)
-    write("\n" + "\n\n".join(filter(None, [mask(closing).strip(), summary(result)])))
     offers = () if result.question else workflow.offers(plan, result)
-    if offers and at_terminal():
-        if (choice := choose("What next?", offers)) is not None:
-            write(workflow.take_offer(root, plan, choice))
-    elif offers:
-        write("\n".join(["", "You could now:", *(f"  {n}. {offer}" for n, offer in enumerate(offers, 1))]))
+    listed = [f"  {number}. {offer}" for number, offer in enumerate(offers, 1) if not at_terminal()]
+    parts = [mask(closing).strip(), "\n".join(["You could now", *listed]) if listed else "", summary(result)]
+    write("\n" + "\n\n".join(filter(None, parts)))
+    if offers and at_terminal() and (choice := choose("What next?", offers)) is not None:
+        write(workflow.take_offer(root, plan, choice))

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
@@ -35,6 +35,9 @@ class StepSink:
 
     def record(self, log: Literal["prompt", "transcript"], text: str) -> None:
         self.logs.append(self.step.id, log, text)
+
+    def hide(self, secrets: Sequence[str]) -> None:
+        self.logs.hide(self.step.id, secrets)
 
 
 def is_for_host(step: Step) -> bool:

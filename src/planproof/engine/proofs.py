@@ -62,7 +62,7 @@ def _reject(state: State, unit: Unit, failed: tuple[GateResult, ...], todo: Todo
     for gate in failed:
         note_mistake(state, gate.name, gate.detail)
     if progress.work is None and progress.report.strip():
-        reason += f" The agent said: {one_line(progress.report[-400:], 400)}"
+        reason = f"{reason.rstrip('.')}. The agent said: {one_line(progress.report[-400:], 400)}"
     moved = progress.work and progress.candidate and progress.candidate.change.base != progress.work.base
     text = "Other work has landed meanwhile, and yours was moved on top of it." if moved else ""
     send_back(state, unit, reason, Feedback("gates", text, failed), todo.phase)

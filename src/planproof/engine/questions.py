@@ -22,6 +22,8 @@ def plan_question(state: State) -> Question | None:
     text = (
         "The plan has changed since it was approved." if state.approved_digest else "The plan needs approval."
     )
+    if plan.consents:
+        text += " It asks for more than a change of code, which --yes does not cover."
     return Question("plan", text, plan.digest)
 
 

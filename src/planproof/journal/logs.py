@@ -1,8 +1,11 @@
 """Each step's prompt and transcript, and what is happening right now."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
+
+from planproof.model.secrets import mask
 
 Log = Literal["prompt", "transcript"]
 LARGEST_LOG = 8 * 1024 * 1024
@@ -27,6 +30,10 @@ class Logs:
             return (self.folder / f"{Path(step).name}.{log}").read_text(errors="replace")
         except FileNotFoundError:
             return ""
+
+    def hide(self, step: str, secrets: Sequence[str]) -> None:
+        if text := self.read(step, "transcript"):
+            (self.folder / f"{step}.transcript").write_bytes(mask(text, secrets).encode(errors="replace"))
 
     def set_activity(self, step: str, text: str) -> None:
         with suppress(OSError):

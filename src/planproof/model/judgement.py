@@ -45,6 +45,8 @@ class Review(Value, frozen=True):
     model: str | None = None
     independent: bool = True
     """False when a hosted agent reviewed its own work, which cannot settle a flag."""
+    step: str = ""
+    """Names the reviewer's logs."""
 
 
 class Proof(Value, frozen=True):

@@ -1,5 +1,6 @@
 """Steps and their outcomes: plain values with no local paths, so that any machine can perform them."""
 
+from collections.abc import Sequence
 from typing import Literal, Protocol
 
 from planproof.model.config import AgentChoice
@@ -245,3 +246,6 @@ class Sink(Protocol):
 
     def record(self, log: Literal["prompt", "transcript"], text: str) -> None:
         """Append to one of the step's logs."""
+
+    def hide(self, secrets: Sequence[str]) -> None:
+        """Mask these values in what was recorded before they were known to be secrets."""

@@ -80,4 +80,4 @@ def _read(step: AskReviewer, reply: Reply, prompt: str, addressed: list[Finding]
     if step.lens in ("lead", "spec"):
         pointed_out = (replace(finding, text=mask(finding.text)) for finding in addressed)
         review = replace(review, findings=(*review.findings, *pointed_out))
-    return Reviewed(brief, review)
+    return Reviewed(brief, replace(review, step=step.id))

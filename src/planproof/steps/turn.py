@@ -12,7 +12,7 @@ from planproof.journal.receipts import Receipts
 from planproof.model.config import Project
 from planproof.model.errors import CancelledError, PlanproofError
 from planproof.model.result import Work
-from planproof.model.secrets import mask
+from planproof.model.secrets import mask, values_in
 from planproof.model.steps import Change, Reply, Turn, TurnEnded
 from planproof.model.text import trimmed
 from planproof.steps import desk, surroundings
@@ -113,6 +113,10 @@ def _end(worktree: Worktree, step: Turn, bench: Bench, receipts: Receipts, reply
     if reply.end == "finished" and reply.denials and unchanged and step.start is None and not step.companions:
         error = f"The agent changed nothing, as its own permissions refused: {'; '.join(reply.denials[:5])}."
         reply = replace(reply, end="refused", error=f"{error} Allow edits and commands in its settings.")
+    # A value that only its place in the code shows to be a secret may stand bare in what the agent said.
+    if work and not unchanged and (secrets := values_in(repository.patch(step.base, work.commit, "-U0"))):
+        reply = replace(reply, text=mask(reply.text, secrets), error=mask(reply.error, secrets))
+        bench.sink.hide(secrets)
     notes = _stray_reads(step, reply) if bench.rules.policy.report_reads else []
     if before := receipts.get(step.id, surroundings.Surroundings):
         notes += surroundings.differences(before, surroundings.look(repository, bench.rules))

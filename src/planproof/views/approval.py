@@ -11,7 +11,7 @@ from planproof.views.plan import describe_plan
 
 
 def found(result: RunResult) -> str:
-    """One line on the plan that a run is about to start or resume."""
+    """The plan that a run is about to start or resume."""
     done = sum(task.status == "done" for task in result.tasks)
     resuming = done or any(task.history for task in result.tasks)
     tally = (
@@ -19,7 +19,10 @@ def found(result: RunResult) -> str:
         if resuming
         else counted(len(result.tasks), "task")
     )
-    return f"{'Resuming' if resuming else 'Found'} {result.plan} ({result.format}): {tally}."
+    line = f"{'Resuming' if resuming else 'Found'} {result.plan} ({result.format}): {tally}."
+    # On a resume the progress view takes the notes for old history, and one may warn of a bill.
+    notes = result.notes if any(task.history for task in result.tasks) else ()
+    return "\n".join([line, *(f"Note: {note}" for note in notes)])
 
 
 def approval(rules: Rules, result: RunResult) -> str:

@@ -41,3 +41,7 @@ def _attempt(attempt: Attempt, logs: Logs, patches: Patches, pen: Pen) -> Iterat
         yield from pen.section("Diff", pen.diff(patches(attempt.base, attempt.work)))
     yield from pen.section("Gates", pen.gates(attempt.gates))
     yield from pen.section("Review", pen.reviews(attempt.reviews))
+    for review in (review for review in attempt.reviews if review.step):
+        for log in ("prompt", "transcript"):
+            text = pen.quoted(logs(review.step, log), LARGEST_LOG)
+            yield from pen.section(f"The {review.lens} reviewer's {log}", text)
