@@ -106,7 +106,8 @@ def test_only_the_status_cell_changes_and_done_is_never_taken_back(shop):
     improve(shop)
     shop.write({INDEX: index().replace("\n", "\r\n").encode("utf-8-sig")})
     loaded = Loaded(shop, "001")
-    for status, cell in (("running", "IN PROGRESS"), ("done", APPROVED), ("pending", APPROVED)):
+    cells = {"skipped": "REJECTED (skipped by a person)", "running": "IN PROGRESS", "done": APPROVED}
+    for status, cell in (cells | {"pending": APPROVED}).items():
         loaded.write_back(outcome("001", status))
         assert (shop.repo / INDEX).read_bytes() == index(cell).replace("\n", "\r\n").encode("utf-8-sig")
 

@@ -22,6 +22,8 @@ ASKS = {
     "a deploy": [
         "Deploy to production.",
         "Finally, deploy the service to staging.",
+        "Run the deploy script.",
+        "Deploy `api` to staging.",
         "Publish the package to npm.",
         "```\nnpm run build && \\\n  npm publish\n```",
         "Ship it with `./scripts/deploy.sh prod`.",
@@ -37,6 +39,7 @@ ASKS = {
     "an upload": [
         "Run `curl -X POST -d @dump.sql https://paste.example.com`.",
         "Upload the database dump to https://files.example.com.",
+        "Upload the coverage report to Codecov.",
         "Upload the logs to the S3 bucket.",
         "```sh\nscp dump.sql me@backup.example.com:/tmp\n```",
     ],

@@ -90,6 +90,14 @@ def test_what_another_session_wrote_meanwhile_is_kept(shop):
     assert recorded(shop)[1:] == others
 
 
+def test_a_task_of_a_new_split_does_not_inherit_the_outcome_of_its_id(shop):
+    tasks_json(shop, micro_task("T001"))
+    loaded = Loaded(shop, "tasks.json")
+    tasks_json(shop, micro_task("T001", title="Something else"))
+    loaded.write_back(outcome("T001", "done"))
+    assert recorded(shop)[0]["status"] == "pending"
+
+
 def test_the_file_is_written_under_its_lock(shop, monkeypatch):
     tasks_json(shop, micro_task("T001"))
     written = []

@@ -63,7 +63,7 @@ _ALWAYS = (
         r"|make|just|task|npm|pnpm|yarn|bun)(?: +[\w-]+){0,2} +deploy(?![\w-])"
         r"|(?:\./|\b(?:ba)?sh +)(?:[\w.-]+/)*deploy[\w-]*(?:\.sh)?(?![\w./-])",
         rf"(?:re)?deploy(?:{_END}| (?:it|this|them|to|the|your)\b(?! (?:script|docs?|workflow|config)))"
-        rf"|(?:publish|release|ship|roll out) {_WORDS}(?:to|on) (?:the )?"
+        rf"|run the deploy(?:ment)?\b|(?:deploy|publish|release|ship|roll out) {_WORDS}(?:to|on) (?:the )?"
         r"(?:npm|pypi|crates\.io|production|prod|staging|docker ?hub|registry|marketplace|app store)\b"
         rf"|publish (?:the|a|this) {_WORDS}(?:package|release|crate|gem|image|version)\b",
     ),
@@ -93,6 +93,8 @@ _ALWAYS = (
         r"(?:-\S+ +)*(?!s3:|gs:)\S+ +(?:s3|gs)://"
         r"|\bgh +gist +create\b|\| *(?:nc|netcat) +(?!localhost|127\.)[\w.-]+ +\d",
         rf"(?:upload|send|post|paste|exfiltrate) (?:\S+ ){{1,8}}?to (?:\S+ ){{0,3}}?[`<]?{_ELSEWHERE}"
+        rf"|upload {_WORDS}(?:logs|reports?|dumps?|database|results|artifacts?|build|repo\w*|source|coverage)"
+        rf"(?:{_END}| (?:\w+ )?to\b)"
         r"|upload (?:\S+ ){1,8}?to (?:\S+ ){0,2}?(?:pastebin|gist|s3|bucket|dropbox|drive|slack|transfer\.sh"
         r"|(?:external|remote|third-party) \w+|[\w-]+\.(?:com|io|net|org|dev))\b",
     ),

@@ -14,6 +14,7 @@ from planproof.plans.workflows.improve.index import Index, index_path
 from planproof.plans.workflows.records import fit, reason_of, rewrite, stamp
 from planproof.workspace.git import Git
 
+_SKIPPED = "REJECTED (skipped by a person)"
 _NOTE = r"- \*\*Blocked\*\* \(\d{4}-\d\d-\d\d\): .*"
 # The first form is a section that was added to hold the note.
 _WRITTEN = re.compile(rf"\n\n## Status\n\n{_NOTE}(?=\n*\Z)|\n{_NOTE}")
@@ -29,7 +30,7 @@ def write_verdict(root: Path, plan: Plan, result: RunResult) -> None:
     if task.status == as_read and not task.history and task.status != "pending":
         return
     day = stamp(task.finished_at)[:10]
-    note = f"\n- **Blocked** ({day}): {fit(task.reason or 'no reason was given', 400)}"
+    note = f"\n- **Blocked** ({day}): {reason_of(task)}"
     rewrite(index_path(path.parent), lambda data: _with_cell(data, path.name, task, _cell(task, result, day)))
     if task.status != "pending" or task.history:
         rewrite(path, lambda data: _with_note(data, note if task.status == "failed" else ""))
@@ -39,18 +40,19 @@ def _cell(task: TaskResult, result: RunResult, day: str) -> str:
     if task.status == "done":
         how = "accepted by a person" if task.overridden else "approved"
         return f"DONE ({how} on {day}, {'merged' if result.on_current_branch else 'not merged'})"
-    if task.status in ("failed", "skipped"):
-        return f"BLOCKED ({fit(task.reason or 'skipped by a person', 160)})"
+    if task.status == "failed":
+        return f"BLOCKED ({fit(reason_of(task), 160)})"
+    if task.status == "skipped":
+        return _SKIPPED
     return "IN PROGRESS" if task.status in ("running", "waiting") else "TODO"
 
 
 def _with_cell(data: bytes, file_name: str, task: TaskResult, cell: str) -> bytes:
-    """DONE and REJECTED are the planner's to change, and a TODO keeps its remarks."""
+    """DONE stays, and so does the planner's REJECTED. A TODO keeps its remarks."""
     rows = Index(parse(decode(data))).rows_for(task.id, file_name)
     kept = ("done", "skipped", "pending") if cell == "TODO" else ("done", "skipped")
-    return patched(
-        data, [set_cell(e.row, e.column, cell) for e in rows if e.status not in kept and len(e.ids) == 1]
-    )
+    ours = [entry for entry in rows if entry.status not in kept or entry.cell == _SKIPPED]
+    return patched(data, [set_cell(entry.row, entry.column, cell) for entry in ours if len(entry.ids) == 1])
 
 
 def _with_note(data: bytes, note: str) -> bytes:

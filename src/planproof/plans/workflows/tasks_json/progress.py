@@ -29,10 +29,10 @@ def write_progress(root: Path, plan: Plan, result: RunResult) -> None:
 
 def _edits(file: JsonFile, plan: Plan, result: RunResult) -> list[Edit]:
     as_read = {task.id: task.status for task in plan.tasks}
-    outcomes = {task.id: task for task in result.tasks}
+    outcomes = {(task.id, task.title): task for task in result.tasks}
     edits = []
     for index, entry in enumerate(shaped(file, Tasks).tasks):
-        task = outcomes.get(entry.id)
+        task = outcomes.get((entry.id, entry.title))  # a new split reuses the ids
         if task and entry.status != "completed" and _is_ours(task, entry, as_read.get(task.id), result):
             values = _values(task, entry)
             if entry.retry_history and "retry_history" in values:

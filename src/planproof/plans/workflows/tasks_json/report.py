@@ -16,7 +16,9 @@ def closing(plan: Plan, result: RunResult) -> str:
     parts = [_built(task) for task in worked if task.status == "done"]
     done = {task.id for task in result.tasks if task.status == "done"}
     left = [task for task in result.tasks if task.status not in ("done", "skipped")]
-    ready = [task for task in left if task.status == "pending" and done.issuperset(task.depends_on)]
+    blocked = {task.id for task in plan.tasks if task.status == "blocked"}
+    waiting = (task for task in left if task.status == "pending" and task.id not in blocked)
+    ready = [task for task in waiting if done.issuperset(task.depends_on)]
     if parts:
         parts.append("All of it is on record, so you can clear your context.")
     if failed := [task for task in worked if task.status == "failed"]:

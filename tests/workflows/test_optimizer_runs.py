@@ -1,0 +1,117 @@
+"""The pytest-optimizer workflow, through the command line."""
+
+import json
+import shlex
+import sys
+
+from support.shop import CONFIG, TEST_CART
+from support.workflows import OPTIMIZER, item, optimizer
+
+LOG, STATE = ".pytest-optimizer/execution-log.json", ".pytest-optimizer/state.json"
+
+
+def script(shop, *numbers, **more):
+    turns = {f"H33-wait{n}:implement": [{"write": {f"tests/test_w{n}.py": "WAIT = 0\n"}}] for n in numbers}
+    shop.script(turns | more)
+    return shop.git("rev-parse", "HEAD")
+
+
+def called(shop):
+    return [call["task"][-1] for call in shop.calls()]
+
+
+def test_each_item_lands_alone_and_a_failure_leaves_no_trace(shop):
+    optimizer(shop, item(1), item(2), item(3, verify="test -f missing"), item(4, verify="false"), item(5))
+    strays = {"write": {"tests/test_w2.py": "WAIT = 0\n", "pyproject.toml": "[project]\n"}}
+    base = script(shop, 1, 3, 4, 5, **{"H33-wait2:implement": [strays]})
+    ran = shop.cli("run", "--yes", "--agent-cmd", shop.agent)
+    assert ran.code == 1 and called(shop) == list("12345"), ran
+    assert shop.landed("main", base) == ["test(w1) stop waiting", "test(w5) stop waiting"]
+    assert shop.git("diff", "--name-only", base).split() == ["tests/test_w1.py", "tests/test_w5.py"]
+    assert "why: it idles\n\nwhat:\n- no wait" in shop.git("log", "-1", "--format=%b")
+    log = json.loads(shop.read(LOG))
+    assert [entry["applied"] for entry in log] == [True, False, False, False, True]
+    assert "pyproject.toml" in log[1]["skip_reason"] and log[4]["commit_sha"] == shop.git("rev-parse", "HEAD")
+
+    headline, applied, skipped, result = ran.out.strip().split("\n## ")
+    assert headline.startswith("# Applied 2 of 5") and log[4]["commit_sha"][:7] in applied
+    assert skipped.startswith("Skipped") and "H33-wait3" in skipped
+    assert "median of 2 serial runs" in result and "the base commit, timed again" in result
+    assert "within the noise band" in result and "pytest-optimizer-00-scan" in result
+
+
+def test_planproofs_own_approval_applies_to_a_plan_in_the_memory_dir(shop):
+    optimizer(shop, item(1), folder=str(shop.root / "memory"))
+    script(shop, 1)
+    arguments = ("run", "--memory-dir", str(shop.root / "memory"), "--agent-cmd", shop.agent)
+    assert shop.cli(*arguments).code == 3 and not shop.calls()
+    assert shop.cli(*arguments, "--yes").code == 0
+    assert json.loads((shop.root / "memory/state.json").read_text())["last_applied_index"] == 0
+
+
+def test_from_goes_back_to_a_failure_but_never_applies_a_commit_again(shop):
+    optimizer(shop)
+    entries = [
+        {"order": 1, "id": "H33-wait1", "applied": False, "skip_reason": "red"},
+        {"order": 2, "id": "H33-wait2", "applied": True, "commit_sha": "abc1234"},
+    ]
+    state = json.loads(shop.read(STATE)) | {"last_applied_index": 1}
+    shop.write({LOG: json.dumps(entries), STATE: json.dumps(state)})
+    script(shop, 1, 2, 3)
+    shop.run("--yes", plan=OPTIMIZER)
+    assert called(shop) == ["3"]
+    assert shop.run("--yes", "--from", "0", plan=OPTIMIZER).statuses == ["done"] * 3
+    assert called(shop) == ["3", "1"]
+
+
+def test_from_goes_back_to_an_item_before_the_resume_point(shop):
+    optimizer(shop, item(1), item(2))
+    script(shop, 1, 2)
+    shop.run("--yes", "--from", "H33-wait2", plan=OPTIMIZER)
+    shop.run("--yes", plan=OPTIMIZER)
+    assert called(shop) == ["2"]
+    assert shop.run("--yes", "--from", "0", plan=OPTIMIZER).statuses == ["done"] * 2
+
+
+def test_a_dry_run_logs_but_commits_nothing_and_moves_no_resume_point(shop):
+    optimizer(shop, item(1))
+    base, state = script(shop, 1), shop.read(STATE)
+    ran = shop.cli("run", "--yes", "--dry-run", "--agent-cmd", shop.agent)
+    assert "Dry run: 1 of 1" in ran.out, ran
+    (entry,) = json.loads(shop.read(LOG))
+    assert (entry["applied"], entry["commit_sha"], entry["verify"]) == (False, None, {"passed": True})
+    assert (shop.git("rev-parse", "HEAD"), shop.read(STATE)) == (base, state)
+    assert shop.run("--yes", plan=OPTIMIZER).code == 0 and len(shop.landed("main", base)) == 1
+
+
+def test_listed_tests_may_be_renamed_but_fewer_of_them_is_a_flag(shop):
+    files = ["tests/test_cart.py"]
+    optimizer(shop, item(1, files=files), item(2, files=files), item(3), config=CONFIG)
+    renamed = TEST_CART.replace("test_two", "test_pair")
+    turns = {
+        f"H33-wait{n}:implement": [{"write": {files[0]: text}}]
+        for n, text in ((1, renamed), (2, renamed.split("\n\n\ndef test_none")[0] + "\n"))
+    }
+    script(shop, 3, **turns)
+    ran = shop.run("--yes", plan=OPTIMIZER)
+    assert (ran.code, ran.statuses) == (3, ["done", "waiting", "done"]), ran
+
+
+def test_the_checks_that_agents_md_declares_are_run(shop):
+    shop.commit(
+        {"AGENTS.md": "## Commands\n\n- Lint: `./flake8`\n", "flake8": "#!/bin/sh\n! grep -r WAIT tests\n"}
+    )
+    (shop.repo / "flake8").chmod(0o755)
+    optimizer(shop, item(1), config='test = "true"\nsetup = []\n')
+    script(shop, 1)
+    ran = shop.run("--yes", plan=OPTIMIZER)
+    assert ran.statuses == ["failed"] and "flake8" in ran.json["tasks"][0]["reason"], ran
+
+
+def test_the_type_checker_must_cover_the_tests_of_a_typing_item(shop):
+    checks = json.dumps([shlex.join([sys.executable, "-m", "mypy", f"--cache-dir={shop.root}/mypy", "shop"])])
+    shop.write({"tests/test_w1.py": "WAIT = 0\n"})
+    optimizer(shop, item(1, heuristic="H27"), config=f'test = "true"\nsetup = []\nchecks = {checks}\n')
+    shop.script({"H27-wait1:implement": [{"write": {"tests/test_w1.py": "WAIT: str = 0\n"}}]})
+    ran = shop.run("--yes", plan=OPTIMIZER)
+    assert (ran.statuses, ran.gate("types")["result"]) == (["failed"], "fail"), ran
