@@ -13,7 +13,7 @@ from planproof.suites.reports import Entry, Inbox
 from planproof.suites.runner import SuiteRequest
 from planproof.suites.shims import execute_with
 
-_FIRST_ARGUMENT = re.compile(r"""\(\s*(["'`])((?:\\.|(?!\1)[^\\\n])*)\1\s*,""")
+_FIRST_ARGUMENT = re.compile(r"""\(\s*(["'`])((?:\\.|(?!\1)[^\\\n])*)\1\s*[,)]""")
 _PLACEHOLDER = re.compile(r"%[sdifjoOp#$]|\$\{[^}]*\}|\$[\w.#]+")
 _IMPORT = re.compile(
     r"\bimport\s([^;'\"]*?)\sfrom\b|\b(?:const|let|var)\s([^;=]*)=\s*(?:require|await import)\("
