@@ -62,6 +62,7 @@ def test_as_any_editor_saves_it(tmp_path, encoding, newline):
         ("copy = ['.git/config']", 1, "outside .git"),
         ("limit_patterns = ['(']", 1, "regular expressions"),
         ("# note\ntest = “pytest”", 2, "curly"),
+        ("checks = ['ruff\u00a0check']", 1, "non-breaking"),
         ("checks = ['a'", 1, "not valid TOML"),
         ("[project]\ndir = '.'", 1, "double brackets"),
         ("[[project]]\ndir = '.'\n[[project]]\ndir = 'nowhere'", 4, "no folder"),

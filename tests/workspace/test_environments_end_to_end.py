@@ -95,7 +95,8 @@ def test_an_agents_editable_install_leaves_the_users_environment_alone(shop, con
     subprocess.run(install, env=shop.env, check=True)
     shop.env |= {"VIRTUAL_ENV": str(venv), "UV_PROJECT_ENVIRONMENT": str(venv)}
     shop.env["PATH"] = f"{venv}/bin:{shop.env['PATH']}"
-    installs = "pip install -e . && python -m pip install -e . && uv pip install -e ."
+    # A virtualenv that uv made has no pip module, so the first may fail.
+    installs = "python -m pip install -e .; pip install -e . && uv pip install -e ."
     assert landed_files(shop, {"write": NEW_MODULE, "sh": installs}, config=config) == sorted(NEW_MODULE)
     where = subprocess.check_output(
         [venv / "bin/python", "-c", "import till; print(till.__file__)"], text=True

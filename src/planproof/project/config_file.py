@@ -110,6 +110,8 @@ def _parse(name: str, text: str) -> dict[str, Any]:
 
 
 def _syntax_mend(problem: str, line: str) -> str:
+    if line.startswith("```"):
+        return "Remove the Markdown fence around the settings."
     if re.search("[“”‘’]", line):
         return "Replace the curly quotes with straight ones."
     if re.search("[\u00a0\u200b\u3000]", line):

@@ -178,6 +178,8 @@ def read_table(
     for key, value in table.items():
         if key not in readers:
             raise file.error((*at, key), f"unknown key `{one_line(key, 60)}`.", _suggestion(key, readers))
+        if key in ("test", "checks", "setup") and "\\xa0" in repr(value):  # a shell would not split there
+            raise file.error((*at, key), f"`{key}` holds a non-breaking space.", "Type its spaces again.")
         try:
             values[key] = readers[key](value)
         except BadValueError as bad:
