@@ -65,6 +65,13 @@ def test_an_unchanged_worktree_costs_no_process(shop, users_venv, monkeypatch):
     assert started == []
 
 
+def test_a_new_workspace_member_is_installed_without_the_old_generated_lock(shop):
+    workspace = opened(shop, setup=("test ! -e yarn.lock && ls packages > yarn.lock",))
+    for member, listed in (("a", "a"), ("b", "a\nb")):
+        shop.commit({f"packages/{member}/package.json": "{}"})
+        assert output(workspace, "cat yarn.lock") == listed
+
+
 def test_a_failed_setup_is_done_again(shop):
     workspace = opened(shop, setup=("echo no network; test -e ../ready",))
     with pytest.raises(SetupError, match="no network"):

@@ -16,7 +16,7 @@ from planproof.workspace.copies import copy_in
 from planproof.workspace.environment import users_environment
 from planproof.workspace.imports import prove_node, prove_python, python_packages
 from planproof.workspace.manifests import PYTHON, is_aside, is_manifest
-from planproof.workspace.notes import digest, keep, note, noted
+from planproof.workspace.notes import digest, keep, kept_by, note, noted
 from planproof.workspace.setup_output import output_set_aside
 from planproof.workspace.submodules import fill_lfs, fill_submodules
 from planproof.workspace.worktree import BUILD_CACHES, Worktree, pattern_for
@@ -80,11 +80,21 @@ def _set_up(workspace: "Workspace", worktree: Worktree, project: Project) -> lis
         creation = virtualenvs.creation_command(project)
         if (own := virtualenvs.own_virtualenv(worktree, project)) and (creation or not seen):
             shutil.rmtree(own, ignore_errors=True)  # half made, or pip would leave what is no longer declared
+        _drop_generated_locks(worktree, project)
         with output_set_aside(worktree):
             for command in filter(None, (creation, *project.setup)):
                 _run(workspace, worktree, project, command)
     note(worktree, state, [_inputs(worktree, project, manifests), *manifests])
     return manifests
+
+
+def _drop_generated_locks(worktree: Worktree, project: Project) -> None:
+    """An installer refuses, or keeps to, the lock file that it wrote for an earlier manifest."""
+    made = kept_by(worktree, "set-up")
+    names = (Path(project.dir, entry.name).as_posix() for entry in (worktree.path / project.dir).iterdir())
+    for name in [name for name in names if is_manifest(name) and pattern_for(name) in made]:
+        if not worktree.git.text("ls-files", "--", name):
+            (worktree.path / name).unlink()
 
 
 def _run(workspace: "Workspace", worktree: Worktree, project: Project, command: str) -> None:
@@ -127,6 +137,12 @@ def _inputs(worktree: Worktree, project: Project, manifests: list[str]) -> str:
     makefiles = ("Makefile", "justfile") if re.search(r"\b(make|just)\b", " ".join(project.setup)) else ()
     own = (entry.name for entry in home.iterdir() if is_manifest(entry.name))
     names = {*manifests, *(Path(project.dir, name).as_posix() for name in (*named, *makefiles, *own))}
+    # A workspace's new member is most likely beside those that it has.
+    members = (Path(name) for name in manifests if Path(project.dir) in Path(name).parent.parents)
+    for folder, name in {(member.parent.parent, member.name) for member in members}:
+        names |= {
+            path.relative_to(worktree.path).as_posix() for path in (worktree.path / folder).glob(f"*/{name}")
+        }
     paths = {
         name: worktree.path / name for name in sorted(names) if pattern_for(name) not in worktree.memo.kept
     }
