@@ -3,7 +3,7 @@
 import os
 import tempfile
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from shutil import which
 from typing import Literal, NamedTuple
@@ -48,6 +48,9 @@ class _Activity:
 
     def record(self, log: Literal["prompt", "transcript"], text: str) -> None:
         """No agent runs, so there is nothing to keep."""
+
+    def hide(self, secrets: Sequence[str]) -> None:
+        """No change is read, so none can hold a secret."""
 
 
 def examine(folder: Path, on_activity: Callable[[str], None]) -> Iterator[Diagnosis]:
