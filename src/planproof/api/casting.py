@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from planproof.agents.choose import billing_warnings, choose_agent, confines, tiers
+from planproof.agents.table import AGENTS
+from planproof.api.cluster import require_extra
 from planproof.model.config import AgentChoice, Config
 from planproof.model.errors import PlanproofError
 from planproof.model.options import Options
@@ -31,19 +33,49 @@ class Cast:
 def cast(
     plan: Plan, config: Config, options: Options, earlier: Rules | None, *, hosted: bool, ask: AskModel | None
 ) -> Cast:
-    chosen = Cast()
+    chosen = Cast(notes=[] if hosted else _check_cluster(options, config))
     reviewer = options.reviewer or config.reviewer
     if reviewer and _needs(plan, review=True):
         command = options.agent_cmd or config.agent_cmd if reviewer in ("command", "acp") else None
-        chosen.reviewer = choose_agent(reviewer, command, config.reviewer_model)
+        chosen.reviewer = _choose(options, reviewer, command, config.reviewer_model)
     if hosted and (options.agent_cmd or options.agent) and not chosen.reviewer:
         chosen.reviewer = choose_agent(options.agent, options.agent_cmd, config.reviewer_model)
     if not hosted and (_needs(plan, review=False) or (_needs(plan, review=True) and not chosen.reviewer)):
         _choose_implementer(chosen, plan, config, options, earlier, ask)
+    if options.cluster and not hosted:  # each worker sees to its own; only commit hooks run here
+        chosen.confined = bool(chosen.agent and confines(chosen.agent, config))
+        return chosen
     _confine(chosen, config)
     for agent in filter(None, (chosen.agent, chosen.reviewer, chosen.fallback)):
         chosen.notes += [note for note in billing_warnings(agent, os.environ) if note not in chosen.notes]
     return chosen
+
+
+def _check_cluster(options: Options, config: Config) -> list[str]:
+    if not options.cluster:
+        if options.remote or options.allow_plaintext:
+            raise PlanproofError("--remote and --allow-plaintext are for a cluster.", "Give --cluster too.")
+        return []
+    require_extra()
+    if not options.remote:
+        raise PlanproofError(
+            "--cluster needs a git remote for the code to travel through.",
+            "Name one with --remote. Planproof pushes to it under refs/planproof/ only, and clears that after.",
+        )
+    copied = ", ".join(config.copy)
+    return [f"`copy` files do not travel: each worker needs its own {copied}."] if copied else []
+
+
+def _choose(options: Options, name: str | None, command: str | None, model: str | None) -> AgentChoice:
+    """On a cluster the agent is the workers', so what is installed here says nothing."""
+    if options.cluster and not (name or command):
+        raise PlanproofError(
+            "On a cluster the agent runs on the workers, so it is not looked for here.",
+            "Name it with --agent or --agent-cmd, or in planproof.toml.",
+        )
+    if options.cluster and name and name in AGENTS and (AGENTS[name].package or command):
+        return AgentChoice(name, None if AGENTS[name].package else command, model)
+    return choose_agent(name, command, model)
 
 
 def _needs(plan: Plan, *, review: bool) -> bool:
@@ -59,11 +91,11 @@ def _choose_implementer(
     named = [(options.agent, options.agent_cmd), (config.agent, config.agent_cmd)]
     name, command = next(filter(any, named), (before.name, before.command) if before else (None, None))
     command = command or config.agent_cmd if name in ("command", "acp") else command
-    chosen.agent = agent = choose_agent(name, command, options.model or config.model)
+    chosen.agent = agent = _choose(options, name, command, options.model or config.model)
     own_reviewer = chosen.reviewer is None
     chosen.reviewer = chosen.reviewer or replace(agent, model=config.reviewer_model or agent.model)
     if config.fallback_agent:
-        chosen.fallback = choose_agent(config.fallback_agent, config.agent_cmd, None)
+        chosen.fallback = _choose(options, config.fallback_agent, config.agent_cmd, None)
     if not plan.policy.cheaper_executor:
         chosen.ladder = () if options.model else config.models
         return

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from planproof.api import readiness
 from planproof.api.casting import AskModel
+from planproof.api.cluster import coordinating
 from planproof.api.pinning import pin
 from planproof.api.places import DRY_RUN, Places
 from planproof.api.writeback import WriteBack, commit_documents
@@ -179,7 +180,11 @@ class Session:
 
     @contextmanager
     def _performer(self) -> Iterator[Performer]:
-        yield self.local_performer()
+        if self.state.rules.options.cluster and not self.state.rules.hosted:
+            with coordinating(self.state, self.places, self.local_performer()) as performer:
+                yield performer
+        else:
+            yield self.local_performer()
 
     @contextmanager
     def _halting(self) -> Iterator[None]:

@@ -29,6 +29,8 @@ from planproof.workspace.repository import Repository
 @click.option("--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Tasks at a time.")
 @click.option("--wait", is_flag=True, help="Stay for decisions from another terminal or the page.")
 @click.option("--cluster", metavar="ADDRESS", help="Send the work to workers, through this Temporal server.")
+@click.option("--remote", metavar="REMOTE", help="With --cluster: the git remote that code travels through.")
+@click.option("--allow-plaintext", is_flag=True, help="With --cluster: do without TLS beyond loopback.")
 @json_option
 def command(plan: str | None, yes: bool, wait: bool, as_json: bool, **flags: Any) -> None:
     """Run or resume a plan: one verified commit for each task.

@@ -30,6 +30,8 @@ class Options(Value, frozen=True, kw_only=True):
     accept_baseline: bool = False
     memory_dir: str | None = None
     cluster: str | None = None
+    remote: str | None = None
+    allow_plaintext: bool = False
 
     def as_flags(self) -> tuple[str, ...]:
         words: list[str] = []

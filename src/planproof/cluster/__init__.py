@@ -1,0 +1,1 @@
+"""Sends steps to workers on Temporal, and performs them there. A local run imports none of this."""

@@ -1,0 +1,175 @@
+"""A worker's clone: performs orders in it as a local run would, and tidies up after their runs."""
+
+import dataclasses
+import hashlib
+import platform
+import shutil
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Literal
+
+from msgspec.structs import replace
+
+from planproof.agents.choose import choose_agent, confines
+from planproof.cluster.messages import Order, RemoteStep, Report, commits_of
+from planproof.cluster.remote import Remote, identity
+from planproof.model import steps
+from planproof.model.errors import CancelledError, PlanproofError
+from planproof.model.rules import Rules
+from planproof.model.text import trimmed
+from planproof.steps import desk
+from planproof.steps.performer import LocalPerformer
+from planproof.workspace import sandbox
+from planproof.workspace.copies import sources
+from planproof.workspace.pool import Pool
+from planproof.workspace.processes import Processes
+from planproof.workspace.repository import Repository
+from planproof.workspace.workspace import Workspace
+
+LOG_CHARACTERS = 200_000
+
+
+class Notebook:
+    """A sink that keeps the latest activity for heartbeats, and the logs for the report."""
+
+    def __init__(self) -> None:
+        self.line = "starting"
+        self.logs = {"prompt": "", "transcript": ""}
+
+    def activity(self, text: str) -> None:
+        self.line = trimmed(text, 400)
+
+    def record(self, log: Literal["prompt", "transcript"], text: str) -> None:
+        self.logs[log] += text
+        if len(self.logs[log]) > 2 * LOG_CHARACTERS:
+            self.logs[log] = trimmed(self.logs[log], LOG_CHARACTERS)
+
+
+class Clone:
+    """Whoever makes one holds the clone's worker lock."""
+
+    def __init__(self, repository: Repository, remote: str, slots: int, say: Callable[[str], None]) -> None:
+        self.identity = identity(repository)
+        self._repository, self._remote_name, self._slots, self._say = repository, remote, slots, say
+        self._folder = repository.state_dir / "worker"
+        self._stamp = hashlib.sha256(f"{platform.node()} {repository.key}".encode()).hexdigest()[:12]
+        self._lock = threading.Lock()
+        self._busy: Counter[str] = Counter()
+        self._remotes: dict[str, Remote] = {}
+        self._test_slots: dict[int, threading.Semaphore] = {}
+        self._warned: set[str] = set()
+
+    def processes(self, run: str) -> Processes:
+        """Their owner is the same after a restart, and is not that of another clone on this machine."""
+        return Processes(f"{self._repository.key}_{run}", self._folder / run / "processes")
+
+    def open(self) -> None:
+        """End what a killed worker left running here, and make sure that the remote answers."""
+        for run in self._runs():
+            self.processes(run).end_orphans()
+        probe = Processes(f"{self._repository.key}_probe", self._repository.state_dir / "probe")
+        Remote(self._repository, self._remote_name, "probe").listing(probe)
+
+    def perform(self, order: Order, notebook: Notebook, processes: Processes) -> Report:
+        if order.repository != self.identity:
+            raise PlanproofError(
+                f"It serves the repository {self.identity}, and was sent a step of {order.repository}.",
+                "Start a worker in a clone of that repository.",
+            )
+        step, rules = self._own_conversation(order.step), self._settled(order.rules)
+        if isinstance(step, steps.Turn | steps.AskReviewer) and step.agent:
+            choose_agent(step.agent.name, step.agent.command, step.agent.model)  # refuses one that is missing
+        with self._working_for(order.run) as remote:
+            notebook.activity("fetching the code")
+            remote.obtain(commits_of(step), processes)
+            workspace = self._workspace(rules, processes)
+            desk.release(workspace.pool, processes.owner, order.units)
+            notebook.activity("working")
+            try:
+                outcome = LocalPerformer(rules, workspace, self._folder / order.run).perform(
+                    step, notebook, processes
+                )
+            except CancelledError:
+                with suppress(PlanproofError):  # it is saved in this clone in any case
+                    remote.hand_in(step.id, processes.scope())
+                raise
+            if isinstance(step, steps.Turn):
+                remote.hand_in(step.id, processes.scope())
+        logs = {name: trimmed(text, LOG_CHARACTERS) for name, text in notebook.logs.items()}
+        return Report(self._stamped(outcome), **logs)
+
+    def tidy(self) -> None:
+        """Let go of the runs that have ended or paused, which their coordinators show by clearing the remote."""
+        for run in self._runs():
+            processes, remote = self.processes(run), self._remote(run)
+            if self._busy[run]:
+                continue
+            names = remote.listing(processes)
+            with self._lock:
+                if not (self._busy[run] or any(name.startswith("in/") for name in names)):
+                    desk.release(Pool(self._repository), processes.owner, ())
+                    remote.leave(names, processes)
+                    shutil.rmtree(self._folder / run, ignore_errors=True)
+                    del self._remotes[run]
+
+    def _runs(self) -> list[str]:
+        return [folder.name for folder in self._folder.glob("*") if folder.is_dir()]
+
+    def _remote(self, run: str) -> Remote:
+        return self._remotes.setdefault(run, Remote(self._repository, self._remote_name, run))
+
+    @contextmanager
+    def _working_for(self, run: str) -> Iterator[Remote]:
+        with self._lock:
+            (self._folder / run).mkdir(parents=True, exist_ok=True)
+            self._busy[run] += 1
+        try:
+            yield self._remote(run)
+        finally:
+            with self._lock:
+                self._busy[run] -= 1
+
+    def _settled(self, rules: Rules) -> Rules:
+        """With what only this machine can say: whether it can confine, and how many suites it runs at once."""
+        config = replace(rules.config, test_jobs=min(rules.config.test_jobs, self._slots))
+        wanted = config.sandbox == "on" or (
+            config.sandbox == "auto" and rules.agent and rules.agent.command is None
+        )
+        if obstacle := wanted and sandbox.unavailable():
+            if config.sandbox == "on":
+                raise PlanproofError(
+                    f'The config has sandbox = "on", but nothing can be confined there: {obstacle}',
+                    'Install bubblewrap on that worker, or set sandbox = "auto".',
+                )
+            self._warn(f"Agents and their tests are not confined here: {obstacle.rstrip('.')}.")
+        for entry in config.copy:
+            if not any(sources(self._repository.root, entry)):
+                self._warn(f"`copy` names {entry}, which does not travel, and this clone has no such file.")
+        confined = confines(rules.agent, config) if rules.agent else config.sandbox == "on"
+        return replace(rules, config=config, confined=confined)
+
+    def _warn(self, text: str) -> None:
+        if text not in self._warned:
+            self._warned.add(text)
+            self._say(text)
+
+    def _workspace(self, rules: Rules, processes: Processes) -> Workspace:
+        workspace = Workspace.open(self._repository, rules.config, processes, confined=rules.confined)
+        shared = self._test_slots.setdefault(rules.config.test_jobs, workspace.test_slots)
+        return dataclasses.replace(workspace, test_slots=shared)
+
+    def _stamped(self, outcome: steps.Outcome) -> steps.Outcome:
+        """A conversation knows its worktree only by path, and another machine may have the same paths."""
+        if not (isinstance(outcome, steps.TurnEnded) and (held := outcome.reply.conversation)):
+            return outcome
+        stamped = replace(held, place=f"{self._stamp}:{held.place}")
+        return replace(outcome, reply=replace(outcome.reply, conversation=stamped))
+
+    def _own_conversation(self, step: RemoteStep) -> RemoteStep:
+        if not (isinstance(step, steps.Turn) and step.conversation):
+            return step
+        stamp, _, place = step.conversation.place.partition(":")
+        own = replace(step.conversation, place=place) if stamp == self._stamp else None
+        return replace(step, conversation=own)

@@ -1,0 +1,165 @@
+"""Has a run's steps performed by workers. Commits are made, and the branch is moved, only here."""
+
+import hashlib
+import threading
+from collections import Counter
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import msgspec
+
+from planproof.cluster.dispatch import Dispatcher
+from planproof.cluster.messages import (
+    Order,
+    RemoteStep,
+    Report,
+    commits_of,
+    described,
+    pack,
+    portable,
+    unpack,
+)
+from planproof.cluster.remote import Remote
+from planproof.model import steps
+from planproof.model.errors import CancelledError, PlanproofError, StepLostError
+from planproof.model.rules import Rules
+from planproof.model.value import Value
+from planproof.steps.performer import Performer
+from planproof.workspace.files import write_atomically
+from planproof.workspace.processes import Processes
+
+MOST_LOSSES = 3
+
+
+class Ticket(Value, frozen=True):
+    """On disk while a step is out, so that the next coordinator knows of it."""
+
+    terms: str = ""
+    """Once its workflow has started: a digest of the settings that the step runs under."""
+    verifies: str | None = None
+    """The unit, for a verification."""
+
+
+class ClusterPerformer:
+    def __init__(
+        self,
+        rules: Rules,
+        local: Performer,
+        dispatcher: Dispatcher,
+        remote: Remote,
+        folder: Path,
+        *,
+        repository: str,
+        run: str,
+    ) -> None:
+        """`folder` is for tickets. `repository` and `run` are the names by which workers know them."""
+        self._rules, self._local, self._dispatcher, self._remote = portable(rules), local, dispatcher, remote
+        self._folder, self._repository, self._run = folder, repository, run
+        self._terms = hashlib.sha256(ascii((self._rules.config, rules.plan.digest)).encode()).hexdigest()
+        self._lock = threading.Lock()
+        self._units: set[str] = set()
+        self._followed: set[str] = set()
+        self._dealt_with: set[str] = set()
+        self._losses: Counter[str] = Counter()
+
+    def perform(self, step: steps.Step, sink: steps.Sink, processes: Processes) -> steps.Outcome:
+        if isinstance(step, steps.Seal | steps.Land | steps.Wait):
+            return self._local.perform(step, sink, processes)
+        with self._lock:
+            self._followed.add(step.id)
+            self._units |= {step.unit} if isinstance(step, steps.UnitStep) else set()
+            order = Order(self._repository, self._run, step, self._rules, tuple(sorted(self._units)))
+        try:
+            self._send(order, processes)
+            outcome = self._receive(step, sink, processes)
+        except CancelledError:
+            self._withdraw(step.id)
+            raise
+        except StepLostError:
+            self._count_loss(step)
+            raise
+        finally:
+            self._followed.discard(step.id)
+            self._dealt_with.add(step.id)
+        self._ticket(step.id).unlink(missing_ok=True)
+        return outcome
+
+    def _send(self, order: Order, processes: Processes) -> None:
+        step, payload = order.step, pack(order, order.step.id)
+        self._remote.offer(commits_of(step), processes)
+        # A call to an agent has been paid for. Evidence counts only if it was out when a coordinator died,
+        # under the same settings: a baseline has the same id on every resume, and must be taken anew.
+        inherited = (
+            isinstance(step, steps.Turn | steps.AskReviewer) or self._read(step.id).terms == self._terms
+        )
+        attach = (
+            inherited
+            and step.id not in self._dealt_with
+            and self._dispatcher.can_attach(step.id, processes.cancelled)
+        )
+        verifies = step.unit if isinstance(step, steps.Verify) else None
+        if not attach:
+            write_atomically(self._ticket(step.id), msgspec.json.encode(Ticket()))
+            self._dispatcher.start(step.id, payload, processes.cancelled)
+        write_atomically(self._ticket(step.id), msgspec.json.encode(Ticket(self._terms, verifies)))
+
+    def _receive(self, step: RemoteStep, sink: steps.Sink, processes: Processes) -> steps.Outcome:
+        data = self._dispatcher.follow(step.id, sink.activity, processes.cancelled)
+        try:
+            report = unpack(data, Report)
+        except PlanproofError:  # it was performed before an upgrade
+            raise StepLostError from None
+        work = report.outcome.work if isinstance(report.outcome, steps.TurnEnded) else None
+        is_new = work and isinstance(step, steps.Turn) and work != step.start
+        if work and is_new and not self._remote.take(step.id, work.commit, processes):
+            raise StepLostError
+        if report.prompt:
+            sink.record("prompt", report.prompt)
+        if report.transcript:
+            sink.record("transcript", report.transcript)
+        return report.outcome
+
+    def _count_loss(self, step: RemoteStep) -> None:
+        self._ticket(step.id).unlink(missing_ok=True)
+        self._losses[step.id] += 1
+        if self._losses[step.id] >= MOST_LOSSES:
+            raise PlanproofError(
+                f"A worker was lost {MOST_LOSSES} times during {described(step)}, which may be what ends them.",
+                "Look at the workers' output and memory, then run the same command again.",
+            )
+
+    def retain(self, units: Collection[str], steps: Collection[str]) -> None:
+        with self._lock:
+            self._units = set(units)
+        self._local.retain(units, steps)
+        # After a restart a verification is not due until the baseline has been taken again.
+        unwanted = [id for id in self._left() if id not in steps and self._read(id).verifies not in units]
+        self._withdraw_all(unwanted)
+
+    def close(self, processes: Processes) -> None:
+        """Withdraw what is still out, and clear the remote. Steps that may be running keep their refs."""
+        self._withdraw_all([id for id in self._left() if id not in self._dealt_with])
+        if not self._left():
+            self._remote.sweep(processes)
+
+    def _withdraw_all(self, ids: list[str]) -> None:
+        with ThreadPoolExecutor(32) as threads:
+            list(threads.map(self._withdraw, ids))
+
+    def _withdraw(self, id: str) -> None:
+        if self._ticket(id).exists() and self._dispatcher.withdraw(id):
+            self._ticket(id).unlink(missing_ok=True)
+
+    def _left(self) -> list[str]:
+        """The steps that are out, and that nobody follows."""
+        return [file.stem for file in self._folder.glob("*.json") if file.stem not in self._followed]
+
+    def _ticket(self, id: str) -> Path:
+        return self._folder / f"{id}.json"
+
+    def _read(self, id: str) -> Ticket:
+        try:
+            return msgspec.json.decode(self._ticket(id).read_bytes(), type=Ticket)
+        except (OSError, msgspec.DecodeError):
+            return Ticket()
