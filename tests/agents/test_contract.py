@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 from functools import partial
 from types import SimpleNamespace
 
@@ -50,8 +51,10 @@ def test_it_edits_then_resumes_with_its_history_and_counts_each_call_alone(agent
     work = [
         {"read": "README.md"},
         {"write": "new.txt", "content": "one\n"},
-        {"sh": "echo two | tee shell.txt"},
+        {"sh": "echo two | own-tool shell.txt"},
     ]
+
+    (agent.real.folder / "bin" / "own-tool").symlink_to(shutil.which("tee"))  # found only by our PATH
 
     first, logs = agent.call([*work, DONE], brief + "The end.")
 

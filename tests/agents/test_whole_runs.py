@@ -116,12 +116,13 @@ def test_confined(path, tmp_path):
         file.write("stray")
     assert refusal.value.errno == errno.EROFS
 """
-    strays = {"sh": f"echo stray | tee -a {shlex.join([str(shop.repo / 'README.md'), str(journal)])}"}
+    script = f"echo stray | tee -a {shlex.join([str(shop.repo / 'README.md'), str(journal)])}\n"
+    moves = [*writing({"stray.sh": script, "tests/test_confined.py": test}), {"sh": "sh stray.sh"}, DONE]
 
-    ran = agent.carry_out(shop, [strays, *writing({"tests/test_confined.py": test}), DONE], *NO_REVIEW)
+    ran = agent.carry_out(shop, moves, *NO_REVIEW)
 
     assert (ran.code, ran.gate("suite")["result"]) == (0, "pass"), ran
-    assert agent.requests[1].count("Read-only file system") == 2
+    assert agent.requests[3].count("Read-only file system") == 2
     assert shop.git("status", "--porcelain") == ""
     with closing(sqlite3.connect(journal)) as database:
         assert database.execute("pragma integrity_check").fetchall() == [("ok",)]

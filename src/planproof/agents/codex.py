@@ -11,6 +11,7 @@ from planproof.workspace import sandbox
 
 def launch(call: Call) -> Launch:
     command = ["codex", "exec", "--json", "-c", 'approval_policy="never"']
+    command += ["-c", "allow_login_shell=false"]  # /etc/profile would take the worktree's tools off PATH
     if call.read_only:
         command += ["-s", "read-only", "-c", "project_doc_max_bytes=0"]
     else:
