@@ -188,3 +188,22 @@ def test_the_log_holds_what_the_reviewer_was_asked(quick):
     quick.script({"T1:implement": [note("a")]})
     quick.run("--yes")
     assert "Every hunk traces" in quick.cli("log", "T1").out
+
+
+def test_away_from_a_terminal_a_checkpoint_prints_its_diff_and_the_command_to_type(quick):
+    quick.plan(task("T1", "Checkpoints: full"))
+    quick.script({"T1:implement": [note("a", "look at me\n")]})
+    result = quick.run(*UNATTENDED)
+    assert result.code == 3 and "+look at me" in result.err and "planproof approve T1" in result.json["next"]
+
+
+def test_a_failed_task_that_is_set_back_in_its_status_file_starts_over(quick):
+    entry = {"id": "T001", "title": "Tax", "scope": "S", "status": "pending", "files": []}
+    plan = json.dumps({"design": None, "tasks": [entry | {"verification": {"command": "true"}}]})
+    quick.write({"tasks.json": plan})
+    quick.script({"T001:tests": [{"say": "STATUS: STOPPED"}]})
+    assert [quick.run("--yes", plan="tasks.json").code for _ in range(2)] == [1, 1] and len(
+        quick.calls()
+    ) == 1
+    quick.write({"tasks.json": plan})
+    assert quick.run("--yes", plan="tasks.json").code == 1 and len(quick.calls()) == 2

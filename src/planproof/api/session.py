@@ -103,11 +103,19 @@ class Session:
         goes_on = hosted and earlier == rules and not (state.halted or state.stopped) and bool(state.flights)
         if state.pinned != rules:
             self.record.append(Pinned(rules))
+        self._retry_what_was_set_back()
         if not goes_on:
             self.take_up(selection, tuple(notes))
         self._refuse_unmet_dependencies()
         if yes and not plan.consents and (asked := plan_question(state)):
             self.record.append(Decided("approve", token=asked.token))
+
+    def _retry_what_was_set_back(self) -> None:
+        rules = self.state.rules
+        if rules.policy.records_progress and not rules.dry_run:
+            for unit in self.state.units:
+                if unit.status == "failed" and unit.task.listed and unit.task.status == "pending":
+                    self.record.append(Decided("retry", unit.id))
 
     def take_up(self, selection: Selection, notes: tuple[str, ...] = ()) -> None:
         state, tip = self.state, self._tip()

@@ -12,8 +12,31 @@ from planproof.cli.output import tell
 from planproof.cli.prompts import choose, read_line, wants_colour
 from planproof.model.errors import PlanproofError
 from planproof.model.result import RunResult, TaskResult
+from planproof.model.text import trimmed
 from planproof.views.approval import approval
 from planproof.views.checkpoint import checkpoint
+from planproof.workspace.repository import Repository
+
+MOST_SHOWN = 3
+
+
+def show_waiting(session: Session, result: RunResult) -> None:
+    """Away from a terminal, print what would have been shown with each question."""
+    if result.question:
+        tell(approval(session.state.rules, result))
+    for task in _waiting(result)[:MOST_SHOWN]:
+        tell(f"\n{trimmed(_shown(session.repository, task, colour=False), 20_000)}")
+
+
+def _waiting(result: RunResult) -> list[TaskResult]:
+    return [
+        task for task in (*result.tasks, *result.own_tasks) if task.question and task.id in result.selected
+    ]
+
+
+def _shown(repository: Repository, task: TaskResult, *, colour: bool) -> str:
+    patch = repository.patch(task.base, task.candidate) if task.base and task.candidate else ""
+    return checkpoint(task, patch, colour=colour)
 
 
 def ask(session: Session, result: RunResult) -> bool:
@@ -29,9 +52,7 @@ def ask(session: Session, result: RunResult) -> bool:
                 return True
         return False
 
-    waiting = [
-        task for task in (*result.tasks, *result.own_tasks) if task.question and task.id in state.selected
-    ]
+    waiting = _waiting(result)
     if state.stopped or not (result.question or waiting):
         return False
     run = Run(session.repository, session.record.journal, session.places.run)
@@ -51,8 +72,7 @@ def ask(session: Session, result: RunResult) -> bool:
 
 def _ask_about(run: Run, task: TaskResult, overtaken: Callable[[], bool]) -> None:
     assert task.question
-    patch = run.repository.patch(task.base, task.candidate) if task.base and task.candidate else ""
-    shown = checkpoint(task, patch, colour=wants_colour())
+    shown = _shown(run.repository, task, colour=wants_colour())
     if sys.stdout.isatty():
         os.environ.setdefault("LESS", "FRX")  # as git does: colour, and no pager for one screenful
         click.echo_via_pager(shown, color=wants_colour())

@@ -17,7 +17,7 @@ from planproof.cli.progress import progress
 from planproof.cli.prompts import at_terminal, read_line
 from planproof.model.errors import PlanproofError
 from planproof.model.result import RunResult
-from planproof.views.approval import approval, found
+from planproof.views.approval import found
 from planproof.views.document import run_document
 from planproof.workspace.repository import Repository
 
@@ -61,8 +61,8 @@ def command(plan: str | None, yes: bool, wait: bool, as_json: bool, **flags: Any
                 notifier.ended(stopped)
                 error = StoppedRunError(error, run_document(stopped))
             raise error from None
-        if result.question and not at_terminal():
-            tell(approval(session.state.rules, result))
+        if not at_terminal():
+            checkpoints.show_waiting(session, result)
         notifier.ended(result)
     if as_json:
         print_json(run_document(result))

@@ -62,6 +62,8 @@ class Policy(Value, frozen=True):
     """Dependencies only follow from the order, so a task that a person skips or leaves out blocks nothing."""
     stop_resets: bool = False
     """`stop` also takes the task in progress back to pending."""
+    records_progress: bool = False
+    """The status files leave `pending` when a task starts, so setting a failed one back is a `retry`."""
 
 
 class Overrides(Value, frozen=True):

@@ -128,18 +128,13 @@ def _end(worktree: Worktree, step: Turn, bench: Bench, receipts: Receipts, reply
         stopped=answer.status("STOPPED", "STOPPED BECAUSE"),
         tests_wrong=answer.status("TESTS WRONG", "BECAUSE"),
         disputes=tuple(answer.labelled("DISPUTE")),
-        findings=tuple(findings or _whole_account(step, reply)),
+        findings=tuple(findings),
         notes=tuple(notes),
     )
     receipts.put(step.id, ended)
     worktree.memo.unsaved, worktree.memo.holds = None, work.commit if work and allowed == tree else None
     worktree.remember()
     return ended
-
-
-def _whole_account(step: Turn, reply: Reply) -> list[str]:
-    """A self-check that does not mark its findings is kept as it was said."""
-    return [trimmed(reply.text.strip(), 1000)] if step.phase == "selfcheck" and reply.text.strip() else []
 
 
 def _only_lessons(worktree: Worktree, step: Turn, bench: Bench, tree: str) -> str:

@@ -31,7 +31,9 @@ from planproof.plans.workflows.improve.scope import scope_of
 from planproof.plans.workflows.records import fit
 from planproof.workspace.repository import Repository
 
-POLICY = Policy(strict_scope=True, cheaper_executor=True, keep_worktree=True, screen_ci=True)
+POLICY = Policy(
+    strict_scope=True, cheaper_executor=True, keep_worktree=True, screen_ci=True, records_progress=True
+)
 _TITLE = re.compile(r"(?:plan\s+)?\d+[a-z]?\s*[:.—–-]\s*", re.I)
 
 

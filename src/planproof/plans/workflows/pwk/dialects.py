@@ -23,6 +23,7 @@ POLICY = Policy(
     block_waits=True,
     follow_ups=True,
     stop_resets=True,
+    records_progress=True,
     lessons="docs/lessons.md",
     commit_documents="docs: add implementation plan",
 )

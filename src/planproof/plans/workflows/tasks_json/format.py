@@ -38,6 +38,7 @@ POLICY = Policy(
     new_tests_in_scope=True,
     early_green_stops=True,
     report_reads=True,
+    records_progress=True,
 )
 _STATUSES: dict[str, Status] = {
     "pending": "pending",
