@@ -114,7 +114,8 @@ def _end(worktree: Worktree, step: Turn, bench: Bench, receipts: Receipts, reply
         error = f"The agent changed nothing, as its own permissions refused: {'; '.join(reply.denials[:5])}."
         reply = replace(reply, end="refused", error=f"{error} Allow edits and commands in its settings.")
     # A value that only its place in the code shows to be a secret may stand bare in what the agent said.
-    if work and not unchanged and (secrets := values_in(repository.patch(step.base, work.commit, "-U0"))):
+    patches = (repository.patch(step.base, change.commit, "-U0") for change in {step.start, work} if change)
+    if secrets := values_in("".join(patches)):
         reply = replace(reply, text=mask(reply.text, secrets), error=mask(reply.error, secrets))
         bench.sink.hide(secrets)
     notes = _stray_reads(step, reply) if bench.rules.policy.report_reads else []
