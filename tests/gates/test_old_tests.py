@@ -80,8 +80,18 @@ def test_a_test_that_asks_as_much_as_before_is_not(shop, name):
     assert (judged.objections, judged.results["old tests"]) == ({}, "pass"), judged
 
 
+@pytest.mark.parametrize(
+    "cure",
+    [edited("== 2", "== 0"), edited(TWO, ""), {"conftest.py": DROPS}],
+    ids=["edited", "removed", "dropped"],
+)
+def test_doing_away_with_a_failing_test_is_no_mend(shop, cure):
+    shop.commit(BROKEN)
+    assert Judge(shop)(cure).objections == {"old tests": "flag"}
+
+
 def test_only_the_declared_tests_may_change(shop):
-    judge = Judge(shop, policy={"count_tests": False})
+    judge = Judge(shop)
     change = judge.change(BROKEN | edited("== 2", "== 0"))
     for spec in ("tests/test_cart.py", "tests/", "tests/test_cart.py::test_two", "test_two"):
         assert "old tests" not in judge.step(change, changes_tests=(spec,)).objections

@@ -36,26 +36,31 @@ class _Comparison:
         if base.cases is None:
             return self._without_ids(self._command_breaks() if base.completed.ok else [])
         before, after = Cases(base), Cases(run)
-        if run.cases is None or not (passed := before.having("passed")):
+        if run.cases is None or not base.cases:
             return None
-        guarded = [case for case in passed if not is_named(case.id, case.file, case.name, self.declared)]
+        held = [case for case in base.cases if not is_named(case.id, case.file, case.name, self.declared)]
+        guarded = [case for case in held if case.outcome == "passed"]
         lost = self._lost(guarded, before, after)
         broken, output = self._broken([case for case in guarded if not after.fails(case)], before)
         if hidden := self._hidden(lost, broken, after):
             return found(NAME, "fail", hidden, output)
-        findings = self._findings(guarded, lost, broken, after)
-        if self.subject.policy.count_tests and (fewer := len(passed) - len(after.having("passed"))) > 0:
+        # Nothing demands that a failing test be mended, but doing away with it is no mend.
+        lost += self._lost([case for case in held if case.outcome == "failed" and case.name], before, after)
+        findings = self._findings(held, lost, broken, after)
+        fewer = len(before.having("passed")) - len(after.having("passed"))
+        if self.subject.policy.count_tests and fewer > 0:
             findings.append(Finding(f"fewer tests pass than at the base: {fewer} fewer"))
         if findings:
             return found(NAME, "flag", findings, output)
-        but = ", but for those that the task may change" if len(guarded) < len(passed) else ""
+        but = ", but for those that the task may change" if len(held) < len(base.cases) else ""
         return GateResult(NAME, "pass", f"no test of the base was removed, skipped or weakened{but}")
 
     def _lost(self, guarded: list[CaseResult], before: Cases, after: Cases) -> list[CaseResult]:
         """Those that are now skipped or missing, and were not simply moved or renamed."""
         absent = [case for case in guarded if not after.passes(case) and not after.fails(case)]
         skipped = [case for case in absent if case.id in after.by_id]
-        arrived = [case for case in after.having("passed") if case.id not in before.by_id]
+        came = (case for case in after.by_id.values() if case.id not in before.by_id)
+        arrived = [case for case in came if case.outcome != "skipped"]
         missing = unreplaced((case for case in absent if case.id not in after.by_id), arrived)
         spare = Counter(_bare_name(case) for case in arrived)
         lost = []
@@ -124,7 +129,7 @@ class _Comparison:
         return any(self.edits.successor(old) is None for old in self.edits.old if old.is_run_as(case))
 
     def _findings(
-        self, guarded: list[CaseResult], lost: list[CaseResult], broken: list[CaseResult], after: Cases
+        self, held: list[CaseResult], lost: list[CaseResult], broken: list[CaseResult], after: Cases
     ) -> list[Finding]:
         """One finding a test, whose words do not depend on its parameters or on a run."""
         said: dict[object, Finding] = {}
@@ -135,16 +140,13 @@ class _Comparison:
             has_others = case.id not in after.by_id and family(case) in map(family, after.by_id.values())
             absence = "has fewer cases" if has_others else _absence(case, after)
             said[family(case)] = Finding(f"{case.name or case.id} {absence}", case.file, self._line(case))
-        ran = {family(case) for case in guarded}
+        known = {family(case) for case in held}
         for old in self._undeclared():
-            # One that did not pass at the base held nothing in place.
-            if {(old.path, old.test.name), (None, old.test.name)} & ran and (
-                gone := weakening(self.edits, old)
-            ):
+            # What the runner never knew of is no test: it may be a sample among the fixtures.
+            names = {(old.path, old.test.name), (None, old.test.name), (old.path, old.path)}
+            if names & known and (gone := weakening(self.edits, old)):
                 said[old.path, old.test.name] = gone
-        doctested = {
-            case.file for case in guarded if "doctest" in case.id or not case.name or "." in case.name
-        }
+        doctested = {case.file for case in held if "doctest" in case.id or not case.name or "." in case.name}
         examples = (
             finding
             for file in self.edits.source

@@ -35,7 +35,7 @@ OF_CHECKS = Settings(
     ("scripts", "eslintConfig", "prettier"),
 )
 _TASK_FILES = {"make": r"(?:GNU)?[Mm]akefile|.*\.mk", "just": r"\.?[Jj]ustfile"}
-_SCRIPT = re.compile(r"(?:^|[;&|(]|\b(?:(?:ba|z)?sh|python[\d.]*|node) )\s*(?:\w+=\S* +)*([\w./-]+)")
+_SCRIPT = re.compile(r"(?:^|[;&|(]|\b(?:(?:ba|z)?sh|python[\d.]*|node) )(?=\s*(?:\w+=\S* +)*([\w./-]+))")
 
 
 def restored(
