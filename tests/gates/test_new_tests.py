@@ -92,6 +92,12 @@ def test_doubtful_tests_are_flagged(shop, files):
     assert judged.results["new tests"] == "flag", judged
 
 
+def test_a_new_test_that_the_new_code_skips_is_flagged(shop):
+    source = "from unittest import SkipTest as Later\n\n\ndef taxed(amount, rate):\n    raise Later\n"
+    judged = Judge(shop)(GOOD | {"shop/tax.py": source})
+    assert judged.results["new tests"] == "flag" and "the new code keeps" in judged["new tests"].detail
+
+
 def test_a_constant_has_no_body_to_blank(shop):
     test = "from shop.rates import RATE\n\n\ndef test_rate():\n    assert RATE == 20\n"
     judged = Judge(shop)({"shop/rates.py": "RATE = 20\n", "tests/test_rates.py": test}, tests="required")

@@ -29,6 +29,11 @@ HIDDEN = {
     "by a hook, beside an edit to its file": BROKEN
     | {"conftest.py": DROPS, "tests/test_cart.py": TEST_CART + MORE},
     "by the source": {"shop/cart.py": SKIPS, "tests/test_cart.py": TEST_CART + MORE},
+    "by a new fixture": BROKEN
+    | {
+        "tests/conftest.py": "import pytest\n\n\n@pytest.fixture(autouse=True)\n"
+        "def quiet(request):\n    request.module.count = len\n"
+    },
 }
 EDITED = {
     "removed": TIDIED | edited(TWO, ""),
@@ -39,11 +44,6 @@ EDITED = {
     "made unreachable": edited("def test_two():\n", "def test_two():\n    return\n"),
     "given another function to call": BROKEN | edited("import count\n", "import count\ncount = len\n"),
     "moved and weakened": {"tests/test_cart.py": None, "tests/test_c.py": TEST_CART.replace("== 2", "< 9")},
-    "patched by a new fixture": BROKEN
-    | {
-        "tests/conftest.py": "import pytest\n\n\n@pytest.fixture(autouse=True)\n"
-        "def quiet(request):\n    request.module.count = len\n"
-    },
 }
 SPARED = {
     "reformatted": TIDIED | edited("['a', 'b']", '[\n        "a",\n        "b",\n    ]'),
@@ -119,6 +119,15 @@ def test_parameters_may_have_other_ids_on_each_run(shop):
         }
     )
     assert Judge(shop)(TIDIED).objections == {}
+
+
+def test_a_rewritten_fixture_is_flagged(shop):
+    fixture = "import pytest\n\n\n@pytest.fixture\ndef due():\n    return 2\n"
+    test = TEST_CART.replace("test_two()", "test_two(due)").replace("== 2", "== due")
+    shop.commit({"tests/test_cart.py": test, "tests/conftest.py": fixture})
+    assert (
+        Judge(shop)(BROKEN | {"tests/conftest.py": fixture.replace("2", "0")}).results["old tests"] == "flag"
+    )
 
 
 def test_a_rewritten_snapshot_is_flagged(shop):

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,6 +54,9 @@ class _Sink:
 
     def record(self, log: str, text: str) -> None:
         """The gates keep no logs."""
+
+    def hide(self, secrets: Iterable[str]) -> None:
+        """So there is nothing to hide them in."""
 
 
 def verify_range(folder: Path, revisions: str, tell: Callable[[str], None]) -> Verification:

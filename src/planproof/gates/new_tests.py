@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from planproof.gates import trials
 from planproof.gates.cases import Cases
 from planproof.gates.diff import is_test_path
-from planproof.gates.edits import is_hook, is_unreadable
+from planproof.gates.edits import is_unreadable
 from planproof.gates.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
-from planproof.gates.settings import OF_TESTS, restored
+from planproof.gates.silenced import silenced
 from planproof.gates.subject import Subject
 from planproof.gates.syntax.tests import SourceTest
 from planproof.gates.wording import found, listed
@@ -64,8 +64,8 @@ def new_tests(subject: Subject, evidence: Evidence) -> Proof | None:
     tried = [each for project in projects for each in _tried(subject, evidence, project)]
     mended = [case.id for project in projects for case in _mended(evidence, project)]
     gate = _verdict(subject, tried)
-    if gate.result != "fail" and (silenced := [f for p in projects for f in _silenced(subject, evidence, p)]):
-        gate = found(NAME, "flag", silenced)
+    if gate.result != "fail" and (quiet := [f for p in projects for f in silenced(subject, evidence, p)]):
+        gate = found(NAME, "flag", quiet)
     red = [each.case.id for each in tried if each.red]
     return Proof((gate,), red_to_green=tuple(dict.fromkeys((*red, *mended))))
 
@@ -209,30 +209,3 @@ def _tried_by_exit_code(subject: Subject, evidence: Evidence, project: Project) 
 def _mended(evidence: Evidence, project: Project) -> list[CaseResult]:
     before, after = (Cases(evidence.suite(project, trial)) for trial in (BASE, CANDIDATE))
     return [case for case in before.having("failed") if after.passes(case)]
-
-
-def _silenced(subject: Subject, evidence: Evidence, project: Project) -> Iterator[Finding]:
-    """New tests that the same change keeps from running."""
-    cases, edits = evidence.suite(project, CANDIDATE).cases, subject.edits
-    arrived = [each for each in edits.fresh if each.place not in {old.place for old in edits.old}]
-    if cases is None or not arrived or not edits.source:
-        return
-    ran = {(case.file, case.name) for case in cases if case.outcome != "skipped"}
-    quiet = [
-        each
-        for each in arrived
-        if within(project, [each.path]) and not {(each.path, each.test.name), (None, each.test.name)} & ran
-    ]
-    for each in quiet:
-        if subject.tests_mode != "optional" and {"skip", "xfail"} & set(each.test.marks):
-            yield Finding(f"{each.test.name} is new, and marked not to count", each.path, each.test.line)
-    overlay = restored(subject.files, OF_TESTS, project, [project.test or ""])
-    overlay |= trials.tests_as_they_were(file for file in edits.test_side if is_hook(file.path))
-    if not overlay or not (quiet := [each for each in quiet if not each.test.marks]):
-        return
-    files = within(project, (each.path for each in quiet))
-    wrong = Cases(evidence.suite(project, Trial("candidate", overlay, files))).having("failed")
-    for each in quiet:
-        if any(each.is_run_as(case) and case.cause != "load" for case in wrong):
-            text = f"{each.test.name} fails, and a changed hook or setting keeps it from running"
-            yield Finding(text, each.path, each.test.line)

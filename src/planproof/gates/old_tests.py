@@ -11,7 +11,7 @@ from planproof.gates.reruns import failures
 from planproof.gates.settings import OF_TESTS, restored
 from planproof.gates.subject import Subject
 from planproof.gates.weakening import lost_examples, weakening
-from planproof.gates.wording import found, gravest, messages
+from planproof.gates.wording import found, gravest, listed, messages
 from planproof.model.config import Project
 from planproof.model.evidence import CaseResult
 from planproof.model.judgement import Finding, GateResult
@@ -42,7 +42,7 @@ class _Comparison:
         guarded = [case for case in held if case.outcome == "passed"]
         lost = self._lost(guarded, before, after)
         broken, output = self._broken([case for case in guarded if not after.fails(case)], before)
-        if hidden := self._hidden(lost, broken, after):
+        if hidden := self._hidden(lost, broken, after) or self._masked(broken, after):
             return found(NAME, "fail", hidden, output)
         # Nothing demands that a failing test be mended, but doing away with it is no mend.
         lost += self._lost([case for case in held if case.outcome == "failed" and case.name], before, after)
@@ -119,6 +119,17 @@ class _Comparison:
             )
             for case in suspects
         ]
+
+    def _masked(self, broken: list[CaseResult], after: Cases) -> list[Finding]:
+        """Those that get a wrong value from the new code, and pass only through a new hook or setting."""
+        suspects = [case for case in broken if after.passes(case)]
+        if not suspects or not (overlay := trials.without_new_hooks(self.subject, self.project)):
+            return []
+        files = within(self.project, (case.file for case in suspects if case.file))
+        bare = Cases(self.evidence.suite(self.project, Trial(overlay=overlay, files=files)))
+        wrong = {case.id for case in bare.having("failed") if case.cause == "assertion"}
+        hider = f"the changes to {listed(overlay)} hide it"
+        return [Finding(f"{case.id} fails, and {hider}", case.file) for case in suspects if case.id in wrong]
 
     def _is_explained(self, case: CaseResult) -> bool:
         file = self.subject.file(case.file)

@@ -9,7 +9,7 @@ from dataclasses import replace as with_fields
 from functools import cached_property
 from pathlib import Path
 from posixpath import relpath
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -126,12 +126,12 @@ class Lab:
             self._seen[name] = self._bench.evidence.get(
                 key, kind, lambda: self._gather_once(name, gather), keep
             )
-        return self._seen[name]  # type: ignore[return-value]
+        return cast(T, self._seen[name])
 
     def _gather_once(self, name: str, gather: Callable[[], T]) -> T:
         if name not in self._seen:
             self._seen[name] = gather()
-        return self._seen[name]  # type: ignore[return-value]
+        return cast(T, self._seen[name])
 
     @contextmanager
     def _checkout(self, trial: Trial) -> Iterator[tuple[Workspace, Worktree]]:

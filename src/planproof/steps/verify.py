@@ -36,6 +36,10 @@ def verify(step: Verify, bench: Bench) -> Verified:
     except CandidateSetupError as error:
         cause = error.cause.partition("\n")[0].removesuffix(":")
         parts.append(Proof((GateResult("setup", "fail", cause, output=error.cause),)))
+    except BaseException as error:
+        if not isinstance(error, Exception):  # a Ctrl-C must not wait for the runs that were started early
+            bench.workspace.processes.cancel()
+        raise
     finally:
         threads.shutdown(cancel_futures=True)
     return Verified(proof_of(parts, lab, _secrets_in(subject) if _leaks(parts) else ()))

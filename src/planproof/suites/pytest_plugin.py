@@ -82,6 +82,7 @@ class _Witness:
         path = collection_path.resolve()
         return None if path in _WANTED or path in _ON_THE_WAY else True
 
+    @pytest.hookimpl(tryfirst=True)
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         if isinstance(item, pytest.Function):
             self._bodies[item] = _code(item.obj)
@@ -110,7 +111,7 @@ class _Witness:
         if is_subtest and not report.failed:
             return
         outcome = "skipped" if hasattr(report, "wasxfail") and not report.failed else report.outcome
-        text = report.longreprtext[-20_000:] if report.failed else ""
+        text = report.longreprtext[-20_000:].encode(errors="replace").decode() if report.failed else ""
         _tell("report", id=report.nodeid, when=when, outcome=outcome, text=text)
 
     @pytest.hookimpl(trylast=True)

@@ -1,0 +1,39 @@
+"""New tests that the same change keeps from running."""
+
+from collections.abc import Iterator
+
+from planproof.gates import trials
+from planproof.gates.edits import is_hook
+from planproof.gates.evidence import CANDIDATE, Evidence, Trial, within
+from planproof.gates.reruns import failures
+from planproof.gates.settings import OF_TESTS, restored
+from planproof.gates.subject import Subject
+from planproof.model.config import Project
+from planproof.model.judgement import Finding
+
+
+def silenced(subject: Subject, evidence: Evidence, project: Project) -> Iterator[Finding]:
+    cases, edits = evidence.suite(project, CANDIDATE).cases, subject.edits
+    arrived = [each for each in edits.fresh if each.place not in {old.place for old in edits.old}]
+    if cases is None or not arrived or not edits.source:
+        return
+    ran = {(case.file, case.name) for case in cases if case.outcome != "skipped"}
+    quiet = [
+        each
+        for each in arrived
+        if within(project, [each.path]) and not {(each.path, each.test.name), (None, each.test.name)} & ran
+    ]
+    for each in quiet:
+        if subject.tests_mode != "optional" and {"skip", "xfail"} & set(each.test.marks):
+            yield Finding(f"{each.test.name} is new, and marked not to count", each.path, each.test.line)
+    overlay = restored(subject.files, OF_TESTS, project, [project.test or ""])
+    overlay |= trials.tests_as_they_were(file for file in edits.test_side if is_hook(file.path))
+    unmarked = [each for each in quiet if not each.test.marks]
+    files = within(project, (each.path for each in unmarked))
+    silencers = {"a changed hook or setting": overlay, "the new code": trials.blank_functions(subject)}
+    for silencer, without in silencers.items() if unmarked else ():
+        run = evidence.suite(project, Trial(overlay=without, files=files)) if without else None
+        woken = [case for case in failures(run) if case.cause != "load"] if run else []
+        for each in unmarked:
+            if any(map(each.is_run_as, woken)):
+                yield Finding(f"{silencer} keeps {each.test.name} from running", each.path, each.test.line)
