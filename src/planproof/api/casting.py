@@ -60,7 +60,7 @@ def _check_cluster(options: Options, config: Config) -> list[str]:
     if not options.remote:
         raise PlanproofError(
             "--cluster needs a git remote for the code to travel through.",
-            "Name one with --remote. Planproof pushes to it under refs/planproof/ only, and clears that after.",
+            "Name one with --remote. Planproof pushes only under refs/planproof/, and clears that again.",
         )
     copied = ", ".join(config.copy)
     return [f"`copy` files do not travel: each worker needs its own {copied}."] if copied else []

@@ -16,8 +16,8 @@ from planproof.workspace.repository import Repository
 def command(address: str, remote: str, slots: int, allow_plaintext: bool) -> None:
     """Perform the steps of runs on a cluster, for the repository in this folder and no other.
 
-    Start it in a clone, with the agent and its keys at hand. It runs whatever a coordinator sends, until it is
-    interrupted. TLS and API keys come from Temporal's own settings, such as TEMPORAL_API_KEY.
+    Start it in a clone, with the agent and its keys at hand. It runs whatever a coordinator sends, until it
+    is interrupted. TLS and API keys come from Temporal's own settings, such as TEMPORAL_API_KEY.
 
     \b
     Example:

@@ -6,7 +6,7 @@ import platform
 import shutil
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Literal
 
@@ -18,6 +18,7 @@ from planproof.cluster.remote import Remote, identity
 from planproof.model import steps
 from planproof.model.errors import CancelledError, PlanproofError
 from planproof.model.rules import Rules
+from planproof.model.secrets import mask
 from planproof.model.text import trimmed
 from planproof.steps import desk
 from planproof.steps.performer import LocalPerformer
@@ -45,6 +46,10 @@ class Notebook:
         self.logs[log] += text
         if len(self.logs[log]) > 2 * LOG_CHARACTERS:
             self.logs[log] = trimmed(self.logs[log], LOG_CHARACTERS)
+
+    def hide(self, secrets: Sequence[str]) -> None:
+        self.line = mask(self.line, secrets)
+        self.logs["transcript"] = mask(self.logs["transcript"], secrets)
 
 
 class Clone:
@@ -101,7 +106,7 @@ class Clone:
         return Report(self._stamped(outcome), **logs)
 
     def tidy(self) -> None:
-        """Let go of the runs that have ended or paused, which their coordinators show by clearing the remote."""
+        """Let go of each run that has ended or paused, as its coordinator shows by clearing the remote."""
         for run in self._runs():
             processes, remote = self.processes(run), self._remote(run)
             if self._busy[run]:
@@ -132,7 +137,7 @@ class Clone:
                 self._busy[run] -= 1
 
     def _settled(self, rules: Rules) -> Rules:
-        """With what only this machine can say: whether it can confine, and how many suites it runs at once."""
+        """With what only this machine can say: whether it confines, and how many suites run at once."""
         config = replace(rules.config, test_jobs=min(rules.config.test_jobs, self._slots))
         wanted = config.sandbox == "on" or (
             config.sandbox == "auto" and rules.agent and rules.agent.command is None

@@ -83,6 +83,8 @@ class Connection:
 
     def __init__(self, settings: ClientConnectConfig) -> None:
         self.address = settings["target_host"]
+        self.is_away = False
+        """The server has stayed silent for a whole outage's length."""
         # The SDK would print tracebacks for what we handle and explain ourselves.
         logging.getLogger("temporalio").addHandler(logging.NullHandler())
         self._loop = asyncio.new_event_loop()
@@ -137,8 +139,10 @@ class Connection:
                     cancelled.wait(0.5)
                     future = self.submit(request())
                 if cancelled.is_set():
+                    wait([future], timeout=2)  # lest a workflow starts just after it was withdrawn
                     raise CancelledError
                 if time.monotonic() > deadline:
+                    self.is_away |= patience is None
                     raise PlanproofError(
                         f"The Temporal server at {self.address} has stopped answering.",
                         "Nothing is lost. Once it is back, run the same command again.",

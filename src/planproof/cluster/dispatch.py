@@ -119,6 +119,8 @@ class Dispatcher:
 
     def withdraw(self, id: str) -> bool:
         """End the step, and wait until its processes are gone. False if the server could not be told."""
+        if self._connection.is_away:
+            return False
         handle = self._client.get_workflow_handle(id)
 
         async def cancel() -> None:
@@ -160,7 +162,7 @@ def _started(found: WorkflowExecutionDescription) -> PendingActivityInfo | None:
 
 def _meaning(failure: WorkflowFailureError) -> Exception:
     outer = failure.cause
-    if isinstance(outer, ActivityError) and isinstance(cause := outer.cause, ApplicationError):
-        if cause.type == REFUSAL:
-            return PlanproofError(f"On the worker {outer.identity}: {cause.message}", *cause.details[:1])
+    cause = outer.__cause__ if outer else None
+    if isinstance(outer, ActivityError) and isinstance(cause, ApplicationError) and cause.type == REFUSAL:
+        return PlanproofError(f"On the worker {outer.identity}: {cause.message}", *cause.details[:1])
     return StepLostError()

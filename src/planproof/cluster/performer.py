@@ -73,7 +73,7 @@ class ClusterPerformer:
         try:
             self._send(order, processes)
             outcome = self._receive(step, sink, processes)
-        except CancelledError:
+        except (CancelledError, PlanproofError):
             self._withdraw(step.id)
             raise
         except StepLostError:
@@ -88,21 +88,23 @@ class ClusterPerformer:
     def _send(self, order: Order, processes: Processes) -> None:
         step, payload = order.step, pack(order, order.step.id)
         self._remote.offer(commits_of(step), processes)
-        # A call to an agent has been paid for. Evidence counts only if it was out when a coordinator died,
-        # under the same settings: a baseline has the same id on every resume, and must be taken anew.
-        inherited = (
-            isinstance(step, steps.Turn | steps.AskReviewer) or self._read(step.id).terms == self._terms
-        )
-        attach = (
-            inherited
-            and step.id not in self._dealt_with
-            and self._dispatcher.can_attach(step.id, processes.cancelled)
-        )
+        attach = self._is_inherited(step) and self._dispatcher.can_attach(step.id, processes.cancelled)
         verifies = step.unit if isinstance(step, steps.Verify) else None
         if not attach:
             write_atomically(self._ticket(step.id), msgspec.json.encode(Ticket()))
             self._dispatcher.start(step.id, payload, processes.cancelled)
         write_atomically(self._ticket(step.id), msgspec.json.encode(Ticket(self._terms, verifies)))
+
+    def _is_inherited(self, step: RemoteStep) -> bool:
+        """Whether a workflow of this id would be one that an earlier coordinator was waiting for.
+
+        A turn's id is used once. A baseline's comes again on every resume, and a review's after a limit.
+        """
+        if step.id in self._dealt_with:
+            return False
+        if isinstance(step, steps.AskReviewer):
+            return self._ticket(step.id).exists()
+        return isinstance(step, steps.Turn) or self._read(step.id).terms == self._terms
 
     def _receive(self, step: RemoteStep, sink: steps.Sink, processes: Processes) -> steps.Outcome:
         data = self._dispatcher.follow(step.id, sink.activity, processes.cancelled)
@@ -125,7 +127,7 @@ class ClusterPerformer:
         self._losses[step.id] += 1
         if self._losses[step.id] >= MOST_LOSSES:
             raise PlanproofError(
-                f"A worker was lost {MOST_LOSSES} times during {described(step)}, which may be what ends them.",
+                f"A worker was lost {MOST_LOSSES} times during {described(step)}, which may be the cause.",
                 "Look at the workers' output and memory, then run the same command again.",
             )
 
@@ -139,7 +141,7 @@ class ClusterPerformer:
 
     def close(self, processes: Processes) -> None:
         """Withdraw what is still out, and clear the remote. Steps that may be running keep their refs."""
-        self._withdraw_all([id for id in self._left() if id not in self._dealt_with])
+        self._withdraw_all(self._left())
         if not self._left():
             self._remote.sweep(processes)
 

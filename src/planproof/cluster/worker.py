@@ -33,7 +33,7 @@ class Service:
         self._running: dict[str, tuple[Processes, asyncio.Future[bytes]]] = {}
 
     def serve(self) -> None:
-        """Until an exception, such as a signal's, reaches this thread. Steps under way then move elsewhere."""
+        """Until an exception, such as a signal's, reaches this thread. Its steps then move elsewhere."""
         worker = self._connection.submit(self._worker()).result()
         polling = self._connection.submit(worker.run())
         try:
