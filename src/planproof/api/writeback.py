@@ -6,7 +6,7 @@ from planproof.model.rules import Rules
 from planproof.model.secrets import mask
 from planproof.model.text import trimmed
 from planproof.plans.table import format_named
-from planproof.workspace.files import write_atomically
+from planproof.workspace.files import sweep_drafts, write_atomically
 from planproof.workspace.git import inherited_environment
 from planproof.workspace.processes import Processes
 from planproof.workspace.repository import Repository
@@ -18,6 +18,9 @@ class WriteBack:
         self._format = format_named(rules.plan.format)
         self._written: object = None
         self._ticked: set[str] = set()
+        names = (rules.plan.path, *rules.plan.documents, *rules.plan.status_files)
+        for folder in {(self._root / name).resolve().parent for name in names}:
+            sweep_drafts(folder)
 
     def update(self, result: RunResult) -> None:
         plan = self._rules.plan
@@ -41,9 +44,10 @@ class WriteBack:
 def commit_documents(repository: Repository, rules: Rules, processes: Processes, subject: str) -> bool:
     """Commit the plan's documents in the user's checkout, if any is not committed yet."""
     git, plan = repository.git, rules.plan
-    untracked = git.fields(
-        "ls-files", "-z", "--others", "--exclude-standard", "--", *plan.documents, *plan.status_files
-    )
+    own = (*plan.documents, *plan.status_files)
+    untracked = git.fields("ls-files", "-z", "--others", "--exclude-standard", "--", *own)
+    # An interrupted call has left these announced to the index, so that they are no longer untracked.
+    untracked += git.fields("diff-files", "-z", "--name-only", "--diff-filter=A", "--", *own)
     edited = git.fields("diff", "-z", "--name-only", "HEAD", "--", *plan.documents)
     paths = [*untracked, *(path for path in edited if path not in plan.status_files)]
     if not paths:

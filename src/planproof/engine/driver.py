@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,6 +20,10 @@ from planproof.model.steps import AskReviewer, Land, Outcome, Step, Turn, UnitSt
 from planproof.model.text import one_line
 from planproof.steps.performer import Performer
 from planproof.workspace.processes import Processes
+from planproof.workspace.worktree import WorktreeLostError
+
+MOST_LOST_WORKTREES = 2
+"""For one step. Beyond that, the step itself is likely to be what deletes them."""
 
 
 @dataclass(frozen=True)
@@ -62,15 +66,18 @@ class Driver:
         self._running: dict[str, tuple[threading.Thread, Processes]] = {}
         self._ended: deque[tuple[str, Outcome | BaseException]] = deque()
         self._retained: set[str] | None = None
+        self._lost: Counter[str] = Counter()
 
     def drive(self, *, linger: Callable[[Agenda], bool] = lambda due: False) -> Agenda:
         """Returns once nothing is left that we can do, unless `linger` says to wait for a decision."""
+        seen = None
         try:
             while True:
                 self.record.catch_up()
-                due = agenda(self.record.state)
-                self.changed(due)
-                self._retain(due)
+                if seen != self.record.state.number:
+                    seen, due = self.record.state.number, agenda(self.record.state)
+                    self.changed(due)
+                    self._retain(due)
                 if self._dispatch(due) or self._collect():
                     continue
                 if not self._running and not linger(due):
@@ -136,6 +143,9 @@ class Driver:
             self.record.append(Finished(id, ending))
         elif isinstance(ending, CancelledError | StepLostError) or processes.cancelled.is_set():
             self.record.append(Dropped(id))
+        elif isinstance(ending, WorktreeLostError) and self._lost[id] < MOST_LOST_WORKTREES:
+            self._lost[id] += 1
+            self.record.append(Dropped(id))
         else:
             raise ending
         return True
@@ -153,9 +163,8 @@ class Driver:
             processes.cancel()
         for thread, _ in self._running.values():
             thread.join()
-        with suppress(PlanproofError):
-            self.record.catch_up()
-            while self._ended:
+        while self._ended:
+            with suppress(PlanproofError, OSError):
                 self._collect()
         self._running.clear()
         self._ended.clear()

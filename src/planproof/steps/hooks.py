@@ -44,7 +44,6 @@ def through_hooks(
     with workspace.pool.lease("commit") as worktree:
         worktree.checkout(repository.commit(tree, base, message))
         worktree.memo.commit = None  # the hooks' edits are unknown to the next checkout
-        worktree.remember()
         try:
             provision(workspace, worktree)
         except SetupError as error:

@@ -3,6 +3,7 @@
 The person may be at work in their checkout too, so this is reported and never held against the task.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -20,12 +21,14 @@ class Surroundings(Value, frozen=True):
 
 def look(repository: Repository, rules: Rules) -> Surroundings:
     namespaces = ("refs/heads", "refs/tags", "refs/remotes", "refs/stash")
-    listed = repository.git.text("for-each-ref", "--format=%(refname) %(objectname)%(HEAD)", *namespaces)
+    with ThreadPoolExecutor(1) as beside:
+        status = beside.submit(repository.dirty_paths)
+        listed = repository.git.text("for-each-ref", "--format=%(refname) %(objectname)%(HEAD)", *namespaces)
     # Runs move their own branches, and notice by themselves when somebody else does.
     ours = (f"refs/heads/{rules.branch} ", "refs/heads/planproof/")
     refs = dict(line.split(" ", 1) for line in listed.splitlines() if not line.startswith(ours))
     own = {*rules.plan.status_files, *(() if rules.marks_in_commit else [rules.plan.path])}
-    dirty = [path for path in repository.dirty_paths() if path not in own and not path.endswith(".planproof")]
+    dirty = [path for path in status.result() if path not in own]
     settings = {
         f"the {name} hook": Path(rules.committing.hooks_dir, name) for name, _ in rules.committing.hooks
     }

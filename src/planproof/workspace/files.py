@@ -2,17 +2,24 @@
 
 import fcntl
 import os
+import re
 import shutil
 import threading
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
+
+from planproof.model.errors import PlanproofError
+
+LITTLE_ROOM = 1024 * 1024
+_DRAFT = re.compile(r"(?:.*/)?\..+\.(\d{1,9})-\d+\.planproof", re.DOTALL)
 
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Readers see the old content or the new. The file keeps its mode, and a link stays a link."""
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name}.{threading.get_native_id()}.planproof")
+    draft = _draft_of(target)
     try:
         draft.write_bytes(data)
         if target.exists():
@@ -20,6 +27,52 @@ def write_atomically(path: Path, data: bytes) -> None:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def copy_atomically(source: Path, target: Path) -> None:
+    """With its times, which git compares an index's entries to."""
+    draft = _draft_of(target)
+    try:
+        shutil.copy2(source, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _draft_of(target: Path) -> Path:
+    return target.with_name(f".{target.name}.{os.getpid()}-{threading.get_native_id()}.planproof")
+
+
+def is_draft(path: str) -> bool:
+    return bool(_DRAFT.fullmatch(path))
+
+
+def sweep_drafts(folder: Path) -> None:
+    """Remove those that a killed process left."""
+    for path in folder.glob(".*.planproof"):
+        if draft := _DRAFT.fullmatch(path.name):
+            with suppress(PermissionError):  # another user's process, or another user's file
+                try:
+                    os.kill(int(draft[1]), 0)
+                except ProcessLookupError:
+                    path.unlink(missing_ok=True)
+
+
+def room_at(path: Path) -> float:
+    """The bytes that we may still write there. Unlimited where the file system does not say."""
+    try:
+        disk = os.statvfs(path)
+    except OSError:
+        return float("inf")
+    free = disk.f_bavail if os.geteuid() else disk.f_bfree
+    return free * disk.f_frsize if disk.f_blocks else float("inf")
+
+
+def require_room(path: Path, size: int = LITTLE_ROOM) -> None:
+    if room_at(path) < size:
+        raise PlanproofError(
+            f"The disk that holds {path} is full.", "Free some disk space, then run the same command again."
+        )
 
 
 def take_lock(path: Path, *, wait: bool = False) -> IO[bytes] | None:

@@ -12,7 +12,12 @@ from time import monotonic, sleep
 
 import psutil
 
+from planproof.workspace.git import STARTED_BY
+
 GRACE_SECONDS = 3
+GIT_SECONDS = 120
+
+Census = set[tuple[str, int]]
 
 
 def _environment_of(pid: int) -> bytes:
@@ -22,9 +27,17 @@ def _environment_of(pid: int) -> bytes:
     return b"".join(os.fsencode(f"{name}={value}\0") for name, value in psutil.Process(pid).environ().items())
 
 
-def _find(marker: bytes, sessions: Collection[int]) -> set[psutil.Process]:
+def census() -> Census:
+    """Every process there is. In /proc, one that takes over an old id has another inode."""
+    if not psutil.LINUX:
+        return set()
+    with os.scandir("/proc") as entries:
+        return {(entry.name, entry.inode()) for entry in entries}
+
+
+def _find(marker: bytes, sessions: Collection[int], older: Census | None = None) -> set[psutil.Process]:
     found = set()
-    for pid in psutil.pids():
+    for pid in [int(name) for name, _ in census() - older if name.isdigit()] if older else psutil.pids():
         with suppress(OSError, psutil.Error):
             if pid != os.getpid() and (os.getsid(pid) in sessions or marker in _environment_of(pid)):
                 process = psutil.Process(pid)
@@ -40,11 +53,21 @@ def _running(process: psutil.Process) -> bool:
         return False
 
 
-def end(marker: str, sessions: Collection[int]) -> None:
-    """Ask first: on SIGTERM an agent ends its own tools, and git removes its locks."""
+def _is_alive(pid: int) -> bool:
+    try:
+        return _running(psutil.Process(pid))
+    except psutil.Error:
+        return False
+
+
+def end(marker: str, sessions: Collection[int], older: Census | None = None) -> None:
+    """Ask first: on SIGTERM an agent ends its own tools, and git removes its locks.
+
+    Processes that are `older` than the child cannot be its descendants, and are not looked at.
+    """
     polite = True
     for _ in range(10):  # again, for whatever was forked meanwhile
-        found = _find(os.fsencode(marker), sessions)
+        found = _find(os.fsencode(marker), sessions, older)
         if not found:
             return
         for process in found:
@@ -54,9 +77,19 @@ def end(marker: str, sessions: Collection[int]) -> None:
         polite = False
 
 
-def _await_end(processes: set[psutil.Process]) -> None:
+def await_git(runner: int) -> None:
+    """Git outlives a killed runner so as to leave nothing half written, and must be done before we look."""
+    gits = set()
+    for process in _find(f"{STARTED_BY}={runner}\0".encode(), ()):
+        with suppress(psutil.Error):
+            if process.name() == "git":  # and no daemon that it started, such as the one that signs
+                gits.add(process)
+    _await_end(gits, GIT_SECONDS)
+
+
+def _await_end(processes: set[psutil.Process], seconds: float = GRACE_SECONDS) -> None:
     # These are not our children, so there is nothing to block on.
-    deadline = monotonic() + GRACE_SECONDS
+    deadline = monotonic() + seconds
     while any(map(_running, processes)) and monotonic() < deadline:
         sleep(0.01)
 
@@ -85,6 +118,13 @@ class Ledger:
                     ours.add(int(entry.name))
         return ours
 
-    def clear(self) -> None:
+    def dead_runners(self) -> set[int]:
+        runners = (int(entry.stem) for entry in self.folder.glob("*.runner"))
+        return {pid for pid in runners if not _is_alive(pid)}
+
+    def take_over(self) -> None:
         for entry in self.folder.glob("*"):
             entry.unlink(missing_ok=True)
+        with suppress(OSError):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            (self.folder / f"{os.getpid()}.runner").touch()

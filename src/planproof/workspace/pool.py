@@ -1,15 +1,17 @@
 """Worktrees outside the repository, reused between tasks and runs."""
 
 import itertools
+import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Literal
 
-from planproof.workspace.files import cache_home, take_lock
+from planproof.workspace.files import cache_home, sweep_drafts, take_lock
+from planproof.workspace.git import GitError
 from planproof.workspace.repository import Repository
-from planproof.workspace.worktree import Memo, Worktree
+from planproof.workspace.worktree import Memo, Worktree, WorktreeLostError
 
 Role = Literal["agent", "gate", "review", "commit"]
 """Roles never share a worktree, so no agent enters one in which gates run."""
@@ -19,14 +21,23 @@ class Pool:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.root = cache_home().resolve() / "planproof" / f"{repository.root.name}-{repository.key}"
+        self._swept: set[Path] = set()
+        self._locks: dict[Path, IO[bytes]] = {}
 
     @contextmanager
     def lease(self, role: Role, wanted: Callable[[Memo], bool] | None = None) -> Iterator[Worktree]:
         """A worktree of our own for a while: a `wanted` one if there is any, else any that is unclaimed."""
         worktree, lock = self._take(role, wanted)
         with lock:
-            self._make_usable(worktree)
-            yield worktree
+            try:
+                self._make_usable(worktree)
+            except (GitError, OSError):
+                if os.fstat(lock.fileno()).st_nlink:
+                    raise
+            if not os.fstat(lock.fileno()).st_nlink:
+                raise WorktreeLostError(worktree.path)
+            with worktree.watched():
+                yield worktree
 
     def members(self, role: Role | Literal["*"] = "*") -> list[Worktree]:
         folders = sorted(self.root.glob(f"{role}-*.private"))
@@ -38,9 +49,12 @@ class Pool:
     def _take(self, role: Role, wanted: Callable[[Memo], bool] | None) -> tuple[Worktree, IO[bytes]]:
         preferred = [member.path for member in self.members(role) if wanted(member.memo)] if wanted else []
         for path in itertools.chain(preferred, (self.root / f"{role}-{n}" for n in itertools.count(1))):
+            if path in self._locks and not self._locks[path].closed:
+                continue  # even if somebody has deleted its lock
             if lock := take_lock(path.with_name(f"{path.name}.private") / "lock"):
                 worktree = Worktree(self.repository, path)
                 if worktree.memo.claim is None or (wanted and wanted(worktree.memo)):
+                    self._locks[path] = lock
                     return worktree, lock
                 lock.close()
         raise AssertionError("the count is endless")
@@ -48,13 +62,26 @@ class Pool:
     def _make_usable(self, worktree: Worktree) -> None:
         git_dir = worktree.git_dir
         if git_dir is None:
+            self._save_remains(worktree)
             self.discard(worktree)
-            self.add(worktree.path, "--no-checkout", "--detach", revision="HEAD")
             (worktree.private / "home").write_text(str(self.repository.root))
+            self.add(worktree.path, "--no-checkout", "--detach", revision="HEAD")
             return
+        if worktree.path not in self._swept:
+            self._swept.add(worktree.path)
+            sweep_drafts(git_dir)
+            sweep_drafts(worktree.private)
         # We hold the worktree, so these were left by a git that was killed.
         for stale in (git_dir / "index.lock", git_dir / "HEAD.lock", worktree.private / "index.lock"):
             stale.unlink(missing_ok=True)
+
+    def _save_remains(self, worktree: Worktree) -> None:
+        """The files may be half deleted, so they are kept under a ref, and not built upon."""
+        memo = worktree.memo
+        if memo.unsaved and memo.base and worktree.path.is_dir():
+            tree = worktree.snapshot()
+            commit = self.repository.commit(tree, memo.base, f"Planproof attempt {memo.unsaved}\n")
+            self.repository.keep(f"attempts/{memo.unsaved}-remains-{tree[:8]}", commit)
 
     def add(self, path: Path, *options: str, revision: str) -> None:
         with self._registry():
@@ -70,7 +97,7 @@ class Pool:
                 shutil.rmtree(leftover, ignore_errors=True)
             elif leftover.name != "lock":
                 leftover.unlink()
-        worktree.memo = Memo()
+        worktree.forget()
 
     def _registry(self) -> IO[bytes]:
         """Git fails when it meets the half-written record of a worktree that is being added."""

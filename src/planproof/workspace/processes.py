@@ -14,6 +14,7 @@ from typing import Literal
 from planproof.model.errors import CancelledError
 from planproof.model.evidence import Completed
 from planproof.workspace import orphans
+from planproof.workspace.files import LITTLE_ROOM, require_room
 
 LineHandler = Callable[[str], bool | None]
 """Gets each line without its ending. Returns True once the program has said all that it has to say."""
@@ -49,7 +50,9 @@ class Processes:
     def end_orphans(self) -> None:
         """End what an earlier process of this owner left. Call it only while holding the owner's lock."""
         orphans.end(f"{self._variable}=", self._ledger.sessions())
-        self._ledger.clear()
+        for runner in self._ledger.dead_runners():
+            orphans.await_git(runner)
+        self._ledger.take_over()
 
     def run(
         self,
@@ -70,7 +73,7 @@ class Processes:
         """
         if self.cancelled.is_set():
             raise CancelledError
-        token, began = uuid.uuid4().hex, time.monotonic()
+        token, older, began = uuid.uuid4().hex, orphans.census(), time.monotonic()
         try:
             child = subprocess.Popen(
                 ["/bin/sh", "-c", command] if isinstance(command, str) else command,
@@ -92,11 +95,13 @@ class Processes:
         finally:
             with self._lock:
                 self._alarms.discard(watch.alarm)
-            orphans.end(f"{self._variable}={token}", {child.pid})
+            orphans.end(f"{self._variable}={token}", {child.pid}, older)
             self._ledger.strike(child.pid)
             watch.close()
         if self.cancelled.is_set():
             raise CancelledError
+        # What fails on a full disk says nothing of the work, and even a success may have lost its writes.
+        require_room(cwd, LITTLE_ROOM if child.returncode else 1)
         seconds = time.monotonic() - began
         if cut == "lingered":
             return Completed(0, watch.output.text(), seconds)

@@ -2,15 +2,20 @@
 
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from planproof.model.errors import PlanproofError
-from planproof.workspace.git import Git
+from planproof.workspace.files import is_draft
+from planproof.workspace.git import Batch, Git
+
+_FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_MOST_REMEMBERED = 16
 
 
 class FileChange(NamedTuple):
@@ -29,6 +34,9 @@ class Repository:
         self.common_dir = common_dir
         self.git = Git(root)
         self._trees: dict[str, str] = {}
+        self._changes: dict[tuple[str, str], list[FileChange]] = {}
+        self._objects = Batch(self.git, "cat-file", "--batch", "-z")
+        self._refs = Batch(self.git, "update-ref", "--stdin", "-z")
 
     @classmethod
     def around(cls, folder: Path) -> "Repository | None":
@@ -90,7 +98,7 @@ class Repository:
         """What differs from HEAD in the user's checkout."""
         mode = "all" if untracked else "no"
         entries = self.git.fields("status", "--porcelain", "-z", "--no-renames", f"--untracked-files={mode}")
-        return [entry[3:] for entry in entries]
+        return [entry[3:] for entry in entries if not is_draft(entry[3:])]
 
     def tree_of(self, commit: str) -> str:
         """`commit` is a full id, so the answer can be remembered."""
@@ -100,6 +108,16 @@ class Repository:
 
     def changes(self, old: str, new: str) -> list[FileChange]:
         """Between two commits or trees. A move is a removal and an addition."""
+        if not (_FULL_ID.fullmatch(old) and _FULL_ID.fullmatch(new)):
+            return self._compare(old, new)
+        # Sealing, the gates, their worktrees and the reviewer all ask about the same two trees.
+        trees = self._trees.get(old, old), self._trees.get(new, new)
+        if (changes := self._changes.get(trees)) is None:
+            changes = self._compare(*trees)
+            self._changes = dict([*self._changes.items(), (trees, changes)][-_MOST_REMEMBERED:])
+        return list(changes)
+
+    def _compare(self, old: str, new: str) -> list[FileChange]:
         fields = self.git.fields(
             "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new
         )
@@ -118,26 +136,8 @@ class Repository:
 
     def read(self, names: Iterable[str]) -> list[bytes | None]:
         """The content of blobs, each named by its id or as `revision:path`. None where there is none."""
-        names = list(names)
-        if not names:
-            return []
-        data = self.git.raw(
-            "cat-file", "--batch", "-z", stdin=b"".join(os.fsencode(n) + b"\0" for n in names)
-        )
-        blobs: list[bytes | None] = []
-        position = 0
-        for name in names:
-            missing = os.fsencode(name) + b" missing\n"
-            if data.startswith(missing, position):
-                blobs.append(None)
-                position += len(missing)
-                continue
-            start = data.index(b"\n", position) + 1
-            _, kind, *size = data[position:start].split()
-            end = start + int(size[0]) if size else start - 1
-            blobs.append(data[start:end] if kind == b"blob" else None)
-            position = end + 1
-        return blobs
+        encoded = map(os.fsencode, names)
+        return [self._objects.ask(name + b"\0", partial(_blob, name)) for name in encoded]
 
     def edited(self, tree: str, files: Mapping[str, tuple[str, str] | None]) -> str:
         """A tree with some paths set to a mode and an object id, or removed."""
@@ -162,4 +162,28 @@ class Repository:
 
     def keep(self, name: str, commit: str) -> None:
         """Put a commit under refs/planproof/, out of the garbage collector's reach."""
-        self.git.raw("update-ref", f"refs/planproof/{name}", commit)
+        ref = f"refs/planproof/{name}"
+        with suppress(OSError):  # the name is one step's alone, so a lock on it is from a killed git
+            (self.common_dir / f"{ref}.lock").unlink()
+        self._refs.ask(os.fsencode(f"start\0update {ref}\0{commit}\0\0commit\0"), _committed)
+
+
+def _blob(name: bytes, answer: IO[bytes]) -> bytes | None:
+    header, missing = answer.readline(), name + b" missing\n"
+    if not header:
+        raise EOFError
+    if missing.startswith(header):
+        answer.read(len(missing) - len(header))  # the name may hold a newline
+        return None
+    _, kind, *size = header.split()
+    if not size:
+        return None
+    content = answer.read(int(size[0]))
+    if not answer.read(1):
+        raise EOFError
+    return content if kind == b"blob" else None
+
+
+def _committed(answer: IO[bytes]) -> None:
+    if answer.readline() + answer.readline() != b"start: ok\ncommit: ok\n":
+        raise EOFError

@@ -3,13 +3,15 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
-from planproof.workspace.files import write_atomically
+from planproof.model.errors import CancelledError, PlanproofError
+from planproof.workspace.files import copy_atomically, write_atomically
 from planproof.workspace.git import Git
 from planproof.workspace.repository import Repository
 
@@ -26,6 +28,14 @@ LITTER = (
     ".DS_Store",
 )
 """Never reaches a commit, even where the project does not ignore it."""
+
+
+class WorktreeLostError(PlanproofError):
+    """It was deleted while a step used it, so whatever the step saw there proves nothing."""
+
+    def __init__(self, path: Path) -> None:
+        mend = "Stop whatever deletes it, or set XDG_CACHE_HOME to a safer place, and run again."
+        super().__init__(f"The worktree {path} was deleted while it was in use.", mend)
 
 
 class Memo(msgspec.Struct, omit_defaults=True):
@@ -53,22 +63,77 @@ def pattern_for(path: str) -> str:
     return "/" + re.sub(r"([\\*?\[\]! #])", r"\\\1", path)
 
 
+def _identity(file: Path) -> object:
+    with suppress(FileNotFoundError):
+        status = file.stat()
+        return status.st_ino, status.st_size, status.st_ctime_ns
+    return None
+
+
 class Worktree:
     def __init__(self, repository: Repository, path: Path) -> None:
         self.repository = repository
         self.path = path
-        self.git = Git(path)
         self.private = path.with_name(f"{path.name}.private")
         """A folder beside the worktree, for what must not be in it."""
         try:
-            self.memo = msgspec.json.decode((self.private / "memo.json").read_bytes(), type=Memo)
+            self._remembered = (self.private / "memo.json").read_bytes()
+            self.memo = msgspec.json.decode(self._remembered, type=Memo)
         except (OSError, msgspec.DecodeError):
-            self.memo = Memo()
+            self.forget()
+        self._held: dict[Path, os.stat_result] = {}
+        self._link = b""
+        self._index_as_left: object = None
+
+    @cached_property
+    def git(self) -> Git:
+        # Without its link to the repository, git would work on any other that it finds further up.
+        return Git(self.path, GIT_CEILING_DIRECTORIES=str(self.path.parent))
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Raises WorktreeLostError, whatever came of the block, if the worktree has gone meanwhile."""
+        with ExitStack() as opened:
+            if self.git_dir is None:
+                raise WorktreeLostError(self.path)
+            try:
+                for folder in (self.path, self.private, self.git_dir):
+                    handle = os.open(folder, os.O_RDONLY)  # while it is open, no new folder gets its number
+                    opened.callback(os.close, handle)
+                    self._held[folder] = os.fstat(handle)
+                self._link = (self.path / ".git").read_bytes()
+            except FileNotFoundError:
+                raise WorktreeLostError(self.path) from None
+            opened.callback(self._held.clear)
+            try:
+                yield
+            except Exception as error:
+                if not isinstance(error, CancelledError):
+                    self._require_intact()
+                raise
+            self.remember()
+
+    def _require_intact(self) -> None:
+        with suppress(FileNotFoundError):
+            if all(os.path.samestat(folder.stat(), held) for folder, held in self._held.items()):
+                return
+        raise WorktreeLostError(self.path)
+
+    def _restore_link(self) -> None:
+        """An agent may have removed it, or run `git init` in its place."""
+        link = self.path / ".git"
+        if self._held and not (link.is_file() and link.read_bytes() == self._link):
+            shutil.rmtree(link, ignore_errors=True)
+            link.unlink(missing_ok=True)
+            link.write_bytes(self._link)
 
     def remember(self) -> None:
-        write_atomically(self.private / "memo.json", msgspec.json.encode(self.memo))
+        self._require_intact()
+        if (data := msgspec.json.encode(self.memo)) != self._remembered:
+            write_atomically(self.private / "memo.json", data)
+            self._remembered = data
 
-    @property
+    @cached_property
     def git_dir(self) -> Path | None:
         """None when the worktree is gone, or git no longer knows it."""
         try:
@@ -77,6 +142,11 @@ class Worktree:
             return None
         found = (self.path / link).resolve()
         return found if (found / "HEAD").exists() and (found / "commondir").exists() else None
+
+    def forget(self) -> None:
+        """Its files and its memo have been removed."""
+        self.memo, self._remembered = Memo(), b""
+        self.__dict__.pop("git_dir", None)
 
     def checkout(self, commit: str) -> None:
         """Make the files exactly this commit's, but for what is kept and for build caches."""
@@ -91,8 +161,7 @@ class Worktree:
         if before and before != commit:
             stale += [change.path for change in self.repository.changes(before, commit)]
         self._drop_bytecode(stale)
-        self.memo.commit = commit
-        self.remember()
+        self.memo.commit = commit  # stored when the lease ends
 
     def overlay(self, files: Mapping[str, bytes | None]) -> None:
         """Write or remove files on top of the checkout, until the next one."""
@@ -131,34 +200,42 @@ class Worktree:
     def open_for_agent(self, base: str, work: str | None) -> None:
         """Check out `base`, with `work` as uncommitted changes on top."""
         git_dir = self.git_dir
-        assert git_dir
+        if git_dir is None:
+            raise WorktreeLostError(self.path)
         if (self.private / "index").exists():  # the worktree's own index may carry flags that hide edits
-            shutil.copy2(self.private / "index", git_dir / "index")
+            copy_atomically(self.private / "index", git_dir / "index")
         for unfinished in ("rebase-merge", "rebase-apply", "sequencer"):
             shutil.rmtree(git_dir / unfinished, ignore_errors=True)
         self.checkout(work or base)
-        shutil.copy2(git_dir / "index", self.private / "index")
+        copy_atomically(git_dir / "index", self.private / "index")
         if work:
             self.git.raw("reset", "-q", base, "--")
         self.memo.commit = None  # an agent's edits are unknown to the next checkout
+        self._index_as_left = _identity(git_dir / "index")
 
     def snapshot(self) -> str:
         """The tree of the files as they are, whatever the agent did to HEAD or to its index."""
+        self._require_intact()
+        self._restore_link()
         excludes = self.private / "excludes"
         ours = "\n".join((*BUILD_CACHES, *LITTER, *self.memo.kept, *map(pattern_for, self.memo.overlaid)))
         excludes.write_bytes(self.repository.user_excludes + os.fsencode(f"\n{ours}\n"))
         env = {"GIT_INDEX_FILE": str(self.private / "index")}
+        if self.git_dir is None:
+            env |= {"GIT_DIR": str(self.repository.common_dir), "GIT_WORK_TREE": str(self.path)}
         self.git.raw("-c", f"core.excludesFile={excludes}", "add", "-A", env=env)
         if forced := self._force_added():
             self.git.raw(
                 "update-index", "--add", "-z", "--stdin", stdin=os.fsencode("\0".join(forced)), env=env
             )
-        return self.git.text("write-tree", env=env)
+        tree = self.git.text("write-tree", env=env)
+        self._require_intact()
+        return tree
 
     def _force_added(self) -> list[str]:
         """Ignored files that the agent deliberately added, but never ones that we copied in or set up."""
         git_dir = self.git_dir
-        if git_dir is None or not (git_dir / "index").exists():
+        if git_dir is None or _identity(git_dir / "index") in (None, self._index_as_left):
             return []
         ignored = self.git.fields("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
         if not ignored:
