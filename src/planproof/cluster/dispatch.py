@@ -10,7 +10,12 @@ from datetime import timedelta
 
 from temporalio.api.enums.v1 import PendingActivityState
 from temporalio.api.workflow.v1 import PendingActivityInfo
-from temporalio.client import WorkflowExecutionDescription, WorkflowExecutionStatus, WorkflowFailureError
+from temporalio.client import (
+    WorkflowExecutionDescription,
+    WorkflowExecutionStatus,
+    WorkflowFailureError,
+    WorkflowHandle,
+)
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.exceptions import ActivityError, ApplicationError
 from temporalio.service import RPCError, RPCStatusCode
@@ -82,7 +87,7 @@ class Dispatcher:
 
     def follow(self, id: str, activity: Callable[[str], None], cancelled: threading.Event) -> bytes:
         """Wait for the step's report, passing on what its heartbeats say."""
-        handle = self._client.get_workflow_handle_for(PerformStep.run, id)
+        handle: WorkflowHandle[PerformStep, bytes] = self._client.get_workflow_handle(id, result_type=bytes)
         report, shown = self._connection.submit(handle.result()), ""
         try:
             while True:

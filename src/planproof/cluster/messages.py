@@ -2,13 +2,13 @@
 
 import json
 import zlib
+from importlib.metadata import version
 from pathlib import PurePosixPath
 from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
-from planproof import __version__
 from planproof.model import steps
 from planproof.model.errors import PlanproofError
 from planproof.model.options import Options
@@ -20,6 +20,7 @@ RemoteStep = (
 )
 V = TypeVar("V", bound=Value)
 
+VERSION = version("planproof")
 MOST_BYTES = 1_500_000
 """Temporal refuses a payload above 2 MiB."""
 
@@ -41,7 +42,7 @@ class Report(Value, frozen=True):
 
 def pack(message: Order | Report, step: str) -> bytes:
     # The standard library's encoder, since a file's name may hold bytes that are no UTF-8.
-    data = zlib.compress(json.dumps({"version": __version__, "body": msgspec.to_builtins(message)}).encode())
+    data = zlib.compress(json.dumps({"version": VERSION, "body": msgspec.to_builtins(message)}).encode())
     if len(data) > MOST_BYTES:
         what = "Its plan and task are" if isinstance(message, Order) else "Its outcome is"
         raise PlanproofError(
@@ -60,9 +61,9 @@ def unpack(data: bytes, kind: type[V]) -> V:
 
 def check_version(theirs: str, who: str) -> None:
     """Gates change between versions, so that one run must not be judged by two."""
-    if theirs != __version__:
+    if theirs != VERSION:
         raise PlanproofError(
-            f"The versions of Planproof differ: {who} has {theirs}, and this one is {__version__}.",
+            f"The versions of Planproof differ: {who} has {theirs}, and this one is {VERSION}.",
             "Install the same version on the coordinator and on every worker.",
         )
 

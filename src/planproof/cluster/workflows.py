@@ -5,7 +5,7 @@ from datetime import timedelta
 from temporalio import workflow
 from temporalio.common import RetryPolicy
 
-from planproof import __version__
+from planproof.cluster.messages import VERSION
 
 ACTIVITY = "planproof.perform"
 REFUSAL = "PlanproofError"
@@ -41,4 +41,4 @@ class RollCall:
 
     @workflow.run
     async def run(self) -> str:
-        return __version__
+        return VERSION
