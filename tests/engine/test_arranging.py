@@ -1,4 +1,4 @@
-from support.simulation import FAIL, Simulation, job
+from support.simulation import FAIL, Simulation, job, wrote
 
 from planproof.model.steps import Land, Turn, Verify
 
@@ -62,3 +62,58 @@ def test_skipping_one_task_of_a_phase_leaves_the_others_to_do():
     run.decide("skip", "B")
     run.run()
     assert run.statuses == ["done", "skipped", "done"] and len(run.steps(Land)) == 1
+
+
+def test_a_task_that_comes_to_stand_inside_a_failed_group_splits_it():
+    run = Simulation(*chain("A", "B", "C", phase="1"), batch="phase", attempts=1, implied_order=True)
+    run.decide("skip", "B")
+    run.run({"A green": [FAIL]})
+    run.decide("retry", "B")
+    assert run.run().state == "done"
+
+
+def chain(*ids, **fields):
+    return [job(id, depends_on=ids[:n][-1:], **fields) for n, id in enumerate(ids)]
+
+
+def test_the_next_features_plan_inherits_nothing_from_the_last():
+    run = Simulation(job("1", title="Add tax"), job("2", title="Update the docs", text="On tax."))
+    run.run()
+    run.edit(
+        job("1", title="Update the docs", text="On shipping."), job("2", title="Ship it", text="On tax.")
+    )
+    assert run.statuses == ["pending", "pending"]
+
+
+def test_work_under_way_waits_for_a_dependency_that_was_taken_off_the_branch():
+    run = Simulation(job("A"), job("B", depends_on=("A",), checkpoints="full"))
+    run.run()
+    run.decide("approve", "B")
+    run.trailers.pop()
+    run.open()
+    run.run()
+    assert run.names(Land) == ["A land", "A land", "B land"]
+
+
+def test_resuming_without_the_flag_does_not_answer_a_checkpoint():
+    run = Simulation(job("A", checkpoints="spec"))
+    run.run()
+    run.edit(job("A"))
+    run.decide("approve")
+    assert run.run().exit_code == 3 and run.task("A").question.kind == "complete"
+
+
+def test_a_group_with_a_task_that_had_no_turn_is_revised_rather_than_accepted():
+    run = Simulation(job("A", phase="1"), job("B", phase="1"), batch="phase")
+    run.run({"A implement": [lambda step: wrote(step, stopped="no")]})
+    assert "B" in run.decide("accept", "A").cause
+    run.decide("revise", "A")
+    assert run.run().state == "done" and run.names(Turn) == ["A implement", "A implement", "B implement"]
+
+
+def test_a_task_that_its_files_call_blocked_runs_only_when_named():
+    run = Simulation(job("A", status="blocked"), job("B"))
+    run.run()
+    assert run.statuses == ["pending", "done"]
+    run.open(only=("A",))
+    assert run.run().state == "done" and run.statuses == ["done", "done"]

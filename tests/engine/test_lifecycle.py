@@ -185,3 +185,11 @@ def test_a_failed_final_gate_fails_the_run_and_is_tried_again_on_resume():
     assert run.run({"finish": [FAIL]}).exit_code == 1
     run.open()
     assert run.run().exit_code == 0
+
+
+def test_a_stop_before_the_final_gate_is_no_success():
+    run = Simulation(job("T1"))
+    for name in ("takebaseline", "T1 implement", "T1 seal", "T1 green", "T1 land"):
+        run.finish(name)
+    run.decide("stop")
+    assert run.run().exit_code == 3

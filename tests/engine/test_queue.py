@@ -1,6 +1,7 @@
 import random
 
 import pytest
+from msgspec.structs import replace
 from support.simulation import FAIL, FLAG, PASS, Simulation, ended, job, name_of, said, usual
 
 from planproof.engine.fold import fold
@@ -122,6 +123,13 @@ def _any_plan(dice):
         )
 
 
+def _any_edit(dice, tasks):
+    """A new task somewhere, which the one after it depends on."""
+    at, new = dice.randrange(len(tasks)), f"N{len(tasks)}"
+    added = job(new, phase=tasks[at].phase, depends_on=tuple(task.id for task in tasks[:at][-1:]))
+    return *tasks[:at], added, replace(tasks[at], depends_on=(*tasks[at].depends_on, new)), *tasks[at + 1 :]
+
+
 @pytest.mark.parametrize("seed", range(150))
 def test_whatever_happens_only_proven_commits_land_and_the_run_ends(seed):
     dice = random.Random(seed)
@@ -138,6 +146,9 @@ def test_whatever_happens_only_proven_commits_land_and_the_run_ends(seed):
             break
         if dice.random() < 0.02:
             run.open()
+        elif dice.random() < 0.01:
+            run.edit(*_any_edit(dice, run.rules.plan.tasks))
+            run.decide("approve")
         elif dice.random() < 0.03:
             run.decide(
                 dice.choice(["skip", "retry", "revise", "accept"]), dice.choice(list(run.state.by_task))
@@ -161,3 +172,10 @@ def test_whatever_happens_only_proven_commits_land_and_the_run_ends(seed):
     for entry in run.entries:
         fold(replayed, entry)
     assert Results().of(replayed, agenda(replayed), live=False) == run.result()
+
+
+def test_tasks_that_commit_nothing_do_not_push_each_other_out_of_line():
+    run = Simulation(job("A", kind="check"), job("B", kind="check"), jobs=2, config=TWO)
+    for name in ("A seal", "B seal", "takebaseline"):
+        run.finish(name)
+    assert set(run.due()) == {"A green", "B green"}

@@ -110,3 +110,25 @@ def test_accepted_work_lands_at_once_and_says_so_everywhere(quick):
     result = quick.run(*UNATTENDED)
     assert (result.code, result.json["tasks"][0]["overridden"]) == (0, "scope was too narrow")
     assert result.gate("scope")["result"] == "fail"
+
+
+def test_a_refused_subject_stops_the_run_and_costs_no_further_turn(quick):
+    quick.plan(task("T1"))
+    hook(quick, "commit-msg", 'grep -qE "^(feat|Prepare)" "$1" || { echo use a type; exit 1; }')
+    quick.script({"T1:implement": [note("a")]})
+    refused = quick.run(*UNATTENDED)
+    assert refused.code == 2 and "use a type" in refused.err and "Commit:" in refused.err
+    quick.plan(task("T1", "Commit: feat: add a"))
+    assert quick.run(*UNATTENDED).code == 0 and (quick.landed(), len(quick.calls())) == (["feat: add a"], 1)
+
+
+def test_an_edit_to_an_uncommitted_document_is_kept_and_pointed_out(quick):
+    quick.write(
+        {
+            "specs/001-tax/tasks.md": "- [ ] T001 Note the rate in the spec\n",
+            "specs/001-tax/spec.md": "Tax.\n",
+        }
+    )
+    quick.script({"T001:implement": [note("a") | {"sh": "echo 20% >> specs/001-tax/spec.md"}]})
+    (said,) = quick.run(*UNATTENDED, plan="specs/001-tax/tasks.md").json["tasks"][0]["notes"]
+    assert quick.git(*said.split("`")[1].split()[1:]) == "Tax.\n20%"

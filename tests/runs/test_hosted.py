@@ -18,6 +18,8 @@ def test_work_is_handed_out_judged_and_handed_back(quick):
     work = quick.cli("next", "plan.md", "--json", "--yes").json["work"]
     do(work)
     assert quick.cli("next", "--json").json["work"] == work
+    asked_inside = subprocess.check_output([PLANPROOF, "next", "plan.md", "--json"], cwd=work["worktree"])
+    assert json.loads(asked_inside)["work"] == work
     again = quick.cli("submit", "--json", "--work", work["id"]).json["work"]
     assert (
         "test -f b.txt" in again["prompt"].partition("comes back")[2]

@@ -81,3 +81,15 @@ def test_try_later_costs_no_attempt_and_talk_of_limits_is_no_limit(quick):
     quick.script({"T1:implement": [note("a") | {"sh": later, "say": "429: usage limit reached, rate limit"}]})
     result = quick.run(*UNATTENDED, "--attempts", "1")
     assert (result.code, [call["attempt"] for call in quick.calls()]) == (0, ["1", "1"])
+
+
+def test_a_reviewer_that_is_limited_is_called_again(quick):
+    once = quick.root / "once"
+    quick.plan(task("T1"))
+    quick.script(
+        {
+            "T1:implement": [note("a")],
+            "T1:review": [{"sh": f"test -e {once} || {{ touch {once}; exit 75; }}"}],
+        }
+    )
+    assert quick.run("--yes").code == 0 and len(quick.calls("review")) == 2

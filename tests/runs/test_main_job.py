@@ -123,7 +123,9 @@ def test_a_dry_run_lands_nothing_and_uses_nothing_up(quick):
     assert (
         quick.run(*UNATTENDED, "--dry-run").code == 0 and quick.git("branch", "--list", "planproof/*") == ""
     )
-    assert quick.run(*UNATTENDED).code == 0 and len(quick.landed()) == 1
+    assert quick.run(*UNATTENDED, "--dry-run", "--only", "T9").code == 2
+    assert quick.run(*UNATTENDED, "--dry-run").code == 0 and len(quick.calls()) == 2
+    assert quick.run("--review", "none").code == 0 and len(quick.landed()) == 1, "one approval serves both"
 
 
 @pytest.mark.parametrize(

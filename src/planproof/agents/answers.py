@@ -31,7 +31,7 @@ class Answer:
         echoed = {
             index + k for index, pair in enumerate(pairwise(said)) if pair in neighbours for k in (0, 1)
         }
-        self._asked = set(asked)
+        self._asked, self._said, self._echoed, self._prompt = set(asked), said, echoed, "\n".join(asked)
         self._lines = [line for index, line in enumerate(said) if index not in echoed]
 
     def labelled(self, label: str) -> list[str]:
@@ -65,13 +65,14 @@ class Answer:
         return Review(lens, answers[-1].verdict, tuple(findings[:50]), model)
 
     def _objects(self) -> list[object]:
-        text, decoder, found = "\n".join(self._lines), json.JSONDecoder(), []
+        text, decoder, found = "\n".join(self._said), json.JSONDecoder(), []
         for start in re.finditer(r"^[ \t]*(?=\{)", text, re.MULTILINE):
             try:
                 value, end = decoder.raw_decode(text, start.end())
             except (ValueError, RecursionError):
                 continue
-            if "verdict" in value and text[end : end + 1] in ("", "\n"):
+            repeated = text.count("\n", 0, end) in self._echoed and text[start.start() : end] in self._prompt
+            if "verdict" in value and text[end : end + 1] in ("", "\n") and not repeated:
                 found.append(value)
         return found
 

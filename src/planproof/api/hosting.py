@@ -25,10 +25,10 @@ from planproof.workspace.repository import Repository
 def next_work(
     repository: Repository, plan: Plan, options: Options, *, yes: bool, observer: Observer
 ) -> RunResult:
+    if options == Options():
+        with suppress(NoRunError), Run.find(plan.path, cwd=repository.root) as run:
+            options = run.rules.options if run.rules.hosted else options
     with _session(repository, plan.path, dry_run=options.dry_run) as session:
-        earlier = session.state.pinned
-        if earlier and earlier.hosted and options == Options():
-            options = earlier.options
         session.open(plan, options, yes=yes, hosted=True)
         return _go_on(session, observer)
 
@@ -46,6 +46,8 @@ def submit(run: Run, work: str | None, report: str, observer: Observer) -> RunRe
     """Take back the work, judge it, and hand out what follows."""
     with _session_of(run) as session:
         _take_back(session, work, report, observer)
+        if session.state.halted:
+            session.take_up(session.state.selection)
         return _go_on(session, observer)
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from planproof.journal.logs import Logs
-from planproof.workspace.pool import Pool
+from planproof.workspace.files import cache_home
 from planproof.workspace.processes import Processes
 from planproof.workspace.repository import Repository
 
@@ -36,7 +36,7 @@ class Places:
     @property
     def bell(self) -> Path:
         """Not in the git directory, whose file system may not hold a named pipe."""
-        return Pool(self.repository).root / f"{self.key}.bell"
+        return cache_home() / "planproof" / f"{self.key}.bell"
 
     @property
     def logs(self) -> Logs:
@@ -44,3 +44,8 @@ class Places:
 
     def processes(self) -> Processes:
         return Processes(self.key, self.folder / "processes")
+
+
+def within(root: Path, cwd: Path) -> Path:
+    """Where relative paths start. Typed in a pooled worktree, they mean the user's files, not its copies."""
+    return cwd if cwd.resolve().is_relative_to(root) else root

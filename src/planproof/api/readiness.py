@@ -58,3 +58,16 @@ def check_branch_name(repository: Repository, branch: str) -> None:
                 f"The branch {branch} cannot be made while there is one called {name}.",
                 f"Rename that with `git branch -m {name} NEW-NAME`, or give --land current.",
             )
+
+
+def check_leftovers(repository: Repository, rules: Rules, tip: str) -> tuple[str, ...]:
+    """The run's branch may be left over from another plan of the same name."""
+    if rules.policy.land != "branch" or rules.dry_run:
+        return ()
+    ahead, behind = repository.git.text("rev-list", "--left-right", "--count", f"{tip}...HEAD", "--").split()
+    if ahead == "0":
+        return ()
+    return (
+        f"The run goes on from {rules.branch}, which has {counted(int(ahead), 'commit')} of its own "
+        f"and lacks {behind} of HEAD's. To start from HEAD instead, rename or delete that branch.",
+    )

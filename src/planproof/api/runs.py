@@ -8,7 +8,7 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from planproof.api.places import DRY_RUN, Places
+from planproof.api.places import DRY_RUN, Places, within
 from planproof.api.writeback import WriteBack
 from planproof.engine.decisions import objection
 from planproof.engine.lifecycle import agenda
@@ -49,7 +49,7 @@ class Run:
         repository = Repository.require(cwd)
         journal = Journal(repository.state_dir)
         names = journal.runs()
-        path = _plan_path(repository, plan, cwd, names) if plan else None
+        path = _plan_path(repository, plan, within(repository.root, cwd), names) if plan else None
         name = next((name for name in names if path in (None, name.removesuffix(DRY_RUN))), None)
         if name is None:
             journal.close()
@@ -58,6 +58,15 @@ class Run:
             )
             raise NoRunError(cause, f"Start with `planproof run {path or 'PLAN'}`.")
         return cls(repository, journal, name, latest=name == names[0])
+
+    @classmethod
+    def to_decide(cls, plan: str | None) -> Self:
+        """As `find`, but a dry run that is over gives way to its plan's real run."""
+        run = cls.find(plan)
+        journal, path = run._record.journal, run.rules.plan.path
+        if run.rules.dry_run and run.result().state in ("done", "failed") and path in journal.runs():
+            return cls(run.repository, journal, path, latest=False)
+        return run
 
     def __enter__(self) -> Self:
         return self

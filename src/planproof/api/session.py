@@ -93,22 +93,31 @@ class Session:
         earlier = state.pinned if state.nonce else None
         rules, notes = pin(repository, plan, options, earlier, hosted=hosted, ask_model=ask_model)
         notes += preflight(repository, rules.config)
-        if earlier and options.dry_run and self.result().state in ("done", "failed"):
-            self.record.append(Forgotten())
-        begun = any(unit.touched and unit.status != "pending" for unit in state.units)
+        afresh = earlier and options.dry_run and self.result().state in ("done", "failed")
+        begun = not afresh and any(unit.touched and unit.status != "pending" for unit in state.units)
         format_named(plan.format).check(replace(plan, policy=rules.policy), repository, resuming=begun)
         notes += readiness.check_checkout(repository, rules)
         readiness.check_branch_name(repository, rules.branch)
+        if afresh:
+            self.record.append(Forgotten())
         # A host asks for work again and again, which must not cost a new baseline each time.
-        goes_on = hosted and earlier == rules and not (state.halted or state.stopped) and bool(state.flights)
+        in_hand = any(flight.current for flight in state.flights.values())
+        goes_on = hosted and in_hand and earlier == rules and not (state.halted or state.stopped)
         if state.pinned != rules:
             self.record.append(Pinned(rules))
         self._retry_what_was_set_back()
         if not goes_on:
             self.take_up(selection, tuple(notes))
         self._refuse_unmet_dependencies()
-        if yes and not plan.consents and (asked := plan_question(state)):
+        asked = plan_question(state)
+        if asked and ((yes and not plan.consents) or self._twin().approved_digest == plan.digest):
             self.record.append(Decided("approve", token=asked.token))
+
+    def _twin(self) -> State:
+        """The dry run of this plan, or its real one. An approval of the plan holds for both."""
+        name = self.places.run
+        other = name.removesuffix(DRY_RUN) if name.endswith(DRY_RUN) else name + DRY_RUN
+        return Record(self.record.journal, other).state
 
     def _retry_what_was_set_back(self) -> None:
         rules = self.state.rules
@@ -120,6 +129,8 @@ class Session:
     def take_up(self, selection: Selection, notes: tuple[str, ...] = ()) -> None:
         state, tip = self.state, self._tip()
         trailers = landed_tasks(self.repository, state.rules.plan, tip)
+        if not state.active and not any(unit.commit for unit in state.units):
+            notes += readiness.check_leftovers(self.repository, state.rules, tip)
         self.record.append(Opened(state.nonce or secrets.token_hex(3), tip, trailers, selection, notes))
 
     def _tip(self) -> str:

@@ -25,7 +25,7 @@ def command(task: str, message: str, plan: str | None) -> None:
     Example:
       planproof accept T2 -m "The scope in the plan was too narrow."
     """
-    with Run.find(plan) as run:
+    with Run.to_decide(plan) as run:
         run.accept(task, message)
         if run.live:
             acknowledge(run, f"Accepted task {task}.")

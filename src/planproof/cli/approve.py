@@ -19,6 +19,6 @@ def command(task: str | None, plan: str | None) -> None:
     Example:
       planproof approve T2
     """
-    with Run.find(plan) as run:
+    with Run.to_decide(plan) as run:
         approved = run.approve(task)
         acknowledge(run, f"Approved task {approved}." if approved else f"Approved {run.rules.plan.path}.")

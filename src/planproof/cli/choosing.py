@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from planproof.api.places import within
 from planproof.cli.output import print_json, tell
 from planproof.cli.prompts import at_terminal, choose
 from planproof.model.plan import Plan
@@ -18,7 +19,7 @@ def chosen_plan(
     memory = Path(memory_dir) if memory_dir else None
     try:
         if argument:
-            return load_plan(root, argument, cwd=Path.cwd(), memory_dir=memory)
+            return load_plan(root, argument, cwd=within(root, Path.cwd()), memory_dir=memory)
         return only_plan(root, memory_dir=memory)
     except SeveralPlansError as several:
         plans, cause = several.plans, several.cause

@@ -18,6 +18,6 @@ def command(task: str, message: str, plan: str | None) -> None:
     Example:
       planproof revise T2 -m "Round half to even."
     """
-    with Run.find(plan) as run:
+    with Run.to_decide(plan) as run:
         run.revise(task, message)
         acknowledge(run, f"Task {task} goes back to the agent.")

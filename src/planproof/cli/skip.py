@@ -17,6 +17,6 @@ def command(task: str, plan: str | None) -> None:
     Example:
       planproof skip T2
     """
-    with Run.find(plan) as run:
+    with Run.to_decide(plan) as run:
         run.skip(task)
         acknowledge(run, f"Skipped task {task}.")

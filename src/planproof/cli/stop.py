@@ -18,7 +18,7 @@ def command(plan: str | None) -> None:
     Example:
       planproof stop
     """
-    with Run.find(plan) as run:
+    with Run.to_decide(plan) as run:
         live = run.live
         run.stop()
         say("The run has been told to stop." if live else "Stopped. No run was live.")

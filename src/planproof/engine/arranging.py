@@ -1,45 +1,26 @@
 """Lays a plan's tasks out as units, keeping what is known of them when the plan was edited."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from graphlib import TopologicalSorter
 from itertools import groupby
-from typing import Protocol, TypeVar
+from typing import get_args
+
+from msgspec.structs import replace
 
 from planproof.engine.grouping import groups, merged
+from planproof.engine.identity import landed_among, successors
 from planproof.engine.state import State
 from planproof.engine.units import Unit
 from planproof.model.events import Trailer
-from planproof.model.plan import Task
-from planproof.model.text import one_line
+from planproof.model.plan import Plan, Task
+from planproof.model.policy import Checkpoints, ReviewMode
 
 
-class Named(Protocol):
-    @property
-    def id(self) -> str: ...
-    @property
-    def title(self) -> str: ...
-
-
-N = TypeVar("N", bound=Named)
-_Key = Callable[[Named], Hashable]
-_NAMES: tuple[_Key, ...] = (lambda task: (task.id, one_line(task.title)), lambda task: one_line(task.title))
-_TEXT: _Key = lambda task: (task.id, getattr(task, "text", "") or task.title)  # noqa: E731
-
-
-def _paired(known: Sequence[N], tasks: Sequence[Task], keys: Sequence[_Key]) -> dict[str, N]:
-    """Ids get renumbered and titles reworded, so try each key in turn, where it is unambiguous."""
-    pairs: dict[str, N] = {}
-    for key in keys:
-        taken = {id(old) for old in pairs.values()}
-        left = [old for old in known if id(old) not in taken]
-        unpaired = [task for task in tasks if task.id not in pairs]
-        counts = Counter(map(key, left)) + Counter(map(key, unpaired))
-        olds = {key(old): old for old in left}
-        pairs |= {
-            task.id: olds[key(task)] for task in unpaired if key(task) in olds and counts[key(task)] == 2
-        }
-    return pairs
+def _brief(task: Task) -> object:
+    """What the work was done from. If this changes, it starts over. A commit's subject is no part of it."""
+    return re.sub(r"(?im)^\W*commit\W*:.*$", "", task.text).split(), task.run, task.kind
 
 
 def _demands(task: Task) -> Hashable:
@@ -48,17 +29,20 @@ def _demands(task: Task) -> Hashable:
     return task.title, task.kind, task.files, task.changes_tests, task.run, task.tests, checks, task.commit
 
 
-def carry_over(state: State, tasks: Sequence[Task]) -> None:
+def carry_over(state: State, before: Plan | None) -> None:
     """Take up a newly pinned plan."""
-    before = [member for unit in state.units for member in unit.members]
-    successors = {old.id: new for new, old in _paired(before, tasks, (*_NAMES, _TEXT)).items()}
+    tasks = state.rules.plan.tasks
+    new_ids = successors(before, state.rules.plan) if before else {}
     by_id = {task.id: task for task in tasks}
     state.by_task = {}
     for unit in state.units:
-        members = tuple(by_id[successors[old.id]] for old in unit.members if old.id in successors)
+        members = tuple(by_id[new_ids[old.id]] for old in unit.members if old.id in new_ids)
         if members:
             _refit(state, unit, members)
             state.by_task |= dict.fromkeys((member.id for member in members), unit)
+        else:
+            state.move(unit)
+            state.disowned |= {unit.commit} if unit.commit else set()
     for task in tasks:
         unit = state.by_task.setdefault(task.id, Unit.of((task,), task))
         if task.status == "done" and unit.status != "done":
@@ -76,7 +60,10 @@ def _refit(state: State, unit: Unit, members: tuple[Task, ...]) -> None:
     regrouped, unit.members, unit.version = len(members) != len(unit.members), members, state.number
     if unit.status in ("done", "skipped"):
         return
-    if regrouped or (old.text, old.run, old.kind) != (unit.task.text, unit.task.run, unit.task.kind):
+    rewritten = regrouped or _brief(old) != _brief(unit.task)
+    if unit.status == "active" and not rewritten:
+        unit.task = _no_laxer(state, unit.task, old)
+    if rewritten:
         touched = unit.touched
         unit.start_over()
         unit.touched = touched
@@ -89,6 +76,14 @@ def _refit(state: State, unit: Unit, members: tuple[Task, ...]) -> None:
         unit.progress.unseal()
         unit.progress.approved.clear()
         state.move(unit)
+
+
+def _no_laxer(state: State, task: Task, old: Task) -> Task:
+    """Resuming without a flag is no answer to the checkpoint or the review that it asked for."""
+    options = state.rules.options
+    stops = max(task.checkpoints or "none", old.checkpoints or "none", key=get_args(Checkpoints).index)
+    review = max(task.review or "none", old.review or "none", key=get_args(ReviewMode).index)
+    return replace(task, checkpoints=options.checkpoints or stops, review=options.review or review)
 
 
 def set_apart(state: State, task_id: str) -> Unit:
@@ -109,7 +104,7 @@ def set_apart(state: State, task_id: str) -> Unit:
 def settle_with_git(state: State, trailers: Sequence[Trailer]) -> None:
     """A task has landed if and only if the branch holds its trailer, or the plan's files say so."""
     by_name = {(trailer.id, trailer.title): trailer for trailer in trailers}
-    claimed = set()
+    claimed = set(state.disowned)
     for unit in state.units:
         if unit.status != "done" or not unit.landed_as:
             continue
@@ -122,7 +117,7 @@ def settle_with_git(state: State, trailers: Sequence[Trailer]) -> None:
             state.move(unit)
     unclaimed = [trailer for trailer in by_name.values() if trailer.commit not in claimed]
     tasks = [task for task in state.rules.plan.tasks if not state.by_task[task.id].landed_as]
-    found = _paired(unclaimed, tasks, _NAMES)
+    found = landed_among(unclaimed, tasks)
     for task_id in found:
         if not all(member.id in found for member in state.by_task[task_id].members):
             set_apart(state, task_id)
@@ -141,6 +136,11 @@ def regroup(state: State, wanted: Callable[[Task], bool]) -> None:
     # Joining neighbours could close a cycle if any task looked ahead.
     forward = any(place[id] > place[task.id] for task in tasks for id in (*task.depends_on, *task.after))
     left = [task for task in tasks if state.by_task[task.id].status not in ("done", "skipped")]
+    stretches = Counter(unit for unit, _ in groupby(state.by_task[task.id] for task in left))
+    for unit, count in stretches.items():
+        # So could a task that has come to stand in the middle of a group that is under way.
+        if unit.status != "pending" and len(unit.members) > 1 and (count > 1 or forward):
+            set_apart(state, unit.id)
     for pending, stretch in groupby(left, lambda task: state.by_task[task.id].status == "pending"):
         if not pending:
             continue

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from planproof.engine.identity import title_of
 from planproof.engine.limits import rungs
 from planproof.engine.state import State
 from planproof.engine.units import Todo, Unit
@@ -65,7 +66,7 @@ def fail(state: State, unit: Unit, reason: str) -> None:
 def succeed(state: State, unit: Unit, base: str, commit: str) -> None:
     unit.status, unit.reason, unit.finished_at = "done", None, state.now
     if commit != base and not state.rules.dry_run:
-        unit.commit, unit.landed_as = commit, (unit.id, one_line(unit.members[0].title))
+        unit.commit, unit.landed_as = commit, (unit.id, title_of(unit.members[0]))
     if unit.progress.overridden:
         state.accepted_failures |= set(unit.progress.last_proof.failing)
     state.tip, state.final, state.timed, state.failures_in_a_row = commit, None, None, 0

@@ -52,6 +52,14 @@ def _unsuited(unit: Unit, event: Decided) -> PlanproofError | None:
         )
     if event.decision == "accept" and unit.progress.work is None and unit.authored:
         return PlanproofError(f"{name} left no work to accept.", "Use `planproof retry` or `planproof skip`.")
+    had_turn = {id for id, _ in unit.progress.turns}
+    if event.decision == "accept" and (
+        left := [task.id for task in unit.authored if task.id not in had_turn]
+    ):
+        return PlanproofError(
+            f"{name} lands together with {', '.join(left)}, on which no work was done.",
+            "Use `planproof revise` to go on from here, or `planproof retry`.",
+        )
     if event.decision == "revise" and (unit.task.run or not unit.authored):
         return PlanproofError(f"No agent works on task {event.task}.", "Edit the plan, and run it again.")
     if event.decision == "revise" and unit.status not in ("active", "failed"):
@@ -113,7 +121,8 @@ def _revise(state: State, unit: Unit, message: str) -> None:
     progress = unit.progress
     in_tests = progress.red_shown or (unit.first_turn() == Todo("tests") and not progress.frozen)
     phase: Phase = "setup" if unit.task.kind == "setup" else "tests" if in_tests else "implement"
-    member = progress.todo.member if progress.todo else None
+    had_turn = sum((task.id, "implement") in progress.turns for task in unit.authored)
+    member = None if phase != "implement" or had_turn == len(unit.authored) else max(had_turn - 1, 0)
     if in_tests:
         progress.frozen = None
     progress.red_shown = progress.red_due = progress.polishing = False

@@ -26,9 +26,7 @@ def fold(state: State, entry: events.Entry) -> None:
         case events.Opened():
             open_run(state, event)
         case events.Forgotten():
-            fresh = State(approved_digest=state.approved_digest, number=state.number, now=state.now)
-            for field in fields(State):
-                setattr(state, field.name, getattr(fresh, field.name))
+            _forget(state)
         case events.Started():
             _start(state, event.step)
         case events.Finished():
@@ -49,7 +47,7 @@ def _working(state: State) -> bool:
 
 def _pin(state: State, event: events.Pinned) -> None:
     before, state.pinned = state.pinned, event.rules
-    carry_over(state, event.rules.plan.tasks)
+    carry_over(state, before.plan if before else None)
     if before and before.plan.digest != event.rules.plan.digest:
         state.final = None
     if before and (before.config.projects, before.branch) != (
@@ -61,10 +59,20 @@ def _pin(state: State, event: events.Pinned) -> None:
     select(state)
 
 
+def _forget(state: State) -> None:
+    rules, fresh = (
+        state.rules,
+        State(approved_digest=state.approved_digest, number=state.number, now=state.now),
+    )
+    for field in fields(State):
+        setattr(state, field.name, getattr(fresh, field.name))
+    _pin(state, events.Pinned(rules))
+
+
 def _start(state: State, step: steps.Step) -> None:
     unit = state.by_task[step.unit] if isinstance(step, steps.UnitStep) else None
     state.flights[step.id] = Flight(step, unit, state.now)
-    if unit and state.flights[step.id].current:
+    if unit and state.flights[step.id].current and unit.status in ("pending", "active"):
         unit.status, unit.touched, unit.version = "active", True, state.number
         unit.started_at = unit.started_at or state.now
         if isinstance(step, steps.Turn):

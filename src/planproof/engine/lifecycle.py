@@ -35,12 +35,20 @@ class Agenda:
     over_budget: str | None = None
     limited: bool = False
     """An agent is wanted, and must be waited for."""
+    cut_short: bool = False
+    """Steps would be due, had a person not stopped the run."""
 
 
 def agenda(state: State) -> Agenda:
     due = Agenda(survey(state))
-    if state.halted or state.stopped or plan_question(state):
-        return due
+    if not (state.halted or plan_question(state)):
+        _fill(state, due)
+    if state.stopped:
+        due.steps, due.cut_short = [], bool(due.steps)
+    return due
+
+
+def _fill(state: State, due: Agenda) -> None:
     units = [*due.survey.working, *starters(state, due.survey)]
     # A call to an agent is never cut off by a budget, a limit or a rebase: it has been paid for.
     calls = [flight for flight in state.flights.values() if isinstance(flight.step, Turn | AskReviewer)]
@@ -54,7 +62,6 @@ def agenda(state: State) -> Agenda:
     if not units and not any(map(state.is_selected, due.survey.questions)):
         _wrap_up(state, due)
     due.steps = list({step.id: step for step in reversed(due.steps)}.values())[::-1]
-    return due
 
 
 def _step_id(state: State, unit: Unit, kind: str) -> str:

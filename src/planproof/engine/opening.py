@@ -42,7 +42,7 @@ def _reopen_failures(state: State) -> None:
 
 
 def select(state: State) -> None:
-    asked = set(asked_for(state, state.selection))
+    asked = {id for id in asked_for(state, state.selection) if not _held_by_its_files(state, id)}
     regroup(state, lambda task: task.id in asked)
     units = [unit for unit in state.units if any(member.id in asked for member in unit.members)]
     if state.rules.policy.one_at_a_time and not state.selection.only:
@@ -50,15 +50,22 @@ def select(state: State) -> None:
     state.selected = {member.id for unit in units for member in unit.members}
 
 
+def _held_by_its_files(state: State, id: str) -> bool:
+    """Somebody marked it blocked, which `retry` or `--only` overrules."""
+    unit = state.by_task[id]
+    # A dependency that failed here explains the mark: it is our own.
+    explained = any(state.by_task[other].touched for other in unit.task.depends_on)
+    return unit.task.status == "blocked" and not (unit.touched or explained or state.selection.only)
+
+
 def _next_one(state: State, units: list[Unit]) -> list[Unit]:
     """The task in progress, or the first that can start. With neither, the failures that are in the way."""
-    pending = [
-        unit for unit in units if unit.status == "pending" and (unit.touched or unit.task.status != "blocked")
-    ]
+    able = [unit for unit in units if all(_met(state, id) for id in unit.task.depends_on)]
+    pending = [unit for unit in able if unit.status == "pending"]
     choices = [
-        *(unit for unit in units if unit.status == "active"),
+        *(unit for unit in able if unit.status == "active"),
         *(unit for unit in pending if unit.task.status in ("running", "waiting")),
-        *(unit for unit in pending if all(_met(state, id) for id in unit.task.depends_on)),
+        *pending,
     ]
     return choices[:1] or [unit for unit in units if unit.status == "failed"]
 

@@ -65,7 +65,7 @@ def question(unit: Unit) -> Question | None:
     if unit.task.kind == "setup" and "setup" not in progress.approved:
         return _ask(unit, "setup", f"Checkpoint: the set-up is done.{also}")
     if (
-        unit.task.checkpoints == "full"
+        _stops_before_commit(unit)
         and unit.task.listed
         and progress.work
         and "complete" not in progress.approved
@@ -76,6 +76,11 @@ def question(unit: Unit) -> Question | None:
     if trouble := _review_trouble(unit):
         return _ask(unit, "review", f"{trouble}{also}")
     return _ask(unit, "flag", flagged) if flagged else None
+
+
+def _stops_before_commit(unit: Unit) -> bool:
+    """Where the tests have no turn of their own, this is the only place at which `spec` can show them."""
+    return unit.task.checkpoints == "full" or (unit.task.checkpoints == "spec" and unit.task.tests != "first")
 
 
 def _review_trouble(unit: Unit) -> str | None:

@@ -1,5 +1,7 @@
 """The landing queue: a chain of candidates, each committed and verified on top of the one ahead."""
 
+from collections import defaultdict
+
 from planproof.engine.state import State
 from planproof.engine.units import Unit
 
@@ -10,17 +12,19 @@ def chain(state: State, working: list[Unit]) -> tuple[list[Unit], str]:
     A unit drops out when it fails, goes back to its agent or waits for a person. Those behind it then find
     themselves on a base that is not in line, and are sealed and verified again.
     """
-    standing = [
-        (unit, unit.progress.candidate)
-        for unit in sorted(working, key=lambda unit: unit.progress.sealed_at)
-        if unit.progress.candidate and not unit.progress.todo and not unit.progress.disproven
-    ]
-    # Of two on one base, the later was sealed while the earlier was out of line, and others may follow it.
-    on_base = {candidate.change.base: (unit, candidate.commit) for unit, candidate in standing}
-    line, end = [], state.tip
-    while end in on_base:
-        unit, end = on_base.pop(end)
-        line.append(unit)
+    on_base: defaultdict[str, list[tuple[Unit, str]]] = defaultdict(list)
+    for unit in sorted(working, key=lambda unit: unit.progress.sealed_at):
+        progress = unit.progress
+        if progress.candidate and not progress.todo and not progress.disproven:
+            on_base[progress.candidate.change.base].append((unit, progress.candidate.commit))
+    line: list[Unit] = []
+    end = state.tip
+    while here := on_base.pop(end, None):
+        line += [unit for unit, commit in here if commit == end]  # these commit nothing, so all fit
+        # Of two on one base, the later was sealed while the earlier was out of line.
+        if moving := [(unit, commit) for unit, commit in here if commit != end]:
+            unit, end = moving[-1]
+            line.append(unit)
     return line, end
 
 

@@ -92,7 +92,7 @@ def _standing(state: State, due: Agenda, *, live: bool) -> tuple[RunState, str |
 
 def _pause(state: State, due: Agenda, selected: list[Unit]) -> str | None:
     unfinished = [unit for unit in selected if unit.status in ("pending", "active")]
-    if state.stopped and unfinished:
+    if due.cut_short or (state.stopped and unfinished):
         return "A person stopped the run."
     if due.over_budget:
         return due.over_budget

@@ -25,7 +25,9 @@ class Survey:
 def survey(state: State) -> Survey:
     found = Survey()
     for unit in state.sorted_units:
-        if unit.status == "active" or (unit.status == "pending" and _clear_to_start(state, unit, found)):
+        if unit.status == "pending" and not state.is_selected(unit):
+            _dependencies_met(state, unit, found)  # it may still be shown as blocked
+        elif unit.status in ("pending", "active") and _clear_to_go(state, unit, found):
             if asked := question(unit):
                 found.questions[unit] = asked
                 found.stalled.add(unit)
@@ -34,21 +36,28 @@ def survey(state: State) -> Survey:
     return found
 
 
-def _clear_to_start(state: State, unit: Unit, found: Survey) -> bool:
-    clear = state.is_selected(unit)
-    lenient = state.rules.policy.implied_order or not unit.task.listed
+def _clear_to_go(state: State, unit: Unit, found: Survey) -> bool:
+    """Also asked of one that is under way, whose dependency may have been taken off the branch."""
+    earlier = unit.task.after if unit.status == "pending" else ()
+    met = _dependencies_met(state, unit, found)
+    return met and not any(_still_to_come(state, state.by_task[id], found) for id in earlier)
+
+
+def _dependencies_met(state: State, unit: Unit, found: Survey) -> bool:
+    met, implied = True, state.rules.policy.implied_order
     for id in unit.task.depends_on:
         other = state.by_task[id]
-        if other.status == "done" or (other.status == "skipped" and (lenient or not other.authored)):
+        may_be_skipped = implied or not unit.task.listed or not other.authored
+        if other.status == "done" or (other.status == "skipped" and may_be_skipped):
             continue
         if other.status in ("failed", "skipped") or other in found.blocked:
             found.blocked[unit] = id
             return False
         if other in found.stalled:
             found.stalled.add(unit)
-        if state.is_selected(other) or not state.rules.policy.implied_order:
-            clear = False
-    return clear and not any(_still_to_come(state, state.by_task[id], found) for id in unit.task.after)
+        if state.is_selected(other) or not implied:
+            met = False
+    return met
 
 
 def _still_to_come(state: State, unit: Unit, found: Survey) -> bool:

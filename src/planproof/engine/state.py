@@ -58,6 +58,8 @@ class State:
     tip: str = ""
     tips: set[str] = field(default_factory=set)
     """Every commit that the branch has stood at."""
+    disowned: set[str] = field(default_factory=set)
+    """The commits of tasks that the plan no longer has. A new task of the same title is not one of them."""
     baseline: Baseline | None = None
     baseline_due: bool = True
     accepted_failures: set[str] = field(default_factory=set)

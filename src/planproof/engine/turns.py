@@ -28,7 +28,8 @@ def turn_ended(state: State, flight: Flight, unit: Unit, step: Turn, outcome: Tu
         return
     progress.turns[step.task.id, step.phase] += 1
     progress.todo = None
-    if step.phase in ("selfcheck", "lessons"):
+    gave_out = outcome.stopped is not None or reply.end != "finished"
+    if step.phase in ("selfcheck", "lessons") or (progress.polishing and gave_out):
         _polished(unit, step, outcome)
     elif outcome.stopped is not None:
         amend_attempt(unit, rejected="the agent gave up")

@@ -47,6 +47,25 @@ def _lend_documents(worktree: Worktree, rules: Rules) -> None:
         worktree.overlay(lent)
 
 
+def save_lent_edits(worktree: Worktree, step: Turn, rules: Rules, tree: str) -> list[str]:
+    """An edit to a lent document cannot land, so it is put under a ref. Returns what to tell the user."""
+    repository, edited = worktree.repository, {}
+    for name in worktree.memo.overlaid:
+        with suppress(OSError):
+            data = (worktree.path / name).read_bytes()
+            if name != rules.plan.path and data != (repository.root / name).read_bytes():
+                edited[name] = ("100644", repository.store(data))
+    change = (
+        save(worktree, f"{step.id}-documents", step.base, repository.edited(tree, edited)) if edited else None
+    )
+    return [
+        f"The agent edited {name}, which is not committed and so cannot land. "
+        f"See `git show {change.commit[:10]}:{name}`."
+        for name in edited
+        if change
+    ]
+
+
 def save(worktree: Worktree, name: str, base: str, tree: str) -> Change | None:
     repository = worktree.repository
     if tree == repository.tree_of(base):

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from planproof.model.config import Project
+from planproof.model.errors import PlanproofError
 from planproof.model.evidence import Completed
 from planproof.model.judgement import GateResult
 from planproof.model.rules import Committing
@@ -57,7 +58,7 @@ def through_hooks(
         tree, refusal = hooks.settle(tree)
         if refusal:
             return tree, message, refusal
-        return tree, *hooks.reword(message)
+        return tree, hooks.reword(message), None
 
 
 class _Hooks:
@@ -92,17 +93,22 @@ class _Hooks:
         detail = f"the pre-commit hook still edits the files after {ROUNDS} runs."
         return tree, GateResult("hooks", "fail", detail, output=mask(trimmed(done.output)))
 
-    def reword(self, message: str) -> tuple[str, GateResult | None]:
+    def reword(self, message: str) -> str:
+        """The message is ours and the plan's, so a refusal is nothing that an agent could mend."""
         file = self._worktree.private / "COMMIT_EDITMSG"
         file.write_text(message, encoding="utf-8")
         for name, *arguments in (("prepare-commit-msg", str(file), "message"), ("commit-msg", str(file))):
             if not (done := self._run(name, *arguments)).ok:
-                return message, _refusal(name, done)
+                raise PlanproofError(
+                    f"The {name} hook refuses the subject {message.splitlines()[0]!r}:\n"
+                    + _refusal(name, done).output,
+                    "Give the task a `Commit:` field that the hook takes, and run again. Its work is kept.",
+                )
         reworded = file.read_text(encoding="utf-8", errors="replace").rstrip("\n")
         lost = [
             line for line in message.splitlines() if line.startswith("Planproof-") and line not in reworded
         ]
-        return "\n\n".join(filter(None, [reworded, "\n".join(lost)])) + "\n", None
+        return "\n\n".join(filter(None, [reworded, "\n".join(lost)])) + "\n"
 
 
 def _refusal(name: str, done: Completed) -> GateResult:

@@ -35,7 +35,8 @@ def ask_reviewer(step: AskReviewer, bench: Bench, receipts: Receipts) -> Reviewe
         )
         reply = converse(step.agent, request, bench.workspace.config, bench.workspace.processes, bench.sink)
     reviewed = _read(step, reply, prompt, addressed)
-    receipts.put(step.id, reviewed)
+    if reply.end in ("finished", "failed", "timeout"):  # any other call is made again, under the same id
+        receipts.put(step.id, reviewed)
     return reviewed
 
 

@@ -119,6 +119,7 @@ def _end(worktree: Worktree, step: Turn, bench: Bench, receipts: Receipts, reply
         reply = replace(reply, text=mask(reply.text, secrets), error=mask(reply.error, secrets))
         bench.sink.hide(secrets)
     notes = _stray_reads(step, reply) if bench.rules.policy.report_reads else []
+    notes += desk.save_lent_edits(worktree, step, bench.rules, tree)
     if before := receipts.get(step.id, surroundings.Surroundings):
         notes += surroundings.differences(before, surroundings.look(repository, bench.rules))
     answer = Answer("" if step.task.run else reply.text, _prompts(step, bench, interrupted=False)[0])
