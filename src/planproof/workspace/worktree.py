@@ -187,9 +187,10 @@ class Worktree:
             source = self.path / name
             cache = source.parent / "__pycache__"
             if source.suffix == ".py" and cache.is_dir():
-                for compiled in cache.iterdir():
-                    if compiled.name.startswith(f"{source.stem}."):
-                        compiled.unlink()
+                stem = f"{source.stem}."
+                for compiled in os.listdir(cache):  # noqa: PTH208 (a Path for each is most of the cost)
+                    if compiled.startswith(stem):
+                        (cache / compiled).unlink()
             # A folder that is left with no files would still import, as a namespace package.
             if not source.exists():
                 with suppress(OSError):

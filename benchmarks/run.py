@@ -1,0 +1,149 @@
+"""Measures Planproof against its targets. docs/performance.md explains each figure."""
+
+import argparse
+import os
+import platform
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from functools import cache
+from pathlib import Path
+
+from workload import Workload, environment
+
+HERE = Path(__file__).parent
+_LINES = "yes 'one of very many lines of output, as from a build that talks too much' | head -c {}000000"
+
+
+def show(what, figure, target=None, unit="", *, least=False):
+    line = f"  {what:<58}{figure:>8.{0 if unit in ('ms', 'MB') else 2}f} {unit:<3}"
+    if target is not None:
+        met = figure >= target if least else figure <= target
+        line += f" {'at least' if least else 'at most'} {target} {unit}: {'met' if met else 'MISSED'}"
+    print(line.rstrip(), flush=True)
+
+
+def profile(run):
+    show("own time per task", run.own * 1000, unit="ms")
+    show("the runner's CPU time per task", run.cpu * 1000, unit="ms")
+    for name, (calls, seconds) in run.git.items():
+        show(f"git {name}, started {calls:.1f} times per task", seconds * 1000, unit="ms")
+
+
+@cache
+def instant(tasks):
+    return Workload(tasks).planproof()
+
+
+def quick_tasks():
+    """20 instant tasks that each add a module and its test."""
+    loop, run = Workload(20).plain_loop(), instant(20)
+    show(f"{run.seconds:.1f} s against the loop's {loop:.1f} s", run.seconds / loop, 2.5, "x")
+
+
+def slow_suite():
+    """10 such tasks on a suite that takes 5 s."""
+    workload = Workload(10, test="time.sleep(5)")
+    loop, run = workload.plain_loop(), workload.planproof()
+    seconds = run.seconds - run.first_baseline
+    show("the first baseline", run.first_baseline, unit="s")
+    show(f"{seconds:.1f} s without it against the loop's {loop:.1f} s", seconds / loop, 1.2, "x")
+
+
+def own_time():
+    """Planproof's own time per task, in the run of 20."""
+    show("while no agent and no test runs", instant(20).own * 1000, 90, "ms")
+    profile(instant(20))
+
+
+def parallel():
+    """8 independent tasks of 10 s, with 8 jobs against 1."""
+    workload = Workload(8, agent="sleep 10")
+    one, eight = (workload.planproof("--jobs", jobs).seconds for jobs in ("1", "8"))
+    show(f"{eight:.1f} s against {one:.1f} s", one / eight, 5, "x", least=True)
+
+
+def many_tasks():
+    """200 tasks against 20."""
+    few, many = instant(20), instant(200)
+    show(
+        f"own time per task, {many.own * 1000:.0f} ms against {few.own * 1000:.0f}",
+        many.own / few.own,
+        1.2,
+        "x",
+    )
+    show("the runner's peak memory", many.megabytes, 100, "MB")
+    profile(many)
+
+
+def many_files():
+    """A repository of 20,000 files."""
+    run = Workload(5, files=20_000).planproof()
+    show("own time per task after the first", run.own, 2, "s")
+    profile(run)
+
+
+def much_output():
+    """The runner's peak memory under a flood of output."""
+    for megabytes in (1, 10, 100):
+        flood = _LINES.format(megabytes)
+        for who, workload in (
+            ("the agent", Workload(1, agent=flood)),
+            ("a test", Workload(1, test=f"os.system({flood!r})")),
+        ):
+            run = workload.planproof()
+            show(f"{megabytes} MB from {who}, in {run.seconds:.1f} s", run.megabytes, unit="MB")
+
+
+def start_up():
+    """`planproof --version` over a bare interpreter: medians of 21."""
+    commands = ([sys.executable, "-c", "pass"], [Path(sys.executable).with_name("planproof"), "--version"])
+    with tempfile.TemporaryDirectory() as home:
+        env = environment(Path(home))
+        rounds = [[_timed(command, env) for command in commands] for _ in range(21)]
+    bare, ours = map(statistics.median, zip(*rounds, strict=True))
+    show(f"{ours * 1000:.0f} ms against {bare * 1000:.0f}", (ours - bare) * 1000, 100, "ms")
+
+
+def _timed(command, env):
+    began = time.monotonic()
+    subprocess.run(command, env=env, stdout=subprocess.DEVNULL, check=True)
+    return time.monotonic() - began
+
+
+def reading():
+    """Reading plans of 10,000 tasks."""
+    subprocess.run([sys.executable, HERE / "reading_plans.py"], check=True)
+
+
+def cluster():
+    """Workers on a cluster. Needs the `temporal` program, and runs only when named."""
+    subprocess.run([sys.executable, HERE / "cluster.py"], check=True)
+
+
+_ALL = (quick_tasks, own_time, slow_suite, parallel, many_tasks, many_files, much_output, start_up, reading)
+CASES = {case.__name__.replace("_", "-"): case for case in (*_ALL, cluster)}
+
+
+def main():
+    listing = "cases:\n" + "\n".join(f"  {name:<13}{case.__doc__}" for name, case in CASES.items())
+    parser = argparse.ArgumentParser(
+        description=__doc__, epilog=listing, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("cases", nargs="*", metavar="CASE", help="all but cluster, when none is named")
+    names = parser.parse_args().cases or [name for name, case in CASES.items() if case in _ALL]
+    if unknown := [name for name in names if name not in CASES]:
+        parser.error(f"there is no case {unknown[0]}; see --help")
+    git = subprocess.run(["git", "version"], capture_output=True, text=True, check=True).stdout.strip()
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    print(f"{machine}, Python {platform.python_version()}, {git}")
+    Workload(1).planproof()  # so that no case pays for compiling Planproof
+    for name in names:
+        print(f"\n{name}: {CASES[name].__doc__} (load {os.getloadavg()[0]:.1f})", flush=True)
+        CASES[name]()
+
+
+if __name__ == "__main__":
+    main()

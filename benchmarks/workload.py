@@ -1,0 +1,175 @@
+"""A generated project and plan, carried out by Planproof or by a plain loop."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+PYTEST = f"{shlex.quote(sys.executable)} -m pytest -q"
+
+_AGENT = """
+cat > /dev/null
+if [ "$PLANPROOF_PHASE" = review ]; then echo '{"verdict": "approve", "findings": []}'; exit; fi
+n=${PLANPROOF_TASK#T}
+printf 'def times(x):\\n    return x * %s\\n' $((n + 1)) > shop/m$n.py
+printf 'from shop.m%s import times\\n\\n\\ndef test_times():\\n    assert times(3) == %s\\n' \\
+    $n $((3 * n + 3)) > tests/test_m$n.py
+"""
+_TEST = """import os
+import time
+
+from shop.cart import count
+
+
+def test_count():
+    {extra}
+    assert count("ab") == 2
+"""
+
+
+@dataclass(frozen=True)
+class Workload:
+    """Each task adds a module and its test."""
+
+    tasks: int
+    agent: str = ""
+    """What else the agent does, in shell."""
+    test: str = "pass"
+    """What else the project's own test does, in Python."""
+    files: int = 0
+    """Further files in the repository."""
+
+    def plain_loop(self):
+        """The seconds it takes to run the agent, run the suite once and commit, for each task."""
+        with _Project(self) as project:
+            began = time.monotonic()
+            for n in range(1, self.tasks + 1):
+                project.call(f"PLANPROOF_TASK=T{n} {project.agent}")
+                project.call(PYTEST)
+                project.call(f"git add -A && git commit -qm 'Add m{n}'")
+            return time.monotonic() - began
+
+    def planproof(self, *flags):
+        with _Project(self) as project:
+            report, stopwatch = project.folder / "report.json", Path(__file__).with_name("stopwatch.py")
+            command = [sys.executable, "-P", str(stopwatch), str(report), "run", "plan.md", "--yes", "--json"]
+            began = time.monotonic()
+            output = project.call(shlex.join([*command, "--agent-cmd", project.agent, *flags]))
+            seconds = time.monotonic() - began
+            for task in json.loads(output)["tasks"]:
+                passed = {gate["name"] for gate in task["gates"] if gate["result"] == "pass"}
+                if task["attempts"] != 1 or not passed >= {"scope", "suite", "new tests", "review"}:
+                    raise SystemExit(f"This is not the run that was to be measured: {task}")
+            return Measured(seconds, **json.loads(report.read_text()))
+
+
+@dataclass(frozen=True)
+class Measured:
+    """The figures per task are for the time from the first landing to the last."""
+
+    seconds: float
+    children: list
+    events: list
+    megabytes: float
+
+    @property
+    def _landings(self):
+        return [event for event in self.events if event["name"] == "Landed"]
+
+    def _per_task(self, total):
+        return total / (len(self._landings) - 1)
+
+    def _spans(self, *, git):
+        first, *_, last = (landing["at"] for landing in self._landings)
+        spans = (span for span in self.children if bool(span["git"]) == git and span["ended"])
+        return [span for span in spans if first <= span["began"] < last]
+
+    @property
+    def own(self):
+        """Seconds in which neither an agent nor a test was running."""
+        first, *_, last = (landing["at"] for landing in self._landings)
+        theirs, covered = 0, first
+        for span in sorted(self._spans(git=False), key=lambda span: span["began"]):
+            theirs += max(min(span["ended"], last) - max(span["began"], covered), 0)
+            covered = max(covered, span["ended"])
+        return self._per_task(last - first - theirs)
+
+    @property
+    def cpu(self):
+        """Seconds of the runner's own process, whether or not something else ran meanwhile."""
+        return self._per_task(self._landings[-1]["cpu"] - self._landings[0]["cpu"])
+
+    @property
+    def git(self):
+        """For each git command, how often it was started and the seconds that took."""
+        calls, seconds = Counter(), Counter()
+        for span in self._spans(git=True):
+            calls[span["git"]] += 1
+            seconds[span["git"]] += span["ended"] - span["began"]
+        return {name: (self._per_task(calls[name]), self._per_task(s)) for name, s in seconds.most_common()}
+
+    @property
+    def first_baseline(self):
+        """The seconds for which the first suite run held up the work."""
+        at = {event["name"]: event["at"] for event in reversed(self.events)}
+        return max(at["BaselineTaken"] - at["TurnEnded"], 0)
+
+
+def environment(home):
+    """Built from nothing: no agent's key, no git config, and bytecode is cached as it is for users."""
+    (home / ".gitconfig").write_text("[user]\nname = Benchmark\nemail = benchmark@example.invalid\n")
+    folders = (Path(sys.executable).parent, Path(shutil.which("git")).parent, os.defpath)
+    return {
+        "HOME": str(home),
+        "PATH": os.pathsep.join(map(str, folders)),
+        "LANG": "C.UTF-8",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    }
+
+
+class _Project:
+    def __init__(self, workload):
+        self.folder = Path(tempfile.mkdtemp(prefix="planproof-benchmark-"))
+        self.root, self.env = self.folder / "shop", environment(self.folder)
+        self.agent = shlex.join(["sh", str(self.folder / "agent.sh")])
+        (self.folder / "agent.sh").write_text(_AGENT + workload.agent)
+        tasks = (
+            f"## Task T{n}: Add m{n}\n- Files: `shop/m{n}.py`, `tests/test_m{n}.py`\n"
+            "- Depends on: none\n- Tests: required\n\n"
+            for n in range(1, workload.tasks + 1)
+        )
+        files = {
+            "plan.md": "# Plan: Modules\n\n" + "".join(tasks),
+            "planproof.toml": f"test = {json.dumps(PYTEST)}\nchecks = []\nsetup = []\ntest_jobs = 2\n",
+            "pytest.ini": "[pytest]\ntestpaths = tests\naddopts = -s\n",
+            ".gitignore": "__pycache__/\n",
+            "shop/__init__.py": "",
+            "shop/cart.py": "def count(items):\n    return len(items)\n",
+            "tests/test_cart.py": _TEST.format(extra=workload.test),
+        }
+        files |= {f"more/part{n // 100}/file{n}.py": f"NUMBER = {n}\n" for n in range(workload.files)}
+        for name, text in files.items():
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).write_text(text)
+        self.call("git init -q -b main && git add -A && git -c gc.auto=0 commit -qm Start && git gc -q")
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        shutil.rmtree(self.folder)
+
+    def call(self, command):
+        options = {"cwd": self.root, "env": self.env, "input": "", "capture_output": True, "text": True}
+        done = subprocess.run(command, shell=True, **options)
+        if done.returncode:
+            raise SystemExit(f"`{command}` failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+        return done.stdout

@@ -1,0 +1,66 @@
+"""A seeded sample of the crash campaign. With PLANPROOF_CAMPAIGN=whole, every point of every scenario."""
+
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support.crash_campaign import Campaign
+from support.crash_scenarios import SCENARIOS
+
+WHOLE = os.environ.get("PLANPROOF_CAMPAIGN") == "whole"
+FAULTS = ("kill", "random", "refuse", "worktrees", "cache", "journal")
+SAMPLES = {
+    "serial": {"kill": 2, "journal": 1},
+    "parallel": {"kill": 1, "random": 1},
+    "parallel-in-place": {"kill": 1, "worktrees": 1},
+    "hooks-and-review": {"kill": 2, "cache": 1},
+    "optimizer": {"kill": 1, "refuse": 1},
+    "tasks-json": {"kill": 2, "refuse": 1},
+    "pwk": {"kill": 1},
+}
+
+
+def wage(campaign, samples):
+    failures = []
+    for fault, sample in samples.items():
+        struck, failed = campaign.wage(fault, sample)
+        print(f"{fault}: struck {struck} times")
+        failures += failed
+    assert not failures, "\n\n".join(failures)
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_a_run_ends_the_same_whatever_befalls_it(name, tmp_path, sealed):
+    with Campaign(name, tmp_path, sealed) as campaign:
+        wage(campaign, dict.fromkeys(FAULTS) if WHOLE else SAMPLES[name])
+
+
+def test_the_points_that_once_did_harm(tmp_path, sealed):
+    with Campaign("parallel-in-place", tmp_path, sealed) as campaign:
+        assert campaign.strike("kill", "amid write .index.planproof of agent 1")
+        assert campaign.strike("kill", "amid write .plan.md.planproof 1")
+        assert campaign.strike("kill", "amid git merge in the shop 1")
+        assert campaign.strike("kill", "after receipt Reply 1")
+        assert campaign.strike("worktrees", "after run implement 1")
+
+
+@pytest.mark.programs
+@pytest.mark.parametrize("name", SCENARIOS if WHOLE else ["serial", "hooks-and-review"])
+def test_a_disk_that_really_fills_up(name, tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    inner = shlex.join([sys.executable, __file__, name, str(tmp_path), "" if WHOLE else "6"])
+    script = f"mount -t tmpfs -o size=16m tmpfs {shlex.quote(str(disk))} && {inner}"
+    env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    assert (
+        subprocess.run(["unshare", "--map-root-user", "--mount", "sh", "-c", script], env=env).returncode == 0
+    )
+
+
+if __name__ == "__main__":  # inside the mount namespace
+    name, folder, sample = sys.argv[1:]
+    with Campaign(name, Path(folder), dict(os.environ), Path(folder, "disk")) as campaign:
+        wage(campaign, {"fill": int(sample) if sample else None})

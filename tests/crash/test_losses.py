@@ -1,0 +1,101 @@
+"""Losses that the campaign's points do not reach: between runs, or at the agent's own hand."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.shop import NO_SUITE, UNATTENDED, note, task, wait_until
+
+from planproof.workspace.git import Git
+from planproof.workspace.processes import Processes
+from planproof.workspace.repository import Repository
+
+
+@pytest.fixture
+def one(shop):
+    shop.plan(task("T1"), config=NO_SUITE)
+    return shop
+
+
+def notes(shop):
+    return shop.git("ls-tree", "--name-only", "planproof/plan:notes").split()
+
+
+def saved(shop):
+    return shop.git("log", "--format=", "--name-only", "--glob=refs/planproof/*")
+
+
+def test_a_finished_turn_outlives_its_worktrees(shop):
+    shop.plan(task("T1", "Checkpoints: full"), config=NO_SUITE)
+    shop.script({"T1:implement": [note("a")]})
+    assert shop.run(*UNATTENDED).code == 3
+    shutil.rmtree(Path(shop.env["HOME"], ".cache"))
+    assert shop.cli("approve").code == 0 and shop.run(*UNATTENDED).code == 0
+    assert notes(shop) == ["a.txt"] and len(shop.calls()) == 1
+
+
+def test_files_that_git_no_longer_knows_are_saved_and_not_built_upon(one):
+    killer = f"kill -9 $(basename '{one.repo}'/.git/planproof/runs/*/processes/*.runner .runner)"
+    one.script({"T1:implement": [note("half") | {"sh": f"rm README.md; {killer}"}]})
+    assert one.run(*UNATTENDED).code == -9
+    shutil.rmtree(one.repo / ".git/worktrees/agent-1")
+    one.script({"T1:implement": [note("a")]})
+    assert one.run(*UNATTENDED).code == 0
+    assert notes(one) == ["a.txt"] and "notes/half.txt" in saved(one)
+    assert one.git("show", "planproof/plan:README.md")
+
+
+def test_an_agent_that_starts_a_repository_of_its_own_still_lands(one):
+    one.script({"T1:implement": [note("a") | {"sh": "rm .git && git init -q"}]})
+    assert one.run(*UNATTENDED).code == 0
+    assert notes(one) == ["a.txt"] and len(one.calls()) == 1
+
+
+def test_an_agent_that_keeps_deleting_its_worktree_is_not_paid_for_ever(one):
+    one.script({"T1:implement": [{"sh": 'rm -rf "$PWD"'}]})
+    ran = one.run(*UNATTENDED)
+    assert ran.code == 2 and "was deleted while it was in use" in ran.err and len(one.calls()) == 3
+
+
+def test_a_run_goes_on_when_its_journal_is_deleted_under_it(shop):
+    shop.plan(task("T1"), task("T2"), config=NO_SUITE)
+    wipe = {"sh": f"rm -rf '{shop.repo}/.git/planproof'"}
+    shop.script({"T1:implement": [note("a") | wipe], "T2:implement": [note("b")]})
+    assert shop.run(*UNATTENDED).code == 0
+    assert shop.run(*UNATTENDED).statuses == ["done", "done"]
+    assert shop.landed() == ["Build T1", "Build T2"] and len(shop.calls()) == 2
+
+
+def test_a_resume_waits_for_the_git_of_a_killed_runner(shop, tmp_path):
+    began, ended = tmp_path / "began", tmp_path / "ended"
+    runner = f"""
+import os, pathlib
+from planproof.workspace.git import Git
+from planproof.workspace.processes import Processes
+Processes("owner", pathlib.Path({str(tmp_path / "ledger")!r})).end_orphans()
+Git(pathlib.Path()).start("-c", "alias.slow=!touch {began}; sleep 0.5; touch {ended}", "slow")
+os._exit(0)
+"""
+    subprocess.run(["python", "-c", runner], cwd=shop.repo, check=True)
+    wait_until(began.exists)
+    Processes("owner", tmp_path / "ledger").end_orphans()
+    assert ended.exists()
+
+
+def test_a_long_lived_git_that_dies_is_replaced(shop, monkeypatch):
+    started, start = [], Git.start
+    monkeypatch.setattr(Git, "start", lambda *args: started.append(start(*args)) or started[-1])
+    repository = Repository.require(shop.repo)
+    names = ["HEAD:no\nsuch file", "HEAD:shop", "", "HEAD:README.md"]
+    for _ in range(2):
+        assert repository.read(names) == [None, None, None, b"# Shop\n"]
+        started[-1].kill()
+        started[-1].wait()
+    assert len(started) == 2
+
+
+def test_a_lock_that_a_killed_git_left_on_an_attempt_is_no_obstacle(shop):
+    shop.write({".git/refs/planproof/attempts/a.lock": ""})
+    Repository.require(shop.repo).keep("attempts/a", shop.git("rev-parse", "HEAD"))
+    assert shop.git("rev-parse", "refs/planproof/attempts/a") == shop.git("rev-parse", "HEAD")
