@@ -113,7 +113,9 @@ def test_a_reviewer_can_read_and_nothing_else_even_unconfined(agent, shop):
 @every_agent
 @pytest.mark.parametrize(("status", "end"), [(401, "refused"), (429, "limited"), (500, "unavailable")])
 def test_it_tells_failures_apart(agent, status, end):
-    reply, _ = agent.call([{"fail": status, "headers": {"retry-after-ms": "1"}}])
+    reply, _ = agent.call(
+        [{"fail": status, "headers": {"retry-after-ms": "1"}}], config=Config(sandbox="off")
+    )
 
     assert (reply.end, reply.conversation) == (end, None)
     assert ("then run this again" in reply.error) == (end == "refused")

@@ -92,6 +92,19 @@ def test_a_server_socket_in_the_temp_folder_can_be_reached(worktree):
 
 
 @needs_bubblewrap
+@pytest.mark.parametrize(("folder", "writable"), [("layer", True), ("users/venv", False)])
+def test_an_agent_can_install_only_into_the_worktrees_virtualenv(
+    ask, tmp_path, monkeypatch, folder, writable
+):
+    (tmp_path / folder).mkdir(parents=True)
+    monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path / folder))
+
+    ask('touch "$VIRTUAL_ENV/package"', config={"sandbox": "on"})
+
+    assert (tmp_path / folder / "package").exists() == writable
+
+
+@needs_bubblewrap
 def test_a_command_agent_is_confined_on_request_and_as_a_reviewer_writes_nothing(ask, tmp_path):
     (tmp_path / "opened").mkdir()
     config = {"sandbox": "on", "sandbox_writable": (str(tmp_path / "opened"),)}

@@ -170,7 +170,8 @@ def test_a_stated_wait_is_read(error, seconds):
 @pytest.mark.parametrize(("notices", "config"), [(3, {}), (1, {"idle_timeout": 1})])
 def test_a_program_that_is_stuck_retrying_is_limited_rather_than_timed_out(ask, install, notices, config):
     retries = "echo 'Attempt 1 failed with status 429. Retrying with backoff...' >&2;" * notices
-    install("gemini", GEMINI_INIT, then=f"{retries} exec sleep 600")
+    install("farewell", {"type": "result", "status": "error", "error": {"message": "Operation cancelled."}})
+    install("gemini", GEMINI_INIT, then=f"trap 'farewell; exit' TERM; {retries} sleep 600 & wait; sleep 1")
 
     assert ask(name="gemini", config=config)[0].end == "limited"
 

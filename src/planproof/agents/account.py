@@ -72,6 +72,8 @@ class Account:
         self.last_counted: str | None = None
         self.setbacks: list[Fault] = []
         """The requests that have failed since it last got anywhere."""
+        self.abandoned: Fault | None = None
+        """The setback at which we decided to end it."""
         self.stderr = Excerpt()
         self.fault: Fault | None = None
         self.retry_after: float | None = None

@@ -47,6 +47,9 @@ def converse(
     agent, earlier = AGENTS[choice.name], request.conversation
     place = hashlib.sha256(bytes(request.worktree)).hexdigest()[:12]
     writable = [request.worktree / os.path.expanduser(path) for path in config.sandbox_writable]  # noqa: PTH111
+    virtualenv = Path(request.environment.get("VIRTUAL_ENV", ""))
+    if virtualenv.parent == request.scratch.parent:  # the worktree's own, kept beside it, for `pip install`
+        writable.append(virtualenv)
     fresh = Call(choice, request.worktree, request.scratch, request.environment, request.read_only, writable)
     if earlier and (earlier.agent, earlier.place) == (choice.name, place) and request.follow_up:
         account, completed = _run(
@@ -105,14 +108,15 @@ def _hear(agent: Agent, line: str, account: Account) -> bool:
         account.stderr.add(line)
         if fault := agent.retry_notice(line):
             account.retrying(fault)
-            return len(account.setbacks) >= MOST_TRIES
+            if len(account.setbacks) >= MOST_TRIES:
+                account.abandoned = fault
     else:
         try:
             agent.read(json.loads(line), account)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             # A banner, or an event whose shape has changed, must not cost the work that is under way.
             account.got(line)
-    return account.over
+    return account.over or account.abandoned is not None
 
 
 def _has_forgotten(agent: Agent, account: Account, completed: Completed) -> bool:

@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import Literal
 
-from planproof.agents.account import Account
+from planproof.agents.account import Account, Fault
 from planproof.agents.agent import Agent
 from planproof.agents.table import AGENTS
 from planproof.model.config import Config
@@ -81,8 +81,8 @@ def _by_exit_code(completed: Completed, config: Config) -> tuple[End, str]:
 
 def _by_events(name: str, account: Account, completed: Completed, config: Config) -> tuple[End, str]:
     agent = AGENTS[name]
-    stuck = bool(account.setbacks) and not (account.over or account.fault)
-    fault = account.setbacks[-1] if stuck else account.fault
+    stuck = _stuck_on(account, completed)
+    fault = stuck or account.fault
     if fault is None and completed.ok and account.conversation:
         return "finished", ""
     error = f"{name}: {fault.message}" if fault else _exit(name, completed)
@@ -97,6 +97,13 @@ def _by_events(name: str, account: Account, completed: Completed, config: Config
     elif end == "failed" and not (fault and account.conversation) and 0 <= completed.exit_code < 128:
         end, mend = "refused", "It did not start. Check that it is up to date, and that it works by itself."
     return end, f"{error}\n{mend}".strip()
+
+
+def _stuck_on(account: Account, completed: Completed) -> Fault | None:
+    """The failed request for which we ended it. On being ended it may report a cancellation instead."""
+    if account.fault.status if account.fault else account.over:
+        return None  # it came to an end of its own in the meantime
+    return account.setbacks[-1] if completed.timed_out else account.abandoned
 
 
 def _stated_status(words: str) -> int:
