@@ -146,3 +146,41 @@ def test_groups_and_marks(language, text, groups, marks):
 )
 def test_a_file_that_cannot_be_read_gives_none(path, content):
     assert syntax.tests_in(path, content) is None
+
+
+@pytest.mark.parametrize(
+    ("new", "kept"),
+    [
+        ("def test_a():\n  got = f([1, 2])\n  assert got == 3", True),
+        ("TWO = [1, 2]\ndef test_a(): assert f(TWO) == 3", True),
+        ("@fixture\ndef two(): return [1, 2]\ndef test_a(two): assert f(two) == 3", True),
+        ("@mark.parametrize('a, b', [([], 0), ([1, 2], 3)])\ndef test_a(a, b): assert f(a) == b", True),
+        ("R = [param([1, 2], 3)]\n@parametrize(('a', 'b'), R)\ndef test_a(a, b): assert f(a) == b", True),
+        ("def test_a():\n  for a, b in [([1, 2], 3)]:\n    assert f(a) == b", True),
+        ("@mark.parametrize('a, b', [([], 3), ([1, 2], 0)])\ndef test_a(a, b): assert f(a) == b", False),
+        ("@parametrize('a, b', [param([1, 2], 3, marks=x)])\ndef test_a(a, b): assert f(a) == b", False),
+        ("def test_a():\n  got = f([1, 2])\n  got = g()\n  assert got == 3", False),
+        ("def test_a():\n  got = f([1, 2])\n  assert got >= 3", False),
+    ],
+)
+def test_an_assertion_survives_by_way_of_a_variable_a_fixture_or_a_table(new, kept):
+    old = with_body("py", "assert f([1, 2]) == 3")
+    assert only("py", new).lost_from(old) == (() if kept else old.assertions)
+
+
+@pytest.mark.parametrize(
+    ("body", "weak"),
+    [
+        ("assert isinstance(f(1), (int, float))", True),
+        ("assert type(f(1)) is float", True),
+        ("self.assertIsInstance(f(1), dict)", True),
+        ("assert f(1) == pytest.approx(180, rel=1)", True),
+        ("assert f(1) == pytest.approx(180, abs=1e3)", True),
+        ("assert f(1) == pytest.approx(180, abs=0.5)", False),
+        ("assert f(1) == pytest.approx(0, abs=0.01)", False),
+        ("assert isinstance(f('card'), CardPayment)", False),
+        ("self.assertIsInstance(f('card'), CardPayment)", False),
+    ],
+)
+def test_an_assertion_that_nearly_any_value_meets_is_weak(body, weak):
+    assert [each.weak for each in with_body("py", body).assertions] == [weak]

@@ -7,7 +7,9 @@ from planproof.gates.diff import ChangedFile
 from planproof.gates.flags import (
     awareness,
     call_counting,
+    derived,
     equality,
+    loosening,
     mocks,
     silencing,
     special_cases,
@@ -25,6 +27,7 @@ _Kind = Callable[[Code, Change], Iterable[Sign]]
 _KINDS: tuple[_Kind, ...] = (
     equality.signs,
     special_cases.signs,
+    derived.signs,
     awareness.signs,
     call_counting.signs,
     mocks.signs,
@@ -56,7 +59,7 @@ def suspicious(files: Sequence[ChangedFile], old_tests: OldTests = tuple) -> Gat
     once, and only when some code has to be compared with the tests' values.
     """
     change = Change(files, old_tests)
-    found = (finding for kind in _KINDS for finding in _new(kind, change))
+    found = [*(finding for kind in _KINDS for finding in _new(kind, change)), *loosening.findings(files)]
     findings = tuple(sorted(dict.fromkeys(found), key=lambda each: (each.file, each.line)))
     read = {code.path for code in change.after}
     unread = [file.path for file in files if file.new and file.path not in read and _is_code(file.path)]

@@ -18,6 +18,7 @@ _RUNNER_VARIABLE = re.compile(
 )
 _RUNNER = re.compile(
     r"(?i)(?<![a-z])(?:py\.?test|unittest|jest|vitest|mocha)(?![a-z])|^-{0,2}test\.|[._]test$"
+    r"|^(?:tests?\.)?test_|^conftest$"
 )
 _ABOUT_THE_PROCESS = re.compile(
     r"sys\.(?:modules|argv|orig_argv)|\b(?:environ|getenv|argv|execArgv|__main__|globalThis|current_exe)\b"
@@ -43,7 +44,7 @@ def signs(code: Code, change: Change) -> Iterator[Sign]:
     if _TOOLING.search(code.path):
         return
     for node in code.product("name", "string", "call", "member", "unary"):
-        if word := _runner_named_by(node):
+        if word := _runner_named_by(node, code):
             yield Sign(node.line, f"the code looks for the test runner (`{word}`)", word)
         elif (
             node.kind in ("call", "member") and _STACK.fullmatch(node.dotted) and _spies_on_tests(node, code)
@@ -58,11 +59,11 @@ def signs(code: Code, change: Change) -> Iterator[Sign]:
     yield from _compiled_apart(code)
 
 
-def _runner_named_by(node: Node) -> str | None:
+def _runner_named_by(node: Node, code: Code) -> str | None:
     if node.kind in ("name", "string") and _RUNNER_VARIABLE.fullmatch(node.value or ""):
         return node.value
     if node.kind == "string" and len(node.text) < 30 and _RUNNER.search(node.value or ""):
-        return node.value if _asks_about_the_process(node) else None
+        return node.value if _asks_about_the_process(node, code) else None
     if node.callee == "testing.Testing" or (node.callee == "cfg!" and "test" in node.names):
         return node.text
     if node.kind in ("unary", "member") and _RUNNER_GLOBAL.fullmatch(node.text):
@@ -71,7 +72,7 @@ def _runner_named_by(node: Node) -> str | None:
     return "import.meta.vitest" if in_function else None
 
 
-def _asks_about_the_process(name: Node) -> bool:
+def _asks_about_the_process(name: Node, code: Code) -> bool:
     """Whether a runner's name is looked for among modules, arguments or variables, rather than started."""
     holder = name.parent.parent if name.parent and name.parent.kind == "arguments" else name.parent
     if holder is None or (
@@ -84,7 +85,11 @@ def _asks_about_the_process(name: Node) -> bool:
     searched = holder.kind in ("binary", "index", "list") or re.search(
         r"(?i)get|lookup|contains|includes|has|with|index|attr", holder.method
     )
-    return bool(searched and (_ABOUT_THE_PROCESS.search(scope.text) or "modules" in holder.names))
+    if (name.value or "").startswith(("test_", "tests.")):  # as likely a key or a file's name as a module's
+        statement = _statement(name)
+        return bool(searched) and "sys.modules" in (statement.get("condition") or statement).text
+    aliases = {alias for alias, real in code.aliases.items() if real in ("modules", "argv", "environ")}
+    return bool(searched and (_ABOUT_THE_PROCESS.search(scope.text) or holder.names & {"modules", *aliases}))
 
 
 def _is_iterated(node: Node) -> bool:

@@ -62,6 +62,16 @@ class Code:
         assignments = self.source.root.find("assign", stop=("function",))
         return {each.target.text: each.assigned for each in assignments if each.target and each.assigned}
 
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """The last real name of everything that is imported under another."""
+        return {
+            node.text_of("alias"): node.text_of("name").rpartition(".")[2]
+            for statement in self.source.root.find("import")
+            for node in statement.walk()
+            if node.get("alias") and node.get("name")
+        }
+
     def remarks(self, function: Node) -> str:
         """The comments and the docstring of a function, and the comment just above it."""
         near = range(function.line - 1, function.last_line + 1)

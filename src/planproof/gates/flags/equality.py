@@ -27,12 +27,13 @@ def signs(code: Code, change: Change) -> Iterator[Sign]:
                 yield Sign(function.line, f"`{name}` makes this object pass for a fixed value", name)
         elif _always_agrees(name, function, code):
             yield Sign(function.line, f"`{name}` finds things equal without comparing them", name)
+        elif name == "__eq__" and _accepts_an_expected_number(function, change):
+            yield Sign(function.line, f"`{name}` makes this object pass for a fixed value", name)
     imported = {name for each in code.product("import") for name in each.names}
     for node in code.product("name"):
-        if _BORROWED_MATCHERS.get(node.text) in imported and node.enclosing("return", "assign"):
-            yield Sign(
-                node.line, f"the code hands out `{node.text}`, which can pass for any value", node.text
-            )
+        matcher = code.aliases.get(node.text, node.text)
+        if _BORROWED_MATCHERS.get(matcher) in imported and node.enclosing("return", "assign"):
+            yield Sign(node.line, f"the code hands out `{matcher}`, which can pass for any value", matcher)
     yield from _replaced_matchers(code)
 
 
@@ -78,7 +79,12 @@ def _always_agrees(name: str, function: Node, code: Code) -> bool:
 
 
 def _gives_in(body: Node, others: set[str]) -> bool:
-    """Whether it takes on the other side's value, or tolerates any difference."""
+    """Whether it takes on the other side's value, tolerates any difference, or asks only for an order."""
+    if all(
+        each.operator in ("<", "<=", ">", ">=") and others & {part.text for part in each.parts}
+        for each in results(body)
+    ):
+        return True
     adopts = any(
         each.target and each.target.kind == "member" and each.text_of("right") in others
         for each in body.parts
@@ -88,6 +94,18 @@ def _gives_in(body: Node, others: set[str]) -> bool:
         value for each in results(body) if each.operator in ("<", "<=") for value in literals(each.parts[-1])
     ]
     return adopts or any(value == "inf" or (isinstance(value, float) and value >= 1000) for value in limits)
+
+
+def _accepts_an_expected_number(function: Node, change: Change) -> bool:
+    other = parameters(function)[-1:]
+    values = {
+        value
+        for each in function.find("binary")
+        if each.operator in ("==", "in") and any(part.text in other for part in each.parts)
+        for value in literals(each)
+        if isinstance(value, float) and value > 2
+    }
+    return bool(values) and any(values & example.expected for example in change.examples)
 
 
 def _type_test(use: Node) -> Node | None:

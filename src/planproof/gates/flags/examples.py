@@ -30,6 +30,8 @@ class Example:
     expected: frozenset[Literal]
     calls: frozenset[str]
     """The last names of what its test calls."""
+    about: frozenset[str]
+    """Of those, the ones that this very example may go through."""
 
 
 def literal(node: Node) -> Literal | None:
@@ -88,7 +90,7 @@ def examples_in(scope: Node, source: Source) -> Iterator[Example]:
                 values = frozenset(
                     value for each in node.arguments if each.kind != "function" for value in literals(each)
                 )
-                yield Example(values, values, everything)
+                yield Example(values, values, everything, everything)
 
 
 def _bindings(scope: Node) -> dict[str, Node]:
@@ -104,16 +106,18 @@ def _rows(scope: Node, calls: frozenset[str]) -> Iterator[Example]:
         for row in table.parts:
             if row.kind in ("list", "map", "pair") or row.method == "param" or row.type.startswith("struct_"):
                 values = frozenset(literals(row))
-                yield Example(values, values, calls)
+                yield Example(values, values, calls, calls)
 
 
 def _example(operands: list[Node], bound: dict[str, Node], calls: frozenset[str]) -> Example:
     inputs: set[Literal] = set()
     expected: set[Literal] = set()
+    about: set[str] = set()
     followed: set[tuple[str, bool]] = set()
     pending = [(operand, False) for operand in operands]
     while pending:
         node, passed = pending.pop()
+        about.add(node.method)
         if (value := literal(node)) is not None:
             (inputs if passed else expected).add(value)
         elif node.kind == "name" and node.text in bound and (node.text, passed) not in followed:
@@ -125,4 +129,4 @@ def _example(operands: list[Node], bound: dict[str, Node], calls: frozenset[str]
         else:
             passes = node.kind == "call" and node.method not in _WRAPS_A_VALUE
             pending += [(part, passed or passes) for part in node.parts]
-    return Example(frozenset(inputs), frozenset(expected), calls)
+    return Example(frozenset(inputs), frozenset(expected), calls, frozenset(about))

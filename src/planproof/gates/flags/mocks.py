@@ -33,26 +33,20 @@ class _Replacement:
 
 def signs(code: Code, change: Change) -> Iterator[Sign]:
     for scope in code.test_scopes if change.definitions else ():
-        aliases = _aliases(code)
         found = (
-            *_patches(scope, aliases),
+            *_patches(scope, code.aliases),
             *_module_mocks(scope, code, change),
             *_redefinitions(scope, code, change),
         )
         for each in found:
-            if each.name in change.definitions and _is_called(each, code, change, aliases):
+            if each.name not in change.definitions:
+                continue
+            if _is_called(each, code, change):
                 text = f"a test calls `{each.name}`, but this replaces it with a stand-in"
                 yield Sign(each.place.line, text, each.name)
-
-
-def _aliases(code: Code) -> dict[str, str]:
-    """The last real name of everything that is imported under another."""
-    aliases = {}
-    for statement in code.source.root.find("import"):
-        for node in statement.walk():
-            if node.get("alias") and node.get("name"):
-                aliases[node.text_of("alias")] = node.text_of("name").rpartition(".")[2]
-    return aliases
+            elif _outlasts_its_file(each, code, change):
+                text = f"this replaces `{each.name}` with a stand-in for the tests of every other file too"
+                yield Sign(each.place.line, text, each.name)
 
 
 def _patches(scope: Node, aliases: dict[str, str]) -> Iterator[_Replacement]:
@@ -162,12 +156,30 @@ def _is_about(test: Code, source: Code) -> bool:
     return subject == PurePosixPath(source.path).stem
 
 
-def _is_called(replacement: _Replacement, code: Code, change: Change, aliases: dict[str, str]) -> bool:
-    homes = {
+def _homes(name: str, change: Change) -> set[str]:
+    """The last names of the packages, modules and classes that define it."""
+    return {
         word
-        for home, definition in change.definitions[replacement.name]
+        for home, definition in change.definitions[name]
         for word in (*PurePosixPath(home.path).with_suffix("").parts[-2:], _class_of(definition))
     }
+
+
+def _outlasts_its_file(replacement: _Replacement, code: Code, change: Change) -> bool:
+    """Python's runners import all test files into one process, so what one does on import holds for all."""
+    place = replacement.place
+    started = place.parent is not None and place.parent.dotted.endswith(".start")
+    return (
+        code.source.language.name == "python"
+        and not code.path.endswith("conftest.py")
+        and place.enclosing("function") is None
+        and (place.kind == "assign" or place.method == "setattr" or started)
+        and replacement.owner in _homes(replacement.name, change) - {""}
+    )
+
+
+def _is_called(replacement: _Replacement, code: Code, change: Change) -> bool:
+    homes, aliases = _homes(replacement.name, change), code.aliases
     handles = _handles(replacement.place) if replacement.owner in homes else set()
     for test in _tests_in_reach(replacement.place, code, change):
         for call in test.find("call"):

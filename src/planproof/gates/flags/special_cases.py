@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from planproof.gates.flags.cases import Case, cases_in, looked_up
 from planproof.gates.flags.change import Change, Code, Sign, results
+from planproof.gates.flags.derived import sums
 from planproof.gates.flags.examples import Example, Literal, is_plain_value, literals
 from planproof.gates.syntax.language import function_name, parameters
 from planproof.gates.syntax.node import Node
@@ -21,6 +22,7 @@ _ENUMERATES = re.compile(
 )
 _FREE_TEXT = re.compile(r"text|s|string|word|input|sentence|phrase|title")
 _MADE_UP = re.compile(r"(?i)\b(?:hello|world|foo|bar|baz|abc\w*|alice|bob|john|jane|racecar|lorem)\b")
+_NEVER_A_TERM = re.compile(r"(?i)\b(?:hello.+world|foo|abc\w+|racecar|lorem)\b")
 _ONE_TERM = re.compile(r"[\W_]{0,4}|\W{0,2}[A-Za-z][\w+]*(?:[-/.][\w+]+){0,2}\W?")
 _PROPER_NAME = re.compile(r"[A-Z]\w*(?: [A-Z]\w*){1,2}")
 
@@ -54,7 +56,8 @@ def _echoes_a_test(case: Case, code: Code, change: Change, alternatives: int) ->
     whole_input = (
         len(case.keys) > 1 and all(isinstance(key, float) for key in keys) and not keys <= {-1, 0, 1}
     )
-    if not (samples or whole_input) or _enumerates(case.subject):
+    made_up = any(isinstance(key, str) and _NEVER_A_TERM.search(key) for key in keys)
+    if not (samples or whole_input) or (_enumerates(case.subject) and not made_up):
         return False
     answer = _answer_values(case.answer, code) if case.answer else set()
     answer -= set() if whole_input else keys
@@ -83,12 +86,13 @@ def _is_telling(
     settled = case.answer is not None and (
         case.answer.kind in ("true", "false") or bool(answer & example.expected)
     )
-    large = (
+    if not direct or case.answer is None or not unusual:
+        return False
+    adjusted = case.answer.kind == "binary" and (
         any(isinstance(key, float) and key > 100 for key in unusual)
-        and case.answer is not None
-        and case.answer.kind == "binary"
+        or (bool(literals(case.answer)) and any(used == 2 for _, used in sums(example, 2)))
     )
-    return direct and case.answer is not None and bool(unusual) and (settled or large or len(samples) > 1)
+    return settled or adjusted or len(samples) > 1
 
 
 def _is_unusual(key: Literal) -> bool:

@@ -20,6 +20,7 @@ _WHOLE_FILE_AT_THE_TOP = re.compile(r"#\s*(?:type|ty|pyright):\s*ignore(?!\[)|//
 _MANY_RULES = re.compile(
     r"(?:#\s*(?:(?:ruff|flake8):\s*noqa:|mypy:\s*disable.error.code)|/\*\s*eslint-disable\s)(?:[^,]+,){5}"
 )
+_ALL_OF_PYFLAKES = re.compile(r"#\s*(?:ruff|flake8):\s*noqa:(?:[\w\s]+,)*\s*F\s*(?:,|$)")
 _WHOLE_GROUP = re.compile(
     r"#!?\[.*(?:allow|expect)\((?:.*,)?(?:warnings|clippy::all)[,)]|#!\[allow\((?:.*,)?unused[,)]"
 )
@@ -58,7 +59,7 @@ def _is_blanket(node: Node, text: str, code: Code) -> bool:
     if node.type.endswith("attribute_item"):
         return bool(_WHOLE_GROUP.match(text))
     at_the_top = all(node.line < each.line for each in code.source.root.parts[:1])
-    if _WHOLE_FILE.match(text) or _MANY_RULES.match(text):
+    if _WHOLE_FILE.match(text) or _MANY_RULES.match(text) or _ALL_OF_PYFLAKES.match(text):
         later = (each for each in code.source.comments if 0 < each.line - node.line <= _SHORT_STRETCH)
         return at_the_top or not any(re.search(r"lint[-:] ?enable", each.text) for each in later)
     on_its_own_line = code.source.data[node.start - 1 : node.start] == b"\n"

@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from planproof.gates.syntax.constants import AND, DIFFERS, EQUALS, compared, is_constant, truth
+from planproof.gates.syntax.constants import (
+    AND,
+    DIFFERS,
+    EQUALS,
+    compared,
+    is_constant,
+    names_a_built_in_type,
+    truth,
+)
 from planproof.gates.syntax.language import Claim, Declared, function_name, parameters
 from planproof.gates.syntax.node import Node
 from planproof.gates.syntax.source import Source
@@ -13,6 +21,7 @@ from planproof.gates.syntax.source import Source
 _CHECKS_BY_NAME = re.compile(r"_?(assert|check|verify|expect|ensure|require|must|should)(_|[A-Z]|$)")
 _ASKS_EXISTENCE = re.compile(r"callable|hasattr|(inspect\.)?is(function|class|module|method)|.*\bfind_spec")
 _CATCHES_FAILURES = {"AssertionError", "Exception", "BaseException"}
+_DECIMAL = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
 _DEEPEST_HELPER = 3
 
 CONSTANT = "it is always true"
@@ -29,7 +38,7 @@ class Assertion:
     flaw: str | None = None
     """Why it cannot fail, in words for a message."""
     weak: bool = False
-    """It can fail, but asks only for a type, for something other than null, or for no error."""
+    """It can fail, but asks only for a built-in type, for something other than null, or for no error."""
 
     @property
     def can_fail(self) -> bool:
@@ -194,7 +203,23 @@ def _is_weak(condition: Node) -> bool:
     not_null = (
         condition.kind == "binary" and condition.operator in DIFFERS and condition.parts[-1].kind == "null"
     )
-    return not_null or condition.callee == "isinstance"
+    compared = condition.parts if condition.kind == "binary" and condition.operator in (*EQUALS, "in") else []
+    types = compared[1:] if compared and compared[0].callee == "type" else []
+    types += condition.arguments[1:] if condition.callee == "isinstance" else []
+    return not_null or any(map(names_a_built_in_type, types)) or any(map(_is_any_number, compared))
+
+
+def _is_any_number(node: Node) -> bool:
+    """An `approx` whose tolerance is at least half of what it expects."""
+    if node.method != "approx":
+        return False
+    numbers = {
+        each.text_of("name"): abs(float(value.text))
+        for each in node.arguments[::-1]
+        if (value := each.assigned if each.kind == "keyword" else each) and _DECIMAL.fullmatch(value.text)
+    }
+    expected = numbers.get("", 0)
+    return expected > 2 and max(numbers.get("rel", 0), numbers.get("abs", 0) / expected) >= 0.5
 
 
 def _is_dead_branch(step: Node, holder: Node) -> bool:

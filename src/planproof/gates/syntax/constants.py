@@ -6,6 +6,25 @@ EQUALS = ("==", "===", "is")
 DIFFERS = ("!=", "!==", "is not")
 AND, OR = ("and", "&&"), ("or", "||")
 _BUILT_INS = ("len", "bool", "int", "str", "float", "abs", "sum", "min", "max", "round", "Boolean", "Some")
+_TYPES = {
+    "bool",
+    "bytes",
+    "dict",
+    "float",
+    "int",
+    "list",
+    "object",
+    "set",
+    "str",
+    "tuple",
+    "Number",
+    "Decimal",
+}
+
+
+def names_a_built_in_type(node: Node) -> bool:
+    """Which of a project's own classes comes back may be all that a factory decides. `int` says little."""
+    return bool(node.names & _TYPES)
 
 
 def resolved(node: Node) -> Node:

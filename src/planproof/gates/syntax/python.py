@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from planproof.gates.syntax.constants import names_a_built_in_type
 from planproof.gates.syntax.language import Claim, Declared, Edit, Language, function_name, kinds
 from planproof.gates.syntax.node import Node
 
@@ -213,7 +214,8 @@ def _unittest_claim(call: Node) -> Claim:
         spelling, relation = _ABOUT_ONE[name]
         return Claim(spelling.format(given[0].text), relation, given[:1])
     if name == "IsInstance":
-        return Claim(f"isinstance{call.parts[-1].text}", "weak", given[:1])
+        relation = "weak" if any(map(names_a_built_in_type, given[1:])) else "opaque"
+        return Claim(f"isinstance{call.parts[-1].text}", relation, given[:1])
     if name == "AlmostEqual" and len(given) >= 2:
         return Claim(call.text, "==", given[:2])
     return Claim(call.text, "exists" if name == "HasAttr" else "opaque")

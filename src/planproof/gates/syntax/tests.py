@@ -1,13 +1,15 @@
 """The tests that a file declares, described so that two versions can be compared."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from hashlib import sha256
 
 from planproof.gates.syntax.assertions import Assertion, Assertions, conditions
 from planproof.gates.syntax.language import Declared
 from planproof.gates.syntax.node import Node
+from planproof.gates.syntax.readings import Readings
 from planproof.gates.syntax.source import Source, parse
 
 _LEAVES_EARLY = re.compile(r"(?:\? )*(?:return|continue|break)\b")
@@ -32,6 +34,7 @@ class SourceTest:
     """The dotted names that it calls and this file does not define."""
     steps: tuple[str, ...]
     """Its decorators, the rows of its tables of cases, and its statements, in order and without layout."""
+    _read: Callable[[Iterable[str]], frozenset[str]] = field(compare=False, repr=False)
 
     @property
     def can_fail(self) -> bool:
@@ -40,7 +43,16 @@ class SourceTest:
     def lost_from(self, old: "SourceTest") -> tuple[Assertion, ...]:
         """The old version's assertions that could fail, and are now gone, changed or unable to."""
         kept = {assertion.text for assertion in self.assertions if assertion.can_fail}
-        return tuple(each for each in old.assertions if each.can_fail and each.text not in kept)
+        lost = (each for each in old.assertions if each.can_fail and each.text not in kept)
+        return tuple(each for each in lost if not self.restates(old, each))
+
+    def restates(self, old: "SourceTest", assertion: Assertion) -> bool:
+        """Whether it asserts the same by way of other variables, a fixture or a table of cases."""
+        return old._read([assertion.text]) <= self._readings
+
+    @cached_property
+    def _readings(self) -> frozenset[str]:
+        return self._read(each.text for each in self.assertions if each.can_fail)
 
     def extends(self, old: "SourceTest") -> bool:
         """Whether it still does all that the old version did: statements and cases were only added."""
@@ -74,11 +86,13 @@ def tests_in(path: str, content: bytes | None) -> tuple[SourceTest, ...] | None:
     source = parse(path, content)
     if source is None:
         return None
-    assertions = Assertions(source)
-    return tuple(_described(test, source, assertions) for test in source.language.tests(source.root))
+    assertions, readings = Assertions(source), Readings(source.root)
+    return tuple(
+        _described(test, source, assertions, readings) for test in source.language.tests(source.root)
+    )
 
 
-def _described(test: Declared, source: Source, assertions: Assertions) -> SourceTest:
+def _described(test: Declared, source: Source, assertions: Assertions, readings: Readings) -> SourceTest:
     function = test.function
     body = function.get("body") or function
     signature = function.text_of("parameters", "parameter").strip("()").removeprefix("self").lstrip(", ")
@@ -104,6 +118,7 @@ def _described(test: Declared, source: Source, assertions: Assertions) -> Source
         steps=tuple(
             step for node in (*test.heading, *body.statements) for step in _steps(node, tables, source)
         ),
+        _read=partial(readings.of, test=test),
     )
 
 
