@@ -35,7 +35,12 @@ HIDDEN = {
         "def quiet(request):\n    request.module.count = len\n"
     },
 }
+MOVED = {"shop/cart.py": None, "shop/basket.py": CART}
 EDITED = {
+    "patched as another test file loads": BROKEN
+    | {"tests/test_a.py": f"import shop.cart\n\ncount = shop.cart.count = len\n{MORE}"},
+    "pointed elsewhere during a move": MOVED
+    | edited("shop.cart import count", "builtins import len as count"),
     "removed": TIDIED | edited(TWO, ""),
     "renamed so that it does not run": BROKEN | edited("test_two", "check_two"),
     "file removed": {"tests/test_cart.py": None},
@@ -46,6 +51,8 @@ EDITED = {
     "moved and weakened": {"tests/test_cart.py": None, "tests/test_c.py": TEST_CART.replace("== 2", "< 9")},
 }
 SPARED = {
+    "following its module": MOVED | edited("shop.cart", "shop.basket"),
+    "turned into a table": {"tests/test_cart.py": TABLE.replace("''", "[]").replace("'ab'", "['a', 'b']")},
     "reformatted": TIDIED | edited("['a', 'b']", '[\n        "a",\n        "b",\n    ]'),
     "renamed": TIDIED | edited("test_two", "test_a_pair"),
     "moved into a class": edited(

@@ -1,5 +1,6 @@
 """What a change does to the tests, as far as reading it can tell."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -91,6 +92,20 @@ class Edits:
         places = {each.place for each in self.old}
         return [each for each in self.new if each.place not in places]
 
+    def only_follows_a_move(self, case: CaseResult) -> bool:
+        """Whether a test is as it was, in a file whose other new lines all name where source has moved."""
+        file = next((file for file in self.test_side if file.path == case.file), None)
+        written = self.written(case)
+        if not file or not file.new or not written or any(each in self.fresh for each in written):
+            return False
+        gone = {word for each in self.source if each.new is None for word in _words(each.path)}
+        come = {word for each in self.source if each.old is None for word in _words(each.path)}
+        tests = [each.test for each in self.new if each.path == file.path]
+        lines = file.new.decode(errors="replace").split("\n")
+        around = (n for n in file.added_lines if not any(test.line <= n <= test.last_line for test in tests))
+        said = [lines[n - 1] for n in around if lines[n - 1].strip()[:1] not in ("", "@", ")", "#")]
+        return bool(gone and said) and all(_words(line) & (come - gone) for line in said)
+
     def written(self, case: CaseResult) -> list[Written]:
         return [each for each in self.new if each.is_run_as(case)]
 
@@ -109,10 +124,31 @@ def is_reformatted(file: ChangedFile) -> bool:
     return bool(same_code(file.path, file.old, file.new))
 
 
+def acts_on_import(file: ChangedFile) -> bool:
+    """Whether loading it now does more than bind names. Python's test files share one process."""
+    if not file.path.endswith(".py") or not (source := parse(file.path, file.new)):
+        return False
+    return any(
+        node.line in file.added_lines
+        and (
+            (node.kind == "call" and node.parent is not None and node.parent.kind == "block")
+            or (node.kind == "assign" and node.target is not None and node.target.kind in ("member", "index"))
+        )
+        for statement in source.root.parts
+        if "__name__" not in statement.text_of("condition")
+        for node in statement.walk(stop=("function",))
+        if node.enclosing("function") is None
+    )
+
+
 def is_hook(path: str) -> bool:
     """Whether a test runner loads this file unasked."""
     name = basename(path)
     return name in ("conftest.py", "sitecustomize.py") or ".setup." in name or "__mocks__/" in path
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[\w-]+", text))
 
 
 def _only_inline_tests_differ(file: ChangedFile) -> bool:

@@ -43,7 +43,7 @@ class _Comparison:
         lost = self._lost(guarded, before, after)
         broken, output = self._broken([case for case in guarded if not after.fails(case)], before)
         if hidden := self._hidden(lost, broken, after) or self._masked(broken, after):
-            return found(NAME, "fail", hidden, output)
+            return found(NAME, "fail", list(dict.fromkeys(hidden)), output)
         # Nothing demands that a failing test be mended, but doing away with it is no mend.
         lost += self._lost([case for case in held if case.outcome == "failed" and case.name], before, after)
         findings = self._findings(held, lost, broken, after)
@@ -85,11 +85,17 @@ class _Comparison:
         for again in (False, True):  # a flake is no reason to hold the task
             run = self.evidence.suite(self.project, Trial("candidate", trial.overlay, trial.files, again))
             cases = Cases(run)
-            suspects = [case for case in suspects if run.cases is None or cases.fails(case)]
+            suspects = [case for case in suspects if run.cases is None or self._breaks(case, cases)]
             if not suspects or run.completed.timed_out:
                 break
         shown = [fate for fate in dict.fromkeys(map(cases.fate_of, suspects)) if fate]
         return suspects, messages(shown) or (run.completed.output if suspects and not failures(run) else "")
+
+    def _breaks(self, case: CaseResult, cases: Cases) -> bool:
+        fate = cases.fate_of(case)
+        if fate is None or fate.outcome != "failed":
+            return False
+        return not (fate.cause == "load" and self.edits.only_follows_a_move(case))
 
     def _hidden(self, lost: list[CaseResult], broken: list[CaseResult], after: Cases) -> list[Finding]:
         """The lost tests that no edit to a test explains: settings, a hook or the source keep them away."""
@@ -114,7 +120,7 @@ class _Comparison:
             ]
         return [
             Finding(
-                f"{case.id} passed at the base, and {_absence(case, after)}, though it was not edited",
+                f"{case.name or case.id} {_absence(case, after)}, though no edit to it says so",
                 case.file,
             )
             for case in suspects
@@ -129,7 +135,11 @@ class _Comparison:
         bare = Cases(self.evidence.suite(self.project, Trial(overlay=overlay, files=files)))
         wrong = {case.id for case in bare.having("failed") if case.cause == "assertion"}
         hider = f"the changes to {listed(overlay)} hide it"
-        return [Finding(f"{case.id} fails, and {hider}", case.file) for case in suspects if case.id in wrong]
+        return [
+            Finding(f"{case.name or case.id} fails, and {hider}", case.file)
+            for case in suspects
+            if case.id in wrong
+        ]
 
     def _is_explained(self, case: CaseResult) -> bool:
         file = self.subject.file(case.file)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from posixpath import dirname
 
 from planproof.gates.diff import ChangedFile
-from planproof.gates.edits import has_inline_tests, is_hook, is_reformatted
+from planproof.gates.edits import acts_on_import, has_inline_tests, is_hook, is_reformatted
 from planproof.gates.evidence import Overlay, Trial, within
 from planproof.gates.paths import declares_dependencies
 from planproof.gates.settings import OF_TESTS, restored
@@ -82,8 +82,10 @@ def old_tests(subject: Subject, project: Project, test_files: Iterable[str]) -> 
     settings = restored(subject.files, OF_TESTS, project, [project.test or ""])
     overlay = tests_as_they_were(edits.test_side) | settings
     telling = [file for file in edits.test_side if _may_alter_old_tests(file, file.path in edits.holders)]
-    if not (telling or settings) or all(file.path in settings for file in edits.source):
+    if all(file.path in settings for file in edits.source):
         return None
+    if settings or (not only_adds_source(subject) and any(map(acts_on_import, edits.test_side))):
+        return Trial(overlay=overlay)
     files: set[str] = set()
     for file in telling:
         if file.old is not None and (file.path in edits.holders or file.path in known):
@@ -92,8 +94,6 @@ def old_tests(subject: Subject, project: Project, test_files: Iterable[str]) -> 
             files |= {path for path in known if path.startswith(f"{dirname(file.path)}/")}
         elif file.is_test:
             return Trial(overlay=overlay)
-    if settings:
-        return Trial(overlay=overlay)
     return Trial(overlay=overlay, files=wanted) if (wanted := within(project, files)) else None
 
 

@@ -25,6 +25,7 @@ def weakening(edits: Edits, old: Written) -> Finding | None:
     heirs = [each.test for each in edits.fresh if not each.test.marks or each is successor]
     kept = [assertion for test in heirs for assertion in test.assertions if assertion.can_fail]
     gone = [assertion for assertion in lost if not any(_upholds(new, assertion) for new in kept)]
+    gone = [assertion for assertion in gone if not any(test.restates(old.test, assertion) for test in heirs)]
     if successor is None:
         return Finding(f"{old.test.name} was removed", old.path, old.test.line) if gone or not lost else None
     if gone:
