@@ -63,3 +63,20 @@ def test_within_a_batch_the_agent_does_the_observing(tmp_path):
         "## 1. A\n- [ ] 1.1 Add it\n- [ ] 1.2 Verify that it shows\n## 2. B\n- [ ] 2.1 Verify that it shows\n"
     )
     assert [task.kind for task in read(tmp_path, text, "openspec").tasks] == ["change", "change", "manual"]
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "expected"),
+    [
+        ("Double-check that nothing uses the old name", "Search for it", True),
+        ("Final verification and hygiene", "Update the ledger", True),
+        ("[Final] Move plan to completed", "Do it", True),
+        ("[Final] Update documentation", "update README.md if needed", True),
+        ("[Final] Update documentation", "describe the tax in README.md", False),
+        ("Verify and document the limits", "Do it", False),
+        ("Add the tax", "Round it if needed", False),
+    ],
+)
+def test_a_task_that_may_only_be_a_check_may_change_nothing(tmp_path, title, body, expected):
+    (task,) = read(tmp_path, f"### Task 1: {title}\n- [ ] {body}\n", "ralphex").tasks
+    assert (task.kind, task.may_change_nothing) == ("change", expected)

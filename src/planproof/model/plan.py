@@ -76,6 +76,8 @@ class Task(Value, frozen=True):
     commit: str | None = None
     """The commit's message: a subject, and perhaps a body after a blank line."""
     model: str | None = None
+    may_change_nothing: bool = False
+    """Its words may ask only for a check, so an empty change is a matter for judgement."""
 
     @property
     def listed(self) -> bool:

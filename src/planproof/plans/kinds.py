@@ -73,6 +73,13 @@ _WRITES_RED = re.compile(
 _ALSO_GREEN = re.compile(
     r"(?:\band|\bthen|[,;+]) (?:implement|fix|make (?:it|them)|add the)\b|\bgreen\b", re.I
 )
+_MAY_ONLY_LOOK = re.compile(
+    r"(?:(?:final|full|manual|quick|end-to-end|e2e) ){0,2}(?:(?:re-?)?run|verif\w+|confirm|validat\w+|ensure"
+    r"|(?:double|sanity|smoke|spot)[ -](?:check|test)|check|make sure|test|review|audit|inspect)\b"
+    r"|final\b|move (?:th\w+ )?plan to",
+    re.I,
+)
+_PERHAPS = re.compile(r"\b(?:if|as|where) (?:needed|necessary|applicable|required|any|new)\b", re.I)
 _TESTS_COME_FIRST = re.compile(
     r"\btests? first\b|\btests?\b.*\b(?:must fail|TDD)\b|^\W*tests for user story", re.I
 )
@@ -141,8 +148,19 @@ def settled(tasks: Sequence[Task], kinds: Sequence[TaskKind | None], *, batched:
             kind = "change" if task.phase in busy else "manual"
         elif kind == "red" and place > last_change:
             kind = "change"
-        result.append(task if kind == "change" else replace(task, kind=kind))
+        idle = kind == "change" and may_change_nothing(task)
+        result.append(replace(task, kind=kind, may_change_nothing=idle) if idle or kind != "change" else task)
     return result
+
+
+def may_change_nothing(task: Task) -> bool:
+    """Whether honest work on it could leave no diff, as on "Verify the links" or "Update docs if needed"."""
+    title = _bare(task.title[:400])
+    if task.run or task.tests in ("first", "required"):
+        return False
+    if re.match(r"update (?:the )?(?:project )?(?:doc|readme)", title, re.I):
+        return bool(_PERHAPS.search(f"{title}\n{task.text}"))
+    return bool(_MAY_ONLY_LOOK.match(title)) and not _authors(re.sub(r"(?i)^move\b", "", title))
 
 
 def observations(steps: Sequence[Remark]) -> tuple[Remark, ...]:

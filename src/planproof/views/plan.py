@@ -125,6 +125,8 @@ def _task(task: Task, previous: Task | None) -> Iterator[str]:
     kind = (
         "changes nothing; the suite and the checks run" if task.kind == "check" and not task.verify else None
     )
+    if task.may_change_nothing:
+        kind = "may only be a check; an empty change is flagged"
     scope = task.files and ", ".join(task.files) + ("" if task.files_complete else ", and perhaps more")
     settings = {
         "kind": kind or _KINDS.get(task.kind),
