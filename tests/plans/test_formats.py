@@ -235,3 +235,10 @@ def test_a_renumbered_task_is_marked_by_its_title_and_never_by_its_id_alone(tmp_
     tasks = read(tmp_path, "- [ ] T001 Add tax\n- [ ] T002 Removed since\n", "spec-kit").tasks
     later = "- [ ] T001 New\n- [ ] T002 Also new\n- [ ] T003 Add tax\n"
     assert marked(later, "spec-kit", tasks) == later.replace("[ ] T003", "[X] T003")
+
+
+def test_an_early_ralphex_plan_has_numbered_headings(tmp_path):
+    tasks = "## Tasks\n\n### 1. Add the rates\n- [x] do\n\n### 2. Add the tax\n- [ ] do\n"
+    plan = read(tmp_path, f"# Tax\n\n## Overview\nTax.\n\n## Context\nCarts.\n\n{tasks}", "ralphex")
+    assert (plan.format, [task.status for task in plan.tasks]) == ("ralphex", ["done", "pending"])
+    assert read(tmp_path, f"# Tax\n\n{tasks}", "ralphex").format == "native"

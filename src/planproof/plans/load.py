@@ -35,6 +35,8 @@ class _Search(NamedTuple):
     plans: list[Plan]
     """Those with work left first."""
     unreadable: list[PlanproofError]
+    passed_over: Sequence[Plan] = ()
+    """Those that their workflow does not offer, such as one whose dependency is not done."""
 
 
 def load_plan(root: Path, argument: str, *, cwd: Path, memory_dir: Path | None = None) -> Plan:
@@ -78,12 +80,14 @@ def _search(root: Path, within: Path | None, memory_dir: Path | None) -> _Search
     root = root.resolve()
     candidates = _candidates(root, within, memory_dir)
     found = _read_all(root, candidates)
-    plans = []
+    plans, passed_over = [], []
     for plan in found.plans:
         row, finders = format_named(plan.format), candidates[root / plan.path]
         if not finders or row.name in finders or isinstance(row, MarkdownFormat):
             plans.append(plan)
-    return _Search(plans, found.unreadable)
+        else:
+            passed_over.append(plan)
+    return _Search(plans, found.unreadable, passed_over)
 
 
 def _has_work(plan: Plan) -> bool:
@@ -95,6 +99,9 @@ def _only(found: _Search, where: str, *, named: bool = True) -> Plan:
     unfinished = [plan for plan in plans if _has_work(plan)]
     if found.unreadable and not unfinished:
         raise found.unreadable[0]
+    if found.passed_over and not plans:
+        cause = f"No plan {where} is ready: each is finished, blocked, or waiting for another."
+        raise PlanproofError(cause, f"To see why, name one: `planproof run {found.passed_over[0].path}`.")
     if not plans:
         raise PlanproofError(f"No plan was found {where}.", "Name the plan's file, or write one as plan.md.")
     ask = found.unreadable or (not named and format_named(plans[0].format).always_ask)

@@ -9,6 +9,8 @@ from planproof.model.plan import Plan, Remark
 from planproof.plans.json_file import parse_json
 from planproof.plans.limits import MAX_TASKS
 from planproof.plans.markdown import parse
+from planproof.plans.markdown_format import MarkdownFormat
+from planproof.plans.nesting import rooted
 from planproof.plans.screening import consents
 from planproof.plans.source import shown
 from planproof.plans.table import formats
@@ -34,9 +36,12 @@ def read_plan(root: Path, path: Path, text: str) -> Plan:
         mend = "docs/formats.md lists the formats that Planproof reads."
         raise NoTasksError(f"{name} holds no tasks in any known format.", mend)
     plan = row.read(root, path, text)
+    if isinstance(row, MarkdownFormat) and not row.strict:
+        plan = rooted(root, plan)
     if not any(task.listed for task in plan.tasks):
         hidden = "".join(f"\n{located(name, remark.line, remark.text)}" for remark in plan.faults[:1])
-        raise NoTasksError(f"{name} holds no tasks.{hidden}", _HOW_TO_WRITE)
+        mend = "Have your planner fill it first." if is_json else _HOW_TO_WRITE
+        raise NoTasksError(f"{name} holds no tasks.{hidden}", mend)
     if len(plan.tasks) > MAX_TASKS:
         cause = f"{name} has {len(plan.tasks):,} tasks, more than the limit of {MAX_TASKS:,}."
         raise PlanproofError(cause, "Split it into several plans.")

@@ -39,7 +39,10 @@ class Ralphex(MarkdownFormat):
             return True
         if document.whole.section("implementation steps") and document.whole.section(_TEMPLATE):
             return True
-        numbered = [h for h in document.whole.headings if re.match(r"(?:task|iteration) \d", h.text, re.I)]
+        # Its early plans have `### 1. Title`, and only the sections around those tell them from any other.
+        early = all(document.whole.section(f"{title}$") for title in ("overview", "context", "tasks"))
+        title = r"(?:task |iteration )?\d" if early else r"(?:task|iteration) \d"
+        numbered = [heading for heading in document.whole.headings if re.match(title, heading.text, re.I)]
         usual = any(heading.level == 3 and document.under(heading).boxes for heading in numbered)
         return usual and "/docs/plans/" in path.as_posix() and not _NATIVE_FIELD.search(text)
 
