@@ -135,3 +135,15 @@ def test_a_dry_run_records_nothing(shop):
     improve(shop)
     Loaded(shop, "001").write_back(outcome("001", "done"), dry_run=True)
     assert shop.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        "`shop/cart.py` prints:\n\n```\n2 items\n```",
+        "See `shop/cart.py`.\n\nOthers do:\n\n```c\nsize();\n```",
+    ],
+)
+def test_without_the_planned_commit_only_code_quoted_from_a_file_is_compared(shop, state):
+    improve(shop, Status="- **Planned at**: commit `abcdef1`", Current_state=state)
+    assert not refusal(shop)

@@ -1,8 +1,9 @@
 import pytest
-from support.workflows import IMPROVE, INDEX, Loaded, improve_plan, index
+from support.workflows import IMPROVE, INDEX, Loaded, improve, improve_plan, index
 
+from planproof.model.errors import PlanproofError
 from planproof.model.plan import Check
-from planproof.plans.load import SeveralPlansError, only_plan
+from planproof.plans.load import SeveralPlansError, find_plans, only_plan
 from planproof.plans.workflows.improve.index import referenced
 
 
@@ -178,3 +179,18 @@ def test_the_task_holds_the_whole_plan_and_its_requests_are_screened(read, tmp_p
     loaded = read(Steps="Edit `.github/workflows/ci.yml`.", Git_workflow="- Do not push.")
     assert loaded.task.text == (tmp_path / IMPROVE).read_text().strip()
     assert [remark.text.split(":")[0] for remark in loaded.plan.consents] == ["asks for a change to CI"]
+
+
+def test_a_shortened_path_or_a_number_to_fill_in_is_in_scope(shop):
+    improve(shop, Scope="**In scope**:\n- `web/ui/Modal.tsx`, `ui/Toast.tsx`\n- `db/NN_tax.sql` (create)")
+    files = Loaded(shop, "001").task.files
+    assert {"**/ui/Toast.tsx", "db/*_tax.sql"} < set(files) and "**/web/ui/Modal.tsx" not in files
+
+
+def test_with_none_ready_it_offers_the_plan_in_progress_or_says_why_there_is_none(shop):
+    improve(shop)
+    shop.write({INDEX: index("IN PROGRESS")})
+    assert [plan.path for plan in find_plans(shop.repo)] == [IMPROVE]
+    shop.write({INDEX: index("BLOCKED (no rates)")})
+    with pytest.raises(PlanproofError, match="No plan here is ready"):
+        only_plan(shop.repo)

@@ -155,3 +155,18 @@ def test_the_offered_plugin_records_timings_and_is_ignored(shop):
     subprocess.run(command, cwd=shop.repo, env=shop.env | {"PYTHONPATH": ".pytest-optimizer"}, check=True)
     timings = json.loads(shop.read(".pytest-optimizer/timings.json"))
     assert "tests/test_cart.py::test_two" in {timing["nodeid"] for timing in timings}
+
+
+def test_a_dependency_may_name_a_heuristic_or_lie_before_the_resume_point(shop):
+    optimizer(shop, item(1), item(2, heuristic="H16"), item(3, depends_on=["H33-wait1", "H16"]))
+    state = ".pytest-optimizer/state.json"
+    assert Loaded(shop, OPTIMIZER).tasks[2].depends_on == ("H33-wait1", "H16-wait2")
+    shop.write({state: shop.read(state).replace("-1", "0")})
+    assert Loaded(shop, OPTIMIZER).tasks[2].depends_on == ("H16-wait2",)
+
+
+def test_an_id_that_is_used_twice_is_named(shop):
+    optimizer(shop, item(1), item(1))
+    assert [fault.text for fault in Loaded(shop, OPTIMIZER).plan.faults] == [
+        "The id H33-wait1 is used twice."
+    ]

@@ -154,3 +154,17 @@ def test_what_the_kit_committed_before_its_review_is_verified_and_not_built_agai
     pwk(shop, TWO)
     shop.write({PROGRESS: progress("1 | 🔎 review | Tax | abc1234", "2 | 🔎 review | Receipts | —")})
     assert [task.kind for task in Loaded(shop, PWK).tasks] == ["check", "change"]
+
+
+def test_numbered_headings_beneath_tasks_are_the_oldest_dialect(shop):
+    pwk(shop, "## Context\n\n### 1. Carts\n\n## Tasks\n\n### 1 — Add the tax\n\n### 2 — Print it\n")
+    loaded = Loaded(shop, PWK)
+    assert (loaded.plan.format, [task.title for task in loaded.tasks]) == ("pwk", ["Add the tax", "Print it"])
+
+
+def test_a_row_written_by_hand_may_give_only_its_number(shop):
+    pwk(shop, requirement(1, "Tax"), requirement(2, "Receipts"))
+    rows = "| 1 | ✅ done | Requirement 1 |\n| 2 | ⬜ pending | R2 |\n"
+    shop.write({PROGRESS: f"| # | Status | Requirement |\n|-|-|-|\n{rows}"})
+    loaded = Loaded(shop, PWK)
+    assert (loaded.statuses, loaded.plan.faults) == (["done", "pending"], ())

@@ -23,6 +23,8 @@ class _Excerpt(NamedTuple):
     lines: list[str]
     named: tuple[str, ...]
     """The paths that the plan last named before it, or in its first line."""
+    quoted: bool
+    """It is code, and the words right before it name its file. Others may be output or a sketch."""
 
 
 def covered(path: str, patterns: Iterable[str]) -> bool:
@@ -81,7 +83,7 @@ def _against_head(
     files = {name: _lines(content) for name, content in contents if content is not None}
     for excerpt in excerpts:
         paths = [path for path in excerpt.named if path in files and covered(path, watched)]
-        if paths and all(_is_absent(excerpt, lines) for lines in files.values()):
+        if excerpt.quoted and paths and all(_is_absent(excerpt, lines) for lines in files.values()):
             return Remark(f"this excerpt does not match {paths[-1]}", excerpt.line)
     return None
 
@@ -109,7 +111,8 @@ def _excerpts(document: Document) -> Iterator[_Excerpt]:
             before = [paragraph.text for paragraph in section.paragraphs if paragraph.line < fence.line]
             comment = [line for line in lines[:1] if line.startswith(("#", "//", "--", "/*", "<!--"))]
             named = next(filter(None, map(paths_in, [*comment, *reversed(before)])), ())
-            yield _Excerpt(fence.line, list(filter(None, lines)), named)
+            quoted = bool(fence.language) and any(map(paths_in, [*comment, *before[-1:]]))
+            yield _Excerpt(fence.line, list(filter(None, lines)), named, quoted)
 
 
 def _lines(content: bytes | None) -> list[str]:

@@ -43,7 +43,7 @@ class Improve(Format):
     screens_itself = True
 
     def find(self, root: Path) -> list[Path]:
-        """Those that are TODO, with every dependency DONE."""
+        """Those that are TODO, with every dependency DONE. With none, those that were left IN PROGRESS."""
         return [path for name in FOLDERS for path in _ready(root, root / name)]
 
     def numbered(self, root: Path, number: str) -> list[Path]:
@@ -127,14 +127,16 @@ def _index(root: Path, folder: Path) -> Index:
 
 def _ready(root: Path, folder: Path) -> list[Path]:
     index = _index(root, folder)
-    ready = []
+    ready, begun = [], []
     for path in plan_files(folder):
         rows = index.rows_for(id_of(path) or "", path.name)
         if rows and rows[0].status == "pending":
             needs = _needs(rows, parse(read_text(path)))
             if all(any(row.status == "done" for row in index.rows_for(needed)) for needed in needs):
                 ready.append(path)
-    return ready
+        elif rows and rows[0].status == "running":
+            begun.append(path)
+    return ready or begun
 
 
 def _needs(rows: list[Entry], document: Document) -> tuple[str, ...]:

@@ -11,6 +11,8 @@ _LEFT_ALONE = (
     r"out[- ]of[- ]scope|not in[- ]scope|read[- ]only|do not|don't|never|non-goals?|excluded|explicitly"
 )
 _CHANGED = r"in[- ]scope|delete|remove|modify|edit|update|create|add|new|files"
+# As in `migrations/NN_events.sql`, whose number is not known yet.
+_BLANK = re.compile(r"(?<![A-Za-z])\d*(?:NN+|XX+)(?![A-Za-z])")
 _LABEL = re.compile(
     rf"(?:\*\*|__)(?P<bold>[^*]{{1,80}}?):?(?:\*\*|__)(?:\s*\([^()]*\))?[^:`\n]{{0,60}}?(?::|$)?\s*"
     rf"|(?P<bare>(?:{_LEFT_ALONE}|{_CHANGED})\b[^:`]{{0,80}}):\s*",
@@ -26,8 +28,11 @@ def scope_of(document: Document, root: Path, index: str) -> Scope:
     )
     files = [name for name in scope.files if name != index]
     # Authors drop the folder of a file that goes beside the one before it.
-    anywhere = [f"**/{name}" for name in files if "/" not in name and not (root / name).exists()]
-    return Scope((*files, *anywhere), scope.complete)
+    inner = {part for name in files for part in name.split("/")[1:-1]}
+    short = (name for name in files if "/" not in name or name.partition("/")[0] in inner)
+    anywhere = [f"**/{name}" for name in short if not (root / name.partition("/")[0]).exists()]
+    unnumbered = [_BLANK.sub("*", name) for name in files if _BLANK.search(name)]
+    return Scope((*files, *anywhere, *unnumbered), scope.complete)
 
 
 def _only(index: str, entry: str) -> bool:

@@ -139,9 +139,8 @@ def _next(plan: Plan, result: RunResult, approved: bool) -> list[str]:
     branch, steps = shlex.quote(result.branch), []
     cleaning = [f"`git worktree remove --force {shlex.quote(result.worktree)}`"] if result.worktree else []
     if not approved:
-        steps.append(
-            f"Try again: `planproof retry {plan.tasks[0].id}`, then `planproof run {shlex.quote(plan.path)}`"
-        )
+        again = f"planproof {'next' if result.hosted else 'run'} {shlex.quote(plan.path)}"
+        steps.append(f"Try again: `planproof retry {plan.tasks[0].id}`, then `{again}`")
     if not result.on_current_branch:
         cleaning.append(f"`git branch {'-d' if approved else '-D'} {branch}`")
         steps += [f"Nothing is merged or pushed. To merge: `git merge {branch}`"] * approved

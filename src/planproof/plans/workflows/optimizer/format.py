@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Check, Plan, Remark, Status, Task
@@ -58,11 +59,16 @@ class Optimizer(Format):
         items = _ranked(file)
         state, log = memory.read_state(root, folder), memory.read_log(root, folder)
         evidence = memory.read_evidence(root, folder)
-        point = memory.resume_point([item.id for _, item in items], state, log)
+        ids = [item.id for _, item in items]
+        point = memory.resume_point(ids, state, log)
+        # All that is known of these is that the state counts them as applied.
+        unlogged = set(ids[: point + 1]) - {entry.id for entry in log}
         tasks: list[Task] = []
         for index, (line, item) in enumerate(items):
             status = _status([entry for entry in log if entry.id == item.id], passed=index <= point)
-            tasks.append(_task(item, line, status, evidence.get(item.id, ""), tasks[-1:]))
+            task = _task(item, line, status, evidence.get(item.id, ""), tasks[-1:])
+            needed = (id for name in item.depends_on or () for id in _meant(name, item.id, ids))
+            tasks.append(replace(task, depends_on=tuple(id for id in needed if id not in unlogged)))
         stale = Remark(
             "last_applied_index is an earlier plan's, and is ignored.",
             path=shown(root, folder / memory.STATE),
@@ -91,7 +97,9 @@ class Optimizer(Format):
                 "Run `pytest-optimizer-00-scan` to write it, or name its folder with --memory-dir.",
             )
         own = (*plan.documents, *plan.status_files)
-        stray = [name for name in repository.dirty_paths() if name not in own]
+        stray = [
+            name for name in repository.dirty_paths() if name not in own and _FOLDER not in name.split("/")
+        ]
         if stray and plan.policy.land == "current" and not resuming:
             raise PlanproofError(
                 f"The working tree is not clean: {fit(', '.join(stray))}.",
@@ -118,6 +126,12 @@ def _ranked(file: JsonFile) -> list[tuple[int, memory.Item]]:
     return sorted(((file.line(n), item) for n, item in enumerate(items)), key=lambda pair: pair[1].order)
 
 
+def _meant(name: str, own: str, ids: list[str]) -> list[str]:
+    """A dependency may name a heuristic, like `H16`, for the items that apply it."""
+    alike = [] if name in ids else [id for id in ids if id.startswith(f"{name}-")]
+    return [id for id in alike if id != own] if alike else [name]
+
+
 def _status(entries: list[memory.Entry], *, passed: bool) -> Status:
     if any(entry.commit_sha for entry in entries):
         return "done"
@@ -141,7 +155,6 @@ def _task(item: memory.Item, line: int, status: Status, evidence: str, before: l
         text="\n\n".join(filter(None, parts)),
         line=line,
         status=status,
-        depends_on=tuple(item.depends_on or ()),
         after=tuple(task.id for task in before),
         files=files,
         changes_tests=files,

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from planproof.model.plan import Remark, Task
 from planproof.model.policy import Checkpoints, Policy, ReviewMode
 from planproof.plans.blocks import Heading
+from planproof.plans.kinds import may_change_nothing
 from planproof.plans.markdown import Document, Section, plain
 from planproof.plans.paths import Scope, read_scope
 from planproof.plans.workflows.records import fit
@@ -58,6 +59,8 @@ TASKS = Dialect(
     {"done": "full", "test": "spec", **REQUIREMENTS.checkpoints},
 )
 """Before 1.0."""
+NUMBERS = TASKS._replace(unit=re.compile(r"(\d+[a-z]?)\s*[:.—–-]\s+(.*)"))
+"""The same, with headings like `### 1 — Title` beneath `## Tasks`."""
 
 _REVIEWS: dict[str, ReviewMode] = {"parallel": "parallel", "inline": "inline", "skip": "none"}
 _TAG = re.compile(r"(checkpoints?|review|feature review)\s*:\W*(\w*)", re.I)
@@ -71,11 +74,13 @@ class Unit(NamedTuple):
 
 
 def dialect_of(document: Document) -> Dialect | None:
-    return next((dialect for dialect in (REQUIREMENTS, DESIGN, TASKS) if _headings(document, dialect)), None)
+    dialects = (REQUIREMENTS, DESIGN, TASKS, NUMBERS)
+    return next((dialect for dialect in dialects if _headings(document, dialect)), None)
 
 
 def _headings(document: Document, dialect: Dialect) -> list[tuple[Heading, re.Match[str]]]:
-    headings = (heading for heading in document.whole.headings if heading.level in (2, 3))
+    section = document.whole.section("tasks$") if dialect is NUMBERS else document.whole
+    headings = (heading for heading in (section.headings if section else ()) if heading.level in (2, 3))
     return [(heading, found) for heading in headings if (found := dialect.unit.match(plain(heading.text)))]
 
 
@@ -124,9 +129,9 @@ def task_of(unit: Unit, dialect: Dialect, faults: list[Remark]) -> Task:
             f"{name} has `Checkpoints: spec` with `Review: skip`, so nobody would look at its implementation."
         )
         faults.append(Remark(text, unit.section.line, mend="Use `Review: inline`, or other checkpoints."))
-    scope = _files(unit.section) if dialect is TASKS else Scope((), True)
+    scope = _files(unit.section) if dialect.noun == TASKS.noun else Scope((), True)
     trivial = any(re.search(r"tdd:\s*trivial", comment.text) for comment in unit.section.comments)
-    return Task(
+    task = Task(
         id=unit.id,
         title=unit.title,
         text=unit.section.text,
@@ -137,6 +142,7 @@ def task_of(unit: Unit, dialect: Dialect, faults: list[Remark]) -> Task:
         checkpoints=checkpoints,
         review=review,
     )
+    return replace(task, may_change_nothing=trivial and may_change_nothing(task))
 
 
 def _files(section: Section) -> Scope:

@@ -56,10 +56,10 @@ class Pwk(Format):
         tagged = re.search(
             r"(?im)^#+ (?:checkpoints|review):|^#+ feature acceptance|^<!--\s*(?:tdd|checkpoint):", text
         )
-        if dialect is not TASKS:
+        if dialect is None or dialect.noun != TASKS.noun:
             return bool(dialect and (tagged or path.stem.endswith(("implementation", "design"))))
         # Other formats have `## Task N:` too, and tick their steps off.
-        boxes = all(unit.section.boxes for unit in units_of(parse(text), TASKS))
+        boxes = all(unit.section.boxes for unit in units_of(parse(text), dialect))
         foreign = boxes or re.search(r"(?im)^>.*superpowers:|^## validation commands", text)
         usual = path.stem.endswith("-implementation") and _DATE.match(path.name) and not foreign
         return bool(

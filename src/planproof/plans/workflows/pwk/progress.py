@@ -28,6 +28,7 @@ _WORDS: dict[str, Status] = {
     "skipped": "skipped",
 }
 _PLAN_SUFFIX = re.compile(r"(?:implementation|design)$")
+_NAMELESS = re.compile(r"^\W*(?:requirement|req|task|R)? ?\d+\W*$", re.I)
 REASON = re.compile(r" — (?:Failed|Skipped): .*")
 """What follows a requirement's name in 2.x."""
 
@@ -88,7 +89,7 @@ class Progress:
         return {task.id: row for task, row in best}
 
     def _likeness(self, task: Task, row: Row) -> float:
-        ours, theirs = _words(task.title), _words(REASON.sub("", row.cell(self.name)))
+        ours, theirs = _words(task.title), _words(_NAMELESS.sub("", REASON.sub("", row.cell(self.name))))
         return len(ours & theirs) / len(ours | theirs) if ours and theirs else 0.01
 
     def faults(self, tasks: Sequence[Task], name: str) -> Iterator[Remark]:

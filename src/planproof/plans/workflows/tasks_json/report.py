@@ -11,7 +11,7 @@ from planproof.plans.workflows.tasks_json.progress import hit_the_limit, what_wa
 def closing(plan: Plan, result: RunResult) -> str:
     if result.state not in ("done", "failed"):
         return ""
-    again = f"`planproof run {shlex.quote(plan.path)}`"
+    again = f"`planproof {'next' if result.hosted else 'run'} {shlex.quote(plan.path)}`"
     worked = [task for task in result.tasks if task.id in result.selected and task.history]
     parts = [_built(task) for task in worked if task.status == "done"]
     done = {task.id for task in result.tasks if task.status == "done"}
