@@ -193,3 +193,11 @@ def test_a_stop_before_the_final_gate_is_no_success():
         run.finish(name)
     run.decide("stop")
     assert run.run().exit_code == 3
+
+
+def test_one_at_a_time_does_not_go_on_to_another_task_after_a_kill_before_the_write_back():
+    run = Simulation(job("A"), job("B"), one_at_a_time=True)
+    run.run()
+    run.edit(job("A", status="running"), job("B"))
+    run.decide("approve")
+    assert (run.run().exit_code, run.statuses) == (0, ["done", "pending"])

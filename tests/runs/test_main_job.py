@@ -209,3 +209,22 @@ def test_a_failed_task_that_is_set_back_in_its_status_file_starts_over(quick):
     ) == 1
     quick.write({"tasks.json": plan})
     assert quick.run("--yes", plan="tasks.json").code == 1 and len(quick.calls()) == 2
+
+
+def test_a_task_that_may_only_be_a_check_waits_for_a_person_when_nothing_changes(quick):
+    plan = "openspec/changes/rename/tasks.md"
+    quick.commit({plan: "## 1. Wrap up\n\n- [ ] 1.1 Double-check nothing else uses the old name\n"})
+    assert quick.run(*UNATTENDED, plan=plan).statuses == ["waiting"] and len(quick.calls()) == 1
+    quick.cli("approve")
+    assert quick.run(*UNATTENDED, plan=plan).statuses == ["done"]
+
+
+def test_all_runs_every_improve_plan_that_is_ready(quick):
+    rows = "".join(f"| {n} | Note | none | TODO |\n" for n in ("001", "002"))
+    index = f"| Plan | Title | Depends on | Status |\n|-|-|-|-|\n{rows}"
+    plans = {f"plans/{n}-note.md": f"# Plan {n}: Note\n\n## Steps\n\nWrite it.\n" for n in ("001", "002")}
+    quick.commit({"plans/README.md": index} | plans)
+    quick.script({f"{n}:implement": [note(n)] for n in ("001", "002")})
+    result = quick.run(*UNATTENDED, "--all", plan="plans")
+    assert (result.code, result.statuses) == (0, ["done", "done"]), result
+    assert quick.read("plans/README.md").count("DONE") == 2

@@ -8,25 +8,32 @@ import click
 from planproof.api.places import within
 from planproof.cli.output import print_json, tell
 from planproof.cli.prompts import at_terminal, choose
+from planproof.model.options import Options
 from planproof.model.plan import Plan
 from planproof.plans.load import SeveralPlansError, load_plan, only_plan
+from planproof.plans.table import format_named
 
 
-def chosen_plan(
-    root: Path, argument: str | None, memory_dir: str | None, *, verb: str, as_json: bool
-) -> Plan:
-    """With several to choose from, ask at a terminal, and elsewhere list them and exit 3."""
-    memory = Path(memory_dir) if memory_dir else None
+def chosen_plans(
+    root: Path, argument: str | None, options: Options, *, verb: str, as_json: bool
+) -> list[Plan]:
+    """With several to choose from, ask at a terminal, and elsewhere list them and exit 3.
+
+    It is one plan, but for `--all` in a workflow that has a plan for each task.
+    """
+    memory = Path(options.memory_dir) if options.memory_dir else None
     try:
         if argument:
-            return load_plan(root, argument, cwd=within(root, Path.cwd()), memory_dir=memory)
-        return only_plan(root, memory_dir=memory)
+            return [load_plan(root, argument, cwd=within(root, Path.cwd()), memory_dir=memory)]
+        return [only_plan(root, memory_dir=memory)]
     except SeveralPlansError as several:
         plans, cause = several.plans, several.cause
+    if options.all and all(format_named(plan.format).always_ask for plan in plans):
+        return plans
     if at_terminal():
         index = choose(f"{cause} Which one?", [f"{plan.path}  {plan.title}" for plan in plans])
         if index is not None:
-            return plans[index]
+            return [plans[index]]
     tell(
         "\n".join([f"{cause} Name one:", *(f"  planproof {verb} {shlex.quote(plan.path)}" for plan in plans)])
     )

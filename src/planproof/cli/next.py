@@ -7,7 +7,7 @@ import click
 
 from planproof.api.hosting import next_work, plan_in_hand
 from planproof.api.runs import Run
-from planproof.cli.choosing import chosen_plan
+from planproof.cli.choosing import chosen_plans
 from planproof.cli.flags import json_option, options_from, plan_argument, rule_options
 from planproof.cli.handing import hand_over
 from planproof.cli.progress import progress
@@ -31,7 +31,7 @@ def command(plan: str | None, yes: bool, as_json: bool, **flags: Any) -> None:
     """
     options, repository = options_from(flags), Repository.require(Path.cwd())
     named = plan or plan_in_hand(repository)
-    chosen = chosen_plan(repository.root, named, options.memory_dir, verb="next", as_json=as_json)
+    chosen = chosen_plans(repository.root, named, options, verb="next", as_json=as_json)[0]
     with progress() as observer:
         result = next_work(repository, chosen, options, yes=yes, observer=observer)
     with Run.find(chosen.path, cwd=repository.root) as run:

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import click
+from msgspec.structs import replace
 
 from planproof.api.session import Session
 from planproof.cli import checkpoints
-from planproof.cli.choosing import chosen_plan
+from planproof.cli.choosing import chosen_plans
 from planproof.cli.ending import close
 from planproof.cli.flags import json_option, options_from, plan_argument, rule_options
 from planproof.cli.notify import Notifier
@@ -16,6 +17,8 @@ from planproof.cli.output import StoppedRunError, print_json, tell
 from planproof.cli.progress import progress
 from planproof.cli.prompts import at_terminal, read_line
 from planproof.model.errors import PlanproofError
+from planproof.model.options import Options
+from planproof.model.plan import Plan
 from planproof.model.result import RunResult
 from planproof.views.approval import found
 from planproof.views.document import run_document
@@ -48,7 +51,19 @@ def command(plan: str | None, yes: bool, wait: bool, as_json: bool, **flags: Any
     for a person or a budget is spent.
     """
     options, repository = options_from(flags), Repository.require(Path.cwd())
-    chosen = chosen_plan(repository.root, plan, options.memory_dir, verb="run", as_json=as_json)
+    results = [
+        _run(repository, chosen, options, yes=yes, wait=wait, as_json=as_json)
+        for chosen in chosen_plans(repository.root, plan, options, verb="run", as_json=as_json)
+    ]
+    worst = min(reversed(results), key=lambda result: (1, 3, 0).index(result.exit_code))
+    if as_json:
+        print_json(run_document(replace(worst, tasks=tuple(task for each in results for task in each.tasks))))
+    raise click.exceptions.Exit(worst.exit_code)
+
+
+def _run(
+    repository: Repository, chosen: Plan, options: Options, *, yes: bool, wait: bool, as_json: bool
+) -> RunResult:
     with Session(repository, chosen.path, dry_run=options.dry_run) as session:
         session.open(chosen, options, yes=yes, ask_model=_ask_model if at_terminal() else None)
         tell(found(session.result()))
@@ -64,10 +79,8 @@ def command(plan: str | None, yes: bool, wait: bool, as_json: bool, **flags: Any
         if not at_terminal():
             checkpoints.show_waiting(session, result)
         notifier.ended(result)
-    if as_json:
-        print_json(run_document(result))
     close(repository.root, session.state.rules.plan, result, as_json=as_json)
-    raise click.exceptions.Exit(result.exit_code)
+    return result
 
 
 def _drive(session: Session, notifier: Notifier, *, wait: bool) -> RunResult:

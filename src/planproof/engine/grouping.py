@@ -89,6 +89,7 @@ def merged(members: tuple[Task, ...]) -> Task:
             (member.checkpoints or "none" for member in members), key=get_args(Checkpoints).index
         ),
         review=max((member.review or "none" for member in members), key=get_args(ReviewMode).index),
+        may_change_nothing=bool(authored) and all(member.may_change_nothing for member in authored),
         commit=main.commit if main else None,
     )
 

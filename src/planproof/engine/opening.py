@@ -63,6 +63,8 @@ def _next_one(state: State, units: list[Unit]) -> list[Unit]:
     able = [unit for unit in units if all(_met(state, id) for id in unit.task.depends_on)]
     pending = [unit for unit in able if unit.status == "pending"]
     choices = [
+        # Killed between its commit and its write-back: healing that is all that this run was asked for.
+        *(unit for unit in units if unit.commit and unit.task.status == "running" and state.final is None),
         *(unit for unit in able if unit.status == "active"),
         *(unit for unit in pending if unit.task.status in ("running", "waiting")),
         *pending,

@@ -16,6 +16,8 @@ _FENCE = re.compile(rb"^(?:```|~~~)", re.MULTILINE)
 
 def change(subject: Subject, evidence: Evidence) -> GateResult:
     if not subject.files:
+        if subject.task.may_change_nothing:
+            return GateResult("change", "flag", "nothing was changed, and the task may only ask for a check")
         if subject.task.kind in ("change", "red"):
             return GateResult("change", "fail", "nothing was changed")
         return GateResult("change", "pass", "nothing was changed, and nothing had to be")
