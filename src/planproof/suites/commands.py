@@ -9,8 +9,9 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from itertools import pairwise
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 _SCRIPT_RUNNERS = frozenset(
     {"npm", "pnpm", "yarn", "bun", "turbo", "lerna", "nx", "run-s", "run-p", "npm-run-all", "concurrently"}
@@ -43,10 +44,15 @@ class Call:
 
     def after(self, program: str) -> tuple[str, ...] | None:
         """The words after the first whose last path segment matches this regular expression."""
+        matches = re.compile(program).fullmatch
         for index, word in enumerate(self.words):
-            if re.fullmatch(program, PurePosixPath(word).name):
+            if matches(_last_segment(word)):
                 return self.words[index + 1 :]
         return None
+
+
+def _last_segment(word: str) -> str:
+    return word.rstrip("/").rpartition("/")[2]
 
 
 def calls(command: str, directory: Path) -> list[Call]:
@@ -82,7 +88,9 @@ def _follow(
             yield from _follow(inner, folder, False, seen, depth + 1)
 
 
-def _simple_commands(text: str) -> Iterator[tuple[str, ...]]:
+@lru_cache(maxsize=32)  # each runner asks before each run
+def _simple_commands(text: str) -> tuple[tuple[str, ...], ...]:
+    commands = []
     for line in text.replace("\\\n", " ").split("\n"):
         lexer = shlex.shlex(line.lstrip("@-+ \t"), posix=True, punctuation_chars=";&|()")
         lexer.whitespace_split = True
@@ -95,8 +103,9 @@ def _simple_commands(text: str) -> Iterator[tuple[str, ...]]:
             if token.strip(";&|()"):
                 words.append(token)
             elif words:
-                yield tuple(words)
+                commands.append(tuple(words))
                 words = []
+    return tuple(commands)
 
 
 def _value(words: tuple[str, ...], options: tuple[str, ...]) -> str | None:
@@ -108,10 +117,7 @@ def _value(words: tuple[str, ...], options: tuple[str, ...]) -> str | None:
 
 
 def _package_scripts(call: Call) -> Iterator[tuple[str, Path]]:
-    if (
-        not any(PurePosixPath(word).name in _SCRIPT_RUNNERS for word in call.words)
-        and "--run" not in call.words
-    ):
+    if not any(_last_segment(word) in _SCRIPT_RUNNERS for word in call.words) and "--run" not in call.words:
         return
     root = call.directory / (_value(call.words, _FOLDER_OPTIONS) or ".")
     manifests = [root / "package.json"]
@@ -170,6 +176,6 @@ def _shell_scripts(call: Call) -> Iterator[tuple[str, Path]]:
     for word in call.words:
         if quotes_commands and " " in word:
             yield word, call.directory
-        text = small_text(call.directory / word)
+        text = "" if word.startswith("-") else small_text(call.directory / word)
         if word.endswith(".sh") or _SHELL_SCRIPT.match(text):
             yield text, call.directory

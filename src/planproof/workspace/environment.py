@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from planproof.model.config import Project
@@ -73,11 +74,17 @@ def _moved(worktree: Worktree, entry: str) -> list[str]:
     root = worktree.repository.root
     if not entry.startswith("/"):
         return [entry]
-    path = Path(entry if entry.startswith(f"{root}/") else os.path.realpath(entry))
-    if not path.is_relative_to(root) or (path.parent / "pyvenv.cfg").exists():
+    path = _within(root, entry)
+    if path is None or (path.parent / "pyvenv.cfg").exists():
         return [entry]
     twin = worktree.path / path.relative_to(root)
     return [str(twin)] if twin.exists() else [str(twin), entry]
+
+
+@lru_cache(maxsize=256)  # asked of every entry of PATH, for every command
+def _within(root: Path, entry: str) -> Path | None:
+    path = Path(entry if entry.startswith(f"{root}/") else os.path.realpath(entry))
+    return path if path.is_relative_to(root) else None
 
 
 def _with_tools(worktree: Worktree, projects: tuple[Project, ...]) -> dict[str, str]:
