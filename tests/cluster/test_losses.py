@@ -7,8 +7,7 @@ import pytest
 from support.cluster import Cluster, Server
 from support.shop import NO_SUITE, UNATTENDED, alive, note, task, wait_until
 
-import planproof
-from planproof.cluster import dispatch
+from planproof.cluster import connection, dispatch
 
 pytestmark = pytest.mark.cluster
 
@@ -84,12 +83,8 @@ def test_a_late_result_is_ignored(shop, cluster, hold, monkeypatch):
     three_tasks(shop, hold)
     cluster.hire("east", "west")
     monkeypatch.setattr(dispatch, "SILENCE_SECONDS", 8.0)
-    options = planproof.Options(
-        cluster=cluster.flags[1], remote="origin", review="none", agent_cmd=shop.agent
-    )
-    plan = planproof.load_plan("plan.md", cwd=shop.repo)
     with ThreadPoolExecutor() as threads:
-        run = threads.submit(planproof.run, plan, options, approve=True, cwd=shop.repo)
+        run = threads.submit(cluster.run_here)
         hold.reached()
         late = cluster.workers[hold.worker]
         late.process.send_signal(signal.SIGSTOP)
@@ -153,26 +148,64 @@ def test_a_step_that_is_no_longer_due_after_a_restart_is_ended(shop, cluster, ho
     assert saved(shop.git) == {"east"}
 
 
-def test_the_server_is_killed_and_comes_back(shop, hold, tmp_path):
+@pytest.fixture
+def mortal(shop, tmp_path):
+    """A cluster with a server of its own."""
     server = Server(tmp_path)
     server.start()
     cluster = Cluster(shop, server.address)
-    try:
-        three_tasks(shop, hold)
-        cluster.hire("east", "west")
-        run = cluster.start(*UNATTENDED)
+    yield server, cluster
+    cluster.close()
+    server.kill()
+
+
+def test_the_server_is_killed_and_comes_back(shop, hold, mortal):
+    server, cluster = mortal
+    three_tasks(shop, hold)
+    cluster.hire("east", "west")
+    run = cluster.start(*UNATTENDED)
+    hold.reached()
+
+    server.kill()
+    hold.let_go()
+    wait_until(lambda: "Finished the implement turn of task T2" in cluster.workers[hold.worker].said)
+    server.start()
+
+    assert run.wait(240) == 0, shop.cli("status")
+    assert_each_landed_once(shop, cluster)
+
+
+def test_a_server_that_stays_away_ends_the_run_which_can_be_resumed(shop, hold, mortal, monkeypatch):
+    server, cluster = mortal
+    three_tasks(shop, hold)
+    cluster.hire("east")
+    with ThreadPoolExecutor() as threads:
+        run = threads.submit(cluster.run_here)
         hold.reached()
-
+        monkeypatch.setattr(connection, "OUTAGE_SECONDS", 1.0)
         server.kill()
-        hold.let_go()
-        wait_until(lambda: "Finished the implement turn of task T2" in cluster.workers[hold.worker].said)
-        server.start()
+        assert "has stopped answering" in str(run.exception())
 
-        assert run.wait(240) == 0, shop.cli("status")
-        assert_each_landed_once(shop, cluster)
-    finally:
-        cluster.close()
-        server.kill()
+    server.start()
+    hold.let_go()
+    assert cluster.run(*UNATTENDED).code == 0
+    assert_each_landed_once(shop, cluster)
+
+
+def test_a_run_whose_last_worker_leaves_says_so(shop, cluster, hold, monkeypatch):
+    three_tasks(shop, hold)
+    (worker,) = cluster.hire("east")
+    with ThreadPoolExecutor() as threads:
+        run = threads.submit(cluster.run_here)
+        hold.reached()
+        monkeypatch.setattr(dispatch, "FIRST_ROLL_CALL_SECONDS", 1.0)
+        monkeypatch.setattr(dispatch, "ROLL_CALL_SECONDS", 1.0)
+        assert worker.end() == 143
+        assert "No worker for this repository" in str(run.exception())
+
+    assert not alive(hold.pid)
+    assert saved(shop.git) == {"east"}
+    assert cluster.remote_refs() == ["refs/heads/main"]
 
 
 def test_activity_is_shown_and_an_interrupt_ends_the_remote_processes(shop, cluster, hold):
@@ -180,8 +213,8 @@ def test_activity_is_shown_and_an_interrupt_ends_the_remote_processes(shop, clus
     cluster.hire("east")
     run = cluster.start(*UNATTENDED)
     hold.reached()
-    lines = shop.repo.glob
-    wait_until(lambda: any(": echo $WORKER" in file.read_text() for file in lines(".git/**/*-implement.now")))
+    shown = ".git/planproof/runs/*/logs/*-implement.now"
+    wait_until(lambda: any(": echo $WORKER" in file.read_text() for file in shop.repo.glob(shown)))
 
     run.terminate()
 

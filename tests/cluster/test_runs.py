@@ -103,10 +103,9 @@ def test_the_worker_of_another_repository_is_no_worker(shop, cluster, monkeypatc
     shop.git("checkout", "-q", "--orphan", "other")
     shop.plan(task("T1", "Run: `touch ran`"), config=NO_SUITE)
     monkeypatch.setattr(dispatch, "FIRST_ROLL_CALL_SECONDS", 2)
-    options = planproof.Options(cluster=cluster.flags[1], remote="origin", review="none")
 
     with pytest.raises(planproof.PlanproofError, match="No worker for this repository") as refusal:
-        planproof.run(planproof.load_plan("plan.md", cwd=shop.repo), options, approve=True, cwd=shop.repo)
+        cluster.run_here()
 
     assert "planproof worker --cluster" in refusal.value.mend
     assert "Started" not in cluster.workers["east"].said
@@ -116,9 +115,8 @@ def test_a_worker_of_another_version_is_named_before_any_step(shop, cluster, mon
     (worker,) = cluster.hire("east")
     shop.plan(task("T1", "Run: `touch ran`"), config=NO_SUITE)
     monkeypatch.setattr("planproof.cluster.messages.VERSION", "99.0")
-    options = planproof.Options(cluster=cluster.flags[1], remote="origin", review="none")
 
     with pytest.raises(planproof.PlanproofError, match=f"a worker has {planproof.__version__}"):
-        planproof.run(planproof.load_plan("plan.md", cwd=shop.repo), options, approve=True, cwd=shop.repo)
+        cluster.run_here()
 
     assert "Started" not in worker.said

@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 
+import planproof
 from support.programs import program
 from support.shop import PLANPROOF, wait_until
 
@@ -93,6 +94,14 @@ class Cluster:
 
     def start(self, *args):
         return self.shop.start(*self.flags, *args)
+
+    def run_here(self):
+        """In this process, where a test can shorten the coordinator's patience."""
+        options = planproof.Options(
+            cluster=self.flags[1], remote="origin", review="none", agent_cmd=self.shop.agent
+        )
+        plan = planproof.load_plan("plan.md", cwd=self.shop.repo)
+        return planproof.run(plan, options, approve=True, cwd=self.shop.repo)
 
     def remote_refs(self):
         return self.shop.git("-C", str(self.remote), "for-each-ref", "--format=%(refname)").splitlines()

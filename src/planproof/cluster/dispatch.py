@@ -52,6 +52,7 @@ class Dispatcher:
                 id=f"roll-call-{uuid.uuid4().hex}",
                 task_queue=self._queue,
                 execution_timeout=timedelta(seconds=seconds),
+                task_timeout=timedelta(seconds=4),  # a frozen worker may take the call, and must not keep it
             )
 
         try:

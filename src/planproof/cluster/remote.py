@@ -45,6 +45,7 @@ class Remote:
     def __init__(self, repository: Repository, name: str, run: str) -> None:
         self._repository, self._name = repository, name
         self._prefix = f"refs/planproof/cluster/{run}/"
+        self._wanted: set[str] = set()
         self._offered: set[str] = set()
         self._lock = threading.Lock()
 
@@ -54,9 +55,12 @@ class Remote:
         return [name for line in lines if (name := line.partition(f"\t{self._prefix}")[2])]
 
     def offer(self, commits: Collection[str], processes: Processes) -> None:
-        """Coordinator: send what a step needs."""
+        """Coordinator: send what a step needs. One push serves all the steps that have waited for it."""
+        self._wanted.update(commits)
+        if self._offered.issuperset(commits):
+            return
         with self._lock:
-            new = sorted(set(commits) - self._offered)
+            new = [] if self._offered.issuperset(commits) else sorted(self._wanted.copy() - self._offered)
             self._git(processes, _PUSH, [f"{commit}:{self._prefix}in/{commit}" for commit in new])
             self._offered.update(new)
 
@@ -97,7 +101,6 @@ class Remote:
         ]
         self._git(processes, _FETCH, specs)
         self._remove(names, processes)
-        self._offered.clear()
 
     def leave(self, names: Iterable[str], processes: Processes) -> None:
         """Worker, once the run is over: drop its refs here, and those that we sent after the sweep."""
