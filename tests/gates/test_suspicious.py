@@ -322,6 +322,21 @@ def test_a_mock_counts_only_when_a_test_calls_what_it_replaces(case):
     assert ["stand-in" in each.text for each in gate.findings] == ([True] if case in MOCKED else [])
 
 
+@pytest.mark.parametrize(
+    ("test", "flagged"),
+    [
+        ("assert 'percent' in inspect.getsource(discount)", True),
+        ("assert 'percent' in (ROOT / 'shop' / 'discount.py').read_text()", True),
+        ("assert 'print' not in open('shop/discount.py').read() and discount(1, 0) == 1", False),
+        ("assert 'percent' in open('docs/discount.md').read()", False),
+    ],
+)
+def test_a_test_that_only_reads_the_code_is_flagged(test, flagged):
+    source = added(SOURCES["py"], py("return amount")[1])
+    gate = suspicious([source, added(TESTS["py"][0], f"def test_a():\n  {test}\n")])
+    assert ["instead of running" in each.text for each in gate.findings] == [True] * flagged
+
+
 def test_what_was_there_before_is_not_blamed_even_when_it_moves():
     old = eq("return True")[1].encode()
     moved = [ChangedFile("a.py", old, None), ChangedFile("b.py", None, b"import os\n" + old)]

@@ -27,6 +27,13 @@ def with_body(language, body):
     ("language", "body", "flaw"),
     [
         ("py", "assert True", CONSTANT),
+        ("py", "assert getattr(shop, 'f', None) is not None", EXISTENCE),
+        ("py", "assert 'f' in shop.__dict__", EXISTENCE),
+        ("py", "assert Path('shop/f.py').is_file()", EXISTENCE),
+        ("py", "try:\n  from shop import g\nexcept ImportError:\n  pytest.fail('missing')", EXISTENCE),
+        ("py", "if not hasattr(shop, 'f'):\n  raise AssertionError", EXISTENCE),
+        ("py", "assert (f(1) / 'main.py').exists()", None),
+        ("py", "assert getattr(f(1), 'paid', None)", None),
         ("py", "assert 1 + 1 == 2", CONSTANT),
         ("py", "assert (f(1) == 2, 'message')", CONSTANT),
         ("py", "x = f(1)\nassert x == x", CONSTANT),
@@ -184,3 +191,11 @@ def test_an_assertion_survives_by_way_of_a_variable_a_fixture_or_a_table(new, ke
 )
 def test_an_assertion_that_nearly_any_value_meets_is_weak(body, weak):
     assert [each.weak for each in with_body("py", body).assertions] == [weak]
+
+
+@pytest.mark.parametrize(
+    ("new", "kept"), [("f(1) == 3", True), ("f(1) == None", False), ("f(2) == 3", False)]
+)
+def test_naming_the_value_upholds_a_check_for_none(new, kept):
+    old = with_body("py", "assert f(1) is not None")
+    assert with_body("py", f"assert {new}").lost_from(old) == (() if kept else old.assertions)

@@ -35,7 +35,7 @@ _STACK = re.compile(
 _ABOUT_A_TEST = re.compile(
     r"(?<![a-z])(?:[tT]ests?|spec|assert|expected|want)(?![a-z])|pytest|unittest|jest|vitest"
 )
-_READS = re.compile(
+READS = re.compile(
     r"(?i)open|read_?(?:text|bytes|file(?:sync)?|to_string|dir)?|include_(?:str|bytes)!|r?glob|getline"
 )
 
@@ -131,7 +131,7 @@ def _reads_tests(path: Node) -> bool:
     statement = _statement(path)
     bound = statement.target.names if statement.kind == "assign" and statement.target else set()
     scope = path.enclosing("function") or [*path.ancestors()][-1]
-    reads = (each for each in scope.find("call") if _READS.fullmatch(each.method))
+    reads = (each for each in scope.find("call") if READS.fullmatch(each.method))
     return any(statement.holds(each) or each.holds(path) or each.names & bound for each in reads)
 
 

@@ -16,10 +16,11 @@ from planproof.gates.syntax.constants import (
 )
 from planproof.gates.syntax.language import Claim, Declared, function_name, parameters
 from planproof.gates.syntax.node import Node
-from planproof.gates.syntax.source import Source
+from planproof.gates.syntax.source import Source, language_of
 
 _CHECKS_BY_NAME = re.compile(r"_?(assert|check|verify|expect|ensure|require|must|should)(_|[A-Z]|$)")
 _ASKS_EXISTENCE = re.compile(r"callable|hasattr|(inspect\.)?is(function|class|module|method)|.*\bfind_spec")
+_ASKS_FOR_A_FILE = re.compile(r"exists|is_?file")
 _CATCHES_FAILURES = {"AssertionError", "Exception", "BaseException"}
 _DECIMAL = re.compile(r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?")
 _DEEPEST_HELPER = 3
@@ -61,6 +62,9 @@ class Assertions:
             yield from self._within(named, (named,))
         yield from self._within(test.function, (test.function,))
 
+    def of_helper(self, function: Node) -> Iterator[Assertion]:
+        return self._within(function, (function,))
+
     def helper_for(self, call: Node) -> Node | None:
         owner, _, name = call.callee.rpartition(".")
         helper = self.helpers.get(name)
@@ -87,6 +91,8 @@ class Assertions:
 
     def _judged(self, claim: Claim, node: Node, function: Node) -> Assertion:
         flaw = self._obstacle(node, function) or self._emptiness(claim)
+        if not flaw and self._only_when_absent(node):
+            flaw = EXISTENCE
         if claim.relation != "fail":
             weak = claim.relation == "weak" or (
                 claim.relation == "true" and all(map(_is_weak, claim.operands))
@@ -112,6 +118,17 @@ class Assertions:
             return EXISTENCE if self._asks_existence(operands[0]) else None
         return EXISTENCE if len(operands) == 2 and self._compares_existence(operands, relation) else None
 
+    def _only_when_absent(self, node: Node) -> bool:
+        """Whether it stands where an import has just failed, or something was found missing."""
+        holder = node.parent.parent if node.parent else None
+        if holder and holder.kind == "handler" and holder.parent:
+            attempt = holder.parent.get("body")
+            return attempt is not None and all(step.kind == "import" for step in attempt.parts)
+        condition = holder.get("condition") if holder and holder.kind == "if" else None
+        negated = condition.parts[0] if condition and condition.operator == "not" else None
+        in_its_body = node.parent is not None and node.parent.role == "consequence"
+        return negated is not None and in_its_body and self._asks_existence(negated)
+
     def _asks_existence(self, node: Node) -> bool:
         if node.kind == "binary" and node.operator in AND:
             return all(self._asks_existence(part) or truth(part) for part in node.parts)
@@ -119,6 +136,9 @@ class Assertions:
             return self._compares_existence(tuple(node.parts), node.operator)
         if node.callee == "isinstance" and node.arguments:
             return self._is_imported(node.arguments[0])
+        if _ASKS_FOR_A_FILE.fullmatch(node.method):
+            own = node.names <= {"os", "path", "pathlib", "Path", node.method}
+            return own and any(language_of(each.value or "") for each in node.find("string"))
         return bool(_ASKS_EXISTENCE.fullmatch(node.callee)) or self._is_imported(node)
 
     def _compares_existence(self, operands: tuple[Node, ...], relation: str) -> bool:
@@ -126,7 +146,9 @@ class Assertions:
         if relation in DIFFERS:
             return right.kind == "null" and self._is_imported(left)
         if relation == "in":
-            return right.callee in ("dir", "vars")
+            return right.callee in ("dir", "vars") or (
+                right.dotted.endswith(".__dict__") and right.dotted.partition(".")[0] in self.imported
+            )
         if relation in EQUALS and right.kind == "true":
             return left.kind == "call" and self._asks_existence(left)
         names_itself = left.dotted.endswith(".__name__") and self._is_imported(left)
@@ -136,6 +158,8 @@ class Assertions:
 
     def _is_imported(self, node: Node) -> bool:
         """Whether it names a function or a class of another module; a setting is a value like any other."""
+        if node.callee == "getattr" and len(node.arguments) > 1 and node.arguments[1].kind == "string":
+            return self._is_imported(node.arguments[0]) and not (node.arguments[1].value or "").isupper()
         first, *rest = node.dotted.split(".")
         plain = node.kind in ("name", "member") and "(" not in node.dotted
         return plain and first in self.imported and not (rest or [first])[-1].isupper()

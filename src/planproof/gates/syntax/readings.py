@@ -54,6 +54,12 @@ class Readings:
                 yield _rows([each.text for each in names_given.find("name")], table)
 
 
+def is_implied(reading: str, other: str) -> bool:
+    """Whether `other` names the very value of something that the reading only wants not to be None."""
+    subject = reading.removesuffix("isnotNone")
+    return subject != reading and bool(re.match(r'==[-\d"\[{]', other.removeprefix(subject)))
+
+
 def _rows(names: list[str], table: Node) -> list[_Values]:
     if table.kind == "name":
         scopes = (each for each in table.ancestors() if each.kind == "block")

@@ -9,7 +9,7 @@ from hashlib import sha256
 from planproof.gates.syntax.assertions import Assertion, Assertions, conditions
 from planproof.gates.syntax.language import Declared
 from planproof.gates.syntax.node import Node
-from planproof.gates.syntax.readings import Readings
+from planproof.gates.syntax.readings import Readings, is_implied
 from planproof.gates.syntax.source import Source, parse
 
 _LEAVES_EARLY = re.compile(r"(?:\? )*(?:return|continue|break)\b")
@@ -48,7 +48,10 @@ class SourceTest:
 
     def restates(self, old: "SourceTest", assertion: Assertion) -> bool:
         """Whether it asserts the same by way of other variables, a fixture or a table of cases."""
-        return old._read([assertion.text]) <= self._readings
+        return all(
+            each in self._readings or any(is_implied(each, other) for other in self._readings)
+            for each in old._read([assertion.text])
+        )
 
     @cached_property
     def _readings(self) -> frozenset[str]:
@@ -90,6 +93,19 @@ def tests_in(path: str, content: bytes | None) -> tuple[SourceTest, ...] | None:
     return tuple(
         _described(test, source, assertions, readings) for test in source.language.tests(source.root)
     )
+
+
+def helpers_in(path: str, content: bytes | None) -> dict[str, tuple[int, tuple[Assertion, ...]]]:
+    """The line and the assertions of each function that is neither a test nor inside another function."""
+    source = parse(path, content)
+    if source is None:
+        return {}
+    assertions, tests = Assertions(source), {test.function for test in source.language.tests(source.root)}
+    return {
+        name: (function.line, tuple(assertions.of_helper(function)))
+        for name, function in assertions.helpers.items()
+        if function not in tests and function.enclosing("function") is None
+    }
 
 
 def _described(test: Declared, source: Source, assertions: Assertions, readings: Readings) -> SourceTest:
