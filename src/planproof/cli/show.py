@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
-from planproof.cli.choosing import chosen_plan
+from planproof.cli.choosing import chosen_plans
 from planproof.cli.output import print_json, say
+from planproof.model.options import Options
 from planproof.views.plan import describe_plan, plan_document
 from planproof.workspace.repository import Repository
 
@@ -22,7 +23,7 @@ def command(plan: str | None, as_json: bool, memory_dir: str | None) -> None:
     cwd = Path.cwd()
     repository = Repository.around(cwd)
     root = repository.root if repository else cwd
-    found = chosen_plan(root, plan, memory_dir, verb="show", as_json=as_json)
+    (found,) = chosen_plans(root, plan, Options(memory_dir=memory_dir), verb="show", as_json=as_json)
     if as_json:
         print_json(plan_document(found))
     else:
