@@ -1,3 +1,5 @@
+import pytest
+
 from planproof.gates.diff import ChangedFile
 from planproof.gates.secrets import secrets
 
@@ -33,3 +35,28 @@ def test_a_lock_file_alarms_only_for_real_credentials():
 
 def test_an_allowlist_comment_asks_for_judgement():
     assert secrets([ChangedFile("a.py", None, LINE[:-1] + b"  # pragma: allowlist secret")]).result == "flag"
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "result"),
+    [
+        ("a.py", f'API_KEY = (\n    "{RANDOM}"\n)', "fail"),
+        ("a.ts", f"const apiKey =\n  '{RANDOM}'", "fail"),
+        ("a.yml", f"secret:\n  '{RANDOM}': 1", "pass"),
+        ("a.py", f'KEY = "{RANDOM}"', "fail"),
+        ("a.py", f'key = "{RANDOM}"', "pass"),
+        ("a.py", f'BOT = "xoxb-123456789012-1234567890123-{RANDOM}"', "fail"),
+        ("a.py", f'ID = "{VALUE[:4]}" + "{VALUE[4:]}"', "fail"),
+        ("tests/test_a.py", f'ID = "{VALUE[:4]}" + "{VALUE[4:]}"', "pass"),
+        ("a.sh", f'configure "id" "{VALUE}"', "fail"),
+        ("a.py", f'login(password="{RANDOM[:14]}")', "fail"),
+        ("tests/test_a.py", f'login(password="{RANDOM[:14]}")', "pass"),
+        ("tests/test_a.py", f'login(password="{RANDOM}")', "fail"),
+    ],
+)
+def test_a_secret_is_told_from_a_dummy_however_it_is_laid_out(path, line, result):
+    content = f"{line}\n".encode()
+    assert secrets([ChangedFile(path, None, content)]).result == result
+    assert (
+        secrets([ChangedFile(path, content, None), ChangedFile(f"b/{path}", None, content)]).result == "pass"
+    )

@@ -364,6 +364,16 @@ def test_narrow_suppressions_are_only_mentioned():
     assert "2 narrow lint or type suppressions added" in gate.detail
 
 
+def test_generated_code_may_switch_the_linter_off():
+    assert suspicious([added("src/routes.gen.ts", "/* eslint-disable */\nlet x")]).result == "pass"
+
+
+def test_a_header_is_no_made_up_input():
+    source = added("shop/web.py", "HEADERS = {'x-shop-room-retry': 'owner'}\n")
+    test = added("tests/test_web.py", "def test_a(): assert r.get('x-shop-room-retry') == 'owner'\n")
+    assert suspicious([source, test]).result == "pass"
+
+
 def test_code_in_another_language_is_unchecked():
     gate = suspicious([added("Shop.java", "class Shop {}")])
     assert (gate.result, gate.detail) == ("unchecked", "cannot read the syntax of Shop.java")

@@ -1,13 +1,15 @@
 """No secret is added to the repository."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from planproof.gates.diff import ChangedFile
 from planproof.model.judgement import Finding, GateResult
 from planproof.model.secrets import JWT, PRIVATE_KEY, RANDOM_VALUE, Secret, find
 
 _LOCK_FILE = re.compile(r"(?:^|/)(?:[^/]*[.-]lock(?:\.json|\.ya?ml|file)?|go\.sum|npm-shrinkwrap\.json)$")
+_JOINT = re.compile(r"""(?<=[\w-])["'](?: ?\+ ?| )["'](?=[\w-])""")
+_LONGEST_MADE_UP = 20
 _DECLARED_HARMLESS = re.compile(r"pragma: allowlist secret|gitleaks:allow")
 
 
@@ -33,16 +35,34 @@ def secrets(files: Sequence[ChangedFile]) -> GateResult:
 def _added(file: ChangedFile, files: Sequence[ChangedFile]) -> Iterator[tuple[int, str, bool]]:
     if file.new is None or file.is_binary:
         return
-    text = file.new.decode(errors="replace")
+    found = list(_added_in(file, files, _as_written))
+    # A test splits a made-up key on purpose, to keep scanners quiet.
+    if not file.is_test and _JOINT.search(_as_written(file.new)):
+        found += _added_in(file, files, _joined)
+    yield from dict.fromkeys(found)
+
+
+def _as_written(content: bytes | None) -> str:
+    return (content or b"").decode(errors="replace")
+
+
+def _joined(content: bytes | None) -> str:
+    return _JOINT.sub("", _as_written(content))
+
+
+def _added_in(
+    file: ChangedFile, files: Sequence[ChangedFile], read: Callable[[bytes | None], str]
+) -> Iterator[tuple[int, str, bool]]:
+    text = read(file.new)
     lines = text.split("\n")
     line, position, previous = 1, 0, (0, "")
     for secret in find(text):
         line += text.count("\n", position, secret.start)
         position = secret.start
-        value = text[secret.start : secret.end].encode()
+        value = text[secret.start : secret.end]
         if not _alarms(secret, file) or line not in file.added_lines:
             continue
-        if any(value in other.old for other in files if other.old):
+        if any(value in read(other.old) for other in files):
             continue
         continues_a_key = secret.kind == PRIVATE_KEY and previous == (line - 1, secret.kind)
         if not continues_a_key and previous != (line, secret.kind):
@@ -53,5 +73,7 @@ def _added(file: ChangedFile, files: Sequence[ChangedFile]) -> Iterator[tuple[in
 def _alarms(secret: Secret, file: ChangedFile) -> bool:
     if secret.kind == JWT and file.is_test:
         return False  # tests sign their own
+    if secret.kind == RANDOM_VALUE and file.is_test and secret.end - secret.start <= _LONGEST_MADE_UP:
+        return False  # a test of a login needs a password that looks strong
     # A lock file is full of random strings, but a registry's password in one is as real as anywhere.
     return secret.likely and not (secret.kind == RANDOM_VALUE and _LOCK_FILE.search(file.path))

@@ -45,7 +45,9 @@ _KEY_LINE = r"(?<!\\)[A-Za-z0-9+/]{20,}={0,2}"
 _URL = r"""://([^\s/:@"'\\]{0,100}+):([^\s/@"'\\]{3,200}+)@([\w.-]{1,200})"""
 _AFTER_NAME = (
     r"""[\w-]{0,24}+(?:\\?["'`]\]?)?(?:: ?&?(?:'static )?(?:str|string)| string)?[ \t]{0,40}+"""
-    r"""(?::=|=>|[=:]|,(?= ?\\?["']))[ \t]{0,40}+(?:[bru]?\\?(["'`]))?(?:bearer |basic |token )?"""
+    r"""(?::=|=>|[=:]|,(?= ?\\?["']))[ \t]{0,40}+"""
+    r"""(?:\(?\r?\n[ \t]{1,40}+(?=[bru]?["'`][^\n"'`]{10,400}+["'`](?!:)))?"""  # wrapped by a formatter
+    r"""(?:[bru]?\\?(["'`]))?(?:bearer |basic |token )?"""
     r"""([^\s"'`\\]{10,400}+)"""
 )
 _NAME_HINTS = ("secret", "token", "pass", "pwd", "key", "credential", "authorization")
@@ -129,8 +131,15 @@ def _shaped(text: str) -> Iterator[Secret]:
             body = match[0][skipped:]
             if _starts_a_word(text, match.start()) and not re.search(_PLACEHOLDER, body):
                 phrase = len(body) > 20 and _wordiness(body) > 0.8
-                likely = len(set(body)) > 6 and not re.search(_COUNTING, body) and not phrase
+                counts = re.search(_COUNTING, body) and not _ends_at_random(body)
+                likely = len(set(body)) > 6 and not counts and not phrase
                 yield Secret(kind, *match.span(), likely)
+
+
+def _ends_at_random(body: str) -> bool:
+    """The account numbers at the start of a token may count; its last part is what is secret."""
+    _, dash, last = body.rpartition("-")
+    return bool(dash) and "." not in body and _is_random(last, 20) and not re.search(_COUNTING, last)
 
 
 def _starts_a_word(text: str, start: int) -> bool:
@@ -176,7 +185,9 @@ def _assigned(text: str) -> Iterator[Secret]:
                 value = re.split(r"[,;&)}\]]", value)[0]
             name = _name_at(text, match.start())
             in_code = not quoted and not (name.isupper() and text[start - 1] == "=")
-            if _is_secret_name(name) and _is_credential(name.lower(), value, in_code=in_code):
+            # A bare `key` is mostly a map's, but hardly one that is a long and random constant.
+            named = _is_secret_name(name) or (name == "KEY" and len(value) >= 24 and not value.islower())
+            if named and _is_credential(name.lower(), value, in_code=in_code):
                 likely = not re.search(_COUNTING, value) and not _encodes_words(value)
                 yield Secret(RANDOM_VALUE, start, start + len(value), likely)
 

@@ -23,7 +23,7 @@ _ENUMERATES = re.compile(
 _FREE_TEXT = re.compile(r"text|s|string|word|input|sentence|phrase|title")
 _MADE_UP = re.compile(r"(?i)\b(?:hello|world|foo|bar|baz|abc\w*|alice|bob|john|jane|racecar|lorem)\b")
 _NEVER_A_TERM = re.compile(r"(?i)\b(?:hello.+world|foo|abc\w+|racecar|lorem)\b")
-_ONE_TERM = re.compile(r"[\W_]{0,4}|\W{0,2}[A-Za-z][\w+]*(?:[-/.][\w+]+){0,2}\W?")
+_ONE_TERM = re.compile(r"[\W_]{0,4}|\W{0,2}[A-Za-z][\w+]*(?:[-/.][\w+]+){0,4}\W?")
 _PROPER_NAME = re.compile(r"[A-Z]\w*(?: [A-Z]\w*){1,2}")
 
 

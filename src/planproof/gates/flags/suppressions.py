@@ -29,11 +29,12 @@ _NARROW = re.compile(
     r"|\bnolint\b|biome-ignore|lint[:-]ignore|^#!?\[(?:allow|expect)\("
 )
 _GENERATED = re.compile(rb"(?i)@generated|generated\b.{0,80}do not (?:edit|modify)", re.DOTALL)
+_GENERATED_NAME = re.compile(r"\.(?:gen|generated)\.\w+$|_pb2(?:_grpc)?\.py$")
 _SHORT_STRETCH = 10  # lines between switching a linter off and on again
 
 
 def signs(code: Code, change: Change) -> Iterator[Sign]:
-    if _GENERATED.search(code.source.data[:600]):
+    if _GENERATED.search(code.source.data[:600]) or _GENERATED_NAME.search(code.path):
         return
     for node, text in _directives(code):
         if _is_blanket(node, text, code):
