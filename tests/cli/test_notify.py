@@ -80,4 +80,4 @@ def test_apprise_reaches_each_url_and_a_failure_does_not_show_it(inbox, capsys):
 def test_without_the_extra_the_warning_names_it(capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "apprise", None)
     notify(Config(notify_urls=("unused",)), run_of(landed()))
-    assert "planproof[notify]" in capsys.readouterr().err
+    assert ".[notify]" in capsys.readouterr().err

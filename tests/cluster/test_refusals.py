@@ -92,7 +92,7 @@ def test_without_the_extra_only_a_cluster_is_refused(shop):
         command = [sys.executable, "-c", program, "run", "plan.md", *UNATTENDED, *flags]
         return subprocess.run(command, cwd=shop.repo, capture_output=True, text=True)
 
-    assert "planproof[cluster]" in run("--cluster", "localhost:1", "--remote", "origin").stderr
+    assert ".[cluster]" in run("--cluster", "localhost:1", "--remote", "origin").stderr
     assert run().returncode == 0
 
 

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from planproof.agents.table import AGENTS
 from planproof.model.config import AgentChoice, Config
-from planproof.model.errors import PlanproofError
+from planproof.model.errors import PlanproofError, install_extra
 from planproof.workspace import sandbox
 
 # Lower case, since macOS opens `claude.md` for `CLAUDE.md`. Agents also load these from subfolders.
@@ -44,7 +44,7 @@ def choose_agent(name: str | None, command: str | None, model: str | None) -> Ag
     if name == "acp" and not importlib.util.find_spec("acp"):
         raise PlanproofError(
             "The Agent Client Protocol is an extra that is not installed.",
-            "Install Planproof again as `planproof[acp]`.",
+            install_extra("acp"),
         )
     return AgentChoice(name, command, model)
 

@@ -10,7 +10,7 @@ from planproof.api.places import Places
 from planproof.engine.lifecycle import agenda
 from planproof.engine.state import State
 from planproof.model.config import Config
-from planproof.model.errors import PlanproofError
+from planproof.model.errors import PlanproofError, install_extra
 from planproof.steps.performer import Performer
 from planproof.workspace.files import take_lock
 from planproof.workspace.preflight import preflight
@@ -21,7 +21,7 @@ def require_extra() -> None:
     if not importlib.util.find_spec("temporalio"):
         raise PlanproofError(
             "Workers need Temporal's SDK, an extra that is not installed.",
-            "Install Planproof again as `planproof[cluster]`.",
+            install_extra("cluster"),
         )
 
 

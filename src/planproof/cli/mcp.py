@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from planproof.cli.flags import options_from, rule_options
-from planproof.model.errors import PlanproofError
+from planproof.model.errors import PlanproofError, install_extra
 from planproof.workspace.repository import Repository
 
 
@@ -25,7 +25,7 @@ def command(yes: bool, **flags: Any) -> None:
     if not find_spec("mcp"):
         raise PlanproofError(
             "The MCP server is an extra that is not installed.",
-            "Install Planproof again as `planproof[mcp]`.",
+            install_extra("mcp"),
         )
     from planproof.mcp.server import make_server
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from planproof.cli.output import tell
 from planproof.model.config import Config
+from planproof.model.errors import install_extra
 from planproof.model.observer import Observer
 from planproof.model.result import RunResult
 from planproof.views import words
@@ -98,7 +99,7 @@ def _by_apprise(urls: tuple[str, ...], result: RunResult) -> str | None:
     try:
         from apprise import Apprise, NotifyFormat
     except ImportError:
-        return "notify_urls needs the `notify` extra: install 'planproof[notify]'."
+        return f"notify_urls needs the `notify` extra. {install_extra('notify')}"
     title, body, failures = _facts(result)["PLANPROOF_MESSAGE"], summary(result), []
     for number, url in enumerate(urls, 1):
         service = Apprise()

@@ -7,7 +7,7 @@ import click
 from planproof.api.runs import Run
 from planproof.cli.flags import plan_option
 from planproof.cli.output import say, tell
-from planproof.model.errors import PlanproofError
+from planproof.model.errors import PlanproofError, install_extra
 
 
 @click.command()
@@ -29,7 +29,7 @@ def command(port: int, plan: str | None) -> None:
     if not (find_spec("starlette") and find_spec("uvicorn")):
         raise PlanproofError(
             "`planproof serve` needs the `web` extra.",
-            "Install 'planproof[web]', or write the page once with `planproof report --html report.html`.",
+            f"{install_extra('web')} Or write the page once, with `planproof report --html report.html`.",
         )
     from planproof.web.server import Server
 

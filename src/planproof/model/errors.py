@@ -21,6 +21,11 @@ class StepLostError(Exception):
     """Whoever was performing a step has gone away. It is performed again, at no cost in attempts."""
 
 
+def install_extra(name: str) -> str:
+    """The mend for a missing extra. By path, as a registry's package of our name may be a stranger's."""
+    return f"In Planproof's own clone, install it again with that extra: `uv tool install '.[{name}]'`."
+
+
 def located(path: str, line: int | None, text: str) -> str:
     """Prefix a message with its place, as compilers do."""
     return f"{path}:{line}: {text}" if line else f"{path}: {text}"

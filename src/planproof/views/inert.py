@@ -35,6 +35,7 @@ def _piece(match: re.Match[str]) -> str:
     if word == "|":
         return "&#124;"
     if _ACTIVE.search(word):
-        return code(word, len(word))
+        bare = word.rstrip(",;")
+        return code(bare, len(bare)) + word[len(bare) :]
     word = _MARKUP.sub(r"\\\g<0>", word)
     return _STARTS_A_BLOCK.sub(r"\1\\\2", word) if match.start() == 0 else word
