@@ -38,7 +38,7 @@ def test_an_agent_that_is_not_there_is_refused_with_the_mend(name, command, mend
 def test_acp_without_its_extra_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "acp", None)
 
-    with pytest.raises(PlanproofError, match=r"planproof\[acp\]"):
+    with pytest.raises(PlanproofError, match=r"\.\[acp\]"):
         choose_agent("acp", "./mine", None)
 
 

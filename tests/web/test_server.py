@@ -82,5 +82,5 @@ def test_an_approval_holds_only_for_what_the_page_showed(shop):
 
 def test_without_the_extra_the_error_names_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
-    with pytest.raises(PlanproofError, match=r"planproof\[web\]"):
+    with pytest.raises(PlanproofError, match=r"\.\[web\]"):
         serve.command.main([], standalone_mode=False)
