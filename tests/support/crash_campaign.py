@@ -124,7 +124,7 @@ class Campaign:
     def _out_of_room(self, code):
         told = code == 2 and re.search("(?i)space|has room", self.output)
         assert told or code == self.scenario.exit_code, self.output
-        assert not self._survivors()
+        assert not (left := self._survivors()), left
         self.resume(paid=self._paid())
 
     def _worktrees(self, point, target="planproof/*/*-?"):
@@ -150,12 +150,12 @@ class Campaign:
 
     def check(self, *, paid, whole=True):
         """No call in `paid` was made twice. If `whole`, all that any call wrote has landed."""
-        assert not self._survivors()
+        assert not (left := self._survivors()), left
         shop, landed, calls = self.shop, self._landed(), Counter(self._lines("calls"))
         assert sorted(task for task, _ in landed) == list(self.scenario.tasks), landed
         assert set(calls) == self._calls and all(calls[call] == 1 for call in paid), (calls, paid)
         files = set(shop.git("ls-tree", "-r", "--name-only", self.scenario.branch).splitlines())
-        assert "notes/broken" not in files and {"shop/cart.py", "README.md"} <= files, files
+        assert not {"notes/broken", "by-set-up"} & files and {"shop/cart.py", "README.md"} <= files, files
         assert not whole or set(self._lines("written")) <= files, "work was lost"
         if whole:
             self.scenario.recorded(shop, [commit for _, commit in landed])

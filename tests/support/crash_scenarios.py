@@ -53,7 +53,8 @@ def _committed(*ids, **files):
 
 
 def _hooked(shop):
-    shop.commit(_plan("T1"))
+    config = SUITE.replace("setup = []", 'setup = ["echo made > by-set-up; echo halfway"]')
+    shop.commit(_plan("T1") | {"planproof.toml": config})
     shop.write({".git/hooks/pre-commit": FORMATTER})
     (shop.repo / ".git/hooks/pre-commit").chmod(0o755)
 

@@ -5,7 +5,7 @@ environment. The first survives `env -i`, and the second survives `setsid`.
 """
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic, sleep
@@ -35,9 +35,20 @@ def census() -> Census:
         return {(entry.name, entry.inode()) for entry in entries}
 
 
+def _suspects(older: Census | None) -> Iterator[int]:
+    """Lists again, since one that ended before it was looked at may have forked after it was listed."""
+    seen: set[int] = set()
+    for _ in range(4):
+        listed = (int(name) for name, _ in census() - older if name.isdigit()) if older else psutil.pids()
+        if not (new := set(listed) - seen):
+            return
+        seen |= new
+        yield from new
+
+
 def _find(marker: bytes, sessions: Collection[int], older: Census | None = None) -> set[psutil.Process]:
     found = set()
-    for pid in [int(name) for name, _ in census() - older if name.isdigit()] if older else psutil.pids():
+    for pid in _suspects(older):
         with suppress(OSError, psutil.Error):
             if pid != os.getpid() and (os.getsid(pid) in sessions or marker in _environment_of(pid)):
                 process = psutil.Process(pid)
