@@ -19,6 +19,11 @@ def command(plan: str | None, as_json: bool, memory_dir: str | None) -> None:
     """Show what was understood of a plan. Runs and changes nothing.
 
     PLAN is a file, a plans folder or a plan's number. Without it, the plan is looked for.
+
+    \b
+    Examples:
+      planproof show plan.md
+      planproof show 003 --json
     """
     cwd = Path.cwd()
     repository = Repository.around(cwd)
