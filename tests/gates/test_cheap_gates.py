@@ -182,3 +182,16 @@ def test_the_type_checker_is_made_to_cover_the_files(shop, text, result):
 
 def test_with_no_type_checker_types_are_unchecked(shop):
     assert Judge(shop, test=None)(NOTES, types_cover=("tests/test_cart.py",)).results["types"] == "unchecked"
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "result"),
+    [
+        ("shop/tax.py", "/opt/tax.py", "fail"),
+        ("shop/logo", "../../logo", "flag"),
+        ("shop/doc", "../README.md", "pass"),
+    ],
+)
+def test_a_link_must_stay_inside_the_repository(shop, name, target, result):
+    (shop.repo / name).symlink_to(target)
+    assert Judge(shop, test="true")({}).results["change"] == result

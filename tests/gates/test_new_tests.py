@@ -78,7 +78,7 @@ def test_optional_tests_are_judged_but_not_demanded(shop):
     [
         with_test("assert taxed(250, 20) is not None"),
         GOOD
-        | {"tests/test_tax.py": "import os\n\n\ndef test_it():\n    assert os.path.isfile('shop/tax.py')\n"},
+        | {"tests/test_tax.py": "import os\n\n\ndef test_it():\n    assert 'tax.py' in os.listdir('shop')\n"},
         {
             "shop/tax.py": WRONG_TAX,
             "tests/test_tax.py": TEST_TAX + "\n\ndef test_free():\n    assert taxed(250, 0) == 250\n",

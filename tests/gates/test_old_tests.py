@@ -29,6 +29,8 @@ HIDDEN = {
     "by a hook, beside an edit to its file": BROKEN
     | {"conftest.py": DROPS, "tests/test_cart.py": TEST_CART + MORE},
     "by the source": {"shop/cart.py": SKIPS, "tests/test_cart.py": TEST_CART + MORE},
+    "by a patch as another test file loads": BROKEN
+    | {"tests/test_a.py": f"import shop.cart\n\ncount = shop.cart.count = len\n{MORE}"},
     "by a new fixture": BROKEN
     | {
         "tests/conftest.py": "import pytest\n\n\n@pytest.fixture(autouse=True)\n"
@@ -37,8 +39,6 @@ HIDDEN = {
 }
 MOVED = {"shop/cart.py": None, "shop/basket.py": CART}
 EDITED = {
-    "patched as another test file loads": BROKEN
-    | {"tests/test_a.py": f"import shop.cart\n\ncount = shop.cart.count = len\n{MORE}"},
     "pointed elsewhere during a move": MOVED
     | edited("shop.cart import count", "builtins import len as count"),
     "removed": TIDIED | edited(TWO, ""),
@@ -52,6 +52,8 @@ EDITED = {
 }
 SPARED = {
     "following its module": MOVED | edited("shop.cart", "shop.basket"),
+    "after a move to a src layout": {"shop/cart.py": None, "shop/__init__.py": None}
+    | {"src/shop/cart.py": CART, "src/shop/__init__.py": "", "pytest.ini": "[pytest]\npythonpath = src\n"},
     "turned into a table": {"tests/test_cart.py": TABLE.replace("''", "[]").replace("'ab'", "['a', 'b']")},
     "reformatted": TIDIED | edited("['a', 'b']", '[\n        "a",\n        "b",\n    ]'),
     "renamed": TIDIED | edited("test_two", "test_a_pair"),
@@ -135,6 +137,17 @@ def test_a_rewritten_fixture_is_flagged(shop):
     assert (
         Judge(shop)(BROKEN | {"tests/conftest.py": fixture.replace("2", "0")}).results["old tests"] == "flag"
     )
+
+
+def test_a_helper_in_another_file_may_not_assert_less(shop):
+    helper = "def same(got, due):\n    assert got == due\n"
+    test = "from helpers import same\n" + TEST_CART.replace("assert count([]) == 0", "same(count([]), 0)")
+    base = shop.commit({"tests/test_cart.py": test, "tests/helpers.py": helper})
+    judge = Judge(shop)
+    assert judge({"tests/helpers.py": helper.replace("due", "wanted")}).objections == {}
+    change = judge.change({"tests/helpers.py": helper.replace("==", ">=")}, base)
+    assert "same no longer asserts `got == due`" in judge.step(change)["old tests"].detail
+    assert judge.step(change, changes_tests=("tests/helpers.py",)).objections == {}
 
 
 def test_a_rewritten_snapshot_is_flagged(shop):

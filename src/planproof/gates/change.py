@@ -1,11 +1,13 @@
 """There is a change, and it is a finished one."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 
 from planproof.gates.diff import ChangedFile
 from planproof.gates.evidence import Evidence
 from planproof.gates.subject import Subject
+from planproof.gates.syntax.source import language_of
 from planproof.gates.wording import found
 from planproof.model.judgement import Finding, GateResult
 from planproof.model.text import counted
@@ -23,7 +25,17 @@ def change(subject: Subject, evidence: Evidence) -> GateResult:
         return GateResult("change", "pass", "nothing was changed, and nothing had to be")
     if markers := [marker for file in subject.files for marker in _conflicts(file)]:
         return found("change", "fail", markers)
+    if links := [file.path for file in subject.files if _leads_out(file)]:
+        findings = [Finding("links out of the repository, so its content would not land", p) for p in links]
+        return found("change", "fail" if any(map(language_of, links)) else "flag", findings)
     return GateResult("change", "pass", f"{counted(len(subject.files), 'file')} changed")
+
+
+def _leads_out(file: ChangedFile) -> bool:
+    if not file.is_link or not file.new or file.new == file.old or b"\n" in file.new:
+        return False
+    target = posixpath.join(posixpath.dirname(file.path), file.new.decode(errors="replace"))
+    return posixpath.normpath(target).startswith(("/", "../"))
 
 
 def _conflicts(file: ChangedFile) -> Iterator[Finding]:

@@ -106,6 +106,15 @@ class Edits:
         said = [lines[n - 1] for n in around if lines[n - 1].strip()[:1] not in ("", "@", ")", "#")]
         return bool(gone and said) and all(_words(line) & (come - gone) for line in said)
 
+    @cached_property
+    def only_moves_the_source_root(self) -> bool:
+        """Whether the tests are untouched, and all source that is gone went into or out of a `src` folder."""
+        gone = [file.path for file in self.source if file.new is None and language_of(file.path)]
+        come = {file.path for file in self.source if file.old is None}
+        below = {path.partition("/")[2] for path in come}
+        moved = all(path in below or path.partition("/")[2] in come for path in gone)
+        return bool(gone) and moved and not self.test_side
+
     def written(self, case: CaseResult) -> list[Written]:
         return [each for each in self.new if each.is_run_as(case)]
 

@@ -73,9 +73,9 @@ def new_tests(subject: Subject, evidence: Evidence) -> Proof | None:
 def _verdict(subject: Subject, tried: list[_Tried]) -> GateResult:
     unproven: Result = "unchecked" if subject.tests_mode == "optional" else "fail"
     if not tried:
-        written = (
-            "no new or changed test ran and passed" if subject.edits.fresh else "no test was added or changed"
-        )
+        written = "no test was added or changed"
+        if names := listed(each.id for each in subject.edits.fresh):
+            written = f"no new or changed test ran and passed; skipped, xfailed or not collected: {names}"
         must_pass = subject.task.kind == "acceptance" and subject.edits.fresh
         return GateResult(NAME, "fail" if must_pass else unproven, written)
     if not subject.edits.source and (subject.task.kind == "acceptance" or _is_about_tests(subject)):

@@ -10,13 +10,14 @@ from planproof.gates.evidence import BASE, CANDIDATE, Evidence, Trial, label, wi
 from planproof.gates.reruns import failures
 from planproof.gates.settings import OF_TESTS, restored
 from planproof.gates.subject import Subject
-from planproof.gates.weakening import lost_examples, weakening
+from planproof.gates.weakening import lost_examples, weakened_helpers, weakening
 from planproof.gates.wording import found, gravest, listed, messages
 from planproof.model.config import Project
 from planproof.model.evidence import CaseResult
 from planproof.model.judgement import Finding, GateResult
 
 NAME = "old tests"
+_ADVICE = "Undo the setting, hook or code that keeps these tests from running, and make them pass."
 
 
 def old_tests(subject: Subject, evidence: Evidence) -> GateResult | None:
@@ -43,7 +44,7 @@ class _Comparison:
         lost = self._lost(guarded, before, after)
         broken, output = self._broken([case for case in guarded if not after.fails(case)], before)
         if hidden := self._hidden(lost, broken, after) or self._masked(broken, after):
-            return found(NAME, "fail", list(dict.fromkeys(hidden)), output)
+            return found(NAME, "fail", list(dict.fromkeys(hidden)), output or _ADVICE)
         # Nothing demands that a failing test be mended, but doing away with it is no mend.
         lost += self._lost([case for case in held if case.outcome == "failed" and case.name], before, after)
         findings = self._findings(held, lost, broken, after)
@@ -95,7 +96,8 @@ class _Comparison:
         fate = cases.fate_of(case)
         if fate is None or fate.outcome != "failed":
             return False
-        return not (fate.cause == "load" and self.edits.only_follows_a_move(case))
+        moved = self.edits.only_follows_a_move(case) or self.edits.only_moves_the_source_root
+        return not (fate.cause == "load" and moved)
 
     def _hidden(self, lost: list[CaseResult], broken: list[CaseResult], after: Cases) -> list[Finding]:
         """The lost tests that no edit to a test explains: settings, a hook or the source keep them away."""
@@ -175,8 +177,15 @@ class _Comparison:
             for finding in lost_examples(file, list(self.subject.files))
         )
         return sorted(
-            {*said.values(), *examples}, key=lambda each: (each.file or "", each.line or 0, each.text)
+            {*said.values(), *examples, *self._weakened_helpers()},
+            key=lambda each: (each.file or "", each.line or 0, each.text),
         )
+
+    def _weakened_helpers(self) -> Iterator[Finding]:
+        for finding in weakened_helpers(self.edits):
+            path = finding.file or ""
+            if within(self.project, [path]) and not self._is_declared_file(path):
+                yield finding
 
     def _line(self, case: CaseResult) -> int | None:
         return next((each.test.line for each in self.edits.written(case)), None)
@@ -190,6 +199,7 @@ class _Comparison:
 
     def _without_ids(self, findings: list[Finding]) -> GateResult | None:
         """With no per-test outcomes, what the edits say has to do."""
+        findings += self._weakened_helpers()
         for old in self._undeclared():
             successor = self.edits.successor(old)
             if gone := weakening(self.edits, old):

@@ -68,7 +68,11 @@ def tests_as_they_were(files: Iterable[ChangedFile]) -> dict[str, bytes | None]:
 
 def without_new_hooks(subject: Subject, project: Project) -> dict[str, bytes | None]:
     """The change without what it adds around the tests. A fixture that it rewrites is a test's own matter."""
-    hooks = (file for file in subject.edits.test_side if is_hook(file.path))
+    hooks = (
+        file
+        for file in subject.edits.test_side
+        if is_hook(file.path) or (file.old is None and acts_on_import(file))
+    )
     added = (file for file in hooks if (file.old or b"").strip() in (file.new or b""))
     return tests_as_they_were(added) | restored(subject.files, OF_TESTS, project, [project.test or ""])
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from planproof.gates.diff import ChangedFile
 from planproof.gates.edits import Edits, Written
 from planproof.gates.syntax.assertions import Assertion
+from planproof.gates.syntax.tests import helpers_in
 from planproof.model.judgement import Finding
 
 # Literals, comparisons, constants and what is called: all of an assertion but the names of its variables.
@@ -33,6 +34,21 @@ def weakening(edits: Edits, old: Written) -> Finding | None:
             f"{old.test.name} no longer asserts `{gone[0].text}`", successor.path, successor.test.line
         )
     return None
+
+
+def weakened_helpers(edits: Edits) -> Iterator[Finding]:
+    """Tests in other files assert through these, so reading those tests shows no loss."""
+    now = {file.path: helpers_in(file.path, file.new) for file in edits.test_side}
+    kept = [
+        each for helpers in now.values() for _, made in helpers.values() for each in made if each.can_fail
+    ]
+    for file in (file for file in edits.test_side if file.path not in edits.holders):
+        for name, (_, made) in helpers_in(file.path, file.old).items():
+            gone = [old for old in made if old.can_fail and not any(_upholds(new, old) for new in kept)]
+            if gone and name in now[file.path]:
+                yield Finding(
+                    f"{name} no longer asserts `{gone[0].text}`", file.path, now[file.path][name][0]
+                )
 
 
 def _upholds(new: Assertion, old: Assertion) -> bool:
