@@ -117,6 +117,13 @@ def test_a_revision_elsewhere_gets_the_work_and_the_whole_brief(hand, shop):
     assert shop.git("ls-tree", "--name-only", "refs/planproof/attempts/second:notes") == "one.txt\ntwo.txt"
 
 
+def test_a_turn_whose_worktree_is_deleted_is_taken_again(hand, shop):
+    once = f'test -e {shop.root}/deleted || {{ touch {shop.root}/deleted; rm -rf "$PWD"; }}'
+    shop.script({"T1:implement": [note("one") | {"sh": once}]})
+    assert hand.give(hand.clone("east"), hand.turn).outcome.work
+    assert len(shop.calls()) == 2
+
+
 def test_a_conversation_goes_on_only_where_it_began(hand, monkeypatch):
     heard = []
 

@@ -28,6 +28,7 @@ from planproof.workspace.pool import Pool
 from planproof.workspace.processes import Processes
 from planproof.workspace.repository import Repository
 from planproof.workspace.workspace import Workspace
+from planproof.workspace.worktree import WorktreeLostError
 
 LOG_CHARACTERS = 200_000
 
@@ -91,11 +92,10 @@ class Clone:
             remote.obtain(commits_of(step), processes)
             workspace = self._workspace(rules, processes)
             desk.release(workspace.pool, processes.owner, order.units)
+            performer = LocalPerformer(rules, workspace, self._folder / order.run)
             notebook.activity("working")
             try:
-                outcome = LocalPerformer(rules, workspace, self._folder / order.run).perform(
-                    step, notebook, processes
-                )
+                outcome = _despite_a_lost_worktree(lambda: performer.perform(step, notebook, processes))
             except CancelledError:
                 with suppress(PlanproofError):  # it is saved in this clone in any case
                     remote.hand_in(step.id, processes.scope())
@@ -178,3 +178,10 @@ class Clone:
         stamp, _, place = step.conversation.place.partition(":")
         own = replace(step.conversation, place=place) if stamp == self._stamp else None
         return replace(step, conversation=own)
+
+
+def _despite_a_lost_worktree(perform: Callable[[], steps.Outcome]) -> steps.Outcome:
+    """A cache that was cleared under a step costs the run nothing, as on the coordinator."""
+    with suppress(WorktreeLostError):
+        return perform()
+    return perform()
