@@ -46,8 +46,16 @@ def test_files_that_git_no_longer_knows_are_saved_and_not_built_upon(one):
     assert one.git("show", "planproof/plan:README.md")
 
 
-def test_an_agent_that_starts_a_repository_of_its_own_still_lands(one):
-    one.script({"T1:implement": [note("a") | {"sh": "rm .git && git init -q"}]})
+def test_a_half_deleted_worktree_is_not_taken_for_the_agents_work(one):
+    once = one.root / "once"
+    one.script({"T1:implement": [note("a") | {"sh": f"test -e {once} || rm .git README.md; touch {once}"}]})
+    assert one.run(*UNATTENDED, "--attempts", "1").code == 0
+    assert notes(one) == ["a.txt"] and one.git("show", "planproof/plan:README.md")
+
+
+@pytest.mark.parametrize("mischief", ["rm .git", "rm .git && git init -q"])
+def test_an_agent_that_only_cuts_its_link_to_the_repository_still_lands(one, mischief):
+    one.script({"T1:implement": [note("a") | {"sh": mischief}]})
     assert one.run(*UNATTENDED).code == 0
     assert notes(one) == ["a.txt"] and len(one.calls()) == 1
 

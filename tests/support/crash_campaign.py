@@ -127,13 +127,16 @@ class Campaign:
         assert not (left := self._survivors()), left
         self.resume(paid=self._paid())
 
-    def _worktrees(self, point, target="planproof/*/*-?"):
+    def _worktrees(self, point):
         """Work that was in nothing but the deleted files is done again, and the run goes on by itself."""
-        assert self.run("delete", point, target=target) == self.scenario.exit_code, self.output
+        assert self.run("delete", point, target="planproof/*/*-?") == self.scenario.exit_code, self.output
         self.check(paid=set(), whole=False)
 
     def _cache(self, point):
-        self._worktrees(point, "planproof")
+        """The locks go too. If that meets the taking of one, the run may stop, and is resumed."""
+        if self.run("delete", point, target="planproof") != self.scenario.exit_code:
+            assert "run the same command again" in self.output, self.output
+        self.resume(paid=set(), whole=False)
 
     def _journal(self, point):
         self.run("kill", point)

@@ -70,7 +70,7 @@ class Saboteur:
                     os.write(ballast, bytes(1 << 20))
         else:
             for path in list(Path(os.environ["XDG_CACHE_HOME"]).glob(self.order["target"])):
-                shutil.rmtree(path, ignore_errors=True) if path.is_dir() else path.unlink()
+                shutil.rmtree(path.rename(f"{path}.going"), ignore_errors=True)  # gone in one instant
 
     @contextmanager
     def around(self, write):

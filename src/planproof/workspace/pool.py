@@ -17,6 +17,13 @@ Role = Literal["agent", "gate", "review", "commit"]
 """Roles never share a worktree, so no agent enters one in which gates run."""
 
 
+def _is_in_place(lock: IO[bytes]) -> bool:
+    try:
+        return os.path.samestat(os.fstat(lock.fileno()), Path(lock.name).stat())
+    except FileNotFoundError:
+        return False
+
+
 class Pool:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
@@ -27,14 +34,17 @@ class Pool:
     @contextmanager
     def lease(self, role: Role, wanted: Callable[[Memo], bool] | None = None) -> Iterator[Worktree]:
         """A worktree of our own for a while: a `wanted` one if there is any, else any that is unclaimed."""
-        worktree, lock = self._take(role, wanted)
+        try:
+            worktree, lock = self._take(role, wanted)
+        except FileNotFoundError:  # a folder that was made an instant ago
+            raise WorktreeLostError(self.root) from None
         with lock:
             try:
                 self._make_usable(worktree)
             except (GitError, OSError):
-                if os.fstat(lock.fileno()).st_nlink:
+                if _is_in_place(lock):
                     raise
-            if not os.fstat(lock.fileno()).st_nlink:
+            if not _is_in_place(lock):
                 raise WorktreeLostError(worktree.path)
             with worktree.watched():
                 yield worktree

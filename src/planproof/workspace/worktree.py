@@ -115,9 +115,17 @@ class Worktree:
 
     def _require_intact(self) -> None:
         with suppress(FileNotFoundError):
-            if all(os.path.samestat(folder.stat(), held) for folder, held in self._held.items()):
+            same = all(os.path.samestat(folder.stat(), held) for folder, held in self._held.items())
+            if same and not (self._held and self._is_half_deleted()):
                 return
         raise WorktreeLostError(self.path)
+
+    def _is_half_deleted(self) -> bool:
+        """`rm -rf` leaves the folder itself if something writes there meanwhile."""
+        if (self.path / ".git").exists():
+            return False
+        *_, git_dir = self._held
+        return self.git.maybe(f"--git-dir={git_dir}", "ls-files", "--deleted") != ""
 
     def _restore_link(self) -> None:
         """An agent may have removed it, or run `git init` in its place."""
