@@ -26,7 +26,6 @@ def show(what, figure, target=None, unit="", *, least=False):
 
 
 def profile(run):
-    show("own time per task", run.own * 1000, unit="ms")
     show("the runner's CPU time per task", run.cpu * 1000, unit="ms")
     for name, (calls, seconds) in run.git.items():
         show(f"git {name}, started {calls:.1f} times per task", seconds * 1000, unit="ms")
@@ -54,7 +53,7 @@ def slow_suite():
 
 def own_time():
     """Planproof's own time per task, in the run of 20."""
-    show("while no agent and no test runs", instant(20).own * 1000, 90, "ms")
+    show("own time per task", instant(20).own * 1000, 90, "ms")
     profile(instant(20))
 
 
@@ -81,7 +80,7 @@ def many_tasks():
 def many_files():
     """A repository of 20,000 files."""
     run = Workload(5, files=20_000).planproof()
-    show("own time per task after the first", run.own, 2, "s")
+    show("own time per task after the first", run.own * 1000, 2000, "ms")
     profile(run)
 
 
