@@ -5,7 +5,7 @@ from typing import get_args
 from msgspec.structs import asdict, replace
 
 from planproof.api.casting import AskModel, cast
-from planproof.model.config import Config, Project
+from planproof.model.config import Config, root_project
 from planproof.model.errors import PlanproofError
 from planproof.model.judgement import Lens
 from planproof.model.options import Options
@@ -60,7 +60,7 @@ def _config(repository: Repository, plan: Plan) -> Config:
     config = load_config(repository.root, declared_commands=plan.policy.declared_commands)
     if not plan.setup:
         return config
-    root = next((project for project in config.projects if project.dir == "."), Project())
+    root = root_project(config.projects)
     others = (project for project in config.projects if project is not root)
     detected = tuple(key for key in root.detected if key != "setup")
     return replace(config, projects=(replace(root, setup=plan.setup, detected=detected), *others))

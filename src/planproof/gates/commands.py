@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from planproof.gates.evidence import CANDIDATE, Evidence, Trial
 from planproof.gates.subject import Subject
 from planproof.gates.wording import ending, found
-from planproof.model.config import Project
+from planproof.model.config import root_project
 from planproof.model.evidence import Completed
 from planproof.model.judgement import Finding, GateResult
 from planproof.model.plan import Check
@@ -26,7 +26,7 @@ def criteria(subject: Subject, evidence: Evidence) -> GateResult | None:
 
 def expected(name: str, checks: Sequence[Check], evidence: Evidence) -> list[GateResult]:
     """One result a command. They run at the repository's root."""
-    root = next((project for project in evidence.projects if project.dir == "."), Project())
+    root = root_project(evidence.projects)
     if [Check(check.command, check.expect, check.output) for check in checks] == [Check(root.test or "")]:
         run = evidence.suite(root, CANDIDATE).completed  # the suite's one run serves both gates
         if run.ok or run.timed_out:

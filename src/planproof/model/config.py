@@ -1,5 +1,6 @@
 """The user's settings, with whatever was detected filled in."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from planproof.model.policy import Overrides
@@ -18,6 +19,11 @@ class Project(Value, frozen=True):
     """A glob, relative to `dir`, for the JUnit XML that `test` writes."""
     detected: tuple[str, ...] = ()
     """Which of `test`, `checks` and `setup` were detected rather than configured."""
+
+
+def root_project(projects: Iterable[Project]) -> Project:
+    """The one at the repository's root, or else a bare one there, for commands that belong to no project."""
+    return next((project for project in projects if project.dir == "."), Project())
 
 
 class Budget(Value, frozen=True):

@@ -5,7 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from planproof.model.config import Project
+from planproof.model.config import root_project
 from planproof.model.errors import PlanproofError
 from planproof.model.evidence import Completed
 from planproof.model.judgement import GateResult
@@ -71,7 +71,7 @@ class _Hooks:
         if name not in self._names:
             return Completed(0)
         workspace, worktree = self._workspace, self._worktree
-        root = next((project for project in workspace.config.projects if project.dir == "."), Project())
+        root = root_project(workspace.config.projects)
         command = ["git", "-c", f"core.hooksPath={self._folder}", "hook", "run", name, "--", *arguments]
         writable = [
             worktree.private,

@@ -9,7 +9,7 @@ from planproof.agents.answers import Answer
 from planproof.agents.briefs import turn_prompts
 from planproof.agents.call import Request, converse
 from planproof.journal.receipts import Receipts
-from planproof.model.config import Project
+from planproof.model.config import root_project
 from planproof.model.errors import CancelledError, PlanproofError
 from planproof.model.result import Work
 from planproof.model.secrets import mask, values_in
@@ -93,7 +93,7 @@ def _call(worktree: Worktree, step: Turn, bench: Bench, brief: str, follow_up: s
 
 
 def _run_command(worktree: Worktree, command: str, bench: Bench) -> Reply:
-    root = next((project for project in bench.workspace.config.projects if project.dir == "."), Project())
+    root = root_project(bench.workspace.config.projects)
     bench.sink.activity(mask(command))
     bench.sink.record("prompt", mask(command))
     done = bench.workspace.execute(worktree, root, command)
