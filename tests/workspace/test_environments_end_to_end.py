@@ -1,6 +1,7 @@
 """Whole runs in repositories whose worktrees need more than a checkout."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -62,6 +63,18 @@ def test_an_initialised_submodule_is_there_and_another_is_named(shop):
     turn = {"sh": "cp present/README.md note.txt"}
     assert landed_files(shop, turn, "Verify: `test -s present/README.md`") == ["note.txt"]
     assert "submodule absent is not initialised" in shop.ran.text
+
+
+def test_an_edit_inside_a_submodule_is_kept_and_sent_back(shop):
+    shop.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(shop.repo), "lib")
+    shop.plan(task("T1"), config=NO_SUITE)
+    shop.script(
+        {"T1:implement": [{"write": {"lib/README.md": "mended", "note.txt": ""}}, {"say": "Undone."}]}
+    )
+    ran = shop.run(*UNATTENDED)
+    assert (ran.code, ran.json["tasks"][0]["attempts"]) == (0, 2), ran
+    assert "submodule cannot land" in shop.calls()[1]["prompt"]
+    assert shop.git("show", re.search(r"git show (\w+:lib/README.md)", ran.out)[1]) == "mended"
 
 
 def test_signing_that_cannot_work_stops_the_run_before_the_agent(shop):

@@ -12,6 +12,7 @@ from planproof.workspace.environment import agent_environment, command_environme
 from planproof.workspace.processes import Processes
 from planproof.workspace.provision import SetupError, provision
 from planproof.workspace.repository import Repository
+from planproof.workspace.submodules import edits_in_submodules
 from planproof.workspace.workspace import Workspace
 
 WHERE = "cd / && python -c 'import till; print(till.__file__)'"
@@ -178,6 +179,29 @@ def test_a_submodule_is_filled_reset_and_needs_no_origin(shop):
     shop.git("commit", "-qm", "Name a commit that nobody has")
     with pytest.raises(SetupError, match="submodule my lib"):
         output(workspace, "true")
+
+
+@pytest.mark.parametrize(
+    ("command", "edits"),
+    [
+        ("mkdir lib/__pycache__; touch lib/__pycache__/a.pyc; git -C lib checkout -q HEAD^", {}),
+        (
+            "printf a >lib/new; rm lib/README.md; printf b >empty/new",
+            {"lib/new": (b"a", False), "lib/README.md": (None, True), "empty/new": (b"b", False)},
+        ),
+        ("cd lib; printf c >README.md; git commit -qam Edit", {"lib/README.md": (b"c", True)}),
+    ],
+)
+def test_edits_inside_submodules_are_found(shop, command, edits):
+    shop.commit({"later.txt": ""})
+    for name in ("lib", "empty"):
+        shop.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", str(shop.repo), name)
+    shop.commit({})
+    shop.git("submodule", "deinit", "-q", "-f", "empty")
+    workspace = opened(shop)
+    with workspace.gate_worktree(workspace.repository.resolve("HEAD")) as worktree:
+        assert workspace.execute(worktree, Project(), command).ok
+        assert edits_in_submodules(worktree, "HEAD") == edits
 
 
 @pytest.mark.programs

@@ -8,6 +8,7 @@ from planproof.model.steps import Change, Turn
 from planproof.workspace.git import GitError
 from planproof.workspace.pool import Pool
 from planproof.workspace.provision import SetupError, provision
+from planproof.workspace.submodules import edits_in_submodules
 from planproof.workspace.workspace import Workspace
 from planproof.workspace.worktree import Worktree
 
@@ -64,6 +65,23 @@ def save_lent_edits(worktree: Worktree, step: Turn, rules: Rules, tree: str) -> 
         for name in edited
         if change
     ]
+
+
+def save_submodule_edits(worktree: Worktree, step: Turn, tree: str) -> tuple[str, bool] | None:
+    """Nor can an edit inside a submodule. Returns what to tell, and whether a tracked file is among them."""
+    if not (edits := edits_in_submodules(worktree, step.base)):
+        return None
+    repository = worktree.repository
+    files = {
+        name: ("100644", repository.store(edit.content))
+        for name, edit in edits.items()
+        if edit.content is not None
+    }
+    change = files and save(worktree, f"{step.id}-submodules", step.base, repository.edited(tree, files))
+    names = ", ".join(sorted(edits)[:5]) + ", ..." * (len(edits) > 5)
+    place = f" See `git show {change.commit[:10]}:{min(files)}`." if change else ""
+    text = f"A change inside a submodule cannot land, and is left out: {names}.{place}"
+    return text, any(edit.tracked for edit in edits.values())
 
 
 def save(worktree: Worktree, name: str, base: str, tree: str) -> Change | None:

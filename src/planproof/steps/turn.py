@@ -120,6 +120,11 @@ def _end(worktree: Worktree, step: Turn, bench: Bench, receipts: Receipts, reply
         bench.sink.hide(secrets)
     notes = _stray_reads(step, reply) if bench.rules.policy.report_reads else []
     notes += desk.save_lent_edits(worktree, step, bench.rules, tree)
+    if left_out := desk.save_submodule_edits(worktree, step, tree):
+        text, meant = left_out
+        notes.append(text)
+        if meant and reply.end == "finished":
+            reply = replace(reply, end="failed", error=f"{text} Do the task without it, or give up.")
     if before := receipts.get(step.id, surroundings.Surroundings):
         notes += surroundings.differences(before, surroundings.look(repository, bench.rules))
     answer = Answer("" if step.task.run else reply.text, _prompts(step, bench, interrupted=False)[0])

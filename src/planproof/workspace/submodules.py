@@ -2,11 +2,12 @@
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from planproof.workspace.git import Git
-from planproof.workspace.worktree import BUILD_CACHES, Worktree
+from planproof.workspace.worktree import BUILD_CACHES, LITTER, Worktree
 
 
 def fill_submodules(worktree: Worktree) -> str | None:
@@ -17,28 +18,74 @@ def fill_submodules(worktree: Worktree) -> str | None:
     return _fill(worktree, worktree.path, env)
 
 
-def _fill(worktree: Worktree, parent: Path, env: Mapping[str, str]) -> str | None:
-    if not (parent / ".gitmodules").exists():
-        return None
-    for entry in Git(parent).fields("ls-files", "-z", "--stage", env=env):
-        header, _, path = entry.partition("\t")
-        mode, commit, _ = header.split()
-        if mode != "160000":
+class Edit(NamedTuple):
+    content: bytes | None
+    """None for a file that was removed."""
+    tracked: bool
+    """Otherwise it is new, and may be only a build's output."""
+
+
+def edits_in_submodules(worktree: Worktree, base: str) -> dict[str, Edit]:
+    """The files inside submodules that were written or removed. A snapshot of the worktree has none."""
+    return {
+        path.relative_to(worktree.path).as_posix(): edit
+        for path, edit in _edited(worktree, worktree.path, base)
+    }
+
+
+def _edited(worktree: Worktree, parent: Path, commit: str) -> Iterator[tuple[Path, Edit]]:
+    for path, recorded in _submodules(parent, "ls-tree", "-rz", commit):
+        folder = parent / path
+        if not (folder / ".git").exists():
+            yield from (
+                (file, Edit(file.read_bytes(), False)) for file in folder.rglob("*") if file.is_file()
+            )
             continue
+        git, users = Git(folder), worktree.repository.root / folder.relative_to(worktree.path)
+        # Moving to a commit that the user has too is a change that can land.
+        head = git.maybe("rev-parse", "HEAD") or recorded
+        since = head if (users / ".git").exists() and _has(Git(users), head) else recorded
+        if not _has(git, since):
+            continue
+        ours = (f"--exclude={each}" for each in (*BUILD_CACHES, *LITTER, *_kept_in(worktree, folder)))
+        tracked = git.fields("diff", "--name-only", "-z", "--no-renames", since, "--")
+        for name in (*tracked, *git.fields("ls-files", "-z", "--others", "--exclude-standard", *ours)):
+            file = folder / name
+            if not file.is_symlink() and not file.is_dir():
+                yield file, Edit(file.read_bytes() if file.is_file() else None, name in tracked)
+        yield from _edited(worktree, folder, since)
+
+
+def _submodules(parent: Path, *listing: str, env: Mapping[str, str] | None = None) -> list[tuple[str, str]]:
+    """Each one's path and commit, from what `ls-tree` or `ls-files --stage` lists."""
+    if not (parent / ".gitmodules").exists():
+        return []
+    entries = (entry.partition("\t") for entry in Git(parent).fields(*listing, env=env))
+    return [(path, max(head.split(), key=len)) for head, _, path in entries if head.startswith("160000")]
+
+
+def _has(git: Git, commit: str) -> bool:
+    return git.maybe("cat-file", "-e", f"{commit}^{{commit}}") is not None
+
+
+def _kept_in(worktree: Worktree, folder: Path) -> list[str]:
+    inside = f"/{folder.relative_to(worktree.path)}/"
+    return [f"/{each.removeprefix(inside)}" for each in worktree.memo.kept if each.startswith(inside)]
+
+
+def _fill(worktree: Worktree, parent: Path, env: Mapping[str, str]) -> str | None:
+    for path, commit in _submodules(parent, "ls-files", "-z", "--stage", env=env):
         name = (parent / path).relative_to(worktree.path)
         users = worktree.repository.root / name
         if not (users / ".git").exists():
             continue
         git = _borrowing(parent / path, users)
-        if git.maybe("cat-file", "-e", f"{commit}^{{commit}}") is None:
+        if not _has(git, commit):
             return (
                 f"The submodule {name} is recorded at {commit[:12]}, which your checkout of it does not have."
             )
         git.raw("checkout", "-qf", "--detach", commit, "--")
-        inside = f"/{name}/"
-        kept = [
-            f"/{pattern.removeprefix(inside)}" for pattern in worktree.memo.kept if pattern.startswith(inside)
-        ]
+        kept = _kept_in(worktree, parent / path)
         git.raw("clean", "-ffdxq", *(f"--exclude={each}" for each in (*BUILD_CACHES[1:], *kept)))
         if problem := _fill(worktree, parent / path, {}):
             return problem
