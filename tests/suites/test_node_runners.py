@@ -5,11 +5,13 @@ from support.toolchains import Suite, case, link_node_modules, outcomes, with_no
 
 pytestmark = pytest.mark.programs
 
-COMMANDS = {"vitest": "vitest", "jest": "jest", "node:test": "node --test"}
+COMMANDS = {"vitest": "vitest", "jest": "jest", "mocha": "mocha '*.test.js'", "node:test": "node --test"}
 HEADS = {
     "vitest": 'import { describe, test, expect } from "vitest";\nimport { one, two } from "./shop.js";\n'
     "const same = (a, b) => expect(a).toBe(b);\n",
     "jest": 'const { one, two } = require("./shop.js");\nconst same = (a, b) => expect(a).toBe(b);\n',
+    "mocha": 'const test = Object.assign(it, { todo: it });\nconst { one, two } = require("./shop.js");\n'
+    'const same = require("node:assert").strictEqual;\n',
     "node:test": 'const { describe, test } = require("node:test");\n'
     'const { one, two } = require("./shop.js");\n'
     'const same = require("node:assert").strictEqual;\n',
@@ -80,6 +82,48 @@ def test_files_narrow_a_script_that_sets_its_own_options(suite):
     suite.write({"Makefile": "check:\n\tnpm test\n"}).tests(**{"[id]": RIGHT, "other": WRONG})
     run = suite.run("make check", "[id].test.js")
     assert (outcomes(run), run.completed.ok) == ({"[id].test.js::right": "passed"}, True)
+
+
+def test_some_tests_are_run_though_a_linter_ahead_of_them_fails(suite):
+    suite.script(f"npm run lint && WHO='a b' {COMMANDS[suite.runner]}", lint="exit 1")
+    suite.tests(cart='test("knows", () => same(process.env.WHO, "a b"));\n', other=WRONG)
+    assert outcomes(suite.run("npm test", "cart.test.js")) == {"cart.test.js::knows": "passed"}
+    whole = suite.run("npm test")
+    assert (whole.cases, whole.completed.ok) == (None, False)
+
+
+@pytest.mark.parametrize("runner", ["vitest", "jest", "mocha"])
+def test_a_declared_runner_is_heard_behind_a_tool(tmp_path, sealed, runner):
+    suite = NodeSuite(tmp_path, sealed, runner).tests(cart=RIGHT)
+    manifest = {"scripts": {"test": "node tool.cjs"}, "devDependencies": {runner: "*"}}
+    tool = f'require("child_process").execSync({json.dumps(COMMANDS[runner])});'
+    suite.write({"package.json": json.dumps(manifest), "tool.cjs": tool})
+    assert outcomes(suite.run("npm test")) == {"cart.test.js::right": "passed"}
+
+
+@pytest.mark.parametrize("options", ["--bail --parallel", "--no-warnings --retries 1"])
+def test_mocha_reports_hooks_retries_and_groups_that_throw(tmp_path, sealed, options):
+    suite = NodeSuite(tmp_path, sealed, "mocha").tests(
+        a=f'describe("half", () => {{ {RIGHT} throw new Error("no"); }});',
+        b=f'describe("db", () => {{ before(() => {{ throw new Error("down"); }}); {RIGHT} }});',
+        c=f'{WRONG}describe("end", () => {{ after(() => same(1, 2)); {RIGHT} }});',
+        d='let n = 0;\ndescribe("twice", function () { this.retries(1); test("t", () => same(n++, 1)); });',
+    )
+    suite.script(f"{COMMANDS['mocha']} {options}")
+    run = suite.run("npm test")
+    assert outcomes(run) == {
+        "a.test.js": "load",
+        "b.test.js::db::right": "crash",
+        "c.test.js::wrong": "assertion",
+        "c.test.js::end::right": "passed",
+        'c.test.js::"after all" hook for "right"': "assertion",
+        "d.test.js::twice::t": "passed",
+    }
+    only = suite.tests(d=WRONG + RIGHT.replace("test(", "test.only(")).run("npm test", "d.test.js")
+    assert (outcomes(only), only.completed.ok) == (
+        {"a.test.js": "load", "d.test.js::wrong": "skipped", "d.test.js::right": "passed"},
+        False,
+    )
 
 
 def test_an_early_exit_passes_nothing(suite):

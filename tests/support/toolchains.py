@@ -29,7 +29,7 @@ def with_node(environment):
 
 
 def link_node_modules(folder):
-    """Put vitest and jest where every project under this folder finds them."""
+    """Put the runners where every project under this folder finds them."""
     (folder / "node_modules").symlink_to(program("vitest").parent.parent)
 
 

@@ -41,6 +41,14 @@ class Call:
     directory: Path
     heeded: bool
     """Whether its failure is sure to be the whole command's."""
+    script: str
+    """The shell text that it is a part of."""
+
+    @property
+    def alone(self) -> str | None:
+        """Its own link of an `a && b` chain, as it is written there."""
+        links = (link.strip() for link in self.script.split("&&"))
+        return next((link for link in links if _simple_commands(link) == (self.words,)), None)
 
     def after(self, program: str) -> tuple[str, ...] | None:
         """The words after the first whose last path segment matches this regular expression."""
@@ -57,6 +65,13 @@ def _last_segment(word: str) -> str:
 
 def calls(command: str, directory: Path) -> list[Call]:
     return list(_follow(command, directory, True, set(), 0))
+
+
+def packages_behind(command: str, directory: Path) -> set[str]:
+    """What the packages whose scripts the command runs depend on. A tool in a script may start any of it."""
+    folders = {folder for call in calls(command, directory) for _, folder in _package_scripts(call)}
+    manifests = (folder / "package.json" for folder in folders)
+    return {name for manifest in manifests for name in _table(manifest, "devDependencies")}
 
 
 def small_text(path: Path) -> str:
@@ -80,7 +95,7 @@ def _follow(
         if words[0] == "cd" and len(words) > 1:
             directory = directory / words[1]
             continue
-        call = Call(words, directory, heeded)
+        call = Call(words, directory, heeded, text)
         yield call
         for inner, folder in _package_scripts(call):
             yield from _follow(inner, folder, heeded, seen, depth + 1)
@@ -125,7 +140,7 @@ def _package_scripts(call: Call) -> Iterator[tuple[str, Path]]:
         for pattern in ("*/package.json", "*/*/package.json"):
             manifests += [path for path in root.glob(pattern) if "node_modules" not in path.parts[-3:]]
     for manifest in manifests:
-        scripts = _scripts(manifest)
+        scripts = _table(manifest, "scripts")
         for index, word in enumerate(call.words):
             wanted = "test" if word == "t" else word.removeprefix("npm:")
             passed_on = shlex.join(word for word in call.words[index + 1 :] if word != "--")
@@ -134,9 +149,9 @@ def _package_scripts(call: Call) -> Iterator[tuple[str, Path]]:
                 yield from ((scripts.get(when + name, ""), manifest.parent) for when in ("pre", "post"))
 
 
-def _scripts(manifest: Path) -> dict[str, str]:
+def _table(manifest: Path, key: str) -> dict[str, str]:
     try:
-        return {name: str(script) for name, script in json.loads(small_text(manifest))["scripts"].items()}
+        return {name: str(value) for name, value in json.loads(small_text(manifest))[key].items()}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return {}
 

@@ -1,14 +1,17 @@
 """What the runners under Node share: a hook in every Node process, and the reading of titles and errors."""
 
+import dataclasses
 import json
 import re
+import shlex
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from planproof.model.evidence import SuiteRun
-from planproof.suites.commands import small_text
+from planproof.suites.commands import Call, calls, small_text
 from planproof.suites.reports import Entry, Inbox
 from planproof.suites.runner import SuiteRequest
 from planproof.suites.shims import execute_with
@@ -22,18 +25,47 @@ _NOT_FOUND = re.compile(
     r"Cannot find (?:module|package)|Failed to (?:resolve import|load url)|does not provide an export named"
 )
 _NOT_CALLABLE = re.compile(r"TypeError\b.*?: (.+?) is not a (?:function|constructor)")
+# A task runner would replay an earlier run's output, and start no test.
+_UNCACHED = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true", "NX_DAEMON": "false", "WIREIT_CACHE": "none"}
 
 
 def run_under_node(
-    request: SuiteRequest, inbox: Inbox, reporter: str, options: tuple[str, ...] = ()
+    request: SuiteRequest,
+    inbox: Inbox,
+    starts: Callable[[Call], bool],
+    reporter: str,
+    options: tuple[str, ...] = (),
 ) -> SuiteRun:
+    """`starts` tells the calls that start the runner."""
     inbox.install("report.cjs")
     inbox.install(reporter)
     words = ("--require", str(inbox.install("hook.cjs")), *options)
     addition = " ".join(json.dumps(word, ensure_ascii=False) if " " in word else word for word in words)
-    completed = execute_with(request, inbox.folder, "NODE_OPTIONS", addition, ("node",))
     source = cache(lambda file: _Source(small_text(Path(file))))
-    return inbox.read(completed, lambda entry: source(entry.file).refined(entry) if entry.name else entry)
+
+    def attempt(command: str) -> SuiteRun:
+        uncached = dataclasses.replace(
+            request,
+            command=command,
+            execute=lambda command, more, on_line: request.execute(command, {**_UNCACHED, **more}, on_line),
+        )
+        done = execute_with(uncached, inbox.folder, "NODE_OPTIONS", addition, ("node",))
+        return inbox.read(done, lambda entry: source(entry.file).refined(entry) if entry.name else entry)
+
+    run = attempt(request.command)
+    if run.runner or run.completed.ok or run.completed.timed_out or not request.files:
+        return run
+    # Only some tests are asked about, on a tree that a linter or compiler ahead of the runner need not like.
+    bare = [_by_itself(call) for call in calls(request.command, request.directory) if starts(call)]
+    again = attempt(" && ".join(filter(None, bare))) if any(bare) else run
+    return again if again.cases else run
+
+
+def _by_itself(call: Call) -> str | None:
+    """With the PATH that a package manager gives a script."""
+    tools = "".join(f"{folder}/node_modules/.bin:" for folder in (call.directory, *call.directory.parents))
+    place = f'cd {shlex.quote(str(call.directory))} && export PATH={shlex.quote(tools)}"$PATH"'
+    return call.alone and f"({place} && {call.alone})"
 
 
 class _Source:

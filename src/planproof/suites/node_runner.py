@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from planproof.model.evidence import SuiteRun
-from planproof.suites.commands import calls, small_text
+from planproof.suites.commands import Call, calls, small_text
 from planproof.suites.javascript import run_under_node
 from planproof.suites.reports import Inbox
 from planproof.suites.runner import SuiteRequest
@@ -22,18 +22,21 @@ def run(request: SuiteRequest) -> SuiteRun:
     inbox = Inbox(request, NAME)
     ours = (f"--test-reporter={(inbox.folder / _REPORTER).as_uri()}", _TO_STDOUT)
     (theirs,) = _own_output(request.command, request.directory)
-    return run_under_node(request, inbox, _REPORTER, (*ours, *theirs))
+    return run_under_node(request, inbox, _starts, _REPORTER, (*ours, *theirs))
 
 
 def _own_output(command: str, directory: Path) -> set[tuple[str, ...]]:
     """For each start of the runner, the defaults that must be spelled out once there is a second reporter."""
     needs: set[tuple[str, ...]] = set()
-    for call in calls(command, directory):
-        words = call.after(r"node|tsx") or ()
-        if "--test" in words or any("node:test" in small_text(call.directory / word) for word in words):
-            options = [word.partition("=")[0] for word in words]
-            if "--test-reporter" not in options:
-                needs.add(("--test-reporter=spec", _TO_STDOUT))
-            else:
-                needs.add(() if "--test-reporter-destination" in options else (_TO_STDOUT,))
+    for call in filter(_starts, calls(command, directory)):
+        options = [word.partition("=")[0] for word in call.words]
+        if "--test-reporter" not in options:
+            needs.add(("--test-reporter=spec", _TO_STDOUT))
+        else:
+            needs.add(() if "--test-reporter-destination" in options else (_TO_STDOUT,))
     return needs
+
+
+def _starts(call: Call) -> bool:
+    words = call.after(r"node|tsx") or ()
+    return "--test" in words or any("node:test" in small_text(call.directory / word) for word in words)

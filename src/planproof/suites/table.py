@@ -8,6 +8,7 @@ from typing import cast
 import msgspec
 
 from planproof.model.evidence import Completed, SuiteRun
+from planproof.suites.commands import packages_behind
 from planproof.suites.runner import Runner, SuiteRequest
 from planproof.workspace.processes import LineHandler
 
@@ -16,6 +17,7 @@ RUNNERS = {
     "unittest": "unittest_runner",
     "vitest": "vitest_runner",
     "jest": "jest_runner",
+    "mocha": "mocha_runner",
     "node:test": "node_runner",
     "go": "go_runner",
     "cargo": "cargo_runner",
@@ -32,6 +34,9 @@ def run_suite(request: SuiteRequest) -> SuiteRun:
     claimants = [
         runner for runner in map(_runner, RUNNERS) if runner.claims(request.command, request.directory)
     ]
+    if not claimants:
+        packages = packages_behind(request.command, request.directory)
+        claimants = [_runner(name) for name in ("vitest", "jest", "mocha") if name in packages]
     if len(claimants) > 1:
         # Narrowed to another runner's files, one of them would find no tests and fail the whole command.
         return _together(claimants, replace(request, files=()))

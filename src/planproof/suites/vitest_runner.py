@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from planproof.model.evidence import SuiteRun
-from planproof.suites.commands import calls
+from planproof.suites.commands import Call, calls
 from planproof.suites.javascript import run_under_node
 from planproof.suites.reports import Inbox
 from planproof.suites.runner import SuiteRequest
@@ -12,8 +12,12 @@ NAME = "vitest"
 
 
 def claims(command: str, directory: Path) -> bool:
-    return any(call.after(r"vitest(\.mjs|@.+)?") is not None for call in calls(command, directory))
+    return any(map(_starts, calls(command, directory)))
 
 
 def run(request: SuiteRequest) -> SuiteRun:
-    return run_under_node(request, Inbox(request, NAME), "vitest-reporter.mjs")
+    return run_under_node(request, Inbox(request, NAME), _starts, "vitest-reporter.mjs")
+
+
+def _starts(call: Call) -> bool:
+    return call.after(r"vitest(\.mjs|@.+)?") is not None

@@ -36,9 +36,10 @@ function rewrite(edit) {
   const words = process.argv.slice(2);
   const end = words.includes("--") ? words.indexOf("--") : words.length;
   process.argv.splice(2, end, ...edit(words.slice(0, end)));
-  require("./report.cjs").write({ kind: "start" });
   stepAside();
 }
+
+const announce = () => require("./report.cjs").write({ kind: "start" });
 
 function vitest(words) {
   const kept = without(words, /^(-w|-u|--(watch|run|ui|update|bail|allowOnly)(=.*)?)$/);
@@ -59,6 +60,12 @@ function jest(words) {
   return [...patterns, ...narrowing(kept, "--coverage=false"), ...ours];
 }
 
+// Its reporter announces the start itself, since Mocha may hand over to a second process.
+function mocha(words) {
+  const kept = without(words, /^(-b|-w|-p|--(bail|watch|parallel)(=.*)?)$/);
+  return [...kept, "--no-bail", "--no-watch", "--no-parallel", "--require", beside("mocha-reporter.cjs")];
+}
+
 // The shim, which restores NODE_OPTIONS, left the PATH to start this process. If this is a package manager,
 // its scripts need the shim again, ahead of whatever it puts on their PATH.
 function keepShimFirst() {
@@ -77,8 +84,12 @@ function main() {
   const asksNoRun = /^(bench|list|init|--version|--help|--listTests|--showConfig|--clearCache)$/.test(process.argv[2]);
   if (runner === "vitest" && /\/vitest\/(vitest\.mjs|dist\/cli\.js)$/.test(entry) && !asksNoRun) {
     rewrite(vitest);
+    announce();
   } else if (runner === "jest" && /\/jest(-cli)?\/bin\/jest\.js$/.test(entry) && !asksNoRun) {
     rewrite(jest);
+    announce();
+  } else if (runner === "mocha" && /\/mocha\/bin\/_?mocha(\.js)?$/.test(entry) && !asksNoRun) {
+    rewrite(mocha);
   } else if (runner === "node:test" && process.env.NODE_TEST_CONTEXT && entry) {
     if (narrowed && !files.includes(entry)) process.exit(0);
     stepAside();

@@ -1,0 +1,65 @@
+// Listens to Mocha beside the user's own reporter. Mocha loads it through --require.
+"use strict";
+const fs = require("fs");
+const path = require("path");
+const { write, describe } = require("./report.cjs");
+const { files } = require("./settings.json");
+
+const home = fs.realpathSync(process.argv[1]).replace(/\/(bin|lib\/cli)\/[^/]+$/, "");
+const Mocha = require(["mocha.cjs", "mocha.js"].map((name) => path.join(home, "lib", name)).find(fs.existsSync));
+const { loadFilesAsync, run } = Mocha.prototype;
+const unloadable = new Map();
+
+const testsOf = (suite) => [...suite.tests, ...suite.suites.flatMap(testsOf)];
+const lineage = (each) => (each.parent ? [...lineage(each.parent), each] : []);
+
+function keep(suite, wanted) {
+  suite.tests = suite.tests.filter(wanted);
+  for (const inner of suite.suites) keep(inner, wanted);
+}
+
+function failure(error) {
+  const asserted = /Assertion/.test(error.name) || error.showDiff || "expected" in Object(error);
+  return { outcome: "failed", cause: asserted ? "assertion" : "crash", message: describe(error) };
+}
+
+// One by one, as Mocha would give up at the first file that does not load. Any of them may hold hooks for all.
+Mocha.prototype.loadFilesAsync = async function (...options) {
+  const all = this.files;
+  for (const file of all) {
+    this.files = [file];
+    await loadFilesAsync.apply(this, options).catch((error) => unloadable.set(path.resolve(file), error));
+  }
+  this.files = all;
+};
+
+Mocha.prototype.run = function (done) {
+  keep(this.suite, (test) => !unloadable.has(test.file) && (!files.length || files.includes(test.file)));
+  for (const [file, error] of unloadable) {
+    console.error(error);
+    write({ owner: file, file, ...failure(error), cause: "load" });
+  }
+  // Before the run, which drops the tests that `.only` leaves out.
+  const results = new Map(testsOf(this.suite).map((test) => [test, { outcome: "skipped" }]));
+  const original = (test) => (test.retriedTest && test.retriedTest()) || test;
+  const runner = run.call(this, (failures) => done(failures + unloadable.size));
+  runner.on("pass", (test) => results.set(original(test), { outcome: "passed" }));
+  runner.on("fail", (failed, error) => {
+    if (failed.type === "test") return results.set(original(failed), failure(error));
+    const kept = failed.type === "hook" ? testsOf(failed.parent).filter((test) => !test.state && !test.isPending()) : [];
+    for (const test of kept) results.set(test, failure(error));
+    const file = failed.file || (failed.parent && failed.parent.file);
+    if (!kept.length) write({ owner: file || process.cwd(), file, titles: [failed.title], ...failure(error) });
+  });
+  runner.once("end", () => {
+    for (const [test, result] of results) {
+      // A group that threw while it was declared stays open, and takes in the files after it.
+      const titles = lineage(test).filter((each) => !unloadable.has(each.file)).map((each) => each.title);
+      write({ owner: test.file || process.cwd(), file: test.file, titles, name: test.title, ...result });
+    }
+    write({ kind: "end" });
+  });
+  return runner;
+};
+
+write({ kind: "start" });
