@@ -56,6 +56,12 @@ def test_setup_runs_once_and_again_for_a_manifest_or_a_new_command(shop):
     assert (runs, len(log.read_text().split())) == ([1, 1, 2, 2], 3)
 
 
+def test_only_setup_is_told_to_leave_the_users_hooks_alone(shop):
+    workspace = opened(shop, setup=('[ "$HUSKY" = 0 ] || git config core.hooksPath .husky/_',))
+    assert output(workspace, 'echo "$HUSKY"') == ""
+    assert "hookspath" not in shop.git("config", "--list")
+
+
 def test_an_unchanged_worktree_costs_no_process(shop, users_venv, monkeypatch):
     shop.write({".env": "A=1"})
     workspace = opened(shop, copy=(".env",), setup=("touch made",), test="python -m pytest")

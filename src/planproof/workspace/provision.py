@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from planproof.workspace.workspace import Workspace
 
 _CACHES = [f"--exclude={cache}" for cache in BUILD_CACHES]
+# Worktrees share the user's git settings and hooks, which these would rewrite on `npm install`.
+_NO_HOOK_INSTALLERS = {"HUSKY": "0", "HUSKY_SKIP_INSTALL": "1", "SKIP_INSTALL_SIMPLE_GIT_HOOKS": "1"}
 
 
 class SetupError(PlanproofError):
@@ -98,7 +100,7 @@ def _drop_generated_locks(worktree: Worktree, project: Project) -> None:
 
 
 def _run(workspace: "Workspace", worktree: Worktree, project: Project, command: str) -> None:
-    done = workspace.execute(worktree, project, command)
+    done = workspace.execute(worktree, project, command, env=_NO_HOOK_INSTALLERS)
     if done.ok:
         return
     place = "" if project.dir == "." else f" in {project.dir}"
