@@ -10,6 +10,16 @@ from planproof.project.starter import config_text
 TEST = {"tests/test_a.py": "def test_a():\n    assert 1\n"}
 PACKAGE = "[build-system]\n[project]\nname = 'a'\n"
 GROUPS = PACKAGE + "[dependency-groups]\ntests = ['pytest']\nlint = ['ruff']\ndocs = ['sphinx']\n"
+TOX = """[testenv]
+deps =
+    pytest>=8  # for subtests
+    six
+    old: attrs<20
+    {[other]deps}
+    -r{toxinidir}/ci-requirements.txt
+"""
+SITE = {"manage.py": "os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'site.settings')"}
+APP = {"tests/settings.py": "INSTALLED_APPS = []"}
 
 
 @pytest.fixture
@@ -65,10 +75,40 @@ def test_a_ban_on_the_index_that_only_pip_reads_keeps_uv_out(detect, monkeypatch
             "-r requirements.txt -r requirements-dev.txt",
         ),
         ({"pyproject.toml": "not toml ["}, "pytest"),
+        (
+            {"setup.py": "", "ci-requirements.txt": "mock", "tox.ini": TOX},
+            "-r ci-requirements.txt -e . 'pytest>=8' six",
+        ),
+        (
+            {"setup.py": "setup(extras_require={'fast': []})", "tox.toml": "env_run_base.extras = ['fast']"},
+            "-e '.[fast]' pytest",
+        ),
     ],
 )
 def test_pip_projects(detect, files, installed):
     assert detect(TEST | files)[0].setup == (f"python -m pip install {installed}",)
+
+
+@pytest.mark.parametrize(
+    ("files", "tools", "test"),
+    [
+        (SITE, "", "manage.py test"),
+        ({"manage.py": "import flask"}, "", "-m pytest"),
+        (SITE, "pytest-django", "-m pytest --ds=site.settings"),
+        (SITE | {"pytest.ini": "DJANGO_SETTINGS_MODULE = a"}, "pytest-django", "-m pytest"),
+        (APP, "", "-m django test --settings=tests.settings"),
+        (
+            APP | {"tox.ini": "setenv = DJANGO_SETTINGS_MODULE=a"},
+            "pytest-django",
+            "-m pytest --ds=tests.settings",
+        ),
+        (APP | {"runtests.py": "import django"}, "", "runtests.py"),
+        (APP | {"tests/conftest.py": "django.setup()"}, "pytest", "-m pytest"),
+        ({"tests/test_settings.py": ""}, "", "-m pytest"),
+    ],
+)
+def test_django_sites_and_apps(detect, files, tools, test):
+    assert detect(TEST | files | {"requirements.txt": f"django\n{tools}"})[0].test == f"python {test}"
 
 
 def test_poetry(detect):

@@ -16,8 +16,8 @@ _LOCKS = {
 _TESTS = ("test", "test:ci", "test:run", "test:unit")
 _CHECKS = (
     ("format:check", "fmt:check", "check:format", "prettier:check", "format-check"),
-    ("lint", "lint:check", "lint:ci"),
-    ("typecheck", "type-check", "check:types", "check-types", "types:check"),
+    ("lint", "lint:check", "lint:ci", "check:lint"),
+    ("typecheck", "type-check", "check:types", "check:type", "check-types", "types:check", "test:types"),
 )
 _PLACEHOLDER = re.compile(r"no test specified|^\s*(echo\b[^&;|]*|true|exit \d|:)?\s*(&&\s*exit \d\s*)?$")
 _WATCHES = re.compile(r"--watch(All)?(?![\w=-])|--watch(All)?=true|\b(nodemon|vitest (watch|dev))\b|--ui\b")

@@ -7,8 +7,9 @@ from shutil import which
 from typing import Any
 
 from planproof.model.config import Project
+from planproof.project import django
 from planproof.project.listing import Folder, matches, strings, table
-from planproof.project.python_needs import Needs, declared_needs, requirement_files
+from planproof.project.python_needs import Needs, declared_needs, requirement_files, tox_needs
 from planproof.project.python_setup import setup_commands
 from planproof.workspace.manifests import PYTHON, is_aside
 
@@ -45,24 +46,26 @@ def detect(folder: Folder, apart: list[str]) -> Project:
     sources = (path for path in folder.files(".py") if not path.startswith(tuple(f"{p}/" for p in apart)))
     if not any(sources) and (apart or "project" not in pyproject):
         return Project(folder.path)  # only settings for tools
-    declared = any(each.holds("pytest") for each in needs) or _configures(folder, pyproject, "pytest")
     chosen = [each for each in needs if each.kind == "main" or each.name in _MAIN_FILES]
     chosen += _for_tests(needs, chosen)
-    test = None
-    if folder.has("manage.py") and tests and not declared:
-        test = "python manage.py test"
-    elif tests and not declared and _only_unittest(folder, tests):
+    if not _holder("pytest", chosen):  # then tox's settings may be all that says what the tests need
+        chosen += [each for each in tox_needs(folder, pyproject, needs) if each not in chosen]
+    declared = _holder("pytest", chosen) or _configures(folder, pyproject, "pytest")
+    test = django.own_runner(folder) if tests and not declared else None
+    if not test and tests and not declared and _only_unittest(folder, tests):
         test = _unittest(folder, tests, "python")
     # With no tests yet there is still a suite, so that the first ones that a task writes are run.
     if not test and (tests or declared):
         ignored = [f"--ignore={path}" for path in apart if _tests(folder / path, [])]
-        test = shlex.join(["python", "-m", "pytest", *ignored])
+        options = django.pytest_options(folder) if _holder("pytest-django", chosen) else []
+        test = shlex.join(["python", "-m", "pytest", *options, *ignored])
     checks = []
     for tool, command in _checks(folder, pyproject):
         if holder := _holder(tool, chosen) or _holder(tool, needs):
             checks.append(command)
             chosen += [holder] * (holder not in chosen)
-    more = ["pytest"] if test and "pytest" in test and not _holder("pytest", chosen) else []
+    more = [line for each in chosen if each.kind == "tox" for line in each.requirements]
+    more += ["pytest"] if test and "pytest" in test and not _holder("pytest", chosen) else []
     return Project(folder.path, test, tuple(checks), tuple(setup_commands(folder, pyproject, chosen, more)))
 
 

@@ -12,7 +12,7 @@ from planproof.project.listing import Folder, strings, table
 
 
 class Needs(NamedTuple):
-    kind: Literal["main", "group", "extra", "poetry", "file"]
+    kind: Literal["main", "group", "extra", "poetry", "file", "tox"]
     name: str
     requirements: tuple[str, ...]
 
@@ -44,6 +44,24 @@ def declared_needs(folder: Folder, pyproject: dict[str, Any]) -> list[Needs]:
         poetry_groups["dev"] = poetry_groups.get("dev", {}) | table(poetry, "dev-dependencies")
     needs += [Needs("poetry", name, tuple(listed)) for name, listed in poetry_groups.items()]
     return needs + [Needs("file", path, tuple(_file(folder, path, ()))) for path in requirement_files(folder)]
+
+
+def tox_needs(folder: Folder, pyproject: dict[str, Any], declared: list[Needs]) -> list[Needs]:
+    """What tox installs in every environment: some of the `declared` lists, and packages of its own."""
+    settings = table(folder.toml("tox.toml") or table(pyproject, "tool", "tox"), "env_run_base")
+    parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes="#")
+    with suppress(configparser.Error):
+        parser.read_string(folder.text("tox.ini"))
+        settings = {key: text.strip().split("\n") for key, text in parser.items("testenv")}
+    lines = [re.sub(r"\{tox_?(inidir|root)\}/", "", line) for line in strings(settings.get("deps"))]
+    named = {("file", file[1]) for line in lines if (file := re.match(r"-r\s*(?:\./)?(\S+)", line))}
+    for kind, key in (("extra", "extras"), ("group", "dependency_groups")):
+        listed = (line for line in strings(settings.get(key)) if ":" not in line)
+        named |= {(kind, name) for line in listed for name in re.findall(r"[\w.-]+", line)}
+    # Any other line is an option, an address, a substitution, or meant for only some environments.
+    packages = tuple(line for line in lines if re.fullmatch(r"\w[^:{]*", line))
+    found = [needs for needs in declared if (needs.kind, needs.name) in named]
+    return found + [Needs("tox", "", packages)] * bool(packages)
 
 
 def requirement_files(folder: Folder) -> list[str]:

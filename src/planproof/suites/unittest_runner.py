@@ -30,4 +30,4 @@ def _starts_unittest(call: Call) -> bool:
         return True
     script = next((word for word in call.after(r"python[\d.]*") or () if not word.startswith("-")), "")
     text = small_text(call.directory / script) if script.endswith(".py") else ""
-    return "unittest" in text and "pytest" not in text
+    return ("unittest" in text or "django" in text) and "pytest" not in text

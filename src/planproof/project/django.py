@@ -1,0 +1,39 @@
+"""How a Django site, or an app that is meant for other people's sites, starts its tests."""
+
+import re
+import shlex
+
+from planproof.project.listing import Folder
+
+_SETTINGS = re.compile(r"(?:\w+/)*(?:tests?(?:_?app|_?project)?/(?:\w+/)*(?:test_)?|test_)settings\.py")
+_LAUNCHERS = ("runtests.py", "run_tests.py", "tests/runtests.py")
+
+
+def own_runner(folder: Folder) -> str | None:
+    if "django" in folder.text("manage.py").lower():
+        return "python manage.py test"
+    if script := next((name for name in _LAUNCHERS if "django" in folder.text(name)), None):
+        return f"python {script}"
+    settings = settings_for_tests(folder)
+    return settings and shlex.join(["python", "-m", "django", "test", f"--settings={settings}"])
+
+
+def pytest_options(folder: Folder) -> list[str]:
+    """For pytest-django, in a project that names its settings only in the environment."""
+    files = ("pyproject.toml", "pytest.toml", "pytest.ini", "setup.cfg", "conftest.py", "tests/conftest.py")
+    tox = "".join(folder.text("tox.ini").partition("[pytest]")[1:]).partition("\n[")[0]
+    text = "\n".join([*map(folder.text, files), tox])
+    if re.search(r"DJANGO_SETTINGS_MODULE|--ds\b|settings\.configure", text):
+        return []
+    site = re.search(r"""DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)""", folder.text("manage.py"))
+    settings = settings_for_tests(folder) or (site and site[1])
+    return [f"--ds={settings}"] if settings else []
+
+
+def settings_for_tests(folder: Folder) -> str | None:
+    """The name of the module."""
+    named = sorted(
+        filter(_SETTINGS.fullmatch, folder.files("settings.py")), key=lambda path: (len(path), path)
+    )
+    found = next((path for path in named if re.search(r"(?m)^INSTALLED_APPS\b", folder.text(path))), None)
+    return found and found.removeprefix("src/").removesuffix(".py").replace("/", ".")
