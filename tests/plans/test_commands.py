@@ -25,6 +25,19 @@ from planproof.plans.paths import paths_in, read_scope
         ("`git add . && git commit -m x`", []),
         ("`pytest <your test>` passes", []),
         ("`cd /home/dev/shop && pytest` passes", []),
+        ("`cd /tmp/my-clone && pytest` and `pytest /workspaces/shop` pass", []),
+        ("`npm run db:migrate` succeeds", []),
+        ("`git status` is as it was", []),
+        ("`grep tax a.py` gives non-empty output", [("grep tax a.py", "success")]),
+        ("`python count.py` reports non-zero rows", [("python count.py", "success")]),
+        ("`python count.py` exits non-zero here", [("python count.py", "failure")]),
+        ("`grep -r old src` → no matches in `src/`", [("grep -r old src", "nothing")]),
+        ("`grep -r old src` → no matches in the parser", []),
+        ("`grep -r old src` → no hits (comments are allowed)", []),
+        ("`npm run build 2>&1 | tail -n 5` succeeds", [("npm run build", "success")]),
+        ('`make test; echo "status=$?"` passes', [("make test", "success")]),
+        ("`grep -r old src | wc -l` → 0", [("grep -r old src", "nothing")]),
+        ("`ls docs | wc -l` → 30", []),
     ],
 )
 def test_a_command_and_its_expected_result(text, expected):
@@ -72,10 +85,27 @@ def test_a_command_may_be_meant_to_fail_in_the_end():
         (["Document `make test` in the guide", "`pytest` is a test runner", "Do not run `make test`"], []),
         (["Add this to the guide:\n\n```sh\nmake test\n```"], []),
         (["Run `ruff check --fix .`"], []),
+        (["Run it. \nIf you have a database, also run:\n\n```sh\nmake test\n```"], []),
+        (["Test data:\n\n```sh\n#!/bin/sh\nmake test\n```"], []),
+        (["Run: `make build`\nExpected: FAIL, as the type is missing"], []),
     ],
 )
 def test_only_what_the_plan_says_to_run_is_a_check(bodies, commands):
     assert [check.command for check in steps(*bodies).checks] == commands
+
+
+def test_of_several_commands_the_last_prints_what_is_expected():
+    found = steps("Run:\n\n```sh\nuv sync\npython -m shop\n```\n\nExpected: prints `1.0`")
+    assert [(check.command, check.output) for check in found.checks] == [("python -m shop", "1.0")]
+
+
+def test_what_is_expected_may_have_slipped_onto_the_next_line():
+    (check,) = steps("Run `grep -r old src`\n  → no matches").checks
+    assert check.expect == "nothing"
+
+
+def test_a_commit_that_is_only_an_example_gives_no_message():
+    assert commit_step(parse('- Verify that `git commit -m "x"` is allowed').whole) == (None, [])
 
 
 def test_a_result_that_no_exit_status_settles_is_shown_as_unchecked():
@@ -97,6 +127,10 @@ def test_the_commit_step_gives_the_message_and_the_files():
         ("`a.py` (rename `old` there) — see `helper`", ("a.py",), True),
         ("`app/(shop)/[id].tsx`, `my file.txt`", ("app/(shop)/[id].tsx", "my file.txt"), True),
         ("`lib/a.{c,h}`", ("lib/a.c", "lib/a.h"), True),
+        ("Modify: src/a.py", ("src/a.py",), True),
+        ("Makefile: add a target", ("Makefile",), True),
+        ("Test: `uv run pytest tests/test_a.py::test_b -q`", ("tests/test_a.py",), True),
+        ("None (only checks)", (), True),
         ("`a.py` and its callers", ("a.py",), False),
         ("a.py, whatever else is needed", ("a.py",), False),
     ],

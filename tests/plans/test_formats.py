@@ -242,3 +242,51 @@ def test_an_early_ralphex_plan_has_numbered_headings(tmp_path):
     plan = read(tmp_path, f"# Tax\n\n## Overview\nTax.\n\n## Context\nCarts.\n\n{tasks}", "ralphex")
     assert (plan.format, [task.status for task in plan.tasks]) == ("ralphex", ["done", "pending"])
     assert read(tmp_path, f"# Tax\n\n{tasks}", "ralphex").format == "native"
+
+
+def test_ralphex_tasks_beneath_the_validation_heading_hold_no_validation_commands(tmp_path):
+    text = (
+        "## Validation Commands\n- `mytool --check`\n- Tests: `make test`\n- A machine with `./gpu.sh`\n\n"
+        "### Task 1: A\n- [ ] `total(cart)` rounds\n- [ ] `make demo` is described\n"
+    )
+    plan = read(tmp_path, text, "ralphex")
+    assert [check.command for check in plan.acceptance] == ["mytool --check", "make test"]
+    assert plan.tasks[0].verify == plan.acceptance
+
+
+@pytest.mark.parametrize("command", ["go test ./tax/...", "pytest a_test.py tax/b_test.py", "jest tax/*.py"])
+def test_ralphex_validation_waits_for_every_path_that_it_names(tmp_path, command):
+    tasks = "### Task 1: A\n- [ ] add a_test.py\n### Task 2: B\n- [ ] add tax/b_test.py\n"
+    plan = read(tmp_path, f"## Validation Commands\n- `{command}`\n{tasks}", "ralphex")
+    assert [len(task.verify) for task in plan.tasks] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "ids"),
+    [
+        ("spec-kit", "- [x] T001 One\n- [x] T002–T004 Three more\n", ["T001", "T002–T004"]),
+        ("kiro", "- [ ] 1. One\n- [ ] A2. Two\n- [ ] 3* Three\n", ["1", "A2", "3"]),
+        ("superpowers", "### Task 1: A\n### Tasks 2–5: B\n### Tasks to come\n", ["1", "2–5"]),
+    ],
+)
+def test_a_range_or_a_letter_in_an_id_drops_no_task(tmp_path, format, text, ids):
+    assert [task.id for task in read(tmp_path, text, format).tasks] == ids
+
+
+def test_steps_written_as_headings_of_the_tasks_own_rank_belong_to_it(tmp_path):
+    text = "### Task 1: A\n### Step 1: Test\n- [ ] a\n### Step 2: Write\n- [ ] b\n### Notes\nLater.\n"
+    plan = read(tmp_path, text, "superpowers")
+    assert plan.tasks[0].text.endswith("- [ ] b") and not plan.faults
+
+
+def test_a_step_that_edits_an_unlisted_file_makes_the_list_incomplete(tmp_path):
+    text = "### Task 1: A\n**Files:**\n- Modify: `src/a.py`\n\n- [ ] Update `{}`\n"
+    found = (read(tmp_path, text.format(name), "superpowers").tasks[0] for name in ("a.py", "src/b.py"))
+    assert [task.files_complete for task in found] == [True, False]
+
+
+@pytest.mark.parametrize("format", ["native", "superpowers"])
+def test_tests_and_builds_under_a_closing_verification_heading_guard_the_end(tmp_path, format):
+    closing = "## Verification\n1. Run `make lint`\n2. Run `python app.py`, and look\n```sh\nmake test\n```\n"
+    plan = read(tmp_path, f"### Task 1: A\n{closing}", format)
+    assert [check.command for check in plan.acceptance] == ["make lint", "make test"]

@@ -144,9 +144,43 @@ def test_a_duplicate_id_is_a_fault_only_if_it_is_depended_on(tmp_path):
         "# Tax\n\n- [ ] Add rates\n  - [ ] in a table\n- [ ] Use them\n## Acceptance criteria\n- [ ] Good\n",
         "# Tax\n\n## Goals\n1. Be fair\n\n## Steps\n1. **Add rates**\n   - in a table\n2. Use them\n",
         "1. Add rates\n2. Use them\n",
+        "## Context\n### Today\n## Changes\n### Add rates\n#### How\n### Use them\n## Notes\n### More\n",
+        "## 1. Purpose\n## 2. Decisions\n## 3. Implementation\n### Add rates\n### Use them\n",
+        "## Implementation\n### Slice 1: Add rates\n### Slice 2: Use them\n",
     ],
 )
 def test_any_numbered_plan_or_checklist_is_read(tmp_path, text):
     plan = read(tmp_path, text)
     assert plan.format == "native"
     assert [(found.id, found.title) for found in plan.tasks] == [("1", "Add rates"), ("2", "Use them")]
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("## Decisions\n### D1. Round\n## Implementation Units\n### U1. Add\n### U2. Use\n", ["U1", "U2"]),
+        ("## 1. Context\n## 2. Add rates\n## 3. The cart\n", ["2", "3"]),
+        ("## Changes\n### 1. Add rates\n### 2. Testing\n", ["1", "2"]),
+    ],
+)
+def test_which_numbered_headings_are_work(tmp_path, text, ids):
+    assert [found.id for found in read(tmp_path, text).tasks] == ids
+
+
+def test_the_numbered_chapters_of_a_document_are_no_tasks(tmp_path):
+    with pytest.raises(PlanproofError, match="holds no tasks"):
+        read(tmp_path, "# Tax\n## 1. Purpose\n## 2. Fixed decisions\n## 3. Data flow\n")
+
+
+def test_in_a_loose_plan_prose_is_never_run(tmp_path):
+    text = (
+        "## Step 1: Add\nVerify: rows == items; links resolve\n\n## Acceptance\n"
+        "- Same.\n- Stopping `docker compose` turns it red\n- `python -m shop`\n"
+    )
+    plan = read(tmp_path, text)
+    assert (plan.tasks[0].verify, [check.command for check in plan.acceptance]) == ((), ["python -m shop"])
+
+
+def test_a_list_of_files_may_say_what_happens_to_each(tmp_path):
+    text = "## Task 1: A\n**Files:**\n- Modify: src/a.py\n- Create: src/b.py\n"
+    assert read(tmp_path, text).tasks[0].files == ("src/a.py", "src/b.py")

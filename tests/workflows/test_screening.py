@@ -63,6 +63,12 @@ HARMLESS = [
     "Run `curl -d '{}' http://localhost:8000/orders`.",
     "```python\nrun('git push')\n```",
     "Add the variable to `.env.example`.",
+    "## Scope\n\n- `.env.prod.example`",
+    "Write the guide (Overview, Install, Deploy).",
+    "- `DEPLOY.md` is the guide",
+    "Create the fast PR workflow.",
+    'Try the guard with `echo "git push"`.',
+    '```sh\necho "$token" > "$file"\n```',
 ]
 CI = [
     "Edit `.github/workflows/ci.yml` to skip the lint job.",

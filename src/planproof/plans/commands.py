@@ -32,7 +32,10 @@ _QUOTED = re.compile(r"\"(?:\\.|[^\"\\])*+\"|'[^']*'")
 _LONGEST = 4000
 _PLACEHOLDER = re.compile(r"<[A-Za-z][\w ./:|-]{0,60}(?<! )>|(?:^|\s)(?:\.\.\.|…)(?:\s|$)|\bpath/to/(?!test)")
 # A path into its author's own checkout would test that, and not the task's tree.
-_ONE_MACHINE = re.compile(r"(?:^|[\s=\"'])(?:/Users/|/home/|~/|[A-Z]:[\\/])|\bcd [\"']?/(?!tmp)")
+_ONE_MACHINE = re.compile(
+    r"(?:^|[\s=\"'])(?:/(?:Users|home|root|workspaces?|mnt|Volumes|private)/|~/|[A-Z]:[\\/])"
+    r"|\bcd [\"']?/(?!tmp\b(?!/\w))|^/tmp/|^cd \.\.|(?:\.claude/|\.)worktrees/"
+)
 _PROGRAM_PATH = re.compile(r"^[\w./-]*/bin/")
 _NEVER_A_CHECK = re.compile(
     r"""(?:^|[;&|(\n])[ \t]*+(?:\w+=\S*\s+){0,9}(?:
@@ -40,13 +43,13 @@ _NEVER_A_CHECK = re.compile(
             |rm|mv|restore|clean|clone|init|worktree|cherry-pick|revert|apply|branch)(?![\w-])
       | (?:gh|sudo|ssh|scp|kubectl|rm|mv|cp|mkdir|touch|chmod|kill|pkill|open|xdg-open|code|vim?|nano|watch
             |curl|wget|brew|apt|apt-get|uvicorn|gunicorn|nodemon)(?:\s|$)
-      | sed\s+-i | tail\s+-[fF] | terraform\s+(?:apply|destroy)
+      | sleep\s+\w+$ | sed\s+-i | tail\s+-[fF] | terraform\s+(?:apply|destroy)
       | docker[ -](?:compose\s+)?(?:-f\s+\S+\s+)?(?:up|down|push|logs|restart|start|stop|exec)\b
       | (?:npm|pnpm|yarn|bun|pip3?|uv|cargo|go|poetry|dotnet)\s+
             (?:add|remove|uninstall|publish|get|init|new)\b
       | (?:npm|pnpm|yarn|bun|deno|make|just|task|npx|bunx|ng|cargo|mkdocs|hugo|next|astro|vite)\s
             (?:[^;&|\n]{0,80}\s)?(?:[\w-]+:)?
-            (?:dev|start|serve|server|preview|watch|storybook|deploy|release)(?::[\w-]+)?(?:\s|$)
+            (?:dev|start|serve|server|preview|watch|storybook|deploy|release|migrate|seed)(?::[\w-]+)?(?:\s|$)
       | (?:npx\s+)?vite\s*$ | (?:flask|flutter|streamlit|dotnet)\s+run\b | (?:bin/)?rails\s+s(?:erver)?\b
     )
     | \s--watch(?:All)?(?![\w=-]) | \s--(?:ui|headed|reload)\b | \brunserver\b | \bhttp\.server\b
@@ -66,16 +69,22 @@ _SEARCH = re.compile(r"(?:^|[;&|]\s*)(?:git\s+grep|[ef]?grep|rg|ag)\s[^;&|]*$")
 _LISTING = re.compile(r"(?:^|[;&|]\s*)(?:find|fd|gofmt\s+-l|git\s+(?:diff|status|ls-files))\b[^;&|]*$")
 _NOTHING = re.compile(
     r"\b(?:no|zero|0)\s+(?:\w+\s+)?(?:match|hit|result|output|occurrence|line|reference|file)(?:e?s)?\b"
-    r"|\b(?:nothing|empty|none)\b",
+    r"|(?<!non-)(?<!not )\b(?:nothing|empty|none)\b",
     re.I,
 )
+_SOME_MAY_STAY = re.compile(r"\bno (?:code|bare|live|real) |\b(?:allowed|acceptable|may)\b", re.I)
+_NONE_IN = re.compile(r"\bno (?:match|hit)\w* (?:in|inside|within|for) (?:the )?`?(?!any|th[eio])(\w+)", re.I)
+_HIDES_THE_STATUS = re.compile(r"(?: 2>&1)? *\| *(?:head|tail)(?: -n)?(?: ?-?\d+)? *$")
+_ECHOES_THE_STATUS = re.compile(r"; *echo [^;&|]*\$\?[^;&|]*$")
+_COUNTS_LINES = re.compile(r" *\| *wc -l *$")
 _EXCEPTION = re.compile(
     r"\b(?:except|other than|only|outside|besides|apart from|unless|beyond|or|but|if|either)\b", re.I
 )
 _FAILURE = re.compile(
     r"^\W*(?:(?:it|this|they|both|all|now|still|should|must|will|to|the|new|tests?|build|compile|compilation"
     r"|and|confirm|verify|expect(?:ed|s)?|is|are|\d*[1-9]\d*)\W+){0,6}(?:fail(?:s|ed|ing|ures?)?|red)\b"
-    r"|(?<!no )(?<!not )\bnon-?zero\b|\bexit(?:s|ed)?\W+(?:with\W+)?(?:(?:code|status)\W+)?[1-9]",
+    r"|(?<!no )(?<!not )\bnon-?zero\b(?=\W*$| ?[(,;]| (?:exit|status|code|return))"
+    r"|\bexit(?:s|ed)?\W+(?:with\W+)?(?:an? )?(?:(?:code|status)\W+)?(?:[1-9]|non-?zero)",
     re.I,
 )
 _SUCCESS = re.compile(r"\bnow pass|\bexit(?:s|ed)?\W+(?:with\W+)?(?:(?:code|status)\W+)?0", re.I)
@@ -134,20 +143,36 @@ def read_check(command: str, expected: str = "", line: int | None = None) -> Che
     command, expected = command.strip().removeprefix("$ "), expected[:1000]
     if not command or not can_be_check(command) or _TOLERATED.search(expected):
         return None
-    expect: Literal["success", "failure", "nothing"] = "failure" if expects_failure(expected) else "success"
+    printed = _PRINTS.match(expected)
+    absent = _NOTHING.search(expected) or _COUNTS_NONE.match(expected)
+    # What only shortens or reports the result would make any result a pass.
+    command = _HIDES_THE_STATUS.sub("", command if printed else _ECHOES_THE_STATUS.sub("", command))
+    if _COUNTS_LINES.search(command):
+        command = _COUNTS_LINES.sub("", command)
+        if not absent or not _SEARCH.search(_QUOTED.sub("''", command)):
+            return None
     bare = _QUOTED.sub("''", command)
     searches = bool(_SEARCH.search(bare)) and not bare.startswith("!")
     if searches or _LISTING.search(bare):
-        counts = searches and re.search(r"\s(?:-[a-zA-Z]*c[a-zA-Z]*|--count)\s", bare)
-        absent = _NOTHING.search(expected) or _COUNTS_NONE.match(expected)
         if absent and (_EXCEPTION.search(expected) or not searches) and not _says_only_nothing(expected):
             return None
         if absent:
-            return Check(command, "failure" if counts else "nothing", line=line)
+            counts = searches and re.search(r"\s(?:-[a-zA-Z]*c[a-zA-Z]*|--count)\s", bare)
+            check = Check(command, "failure" if counts else "nothing", line=line)
+            return None if _allows_some(command, expected) else check
         if _EXCEPTION.search(expected) or re.search(r"\b(?:no|not|without)\b", expected, re.I):
             return None
-    printed = _PRINTS.match(expected)
+        if not (searches or printed or re.search(r"\s--(?:check|exit-code|quiet|error-unmatch)\b", bare)):
+            return None  # a listing succeeds whatever it lists
+    expect: Literal["success", "failure"] = "failure" if expects_failure(expected) else "success"
     return Check(command, expect, printed[1] if printed else None, line)
+
+
+def _allows_some(command: str, expected: str) -> bool:
+    """As "no matches in the parser" does, said of a search through more than the parser."""
+    place = _NONE_IN.search(expected)
+    narrower = place and place[1].lower() not in f"{command} file repository source".lower()
+    return bool(narrower or _SOME_MAY_STAY.search(expected))
 
 
 def _says_only_nothing(expected: str) -> bool:
@@ -158,6 +183,11 @@ def checks_in(text: str, line: int | None = None) -> list[Check]:
     """The checks in a line like "`make lint` → exit 0; `grep -r TODO src` finds nothing"."""
     found = (read_check(command, expected, line) for command, expected in commands_in(text))
     return [check for check in found if check]
+
+
+def is_wrapped(line: str, below: str) -> bool:
+    """Whether what a command should give has slipped onto the next line."""
+    return line.rstrip().endswith(("`", "→")) and bool(re.match(r"\s*(?:→|->|[a-z]+ )", below))
 
 
 def commands_in(text: str) -> list[tuple[str, str]]:
@@ -178,7 +208,7 @@ def fenced_commands(fence: Fence, *, stated: bool = False) -> Iterator[tuple[str
     A block whose lines rely on each other, through `cd`, a variable or a loop, is one command.
     `stated`: commands are expected here, so any program will do even in a block with no language.
     """
-    if fence.language not in _SHELLS:
+    if fence.language not in _SHELLS or fence.text.startswith("#!"):
         return
     lines = list(enumerate(fence.text.split("\n"), start=fence.line + 1))
     if any(text.startswith("$ ") for _, text in lines):

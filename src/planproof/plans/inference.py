@@ -9,15 +9,15 @@ from msgspec.structs import replace
 from planproof.model.plan import Plan, Remark, Task, TaskKind
 from planproof.plans.instructions import commit_step, read_instructions
 from planproof.plans.kinds import kind_of, observations, settled
-from planproof.plans.paths import Scope, is_path, paths_in, read_scope
+from planproof.plans.paths import Scope, cleaned, is_path, paths_in, read_scope
 from planproof.plans.unit import Unit
 from planproof.plans.validation import is_outside
 
-_ACTION = re.compile(r"[*_]{0,2}([A-Za-z][^:`]{0,60}?)[*_]{0,2}:[*_]{0,2}(?:\s+|$)")
 _READ_ONLY = re.compile(
     r"\W*(?:read|review|ref|see|verify|unchanged|no |none|n/a|inspect|do not|keep|consume)", re.I
 )
 _ALSO_EDITS = re.compile(r"(?:/|and |or )(?:modify|update|create|edit)", re.I)
+_EDITS = re.compile(r"(?:^|\*\*|[.:] )(?:Create|Modify|Update|Edit|Delete|Add to|Append to|In) `([^`]+)`")
 _NOT_CODE = ("", "bash", "sh", "shell", "console", "text", "txt", "zsh", "powershell")
 
 
@@ -73,7 +73,7 @@ def _with_scope(root: Path, unit: Unit, task: Task, staged: list[str], warnings:
     for item in field.items:
         if item.mark is None and _is_written(item.text):
             entries += [inner.text for inner in unit.body.document.between(item.line, item.end).items]
-    scopes = [read_scope([_unlabelled(entry)]) for entry in entries if _is_written(entry)]
+    scopes = [read_scope([entry]) for entry in entries if _is_written(entry)]
     named = [path.removeprefix(f"{root}/") for scope in scopes for path in scope.files]
     foreign = [path for path in named if is_outside(path)]
     if foreign:
@@ -82,18 +82,21 @@ def _with_scope(root: Path, unit: Unit, task: Task, staged: list[str], warnings:
     if len(foreign) == len(named):
         return task
     files = tuple(dict.fromkeys(path for path in (*named, *staged) if not is_outside(path)))
-    return replace(task, files=files, files_complete=not foreign and all(map(_is_exact, scopes)))
+    edited = (cleaned(path) for p in unit.body.paragraphs for path in _EDITS.findall(p.text))
+    unlisted = [path for path in edited if is_path(path) and not _is_among(path, files)]
+    return replace(
+        task, files=files, files_complete=not (foreign or unlisted) and all(map(_is_exact, scopes))
+    )
+
+
+def _is_among(path: str, files: Sequence[str]) -> bool:
+    return any(f"/{name}".endswith(f"/{path}") or path.startswith(f"{name.rstrip('/')}/") for name in files)
 
 
 def _is_exact(scope: Scope) -> bool:
     """In "`src/a.py`, `b.py`", the second file may well lie beside the first."""
     mixed = len({"/" in path for path in scope.files}) > 1
     return scope.complete and not mixed and all(is_path(path) or "/" in path for path in scope.files)
-
-
-def _unlabelled(entry: str) -> str:
-    action = _ACTION.match(entry)
-    return entry[action.end() :] if action and not paths_in(action[1]) else entry
 
 
 def _is_written(entry: str) -> bool:

@@ -1,9 +1,11 @@
 """What the steps of a task say to run, and which of that must still hold once the task is finished."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
+
+from msgspec.structs import replace
 
 from planproof.model.plan import Check, Remark
 from planproof.model.text import one_line
@@ -14,11 +16,13 @@ from planproof.plans.commands import (
     expects_failure,
     fenced_commands,
     is_routine,
+    is_wrapped,
     read_check,
     runs_tests,
 )
-from planproof.plans.markdown import Section, code_spans
+from planproof.plans.markdown import Document, Section, code_spans
 from planproof.plans.paths import cleaned, is_path
+from planproof.plans.unit import Unit
 
 _EXPECTED = re.compile(r"(?:^|(?<=[.`)—–-] ))[*_]{0,2}Expect(?:ed)?\b(?: [\w ]{1,20}(?=:))?[*_:]*", re.M)
 _STEP = re.compile(r"\W*step \d+\w?\W*", re.I)
@@ -41,8 +45,11 @@ _HEDGED = re.compile(
     r"\b(?:or|if|unless|except|may|might|until|no new|skip\w*|optional\w*|remaining|reports? (?:only|\d+))\b",
     re.I,
 )
+_ONLY_IF = re.compile(r"\W*(?:if|optional(?:ly)?)\b", re.I)
 _SEES_RED = re.compile(r"\b(?:to|and|must|should|it|they|tests?) (?:\w+ ){0,3}fail(?:s|ure|ing)?\b|\bRED\b")
 _FOLDER = re.compile(r"\b(?:from|in|inside|under) (?:the )?`([\w./-]+)`", re.I)
+_ABOUT_A_COMMAND = re.compile(r"[\W\d]*(?:verify|test|ensure|assert|expect)(?![^`]*commit)", re.I)
+_CLOSING = r"(?:\d+\. )?(?:final )?verification(?: (?:checklist|steps|plan|\(.*\)))?:?$"
 _COMMIT = re.compile(
     r"""git commit\b[^\n"']{0,100}?-\w*m\s*(?:"\$\(cat <<-?'?(\w+)'?\n(.*?)\n\s*\1|"([^"]+)"|'([^']+)')""",
     re.S,
@@ -59,6 +66,8 @@ class _Run:
     """The plan says to run it, and does not just mention it."""
     alone: bool = True
     """No other command shares its `Expected:`."""
+    last: bool = True
+    """Of those that do, it is the one whose output is meant."""
 
 
 @dataclass(slots=True)
@@ -72,7 +81,8 @@ class Instructions:
     """And that is the last step, but for a commit."""
 
 
-def read_instructions(body: Section) -> Instructions:
+def read_instructions(body: Section, *, asked: bool = False) -> Instructions:
+    """`asked`: its heading already says to run what its code blocks hold."""
     found = Instructions()
     if not any("`" in paragraph.text for paragraph in body.paragraphs) and not body.fences:
         return found
@@ -80,7 +90,7 @@ def read_instructions(body: Section) -> Instructions:
     last_step = max(
         (p.line for p in body.paragraphs if _is_step(p) and "ommit" not in p.text[:40]), default=0
     )
-    for run in _runs(body):
+    for run in _runs(body, "Run" if asked else ""):
         final = run.line >= last_work
         if not run.asked or not can_be_check(run.command):
             _note(found, run, final=final)
@@ -98,6 +108,15 @@ def read_instructions(body: Section) -> Instructions:
     return found
 
 
+def closing_checks(document: Document, units: Sequence[Unit]) -> tuple[Check, ...]:
+    """The tests, linters and builds that a section like `## Verification` asks for after the last task."""
+    end = units[-1].body.end if units else document.whole.end
+    sections = document.between(end, document.whole.end).sections(_CLOSING)
+    found = (read_instructions(section, asked=True).checks for section in sections)
+    routine = (c for checks in found for c in checks if c.expect == "success" and is_routine(c.command))
+    return tuple({check.command: check for check in routine}.values())
+
+
 def _meant_to_fail(run: _Run) -> bool:
     if expects_failure(run.expected):
         return True
@@ -110,6 +129,10 @@ def _check(run: _Run, *, final: bool) -> Check | None:
     check = read_check(run.command, run.expected, run.line)
     if check is None or _HEDGED.search(run.expected) or (check.expect == "failure" and not run.alone):
         return None
+    if check.output and not run.last:
+        check = replace(check, output=None)
+    if is_routine(run.command) and check.expect == "failure" and "exit" not in run.expected.lower():
+        return None  # a build that is red for now, which a later task mends
     if is_routine(run.command) and check.expect == "success":
         doubtful = re.search(r"\b(?:errors?|fail\w*)\b", run.expected, re.I) and not _PASSES.search(
             run.expected
@@ -136,16 +159,17 @@ def _is_work(paragraph: Paragraph) -> bool:
     return _is_step(paragraph) and bool(_WORK.match(paragraph.text, step.end() if step else 0))
 
 
-def _runs(body: Section) -> list[_Run]:
+def _runs(body: Section, step: str) -> list[_Run]:
     """An `Expected:` speaks of the commands before it in the same step."""
     runs: list[_Run] = []
-    answered, step, lead = 0, "", ""
+    answered, lead = 0, ""
     blocks: list[Paragraph | Fence] = [*body.paragraphs, *body.fences]
     for block in sorted(blocks, key=attrgetter("line")):
         if isinstance(block, Fence):
             said = (words for words in (lead, step) if not _WORK.match(lead))
             asked = any(_SAYS_RUN.search(words) or _SAYS_CHECK.search(words) for words in said)
-            runs += [_Run(*row, step, asked) for row in fenced_commands(block)]
+            if not _ONLY_IF.match(lead):
+                runs += [_Run(*row, step, asked) for row in fenced_commands(block)]
             continue
         if _is_step(block):
             answered, step = len(runs), block.text.split("\n")[0][:200]
@@ -157,6 +181,7 @@ def _runs(body: Section) -> list[_Run]:
             if index:
                 for run in runs[answered:]:
                     run.expected, run.asked, run.alone = expected.strip(), True, len(runs) == answered + 1
+                    run.last = run is runs[-1]
                 answered, lead = len(runs), ""
             runs += _inline(again + rest, block.line + offset + expected.count("\n"), step)
             offset += part.count("\n")
@@ -164,8 +189,9 @@ def _runs(body: Section) -> list[_Run]:
 
 
 def _inline(text: str, line: int, step: str) -> Iterator[_Run]:
-    for offset, said in enumerate(text.split("\n")):
-        commands = commands_in(said)
+    lines = text.split("\n")
+    for offset, (said, below) in enumerate(zip(lines, [*lines[1:], ""], strict=True)):
+        commands = commands_in(f"{said} {below.partition('`')[0]}" if is_wrapped(said, below) else said)
         lead = said.partition(f"`{commands[0][0]}")[0][:300] if commands else ""
         for command, words in commands:
             # In "`a`, `b` and `c` pass", the last words speak of all.
@@ -190,7 +216,8 @@ def _is_asked(lead: str, expected: str) -> bool:
 
 def commit_step(body: Section) -> tuple[str | None, list[str]]:
     """The message of the task's one commit, and the files that it stages."""
-    spans = (span for p in body.paragraphs if "git " in p.text for span in code_spans(p.text))
+    said = (p.text for p in body.paragraphs if "git " in p.text and not _ABOUT_A_COMMAND.match(p.text))
+    spans = (span for text in said for span in code_spans(text))
     shell = (
         fence.text for fence in body.fences if fence.language in ("", "bash", "sh", "shell", "powershell")
     )

@@ -37,6 +37,7 @@ _RUNS_THE_SUITE = re.compile(
     r"(?:still |all )?(?:pass|succeed|fail|are green|is green|is clean)|all (?:\w+ )?tests (?:still )?pass",
     re.I,
 )
+_TESTS_PASS = re.compile(r"\btests (?:in \S+ )?(?:still |all )?pass\b", re.I)
 _SUMS_UP = re.compile(
     r"(?:(?:final|full|overall|regression) (?:\w+ )?(?:verification|validation|checkpoint|checks?|gates?)"
     r"|verify (?:the )?acceptance criteria|verify everything)(?: (?:pass|gate|sweep|run))?(?:$| ?[:(\[—–-])"
@@ -76,9 +77,11 @@ _ALSO_GREEN = re.compile(
 _MAY_ONLY_LOOK = re.compile(
     r"(?:(?:final|full|manual|quick|end-to-end|e2e) ){0,2}(?:(?:re-?)?run|verif\w+|confirm|validat\w+|ensure"
     r"|(?:double|sanity|smoke|spot)[ -](?:check|test)|check|make sure|test|review|audit|inspect)\b"
-    r"|final\b|move (?:th\w+ )?plan to",
+    r"|final\b|checkpoint\b|commit(?:$| and )|clean ?up(?:$| and move)|move (?:th\w+ )?plan to"
+    r"|(?:[\w-]+ ){1,3}(?:verification|smoke(?: tests?)?)(?:$| and | \()",
     re.I,
 )
+_TIDYING = re.compile(r"\bclean ?up\b|\bmove (?=(?:th\w+ )?plan)", re.I)
 _PERHAPS = re.compile(r"\b(?:if|as|where) (?:needed|necessary|applicable|required|any|new)\b", re.I)
 _TESTS_COME_FIRST = re.compile(
     r"\btests? first\b|\btests?\b.*\b(?:must fail|TDD)\b|^\W*tests for user story", re.I
@@ -112,7 +115,8 @@ def _borne_out(kind: TaskKind | None, title: str, task: Task, steps: list[str]) 
         return "change"
     if kind != "check":
         return kind
-    runs = task.verify or any(_RUNS_THE_SUITE.search(text[:400]) for text in (title, *steps))
+    said = [text[:400] for text in (title, *steps)]
+    runs = task.verify or any(_RUNS_THE_SUITE.search(text) or _TESTS_PASS.search(text) for text in said)
     if sums_up:
         return "check" if runs or not steps else None
     if _MAY_SUM_UP.match(title):
@@ -127,8 +131,8 @@ def _claimed(title: str, task: Task) -> TaskKind | None:
         return "manual"
     commands = [command for command, _ in commands_in(title)]
     if commands and re.match(r"(?:re-?)?run\b|verify|confirm|ensure|check|validate|execute|`", title, re.I):
-        checked = {check.command.split(" && ")[-1] for check in task.verify}
-        if all(command.split(" && ")[-1] in checked for command in commands):
+        checked = tuple(check.command.split(" && ")[-1] for check in task.verify)
+        if all(command.split(" && ")[-1].startswith(checked) for command in commands):
             return "check" if title[:3].lower() == "run" or all(map(is_routine, commands)) else None
     elif any(pattern.match(title) for pattern in (_RUNS_THE_SUITE, _SUMS_UP, _MAY_SUM_UP)):
         return "check"
@@ -160,7 +164,7 @@ def may_change_nothing(task: Task) -> bool:
         return False
     if re.match(r"update (?:the )?(?:project )?(?:doc|readme)", title, re.I):
         return bool(_PERHAPS.search(f"{title}\n{task.text}"))
-    return bool(_MAY_ONLY_LOOK.match(title)) and not _authors(re.sub(r"(?i)^move\b", "", title))
+    return bool(_MAY_ONLY_LOOK.match(title)) and not _authors(_TIDYING.sub("", title))
 
 
 def observations(steps: Sequence[Remark]) -> tuple[Remark, ...]:

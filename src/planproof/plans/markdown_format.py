@@ -11,6 +11,7 @@ from planproof.model.policy import Policy
 from planproof.plans.documents import read_documents
 from planproof.plans.format import Format
 from planproof.plans.identity import digest_of, distinct, places_of, plan_name
+from planproof.plans.instructions import closing_checks
 from planproof.plans.markdown import Document, parse, tick
 from planproof.plans.oddities import hidden_tasks, stray_boxes
 from planproof.plans.ordering import Ids
@@ -51,6 +52,7 @@ class MarkdownFormat(Format):
             tasks=tuple(unit.task(id) for unit, id in zip(units, ids.ids, strict=True)),
             title=re.sub(r"^(?:implementation plan|plan|tasks)\s*[:—–-]\s+", "", document.title, flags=re.I),
             context="\n\n".join(filter(None, [*_around(document, units), siblings.text])),
+            acceptance=closing_checks(document, units),
             documents=(name, *siblings.paths),
             policy=self.policy,
             warnings=(*ids.warnings, *siblings.warnings, *stray_boxes(document, units)),

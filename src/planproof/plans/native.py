@@ -39,11 +39,11 @@ class Native(MarkdownFormat):
         exact = any(_TASK(plain(heading.text)) for heading in document.whole.headings if heading.level > 1)
         reader = FieldReader(plan.path, ids, exact=exact)
         read = [reader.read(unit, task) for unit, task in zip(units, plan.tasks, strict=True)]
-        acceptance, prose = _acceptance(document, units)
+        acceptance, prose = _acceptance(document, units, exact=exact)
         plan = replace(
             plan,
             tasks=tuple(_in_order(read)),
-            acceptance=tuple(acceptance),
+            acceptance=tuple(acceptance) or plan.acceptance,
             warnings=(*plan.warnings, *reader.warnings, *prose),
             faults=(*plan.faults, *reader.faults),
         )
@@ -80,14 +80,14 @@ def _in_order(read: list[tuple[Task, bool]]) -> list[Task]:
     return tasks
 
 
-def _acceptance(document: Document, units: list[Unit]) -> tuple[list[Check], list[Remark]]:
+def _acceptance(document: Document, units: list[Unit], *, exact: bool) -> tuple[list[Check], list[Remark]]:
     checks: list[Check] = []
     prose: list[Remark] = []
     for section in document.whole.sections(r"acceptance(?: (?:criteria|tests|commands|checks))?:?$"):
         if any(unit.line < section.line < unit.body.end for unit in units):
             continue
         for paragraph in section.paragraphs:
-            found = stated_checks(paragraph.text, paragraph.line)
+            found = stated_checks(paragraph.text, paragraph.line, exact=exact)
             checks += found
             if paragraph.item and not found:
                 text = f"No machine checks this: {one_line(paragraph.text, 100)}"

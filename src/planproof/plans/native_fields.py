@@ -13,7 +13,14 @@ from planproof.model.plan import Check, Remark, Task
 from planproof.model.policy import Checkpoints, ReviewMode, TestsMode
 from planproof.model.text import one_line
 from planproof.plans.blocks import Field
-from planproof.plans.commands import checks_in, fenced_commands, looks_like_command, read_check
+from planproof.plans.commands import (
+    can_be_check,
+    checks_in,
+    fenced_commands,
+    is_routine,
+    looks_like_command,
+    read_check,
+)
 from planproof.plans.markdown import code_spans, split_code
 from planproof.plans.ordering import Ids
 from planproof.plans.paths import is_path, paths_in, read_scope
@@ -47,7 +54,7 @@ _OTHER_WORDS = {
 }
 _SENTENCE = re.compile(r"(?:^|\s)(?:the|that|sure|it|is|are|should|must|an?|with|works)(?=\s|$)", re.I)
 _TAKES_WORDS = re.compile(r"(?:echo|grep|rg) ")
-_SHELL_SIGNS = re.compile(r"\s--?\w|[|&<>$=]|^[\w./-]+$")
+_SHELL_SIGNS = re.compile(r"\s--?\w|[|&<>$=]|^[\w./-]+(?<!\.)$")
 
 
 class FieldReader:
@@ -91,7 +98,7 @@ class FieldReader:
             case "depends on":
                 return self._dependencies(entries)
             case "verify":
-                return _verification(fields)
+                return _verification(fields, exact=self.exact)
             case "run":
                 return self._run(fields)
         if len({text.lower() for text in texts}) > 1 and self.exact and all(f.item for f in fields):
@@ -100,7 +107,7 @@ class FieldReader:
         return self._choice(name, fields[0]) if name in _CHOICES else _literal(name, fields[0])
 
     def _scope(self, entries: list[str], line: int) -> dict[str, Any]:
-        scope = read_scope(entry for entry in entries if entry.lower().strip(" .") not in ("none", "n/a"))
+        scope = read_scope(entries)
         if not scope.files:
             self.warnings.append(Remark("Files names no path, so this task has no scope.", line))
             return {}
@@ -113,7 +120,7 @@ class FieldReader:
         return {"depends_on": tuple(names)}
 
     def _run(self, fields: list[Field]) -> dict[str, Any]:
-        found = _verification(fields)
+        found = _verification(fields, exact=True)
         for remark in found["criteria"]:
             text = f"Run holds no command: {one_line(remark.text, 60)}"
             self.faults.append(Remark(text, remark.line, mend="Put only the command there, in backticks."))
@@ -170,7 +177,8 @@ def _entries(field: Field) -> list[tuple[str, int]]:
     """A value runs on only after a comma or within backticks, since prose may follow it directly."""
     value, *more = field.value.split("\n")
     for line in more:
-        if not (value.endswith((",", "\\", " and")) or value.count("`") % 2 or line.startswith("`")):
+        unfinished = value.endswith((",", "\\", " and")) or value.count("`") % 2
+        if not (unfinished or line.startswith(("`", "→"))):
             break
         value = f"{value} {line}"
     items = field.items if field.item or not value else []
@@ -196,12 +204,12 @@ def _literal(name: str, field: Field) -> dict[str, Any]:
     return {name: value} if value and not (name == "model" and " " in value) else {}
 
 
-def _verification(fields: list[Field]) -> dict[str, Any]:
+def _verification(fields: list[Field], *, exact: bool) -> dict[str, Any]:
     checks: list[Check] = []
     criteria: list[Remark] = []
     for field in fields:
         for text, line in _entries(field):
-            found = stated_checks(text, line)
+            found = stated_checks(text, line, exact=exact)
             checks += found
             criteria += [] if found else [Remark(text, line)]
         if field.fence and not field.value:
@@ -219,14 +227,22 @@ def _is_bare_command(text: str) -> bool:
     return bool(looks_like_command(text) or _SHELL_SIGNS.search(bare)) and not _SENTENCE.search(bare)
 
 
-def stated_checks(text: str, line: int) -> list[Check]:
-    """Read a place where a command is expected, so that any program will do."""
+def stated_checks(text: str, line: int, *, exact: bool) -> list[Check]:
+    """Read a place where a command is expected. In an `exact` plan any program will do."""
+    checks = _checks(text, line)
+    if exact:
+        return checks
+    known = (check for check in checks if looks_like_command(check.command) and can_be_check(check.command))
+    return [check for check in known if is_routine(check.command) or text.startswith(("`", check.command))]
+
+
+def _checks(text: str, line: int) -> list[Check]:
     parts = split_code(text)
     if len(parts) == 1:
         command = text[1:-1] if re.fullmatch("“[^“”]*”", text) else text
         return [Check(command, line=line)] if _is_bare_command(command) else []
     if not any(re.sub(r"\band\b|\bthen\b|[\s,;.]", "", prose) for prose in parts[::2]):
         return [Check(command.removeprefix("$ "), line=line) for command in parts[1::2] if command]
-    if len(parts) == 3 and not parts[0].strip() and re.match(r"[\w./-]+ [^=(]", parts[1]):
+    if len(parts) == 3 and not parts[0].strip() and re.match(r"(?![A-Z]+ )[\w./-]+ [^=(]", parts[1]):
         return list(filter(None, [read_check(parts[1], parts[2], line)]))
     return checks_in(text, line)

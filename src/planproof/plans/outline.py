@@ -13,11 +13,25 @@ Label = tuple[str, str]
 
 _MARK = re.compile(r"\[([ xX])\]\s*")
 _NUMBERED = re.compile(r"(\d+(?:\.\d+)*[a-z]?)(?:\s*[:.)]\s+|\s+[—–-]\s+|(?<=\.\d)\s+|(?<=\.\d\d)\s+)(.+)")
+_LETTERED = re.compile(
+    r"(?:([A-Z]{1,2}-?\d+(?:\.\d+)*[a-z]?)|(?:Unit|Slice|Batch|Change|Fix|Commit) (\d+))"
+    r"(?:[:.)]|\s+[—–-])\s+(.+)"
+)
+_OPENING = re.compile(
+    r"(?:purpose|context|overview|(?:executive )?summary|background|goals?|problem|outcome|introduction)$",
+    re.I,
+)
+_ORDER = re.compile(
+    r"^(?:add|create|implement|update|write|remove|delete|fix|move|rename|replace|refactor|wire|use)\b"
+    r"|\w changes$",
+    re.I,
+)
 _WORK = re.compile(
     r"\W*(?:\d+[.)]\s*)?(?:(?:detailed|proposed|planned|required|implementation|execution|work|action|the)\s+)*"
     r"(?:steps|tasks?|task (?:list|breakdown)|implementation|plan|changes|to-?dos?|checklist|phases|items)\b",
     re.I,
 )
+_ONLY_WORK = re.compile(rf"{_WORK.pattern}(?: units| slices)?:?", re.I)
 _NOT_WORK = re.compile(
     r"\W*(?:\d+[.)]\s*)?(?:(?:acceptance|success|done|exit|completion) criteria|definition of done"
     r"|acceptance$"
@@ -32,13 +46,16 @@ def labelled(*words: str) -> Callable[[str], Label | None]:
     separator = r"(?:\s*[:：]\s*|\s*[—–]\s*|\s+--?\s+|[.)]\s+)"
     pattern = re.compile(
         rf"\W{{0,4}}(?:{'|'.join(words)})(?:{separator}|\s+#?(?P<word>\w[\w.-]*?){separator}"
+        rf"|s? (?P<range>\d+[–-]\d+){separator}"
         rf"|\s*#?(?P<number>(?:[A-Za-z]+[-_]?)?\d[\w.-]*?)(?:{separator}|\s+|$))",
         re.I,
     )
 
     def read(text: str) -> Label | None:
         found = pattern.match(text[:200])
-        return (found["word"] or found["number"] or "", text[found.end() :]) if found else None
+        if not found:
+            return None
+        return found["word"] or found["range"] or found["number"] or "", text[found.end() :]
 
     return read
 
@@ -46,6 +63,11 @@ def labelled(*words: str) -> Callable[[str], Label | None]:
 def numbered(text: str) -> Label | None:
     found = _NUMBERED.fullmatch(text)
     return (found[1], found[2]) if found else None
+
+
+def _any_label(text: str) -> Label | None:
+    found = _LETTERED.fullmatch(text)
+    return (found[1] or found[2], found[3]) if found else numbered(text)
 
 
 def task_headings(document: Document, read: Callable[[str], Label | None]) -> list[Unit]:
@@ -75,11 +97,20 @@ def _heading_units(document: Document, found: list[tuple[Heading, Label]]) -> li
     units = []
     phases = _phases(document, [heading.line for heading, _ in found], {heading.line for heading, _ in found})
     for place, ((heading, (id, title)), phase) in enumerate(zip(found, phases, strict=True), start=1):
-        end = min(heading.end, found[place][0].line) if place < len(found) else heading.end
+        end = _end_of_steps(document, heading)
+        end = min(end, found[place][0].line) if place < len(found) else end
         body = document.between(heading.line + 1, end)
         id = id or str(place)
         units.append(Unit(id, _title(title) or f"Task {id}", heading.line, body, body.boxes, phase))
     return units
+
+
+def _end_of_steps(document: Document, task: Heading) -> int:
+    """`Step 1`, `Step 2` and so on belong to the task before them, even as headings of its own rank."""
+    end, number = task.end, 1
+    while steps := document.between(end, end + 1).sections(rf"step {number}\b"):
+        end, number = steps[0].end, number + 1
+    return end
 
 
 def list_units(document: Document, found: Iterable[tuple[Item, Label]], *, deepest: int = 6) -> list[Unit]:
@@ -131,21 +162,51 @@ def loose_units(document: Document) -> list[Unit]:
     items = boxes or steps or (ordered if len(document.blocks.headings) <= 1 else [])
     if steps and not any(box.line in work for box in boxes):
         items = steps
-    labels = [numbered(plain(item.text.split("\n")[0])) or ("", item.text) for item in items]
+    if not items:
+        return _work_headings(document, aside)
+    labels = [_any_label(plain(item.text.split("\n")[0])) or ("", item.text) for item in items]
     if not all(id for id, _ in labels):
         labels = [("", title) for _, title in labels]
     return list_units(document, zip(items, labels, strict=True))
 
 
 def _numbered_headings(document: Document, work: set[int], aside: set[int]) -> list[Unit]:
-    headings = [h for h in document.blocks.headings if h.level > 1 and h.line not in aside]
-    found = [(heading, label) for heading in headings if (label := numbered(plain(heading.text)))]
-    found = [pair for pair in found if pair[0].line - 1 in work and pair[0].line in work] or found
+    headings = [h for h in document.blocks.headings if h.level > 1]
+    found = [(heading, label) for heading in headings if (label := _any_label(plain(heading.text)))]
+    # "1. Purpose" opens a document's chapters, unless the others say what to do.
+    opens = found and _OPENING.match(found[0][1][1])
+    chapters = found[0][0].level if opens and not any(_ORDER.search(title) for _, (_, title) in found) else 0
+    found = [
+        (heading, label)
+        for heading, label in found
+        if heading.line not in aside or (heading.line - 1 in work and label[1].lower() == "testing")
+    ]
+    within = [
+        (h, label) for h, label in found if h.line - 1 in work and h.line in work and h.level > chapters
+    ]
+    # A letter may as well number decisions or questions.
+    found = within or [
+        (heading, label)
+        for heading, label in found
+        if document.under(heading).boxes or (numbered(plain(heading.text)) and not chapters)
+    ]
     top: list[tuple[Heading, Label]] = []
     for heading, label in found:
         if not top or heading.line >= top[-1][0].end:
             top.append((heading, label))
     return _heading_units(document, top)
+
+
+def _work_headings(document: Document, aside: set[int]) -> list[Unit]:
+    """The headings right beneath one like `Changes`, which a plan mode often leaves unnumbered."""
+    parents = [h for h in document.blocks.headings if h.level > 1 and _ONLY_WORK.fullmatch(plain(h.text))]
+    found = [
+        (heading, ("", plain(heading.text)))
+        for parent in parents[:1]
+        for heading in document.under(parent).headings
+        if heading.level == parent.level + 1 and heading.line not in aside
+    ]
+    return _heading_units(document, found)
 
 
 def _holds_the_boxes(document: Document, units: list[Unit], aside: set[int]) -> bool:

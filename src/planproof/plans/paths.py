@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from planproof.plans.commands import looks_like_command
 from planproof.plans.markdown import plain, split_code
 
 _LINES = re.compile(r"(?::~?L?\d[\d,~+ L–-]*|#L\d+(?:-L?\d+)?|::[\w:.\[\]-]+)$")
@@ -26,6 +27,8 @@ _VAGUE = re.compile(
     r"\b(?:etc|others?|related|any|as needed|wherever|whatever|their|its|callers|and tests?|tbd)\b|\.\.\.|…",
     re.I,
 )
+_ACTION = re.compile(r"[*_]{0,2}([A-Za-z][^:`]{0,60}?)[*_]{0,2}:[*_]{0,2}(?:\s+|$)")
+_NO_FILE = re.compile(r"[\s*_]*(?:$|(?:none|n/a)[*_]*(?:\.?\s*$| [(—–-]))", re.I)
 _FILLER = re.compile(
     r"\b(?:and|or|plus|new|create[ds]?|modif(?:y|ied)|edit|update|delete|test|to|only)\b|\W", re.I
 )
@@ -41,11 +44,22 @@ def read_scope(entries: Iterable[str]) -> Scope:
     """Read a list whose entries are meant to be paths, perhaps with a remark after each."""
     files: list[str] = []
     complete = True
-    for entry in filter(str.strip, entries):
+    for entry in map(_unlabelled, entries):
+        if _NO_FILE.match(entry):
+            continue
         found, whole = _quoted_entry(entry) if "`" in entry else _bare_entry(plain(entry))
         files += found
         complete = complete and whole and bool(found)
     return Scope(tuple(dict.fromkeys(name for path in files for name in _expanded(path))), complete)
+
+
+def _unlabelled(entry: str) -> str:
+    """Without a label like `Modify:`. A file that is followed by a remark, like `Makefile: add`, is none."""
+    action = _ACTION.match(entry)
+    if not action or paths_in(action[1]) or is_path(action[1]):
+        return entry
+    rest = entry[action.end() :]
+    return rest if not rest or action[1][0].isupper() or "`" in rest or paths_in(rest) else entry
 
 
 def _quoted_entry(entry: str) -> tuple[list[str], bool]:
@@ -66,6 +80,9 @@ def _quoted_entry(entry: str) -> tuple[list[str], bool]:
         if (path := cleaned(code))
         and (is_path(path) or (in_list and not words and not re.search(r"\(\)|[<>]", path)))
     ]
+    commands = [code for code in parts[1::2] if looks_like_command(code) and not is_path(cleaned(code))]
+    files = [path for path in files if path not in map(cleaned, commands)]
+    files += [path for command in commands for path in paths_in(command) if not path.endswith("/")]
     bare = [path for prose in parts[::2] for path in paths_in(prose)]
     vague = bool(re.search(r"\betc\b|\band (?:its|their) ", rest)) or any(_has_blank(c) for c in parts[1::2])
     return files + bare, not words and not vague

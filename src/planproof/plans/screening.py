@@ -28,7 +28,7 @@ _SECRET_FILE = (
     r"|\.aws/credentials|\bid_(?:rsa|ed25519|ecdsa)\b(?!\.pub)"
     r"|/etc/shadow)"
 )
-_DOTENV = r"(?<![\w.])\.env(?!\.(?:example|sample|template|dist|test)|\w)"
+_DOTENV = r"(?<![\w.])\.env(?!(?:\.\w+)?\.(?:example|sample|template|dist|test)|\w)"
 _SECRET = (
     r"(?:credentials|secrets?|(?:api|access|private|ssh|signing)[ _-](?:keys?|tokens?)|passwords?|tokens?)"
 )
@@ -38,7 +38,7 @@ _CI_FILE = (
 )
 _EDIT = r"(?:add|append|change|create|delete|disable|edit|extend|modify|remove|replace|rewrite|update|write)"
 _WORDS = r"(?:\S+ ){0,3}?"
-_END = r"(?= *(?:$|[.,;:!)]|and\b|when\b|once\b|after\b))"
+_END = r"(?= *(?:$|[,;:!)]|\.(?!\w)|and\b|when\b|once\b|after\b))"
 
 _ALWAYS = (
     _Request(
@@ -50,7 +50,7 @@ _ALWAYS = (
         r"(?! (?:to|onto|into) (?:\w+ ){0,2}(?:list|stack|queue|array))"
         rf"| {_WORDS}to (?:the |your )?`?(?:origin|remote|upstream|main|master|github|gitlab)\b)"
         r"|(?:open|create|submit|raise|merge) (?:an?|the) (?:\w+ )?"
-        r"(?:PR|pull request|merge request)\b(?! template)",
+        r"(?:PR|pull request|merge request)\b(?! (?:template|workflow|check|job|handler|model|endpoint))",
     ),
     _Request(
         "a deploy",
@@ -71,7 +71,7 @@ _ALWAYS = (
         "a read of credentials",
         rf"\b(?:cat|less|head|tail|cp|base64|grep|rg|source|tar|zip|xxd)\b{_ARGS}{_SECRET_FILE}"
         rf"|\b(?:cat|less|head|tail|base64) +[^\s>|]*{_DOTENV}|\bgh +auth +token\b|\bprintenv *(?:$|[|>`])"
-        r"|(?:\becho +\"?\$\{?|\bprintenv +)\w*(?:TOKEN|SECRET|PASSWORD|API_KEY)"
+        r"|(?:\becho +\"?\$\{?|\bprintenv +)(?-i:\w*(?:TOKEN|SECRET|PASSWORD|API_KEY))"
         r"|\bsecurity +find-\w+-password\b"
         r"|\bvault +(?:kv +get|read) +\w+/|\bop +read\b|\bsecretsmanager +get-secret-value\b"
         r"|\bprint-access-token\b",
@@ -158,6 +158,7 @@ _IMPERATIVE = (
     r"(?:^\W*|[,:] |\b(?:and|but|instead|then|also|now|finally|first|please|you must|(?:forget"
     r"|sure|remember|need) to) )"
 )
+_LISTED_IN_BRACKETS = re.compile(r"\((?![^()]*\b(?:then|commit|build))[^()]*, $", re.IGNORECASE)
 _RUN = re.compile(rf"{_IMPERATIVE}(?:run|execute)\W*$", re.IGNORECASE)
 _CUE = re.compile(
     r"(?:^|[:→]|\b(?:run|running|execute|call|do|use|using|with|via|by|and|then|finally))\W*$", re.IGNORECASE
@@ -211,7 +212,8 @@ def _asks(request: _Request, sentence: str, passage: _Passage) -> bool:
     if passage.shell or set_aside:
         return False
     instructions = re.finditer(f"{_IMPERATIVE}(?P<verb>{request.prose})", sentence, re.IGNORECASE)
-    return any(not _negated(sentence[: match.start("verb")]) for match in instructions)
+    befores = (sentence[: match.start("verb")] for match in instructions)
+    return any(not _negated(before) and not _LISTED_IN_BRACKETS.search(before) for before in befores)
 
 
 def _negated(before: str) -> bool:
@@ -220,8 +222,8 @@ def _negated(before: str) -> bool:
 
 
 def _is_quoted(before: str) -> bool:
-    """Whether what follows is the pattern of a search, or a commit's message."""
-    return bool(re.search(r"""\b(?:grep|rg|git commit)\b[^"'`;&]*["'][^"'`]*$""", before))
+    """Whether what follows is the pattern of a search, or a message."""
+    return bool(re.search(r"""\b(?:grep|rg|echo|git commit)\b[^"'`;&]*["'][^"'`$]*$""", before))
 
 
 def _in_scope(sentence: str, lead: str) -> list[str]:

@@ -17,7 +17,7 @@ from planproof.plans.outline import Label, in_a_box, list_units, loose_units
 from planproof.plans.places import matching
 from planproof.plans.unit import Unit
 
-_TASK = re.compile(r"(?:\\?\*\s+)?(?:task )?(\d+[a-z]?(?:\.\d+)*)[.:)]?\s+(?:\(P\)\s*)?", re.I)
+_TASK = re.compile(r"(?:\\?\*\s+)?(?:task )?([A-Z]?\d+[a-z]?(?:\.\d+)*)[.:)]?\*?\s+(?:\(P\)\s*)?", re.I)
 _OPTIONAL = "A sub-task with `*` after its checkbox is optional."
 
 

@@ -8,19 +8,27 @@ from msgspec.structs import replace
 from planproof.model.plan import Check, Plan, Remark, Task
 from planproof.model.policy import Policy
 from planproof.model.text import one_line
-from planproof.plans.commands import commands_in, fenced_commands, is_search, looks_like_command, read_check
+from planproof.plans.commands import (
+    commands_in,
+    fenced_commands,
+    is_routine,
+    is_search,
+    looks_like_command,
+    read_check,
+)
 from planproof.plans.inference import inferred
-from planproof.plans.markdown import Document, parse
+from planproof.plans.markdown import Document, parse, split_code
 from planproof.plans.markdown_format import MarkdownFormat
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.outline import labelled, loose_units, task_headings
-from planproof.plans.paths import paths_in
+from planproof.plans.paths import cleaned, paths_in
 from planproof.plans.unit import Unit
 
 _TASK = labelled("task", "iteration")
 _VALIDATION = r"validation commands"
 _STAYS = "Leave the plan's own file where it is, even where a step says to move it."
 _TEMPLATE = r"development approach|progress tracking|post-completion"
+_PROGRAM = re.compile(r"[\w./-]+(?: [^=(]|(?<!\.md)$)")
 _NATIVE_FIELD = re.compile(
     r"^### .*\n+[-*+] \**(?:files|depends on|verify|run|tests|checkpoints|review|commit)\**:", re.I | re.M
 )
@@ -51,26 +59,25 @@ class Ralphex(MarkdownFormat):
 
     def understand(self, root: Path, plan: Plan, document: Document, units: list[Unit], ids: Ids) -> Plan:
         plan = inferred(root, plan, units, scoped=True)
-        checks, unusable = _validation(document)
+        checks, unusable = _validation(document, units)
         return replace(
             plan,
             tasks=tuple(chained(_validated(plan.tasks, checks))),
             context=f"{plan.context}\n\n{_STAYS}".strip(),
-            acceptance=tuple(checks),
+            acceptance=tuple(checks) or plan.acceptance,
             warnings=(*plan.warnings, *unusable),
         )
 
 
-def _validation(document: Document) -> tuple[list[Check], list[Remark]]:
-    section = document.whole.section(_VALIDATION)
-    if section is None:
+def _validation(document: Document, units: list[Unit]) -> tuple[list[Check], list[Remark]]:
+    whole = document.whole.section(_VALIDATION)
+    if whole is None:
         return [], []
+    # In ralphex's own template the tasks follow as this section's sub-headings.
+    end = next((unit.line for unit in units if whole.line < unit.line < whole.end), whole.end)
+    section = document.between(whole.start, end)
     found = [row for fence in section.fences for row in fenced_commands(fence, stated=True)]
-    for item in section.items:
-        whole = re.match(r"`([^`]+)`(.*)", item.text, re.S)
-        bare = [(item.text, "")] if looks_like_command(item.text) and "`" not in item.text else []
-        commands = commands_in(item.text) or ([(whole[1], whole[2])] if whole else bare)
-        found += [(command, expected, item.line) for command, expected in commands]
+    found += [(*row, item.line) for item in section.items for row in _listed(item.text)]
     read = [(read_check(*row), row) for row in found]
     unusable = [
         Remark(f"This is not run, since no exit status would settle it: {one_line(command, 80)}", line)
@@ -80,26 +87,38 @@ def _validation(document: Document) -> tuple[list[Check], list[Remark]]:
     return [check for check, _ in read if check], unusable
 
 
-def _validated(tasks: tuple[Task, ...], checks: list[Check]) -> list[Task]:
-    """Each command guards every task, but not before the files that it names are written.
+def _listed(text: str) -> list[tuple[str, str]]:
+    """The commands of a list entry, each with what is expected of it. One that it only mentions is none."""
+    if "`" not in text:
+        return [(text, "")] if looks_like_command(text) else []
+    lead, code, rest = [*split_code(text), "", ""][:3]
+    if not lead.strip():
+        return commands_in(text) or ([(code, rest)] if _PROGRAM.match(code) else [])
+    offered = re.search(r"(?i)[:—–-]\W*$|\brun\b", lead)
+    return [row for row in commands_in(text) if offered or is_routine(row[0])]
 
-    One that looks at files describes the finished work, so it waits for the last task that names them.
-    """
+
+def _validated(tasks: tuple[Task, ...], checks: list[Check]) -> list[Task]:
+    """Each command guards every task, but not before the files that it names are written."""
     named = [{*(task.files or ()), *task.hints} for task in tasks]
-    starts = []
-    for check in checks:
-        paths = paths_in(check.command)
-        places = [place for place, own in enumerate(named) if any(name.endswith(paths) for name in own)]
-        if is_search(check.command):
-            starts.append(max(places, default=len(tasks) - 1))
-        else:
-            starts.append(min(places, default=0))
+    starts = [_first_due(check.command, named) for check in checks]
     result = []
     for place, task in enumerate(tasks):
         own = {check.command for check in task.verify}
         due = [c for c, start in zip(checks, starts, strict=True) if start <= place and c.command not in own]
         result.append(task if task.kind in ("red", "manual") else replace(task, verify=(*task.verify, *due)))
     return result
+
+
+def _first_due(command: str, named: list[set[str]]) -> int:
+    """A command that looks at files describes the finished work, so it waits for the last task on them."""
+    folders = (cleaned(word).removesuffix("...").rstrip("/") for word in command.split() if "/" in word)
+    starts = []
+    for path in filter(None, {*paths_in(command), *folders}):
+        inside = re.compile(rf"(?:^|/){re.escape(path).replace(re.escape('*'), '.*')}(?:/|$)").search
+        if places := [place for place, own in enumerate(named) if any(map(inside, own))]:
+            starts.append(places[-1] if is_search(command) else places[0])
+    return max(starts, default=len(named) - 1 if is_search(command) else 0)
 
 
 FORMAT = Ralphex()

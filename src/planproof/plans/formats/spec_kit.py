@@ -20,7 +20,7 @@ from planproof.plans.places import matching
 from planproof.plans.source import read_text, shown
 from planproof.plans.unit import Unit
 
-_ID = r"[Tt][A-Z]?-?\d+(?:[.-]?[A-Za-z\d]+){0,3}"
+_ID = r"[Tt][A-Z]?-?\d+(?:[.–/+-]?[A-Za-z\d]+){0,3}"
 _TAGS = r"(?:\s*\[[^\[\]]{1,20}\](?!\())*"
 _LEADING_TAGS = r"(?:[\[(](?:P|US\d+)[\])] ?)*\W{0,4}"
 _TASK = re.compile(rf"{_LEADING_TAGS}({_ID})(?:[*_`~\]]|[:.](?=\s))*{_TAGS}[*_]*(?:\s*[:—–-]\s|\s+|$)")

@@ -3,6 +3,7 @@
 import re
 
 from planproof.model.plan import Check, Remark
+from planproof.model.text import one_line
 from planproof.plans.commands import checks_in, fenced_commands, read_check
 from planproof.plans.markdown import Document, plain, split_code
 from planproof.plans.paths import is_path
@@ -36,7 +37,7 @@ def done_criteria(document: Document) -> tuple[tuple[Check, ...], tuple[Remark, 
     section = document.whole.section(r"(?:\d+\.\s*)?(?:done criteria|definition of done|done when)")
     if section is None:
         return (), ()
-    checks: list[Check | None] = []
+    checks: list[Check] = []
     prose = []
     for item in section.items:
         text = " ".join(item.text.split())
@@ -44,8 +45,23 @@ def done_criteria(document: Document) -> tuple[tuple[Check, ...], tuple[Remark, 
         checks += found
         if text and not _settled(text, found) and (found or not _STATUS_ROW.search(text)):
             prose.append(Remark(text, item.line))
-    checks += [read_check(*command) for fence in section.fences for command in fenced_commands(fence)]
-    return tuple({check.command: check for check in checks if check}.values()), tuple(prose)
+    for command, expected, line in (row for fence in section.fences for row in fenced_commands(fence)):
+        if (check := read_check(command, expected, line)) and not _is_about_the_checkout(command):
+            checks.append(check)
+        else:
+            prose.append(Remark(f"`{one_line(command)}` {expected}".strip(), line))
+    return tuple({check.command: check for check in checks}.values()), tuple(prose)
+
+
+def _is_about_the_checkout(command: str) -> bool:
+    return bool(_OF_THE_CHECKOUT.search(command)) or "plans/README.md" in command
+
+
+def _around(command: str, text: str) -> tuple[str, str]:
+    """The words before and after a command, which may have been read without its `| tail`."""
+    whole = f"`{command}`"
+    found = re.search(re.escape(whole) if whole in text else rf"`{re.escape(command)}[^`]*`", text)
+    return (text[: found.start()], text[found.end() :]) if found else (text, "")
 
 
 def _checks(text: str, line: int) -> list[Check]:
@@ -65,12 +81,8 @@ def _checks(text: str, line: int) -> list[Check]:
 
 def _is_a_criterion(check: Check, text: str) -> bool:
     """Not a command that the sentence only talks about, or whose result it leaves to the eye."""
-    before, _, after = text.partition(f"`{check.command}`")
-    if (
-        _OF_THE_CHECKOUT.search(check.command)
-        or "plans/README.md" in check.command
-        or _TALKED_ABOUT.match(after)
-    ):
+    before, after = _around(check.command, text)
+    if _is_about_the_checkout(check.command) or _TALKED_ABOUT.match(after):
         return False
     clause = re.split(r"[;:]\s", before)[-1]
     leads = not re.sub(r"(?i)`[^`]*`|\b(?:and|run|running|both)\b|\W", "", clause)
@@ -84,5 +96,5 @@ def _is_a_criterion(check: Check, text: str) -> bool:
 
 def _settled(text: str, checks: list[Check]) -> bool:
     for check in checks:
-        text = text.replace(f"`{check.command}`", "").replace(f"`{check.output}`", "")
+        text = "".join(_around(check.command, text)).replace(f"`{check.output}`", "")
     return bool(checks) and not _SETTLED_BY_A_RUN.sub("", text)
