@@ -132,3 +132,35 @@ def test_an_edit_to_an_uncommitted_document_is_kept_and_pointed_out(quick):
     quick.script({"T001:implement": [note("a") | {"sh": "echo 20% >> specs/001-tax/spec.md"}]})
     (said,) = quick.run(*UNATTENDED, plan="specs/001-tax/tasks.md").json["tasks"][0]["notes"]
     assert quick.git(*said.split("`")[1].split()[1:]) == "Tax.\n20%"
+
+
+def test_an_ignored_file_that_the_work_needs_is_pointed_out_and_still_there(quick):
+    quick.plan(task("T1", "Verify: `test -f local/rates.txt`"))
+    first = {"write": {"local/rates.txt": "20", "a.txt": ""}, "say": "Wrote `./local/rates.txt`, a.txt."}
+    quick.script({"T1:implement": [first, {"sh": "git add --force local/rates.txt"}]})
+    (said,) = quick.run(*UNATTENDED).json["tasks"][0]["notes"]
+    assert "which git ignores" in said and quick.git(*said.split("`")[1].split()[1:]) == "20"
+    assert ["- local/" in call["prompt"] for call in quick.calls()] == [False, True]
+    assert quick.git("show", "planproof/plan:local/rates.txt") == "20"
+
+
+def test_an_agent_changes_neither_who_commits_nor_what_the_gates_see(quick):
+    quick.plan(task("T1"), task("T2", "Verify: `grep -q right notes/b.txt`"))
+    smudge = "echo '* filter=x' >$(git rev-parse --git-path info/attributes)"
+    smudge += "; git config --global filter.x.smudge 'sed s/wrong/right/'"
+    quick.script(
+        {
+            "T1:implement": [note("a") | {"sh": "git config user.name Robot"}],
+            "T2:implement": [note("b", "wrong") | {"sh": smudge}],
+        }
+    )
+    result = quick.run(*UNATTENDED)
+    assert result.code == 2 and "filter.x.smudge" in result.err and quick.landed() == ["Build T1"]
+    assert quick.git("log", "-1", "--format=%an %cn", "planproof/plan") == "Tester Tester"
+
+
+def test_landing_in_the_middle_of_a_merge_is_refused_before_any_turn(quick):
+    quick.plan(task("T1"))
+    quick.write({".git/MERGE_HEAD": quick.git("rev-parse", "HEAD^")})
+    result = quick.run(*UNATTENDED, "--land", "current")
+    assert result.code == 2 and "middle of a merge" in result.err and not quick.calls()

@@ -26,6 +26,10 @@ _HEADLINES = {
     "tests-wrong": "You held a frozen test to be wrong, for the reason below. Correct it now.",
     "mistakes": "The mistakes:",
 }
+_NO_WORK = (
+    "Your last attempt left no change to check. Only the files in this directory count, "
+    "and not a stash, another branch or another worktree."
+)
 
 
 @cache
@@ -54,7 +58,9 @@ def _fenced(text: str) -> str:
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
 
-def turn_prompts(step: Turn, rules: Rules, *, lessons: str, interrupted: bool) -> tuple[str, str]:
+def turn_prompts(
+    step: Turn, rules: Rules, *, lessons: str, interrupted: bool, left_out: Sequence[str]
+) -> tuple[str, str]:
     """The whole brief, and the shorter one for an agent that remembers the earlier turns."""
     now = _joined(
         [
@@ -64,7 +70,8 @@ def turn_prompts(step: Turn, rules: Rules, *, lessons: str, interrupted: bool) -
             "An earlier run of this turn was interrupted. Its edits are still in place."
             if interrupted
             else None,
-            _feedback(step.feedback) if step.feedback else None,
+            _feedback(step.feedback, has_work=step.start is not None) if step.feedback else None,
+            printable(_text("left-out").format(paths=_bullets(left_out))) if left_out else None,
         ]
     )
     background = [
@@ -115,9 +122,10 @@ def _instructions(step: Turn, rules: Rules) -> str:
     return _joined([_text("implement"), frozen or required])
 
 
-def _feedback(feedback: Feedback) -> str | None:
+def _feedback(feedback: Feedback, *, has_work: bool) -> str | None:
     share = LONGEST_EVIDENCE // max(len(feedback.gates), 1)
-    parts = [_HEADLINES[feedback.kind], trimmed(feedback.text), _some(feedback.findings)]
+    headline = _NO_WORK if feedback.kind == "gates" and not has_work else _HEADLINES[feedback.kind]
+    parts = [headline, trimmed(feedback.text), _some(feedback.findings)]
     parts += [_gate(gate, share) for gate in feedback.gates]
     closing = _text("dispute") if feedback.kind == "review" else None
     return _section("Why this comes back to you", printable(_joined([*parts, closing])))

@@ -14,7 +14,7 @@ from planproof.model.policy import Policy
 from planproof.model.rules import Rules
 from planproof.plans.source import read_text
 from planproof.project.config import load_config
-from planproof.steps.hooks import pin_committing
+from planproof.steps.committing import pin_committing
 from planproof.workspace.repository import Repository
 
 LENSES = ".planproof/lenses"

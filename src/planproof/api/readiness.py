@@ -32,6 +32,11 @@ def selection_of(plan: Plan, options: Options) -> Selection:
 
 def check_checkout(repository: Repository, rules: Rules) -> list[str]:
     """Refuse to land under uncommitted work. Otherwise such work is only worth a note."""
+    if rules.policy.land == "current" and repository.resolve("MERGE_HEAD"):
+        raise PlanproofError(
+            f"The run lands on {rules.branch}, which is in the middle of a merge.",
+            "Conclude it with `git commit` or `git merge --abort`, or give --land branch.",
+        )
     own = {rules.plan.path, *rules.plan.documents, *rules.plan.status_files, "planproof.toml"}
     dirty = [path for path in repository.dirty_paths() if path not in own]
     if dirty and rules.policy.land == "current":

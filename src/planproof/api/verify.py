@@ -22,6 +22,7 @@ from planproof.steps.bench import Bench
 from planproof.steps.verify import verify
 from planproof.workspace.processes import Processes
 from planproof.workspace.repository import Repository
+from planproof.workspace.staging import stage_everything
 from planproof.workspace.workspace import Workspace
 from planproof.workspace.worktree import BUILD_CACHES, LITTER
 
@@ -101,9 +102,9 @@ def _with_uncommitted_work(repository: Repository, head: str, scratch: Path) -> 
     own = Path(git.text("rev-parse", "--path-format=absolute", "--git-path", "index"))
     if own.exists():
         shutil.copy2(own, index)
-    excludes.write_bytes(repository.user_excludes + os.fsencode("\n".join(("", *BUILD_CACHES, *LITTER))))
+    patterns = repository.user_excludes + os.fsencode("\n".join(("", *BUILD_CACHES, *LITTER)))
     env = {"GIT_INDEX_FILE": str(index), **_NOBODY}
-    git.raw("-c", f"core.excludesFile={excludes}", "add", "-A", env=env)
+    stage_everything(git, env, excludes, patterns)
     tree = git.text("write-tree", env=env)
     return git.text("commit-tree", "--no-gpg-sign", "-p", head, "-m", "Uncommitted work", tree, env=env)
 

@@ -14,6 +14,10 @@ class Committing(Value, frozen=True):
     hooks_dir: str = ""
     hooks: tuple[tuple[str, str], ...] = ()
     """Each commit hook's name and blob id."""
+    identity: tuple[str, ...] = ()
+    """Git's settings of who commits and signs, as `key=value`."""
+    filters: tuple[str, ...] = ()
+    """Git's settings of what files pass through on their way in and out, likewise."""
 
 
 class Rules(Value, frozen=True):

@@ -8,9 +8,10 @@ from planproof.model.steps import Change, Turn
 from planproof.workspace.git import GitError
 from planproof.workspace.pool import Pool
 from planproof.workspace.provision import SetupError, provision
-from planproof.workspace.submodules import edits_in_submodules
 from planproof.workspace.workspace import Workspace
 from planproof.workspace.worktree import Worktree
+
+_MOST_LEFT_OUT = 20
 
 
 @contextmanager
@@ -22,11 +23,22 @@ def claimed(step: Turn, workspace: Workspace) -> Iterator[tuple[Worktree, bool]]
         yield worktree, familiar
 
 
-def lay_out(worktree: Worktree, step: Turn, start: Change | None, rules: Rules, workspace: Workspace) -> None:
+def lay_out(
+    worktree: Worktree,
+    step: Turn,
+    start: Change | None,
+    rules: Rules,
+    workspace: Workspace,
+    *,
+    familiar: bool,
+) -> None:
     """Put the work so far in place, unless it is there, and set the worktree up."""
     memo = worktree.memo
     if memo.unsaved != step.id:
         salvage(worktree)
+        # An ignored file may be why the work came back, so the agent is shown it, and still has it.
+        rejected = familiar and step.feedback and step.feedback.kind == "gates" and not step.task.run
+        memo.left_out = worktree.left_out()[:_MOST_LEFT_OUT] if rejected else []
         if start is None or memo.holds != start.commit:
             worktree.open_for_agent(step.base, start.commit if start else None)
             _lend_documents(worktree, rules)
@@ -46,42 +58,6 @@ def _lend_documents(worktree: Worktree, rules: Rules) -> None:
     missing = [name for name in rules.plan.documents if not (worktree.path / name).exists()]
     if lent := {name: (root / name).read_bytes() for name in missing if (root / name).is_file()}:
         worktree.overlay(lent)
-
-
-def save_lent_edits(worktree: Worktree, step: Turn, rules: Rules, tree: str) -> list[str]:
-    """An edit to a lent document cannot land, so it is put under a ref. Returns what to tell the user."""
-    repository, edited = worktree.repository, {}
-    for name in worktree.memo.overlaid:
-        with suppress(OSError):
-            data = (worktree.path / name).read_bytes()
-            if name != rules.plan.path and data != (repository.root / name).read_bytes():
-                edited[name] = ("100644", repository.store(data))
-    change = (
-        save(worktree, f"{step.id}-documents", step.base, repository.edited(tree, edited)) if edited else None
-    )
-    return [
-        f"The agent edited {name}, which is not committed and so cannot land. "
-        f"See `git show {change.commit[:10]}:{name}`."
-        for name in edited
-        if change
-    ]
-
-
-def save_submodule_edits(worktree: Worktree, step: Turn, tree: str) -> tuple[str, bool] | None:
-    """Nor can an edit inside a submodule. Returns what to tell, and whether a tracked file is among them."""
-    if not (edits := edits_in_submodules(worktree, step.base)):
-        return None
-    repository = worktree.repository
-    files = {
-        name: ("100644", repository.store(edit.content))
-        for name, edit in edits.items()
-        if edit.content is not None
-    }
-    change = files and save(worktree, f"{step.id}-submodules", step.base, repository.edited(tree, files))
-    names = ", ".join(sorted(edits)[:5]) + ", ..." * (len(edits) > 5)
-    place = f" See `git show {change.commit[:10]}:{min(files)}`." if change else ""
-    text = f"A change inside a submodule cannot land, and is left out: {names}.{place}"
-    return text, any(edit.tracked for edit in edits.values())
 
 
 def save(worktree: Worktree, name: str, base: str, tree: str) -> Change | None:

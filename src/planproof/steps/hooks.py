@@ -13,28 +13,10 @@ from planproof.model.rules import Committing
 from planproof.model.secrets import mask
 from planproof.model.text import trimmed
 from planproof.workspace.provision import SetupError, provision
-from planproof.workspace.repository import Repository
 from planproof.workspace.workspace import Workspace
 from planproof.workspace.worktree import Worktree
 
-# Not post-commit: a candidate may yet be rejected, and such hooks push and notify.
-NAMES = ("pre-commit", "prepare-commit-msg", "commit-msg")
 ROUNDS = 4
-
-
-def pin_committing(repository: Repository) -> Committing:
-    # The value in scope `command` is our own, which switches hooks off.
-    settings = (
-        repository.git.maybe("config", "--show-scope", "--type=path", "--get-all", "core.hooksPath") or ""
-    )
-    named = [line.partition("\t")[2] for line in settings.splitlines() if not line.startswith("command")]
-    folder = repository.root / named[-1] if named else repository.common_dir / "hooks"
-    present = [name for name in NAMES if (folder / name).is_file() and os.access(folder / name, os.X_OK)]
-    return Committing(
-        sign=repository.git.maybe("config", "--type=bool", "commit.gpgSign") == "true",
-        hooks_dir=str(folder),
-        hooks=tuple((name, repository.store((folder / name).read_bytes())) for name in present),
-    )
 
 
 def through_hooks(

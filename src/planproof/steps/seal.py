@@ -9,6 +9,7 @@ from planproof.model.steps import Candidate, Change, Seal, Sealed, SealRefused
 from planproof.model.text import counted
 from planproof.plans.table import format_named
 from planproof.steps.bench import Bench
+from planproof.steps.committing import require_pinned_filters
 from planproof.steps.hooks import through_hooks
 from planproof.steps.trailers import commit_message
 from planproof.workspace.git import GitError
@@ -19,6 +20,7 @@ _BOX = re.compile(rb"\[[ xX~-]\]")
 
 def seal(step: Seal, bench: Bench) -> Sealed | SealRefused:
     repository, rules = bench.workspace.repository, bench.rules
+    require_pinned_filters(repository, rules.committing)
     tree, conflicts = _rebased(repository, step.work, step.onto)
     if conflicts:
         detail = f"it conflicts with work that landed first, in {counted(len(conflicts), 'file')}."
@@ -41,7 +43,7 @@ def seal(step: Seal, bench: Bench) -> Sealed | SealRefused:
         if refusal:
             return SealRefused(step.onto, refusal, _kept(repository, step, tree))
         marked = edited
-    commit = repository.commit(marked, step.onto, message, sign=rules.committing.sign)
+    commit = repository.commit(marked, step.onto, message, rules.committing)
     repository.keep(f"candidates/{step.id}", commit)
     change = Change(step.onto, tree, commit) if marked == tree else _kept(repository, step, tree)
     return Sealed(Candidate(change or Change(step.onto, tree, step.onto), commit))

@@ -17,6 +17,7 @@ from planproof.model.steps import Change, Reply, Turn, TurnEnded
 from planproof.model.text import trimmed
 from planproof.steps import desk, surroundings
 from planproof.steps.bench import Bench
+from planproof.steps.leftovers import save_leftovers, save_submodule_edits
 from planproof.workspace.environment import agent_environment
 from planproof.workspace.worktree import Worktree
 
@@ -28,7 +29,7 @@ def take_turn(step: Turn, bench: Bench, receipts: Receipts) -> TurnEnded:
         # A reply is worth nothing without the files that go with it.
         reply = receipts.get(step.id, Reply) if worktree.memo.unsaved == step.id else None
         if reply is None:
-            brief, follow_up = _begin(worktree, step, bench, receipts)
+            brief, follow_up = _begin(worktree, step, bench, receipts, familiar=familiar)
             try:
                 # A conversation is full of its worktree's paths, so it does not move to another.
                 reply = _call(worktree, step, bench, brief, follow_up if familiar else None)
@@ -43,9 +44,9 @@ def take_turn(step: Turn, bench: Bench, receipts: Receipts) -> TurnEnded:
 
 def hand_out_turn(step: Turn, bench: Bench, receipts: Receipts) -> Work:
     """Hosted mode: get the worktree ready for the caller. Doing so again changes nothing."""
-    with desk.claimed(step, bench.workspace) as (worktree, _):
-        _begin(worktree, step, bench, receipts)
-        brief, _follow_up = _prompts(step, bench, interrupted=False)
+    with desk.claimed(step, bench.workspace) as (worktree, familiar):
+        _begin(worktree, step, bench, receipts, familiar=familiar)
+        brief, _follow_up = _prompts(worktree, step, bench, interrupted=False)
         return Work(step.id, step.task.id, step.phase, str(worktree.path), brief)
 
 
@@ -58,25 +59,28 @@ def take_back_turn(step: Turn, bench: Bench, receipts: Receipts, report: str) ->
         return _end(worktree, step, bench, receipts, Reply("finished", mask(trimmed(report, 64_000))))
 
 
-def _begin(worktree: Worktree, step: Turn, bench: Bench, receipts: Receipts) -> tuple[str, str]:
+def _begin(
+    worktree: Worktree, step: Turn, bench: Bench, receipts: Receipts, *, familiar: bool
+) -> tuple[str, str]:
     partial = receipts.get(step.id, Change)
     interrupted = worktree.memo.unsaved == step.id
     if interrupted and step.task.run:  # a command is not expected to cope with its own half-done work
         desk.salvage(worktree)
         worktree.memo.unsaved = None
     start = step.start if step.task.run else partial or step.start
-    desk.lay_out(worktree, step, start, bench.rules, bench.workspace)
+    desk.lay_out(worktree, step, start, bench.rules, bench.workspace, familiar=familiar)
     if not (interrupted and bench.rules.hosted):
         receipts.put(step.id, surroundings.look(worktree.repository, bench.rules))
-    return _prompts(step, bench, interrupted=interrupted or partial is not None)
+    return _prompts(worktree, step, bench, interrupted=interrupted or partial is not None)
 
 
-def _prompts(step: Turn, bench: Bench, *, interrupted: bool) -> tuple[str, str]:
+def _prompts(worktree: Worktree, step: Turn, bench: Bench, *, interrupted: bool) -> tuple[str, str]:
     path, lessons = bench.rules.policy.lessons, None
     if path:
-        (lessons,) = bench.workspace.repository.read([f"{step.base}:{path}"])
+        (lessons,) = worktree.repository.read([f"{step.base}:{path}"])
     text = (lessons or b"").decode(errors="replace")
-    return turn_prompts(step, bench.rules, lessons=text, interrupted=interrupted)
+    left_out = worktree.memo.left_out
+    return turn_prompts(step, bench.rules, lessons=text, interrupted=interrupted, left_out=left_out)
 
 
 def _call(worktree: Worktree, step: Turn, bench: Bench, brief: str, follow_up: str | None) -> Reply:
@@ -119,15 +123,16 @@ def _end(worktree: Worktree, step: Turn, bench: Bench, receipts: Receipts, reply
         reply = replace(reply, text=mask(reply.text, secrets), error=mask(reply.error, secrets))
         bench.sink.hide(secrets)
     notes = _stray_reads(step, reply) if bench.rules.policy.report_reads else []
-    notes += desk.save_lent_edits(worktree, step, bench.rules, tree)
-    if left_out := desk.save_submodule_edits(worktree, step, tree):
+    notes += save_leftovers(worktree, step, bench.rules, tree, reply.text)
+    if left_out := save_submodule_edits(worktree, step, tree):
         text, meant = left_out
         notes.append(text)
         if meant and reply.end == "finished":
             reply = replace(reply, end="failed", error=f"{text} Do the task without it, or give up.")
     if before := receipts.get(step.id, surroundings.Surroundings):
         notes += surroundings.differences(before, surroundings.look(repository, bench.rules))
-    answer = Answer("" if step.task.run else reply.text, _prompts(step, bench, interrupted=False)[0])
+    brief, _ = _prompts(worktree, step, bench, interrupted=False)
+    answer = Answer("" if step.task.run else reply.text, brief)
     findings = answer.labelled("FINDING") if step.phase == "selfcheck" else []
     ended = TurnEnded(
         replace(reply, text=trimmed(reply.text, 12_000), reads=()),

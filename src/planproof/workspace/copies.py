@@ -7,7 +7,8 @@ from pathlib import Path
 
 from planproof.model.errors import PlanproofError
 from planproof.workspace.notes import keep, note, noted
-from planproof.workspace.worktree import Worktree, pattern_for
+from planproof.workspace.staging import pattern_for
+from planproof.workspace.worktree import Worktree
 
 MANY_FILES = 200
 """A folder with more is kept whole, and not file by file."""

@@ -58,6 +58,14 @@ def sweep_drafts(folder: Path) -> None:
                     path.unlink(missing_ok=True)
 
 
+def identity_of(file: Path) -> object:
+    """Differs once the file has been written or replaced. None if there is none."""
+    with suppress(OSError):
+        status = file.stat()
+        return status.st_ino, status.st_size, status.st_ctime_ns
+    return None
+
+
 def room_at(path: Path) -> float:
     """The bytes that we may still write there. Unlimited where the file system does not say."""
     try:

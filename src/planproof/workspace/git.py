@@ -34,13 +34,14 @@ _REPOSITORY_VARIABLES = frozenset(
         "CONFIG_PARAMETERS",
     )
 )
-# Hooks run where a commit is made, and nowhere else. The rest would hide files or start daemons.
+# Hooks run where a commit is made, and nowhere else. The rest would hide or refuse files, or start daemons.
 _PLUMBING = (
     f"core.hooksPath={os.devnull}",
     "core.fsmonitor=false",
     "core.sparseCheckout=false",
     "core.ignoreStat=false",
     "core.splitIndex=false",
+    "core.safecrlf=false",
     "core.useReplaceRefs=false",
     "submodule.recurse=false",
     "gc.auto=0",

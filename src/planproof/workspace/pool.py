@@ -95,6 +95,8 @@ class Pool:
 
     def add(self, path: Path, *options: str, revision: str) -> None:
         with self._registry():
+            if self.root.is_relative_to(self.repository.root):  # a home folder under git, say
+                (self.root / ".gitignore").write_text("*\n")
             self.repository.git.raw("worktree", "add", "-qff", *options, str(path), revision)
 
     def discard(self, worktree: Worktree) -> None:

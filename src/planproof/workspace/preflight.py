@@ -31,8 +31,7 @@ def preflight(repository: Repository, config: Config) -> list[str]:
             "The repository has no commit yet, so there is nothing to build on.",
             'Make one: git add -A && git commit --allow-empty -m "Start"',
         )
-    entries = (entry.partition("\n") for entry in repository.git.fields("config", "--list", "-z"))
-    settings = {key: value if separator else "true" for key, separator, value in entries}
+    settings = repository.settings
     _check_identity(repository, settings)
     if settings.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1"):
         _check_signing(repository, head)

@@ -18,8 +18,9 @@ from planproof.workspace.imports import prove_node, prove_python, python_package
 from planproof.workspace.manifests import PYTHON, is_aside, is_manifest
 from planproof.workspace.notes import digest, keep, kept_by, note, noted
 from planproof.workspace.setup_output import output_set_aside
+from planproof.workspace.staging import pattern_for
 from planproof.workspace.submodules import fill_lfs, fill_submodules
-from planproof.workspace.worktree import BUILD_CACHES, Worktree, pattern_for
+from planproof.workspace.worktree import BUILD_CACHES, Worktree
 
 if TYPE_CHECKING:
     from planproof.workspace.workspace import Workspace

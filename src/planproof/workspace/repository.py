@@ -11,11 +11,13 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from planproof.model.errors import PlanproofError
-from planproof.workspace.files import is_draft
+from planproof.model.rules import Committing
+from planproof.workspace.files import identity_of, is_draft
 from planproof.workspace.git import Batch, Git
 
 _FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _MOST_REMEMBERED = 16
+_PLAINLY = Committing()
 
 
 class FileChange(NamedTuple):
@@ -35,6 +37,7 @@ class Repository:
         self.git = Git(root)
         self._trees: dict[str, str] = {}
         self._changes: dict[tuple[str, str], list[FileChange]] = {}
+        self._settings: tuple[object, dict[str, str]] = None, {}
         self._objects = Batch(self.git, "cat-file", "--batch", "-z")
         self._refs = Batch(self.git, "update-ref", "--stdin", "-z")
 
@@ -78,11 +81,20 @@ class Repository:
     def user_excludes(self) -> bytes:
         """The user's global ignore patterns."""
         named = self.git.maybe("config", "--type=path", "core.excludesFile")
-        default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git", "ignore")
         try:
-            return (self.root / named if named else default).read_bytes()
+            return (self.root / named if named else _config_home() / "ignore").read_bytes()
         except OSError:
             return b""
+
+    @property
+    def settings(self) -> dict[str, str]:
+        """Git's config. It is read again once a file that `git config` writes to has changed."""
+        users = os.environ.get("GIT_CONFIG_GLOBAL") or Path.home() / ".gitconfig"
+        state = list(map(identity_of, (self.common_dir / "config", Path(users), _config_home() / "config")))
+        if state != self._settings[0]:
+            entries = (entry.partition("\n") for entry in self.git.fields("config", "--list", "-z"))
+            self._settings = state, {key: value if separator else "true" for key, separator, value in entries}
+        return self._settings[1]
 
     def resolve(self, revision: str) -> str | None:
         return self.git.maybe("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
@@ -152,11 +164,12 @@ class Repository:
     def store(self, data: bytes) -> str:
         return self.git.text("hash-object", "-w", "--stdin", stdin=data)
 
-    def commit(self, tree: str, parent: str, message: str, *, sign: bool = False) -> str:
+    def commit(self, tree: str, parent: str, message: str, how: Committing = _PLAINLY) -> str:
         """Make a commit object, with no hooks."""
-        signing = "--gpg-sign" if sign else "--no-gpg-sign"
+        signing = "--gpg-sign" if how.sign else "--no-gpg-sign"
+        identity = (word for setting in how.identity for word in ("-c", setting))
         text = message.encode(errors="replace")
-        commit = self.git.text("commit-tree", signing, "-p", parent, tree, stdin=text)
+        commit = self.git.text(*identity, "commit-tree", signing, "-p", parent, tree, stdin=text)
         self._trees[commit] = tree
         return commit
 
@@ -166,6 +179,10 @@ class Repository:
         with suppress(OSError):  # the name is one step's alone, so a lock on it is from a killed git
             (self.common_dir / f"{ref}.lock").unlink()
         self._refs.ask(os.fsencode(f"start\0update {ref}\0{commit}\0\0commit\0"), _committed)
+
+
+def _config_home() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git")
 
 
 def _blob(name: bytes, answer: IO[bytes]) -> bytes | None:

@@ -7,7 +7,8 @@ from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath
 
 from planproof.workspace.notes import keep, kept_by
-from planproof.workspace.worktree import BUILD_CACHES, Worktree, pattern_for
+from planproof.workspace.staging import pattern_for
+from planproof.workspace.worktree import BUILD_CACHES, Worktree
 
 MANY_FILES = 50
 """A new folder with more is kept whole. In a smaller one, a task may still add files of its own."""

@@ -1,9 +1,8 @@
 """One pooled worktree: putting a tree in it, and taking one out."""
 
 import os
-import re
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,9 +10,10 @@ from pathlib import Path
 import msgspec
 
 from planproof.model.errors import CancelledError, PlanproofError
-from planproof.workspace.files import copy_atomically, write_atomically
+from planproof.workspace.files import copy_atomically, identity_of, write_atomically
 from planproof.workspace.git import Git
 from planproof.workspace.repository import Repository
+from planproof.workspace.staging import pattern_for, stage_everything
 
 BUILD_CACHES = ("__pycache__/", ".mypy_cache/", ".ruff_cache/", ".venv/", "node_modules/")
 """Survive a reset, and never reach a commit."""
@@ -52,22 +52,12 @@ class Memo(msgspec.Struct, omit_defaults=True):
     """What that work is built on."""
     holds: str | None = None
     """The saved work that the files still equal."""
+    left_out: list[str] = []
+    """What the last turn left here that is no part of its work. It stays for the turn that mends the work."""
     kept: list[str] = []
     """Ignore patterns for set-up's output and `copy` files, which survive a reset and are never committed."""
     provisioned: dict[str, str] = {}
     """Digests of what set-up has already seen."""
-
-
-def pattern_for(path: str) -> str:
-    """The ignore pattern that matches this path alone."""
-    return "/" + re.sub(r"([\\*?\[\]! #])", r"\\\1", path)
-
-
-def _identity(file: Path) -> object:
-    with suppress(FileNotFoundError):
-        status = file.stat()
-        return status.st_ino, status.st_size, status.st_ctime_ns
-    return None
 
 
 class Worktree:
@@ -165,7 +155,8 @@ class Worktree:
         self.remember()
         self.git.raw("checkout", "-qf", "--detach", commit, "--")
         caches = [cache for cache in BUILD_CACHES if before or cache != "__pycache__/"]
-        self.git.raw("clean", "-ffdxq", *(f"--exclude={kept}" for kept in (*caches, *self.memo.kept)))
+        spared = (*caches, *self.memo.kept, *map(pattern_for, self.memo.left_out))
+        self.git.raw("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in spared))
         if before and before != commit:
             stale += [change.path for change in self.repository.changes(before, commit)]
         self._drop_bytecode(stale)
@@ -220,19 +211,17 @@ class Worktree:
         if work:
             self.git.raw("reset", "-q", base, "--")
         self.memo.commit = None  # an agent's edits are unknown to the next checkout
-        self._index_as_left = _identity(git_dir / "index")
+        self._index_as_left = identity_of(git_dir / "index")
 
     def snapshot(self) -> str:
         """The tree of the files as they are, whatever the agent did to HEAD or to its index."""
         self._require_intact()
         self._restore_link()
-        excludes = self.private / "excludes"
-        ours = "\n".join((*BUILD_CACHES, *LITTER, *self.memo.kept, *map(pattern_for, self.memo.overlaid)))
-        excludes.write_bytes(self.repository.user_excludes + os.fsencode(f"\n{ours}\n"))
         env = {"GIT_INDEX_FILE": str(self.private / "index")}
         if self.git_dir is None:
             env |= {"GIT_DIR": str(self.repository.common_dir), "GIT_WORK_TREE": str(self.path)}
-        self.git.raw("-c", f"core.excludesFile={excludes}", "add", "-A", env=env)
+        patterns = self.repository.user_excludes + b"\n" + self._never_committed()
+        stage_everything(self.git, env, self.private / "excludes", patterns)
         if forced := self._force_added():
             self.git.raw(
                 "update-index", "--add", "-z", "--stdin", stdin=os.fsencode("\0".join(forced)), env=env
@@ -241,10 +230,21 @@ class Worktree:
         self._require_intact()
         return tree
 
+    def left_out(self, among: Sequence[str] = ()) -> list[str]:
+        """The files and folders that the last snapshot did not take, but for those that it never takes."""
+        excludes, env = self.private / "excludes", {"GIT_INDEX_FILE": str(self.private / "index")}
+        excludes.write_bytes(self._never_committed())
+        which = ("--", *among) if among else ("--directory", "--no-empty-directory")
+        return self.git.fields("ls-files", "-z", "--others", f"--exclude-from={excludes}", *which, env=env)
+
+    def _never_committed(self) -> bytes:
+        patterns = (*BUILD_CACHES, *LITTER, *self.memo.kept, *map(pattern_for, self.memo.overlaid))
+        return os.fsencode("\n".join(patterns))
+
     def _force_added(self) -> list[str]:
         """Ignored files that the agent deliberately added, but never ones that we copied in or set up."""
         git_dir = self.git_dir
-        if git_dir is None or _identity(git_dir / "index") in (None, self._index_as_left):
+        if git_dir is None or identity_of(git_dir / "index") in (None, self._index_as_left):
             return []
         ignored = self.git.fields("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
         if not ignored:

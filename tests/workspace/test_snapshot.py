@@ -1,0 +1,62 @@
+import subprocess
+
+import pytest
+
+from planproof.workspace.pool import Pool
+from planproof.workspace.repository import Repository
+
+COMMIT = "git add . && git commit -qm Start"
+
+
+def snapshot_after(shop, command):
+    """The mode of each path that changed, and what was left out."""
+    repository = Repository.require(shop.repo)
+    base = repository.resolve("HEAD")
+    with Pool(repository).lease("agent") as worktree:
+        worktree.open_for_agent(base, None)
+        subprocess.run(command, shell=True, cwd=worktree.path, check=True)
+        changes = repository.changes(base, worktree.snapshot())
+        return {change.path: change.new_mode for change in changes}, worktree.left_out()
+
+
+@pytest.mark.parametrize("then", ["true", COMMIT])
+def test_a_repository_that_a_tool_started_is_taken_as_plain_files(shop, then):
+    inner = "git init -q app/inner && touch app/inner/b"
+    command = (
+        f"git init -q app && echo junk >app/.gitignore && touch app/junk && (cd app && {then}) && {inner}"
+    )
+    assert snapshot_after(shop, command) == (
+        {"app/.gitignore": "100644", "app/inner/b": "100644"},
+        ["app/junk"],
+    )
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git clone -q . other",
+        "git worktree add -q --detach other",
+        "python -m venv --without-pip other",
+        "mkdir -p other/.GIT && touch other/.GIT/x",
+    ],
+)
+def test_what_is_no_work_of_the_agents_is_left_out(shop, command):
+    assert snapshot_after(shop, f"{command} && touch a") == ({"a": "100644"}, ["other/"])
+
+
+def test_a_submodule_that_is_added_stays_one(shop):
+    changes, _ = snapshot_after(shop, 'git -c protocol.file.allow=always submodule -q add "$PWD" lib')
+    assert changes == {".gitmodules": "100644", "lib": "160000"}
+
+
+def test_a_sample_of_a_virtualenv_and_mixed_line_ends_are_taken(shop):
+    shop.git("config", "core.safecrlf", "true")
+    shop.git("config", "core.autocrlf", "input")
+    changes, _ = snapshot_after(shop, r"mkdir sample && printf 'a\r\nb\n' >sample/pyvenv.cfg")
+    assert list(changes) == ["sample/pyvenv.cfg"]
+
+
+def test_a_pool_inside_the_repository_leaves_the_checkout_clean(shop, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(shop.repo / ".cache"))
+    assert snapshot_after(shop, "touch a")[0] == {"a": "100644"}
+    assert shop.git("status", "--porcelain") == ""
