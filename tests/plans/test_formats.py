@@ -290,3 +290,9 @@ def test_tests_and_builds_under_a_closing_verification_heading_guard_the_end(tmp
     closing = "## Verification\n1. Run `make lint`\n2. Run `python app.py`, and look\n```sh\nmake test\n```\n"
     plan = read(tmp_path, f"### Task 1: A\n{closing}", format)
     assert [check.command for check in plan.acceptance] == ["make lint", "make test"]
+
+
+def test_each_ralph_feature_has_a_branch_of_its_own(tmp_path):
+    text = SAMPLES["ralph-prd"].text
+    texts = (text, text.replace("ralph/cafe", "ralph/tax"), text.replace("ralph/cafe", ""))
+    assert [read(tmp_path, one, "ralph-prd").name for one in texts] == ["ralph-cafe", "ralph-tax", "ralph"]

@@ -160,6 +160,7 @@ def test_tests_are_required_where_the_plan_asks_for_new_ones(read, text, mode):
             "fix: add the tax",
         ),
         ("- Branch from `release`. Commit with `git commit -a`.", "improve/001-tax", "Add the tax"),
+        ("- Branch: `dev`", "improve/001-tax", "Add the tax"),
         ("- Branch: `main`", "improve/001-tax", "Add the tax"),
     ],
 )

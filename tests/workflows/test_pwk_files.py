@@ -26,6 +26,12 @@ def test_the_plan_is_found_without_its_design_or_the_archive(shop):
     assert plan.tasks[-1].kind == "acceptance" and "Tax is in cents." in plan.tasks[-1].text
 
 
+def test_what_the_plan_says_after_its_requirements_is_context_too(shop):
+    pwk(shop, "Whole cents.\n\n", TWO, "## Out of scope\n\nRefunds.\n")
+    context = Loaded(shop, PWK).plan.context
+    assert "Whole cents." in context and "Refunds." in context and "receipts" not in context
+
+
 def test_tags_default_to_both_checkpoints_and_four_reviewers(shop):
     pwk(shop, requirement(1, "Tax", None, None), requirement(2, "Receipts", "spec (risky)", "inline"))
     loaded = Loaded(shop, PWK)
@@ -69,6 +75,7 @@ def test_the_newest_dialect_has_bare_marks_and_a_feature_phase(shop):
     assert only_plan(shop.repo).path == path
     loaded = Loaded(shop, path)
     assert (loaded.task.checkpoints, loaded.plan.policy.review, loaded.plan.faults) == ("none", "none", ())
+    assert (loaded.plan.tasks[-1].kind, loaded.plan.tasks[-1].review) == ("acceptance", "inline")
     loaded.write_back(outcome("1", "done"), outcome("2", "failed", reason="red"))
     assert "Feature phase: implementing (1/2)\n" in shop.read(record)
     assert "| 1 | ✅ | Add the tax | — | 1234567 |\n| 2 | ❌ | Print receipts — Failed: red |" in shop.read(

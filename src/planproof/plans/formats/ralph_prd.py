@@ -11,7 +11,7 @@ from planproof.model.result import RunResult
 from planproof.model.text import one_line, trimmed
 from planproof.plans.companions import add_lines, text_of
 from planproof.plans.format import Format
-from planproof.plans.identity import plan_name
+from planproof.plans.identity import plan_name, slug
 from planproof.plans.json_file import JsonFile, parse_json
 from planproof.plans.json_format import (
     Entry,
@@ -60,7 +60,8 @@ class RalphPrd(Format):
         return Plan(
             path=name,
             format=self.name,
-            name=plan_name(root, path),
+            # Each feature is written to the same file, and must not build on the last one's branch.
+            name=slug(str(file.value.get("branchName") or plan_name(root, path))),
             digest=fingerprint(file.value, _STATUS_KEYS),
             tasks=tuple(tasks),
             title=one_line(str(file.value.get("project") or "")),

@@ -21,7 +21,7 @@ _TEST_FILE = re.compile(
 )
 _INSTALL = re.compile(r"(?:install|sync|bootstrap|set ?up|deps|dependencies)(?: [\w/ ]*| \([\w/ ]*\))?", re.I)
 _ADDS_A_PACKAGE = re.compile(r"\b(?:add|get)\s|\b(?:npm|pnpm|bun) (?:install|i)(?: -\S+)* [@a-z]|<\w")
-_BRANCH = re.compile(r"(?!(?:main|master|develop|HEAD)$)(?!.*(?:\.\.|\.lock|\.$))\w[\w.-]*(?:/\w[\w.-]*)*")
+_BRANCH = re.compile(r"(?!origin/)(?!.*(?:\.\.|\.lock|\.$))\w[\w.-]*(?:/\w[\w.-]*)*")
 _CONVENTIONAL = re.compile(r"[a-z]+(?:\([^()]+\))?!?: \S")
 _COMMIT_TYPES = {
     "bug": "fix",
@@ -76,7 +76,12 @@ def branch_of(document: Document, plan_id: str, slug: str) -> str:
         quoted = re.findall(r"(?i)\b(branch\b[^`;]{0,40})`([^`]+)`", text)
         for lead, written in quoted or re.findall(r"(?i)^\W*(branch)\W+([\w.-]+/[\w./-]*\w)", text):
             name: str = re.sub(r"<(?:short-)?slug>", slug, written.replace("NNN", plan_id))
-            if _BRANCH.fullmatch(name) and not re.search(r"(?i)\b(?:from|off|of|not)\b", lead):
+            # A single word, like `dev`, is a branch that people share.
+            if (
+                _BRANCH.fullmatch(name)
+                and re.search("[-/_]", name)
+                and not re.search(r"(?i)\b(?:from|off|of|not)\b", lead)
+            ):
                 return name
     return f"improve/{plan_id}-{slug}"
 

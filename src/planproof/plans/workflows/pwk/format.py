@@ -82,6 +82,8 @@ class Pwk(Format):
         listed = [replace(task_of(unit, dialect, faults), id=id) for id, unit in zip(ids, units, strict=True)]
         design = _design(root, path, document)
         setup, acceptance = _setup(document, units), _acceptance(document, ids, design.text)
+        if dialect is DESIGN:  # its requirements go unreviewed because the whole is reviewed
+            acceptance = [replace(task, review="inline") for task in acceptance]
         tasks = [*setup, *_in_order(listed, setup), *acceptance]
         context = _context(document, units)
         warnings = list(design.warnings)
@@ -191,8 +193,10 @@ def _design(root: Path, path: Path, document: Document) -> Documents:
 
 
 def _context(document: Document, units: list[Unit]) -> str:
-    """All that stands before the first requirement."""
-    return document.between(document.whole.start, units[0].section.line).text if units else ""
+    """All that stands outside the requirements."""
+    starts = [document.whole.start, *(unit.section.end for unit in units)]
+    ends = [*(unit.section.line for unit in units), document.whole.end]
+    return "\n\n".join(filter(None, (document.between(*gap).text for gap in zip(starts, ends, strict=True))))
 
 
 def _resumed(tasks: list[Task], progress: Progress, warnings: list[Remark]) -> list[Task]:
