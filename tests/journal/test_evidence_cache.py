@@ -45,6 +45,7 @@ def test_a_waiter_shares_the_result_or_takes_over(tmp_path, cancelled, expected)
 
 def test_it_is_bounded(tmp_path, monkeypatch):
     monkeypatch.setattr(evidence, "MOST_ENTRIES", 3)
-    for n in range(10):
-        get(tmp_path, n, lambda: 0)
+    cache = evidence.EvidenceCache(tmp_path)
+    for n in range(2 * evidence.PRUNED_EVERY + 1):
+        cache.get(n, int, lambda: 0, lambda _: True)
     assert len(list(tmp_path.iterdir())) == 3

@@ -25,18 +25,34 @@ class Results:
     """Remembers each unit's part, so that an event costs little however long the plan is."""
 
     def __init__(self) -> None:
-        self._known: dict[Unit, tuple[object, list[TaskResult]]] = {}
+        self._units: list[Unit] = []
+        self._keys: list[object] = []
+        self._places: dict[str, int] = {}
+        self._tasks: list[TaskResult] = []
+        self._listed = 0
+
+    def _refresh(self, state: State, questions: dict[Unit, Question], blocked: dict[Unit, str]) -> None:
+        keys: list[object] = [(u.version, u.status, questions.get(u), blocked.get(u)) for u in state.units]
+        if self._units is not state.units:  # a new plan or grouping makes a new list
+            self._arrange(state)
+        for unit, key, known in zip(state.units, keys, self._keys, strict=True):
+            if key != known:
+                for member in unit.members:
+                    result = _task(unit, member, questions.get(unit), blocked.get(unit))
+                    self._tasks[self._places[member.id]] = result
+        self._keys = keys
+
+    def _arrange(self, state: State) -> None:
+        """The plan's own tasks come first, and then those that its workflow adds."""
+        tasks = sorted(state.rules.plan.tasks, key=lambda task: not task.listed)
+        self._units, self._keys = state.units, [None] * len(state.units)
+        self._places = {task.id: place for place, task in enumerate(tasks)}
+        self._tasks = [TaskResult(task.id, task.title, "pending") for task in tasks]
+        self._listed = sum(task.listed for task in tasks)
 
     def of(self, state: State, due: Agenda, *, live: bool) -> RunResult:
-        rules, tasks = state.rules, {}
-        asked = plan_question(state)
-        for unit in state.units:
-            question = None if asked else due.survey.questions.get(unit)
-            key = (unit.version, unit.status, question, due.survey.blocked.get(unit))
-            if unit not in self._known or self._known[unit][0] != key:
-                self._known[unit] = key, [_task(unit, member, question, key[3]) for member in unit.members]
-            for result in self._known[unit][1]:
-                tasks[result.id] = result
+        rules, asked = state.rules, plan_question(state)
+        self._refresh(state, {} if asked else due.survey.questions, due.survey.blocked)
         standing, reason = _standing(state, due, live=live)
         return RunResult(
             rules.plan.path,
@@ -44,9 +60,9 @@ class Results:
             rules.plan.title,
             rules.branch,
             standing,
-            tuple(tasks[task.id] for task in rules.plan.tasks if task.listed),
-            own_tasks=tuple(tasks[task.id] for task in rules.plan.tasks if not task.listed),
-            selected=tuple(task.id for task in rules.plan.tasks if task.id in state.selected),
+            tuple(self._tasks[: self._listed]),
+            own_tasks=tuple(self._tasks[self._listed :]),
+            selected=tuple([task.id for task in rules.plan.tasks if task.id in state.selected]),
             reason=reason,
             question=asked,
             base=state.origin,

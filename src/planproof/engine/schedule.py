@@ -24,15 +24,19 @@ class Survey:
 
 def survey(state: State) -> Survey:
     found = Survey()
-    for unit in state.sorted_units:
-        if unit.status == "pending" and not state.is_selected(unit):
+    for unit in state.sorted_units:  # after every event, so most units must cost next to nothing
+        status, task = unit.status, unit.task
+        if status not in ("pending", "active"):
+            continue
+        selected = task.id in state.selected
+        if status == "pending" and not selected:
             _dependencies_met(state, unit, found)  # it may still be shown as blocked
-        elif unit.status in ("pending", "active") and _clear_to_go(state, unit, found):
+        elif not (task.depends_on or task.after) or _clear_to_go(state, unit, found):
             if asked := question(unit):
                 found.questions[unit] = asked
                 found.stalled.add(unit)
-            elif state.is_selected(unit):
-                (found.working if unit.status == "active" else found.ready).append(unit)
+            elif selected:
+                (found.working if status == "active" else found.ready).append(unit)
     return found
 
 

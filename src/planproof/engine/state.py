@@ -92,7 +92,7 @@ class State:
         return [unit for unit in self.units if unit.status == "active"]
 
     def is_selected(self, unit: Unit) -> bool:
-        return unit.id in self.selected
+        return unit.task.id in self.selected
 
     def move(self, unit: Unit) -> None:
         """Its course has changed, so that the steps it had in flight are no longer due."""

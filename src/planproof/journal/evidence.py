@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import itertools
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +15,7 @@ T = TypeVar("T")
 
 MOST_ENTRIES = 200
 MOST_BYTES = 64 * 1024 * 1024
+PRUNED_EVERY = 20
 
 
 class EvidenceCache:
@@ -21,6 +23,7 @@ class EvidenceCache:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._gathered = itertools.count()
 
     def get(self, key: object, kind: type[T], gather: Callable[[], T], keep: Callable[[T], bool]) -> T:
         """The stored value, or else a new one. If `gather` raises, the next in line gathers for itself."""
@@ -32,7 +35,8 @@ class EvidenceCache:
             value = gather()
             if keep(value):
                 _store(entry, value)
-        self._prune()
+        if next(self._gathered) % PRUNED_EVERY == 0:
+            self._prune()
         return value
 
     def put(self, key: object, value: object) -> None:

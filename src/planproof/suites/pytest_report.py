@@ -97,7 +97,8 @@ class _Report:
     def _file(self, node: str) -> str:
         path = node.partition("::")[0]
         if path not in self._files:
-            self._files[path] = os.path.relpath(self._root / path, self._directory)
+            as_it_is = path and self._root == self._directory and not path.startswith((".", "/"))
+            self._files[path] = path if as_it_is else os.path.relpath(self._root / path, self._directory)
         return self._files[path]
 
     def _id(self, node: str) -> str:
