@@ -75,6 +75,8 @@ def test_a_ban_on_the_index_that_only_pip_reads_keeps_uv_out(detect, monkeypatch
             "-r requirements.txt -r requirements-dev.txt",
         ),
         ({"pyproject.toml": "not toml ["}, "pytest"),
+        ({"pyproject.toml": PACKAGE + "[tool.pdm.dev-dependencies]\ntest = ['six']"}, "-e . six pytest"),
+        ({"setup.py": "", "hatch.toml": "envs.default.dependencies = ['pytest', 'six']"}, "-e . pytest six"),
         (
             {"setup.py": "", "ci-requirements.txt": "mock", "tox.ini": TOX},
             "-r ci-requirements.txt -e . 'pytest>=8' six",
@@ -164,6 +166,9 @@ def test_a_monorepo_counts_workspaces_once_and_leaves_examples_out(detect, tmp_p
             "web/packages/ui/package.json": tested,
             "examples/one/package.json": tested,
             "api/go.mod": "",
+            "api/main.go": "package main",
+            "api/tools/go.mod": "",
+            "api/tools/tools.go": "//go:build tools\npackage tools",
             "api/vendor/other/go.mod": "",
             "core/Cargo.toml": "[workspace]\nmembers = ['crates/*']",
             "core/crates/a/Cargo.toml": "",

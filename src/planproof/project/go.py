@@ -1,9 +1,12 @@
 """Go modules."""
 
+import re
 from shutil import which
 
 from planproof.model.config import Project
 from planproof.project.listing import Folder
+
+_FOR_TOOLS = re.compile(r"(?m)^//(go:build| \+build) (tools|ignore)\b")
 
 
 def is_project(folder: Folder) -> bool:
@@ -16,6 +19,8 @@ def covers(folder: Folder, nested: Folder) -> bool:
 
 
 def detect(folder: Folder, apart: list[str]) -> Project:
+    if folder.path != "." and all(_FOR_TOOLS.search(folder.text(path)) for path in folder.files(".go")):
+        return Project(folder.path)  # it only pins the versions of tools
     checks = ["go vet ./..."]
     if folder.names(".golangci.*") and which("golangci-lint"):
         checks.append("golangci-lint run")

@@ -64,7 +64,7 @@ def detect(folder: Folder, apart: list[str]) -> Project:
         if holder := _holder(tool, chosen) or _holder(tool, needs):
             checks.append(command)
             chosen += [holder] * (holder not in chosen)
-    more = [line for each in chosen if each.kind == "tox" for line in each.requirements]
+    more = [line for each in chosen if each.kind == "loose" for line in each.requirements]
     more += ["pytest"] if test and "pytest" in test and not _holder("pytest", chosen) else []
     return Project(folder.path, test, tuple(checks), tuple(setup_commands(folder, pyproject, chosen, more)))
 

@@ -12,7 +12,8 @@ from planproof.project.listing import Folder, strings, table
 
 
 class Needs(NamedTuple):
-    kind: Literal["main", "group", "extra", "poetry", "file", "tox"]
+    kind: Literal["main", "group", "extra", "poetry", "file", "loose"]
+    """No installer that we use reads a `loose` list, so its packages are spelled out."""
     name: str
     requirements: tuple[str, ...]
 
@@ -43,6 +44,11 @@ def declared_needs(folder: Folder, pyproject: dict[str, Any]) -> list[Needs]:
     if "dev-dependencies" in poetry:
         poetry_groups["dev"] = poetry_groups.get("dev", {}) | table(poetry, "dev-dependencies")
     needs += [Needs("poetry", name, tuple(listed)) for name, listed in poetry_groups.items()]
+    pdm = table(pyproject, "tool", "pdm", "dev-dependencies")
+    needs += [Needs("loose", name, _plain(strings(listed))) for name, listed in pdm.items()]
+    for name, env in table(folder.toml("hatch.toml") or table(pyproject, "tool", "hatch"), "envs").items():
+        lines = [*strings(table(env).get("dependencies")), *strings(table(env).get("extra-dependencies"))]
+        needs += [Needs("loose", name, _plain(lines))] * bool(lines)
     return needs + [Needs("file", path, tuple(_file(folder, path, ()))) for path in requirement_files(folder)]
 
 
@@ -58,10 +64,13 @@ def tox_needs(folder: Folder, pyproject: dict[str, Any], declared: list[Needs]) 
     for kind, key in (("extra", "extras"), ("group", "dependency_groups")):
         listed = (line for line in strings(settings.get(key)) if ":" not in line)
         named |= {(kind, name) for line in listed for name in re.findall(r"[\w.-]+", line)}
-    # Any other line is an option, an address, a substitution, or meant for only some environments.
-    packages = tuple(line for line in lines if re.fullmatch(r"\w[^:{]*", line))
-    found = [needs for needs in declared if (needs.kind, needs.name) in named]
-    return found + [Needs("tox", "", packages)] * bool(packages)
+    found, packages = [needs for needs in declared if (needs.kind, needs.name) in named], _plain(lines)
+    return found + [Needs("loose", "", packages)] * bool(packages)
+
+
+def _plain(lines: list[str]) -> tuple[str, ...]:
+    """Any other line is an option, an address, a substitution, or meant for only some environments."""
+    return tuple(line for line in lines if re.fullmatch(r"\w[^:{]*", line))
 
 
 def requirement_files(folder: Folder) -> list[str]:
