@@ -13,6 +13,9 @@ mod cart;
 /// ```
 /// assert_eq!(shop::one(), 2);
 /// ```
+/// ```no_run
+/// assert_eq!(shop::one(), 3);
+/// ```
 pub fn one() -> i32 { 1 }
 """
 INLINE = f"""
@@ -55,6 +58,7 @@ def test_every_kind_of_outcome_and_a_target_that_does_not_compile_hides_no_other
         "src/lib.rs::cart::tests::noisy": "passed",
         "src/lib.rs::one (doctest)": "passed",
         "src/lib.rs::one (doctest) #2": "assertion",
+        "src/lib.rs::one (no_run doctest)": "passed",
         "tests/old.rs::right": "passed",
         "tests/new.rs": "load",
     }

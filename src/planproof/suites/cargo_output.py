@@ -15,7 +15,7 @@ from planproof.suites.wrapping import Excerpt, Outbox, show
 
 _BINARY = re.compile(r" {5}Running .*\((.+)\)$| {3}Doc-tests (\S+)$")
 _COUNT = re.compile(r"running (\d+) tests?$")
-_TEST = re.compile(r"test (\S+|.+? - .*?\(line \d+\))(?: - [a-z ]+)? \.\.\. (ok|FAILED|ignored)?")
+_TEST = re.compile(r"test (\S+|.+? - .*?\(line \d+\))( - [a-z ]+)? \.\.\. (ok|FAILED|ignored)?")
 _SUMMARY = re.compile(r"test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored")
 _DETAILS = re.compile(r"---- (.+) stdout ----$")
 _DOCTEST = re.compile(r"(.+?) - (.*?) ?\(line (\d+)\)")
@@ -50,6 +50,8 @@ class _Binary:
     """What was printed after each test's name, unless other output came between."""
     details: dict[str, Excerpt] = field(default_factory=dict)
     failures: set[str] = field(default_factory=set)
+    only_compiled: set[str] = field(default_factory=set)
+    """The doctests that are marked `no_run`."""
     output: Excerpt = field(default_factory=Excerpt)
     announced: int = 0
     totals: Counter[str] = field(default_factory=Counter)
@@ -151,7 +153,9 @@ class Output:
             if test[1] in binary.words and not binary.is_doc:
                 binary.repeated = test[1]
             if binary.words.get(test[1]) != "FAILED" and len(binary.words) < binary.announced + 100:
-                binary.words[test[1]] = test[2]
+                binary.words[test[1]] = test[3]
+                if test[2] == " - compile":
+                    binary.only_compiled.add(test[1])
 
     def report(self, outbox: Outbox, passes: Counter[str] | None) -> None:
         """`passes` holds the tests that the harness logged as passed, apart from its output."""
@@ -174,9 +178,8 @@ class Output:
         cause = self._cause(message) if outcome == "failed" else None
         if doctest := _DOCTEST.fullmatch(test):
             file = str((self._workspace / doctest[1]).resolve())
-            return Entry(
-                "case", file, (f"{doctest[2]} (doctest)".strip(),), outcome, file, None, cause, message
-            )
+            title = f"{doctest[2]} ({'no_run ' * (test in binary.only_compiled)}doctest)".strip()
+            return Entry("case", file, (title,), outcome, file, None, cause, message)
         place, function = locate(binary.root, test)
         return Entry("case", str(binary.root), (test,), outcome, str(place), function, cause, message)
 
