@@ -98,3 +98,8 @@ def test_early_exits_and_imitated_lines_pass_nothing(suite):
 def test_a_broken_module_is_one_failed_case(suite):
     run = suite.write({"go.mod": "modul x\n"}).run("go test ./...")
     assert (outcomes(run), "go.mod" in run.cases[0].message) == ({".": "load"}, True)
+
+
+def test_a_module_with_no_package_yet_is_an_empty_suite(suite):
+    (suite.directory / "shop_test.go").unlink()
+    assert suite.run("go test ./...").cases == ()

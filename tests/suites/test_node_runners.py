@@ -77,6 +77,10 @@ def test_every_kind_of_outcome(suite):
     assert "wrong" in run.completed.output
 
 
+def test_no_test_file_yet_is_an_empty_suite(suite):
+    assert suite.run("npm test").cases == ()
+
+
 def test_files_narrow_a_script_that_sets_its_own_options(suite):
     suite.script("npm run unit", unit=f"NODE_OPTIONS=--no-warnings {COMMANDS[suite.runner]}")
     suite.write({"Makefile": "check:\n\tnpm test\n"}).tests(**{"[id]": RIGHT, "other": WRONG})

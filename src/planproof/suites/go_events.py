@@ -94,8 +94,8 @@ class Events:
 
     def finish(self, code: int) -> int:
         """Account for a `go test` that failed before it came to any package, as on a broken go.mod."""
-        if code and not self._heard:
-            message = "".join(map(str, self._builds.values()))
+        message = "".join(map(str, self._builds.values()))
+        if code and not self._heard and not message.endswith("no packages to test\n"):
             self._outbox.write(Entry(owner=str(Path.cwd()), cause="load", message=message))
         return code
 

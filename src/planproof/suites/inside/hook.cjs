@@ -25,11 +25,10 @@ function without(words, flags) {
   return words.filter((word, i) => !flags.test(word) && !isBailCount(word, i));
 }
 
-// Coverage thresholds are for the whole suite, and would fail a part of it.
+// Coverage thresholds are for the whole suite, and would fail a part of it. No test at all is for a gate to judge.
 function narrowing(words, coverageOff) {
-  if (!narrowed) return words;
-  const kept = without(words, /^--(coverage|coverage\.enabled|collectCoverage|passWithNoTests)(=.*)?$/);
-  return [...kept, "--passWithNoTests", coverageOff];
+  const kept = [...without(words, /^--passWithNoTests(=.*)?$/), "--passWithNoTests"];
+  return narrowed ? [...without(kept, /^--(coverage|coverage\.enabled|collectCoverage)(=.*)?$/), coverageOff] : kept;
 }
 
 function rewrite(edit) {

@@ -8,6 +8,7 @@ const { files } = require("./settings.json");
 const home = fs.realpathSync(process.argv[1]).replace(/\/(bin|lib\/cli)\/[^/]+$/, "");
 const Mocha = require(["mocha.cjs", "mocha.js"].map((name) => path.join(home, "lib", name)).find(fs.existsSync));
 const { loadFilesAsync, run } = Mocha.prototype;
+const { error: complain } = console;
 const unloadable = new Map();
 
 const testsOf = (suite) => [...suite.tests, ...suite.suites.flatMap(testsOf)];
@@ -25,6 +26,7 @@ function failure(error) {
 
 // One by one, as Mocha would give up at the first file that does not load. Any of them may hold hooks for all.
 Mocha.prototype.loadFilesAsync = async function (...options) {
+  console.error = complain;
   const all = this.files;
   for (const file of all) {
     this.files = [file];
@@ -60,6 +62,12 @@ Mocha.prototype.run = function (done) {
     write({ kind: "end" });
   });
   return runner;
+};
+
+// With no test file Mocha says so and exits, before any run. That is an empty suite, and not a broken one.
+console.error = function (...words) {
+  if (/No test files found/.test(words[0])) write({ kind: "end" });
+  complain.apply(this, words);
 };
 
 write({ kind: "start" });
