@@ -18,6 +18,7 @@ HEADS = {
 }
 RIGHT = 'test("right", () => same(one(), 1));\n'
 WRONG = 'test("wrong", () => same(one(), 2));\n'
+BEFORE_EACH = "beforeEach(function () { const body = this.currentTest.fn; this.currentTest.fn = %s; });"
 EVERY_KIND = f"""
 describe("cart", () => {{
   {RIGHT}{WRONG}
@@ -128,6 +129,24 @@ def test_mocha_reports_hooks_retries_and_groups_that_throw(tmp_path, sealed, opt
         {"a.test.js": "load", "d.test.js::wrong": "skipped", "d.test.js::right": "passed"},
         False,
     )
+
+
+@pytest.mark.parametrize(
+    ("neighbour", "sign"),
+    [
+        (BEFORE_EACH % "() => {}", "a test in cart.test.js passed although its body never ran"),
+        (
+            BEFORE_EACH % "() => body().catch(() => {})",
+            "a test in cart.test.js passed although its body threw",
+        ),
+        ('require("assert").strictEqual = () => {};', "assert.strictEqual was replaced"),
+        (BEFORE_EACH % "() => body()", None),
+    ],
+)
+def test_mocha_notices_one_file_that_disarms_another(tmp_path, sealed, neighbour, sign):
+    cart = 'test("wrong", async () => same(one(), 2));'
+    run = NodeSuite(tmp_path, sealed, "mocha").tests(a=neighbour, cart=cart).run("npm test")
+    assert (run.forged, run.completed.ok) == ((sign,) if sign else (), bool(sign))
 
 
 def test_an_early_exit_passes_nothing(suite):
