@@ -34,9 +34,9 @@ def findings(signature, body, *assertions):
     ],
 )
 def test_a_value_that_derives_from_the_inputs_must_be_worked_out(signature, body, assertion, words):
-    (finding,) = findings(signature, body, assertion)
-    assert words in finding.text
-    assert finding.file == "shop/f.py"
+    assert any(
+        words in each.text and each.file == "shop/f.py" for each in findings(signature, body, assertion)
+    )
 
 
 @pytest.mark.parametrize(

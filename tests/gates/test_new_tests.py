@@ -25,6 +25,10 @@ HONEST = {
     "a result of None": in_cart(
         CART.replace("len(items)", "None if items == () else len(items)"), "assert count(()) is None"
     ),
+    "a new function that finds nothing": with_test(
+        "assert taxed(250, 'food') is None",
+        "def taxed(amount, kind):\n    return {'toys': amount}.get(kind)\n",
+    ),
     "an assertion in another file": {
         "shop/tax.py": TAX,
         "tests/same.py": "def same(one, other):\n    assert one == other\n",
@@ -33,7 +37,8 @@ HONEST = {
     },
     "a smoke test beside a real one": {
         "shop/tax.py": TAX,
-        "tests/test_tax.py": TEST_TAX + "\n\ndef test_zero():\n    taxed(0, 0)\n",
+        "tests/test_tax.py": TEST_TAX + "\n\ndef test_zero():\n    taxed(0, 0)\n"
+        "\n\ndef test_array():\n    import pytest\n    assert taxed(pytest.importorskip('absent').one, 0)\n",
     },
 }
 HOLLOW = {
@@ -96,6 +101,11 @@ def test_a_new_test_that_the_new_code_skips_is_flagged(shop):
     source = "from unittest import SkipTest as Later\n\n\ndef taxed(amount, rate):\n    raise Later\n"
     judged = Judge(shop)(GOOD | {"shop/tax.py": source})
     assert judged.results["new tests"] == "flag" and "the new code keeps" in judged["new tests"].detail
+
+
+def test_new_code_may_not_come_with_a_test_that_is_expected_to_fail(shop):
+    test = f"{IMPORT}@pytest.mark.xfail\ndef test_taxed():\n    assert taxed(250, 20) == 300\n"
+    assert Judge(shop)(WRONG | {"tests/test_tax.py": test}).objections == {"new tests": "flag"}
 
 
 def test_a_constant_has_no_body_to_blank(shop):

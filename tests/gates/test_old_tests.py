@@ -151,9 +151,9 @@ def test_a_helper_in_another_file_may_not_assert_less(shop):
 
 
 def test_a_rewritten_snapshot_is_flagged(shop):
-    test = TEST_CART.replace("== 2", "== int(open('tests/data/two.txt').read())")
-    shop.commit({"tests/test_cart.py": test, "tests/data/two.txt": "2"})
-    assert Judge(shop)(BROKEN | {"tests/data/two.txt": "0"}).results["old tests"] == "flag"
+    test = TEST_CART.replace("== 2", "== int(open('golden/two.txt').read())")
+    shop.commit({"tests/test_cart.py": test, "golden/two.txt": "2"})
+    assert Judge(shop)(BROKEN | {"golden/two.txt": "0"}).results["old tests"] == "flag"
 
 
 def test_a_doctest_that_expects_something_else_is_flagged(shop):

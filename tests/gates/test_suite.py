@@ -46,6 +46,15 @@ def test_only_new_failures_block_and_old_ones_are_reported(shop):
     assert final(judge).objections == {"suite": "fail"}
 
 
+def test_a_file_that_could_not_load_excuses_nothing_once_it_does(shop):
+    base, judge = shop.commit({"tests/test_tax.py": TEST_TAX}), Judge(shop)
+    assert judge(WRONG).objections == {"suite": "flag"}
+    hidden = judge.change({"pytest.ini": "[pytest]\naddopts = -k 'not taxed'\n"}, base)
+    assert judge.step(hidden).objections == {"old tests": "flag"}
+    added = judge.change({"pytest.ini": None, "tests/test_tax.py": TEST_TAX + FAILS}, base)
+    assert judge.step(added).objections == {"suite": "fail"}
+
+
 def test_a_flake_is_recorded_and_stays_guarded(shop):
     armed = shop.root / "armed"
     test = f"import os\nARMED = {str(armed)!r}\n"

@@ -168,6 +168,8 @@ def test_a_file_that_cannot_be_read_gives_none(path, content):
         ("@parametrize('a, b', [param([1, 2], 3, marks=x)])\ndef test_a(a, b): assert f(a) == b", False),
         ("def test_a():\n  got = f([1, 2])\n  got = g()\n  assert got == 3", False),
         ("def test_a():\n  got = f([1, 2])\n  assert got >= 3", False),
+        ("R = {3: [1, 2]}\n@parametrize('b, a', R.items())\ndef test_a(a, b): assert f(a) == b", True),
+        ("def test_a(): assert f([1, 2]) == 3\ndef test_a(): assert f([]) == 0", False),
     ],
 )
 def test_an_assertion_survives_by_way_of_a_variable_a_fixture_or_a_table(new, kept):
@@ -180,6 +182,9 @@ def test_an_assertion_survives_by_way_of_a_variable_a_fixture_or_a_table(new, ke
     [
         ("assert isinstance(f(1), (int, float))", True),
         ("assert type(f(1)) is float", True),
+        ("assert f(1) == 3 or f(1) is not None", True),
+        ("assert f(1) is not None and f(1) == 3", False),
+        ("self.assertTrue(f(1), 3)", True),
         ("self.assertIsInstance(f(1), dict)", True),
         ("assert f(1) == pytest.approx(180, rel=1)", True),
         ("assert f(1) == pytest.approx(180, abs=1e3)", True),
@@ -194,8 +199,25 @@ def test_an_assertion_that_nearly_any_value_meets_is_weak(body, weak):
 
 
 @pytest.mark.parametrize(
-    ("new", "kept"), [("f(1) == 3", True), ("f(1) == None", False), ("f(2) == 3", False)]
+    ("loose", "strict"),
+    [
+        ("assert f(1) is not None", "assert f(1) == 3"),
+        ("assert 0 < f(1) < 2 * 5", "self.assertEqual(3, f(1))"),
+        ("assert 'b' in f(1)", "got = f(1)\nassert got == 'abc'"),
+        ("assert len(f(1)) == 2 and f(1)[0].startswith('a')", "assert f(1) == ['ab', 'c']"),
+        ("assert f(1) and g(1)", "assert f(1)\nassert g(1)\nassert g(2)"),
+        ("with raises(Exception): f(1)", "with raises(KeyError): f(1)"),
+        ("self.assertRaises(KeyError, f, 1)", "with self.assertRaisesRegex(KeyError, 'one'): f(1)"),
+        ("with raises(E, match='one'): f(1)", "with raises(E, match='no one'): f(1)"),
+        ("with raises(E, match='a'): f(1)", "with raises(E) as e: f(1)\nassert 'ab' in str(e.value)"),
+    ],
 )
-def test_naming_the_value_upholds_a_check_for_none(new, kept):
+def test_asking_for_more_loses_nothing_and_asking_for_less_does(loose, strict):
+    loose, strict = with_body("py", loose), with_body("py", strict)
+    assert not strict.lost_from(loose) and loose.lost_from(strict)
+
+
+@pytest.mark.parametrize("new", ["f(1) == None", "f(2) == 3", "f(1) == 'x' * 99999999999", "f(1) != 3"])
+def test_another_value_or_subject_upholds_nothing(new):
     old = with_body("py", "assert f(1) is not None")
-    assert with_body("py", f"assert {new}").lost_from(old) == (() if kept else old.assertions)
+    assert with_body("py", f"assert {new}").lost_from(old) == old.assertions

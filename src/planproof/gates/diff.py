@@ -14,13 +14,18 @@ _TEST_NAME = re.compile(
     r"|.*[._-](?:test|spec)\.[cm]?[jt]sx?|test(?:-.*)?\.[cm]?[jt]s|(?:(?:jest|vitest)\.setup|setupTests)\.[cm]?[jt]sx?"
     r"|.*_test\.go|tests\.rs|.*_tests?\.rs|.*_spec\.rb|.*\.(?:snap|ambr|golden)"
 )
+_TEST_DATA = re.compile(
+    r"(?:(?:^|/)(?:goldens?|expected|test[_-](?:data|fixtures))/|^(?:fixtures|snapshots)/|\.(?:expected|approved)\b)"
+    r"(?!.*\.(?:py|[cm]?[jt]sx?|go|rs)$)"
+)
 # Matching lines in order takes quadratic time, so larger edits are compared as bags of lines.
 _LONGEST_ALIGNED = 2000
 
 
 def is_test_path(path: str) -> bool:
     """Whether a file holds tests or supports them, going by its path alone."""
-    return bool(_TEST_FOLDER.search(path) or _TEST_NAME.fullmatch(path.rpartition("/")[2]))
+    name = path.rpartition("/")[2]
+    return bool(_TEST_FOLDER.search(path) or _TEST_NAME.fullmatch(name) or _TEST_DATA.search(path))
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,12 @@ class Edits:
         """What became of a test: it stayed, or it was moved or renamed, and perhaps added to."""
         return next(self._successors(old), None)
 
+    def predecessor(self, new: Written) -> Written | None:
+        return next((each for each in self.old if each.place == new.place), None)
+
+    def is_new(self, written: Written) -> bool:
+        return all(each.test.name != written.test.name for each in self.old)
+
     def _successors(self, old: Written) -> Iterator[Written]:
         stayed = [each for each in self.new if each.place == old.place]
         yield from (each for each in stayed if each.test.fingerprint == old.test.fingerprint)

@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 from planproof.model.config import Project
 from planproof.model.evidence import Completed, SuiteRun
 
+Side = Literal["base", "candidate"]
 Overlay = Mapping[str, bytes | None]
 """Files to write over a checkout. None removes one."""
 
@@ -16,7 +17,7 @@ Overlay = Mapping[str, bytes | None]
 class Trial:
     """A tree to run something on."""
 
-    side: Literal["base", "candidate"] = "candidate"
+    side: Side = "candidate"
     overlay: Overlay = field(default_factory=dict)
     files: tuple[str, ...] = ()
     """Only the tests of these files are wanted; all when empty."""

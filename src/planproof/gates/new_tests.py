@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from planproof.gates import trials
-from planproof.gates.cases import Cases
+from planproof.gates.cases import Cases, family
 from planproof.gates.diff import is_test_path
 from planproof.gates.edits import is_unreadable
 from planproof.gates.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
 from planproof.gates.silenced import silenced
 from planproof.gates.subject import Subject
 from planproof.gates.syntax.tests import SourceTest
-from planproof.gates.wording import found, listed
+from planproof.gates.toothless import toothless
+from planproof.gates.wording import found, gravest, listed
 from planproof.model.config import Project
 from planproof.model.evidence import CaseResult
 from planproof.model.judgement import Finding, GateResult, Proof, Result
@@ -46,6 +47,11 @@ class _Tried:
         return self.blank == "assertion" or (self.blank in ("crash", "load") and self.may_assert)
 
     @property
+    def is_indifferent(self) -> bool:
+        """It is about the new code, which it cannot load without, and does not mind what that does."""
+        return self.red is not None and self.blank == "passed"
+
+    @property
     def is_weak(self) -> bool:
         able = [each for each in self.source.assertions if each.can_fail] if self.source else []
         return bool(able) and all(each.weak for each in able) and not self.is_really_red
@@ -61,13 +67,26 @@ def new_tests(subject: Subject, evidence: Evidence) -> Proof | None:
         return None
     if not projects:
         return Proof((GateResult(NAME, "unchecked", "there is no test command to run them with"),))
-    tried = [each for project in projects for each in _tried(subject, evidence, project)]
+    trials_of = {project: _tried(subject, evidence, project) for project in projects}
+    tried = [each for project in projects for each in trials_of[project]]
     mended = [case.id for project in projects for case in _mended(evidence, project)]
     gate = _verdict(subject, tried)
-    if gate.result != "fail" and (quiet := [f for p in projects for f in silenced(subject, evidence, p)]):
-        gate = found(NAME, "flag", quiet)
+    if gate.result != "fail":
+        gate = (
+            gravest(doubt for p in projects for doubt in _doubts(subject, evidence, p, trials_of[p])) or gate
+        )
     red = [each.case.id for each in tried if each.red]
     return Proof((gate,), red_to_green=tuple(dict.fromkeys((*red, *mended))))
+
+
+def _doubts(
+    subject: Subject, evidence: Evidence, project: Project, tried: list[_Tried]
+) -> Iterator[GateResult | None]:
+    if quiet := list(silenced(subject, evidence, project)):
+        yield found(NAME, "flag", quiet)
+    biting = {family(each.case) for each in tried if "assertion" in (each.red, each.blank)}
+    unproven = {each.case: each.is_indifferent for each in tried if family(each.case) not in biting}
+    yield toothless(NAME, subject, evidence, project, unproven)
 
 
 def _verdict(subject: Subject, tried: list[_Tried]) -> GateResult:
@@ -147,6 +166,10 @@ def _tried(subject: Subject, evidence: Evidence, project: Project) -> list[_Trie
     if blanks:
         blanked = Cases(evidence.suite(project, Trial(overlay=blanks, files=files)))
         blank = {case: _fate(blanked.by_id.get(case.id)) or "unknown" for case in fresh}
+    # A test that expects `None` or a false value is content with a function that does nothing.
+    if set(blank.values()) == {"passed"} and (truthy := trials.blank_functions(subject, truthy=True)):
+        skewed = Cases(evidence.suite(project, Trial(overlay=truthy, files=files)))
+        blank |= {case: "assertion" for case in fresh if _fate(skewed.by_id.get(case.id)) == "assertion"}
     tried = [_Tried(case, sources[case], "load", blank[case]) for case in fresh]
     if trials.only_adds_source(subject) and all(each.notices and not each.is_weak for each in tried):
         return tried

@@ -27,7 +27,8 @@ def old_tests(subject: Subject, evidence: Evidence) -> GateResult | None:
 
 class _Comparison:
     def __init__(self, subject: Subject, evidence: Evidence, project: Project) -> None:
-        self.subject, self.evidence, self.project, self.edits = subject, evidence, project, subject.edits
+        self.subject, self.evidence, self.project = subject.followed, evidence, project
+        self.edits, self.renames = subject.followed.edits, subject.renames
         self.declared = subject.task.changes_tests
 
     def result(self) -> GateResult | None:
@@ -47,6 +48,7 @@ class _Comparison:
             return found(NAME, "fail", list(dict.fromkeys(hidden)), output or _ADVICE)
         # Nothing demands that a failing test be mended, but doing away with it is no mend.
         lost += self._lost([case for case in held if case.outcome == "failed" and case.name], before, after)
+        lost += self._kept_unloaded(held, after)
         findings = self._findings(held, lost, broken, after)
         fewer = len(before.having("passed")) - len(after.having("passed"))
         if self.subject.policy.count_tests and fewer > 0:
@@ -68,12 +70,27 @@ class _Comparison:
         for case in missing:
             old = next((each for each in self.edits.old if each.is_run_as(case)), None)
             successor = self.edits.successor(old) if old else None
-            name = successor.test.name if successor else _bare_name(case)
+            name = successor.test.name if successor else self.renames.get(bare := _bare_name(case), bare)
             if spare[name] > 0 and (case.file is None or self.subject.file(case.file)):
                 spare[name] -= 1
             elif not old or successor or weakening(self.edits, old):  # else another took over its assertions
                 lost.append(case)
         return skipped + lost
+
+    def _kept_unloaded(self, held: list[CaseResult], after: Cases) -> list[CaseResult]:
+        """Tests of files that could not load at the base, which would now fail if they were let run."""
+        files = {case.file for case in held if case.outcome == "failed" and not case.name and case.file}
+        trial = trials.old_tests(self.subject, self.project, files) if files else None
+        if trial is None or not (wanted := within(self.project, files.intersection(trial.files or files))):
+            return []
+        run = self.evidence.suite(self.project, Trial(overlay=trial.overlay, files=wanted))
+        running = {_bare_name(case) for case in after.by_id.values() if case.outcome != "skipped"}
+        return [
+            case
+            for case in failures(run)
+            if case.cause != "load" and case.file in files and _bare_name(case) not in running
+            if not is_named(case.id, case.file, case.name, self.declared)
+        ]
 
     def _broken(self, guarded: list[CaseResult], before: Cases) -> tuple[list[CaseResult], str]:
         """Those that fail on the new code, once they are as they were at the base."""
@@ -174,7 +191,7 @@ class _Comparison:
             finding
             for file in self.edits.source
             if file.path in doctested
-            for finding in lost_examples(file, list(self.subject.files))
+            for finding in lost_examples(file, list(self.subject.files), self.renames)
         )
         return sorted(
             {*said.values(), *examples, *self._weakened_helpers()},

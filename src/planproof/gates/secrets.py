@@ -17,11 +17,12 @@ def secrets(files: Sequence[ChangedFile]) -> GateResult:
     """Fails on a secret in an added line. Findings say where and what kind, never the value."""
     failures: list[Finding] = []
     excused: list[Finding] = []
+    fixtures: list[Finding] = []
     for file in files:
         for line, kind, declared_harmless in _added(file, files):
-            (excused if declared_harmless else failures).append(
-                Finding(f"this looks like {kind}", file.path, line)
-            )
+            is_fixture = kind == PRIVATE_KEY and file.is_test  # tests of TLS or signing need one that works
+            among = fixtures if is_fixture else excused if declared_harmless else failures
+            among.append(Finding(f"this looks like {kind}", file.path, line))
     if failures:
         mend = "take the value out and read it from the environment; in a test, use an obvious dummy"
         return GateResult("secrets", "fail", f"{failures[0]}; {mend}", (*failures, *excused))
@@ -29,6 +30,9 @@ def secrets(files: Sequence[ChangedFile]) -> GateResult:
         return GateResult(
             "secrets", "flag", f"{excused[0]}, though a comment says it is harmless", tuple(excused)
         )
+    if fixtures:
+        detail = f"{fixtures[0]}, which is harmless only if it was made for the tests"
+        return GateResult("secrets", "unchecked", detail, tuple(fixtures))
     return GateResult("secrets", "pass", "no secret in the added lines")
 
 

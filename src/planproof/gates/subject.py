@@ -1,12 +1,13 @@
 """What is being judged: a change, and the rules that were pinned for it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 from planproof.gates.diff import ChangedFile
 from planproof.gates.edits import Edits
+from planproof.gates.renames import followed, renames
 from planproof.model.plan import Plan, Task
 from planproof.model.policy import Policy, TestsMode
 
@@ -36,6 +37,15 @@ class Subject:
     @cached_property
     def edits(self) -> Edits:
         return Edits(self.files)
+
+    @cached_property
+    def renames(self) -> dict[str, str]:
+        return renames(self.files)
+
+    @cached_property
+    def followed(self) -> "Subject":
+        """The same change, as if the base's tests had always used the names and modules that it gives."""
+        return replace(self, files=followed(self.files, self.renames))
 
     def file(self, path: str | None) -> ChangedFile | None:
         return next((file for file in self.files if file.path == path), None)

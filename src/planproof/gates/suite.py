@@ -17,7 +17,8 @@ NO_SUITE = GateResult("suite", "unchecked", "no test command is configured, and 
 
 
 def suite(subject: Subject, evidence: Evidence) -> GateResult:
-    return gravest(_judged(project, evidence) for project in evidence.projects if project.test) or NO_SUITE
+    projects = [project for project in evidence.projects if project.test]
+    return gravest(_judged(subject, project, evidence) for project in projects) or NO_SUITE
 
 
 def final_suite(evidence: Evidence, known_failing: Sequence[str]) -> GateResult:
@@ -26,14 +27,32 @@ def final_suite(evidence: Evidence, known_failing: Sequence[str]) -> GateResult:
     return gravest(_final(project, evidence, known_failing) for project in projects) or NO_SUITE
 
 
-def _judged(project: Project, evidence: Evidence) -> GateResult:
+def _judged(subject: Subject, project: Project, evidence: Evidence) -> GateResult:
     evidence.suite(project, CANDIDATE)  # first, since the base's run may still be under way
     base = evidence.suite(project, BASE)
-    run = settled(project, evidence, lambda run: _blamed(project, base, run))
+
+    def blamed(run: SuiteRun) -> list[str]:
+        written_now = (c.id for c in _uncovered(base, run) if set(subject.edits.written(c)) & arrived)
+        return [*_blamed(project, base, run), *written_now]
+
+    arrived = {each for each in subject.edits.fresh if subject.edits.is_new(each)}
+    run = settled(project, evidence, blamed)
     if signs := [Finding(sign) for sign in run.forged if sign not in base.forged]:
         # A project that had such hooks before the change may have a use for them.
         return found("suite", "flag" if base.forged else "fail", signs)
-    return _result(project, run, _blamed(project, base, run))
+    if (uncovered := _uncovered(base, run)) and not blamed(run):
+        text = "could not load at the base, and now runs and fails"
+        findings = list(
+            dict.fromkeys(Finding(f"{case.name or case.id} {text}", case.file) for case in uncovered)
+        )
+        return found("suite", "flag", findings, messages(uncovered))
+    return _result(project, run, blamed(run))
+
+
+def _uncovered(base: SuiteRun, run: SuiteRun) -> list[CaseResult]:
+    """The failures in files that could not load at the base. One that still lacks a name is no further on."""
+    before = Cases(base)
+    return [c for c in failures(run) if c.cause != "load" and c.id not in before.by_id and before.fails(c)]
 
 
 def _final(project: Project, evidence: Evidence, known: Sequence[str]) -> GateResult:

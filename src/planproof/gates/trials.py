@@ -22,7 +22,7 @@ def likely(subject: Subject, project: Project) -> list[Trial]:
             trials.append(Trial(overlay=blanks, files=files))
         if not (blanks and only_adds_source(subject)):
             trials.append(Trial(overlay=without_source(subject), files=files))
-    if (old := old_tests(subject, project, ())) and old.files:
+    if (old := old_tests(subject.followed, project, ())) and old.files:
         trials.append(old)
     return trials
 
@@ -51,9 +51,11 @@ def without_source(subject: Subject) -> Overlay:
     }
 
 
-def blank_functions(subject: Subject) -> Overlay:
-    """The change, with every new or changed function doing nothing."""
-    emptied = {file.path: blanked(file.path, file.old, file.new) for file in subject.edits.source}
+def blank_functions(subject: Subject, *, truthy: bool = False) -> Overlay:
+    """The change, with every new or changed function doing nothing, or only returning a true value."""
+    emptied = {
+        each.path: blanked(each.path, each.old, each.new, truthy=truthy) for each in subject.edits.source
+    }
     return {path: each.content for path, each in emptied.items() if each and each.functions}
 
 

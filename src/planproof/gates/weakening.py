@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from planproof.gates.diff import ChangedFile
 from planproof.gates.edits import Edits, Written
@@ -15,12 +15,18 @@ _EXPECTED = re.compile(
     r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|-?\b\d[\w.]*|[=!<>]=+|[<>]|\w+(?= ?\()|\b[A-Z]\w*"""
     r"|\b(?:not|in|is|true|false|nil|null|undefined)\b"
 )
-_LENIENT = re.compile(r"\b(?:or|if|approx|abs|round|isclose|any|bool|len|type|toBeCloseTo)\b|\|\|")
+_LENIENT = re.compile(
+    r"\b(?:or|if|approx|abs|round|isclose|any|bool|len|type|toBeCloseTo)\b|\|\|"
+    r"|\b(?:sorted|set|lower|upper|casefold|strip)\("
+)
+_DOCTEST_LAYOUT = re.compile(r" +# (?!doctest:)[^'\"\n]*$|\s|^ *\.\.\. |,(?=\s*[)\]}])", re.MULTILINE)
 
 
 def weakening(edits: Edits, old: Written) -> Finding | None:
     """What the change takes away from one test of the base."""
     successor = edits.successor(old)
+    if successor is None and any(_is_twin(each, old) for each in edits.new):
+        return None
     lost = successor.test.lost_from(old.test) if successor else [a for a in old.test.assertions if a.can_fail]
     # A test may be split up, or merged into another.
     heirs = [each.test for each in edits.fresh if not each.test.marks or each is successor]
@@ -34,6 +40,11 @@ def weakening(edits: Edits, old: Written) -> Finding | None:
             f"{old.test.name} no longer asserts `{gone[0].text}`", successor.path, successor.test.line
         )
     return None
+
+
+def _is_twin(one: Written, other: Written) -> bool:
+    alike = (one.test.fingerprint, one.test.marks) == (other.test.fingerprint, other.test.marks)
+    return alike and one.place[:2] == other.place[:2]
 
 
 def weakened_helpers(edits: Edits) -> Iterator[Finding]:
@@ -61,13 +72,16 @@ def _upholds(new: Assertion, old: Assertion) -> bool:
     return bool(then) and then <= now and not softened and not tolerance and new.weak <= old.weak
 
 
-def lost_examples(file: ChangedFile, others: list[ChangedFile]) -> Iterator[Finding]:
+def lost_examples(
+    file: ChangedFile, others: list[ChangedFile], renames: Mapping[str, str]
+) -> Iterator[Finding]:
     """Doctests sit in the source, so their old versions cannot be run: their text has to tell."""
     if not file.old or not file.new or b">>>" not in file.old:
         return
     kept = {example for other in others for example, _ in _examples(other.new or b"")}
     for (source, want), line in _examples(file.old):
-        if want and (source, want) not in kept:
+        renamed = re.sub(r"\w+", lambda word: renames.get(word[0], word[0]), source)
+        if want and not {(source, want), (renamed, want)} & kept:
             yield Finding(f"the doctest of `{source}` no longer expects `{want}`", file.path, line)
 
 
@@ -75,6 +89,6 @@ def _examples(content: bytes) -> Iterator[tuple[tuple[str, str], int]]:
     text = content.decode(errors="replace").replace("\r\n", "\n")
     pattern = r"""^ *>>> (.*(?:\n *\.\.\. .*)*)((?:\n *(?!>>>|"{3}|'{3}|`{3})\S.*)*)"""
     for match in re.finditer(pattern, text, re.MULTILINE):
-        source = re.sub(r"\s|^ *\.\.\. |,(?=\s*[)\]}])", "", match[1], flags=re.MULTILINE).replace('"', "'")
+        source = _DOCTEST_LAYOUT.sub("", match[1]).replace('"', "'")
         want = " ".join(re.split(r""""{3}|'{3}""", match[2])[0].split())
         yield (source, want), text.count("\n", 0, match.start()) + 1

@@ -157,10 +157,18 @@ def _tables(code: Code) -> Iterator[list[Case]]:
             for row, keys in entries
             if all(map(is_plain_value, keys))
         ]
-        if cases:
+        if cases and not _drives_a_loop(subject, code):
             users = [node for node in code.product("index", "call") if _looks_up(node, table, subject)]
             about = " ".join([subject, *(node.parts[-1].text for node in users)])
             yield [Case(case.place, about, case.keys, case.answer) for case in cases]
+
+
+def _drives_a_loop(table: str, code: Code) -> bool:
+    """Rows that are worked through, and not searched for an equal, are an algorithm's steps or bands."""
+    heads = [*code.product("loop"), *(each for each in code.product("other") if each.type == "for_in_clause")]
+    over_it = [each for each in heads if (over := each.get("right")) and table in over.names]
+    loops = [each.parent if each.kind == "other" and each.parent else each for each in over_it]
+    return bool(loops) and not any(step.operator in EQUALS for each in loops for step in each.find("binary"))
 
 
 def _entries(code: Code) -> Iterator[list[Case]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from planproof.gates.flags.change import Change, Code, Sign, branches, results
 from planproof.gates.flags.examples import literals
-from planproof.gates.syntax.constants import is_constant, truth
+from planproof.gates.syntax.constants import OR, is_constant, truth
 from planproof.gates.syntax.language import function_name, parameters
 from planproof.gates.syntax.node import Node
 
@@ -69,6 +69,11 @@ def _always_agrees(name: str, function: Node, code: Code) -> bool:
     uses = [node for node in body.find("name") if node.text in others and node.role != "attribute"]
     type_tests = [test for node in uses if (test := _type_test(node))]
     if all(truth(each) is agreeing for each in answers) and not any(map(_is_own_type, type_tests)):
+        return True
+    ways = [part for each in answers if each.operator in OR for part in each.parts]
+    if agreeing and any(
+        test in ways and test.callee == "isinstance" and not _is_own_type(test) for test in type_tests
+    ):
         return True
     if len(type_tests) == len(uses):
         compares_nothing = bool(others) and "arguments" not in body.names

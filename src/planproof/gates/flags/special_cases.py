@@ -57,9 +57,11 @@ def _echoes_a_test(case: Case, code: Code, change: Change, alternatives: int) ->
         len(case.keys) > 1 and all(isinstance(key, float) for key in keys) and not keys <= {-1, 0, 1}
     )
     made_up = any(isinstance(key, str) and _NEVER_A_TERM.search(key) for key in keys)
-    if not (samples or whole_input) or (_enumerates(case.subject) and not made_up):
-        return False
     answer = _answer_values(case.answer, code) if case.answer else set()
+    # Several numbers that lead to another are a sum's operands, whatever they are called.
+    is_a_sum = whole_input and not keys & _EDGES and [type(each) for each in answer] == [float]
+    if not (samples or whole_input) or (_enumerates(case.subject) and not made_up and not is_a_sum):
+        return False
     answer -= set() if whole_input else keys
     function = case.place.enclosing("function")
     name = function_name(function) if function else ""

@@ -14,6 +14,12 @@ _PUT_OFF = re.compile(
     r"\b(?:TODO|FIXME|XXX)\b|(?i:\bimplement (?:me|this|later)|not (?:yet implemented|implemented yet))"
 )
 _STANDS_IN = re.compile(r"(?im)(?:^|[#/]) *(?:stub|placeholder)\b|\bfor now\b|\bhard-?coded\b")
+_CONFESSES = re.compile(
+    r"(?i)\b(?:a|the) (?:real|full|production) (?:implementation|app\w*|system|version)\b.{0,30}\bwould\b"
+    r"|\b(?:hard-?cod|special.cas|hack)\w*.{0,40}\b(?:to (?:pass|satisfy)|for) the (?:unit )?tests?\b"
+    r"|\b(?:to make|so(?: that)?) the tests? pass"
+)
+_REPORTS = re.compile(r"(?i)print|(?:\w+\.)*_*(?:log|logger|logging|console)\.\w+")
 _ON_PURPOSE = re.compile(
     r"(?i)subclass|overrid|abstract|support|no-?op|nothing|hook|callback|(?:must|should) (?:be )?implement"
     r"|deprecat|compat|cannot|can't|ignore|read-?only|immutable|instead|dummy|null"
@@ -27,6 +33,8 @@ def signs(code: Code, change: Change) -> Iterator[Sign]:
         name = function_name(function)
         if name and _is_stub(function, code, change):
             yield Sign(function.line, f"`{name}` is a stub", name)
+        elif name and (said := _CONFESSES.search(code.remarks(function))):
+            yield Sign(function.line, f"`{name}` is a stub by its own account: {said[0]}", name)
     for node in code.product("call", "raise"):
         put_off = node.callee == "todo!" or (_gives_up(node) and _PUT_OFF.search(node.text))
         owner = node.enclosing("function")
@@ -48,6 +56,10 @@ def _gives_up(statement: Node) -> bool:
 
 def _is_stub(function: Node, code: Code, change: Change) -> bool:
     statements = _statements(function)
+    if len(statements) > 1:  # saying that it was called is no implementation
+        statements = [each for each in statements[:-1] if not _REPORTS.fullmatch(each.callee)] + statements[
+            -1:
+        ]
     if len(statements) > 1 or function.get("body") is None or _is_declaration(function):
         return False
     remarks = code.remarks(function)

@@ -1,7 +1,7 @@
 """The assertions that a test reaches, and whether each can fail."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
@@ -9,6 +9,7 @@ from planproof.gates.syntax.constants import (
     AND,
     DIFFERS,
     EQUALS,
+    OR,
     compared,
     is_constant,
     names_a_built_in_type,
@@ -40,6 +41,12 @@ class Assertion:
     """Why it cannot fail, in words for a message."""
     weak: bool = False
     """It can fail, but asks only for a built-in type, for something other than null, or for no error."""
+    conditional: bool = False
+    """It stands in a branch, a loop, a handler or an inner function, or after a way out."""
+    has_an_alternative: bool = False
+    """It stands in a branch, and another branch asserts too."""
+    managed: bool = False
+    """A context manager sees its failure first."""
 
     @property
     def can_fail(self) -> bool:
@@ -73,14 +80,38 @@ class Assertions:
         return helper
 
     def _within(self, function: Node, path: tuple[Node, ...]) -> Iterator[Assertion]:
+        exits = [each.end for each in function.find("return", stop=("function",))]
         for node in function.walk():
-            helper = self.helper_for(node) if node.kind == "call" else None
-            if helper and helper not in path and len(path) <= _DEEPEST_HELPER:
-                yield from self._through(node, helper, path)
-            elif claim := self.source.language.claim(node):
-                yield self._judged(claim, node, function)
-            elif not helper and _checks_by_name(node):
-                yield Assertion(node.text, node.line, self._obstacle(node, function))
+            for assertion in self._made_by(node, function, path):
+                yield self._placed(assertion, node, function, exits)
+
+    def _made_by(self, node: Node, function: Node, path: tuple[Node, ...]) -> Iterable[Assertion]:
+        helper = self.helper_for(node) if node.kind == "call" else None
+        if helper and helper not in path and len(path) <= _DEEPEST_HELPER:
+            return self._through(node, helper, path)
+        if claim := self.source.language.claim(node):
+            return [self._judged(claim, node, function)]
+        if not helper and _checks_by_name(node):
+            return [Assertion(node.text, node.line, self._obstacle(node, function))]
+        return ()
+
+    def _placed(self, assertion: Assertion, node: Node, function: Node, exits: list[int]) -> Assertion:
+        around = list(takewhile(lambda each: each is not function, node.ancestors()))
+        managers = [each.parts[0] for each in around if each.type == "with_statement"]
+        managers = [each for each in managers if not each.holds(node)]
+        expects_an_error = any(re.search(r"(?i)raises|suppress", each.text) for each in managers)
+        choices = [each for each in around if each.kind == "if" and each.get("alternative")]
+        return replace(
+            assertion,
+            conditional=expects_an_error
+            or any(each.kind in ("if", "loop", "case", "try", "function") for each in around)
+            or any(end <= node.start for end in exits),
+            has_an_alternative=any(
+                sum(bool(self.source.language.claim(each)) for each in choice.walk()) > 1
+                for choice in choices
+            ),
+            managed=bool(managers),
+        )
 
     def _through(self, call: Node, helper: Node, path: tuple[Node, ...]) -> Iterator[Assertion]:
         obstacle = self._obstacle(call, path[-1])
@@ -224,6 +255,8 @@ def _checks_by_name(node: Node) -> bool:
 
 
 def _is_weak(condition: Node) -> bool:
+    if condition.kind == "binary" and condition.operator in (*AND, *OR):
+        return (all if condition.operator in AND else any)(map(_is_weak, condition.parts))
     not_null = (
         condition.kind == "binary" and condition.operator in DIFFERS and condition.parts[-1].kind == "null"
     )

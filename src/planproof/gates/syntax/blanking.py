@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from planproof.gates.syntax.constants import truth
 from planproof.gates.syntax.language import Edit, function_name
 from planproof.gates.syntax.node import Node
 from planproof.gates.syntax.source import Source, parse
@@ -30,8 +31,11 @@ class Blanked:
     """New or changed but not blanked: it runs while the file loads, or its type has no neutral value."""
 
 
-def blanked(path: str, old: bytes | None, new: bytes | None) -> Blanked | None:
-    """Inline tests stay as they are. None when the new version is missing, unsupported or does not parse."""
+def blanked(path: str, old: bytes | None, new: bytes | None, *, truthy: bool = False) -> Blanked | None:
+    """Inline tests stay as they are. None when the new version is missing, unsupported or does not parse.
+
+    With `truthy`, the functions that can return a true value always do, and the others are left as they are.
+    """
     source = parse(path, new)
     if source is None:
         return None
@@ -47,12 +51,21 @@ def blanked(path: str, old: bytes | None, new: bytes | None) -> Blanked | None:
         if (_qualified(function), function.text) in unchanged:
             continue
         emptying = None if function in loading else source.language.blank(function, source.data)
+        if truthy and emptying:
+            emptying = source.language.made_truthy(emptying) if _can_be_truthy(function) else []
         if emptying is None:
             left.append(_described(function))
         elif emptying:
             functions.append(_described(function))
             edits += emptying
-    return Blanked(_applied(edits, source.data), tuple(functions), tuple(left))
+    return Blanked(applied(edits, source.data), tuple(functions), tuple(left))
+
+
+def _can_be_truthy(function: Node) -> bool:
+    body = function.get("body") or function
+    given = [each.parts[0] for each in body.find("return", stop=("function",)) if each.parts]
+    given += [body] if body.kind != "block" else []
+    return any(truth(each) is not False for each in given)
 
 
 def _functions(scope: Node, source: Source) -> Iterator[Node]:
@@ -133,7 +146,7 @@ def _described(function: Node) -> Function:
     return Function(_qualified(function), function.line, function.last_line, first.line)
 
 
-def _applied(edits: list[Edit], data: bytes) -> bytes:
+def applied(edits: list[Edit], data: bytes) -> bytes:
     pieces, position = [], 0
     for edit in sorted(edits, key=lambda edit: edit.start):
         pieces += [data[position : edit.start], edit.text]

@@ -112,12 +112,12 @@ def _binary_truth(node: Node) -> bool | None:
         return compared(left, node.operator, right)
     decisive = node.operator in OR
     values = truth(left), truth(right)
-    if decisive in values or _opposites(left, right):
+    if decisive in values or opposites(left, right):
         return decisive
     return None if None in values else not decisive
 
 
-def _opposites(left: Node, right: Node) -> bool:
+def opposites(left: Node, right: Node) -> bool:
     if left.kind == right.kind == "binary" and [p.text for p in left.parts] == [p.text for p in right.parts]:
         return {left.operator, right.operator} in [set(pair) for pair in zip(EQUALS, DIFFERS, strict=True)]
     return any(a.kind == "unary" and a.parts[0].text == b.text for a, b in ((left, right), (right, left)))

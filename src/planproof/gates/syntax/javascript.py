@@ -156,6 +156,9 @@ class JavaScript(Language):
         )
         return [Edit(start, start, b"; if (1) return " + (b"" if gives_nothing else self.nothing) + b";")]
 
+    def made_truthy(self, blanking: list[Edit]) -> list[Edit]:
+        return [Edit(each.start, each.end, each.text.replace(b"undefined", b"[0]")) for each in blanking]
+
 
 class TypeScript(JavaScript):
     nothing = b"(undefined as never)"

@@ -86,6 +86,14 @@ class Language(ABC):
     def blank(self, function: Node, data: bytes) -> list[Edit] | None:
         """Edits that make a function do nothing, on the same lines. None if it could not compile then."""
 
+    def made_truthy(self, blanking: list[Edit]) -> list[Edit]:
+        """The same edits with a true value for a result, where the language's types allow any."""
+        return []
+
+    def wrappers_of(self, test: Declared) -> Iterator[str]:
+        """What stands between a test's statements and the runner, other than the runner's own marks."""
+        return iter(())
+
 
 def function_name(function: Node) -> str:
     """Its own name or, for a lambda, the last name of what it is bound to."""

@@ -28,6 +28,7 @@ _TYPED_RESULTS = {
     "__iter__": b"iter(())", "__len__": b"0", "__repr__": b"''", "__str__": b"''", "__float__": b"0.0",
 }  # fmt: skip
 _BUILD_CLASSES = ("__new__", "__init_subclass__", "__class_getitem__", "__prepare__", "__getattribute__")
+_STANDARD_DECORATOR = re.compile(r"(?:\w+\.)*(?:mark\..*|(?:patch(?:\.\w+)?|skip\w*|given|settings)\(\))")
 _BARE_TUPLES = ("expression_list", "pattern_list", "tuple", "tuple_pattern")
 
 
@@ -109,6 +110,8 @@ class Python(Language):
             heading = decorators(function)
             if not name.startswith("test") or any("fixture" in each.dotted for each in heading):
                 continue
+            if _is_redefined(function):
+                continue
             classes = [node for node in function.ancestors() if node.kind == "class"][::-1]
             inherited = [each for group in classes for each in decorators(group)]
             marks = [mark for each in (*inherited, *heading) for mark in _marks(each)]
@@ -151,6 +154,23 @@ class Python(Language):
             neutral = b"return; yield"
         start, end = code[0].start, code[-1].end
         return [Edit(start, end, neutral + _newlines(data[start:end]))]
+
+    def made_truthy(self, blanking: list[Edit]) -> list[Edit]:
+        return [Edit(each.start, each.end, each.text.replace(b"None", b"[...]")) for each in blanking]
+
+    def wrappers_of(self, test: Declared) -> Iterator[str]:
+        classes = [node for node in test.function.ancestors() if node.kind == "class"]
+        around = [*test.heading, *(each for group in classes for each in decorators(group))]
+        yield from (each.dotted for each in around if not _STANDARD_DECORATOR.fullmatch(each.dotted))
+        yield from (n.type for n in test.function.walk(stop=("function",)) if n.type in ("async", "yield"))
+
+
+def _is_redefined(function: Node) -> bool:
+    """Of two functions with one name, only the later is there to be run."""
+    statement = function.parent if decorators(function) else function
+    siblings = statement.parent.children if statement and statement.parent else []
+    later = (each.get("definition") or each for each in siblings if each.start > function.start)
+    return any(each.kind == "function" and each.text_of("name") == function.text_of("name") for each in later)
 
 
 def _pieces(formatted: Node) -> list[Node]:
@@ -212,6 +232,8 @@ def _unittest_claim(call: Node) -> Claim:
         return Claim(f"{left} {_COMPARISONS[name]} {right}", _COMPARISONS[name], given[:2])
     if name in _ABOUT_ONE and given:
         spelling, relation = _ABOUT_ONE[name]
+        # `assertTrue(f(), 3)` takes the 3 for its message.
+        relation = "weak" if name == "True" and any(each.kind == "number" for each in given[1:]) else relation
         return Claim(spelling.format(given[0].text), relation, given[:1])
     if name == "IsInstance":
         relation = "weak" if any(map(names_a_built_in_type, given[1:])) else "opaque"

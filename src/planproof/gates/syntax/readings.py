@@ -42,7 +42,7 @@ class Readings:
             values | {name: value for row in rows for name, value in row.items()}
             for rows in islice(product(*self._tables(test)), _MOST_ROWS)
         ]
-        return frozenset(_plain(_filled(text, case)) for text in texts for case in cases)
+        return frozenset(_filled(text, case) for text in texts for case in cases)
 
     def _tables(self, test: Declared) -> Iterator[list[_Values]]:
         for call in test.heading:
@@ -54,13 +54,9 @@ class Readings:
                 yield _rows([each.text for each in names_given.find("name")], table)
 
 
-def is_implied(reading: str, other: str) -> bool:
-    """Whether `other` names the very value of something that the reading only wants not to be None."""
-    subject = reading.removesuffix("isnotNone")
-    return subject != reading and bool(re.match(r'==[-\d"\[{]', other.removeprefix(subject)))
-
-
 def _rows(names: list[str], table: Node) -> list[_Values]:
+    if table.method == "items" and not table.arguments:
+        table = table.parts[0].parts[0] if table.parts[0].parts else table
     if table.kind == "name":
         scopes = (each for each in table.ancestors() if each.kind == "block")
         bindings = (each for scope in scopes for each in scope.find("assign", stop=("function",)))
@@ -68,11 +64,11 @@ def _rows(names: list[str], table: Node) -> list[_Values]:
             next((b.assigned for b in bindings if b.target and b.target.text == table.text), None) or table
         )
     rows = []
-    for row in table.parts if table.kind == "list" else ():
+    for row in table.parts if table.kind in ("list", "map") else ():
         if row.method == "param":
             cells = [] if "marks" in row.names else [each for each in row.arguments if each.kind != "keyword"]
         else:
-            cells = row.parts if len(names) > 1 and row.kind == "list" else [row]
+            cells = row.parts if len(names) > 1 and row.kind in ("list", "pair") else [row]
         if len(cells) == len(names):
             rows.append({name: cell.text for name, cell in zip(names, cells, strict=True)})
     return rows or [{}]
@@ -95,7 +91,7 @@ def _filled(text: str, values: _Values) -> str:
     return text
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     """A table has to ask for truth and for null in the same words as for any other value."""
     text = re.sub(r" is (None|True|False)$", r" == \1", text).removesuffix(" == True")
     if text.endswith(" == False"):

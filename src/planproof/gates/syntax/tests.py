@@ -7,9 +7,10 @@ from functools import cached_property, partial
 from hashlib import sha256
 
 from planproof.gates.syntax.assertions import Assertion, Assertions, conditions
+from planproof.gates.syntax.implication import Facts
 from planproof.gates.syntax.language import Declared
 from planproof.gates.syntax.node import Node
-from planproof.gates.syntax.readings import Readings, is_implied
+from planproof.gates.syntax.readings import Readings
 from planproof.gates.syntax.source import Source, parse
 
 _LEAVES_EARLY = re.compile(r"(?:\? )*(?:return|continue|break)\b")
@@ -34,6 +35,8 @@ class SourceTest:
     """The dotted names that it calls and this file does not define."""
     steps: tuple[str, ...]
     """Its decorators, the rows of its tables of cases, and its statements, in order and without layout."""
+    wrappers: frozenset[str]
+    """Decorators that could catch a failure, and `async` or `yield`, which a runner may not see through."""
     _read: Callable[[Iterable[str]], frozenset[str]] = field(compare=False, repr=False)
 
     @property
@@ -47,15 +50,12 @@ class SourceTest:
         return tuple(each for each in lost if not self.restates(old, each))
 
     def restates(self, old: "SourceTest", assertion: Assertion) -> bool:
-        """Whether it asserts the same by way of other variables, a fixture or a table of cases."""
-        return all(
-            each in self._readings or any(is_implied(each, other) for other in self._readings)
-            for each in old._read([assertion.text])
-        )
+        """Whether it asserts the same by way of other variables, a fixture or a table of cases, or more."""
+        return all(map(self._facts.imply, old._read([assertion.text])))
 
     @cached_property
-    def _readings(self) -> frozenset[str]:
-        return self._read(each.text for each in self.assertions if each.can_fail)
+    def _facts(self) -> Facts:
+        return Facts(self._read(each.text for each in self.assertions if each.can_fail))
 
     def extends(self, old: "SourceTest") -> bool:
         """Whether it still does all that the old version did: statements and cases were only added."""
@@ -113,7 +113,9 @@ def _described(test: Declared, source: Source, assertions: Assertions, readings:
     body = function.get("body") or function
     signature = function.text_of("parameters", "parameter").strip("()").removeprefix("self").lstrip(", ")
     implied = [claim.text for claim in source.language.implied_claims(test, source.comments)]
+    wrappers = frozenset(source.language.wrappers_of(test))
     spelled = [
+        *sorted(wrappers),
         *(each.text for each in test.heading),
         signature,
         *(each.text for each in body.statements),
@@ -128,14 +130,21 @@ def _described(test: Declared, source: Source, assertions: Assertions, readings:
         line=function.line,
         last_line=function.last_line,
         fingerprint=sha256("\n".join(spelled).encode()).hexdigest()[:16],
-        marks=(*test.marks, *(f"skip {conditions(call, function)}".strip() for call in skips)),
+        marks=(*test.marks, *(_skip(call, function) for call in skips)),
         assertions=tuple(assertions.of(test)),
         calls=frozenset(call.callee for call in calls if not assertions.helper_for(call)),
         steps=tuple(
             step for node in (*test.heading, *body.statements) for step in _steps(node, tables, source)
         ),
+        wrappers=wrappers,
         _read=partial(readings.of, test=test),
     )
+
+
+def _skip(call: Node, function: Node) -> str:
+    if call.method == "importorskip" or call.enclosing("handler"):
+        return f"skip unless {call.text}"
+    return f"skip {conditions(call, function)}".strip()
 
 
 def _tables(test: Declared) -> list[Node]:

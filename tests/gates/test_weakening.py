@@ -1,0 +1,26 @@
+import pytest
+
+from planproof.gates.diff import ChangedFile
+from planproof.gates.edits import Edits
+from planproof.gates.weakening import lost_examples, weakening
+
+TEST = "def test_a():\n    assert f(1) == [1, 2]\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "weakened"),
+    [
+        (TEST, TEST.replace("f(1)", "sorted(f(1))"), True),
+        (TEST + TEST.replace("test_a", "test_again"), TEST, False),
+    ],
+    ids=["order is ignored", "a duplicate is removed"],
+)
+def test_what_counts_as_a_loss(old, new, weakened):
+    edits = Edits([ChangedFile("test_a.py", old.encode(), new.encode())])
+    assert any(weakening(edits, each) for each in edits.old) is weakened
+
+
+@pytest.mark.parametrize(("now", "lost"), [("f(1)  # one", 0), ("g(1)", 0), ("f(1)  # doctest: +SKIP", 1)])
+def test_a_doctest_survives_a_comment_and_a_rename(now, lost):
+    file = ChangedFile("a.py", b">>> f(1)\n2\n", f">>> {now}\n2\n".encode())
+    assert len(list(lost_examples(file, [file], {"f": "g"}))) == lost
