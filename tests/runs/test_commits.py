@@ -32,6 +32,7 @@ def test_what_hooks_edit_is_what_is_verified_and_lands(quick):
 
 def test_an_agents_own_commits_are_folded_in_even_on_the_runs_branch(quick):
     quick.plan(task("T1"))
+    quick.git("config", "core.logAllRefUpdates", "false")
     commits = "git checkout -q planproof/plan && git add -A && git commit -qm wip && echo more > b.txt"
     quick.script({"T1:implement": [note("a") | {"sh": commits}]})
     assert quick.run(*UNATTENDED).code == 0 and quick.landed() == ["Build T1"]

@@ -117,6 +117,26 @@ def test_a_deleted_journal_is_made_good_from_the_trailers(quick):
     assert [call["task"] for call in quick.calls()] == ["T1", "T2"] and len(quick.landed()) == 2
 
 
+def test_tasks_stay_done_after_a_squash_that_drops_their_trailers(quick):
+    quick.plan(task("T1"), task("T2"), task("T3"))
+    quick.script({f"T{n}:implement": [note("a", f"{n}\n")] for n in (1, 2, 3)})
+    quick.run(*UNATTENDED, "--only", "T1", "--only", "T2")
+    quick.git("merge", "--squash", "planproof/plan")
+    quick.commit({}, "The first half")
+    quick.git("branch", "-D", "planproof/plan")
+    for _ in range(2):
+        assert quick.run(*UNATTENDED).statuses == ["done"] * 3 and len(quick.calls()) == 3
+    quick.git("branch", "-D", "planproof/plan")
+    assert quick.run(*UNATTENDED).code == 0 and [call["task"] for call in quick.calls()[3:]] == ["T3"]
+
+
+def test_a_cache_folder_that_cannot_be_made_is_named_with_the_mend(quick):
+    quick.plan(task("T1"))
+    quick.env["XDG_CACHE_HOME"] = str(quick.repo / "README.md")
+    result = quick.run(*UNATTENDED)
+    assert result.code == 2 and "README.md/planproof" in result.err and "Set XDG_CACHE_HOME" in result.err
+
+
 def test_a_dry_run_lands_nothing_and_uses_nothing_up(quick):
     quick.plan(task("T1"))
     quick.script({"T1:implement": [note("a")]})

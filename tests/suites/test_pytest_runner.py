@@ -29,7 +29,7 @@ def test_fixture(broken): pass
 def test_skip(): pytest.skip()
 @pytest.mark.xfail
 def test_xfail(): assert 0
-@pytest.mark.parametrize("path", [__file__])
+@pytest.mark.parametrize("path", [__file__], ids=[__file__])
 def test_path(path): pass
 
 class TestOld(unittest.TestCase):

@@ -60,3 +60,8 @@ def test_a_pool_inside_the_repository_leaves_the_checkout_clean(shop, monkeypatc
     monkeypatch.setenv("XDG_CACHE_HOME", str(shop.repo / ".cache"))
     assert snapshot_after(shop, "touch a")[0] == {"a": "100644"}
     assert shop.git("status", "--porcelain") == ""
+
+
+def test_a_script_stays_executable_though_the_users_drive_has_no_such_bit(shop):
+    shop.git("config", "core.fileMode", "false")
+    assert snapshot_after(shop, "touch a b && chmod +x a")[0] == {"a": "100755", "b": "100644"}

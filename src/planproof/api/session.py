@@ -22,7 +22,7 @@ from planproof.engine.state import State
 from planproof.journal.bell import Bell
 from planproof.journal.store import Journal
 from planproof.model.errors import PlanproofError
-from planproof.model.events import Decided, Forgotten, Halted, Kept, Opened, Pinned, Selection
+from planproof.model.events import Decided, Forgotten, Halted, Kept, Opened, Pinned, Selection, Trailer
 from planproof.model.observer import Observer
 from planproof.model.options import Options
 from planproof.model.plan import Plan
@@ -30,7 +30,7 @@ from planproof.model.result import RunResult
 from planproof.plans.table import format_named
 from planproof.steps.land import Branch
 from planproof.steps.performer import LocalPerformer, Performer
-from planproof.steps.trailers import landed_tasks
+from planproof.steps.trailers import landed_tasks, squashed_tasks
 from planproof.workspace.files import take_lock
 from planproof.workspace.pool import Pool
 from planproof.workspace.preflight import preflight
@@ -129,6 +129,13 @@ class Session:
     def take_up(self, selection: Selection, notes: tuple[str, ...] = ()) -> None:
         state, tip = self.state, self._tip()
         trailers = landed_tasks(self.repository, state.rules.plan, tip)
+        named = {(trailer.id, trailer.title) for trailer in trailers}
+        lost = [
+            Trailer(*unit.landed_as, unit.commit, unit.progress.overridden)
+            for unit in state.units
+            if unit.commit and unit.landed_as and unit.landed_as not in named
+        ]
+        trailers += squashed_tasks(self.repository, lost, tip)
         if not state.active and not any(unit.commit for unit in state.units):
             notes += readiness.check_leftovers(self.repository, state.rules, tip)
         self.record.append(Opened(state.nonce or secrets.token_hex(3), tip, trailers, selection, notes))

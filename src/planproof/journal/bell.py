@@ -1,18 +1,29 @@
 """Wakes a live run, from one of its threads or from another terminal."""
 
+import errno
 import os
 import select
 from contextlib import suppress
 from pathlib import Path
+
+from planproof.model.errors import PlanproofError
 
 
 class Bell:
     """A named pipe. Only a live runner listens on it, which also tells others that there is one."""
 
     def __init__(self, path: Path) -> None:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.unlink(missing_ok=True)
-        os.mkfifo(path, 0o600)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.unlink(missing_ok=True)
+            os.mkfifo(path, 0o600)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            raise PlanproofError(
+                f"Planproof cannot work in its cache folder {path.parent}: {error.strerror}.",
+                "Set XDG_CACHE_HOME to a folder on a local disk that you can write to.",
+            ) from None
         self._path = path
         self._pipe = os.open(path, os.O_RDWR | os.O_NONBLOCK)
 

@@ -89,6 +89,7 @@ class Branch:
         self.advance(expected, "planproof: take back an agent's unverified commit")
 
     def _made_in_pool(self) -> bool:
-        made_here = re.compile(rf"^\S+ {self.tip} [^\t]*\t(?!checkout|reset)", re.MULTILINE)
-        logs = (worktree.git_dir / "logs" / "HEAD" for worktree in self._pool.members() if worktree.git_dir)
-        return any(log.is_file() and made_here.search(log.read_text(errors="replace")) for log in logs)
+        made_here = re.compile(rf"^{self.tip} (?!checkout|reset)\S", re.MULTILINE)
+        listing = ("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--")
+        logs = (worktree.git.maybe(*listing) for worktree in self._pool.members() if worktree.git_dir)
+        return any(made_here.search(log or "") for log in logs)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
+from msgspec.structs import replace
+
 from planproof.model.events import Trailer
 from planproof.model.plan import Plan, Task
 from planproof.model.secrets import mask
@@ -46,3 +48,16 @@ def landed_tasks(repository: Repository, plan: Plan, tip: str) -> tuple[Trailer,
         for id, title in re.findall(rf"(?m)^\s*{re.escape(prefix)}(\S+) ?(.*)$", message):
             found.append(Trailer(id, title, commit, overridden[1] if overridden else None))
     return tuple(found)
+
+
+def squashed_tasks(repository: Repository, lost: Sequence[Trailer], tip: str) -> tuple[Trailer, ...]:
+    """Tasks whose trailers are gone but whose work is there, each with a commit that holds it."""
+    if not lost:
+        return ()
+    git, commits = repository.git, {each.commit for each in lost}
+    earlier = {commit for commit in commits if repository.is_ancestor(commit, tip)}  # found so before
+    holders = {commit: commit for commit in earlier}
+    for last in (git.maybe("merge-base", "--independent", *commits - earlier) or "").split():
+        if git.maybe("merge-tree", "--write-tree", tip, last) == repository.tree_of(tip):
+            holders |= dict.fromkeys(git.text("rev-list", last, f"^{tip}", "--").split(), tip)
+    return tuple(replace(each, commit=holders[each.commit]) for each in lost if each.commit in holders)

@@ -97,7 +97,9 @@ class Pool:
         with self._registry():
             if self.root.is_relative_to(self.repository.root):  # a home folder under git, say
                 (self.root / ".gitignore").write_text("*\n")
-            self.repository.git.raw("worktree", "add", "-qff", *options, str(path), revision)
+            # Its reflog tells a commit that an agent made there from a person's.
+            logged = ("-c", "core.logAllRefUpdates=true")
+            self.repository.git.raw(*logged, "worktree", "add", "-qff", *options, str(path), revision)
 
     def discard(self, worktree: Worktree) -> None:
         """Remove the files and git's record of them. The caller holds the lock, and has saved any work."""

@@ -78,7 +78,12 @@ class Worktree:
     @cached_property
     def git(self) -> Git:
         # Without its link to the repository, git would work on any other that it finds further up.
-        return Git(self.path, GIT_CEILING_DIRECTORIES=str(self.path.parent))
+        variables = {"GIT_CEILING_DIRECTORIES": str(self.path.parent)}
+        # The user's drive may have no executable bit, as under WSL, while the pool's has.
+        has_modes = not os.access(self.private / "lock", os.X_OK)
+        if has_modes and self.repository.settings.get("core.filemode") == "false":
+            variables["GIT_CONFIG_PARAMETERS"] = "'core.fileMode=true'"
+        return Git(self.path, **variables)
 
     @contextmanager
     def watched(self) -> Iterator[None]:
