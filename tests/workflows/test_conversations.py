@@ -17,6 +17,7 @@ number = len(log.read_text().splitlines()) if log.exists() else 0
 resumed = sys.argv[sys.argv.index("--resume") + 1] if "--resume" in sys.argv else None
 with log.open("a") as file:
     print(json.dumps(resumed), file=file)
+(folder / f"arguments{{number}}").write_text(" ".join(sys.argv))
 turn = json.loads((folder / "script.json").read_text())[number]
 for name, text in turn.get("write", dict()).items():
     pathlib.Path(name).write_text(text)
@@ -45,12 +46,14 @@ def run(shop, plan):
     return ran, [json.loads(line) for line in (shop.root / "resumed.jsonl").read_text().splitlines()]
 
 
-def test_findings_go_back_to_the_same_conversation_and_each_review_is_fresh(shop):
+def test_findings_go_back_to_the_same_conversation_and_each_review_is_fresh_and_read_only(shop):
     improve(shop)
     again = {"write": {"shop/tax.py": WRONG_TAX}}
     speaker(shop, {"write": GOOD}, verdict("revise"), again, verdict("approve"))
     ran, resumed = run(shop, "001")
     assert (ran.code, resumed) == (0, [None, None, "c0", None]) and "Model: told" in ran.out, ran
+    executor, reviewer = ((shop.root / f"arguments{n}").read_text() for n in (0, 1))
+    assert "Edit,Write" in executor and "Edit" not in reviewer
 
 
 def test_stray_reads_are_reported_and_retry_starts_a_new_conversation(shop):

@@ -4,7 +4,8 @@ import json
 import shlex
 import sys
 
-from support.shop import CONFIG, TEST_CART
+import pytest
+from support.shop import CONFIG
 from support.workflows import OPTIMIZER, item, optimizer
 
 LOG, STATE = ".pytest-optimizer/execution-log.json", ".pytest-optimizer/state.json"
@@ -21,7 +22,9 @@ def called(shop):
 
 
 def test_each_item_lands_alone_and_a_failure_leaves_no_trace(shop):
-    optimizer(shop, item(1), item(2), item(3, verify="test -f missing"), item(4, verify="false"), item(5))
+    items = (item(1), item(2), item(3, verify="test -f missing"), item(4, verify="false"), item(5))
+    noting = json.dumps(f"printenv PYTEST_ADDOPTS >> {shop.root}/options; true")
+    optimizer(shop, *items, config=f"test = {noting}\nchecks = []\nsetup = []\n")
     strays = {"write": {"tests/test_w2.py": "WAIT = 0\n", "pyproject.toml": "[project]\n"}}
     base = script(shop, 1, 3, 4, 5, **{"H33-wait2:implement": [strays]})
     ran = shop.cli("run", "--yes", "--agent-cmd", shop.agent)
@@ -37,6 +40,7 @@ def test_each_item_lands_alone_and_a_failure_leaves_no_trace(shop):
     assert headline.startswith("# Applied 2 of 5") and log[4]["commit_sha"][:7] in applied
     assert skipped.startswith("Skipped") and "H33-wait3" in skipped
     assert "median of 2 serial runs" in result and "the base commit, timed again" in result
+    assert (shop.root / "options").read_text().count("no:cacheprovider") == 4
     assert "within the noise band" in result and "pytest-optimizer-00-scan" in result
 
 
@@ -47,6 +51,15 @@ def test_planproofs_own_approval_applies_to_a_plan_in_the_memory_dir(shop):
     assert shop.cli(*arguments).code == 3 and not shop.calls()
     assert shop.cli(*arguments, "--yes").code == 0
     assert json.loads((shop.root / "memory/state.json").read_text())["last_applied_index"] == 0
+
+
+def test_a_baseline_from_this_machine_is_compared_as_it_stands(shop):
+    optimizer(shop, item(1))
+    baseline = ".pytest-optimizer/baseline.json"
+    shop.write({baseline: shop.read(baseline).replace('"1.0"', json.dumps(pytest.__version__))})
+    script(shop, 1)
+    ran = shop.cli("run", "--yes", "--agent-cmd", shop.agent)
+    assert "against 9.00 s for the baseline" in ran.out and "s recovered" in ran.out, ran
 
 
 def test_from_goes_back_to_a_failure_but_never_applies_a_commit_again(shop):
@@ -84,13 +97,17 @@ def test_a_dry_run_logs_but_commits_nothing_and_moves_no_resume_point(shop):
     assert shop.run("--yes", plan=OPTIMIZER).code == 0 and len(shop.landed("main", base)) == 1
 
 
-def test_listed_tests_may_be_renamed_but_fewer_of_them_is_a_flag(shop):
+def test_listed_tests_may_be_rewritten_but_fewer_of_them_is_a_flag(shop):
     files = ["tests/test_cart.py"]
     optimizer(shop, item(1, files=files), item(2, files=files), item(3), config=CONFIG)
-    renamed = TEST_CART.replace("test_two", "test_pair")
+    rewritten = (
+        "import pytest\n\nfrom shop.cart import count\n\n\n"
+        "@pytest.mark.parametrize(('items', 'size'), [{}])\n"
+        "def test_count(items, size):\n    assert count(items) == size\n"
+    )
     turns = {
-        f"H33-wait{n}:implement": [{"write": {files[0]: text}}]
-        for n, text in ((1, renamed), (2, renamed.split("\n\n\ndef test_none")[0] + "\n"))
+        f"H33-wait{n}:implement": [{"write": {files[0]: rewritten.format(cases)}}]
+        for n, cases in ((1, "('xyz', 3), ('x', 1)"), (2, "('xyz', 3)"))
     }
     script(shop, 3, **turns)
     ran = shop.run("--yes", plan=OPTIMIZER)

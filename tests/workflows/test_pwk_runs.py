@@ -1,6 +1,6 @@
 """The pi-workflow-kit workflow, through the command line."""
 
-from support.shop import TAX, TEST_TAX, WRONG_TAX, module, verdict
+from support.shop import NO_SUITE, TAX, TEST_TAX, WRONG_TAX, module, verdict
 from support.workflows import ACCEPTANCE, GREEN, PROGRESS, PWK, RED, pwk, requirement
 
 END_TO_END = (
@@ -54,10 +54,11 @@ def test_set_up_and_both_checkpoints_are_hard_stops(shop):
 def test_smells_are_fixed_the_rest_are_follow_ups_and_the_integration_gate_ends_it(shop):
     pwk(shop, requirement(1, "Add the tax", "none", "parallel"), ACCEPTANCE)
     shop.write({PWK.replace("implementation", "design"): "# Design\n\nRates are whole percents.\n"})
+    commented = {"shop/tax.py": f"# The rate is a percentage.\n{TAX}"}
     shop.script(
         {
             "1:tests": [RED],
-            "1:implement": [GREEN, {"write": {"shop/tax.py": f"# The rate is a percentage.\n{TAX}"}}],
+            "1:implement": [GREEN, {"write": commented, "say": "DISPUTE: 100 defines a percentage"}],
             "1:review:smell": [verdict("revise", "100 is a magic number.")],
             "1:review:hazard": [verdict("revise", "The rate is unbounded.")],
             "acceptance:tests": [{"write": {"tests/test_checkout.py": END_TO_END}}],
@@ -76,6 +77,7 @@ def test_smells_are_fixed_the_rest_are_follow_ups_and_the_integration_gate_ends_
     assert [call["lens"] for call in reviews[4:]] == ["composition"] * 2 and "whole percents" in reviews[4][
         "prompt"
     ]
+    assert "+def taxed" in reviews[4]["prompt"]
     fix = shop.calls("implement")[1]["prompt"]
     assert "magic number" in fix and "unbounded" not in fix
     assert "percentage" in shop.read("shop/tax.py") and "taxed" in shop.read("shop/__init__.py")
@@ -84,17 +86,18 @@ def test_smells_are_fixed_the_rest_are_follow_ups_and_the_integration_gate_ends_
     assert (
         "| 1 | ✅ done | Add the tax |" in table
         and "unbounded" in follow_ups
+        and "100 defines a percentage" in follow_ups
         and "/skill:pwk-finalizing" in follow_ups
     )
     assert [task["id"] for task in shop.cli("status", "--json").json["tasks"]] == ["1"]
 
 
-def test_a_block_waits_and_stop_and_skip_work_there(shop):
-    pwk(shop, requirement(1, "Add the tax", "none", "parallel"))
+def test_a_block_waits_with_all_after_it_and_stop_and_skip_work_there(shop):
+    pwk(shop, requirement(1, "Add the tax", "none", "parallel"), requirement(2, "Triple it"))
     shop.script(TAXED | {"1:review:hazard": [verdict("block")]})
-    assert run(shop).code == 3 and rows(shop) == ["🔎 review"]
-    assert shop.cli("stop").code == 0 and rows(shop) == ["⬜ pending"]
-    assert shop.cli("skip", "1").code == 0 and rows(shop) == ["⏭ skipped"]
+    assert run(shop, "--jobs", "2").code == 3 and rows(shop) == ["🔎 review", "⬜ pending"]
+    assert shop.cli("stop").code == 0 and rows(shop)[0] == "⬜ pending"
+    assert shop.cli("skip", "1").code == 0 and rows(shop)[0] == "⏭ skipped"
     assert shop.landed("tax") == ["docs: add implementation plan"]
 
 
@@ -133,6 +136,15 @@ def test_a_mistake_that_recurs_becomes_a_lesson_and_a_failure_stops_nothing(shop
     ran = shop.run("--yes", plan=PWK)
     assert ran.statuses == ["failed", "done", "done"] and shop.git("ls-files", "docs/lessons.md"), ran
     assert "Run the tests before you report." in shop.calls("tests")[-1]["prompt"]
+
+
+def test_each_requirement_gets_three_attempts_and_no_number_of_failures_ends_the_run(shop):
+    shop.commit({"planproof.toml": NO_SUITE})
+    pwk(shop, *(requirement(n, f"Part {n}") for n in (1, 2, 3, 4)))
+    gives_up = {f"{n}:tests": [{"say": "STATUS: STOPPED\nSTOPPED BECAUSE: unclear"}] for n in (1, 2, 3)}
+    shop.script(gives_up | {"4:tests": [{"sh": "exit 1"}]})
+    assert shop.run("--yes", plan=PWK).statuses == ["failed"] * 4
+    assert [call["task"] for call in shop.calls()] == list("123444")
 
 
 def test_the_default_branch_and_unreviewed_work_are_refused(shop):

@@ -22,6 +22,11 @@ def test_a_task_is_read_with_its_size_decisions_and_verification(shop):
     assert (medium.checkpoints, medium.depends_on, medium.status) == ("spec", ("T001",), "running")
 
 
+def test_a_large_task_shows_its_red_tests_too(shop):
+    tasks_json(shop, micro_task("T001", scope="L"))
+    assert Loaded(shop, "tasks.json").task.checkpoints == "spec"
+
+
 def test_an_unknown_word_or_a_missing_key_is_named_with_its_line(shop):
     tasks_json(shop, micro_task("T001", status="finished", scope="XL"))
     faults = Loaded(shop, "tasks.json").plan.faults

@@ -2,7 +2,7 @@
 
 import json
 
-from support.shop import TAX, WRONG_TAX, module
+from support.shop import NO_SUITE, TAX, WRONG_TAX, module
 from support.workflows import GREEN, RED, micro_task, tasks_json
 
 
@@ -16,12 +16,13 @@ def recorded(shop, key="status"):
 
 def test_one_ready_task_goes_from_red_to_a_self_check_and_is_recorded(shop):
     never_fails = {"command": "echo 'TODO: add a check'", "expected": "pass"}
+    files = ["shop/tax.py", "tests/test_cart.py"]
     tasks_json(
         shop,
         micro_task("T001", status="blocked"),
         micro_task("T002", status="skipped"),
         micro_task("T003", depends_on=["T002"]),
-        micro_task("T004", annotations=["Whole cents."], verification=never_fails),
+        micro_task("T004", annotations=["Whole cents."], verification=never_fails, files=files),
         micro_task("T005", description="Print receipts."),
     )
     mended = {
@@ -70,6 +71,13 @@ def test_a_medium_task_shows_its_red_tests_and_gets_no_third_pass_until_retry(sh
     shop.script({"T001:tests": [RED], "T001:implement": [GREEN]})
     shop.cli("retry", "T001")
     assert run(shop, "--checkpoints", "none").code == 0 and recorded(shop, "attempt_count") == [3]
+
+
+def test_a_failure_ends_even_a_run_of_all(shop):
+    shop.write({"planproof.toml": NO_SUITE})
+    tasks_json(shop, micro_task("T001"), micro_task("T002"))
+    shop.script({"T001:tests": [{"say": "STATUS: STOPPED\nSTOPPED BECAUSE: unclear"}]})
+    assert run(shop, "--all").code == 1 and recorded(shop) == ["blocked", "pending"]
 
 
 def test_all_goes_through_the_list_and_then_there_is_none(shop):

@@ -103,7 +103,7 @@ class Improve(Format):
             status_files=(index_name,),
             warnings=tuple(_warnings(task, document)),
             faults=tuple(_faults(plan_id, rows, index_name)),
-            consents=consents(document.text, ci=True),
+            consents=consents(document.text, ci=POLICY.screen_ci),
         )
 
     def check(self, plan: Plan, repository: Repository, *, resuming: bool) -> None:
