@@ -1,6 +1,5 @@
 """Puts a run's questions to the person at the terminal."""
 
-import os
 import sys
 from collections.abc import Callable
 
@@ -9,7 +8,7 @@ import click
 from planproof.api.runs import Run
 from planproof.api.session import Session
 from planproof.cli.output import tell
-from planproof.cli.prompts import choose, read_line, wants_colour
+from planproof.cli.prompts import choose, page, read_line, wants_colour
 from planproof.model.errors import PlanproofError
 from planproof.model.result import RunResult, TaskResult
 from planproof.model.text import trimmed
@@ -74,8 +73,7 @@ def _ask_about(run: Run, task: TaskResult, overtaken: Callable[[], bool]) -> Non
     assert task.question
     shown = _shown(run.repository, task, colour=wants_colour())
     if sys.stdout.isatty():
-        os.environ.setdefault("LESS", "FRX")  # as git does: colour, and no pager for one screenful
-        click.echo_via_pager(shown, color=wants_colour())
+        page(shown)
     else:
         click.echo(shown, err=True, color=wants_colour())
     choices = [

@@ -1,13 +1,12 @@
 """planproof log"""
 
-import os
 import sys
 
 import click
 
 from planproof.api.runs import Run
 from planproof.cli.flags import plan_option
-from planproof.cli.prompts import wants_colour
+from planproof.cli.prompts import page, wants_colour
 from planproof.model.errors import PlanproofError
 from planproof.model.result import RunResult, TaskResult
 from planproof.views.log import task_log
@@ -30,8 +29,7 @@ def command(task: str, plan: str | None) -> None:
     with Run.find(plan) as run:
         text = task_log(_holder(run.result(), task), run.log, run.repository.patch, colour=colour)
     if paged:
-        os.environ.setdefault("LESS", "FRX")
-        click.echo_via_pager(text, color=colour)
+        page(text)
     else:
         click.echo(text)
 

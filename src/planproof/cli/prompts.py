@@ -41,3 +41,8 @@ def choose(
             if answer.lower() in (str(index + 1), choice.split()[0].rstrip(":").lower()):
                 return index
     return None
+
+
+def page(text: str) -> None:
+    os.environ.setdefault("LESS", "FRX")  # as git does: colour, and no pager for one screenful
+    click.echo_via_pager(text, color=wants_colour())
