@@ -113,6 +113,11 @@ def test_django_sites_and_apps(detect, files, tools, test):
     assert detect(TEST | files | {"requirements.txt": f"django\n{tools}"})[0].test == f"python {test}"
 
 
+def test_compiled_modules_are_built_before_each_run(detect):
+    (project,) = detect(TEST | {"setup.py": "setup(ext_modules=[Extension('a', ['a.c'])])"}, "uv")
+    assert project.test == "uv pip install --quiet --no-deps -e . && python -m pytest"
+
+
 def test_poetry(detect):
     files = TEST | {"pyproject.toml": "[tool.poetry.group.test.dependencies]\npytest = '*'"}
     assert detect(files, "poetry")[0].setup == ("poetry install --no-interaction --with test",)

@@ -10,7 +10,7 @@ from planproof.model.config import Project
 from planproof.project import django
 from planproof.project.listing import Folder, matches, strings, table
 from planproof.project.python_needs import Needs, declared_needs, requirement_files, tox_needs
-from planproof.project.python_setup import setup_commands
+from planproof.project.python_setup import rebuild_command, setup_commands
 from planproof.workspace.manifests import PYTHON, is_aside
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$")
@@ -66,7 +66,10 @@ def detect(folder: Folder, apart: list[str]) -> Project:
             chosen += [holder] * (holder not in chosen)
     more = [line for each in chosen if each.kind == "loose" for line in each.requirements]
     more += ["pytest"] if test and "pytest" in test and not _holder("pytest", chosen) else []
-    return Project(folder.path, test, tuple(checks), tuple(setup_commands(folder, pyproject, chosen, more)))
+    setup = setup_commands(folder, pyproject, chosen, more)
+    if test and (rebuild := rebuild_command(folder, pyproject, setup)):
+        test = f"{rebuild} && {test}"
+    return Project(folder.path, test, tuple(checks), tuple(setup))
 
 
 def detect_bare(folder: Folder) -> Project | None:

@@ -28,6 +28,18 @@ def setup_commands(
     return _pip(folder, pyproject, chosen, more)
 
 
+def rebuild_command(folder: Folder, pyproject: dict[str, Any], setup: list[str]) -> str | None:
+    """For a package with compiled modules, which an editable install builds only once."""
+    compiles = re.search(r"\b(ext_modules|rust_extensions|cffi_modules)\b", folder.text("setup.py")) or (
+        "ext-modules" in table(pyproject, "tool", "setuptools")
+        or table(pyproject, "build-system").get("build-backend") in ("maturin", "scikit_build_core.build")
+    )
+    if not compiles or not setup:
+        return None
+    installer = "uv pip" if setup[0].startswith("uv ") else "python -m pip"
+    return f"{installer} install --quiet --no-deps -e ."
+
+
 def _options(chosen: list[Needs], **flags: str) -> list[str]:
     return [word for needs in chosen if needs.kind in flags for word in (flags[needs.kind], needs.name)]
 
