@@ -165,3 +165,13 @@ def test_landing_in_the_middle_of_a_merge_is_refused_before_any_turn(quick):
     quick.write({".git/MERGE_HEAD": quick.git("rev-parse", "HEAD^")})
     result = quick.run(*UNATTENDED, "--land", "current")
     assert result.code == 2 and "middle of a merge" in result.err and not quick.calls()
+
+
+def test_a_branch_is_not_moved_under_the_users_rebase(quick):
+    quick.plan(task("T1"))
+    rebase = f"cd '{quick.repo}' && ! git rebase -q --exec false HEAD~"
+    quick.script({"T1:implement": [note("a") | {"sh": rebase}]})
+    result = quick.run(*UNATTENDED, "--land", "current")
+    assert result.code == 2 and "being rebased" in result.err
+    quick.git("rebase", "--continue")
+    assert quick.run(*UNATTENDED, "--land", "current").code == 0 and len(quick.calls()) == 1

@@ -1,5 +1,7 @@
 """Keeps the plan's own files in the user's checkout in line with the run."""
 
+import os
+
 from planproof.model.errors import PlanproofError
 from planproof.model.result import RunResult
 from planproof.model.rules import Rules
@@ -36,7 +38,8 @@ class WriteBack:
         if done != self._ticked and not (self._rules.marks_in_commit or result.dry_run):
             data = (self._root / plan.path).read_bytes()
             marked = self._format.mark(data, [task for task in plan.tasks if task.id in done - self._ticked])
-            if marked != data:
+            # A plan that may not be written goes unticked: the journal and the trailers know what is done.
+            if marked != data and os.access((self._root / plan.path).resolve().parent, os.W_OK):
                 write_atomically(self._root / plan.path, marked)
         self._ticked = done
 

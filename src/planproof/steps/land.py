@@ -60,6 +60,7 @@ class Branch:
             )
             done = Git(self.checkout).attempt("merge", *options, commit, env={"GIT_REFLOG_ACTION": reason})
         else:
+            self._require_no_rebase()
             done = self._git.attempt("update-ref", "-m", reason, self._ref, commit, before or "")
         if done.returncode == 0:
             self.tip = commit
@@ -71,6 +72,17 @@ class Branch:
                 f"The branch {self.name} cannot be moved: {done.stderr.decode(errors='replace').strip()}",
                 "Nothing is lost. Clear that out of the way, then run the same command again.",
             )
+
+    def _require_no_rebase(self) -> None:
+        """During one, no checkout has the branch, and yet the rebase could not end if it were moved."""
+        common = self._pool.repository.common_dir
+        for record in (*common.glob("rebase-*/head-name"), *common.glob("worktrees/*/rebase-*/head-name")):
+            is_agents = any(record.parents[1] == member.git_dir for member in self._pool.members())
+            if not is_agents and record.read_text().strip() == self._ref:
+                raise PlanproofError(
+                    f"The branch {self.name} cannot be moved while it is being rebased.",
+                    "Nothing is lost. Finish or abort the rebase, then run the same command again.",
+                )
 
     def _require_room(self, checkout: Path, commit: str) -> None:
         """A fast-forward that runs out of room leaves the user's files half changed."""

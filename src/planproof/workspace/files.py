@@ -4,6 +4,7 @@ import fcntl
 import os
 import re
 import shutil
+import stat
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -25,6 +26,9 @@ def write_atomically(path: Path, data: bytes) -> None:
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
+    except OSError as error:
+        error.filename = str(path)
+        raise
     finally:
         draft.unlink(missing_ok=True)
 
@@ -64,6 +68,17 @@ def identity_of(file: Path) -> object:
         status = file.stat()
         return status.st_ino, status.st_size, status.st_ctime_ns
     return None
+
+
+def regain_access(root: Path) -> None:
+    """Tests and tools leave read-only folders behind, whose files not even their owner can remove."""
+    for folder, folders, files in os.walk(root):
+        for names, wanted in ((folders, stat.S_IRWXU), (files, stat.S_IRUSR)):
+            for path in (Path(folder, name) for name in names):
+                with suppress(OSError):
+                    mode = path.lstat().st_mode
+                    if mode & wanted != wanted and not stat.S_ISLNK(mode):
+                        path.chmod(mode | wanted)
 
 
 def room_at(path: Path) -> float:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Literal
 
-from planproof.workspace.files import cache_home, sweep_drafts, take_lock
+from planproof.workspace.files import cache_home, regain_access, sweep_drafts, take_lock
 from planproof.workspace.git import GitError
 from planproof.workspace.repository import Repository
 from planproof.workspace.worktree import Memo, Worktree, WorktreeLostError
@@ -103,6 +103,7 @@ class Pool:
 
     def discard(self, worktree: Worktree) -> None:
         """Remove the files and git's record of them. The caller holds the lock, and has saved any work."""
+        regain_access(worktree.path)
         shutil.rmtree(worktree.path, ignore_errors=True)
         with self._registry():
             self.repository.git.maybe("worktree", "remove", "-ff", str(worktree.path))

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 
 from planproof.model.errors import CancelledError, PlanproofError
-from planproof.workspace.files import copy_atomically, identity_of, write_atomically
-from planproof.workspace.git import Git
+from planproof.workspace.files import copy_atomically, identity_of, regain_access, write_atomically
+from planproof.workspace.git import Git, GitError
 from planproof.workspace.repository import Repository
 from planproof.workspace.staging import pattern_for, stage_everything
 
@@ -28,6 +28,10 @@ LITTER = (
     ".DS_Store",
 )
 """Never reaches a commit, even where the project does not ignore it."""
+_OTHER_OWNER = (
+    "That seems to belong to another user. Remove it with their rights, and if a container made it, "
+    "start that with `--user`. Then run the same command again."
+)
 
 
 class WorktreeLostError(PlanproofError):
@@ -158,14 +162,29 @@ class Worktree:
         # Should we be killed below, the next checkout knows nothing of the files and drops all bytecode.
         self.memo.commit, self.memo.holds, self.memo.overlaid = None, None, []
         self.remember()
-        self.git.raw("checkout", "-qf", "--detach", commit, "--")
         caches = [cache for cache in BUILD_CACHES if before or cache != "__pycache__/"]
         spared = (*caches, *self.memo.kept, *map(pattern_for, self.memo.left_out))
-        self.git.raw("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in spared))
+
+        def reset() -> None:
+            self.git.raw("checkout", "-qf", "--detach", commit, "--")
+            self.git.raw("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in spared))
+
+        self._insist(reset)
         if before and before != commit:
             stale += [change.path for change in self.repository.changes(before, commit)]
         self._drop_bytecode(stale)
         self.memo.commit = commit  # stored when the lease ends
+
+    def _insist(self, action: Callable[[], None], *, again: bool = True) -> None:
+        try:
+            action()
+        except GitError as error:
+            if "Permission denied" not in error.cause:
+                raise
+            if not again:
+                raise GitError(error.cause, _OTHER_OWNER) from None
+            regain_access(self.path)
+            self._insist(action, again=False)
 
     def overlay(self, files: Mapping[str, bytes | None]) -> None:
         """Write or remove files on top of the checkout, until the next one."""
@@ -226,7 +245,7 @@ class Worktree:
         if self.git_dir is None:
             env |= {"GIT_DIR": str(self.repository.common_dir), "GIT_WORK_TREE": str(self.path)}
         patterns = self.repository.user_excludes + b"\n" + self._never_committed()
-        stage_everything(self.git, env, self.private / "excludes", patterns)
+        self._insist(lambda: stage_everything(self.git, env, self.private / "excludes", patterns))
         if forced := self._force_added():
             self.git.raw(
                 "update-index", "--add", "-z", "--stdin", stdin=os.fsencode("\0".join(forced)), env=env
