@@ -163,6 +163,26 @@ def test_no_script_that_watches_edits_or_stands_in(detect, scripts, test, checks
     assert (project.test, project.checks) == (test, checks)
 
 
+@pytest.mark.parametrize(
+    ("script", "files", "builds"),
+    [
+        ("jest", {"test/a.js": "require('../dist/cart.js')"}, True),
+        ("jest", {"test/a.js": "import shop from '..'"}, True),
+        ("jest", {"src/a.test.ts": 'import { cart } from "shop"'}, True),
+        ("jest", {"packages/web/package.json": {"dependencies": {"shop": "*"}}}, True),
+        ("jest", {"test/a.js": "require('../src/cart'); require('build')"}, False),
+        ("jest", {"test/a.js": "require('../lib/cart')", "lib/cart.js": ""}, False),
+        ("jest", {"test/a.js": "require('shop')", "jest.config.js": "moduleNameMapper"}, False),
+        ("tsc && jest", {"test/a.js": "require('../dist/cart.js')"}, False),
+    ],
+)
+def test_tests_of_built_files_get_a_fresh_build(detect, script, files, builds):
+    scripts = {"test": script, "build": "tsc", "prepare": "npm run build"}
+    package = {"name": "shop", "main": "./dist/index.js", "scripts": scripts, "workspaces": ["packages/*"]}
+    (project,) = detect({"package.json": package} | files)
+    assert project.test == "npm run build && " * builds + "npm test"
+
+
 def test_a_monorepo_counts_workspaces_once_and_leaves_examples_out(detect, tmp_path):
     tested = {"scripts": {"test": "node --test"}}
     projects = detect(

@@ -6,6 +6,7 @@ from shutil import which
 
 from planproof.model.config import Project
 from planproof.project.listing import Folder, matches, strings, table
+from planproof.project.node_builds import tests_need_a_build
 
 _LOCKS = {
     "pnpm": ("pnpm-lock.yaml",),
@@ -17,11 +18,12 @@ _TESTS = ("test", "test:ci", "test:run", "test:unit")
 _CHECKS = (
     ("format:check", "fmt:check", "check:format", "prettier:check", "format-check"),
     ("lint", "lint:check", "lint:ci", "check:lint"),
-    ("typecheck", "type-check", "check:types", "check:type", "check-types", "types:check", "test:types"),
+    ("typecheck", "type-check", "check:types", "check:type", "check-types", "types:check"),
 )
 _PLACEHOLDER = re.compile(r"no test specified|^\s*(echo\b[^&;|]*|true|exit \d|:)?\s*(&&\s*exit \d\s*)?$")
 _WATCHES = re.compile(r"--watch(All)?(?![\w=-])|--watch(All)?=true|\b(nodemon|vitest (watch|dev))\b|--ui\b")
 _EDITS = re.compile(r"--(fix|write|apply|updateSnapshot)\b(?!-dry)|\b(prettier|tsc|mocha)\b[^&|;]* -w\b")
+_BUILDS = re.compile(r"\b(build|compile|prepare|turbo|nx|wireit|tsup|rollup|tsc(?![^&;]*--noEmit))\b")
 _CALL = re.compile(r"\b(?:npm|pnpm|yarn|bun)(?: run)? ([\w:-]+)")
 
 
@@ -41,6 +43,8 @@ def detect(folder: Folder, apart: list[str]) -> Project:
     test = _test(manager, scripts) or _members_test(folder, manager)
     if not test and manager == "bun" and any(".test." in name for name in folder.files("")):
         test = "bun test"
+    if test and (build := _build(folder, manager)):
+        test = f"{build} && {test}"
     install = _install(top, manager)
     if top is not folder:
         levels = (top.relative(folder.path) or "").count("/") + 1
@@ -129,21 +133,36 @@ def _test(manager: str, scripts: dict[str, str]) -> str | None:
     return None
 
 
-def _members_test(folder: Folder, manager: str) -> str | None:
-    """The root has no test script, so each member's is run."""
-    if not (patterns := _member_patterns(folder)):
-        return None
+def _members(folder: Folder) -> dict[str, Folder]:
+    patterns = _member_patterns(folder)
     manifests = (path.rpartition("/") for path in folder.files("package.json"))
     places = sorted(place for place, _, name in manifests if place and name == "package.json")
-    tested = [
-        place
-        for place in places
-        if matches(place, patterns) and _first_usable(_scripts(folder / place), ("test",))
-    ]
+    return {place: folder / place for place in places if matches(place, patterns)}
+
+
+def _build(folder: Folder, manager: str) -> str | None:
+    """The build that the tests need, unless they start it themselves."""
+    members = list(_members(folder).values())
+    for scripts in map(_scripts, (folder, *members)):
+        if (name := _first_usable(scripts, _TESTS)) and _BUILDS.search(_expanded(scripts, name)):
+            return None
+    if not tests_need_a_build(folder, members):
+        return None
+    if _first_usable(_scripts(folder), ("build",)):
+        return f"{manager} run build"
+    # Only pnpm builds the members in the order of their dependencies.
+    in_members = manager == "pnpm" and any("build" in _scripts(member) for member in members)
+    return "pnpm --recursive run build" if in_members else None
+
+
+def _members_test(folder: Folder, manager: str) -> str | None:
+    """The root has no test script, so each member's is run."""
+    members = _members(folder)
+    tested = [place for place, member in members.items() if _first_usable(_scripts(member), ("test",))]
     if not tested:
         return None
     if manager == "npm":
-        every = all(place in tested or "test" not in _scripts(folder / place) for place in places)
+        every = all(place in tested or "test" not in _scripts(member) for place, member in members.items())
         chosen = ["--workspaces", "--if-present"] if every else [f"--workspace={place}" for place in tested]
         return shlex.join(["npm", "test", *chosen])
     if manager == "pnpm":
