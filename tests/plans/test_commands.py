@@ -37,6 +37,11 @@ from planproof.plans.paths import paths_in, read_scope
         ("`npm run build 2>&1 | tail -n 5` succeeds", [("npm run build", "success")]),
         ('`make test; echo "status=$?"` passes', [("make test", "success")]),
         ("`grep -r old src | wc -l` → 0", [("grep -r old src", "nothing")]),
+        ("`cargo test | grep -E 'result|FAILED'` passes", []),
+        ("`make build | grep missing`, and add `None` there", [("make build | grep missing", "success")]),
+        ('`bash "$WRAPPER" test` passes', []),
+        ("`PYTHONPATH=$PWD/src pytest` passes", [("PYTHONPATH=$PWD/src pytest", "success")]),
+        ("`docker build` each image", []),
         ("`ls docs | wc -l` → 30", []),
     ],
 )
@@ -85,6 +90,8 @@ def test_a_command_may_be_meant_to_fail_in_the_end():
         (["Document `make test` in the guide", "`pytest` is a test runner", "Do not run `make test`"], []),
         (["Add this to the guide:\n\n```sh\nmake test\n```"], []),
         (["Run `ruff check --fix .`"], []),
+        (["Run:\n\n```sh\nmake test\ncargo run\n```\n\nExpected: tests pass; it aborts"], ["make test"]),
+        (["Run:\n\n```sh\nmake test\n# Expected: FAIL\n```", "Implement it"], []),
         (["Run it. \nIf you have a database, also run:\n\n```sh\nmake test\n```"], []),
         (["Test data:\n\n```sh\n#!/bin/sh\nmake test\n```"], []),
         (["Run: `make build`\nExpected: FAIL, as the type is missing"], []),
@@ -142,3 +149,7 @@ def test_a_list_of_files(entry, files, complete):
 def test_prose_names_files_but_not_symbols_routes_or_addresses():
     prose = "Use Node.js and/or os.path at /api/users (src/a.py), e.g. `b.ts`, https://example.invalid/c.md."
     assert paths_in(prose) == ("src/a.py", "b.ts")
+
+
+def test_a_red_step_asks_for_tests_even_if_its_command_runs_on_one_machine_only():
+    assert steps(RED.replace("pytest", "cd /home/dev/shop && pytest"), "Implement it").sees_red

@@ -296,3 +296,10 @@ def test_each_ralph_feature_has_a_branch_of_its_own(tmp_path):
     text = SAMPLES["ralph-prd"].text
     texts = (text, text.replace("ralph/cafe", "ralph/tax"), text.replace("ralph/cafe", ""))
     assert [read(tmp_path, one, "ralph-prd").name for one in texts] == ["ralph-cafe", "ralph-tax", "ralph"]
+
+
+def test_the_comment_above_a_search_says_whether_it_should_find_anything(tmp_path):
+    script = "# No matches\ngrep -r a src\n\n# Verify no fallback remains\ngrep -r b src\n\ngrep -r c src"
+    plan = read(tmp_path, f"## Validation Commands\n```sh\n{script}\n```\n### Task 1: A\n", "ralphex")
+    found = [(check.command, check.expect) for check in plan.acceptance]
+    assert found == [("grep -r a src", "nothing"), ("grep -r c src", "success")]

@@ -36,6 +36,7 @@ _ONE_MACHINE = re.compile(
     r"(?:^|[\s=\"'])(?:/(?:Users|home|root|workspaces?|mnt|Volumes|private)/|~/|[A-Z]:[\\/])"
     r"|\bcd [\"']?/(?!tmp\b(?!/\w))|^/tmp/|^cd \.\.|(?:\.claude/|\.)worktrees/"
 )
+_VARIABLE = re.compile(r"(?<!\\)\$\{?(?!(?:PWD|HOME|PATH|PYTHONPATH|TMPDIR)\b)([A-Z][A-Z\d_]+)")
 _PROGRAM_PATH = re.compile(r"^[\w./-]*/bin/")
 _NEVER_A_CHECK = re.compile(
     r"""(?:^|[;&|(\n])[ \t]*+(?:\w+=\S*\s+){0,9}(?:
@@ -43,13 +44,13 @@ _NEVER_A_CHECK = re.compile(
             |rm|mv|restore|clean|clone|init|worktree|cherry-pick|revert|apply|branch)(?![\w-])
       | (?:gh|sudo|ssh|scp|kubectl|rm|mv|cp|mkdir|touch|chmod|kill|pkill|open|xdg-open|code|vim?|nano|watch
             |curl|wget|brew|apt|apt-get|uvicorn|gunicorn|nodemon)(?:\s|$)
-      | sleep\s+\w+$ | sed\s+-i | tail\s+-[fF] | terraform\s+(?:apply|destroy)
+      | sleep\s+\w+$ | (?:docker\s+\w+|git\s+grep)$ | sed\s+-i | tail\s+-[fF] | terraform\s+(?:apply|destroy)
       | docker[ -](?:compose\s+)?(?:-f\s+\S+\s+)?(?:up|down|push|logs|restart|start|stop|exec)\b
       | (?:npm|pnpm|yarn|bun|pip3?|uv|cargo|go|poetry|dotnet)\s+
             (?:add|remove|uninstall|publish|get|init|new)\b
       | (?:npm|pnpm|yarn|bun|deno|make|just|task|npx|bunx|ng|cargo|mkdocs|hugo|next|astro|vite)\s
             (?:[^;&|\n]{0,80}\s)?(?:[\w-]+:)?
-            (?:dev|start|serve|server|preview|watch|storybook|deploy|release|migrate|seed)(?::[\w-]+)?(?:\s|$)
+            (?:dev|start|serve|server|preview|watch|storybook|deploy|release|(?:db-)?(?:migrate|seed))(?::[\w-]+)?(?:\s|$)
       | (?:npx\s+)?vite\s*$ | (?:flask|flutter|streamlit|dotnet)\s+run\b | (?:bin/)?rails\s+s(?:erver)?\b
     )
     | \s--watch(?:All)?(?![\w=-]) | \s--(?:ui|headed|reload)\b | \brunserver\b | \bhttp\.server\b
@@ -73,7 +74,9 @@ _NOTHING = re.compile(
     re.I,
 )
 _SOME_MAY_STAY = re.compile(r"\bno (?:code|bare|live|real) |\b(?:allowed|acceptable|may)\b", re.I)
-_NONE_IN = re.compile(r"\bno (?:match|hit)\w* (?:in|inside|within|for) (?:the )?`?(?!any|th[eio])(\w+)", re.I)
+_NONE_IN = re.compile(
+    r"\bno (?:match|hit)\w* (?:in|inside|within|for|describing) (?:the )?`?(?!any|th[eio])(\w+)", re.I
+)
 _HIDES_THE_STATUS = re.compile(r"(?: 2>&1)? *\| *(?:head|tail)(?: -n)?(?: ?-?\d+)? *$")
 _ECHOES_THE_STATUS = re.compile(r"; *echo [^;&|]*\$\?[^;&|]*$")
 _COUNTS_LINES = re.compile(r" *\| *wc -l *$")
@@ -113,7 +116,13 @@ def can_be_check(command: str) -> bool:
     if len(command) > _LONGEST or _ONE_MACHINE.search(_PROGRAM_PATH.sub("", command)):
         return False
     bare = _QUOTED.sub("''", command)
-    return not (_NEVER_A_CHECK.search(bare) or _PLACEHOLDER.search(bare))
+    return not (_NEVER_A_CHECK.search(bare) or _PLACEHOLDER.search(bare) or _needs_a_variable(command))
+
+
+def _needs_a_variable(command: str) -> bool:
+    """One that its author set elsewhere, in a shell that is not ours."""
+    expanded = _QUOTED.sub(lambda quoted: quoted[0] if quoted[0][0] == '"' else "", command)
+    return any(not re.search(rf"\b{name}(?:=|:-| in )", command) for name in _VARIABLE.findall(expanded))
 
 
 def is_search(command: str) -> bool:
@@ -144,7 +153,7 @@ def read_check(command: str, expected: str = "", line: int | None = None) -> Che
     if not command or not can_be_check(command) or _TOLERATED.search(expected):
         return None
     printed = _PRINTS.match(expected)
-    absent = _NOTHING.search(expected) or _COUNTS_NONE.match(expected)
+    absent = _NOTHING.search("`".join(split_code(expected)[::2])) or _COUNTS_NONE.match(expected)
     # What only shortens or reports the result would make any result a pass.
     command = _HIDES_THE_STATUS.sub("", command if printed else _ECHOES_THE_STATUS.sub("", command))
     if _COUNTS_LINES.search(command):
@@ -162,6 +171,8 @@ def read_check(command: str, expected: str = "", line: int | None = None) -> Che
             return None if _allows_some(command, expected) else check
         if _EXCEPTION.search(expected) or re.search(r"\b(?:no|not|without)\b", expected, re.I):
             return None
+        if searches and is_routine(command) and re.search(r"\|.*\|.*(?:fail|error)", command, re.I):
+            return None  # it picks out the result, good or bad
         if not (searches or printed or re.search(r"\s--(?:check|exit-code|quiet|error-unmatch)\b", bare)):
             return None  # a listing succeeds whatever it lists
     expect: Literal["success", "failure"] = "failure" if expects_failure(expected) else "success"
@@ -203,7 +214,7 @@ def commands_in(text: str) -> list[tuple[str, str]]:
 
 
 def fenced_commands(fence: Fence, *, stated: bool = False) -> Iterator[tuple[str, str, int]]:
-    """Each command of a shell block, its trailing comment and its line.
+    """Each command of a shell block, the comment on it and its line.
 
     A block whose lines rely on each other, through `cd`, a variable or a loop, is one command.
     `stated`: commands are expected here, so any program will do even in a block with no language.
@@ -214,8 +225,15 @@ def fenced_commands(fence: Fence, *, stated: bool = False) -> Iterator[tuple[str
     if any(text.startswith("$ ") for _, text in lines):
         lines = [(number, text[2:]) for number, text in lines if text.startswith("$ ")]
     commands: list[tuple[str, str, int]] = []
+    above = ""
     for number, text in lines:
         code, comment = _without_comment(text.strip())
+        if not code and commands and comment.lower().startswith("expect"):
+            commands[-1] = (commands[-1][0], comment, commands[-1][2])
+        elif not code:
+            above = comment
+        elif is_search(code):  # only words tell whether it should find something
+            comment = comment or above
         if commands and commands[-1][0].endswith(("\\", "&&", "|")):
             start, _, number = commands.pop()
             code = f"{start.removesuffix(chr(92)).rstrip()} {code}"

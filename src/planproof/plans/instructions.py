@@ -11,7 +11,6 @@ from planproof.model.plan import Check, Remark
 from planproof.model.text import one_line
 from planproof.plans.blocks import Fence, Paragraph
 from planproof.plans.commands import (
-    can_be_check,
     commands_in,
     expects_failure,
     fenced_commands,
@@ -92,9 +91,9 @@ def read_instructions(body: Section, *, asked: bool = False) -> Instructions:
     )
     for run in _runs(body, "Run" if asked else ""):
         final = run.line >= last_work
-        if not run.asked or not can_be_check(run.command):
-            _note(found, run, final=final)
-        elif _meant_to_fail(run) and (runs_tests(run.command) or not final):
+        if not run.asked:
+            continue
+        if _meant_to_fail(run) and (runs_tests(run.command) or not final):
             found.checks = [check for check in found.checks if check.command != run.command]
             found.sees_red |= runs_tests(run.command)
             found.ends_red = runs_tests(run.command) and 0 < last_work <= last_step <= run.line
@@ -139,11 +138,12 @@ def _check(run: _Run, *, final: bool) -> Check | None:
         )
         return None if doubtful else check
     settled = check.expect != "success" or check.output or _PASSES.search(run.expected)
-    return check if final and settled else None
+    of_another = not run.alone and ";" in run.expected
+    return check if final and settled and not of_another else None
 
 
 def _note(found: Instructions, run: _Run, *, final: bool) -> None:
-    if final and run.asked and re.search(r"\w\w", run.expected) and not run.command.startswith("git "):
+    if final and re.search(r"\w\w", run.expected) and not run.command.startswith("git "):
         text = f"`{one_line(run.command, 120)}` {one_line(run.expected)}"
         found.unchecked.append(Remark(text, run.line))
 

@@ -18,6 +18,7 @@ from planproof.plans.commands import (
     checks_in,
     fenced_commands,
     is_routine,
+    is_search,
     looks_like_command,
     read_check,
 )
@@ -233,7 +234,8 @@ def stated_checks(text: str, line: int, *, exact: bool) -> list[Check]:
     if exact:
         return checks
     known = (check for check in checks if looks_like_command(check.command) and can_be_check(check.command))
-    return [check for check in known if is_routine(check.command) or text.startswith(("`", check.command))]
+    alone = len(split_code(text)) <= 3 and text.startswith("`")
+    return [c for c in known if alone or c.command == text or is_routine(c.command) or is_search(c.command)]
 
 
 def _checks(text: str, line: int) -> list[Check]:
