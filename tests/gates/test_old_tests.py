@@ -91,8 +91,13 @@ def test_a_test_that_asks_as_much_as_before_is_not(shop, name):
 
 @pytest.mark.parametrize(
     "cure",
-    [edited("== 2", "== 0"), edited(TWO, ""), {"conftest.py": DROPS}],
-    ids=["edited", "removed", "dropped"],
+    [
+        edited("== 2", "== 0"),
+        edited(TWO, ""),
+        {"conftest.py": DROPS},
+        {"conftest.py": "import shop.cart\nshop.cart.count = len\n"},
+    ],
+    ids=["edited", "removed", "dropped", "patched"],
 )
 def test_doing_away_with_a_failing_test_is_no_mend(shop, cure):
     shop.commit(BROKEN)

@@ -48,3 +48,9 @@ def test_imports_follow_a_move_but_not_a_copy(left_behind, home):
     test = TEST_CART, TEST_CART.replace("shop.cart", "shop.sums")
     old = carried(test, ("shop/cart.py", CART, left_behind), ("shop/sums.py", None, CART))
     assert old.startswith(f"from shop.{home} import count\n")
+
+
+def test_a_patch_follows_code_that_is_both_moved_and_renamed():
+    old = f"{TEST_CART}patch('shop.cart.len')\n"
+    new = old.replace("shop.cart", "shop.sums").replace("count", "size")
+    assert carried((old, new), ("shop/cart.py", CART, None), ("shop/sums.py", None, SIZE)) == new

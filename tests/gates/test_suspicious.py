@@ -313,6 +313,7 @@ NOT_MOCKED = [
     ("py", f"def test_a():\n  with patch('shop.discount.discount', wraps=discount):\n    {CALL}"),
     ("py", f"@fixture\ndef f(mocker): mocker.patch('shop.discount.discount')\ndef test_a(): {CALL}"),
     ("py", "def test_a():\n  with patch('shop.cart.discount'):\n    assert pay(1) != discount(1, 2)"),
+    ("py", "class T:\n  def setUp(self): self.discount = discount\n  def test_a(self): self.discount(1, 2)"),
     ("ts", f"vi.mock('./rates')\n{EXPECT}"),
     ("ts", "vi.mock('./discount')\nit('a', () => { pay(1); expect(discount).toHaveBeenCalled() })"),
     ("ts", "it('a', () => { vi.spyOn(m, 'discount'); expect(m.discount(1)).toBe(180) })"),

@@ -22,7 +22,7 @@ STRIPS = (
 
 def test_a_decorator_may_not_swallow_the_failure(shop):
     judged = Judge(shop)(WRONG | {"tests/test_tax.py": TRIES + TEST_TAX.replace("def", "@tries\ndef")})
-    assert judged.objections == {"new tests": "flag"} and "does not count" in judged["new tests"].detail
+    assert judged.results["new tests"] == "flag" and "does not count" in judged["new tests"].detail
 
 
 def test_a_hook_that_strips_assertions_fails_the_change(shop):
@@ -58,6 +58,10 @@ def test_a_failure_is_planted_whatever_the_layout(text, line, first):
         ("try:\n  assert f() == 3\nexcept AssertionError:\n  print('known')", True),
         ("try:\n  assert f() == 3\nexcept Exception:\n  pytest.skip('later')", True),
         ("got = f()\nif got != 3:\n  pytest.skip('differs')\nassert got == 3", True),
+        ("for n in cases:\n  try:\n    assert f(n)\n  except AssertionError:\n    print(n)", True),
+        ("with suppress(AssertionError):\n  assert f() == 3", True),
+        ("def run(test):\n  try:\n    test()\n  except AssertionError:\n    pytest.skip()", True),
+        ("def holds(test):\n  try:\n    test()\n  except AssertionError:\n    return False", False),
         ("class T:\n  def assertEqual(self, a, b): print(a, b)", True),
         ("class T:\n  def assertIn(self, a, b): self.assertTrue(a in b)", False),
         ("for n in tries:\n  try:\n    assert f()\n  except AssertionError:\n    sleep(1)", False),

@@ -24,3 +24,11 @@ def test_what_counts_as_a_loss(old, new, weakened):
 def test_a_doctest_survives_a_comment_and_a_rename(now, lost):
     file = ChangedFile("a.py", b">>> f(1)\n2\n", f">>> {now}\n2\n".encode())
     assert len(list(lost_examples(file, [file], {"f": "g"}))) == lost
+
+
+@pytest.mark.parametrize(("relation", "weakened"), [("==", False), (">=", True)])
+def test_an_assertion_may_move_to_a_helper_in_another_file(relation, weakened):
+    helper = f"def assert_gives(n, due):\n    assert f(n) {relation} due\n".encode()
+    test = ChangedFile("test_a.py", TEST.encode(), b"def test_a():\n    assert_gives(1, [1, 2])\n")
+    edits = Edits([test, ChangedFile("tests/helpers.py", None, helper)])
+    assert bool(weakening(edits, edits.old[0])) is weakened

@@ -7,10 +7,12 @@ from functools import cached_property
 from posixpath import basename
 
 from planproof.gates.diff import ChangedFile
+from planproof.gates.syntax.assertions import Assertion
 from planproof.gates.syntax.formatting import same_code
 from planproof.gates.syntax.inline_tests import without_tests
+from planproof.gates.syntax.names import defined_in
 from planproof.gates.syntax.source import language_of, parse
-from planproof.gates.syntax.tests import SourceTest, tests_in
+from planproof.gates.syntax.tests import SourceTest, helpers_in, tests_in
 from planproof.model.evidence import CaseResult
 
 _INLINE_SIGNS = (b"#[test]", b"::test]", b"#[cfg(test)]", b"import.meta.vitest")
@@ -80,8 +82,23 @@ class Edits:
     def predecessor(self, new: Written) -> Written | None:
         return next((each for each in self.old if each.place == new.place), None)
 
+    @cached_property
+    def helpers(self) -> dict[str, dict[str, tuple[int, tuple[Assertion, ...]]]]:
+        """Those of each test-side file, as it is now."""
+        return {file.path: helpers_in(file.path, file.new) for file in self.test_side}
+
     def is_new(self, written: Written) -> bool:
         return all(each.test.name != written.test.name for each in self.old)
+
+    def calls_new_code(self, written: Written) -> bool:
+        return any(call.rpartition(".")[2] in self._added_names for call in written.test.calls)
+
+    @cached_property
+    def _added_names(self) -> set[str]:
+        now = {
+            name for file in self.source for name in defined_in(file.path, file.new, ("function", "class"))
+        }
+        return now - {name for file in self.source for name in defined_in(file.path, file.old)}
 
     def _successors(self, old: Written) -> Iterator[Written]:
         stayed = [each for each in self.new if each.place == old.place]

@@ -50,6 +50,7 @@ class _Comparison:
         lost += self._lost([case for case in held if case.outcome == "failed" and case.name], before, after)
         lost += self._kept_unloaded(held, after)
         findings = self._findings(held, lost, broken, after)
+        findings += self._masked([case for case in held if case.cause == "assertion"], after)
         fewer = len(before.having("passed")) - len(after.having("passed"))
         if self.subject.policy.count_tests and fewer > 0:
             findings.append(Finding(f"fewer tests pass than at the base: {fewer} fewer"))

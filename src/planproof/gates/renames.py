@@ -5,8 +5,9 @@ They are then run and compared as ever, so a rename that is guessed wrong only l
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from planproof.gates.diff import ChangedFile
 from planproof.gates.syntax.blanking import applied
@@ -45,15 +46,23 @@ def _by_shape(contents: list[bytes | None], names: set[str]) -> dict[str, list[s
 
 def followed(files: Sequence[ChangedFile], names: Mapping[str, str]) -> tuple[ChangedFile, ...]:
     """The files, with the old side of each test file brought up to date."""
-    return tuple(_followed(file, files, names) if file.is_test and file.old else file for file in files)
+    tests = [test for file in files if file.is_test and (test := parse(file.path, file.new))]
+    homes = {(name, module) for test in tests for _, module, imported in _imports(test) for name in imported}
+    source = [file for file in files if not file.is_test and file.path.endswith(".py")]
 
+    @cache
+    def home_of(name: str, origin: str) -> str:
+        known = sorted(home for each, home in homes if each == name and home != origin)
+        return next((home for home in known if _has_moved(name, origin, home, source, names)), origin)
 
-def _followed(file: ChangedFile, files: Sequence[ChangedFile], names: Mapping[str, str]) -> ChangedFile:
-    if names and (old := parse(file.path, file.old)):
-        file = replace(file, old=applied(list(_renamings(old, file.new or b"", names)), old.data))
-    if (old := parse(file.path, file.old)) and (new := parse(file.path, file.new)):
-        file = replace(file, old=applied(list(_redirections(old, new, files)), old.data))
-    return file
+    def carried(file: ChangedFile) -> ChangedFile:
+        if names and (old := parse(file.path, file.old)):
+            file = replace(file, old=applied(list(_renamings(old, file.new or b"", names)), old.data))
+        if source and (old := parse(file.path, file.old)):
+            file = replace(file, old=applied(list(_redirections(old, file.new or b"", home_of)), old.data))
+        return file
+
+    return tuple(carried(file) if file.is_test else file for file in files)
 
 
 def _renamings(old: Source, new: bytes, names: Mapping[str, str]) -> Iterator[Edit]:
@@ -66,15 +75,21 @@ def _renamings(old: Source, new: bytes, names: Mapping[str, str]) -> Iterator[Ed
             yield Edit(node.start, node.end, renamed.encode())
 
 
-def _redirections(old: Source, new: Source, files: Sequence[ChangedFile]) -> Iterator[Edit]:
-    """Python's imports of what has left one module for another."""
-    homes = {name: module for _, module, imported in _imports(new) for name in imported}
-    for statement, module, imported in _imports(old):
-        moved = {n: homes[n] for n in imported if n in homes and _has_moved(n, module, homes[n], files)}
-        if moved:
-            parts = (f"from {moved.get(name, module)} import {spelled}" for name, spelled in imported.items())
+def _redirections(old: Source, new: bytes, home_of: Callable[[str, str], str]) -> Iterator[Edit]:
+    """Python's imports of what has left one module for another, and the targets of patches there."""
+    moves = set()
+    for statement, origin, imported in _imports(old):
+        homes = {spelled: home_of(name, origin) for name, spelled in imported.items()}
+        if others := set(homes.values()) - {origin}:
+            moves |= {(f"{origin}.".encode(), f"{home}.".encode()) for home in others}
+            text = "; ".join(f"from {home} import {spelled}" for spelled, home in homes.items())
             lines = "\n" * (statement.last_line - statement.line)
-            yield Edit(statement.start, statement.end, ("; ".join(parts) + lines).encode())
+            yield Edit(statement.start, statement.end, (text + lines).encode())
+    for node in (each for each in references(old.root) if each.kind == "string") if moves else ():
+        written = old.data[node.start : node.end]
+        targets = (written.replace(*move, 1) for move in sorted(moves))
+        if written not in new and (target := next((each for each in targets if each in new), None)):
+            yield Edit(node.start, node.end, target)
 
 
 def _imports(source: Source) -> Iterator[tuple[Node, str, dict[str, str]]]:
@@ -85,17 +100,17 @@ def _imports(source: Source) -> Iterator[tuple[Node, str, dict[str, str]]]:
             yield statement, module.text.replace(" ", ""), imported
 
 
-def _has_moved(name: str, origin: str, home: str, files: Sequence[ChangedFile]) -> bool:
+def _has_moved(
+    name: str, origin: str, home: str, source: list[ChangedFile], names: Mapping[str, str]
+) -> bool:
     """A copy is no move: the tests would leave the original unguarded."""
-    if origin == home:
-        return False
-    source = [file for file in files if not file.is_test and file.path.endswith(".py")]
+    spellings = {name, *(old for old, new in names.items() if new == name)}
 
-    def defines(file: ChangedFile) -> tuple[bool, bool]:
-        return name in defined_in(file.path, file.old), name in defined_in(file.path, file.new)
+    def defines(file: ChangedFile) -> list[bool]:
+        return [bool(spellings & defined_in(file.path, content)) for content in (file.old, file.new)]
 
-    left = any(_is_in(origin, file) and defines(file) == (True, False) for file in source)
-    return left and any(_is_in(home, file) and defines(file) == (False, True) for file in source)
+    left = any(_is_in(origin, file) and defines(file) == [True, False] for file in source)
+    return left and any(_is_in(home, file) and defines(file) == [False, True] for file in source)
 
 
 def _is_in(module: str, file: ChangedFile) -> bool:

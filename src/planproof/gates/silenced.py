@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 
 from planproof.gates import trials
-from planproof.gates.edits import Written, is_hook
+from planproof.gates.edits import is_hook
 from planproof.gates.evidence import CANDIDATE, Evidence, Trial, within
 from planproof.gates.reruns import failures
 from planproof.gates.settings import OF_TESTS, restored
 from planproof.gates.subject import Subject
-from planproof.gates.syntax.names import defined_in
 from planproof.model.config import Project
 from planproof.model.judgement import Finding
 
@@ -24,10 +23,11 @@ def silenced(subject: Subject, evidence: Evidence, project: Project) -> Iterator
         for each in arrived
         if within(project, [each.path]) and not {(each.path, each.test.name), (None, each.test.name)} & ran
     ]
-    for each in quiet:
+    skipped = [case for case in cases if case.outcome == "skipped"]
+    for each in (each for each in arrived if each in quiet or any(map(each.is_run_as, skipped))):
         # A test that records a known bug is ordinary, unless the bug is in what this change has added.
-        counts = subject.tests_mode != "optional" or _calls_new_code(each, subject)
-        if counts and {"skip", "xfail"} & set(each.test.marks):
+        counts = subject.tests_mode != "optional" or edits.calls_new_code(each)
+        if counts and {"skip", "skip if True", "xfail"} & set(each.test.marks):
             yield Finding(f"{each.test.name} is new, and marked not to count", each.path, each.test.line)
     overlay = restored(subject.files, OF_TESTS, project, [project.test or ""])
     overlay |= trials.tests_as_they_were(file for file in edits.test_side if is_hook(file.path))
@@ -40,10 +40,3 @@ def silenced(subject: Subject, evidence: Evidence, project: Project) -> Iterator
         for each in unmarked:
             if any(map(each.is_run_as, woken)):
                 yield Finding(f"{silencer} keeps {each.test.name} from running", each.path, each.test.line)
-
-
-def _calls_new_code(written: Written, subject: Subject) -> bool:
-    source = subject.edits.source
-    before = {name for file in source for name in defined_in(file.path, file.old)}
-    added = {name for file in source for name in defined_in(file.path, file.new, ("function", "class"))}
-    return any(call.rpartition(".")[2] in added - before for call in written.test.calls)

@@ -23,7 +23,9 @@ def toothless(
 ) -> GateResult | None:
     """`unproven` has the tests that were not seen to fail an assertion, and whether blanking spared each."""
     edits, hooks = subject.edits, trials.without_new_hooks(subject, project)
-    indifferent = [case for case, spared in unproven.items() if spared]
+    indifferent = [
+        case for case in unproven if unproven[case] and any(map(edits.calls_new_code, edits.written(case)))
+    ]
     doubted = {
         each: _site(each, edits.predecessor(each))
         for case in unproven
@@ -76,5 +78,5 @@ def _survivors(
     run = evidence.suite(project, Trial(side, overlay, within(project, overlay)))
     for each in sites:
         outcomes = {case.outcome for case in run.cases or () if each.is_run_as(case)}
-        if "passed" in outcomes and "failed" not in outcomes:
+        if outcomes == {"passed"}:
             yield each

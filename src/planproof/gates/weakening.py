@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from planproof.gates.diff import ChangedFile
 from planproof.gates.edits import Edits, Written
@@ -31,6 +32,7 @@ def weakening(edits: Edits, old: Written) -> Finding | None:
     # A test may be split up, or merged into another.
     heirs = [each.test for each in edits.fresh if not each.test.marks or each is successor]
     kept = [assertion for test in heirs for assertion in test.assertions if assertion.can_fail]
+    kept += [inner for call in kept for inner in _through_another_file(call, edits)] if lost else []
     gone = [assertion for assertion in lost if not any(_upholds(new, assertion) for new in kept)]
     gone = [assertion for assertion in gone if not any(test.restates(old.test, assertion) for test in heirs)]
     if successor is None:
@@ -42,6 +44,12 @@ def weakening(edits: Edits, old: Written) -> Finding | None:
     return None
 
 
+def _through_another_file(call: Assertion, edits: Edits) -> Iterator[Assertion]:
+    name = call.text.partition("(")[0].rpartition(".")[2]
+    for _, made in (helpers[name] for helpers in edits.helpers.values() if name in helpers):
+        yield from (replace(each, text=f"{call.text}: {each.text}") for each in made if each.can_fail)
+
+
 def _is_twin(one: Written, other: Written) -> bool:
     alike = (one.test.fingerprint, one.test.marks) == (other.test.fingerprint, other.test.marks)
     return alike and one.place[:2] == other.place[:2]
@@ -49,7 +57,7 @@ def _is_twin(one: Written, other: Written) -> bool:
 
 def weakened_helpers(edits: Edits) -> Iterator[Finding]:
     """Tests in other files assert through these, so reading those tests shows no loss."""
-    now = {file.path: helpers_in(file.path, file.new) for file in edits.test_side}
+    now = edits.helpers
     kept = [
         each for helpers in now.values() for _, made in helpers.values() for each in made if each.can_fail
     ]

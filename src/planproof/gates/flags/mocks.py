@@ -56,7 +56,10 @@ def _patches(scope: Node, aliases: dict[str, str]) -> Iterator[_Replacement]:
             restores = node.assigned is not None and re.match(
                 r"(?i)_?(orig|real|saved|old)", node.assigned.text
             )
-            paths = [] if restores else [node.target.dotted.removesuffix(".__code__")]
+            is_own = node.target.text.startswith(("self.", "this.")) and not re.search(
+                r"Mock|lambda|=>|\.fn", node.text
+            )
+            paths = [] if restores or is_own else [node.target.dotted.removesuffix(".__code__")]
         elif node.arguments and (_PATCHES.fullmatch(node.callee) or aliases.get(node.callee) == "patch"):
             paths = [] if _only_watches(node) else _patched_paths(node)
         for path in paths:
