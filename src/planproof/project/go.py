@@ -19,10 +19,14 @@ def covers(folder: Folder, nested: Folder) -> bool:
 
 
 def detect(folder: Folder, apart: list[str]) -> Project:
-    if folder.path != "." and all(_FOR_TOOLS.search(folder.text(path)) for path in folder.files(".go")):
-        return Project(folder.path)  # it only pins the versions of tools
+    if folder.path != "." and _only_pins_tools(folder):
+        return Project(folder.path)
     checks = ["go vet ./..."]
     if folder.names(".golangci.*") and which("golangci-lint"):
         checks.append("golangci-lint run")
     setup = () if folder.has("vendor/modules.txt") or not folder.has("go.sum") else ("go mod download",)
     return Project(folder.path, "go test ./...", tuple(checks), setup)
+
+
+def _only_pins_tools(folder: Folder) -> bool:
+    return folder.has("go.sum") and all(_FOR_TOOLS.search(folder.text(path)) for path in folder.files(".go"))
