@@ -11,6 +11,13 @@ def test_an_edited_plan_keeps_its_finished_tasks_though_they_are_renumbered():
     assert run.result().question and not run.due()
 
 
+def test_a_new_task_of_an_old_title_on_other_files_is_still_to_do():
+    run = Simulation(job("1", title="Share the fixture", files=("a.py",)))
+    run.run()
+    run.edit(job("2", title="Share the fixture", files=("b.py",)))
+    assert run.statuses == ["pending"]
+
+
 def test_a_reworded_title_is_the_same_task():
     run = Simulation(job("1", title="Add tax", text="Twenty percent."))
     run.run()

@@ -128,6 +128,11 @@ def test_a_command_needs_no_backticks(tmp_path, command):
     assert (plan.tasks[0].verify[0].command, plan.acceptance[0].command) == (command.strip("“”"), "mytool ok")
 
 
+def test_an_id_is_any_one_word(tmp_path):
+    ids = ["T1", "api/auth", "C++", "é"]
+    assert [found.id for found in read(tmp_path, "".join(map(task, ids))).tasks] == ids
+
+
 def test_a_duplicate_id_is_a_fault_only_if_it_is_depended_on(tmp_path):
     twice = task("T1") + task("T1", title="Again")
     plan = read(tmp_path, twice)

@@ -78,6 +78,8 @@ def test_smells_are_fixed_the_rest_are_follow_ups_and_the_integration_gate_ends_
         "prompt"
     ]
     assert "+def taxed" in reviews[4]["prompt"]
+    red, green = ran.err.split("1 landed")[:2]
+    assert "+def test_taxed" in red and "+def taxed" not in red and "+def taxed" in green
     fix = shop.calls("implement")[1]["prompt"]
     assert "magic number" in fix and "unbounded" not in fix
     assert "percentage" in shop.read("shop/tax.py") and "taxed" in shop.read("shop/__init__.py")

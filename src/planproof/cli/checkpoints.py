@@ -1,7 +1,7 @@
 """Puts a run's questions to the person at the terminal."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import click
 
@@ -10,13 +10,14 @@ from planproof.api.session import Session
 from planproof.cli.output import tell
 from planproof.cli.prompts import choose, page, read_line, wants_colour
 from planproof.model.errors import PlanproofError
-from planproof.model.result import RunResult, TaskResult
+from planproof.model.result import RunResult, Stage, TaskResult
 from planproof.model.text import trimmed
 from planproof.views.approval import approval
 from planproof.views.checkpoint import checkpoint
 from planproof.workspace.repository import Repository
 
 MOST_SHOWN = 3
+LONGEST_UNPAGED = 20_000
 
 
 def show_waiting(session: Session, result: RunResult) -> None:
@@ -24,7 +25,7 @@ def show_waiting(session: Session, result: RunResult) -> None:
     if result.question:
         tell(approval(session.state.rules, result))
     for task in _waiting(result)[:MOST_SHOWN]:
-        tell(f"\n{trimmed(_shown(session.repository, task, colour=False), 20_000)}")
+        tell(f"\n{trimmed(_shown(session.repository, task, colour=False), LONGEST_UNPAGED)}")
 
 
 def _waiting(result: RunResult) -> list[TaskResult]:
@@ -36,6 +37,26 @@ def _waiting(result: RunResult) -> list[TaskResult]:
 def _shown(repository: Repository, task: TaskResult, *, colour: bool) -> str:
     patch = repository.patch(task.base, task.candidate) if task.base and task.candidate else ""
     return checkpoint(task, patch, colour=colour)
+
+
+class InPassing:
+    """What a checkpoint would have shown, each time that a task goes past the place of one."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._stages: dict[str, Stage | None] = {}
+
+    def __call__(self, result: RunResult) -> Iterator[str]:
+        state = self._session.state
+        if not state.rules.policy.shows_evidence:
+            return
+        before, self._stages = self._stages, {task.id: task.stage for task in result.tasks}
+        for task in result.tasks:
+            proven_red = (before.get(task.id), task.stage) == ("red", "implement")
+            landed = before.get(task.id) and task.status == "done"
+            if proven_red or (landed and state.by_task[task.id].task.checkpoints != "full"):
+                colour = sys.stderr.isatty() and wants_colour()
+                yield trimmed(_shown(self._session.repository, task, colour=colour), LONGEST_UNPAGED)
 
 
 def ask(session: Session, result: RunResult) -> bool:

@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
@@ -17,13 +17,17 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 
+Asides = Callable[[RunResult], Iterable[str]]
+"""Longer texts to print as the run changes, already fit for a terminal."""
+
+
 @contextmanager
-def progress() -> Iterator[Observer]:
+def progress(asides: Asides = lambda _: ()) -> Iterator[Observer]:
     """Leave the block before asking anything at the terminal: the live view redraws over a prompt."""
     if not sys.stderr.isatty() or os.environ.get("TERM", "dumb") in ("dumb", "unknown"):
-        yield _Lines()
+        yield _Lines(asides)
         return
-    screen = _Screen()
+    screen = _Screen(asides)
     try:
         yield screen
     finally:
@@ -31,23 +35,24 @@ def progress() -> Iterator[Observer]:
 
 
 class _Lines(Observer):
-    def __init__(self) -> None:
-        self._news = News()
+    def __init__(self, asides: Asides) -> None:
+        self._news, self._asides = News(), asides
 
     def changed(self, result: RunResult) -> None:
-        items = self._news.since_last(result)
-        if text := "".join(f"{item.task} {item.text}".lstrip() + "\n" for item in items):
+        lines = [f"{item.task} {item.text}".lstrip() for item in self._news.since_last(result)]
+        lines += [f"\n{aside}\n" for aside in self._asides(result)]
+        if text := "".join(f"{line}\n" for line in lines):
             with suppress(OSError):  # a reader that went away is no reason to stop the work
                 sys.stderr.write(text)
                 sys.stderr.flush()
 
 
 class _Screen(Observer):
-    def __init__(self) -> None:
+    def __init__(self, asides: Asides) -> None:
         from rich.console import Console
         from rich.live import Live
 
-        self._news = News()
+        self._news, self._asides = News(), asides
         self._latest: tuple[RunResult, float] | None = None
         self._activity: dict[str | None, str] = {}
         self._stages: dict[str, object] = {}
@@ -57,6 +62,8 @@ class _Screen(Observer):
         )
 
     def changed(self, result: RunResult) -> None:
+        from rich.text import Text
+
         from planproof.views.live import lasting
 
         self._latest = (result, time.time())
@@ -66,6 +73,8 @@ class _Screen(Observer):
             for item in self._news.since_last(result):
                 if text := lasting(item):
                     self._console.print(text)
+            for aside in self._asides(result):
+                self._console.print(Text.from_ansi(f"\n{aside}\n"))
 
     def activity(self, task: str | None, text: str) -> None:
         self._activity[task] = text

@@ -85,7 +85,7 @@ def _run(
 
 def _drive(session: Session, notifier: Notifier, *, wait: bool) -> RunResult:
     while True:
-        with progress() as observer:
+        with progress(checkpoints.InPassing(session)) as observer:
             result = session.drive(notifier.around(observer), wait=wait)
         if not (at_terminal() and checkpoints.ask(session, result)):
             return session.result()

@@ -37,13 +37,17 @@ def successors(old: Plan, new: Plan) -> dict[str, str]:
     keys: list[Callable[[Task], Hashable]] = [_wording]
     if old.title == new.title:
         keys = [_name, title_of if new.title else _wording, _id_and_text]
-    titles = {task.id: task.title for task in new.tasks}
+    by_id = {task.id: task for task in new.tasks}
     pairs = _paired(old.tasks, new.tasks, keys)
-    return {task.id: id for id, task in pairs.items() if _alike(task.title, titles[id])}
+    return {task.id: id for id, task in pairs.items() if _alike(task, by_id[id])}
 
 
-def _alike(one: str, other: str) -> bool:
-    return one == other or SequenceMatcher(None, one.lower(), other.lower()).ratio() >= 0.5
+def _alike(old: Task, new: Task) -> bool:
+    if old.id != new.id and old.files and new.files and set(old.files).isdisjoint(new.files):
+        return False  # the same chore, somewhere else
+    return (
+        old.title == new.title or SequenceMatcher(None, old.title.lower(), new.title.lower()).ratio() >= 0.5
+    )
 
 
 def landed_among(trailers: Sequence[Trailer], tasks: Sequence[Task]) -> dict[str, Trailer]:

@@ -13,6 +13,8 @@ from planproof.model.judgement import Finding, GateResult
 from planproof.model.plan import Check
 
 _ALWAYS_SUCCEEDS = re.compile(r"(?:/usr)?(?:/bin/)?(?:echo|printf|true|:)(?: .*)?|exit 0|", re.DOTALL)
+_ONLY_SHOWS = re.compile(r"(?:head|tail|tee|cat|wc|sort)(?: .*)?", re.DOTALL)
+"""At the end of a pipe, it stands in for the exit status of all before it."""
 
 
 def verify(subject: Subject, evidence: Evidence) -> list[GateResult]:
@@ -92,7 +94,11 @@ def _cannot_fail(check: Check) -> bool:
         return all(sure) and not re.search(r"[$`*]", check.command)
     if any("exit" in command.split() and command != "exit 0" for command in commands):
         return False
-    succeeds = True
-    for operator, certain in zip(operators, sure, strict=True):
-        succeeds = {"&&": succeeds and certain, "||": succeeds or certain}.get(operator, certain)
+    succeeds = before_pipe = True
+    joint = ";"
+    for operator, command, harmless in zip(operators, commands, sure, strict=True):
+        if operator != "|":  # a pipe's status is its last command's
+            joint, before_pipe = operator, succeeds
+        certain = harmless or (operator == "|" and bool(_ONLY_SHOWS.fullmatch(command)))
+        succeeds = {"&&": before_pipe and certain, "||": before_pipe or certain}.get(joint, certain)
     return succeeds

@@ -40,6 +40,8 @@ class Policy(Value, frozen=True):
     """Fewer passing tests is a flag even where the task may change them."""
     early_green_stops: bool = False
     """Tests-first tests that already pass end the task, as the feature may exist."""
+    shows_evidence: bool = False
+    """What a checkpoint would show is printed also where there is none."""
     report_reads: bool = False
     """Note what the agent read outside the task's files."""
     block_waits: bool = False

@@ -45,7 +45,7 @@ def labelled(*words: str) -> Callable[[str], Label | None]:
     """Reads titles like `Task T1: Title`. Without a digit, only a separator tells an id from `Task list`."""
     separator = r"(?:\s*[:：]\s*|\s*[—–]\s*|\s+--?\s+|[.)]\s+)"
     pattern = re.compile(
-        rf"\W{{0,4}}(?:{'|'.join(words)})(?:{separator}|\s+#?(?P<word>\w[\w.-]*?){separator}"
+        rf"\W{{0,4}}(?:{'|'.join(words)})(?:{separator}|\s+#?(?P<word>\w[\w./+-]*?){separator}"
         rf"|s? (?P<range>\d+[–-]\d+){separator}"
         rf"|\s*#?(?P<number>(?:[A-Za-z]+[-_]?)?\d[\w.-]*?)(?:{separator}|\s+|$))",
         re.I,

@@ -23,6 +23,7 @@ POLICY = Policy(
     new_tests_in_scope=True,
     block_waits=True,
     follow_ups=True,
+    shows_evidence=True,
     stop_resets=True,
     records_progress=True,
     lessons="docs/lessons.md",
