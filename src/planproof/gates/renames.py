@@ -22,6 +22,8 @@ _WORD = re.compile(r"\w+")
 def renames(files: Sequence[ChangedFile]) -> dict[str, str]:
     """Each name that the source no longer defines, and the new one that stands in the same lines."""
     code = [file for file in files if language_of(file.path)]
+    if not any(file.old and (file.is_test or b">>>" in file.old) for file in code):
+        return {}
     before = {name for file in code if not file.is_test for name in defined_in(file.path, file.old)}
     after = {name for file in code if not file.is_test for name in defined_in(file.path, file.new)}
     gone, come = before - after, after - before

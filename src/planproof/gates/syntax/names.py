@@ -1,15 +1,17 @@
 """The names that a file defines and uses."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from planproof.gates.syntax.language import function_name, parameters
 from planproof.gates.syntax.node import Kind, Node
 from planproof.gates.syntax.source import parse
 
 
+@lru_cache(maxsize=1024)
 def defined_in(
     path: str, content: bytes | None, kinds: tuple[Kind, ...] = ("function", "class", "assign")
-) -> set[str]:
+) -> frozenset[str]:
     """Its functions and classes, and with `assign` also their parameters and fields, and its constants."""
     source = parse(path, content)
     names = set()
@@ -18,7 +20,7 @@ def defined_in(
             names |= {function_name(node), *(parameters(node) if "assign" in kinds else ())}
         elif node.target and (node.target.kind == "member" or not node.enclosing("function")):
             names.add(node.target.dotted.rpartition(".")[2])
-    return names - {"", "?"}
+    return frozenset(names - {"", "?"})
 
 
 def references(root: Node) -> Iterator[Node]:

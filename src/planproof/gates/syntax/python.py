@@ -1,7 +1,8 @@
 """Python, with pytest and unittest."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache
 
 from planproof.gates.syntax.constants import names_a_built_in_type
 from planproof.gates.syntax.language import Claim, Declared, Edit, Language, function_name, kinds
@@ -105,18 +106,17 @@ class Python(Language):
         return node
 
     def tests(self, root: Node) -> Iterator[Declared]:
-        for function in root.find("function", stop=("function",)):
+        scope_marks = cache(lambda scope: list(_scope_marks(scope)))
+        for function in _last_definitions(root):
             name = function.text_of("name")
             heading = decorators(function)
             if not name.startswith("test") or any("fixture" in each.dotted for each in heading):
-                continue
-            if _is_redefined(function):
                 continue
             classes = [node for node in function.ancestors() if node.kind == "class"][::-1]
             inherited = [each for group in classes for each in decorators(group)]
             marks = [mark for each in (*inherited, *heading) for mark in _marks(each)]
             for scope in (root, *(group.get("body") for group in classes)):
-                marks += _scope_marks(scope) if scope else []
+                marks += scope_marks(scope) if scope else []
             groups = tuple(group.text_of("name") for group in classes)
             yield Declared(name, groups, function, tuple(heading), tuple(marks))
 
@@ -165,12 +165,10 @@ class Python(Language):
         yield from (n.type for n in test.function.walk(stop=("function",)) if n.type in ("async", "yield"))
 
 
-def _is_redefined(function: Node) -> bool:
-    """Of two functions with one name, only the later is there to be run."""
-    statement = function.parent if decorators(function) else function
-    siblings = statement.parent.children if statement and statement.parent else []
-    later = (each.get("definition") or each for each in siblings if each.start > function.start)
-    return any(each.kind == "function" and each.text_of("name") == function.text_of("name") for each in later)
+def _last_definitions(root: Node) -> Iterable[Node]:
+    """Of two functions with one name in one block, only the later is there to be run."""
+    found = root.find("function", stop=("function",))
+    return {(each.enclosing("block"), each.text_of("name")): each for each in found}.values()
 
 
 def _pieces(formatted: Node) -> list[Node]:
