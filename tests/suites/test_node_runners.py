@@ -89,6 +89,14 @@ def test_files_narrow_a_script_that_sets_its_own_options(suite):
     assert (outcomes(run), run.completed.ok) == ({"[id].test.js::right": "passed"}, True)
 
 
+@pytest.mark.parametrize("compiler", ["true", "false"])
+def test_a_compiled_test_is_found_by_its_source(tmp_path, sealed, compiler):
+    suite = NodeSuite(tmp_path, sealed, "node:test").script(f"{compiler} && node --test dist/*.test.js")
+    built = {"dist/cart.test.js": HEADS["node:test"] + RIGHT, "dist/shop.js": "exports.one = () => 1;"}
+    run = suite.write(built | {"src/cart.test.ts": ""}).run("npm test", "src/cart.test.ts")
+    assert [(each.id, each.file) for each in run.cases] == [("dist/cart.test.js::right", "src/cart.test.ts")]
+
+
 def test_some_tests_are_run_though_a_linter_ahead_of_them_fails(suite):
     suite.script(f"npm run lint && WHO='a b' {COMMANDS[suite.runner]}", lint="exit 1")
     suite.tests(cart='test("knows", () => same(process.env.WHO, "a b"));\n', other=WRONG)

@@ -25,6 +25,7 @@ _NOT_FOUND = re.compile(
     r"Cannot find (?:module|package)|Failed to (?:resolve import|load url)|does not provide an export named"
 )
 _NOT_CALLABLE = re.compile(r"TypeError\b.*?: (.+?) is not a (?:function|constructor)")
+_BUILT = re.compile(r"(.+/)?\.?(?:dist|build|lib|out)(?:-\w+)?/(.+)\.([cm])?js")
 # A task runner would replay an earlier run's output, and start no test.
 _UNCACHED = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true", "NX_DAEMON": "false", "WIREIT_CACHE": "none"}
 
@@ -37,11 +38,31 @@ def run_under_node(
     options: tuple[str, ...] = (),
 ) -> SuiteRun:
     """`starts` tells the calls that start the runner."""
+    run = _run(request, inbox, starts, reporter, options)
+    if run.cases != () or not request.files:
+        return run
+    # The runner may know these files only as a compiler has written them.
+    inbox.start_over_with_all_files()
+    return _run(request, inbox, starts, reporter, options)
+
+
+def _run(
+    request: SuiteRequest,
+    inbox: Inbox,
+    starts: Callable[[Call], bool],
+    reporter: str,
+    options: tuple[str, ...],
+) -> SuiteRun:
     inbox.install("report.cjs")
     inbox.install(reporter)
     words = ("--require", str(inbox.install("hook.cjs")), *options)
     addition = " ".join(json.dumps(word, ensure_ascii=False) if " " in word else word for word in words)
     source = cache(lambda file: _Source(small_text(Path(file))))
+    origin = cache(lambda file: _compiled_from(file, request.directory.resolve()))
+
+    def refined(entry: Entry) -> Entry:
+        entry = source(entry.file).refined(entry) if entry.name else entry
+        return replace(entry, file=origin(entry.file)) if entry.file else entry
 
     def attempt(command: str) -> SuiteRun:
         uncached = dataclasses.replace(
@@ -50,7 +71,7 @@ def run_under_node(
             execute=lambda command, more, on_line: request.execute(command, {**_UNCACHED, **more}, on_line),
         )
         done = execute_with(uncached, inbox.folder, "NODE_OPTIONS", addition, ("node",))
-        return inbox.read(done, lambda entry: source(entry.file).refined(entry) if entry.name else entry)
+        return inbox.read(done, refined)
 
     run = attempt(request.command)
     if run.runner or run.completed.ok or run.completed.timed_out or not request.files:
@@ -58,7 +79,7 @@ def run_under_node(
     # Only some tests are asked about, on a tree that a linter or compiler ahead of the runner need not like.
     bare = [_by_itself(call) for call in calls(request.command, request.directory) if starts(call)]
     again = attempt(" && ".join(filter(None, bare))) if any(bare) else run
-    return again if again.cases else run
+    return run if again.cases is None else again
 
 
 def _by_itself(call: Call) -> str | None:
@@ -66,6 +87,20 @@ def _by_itself(call: Call) -> str | None:
     tools = "".join(f"{folder}/node_modules/.bin:" for folder in (call.directory, *call.directory.parents))
     place = f'cd {shlex.quote(str(call.directory))} && export PATH={shlex.quote(tools)}"$PATH"'
     return call.alone and f"({place} && {call.alone})"
+
+
+def _compiled_from(file: str, project: Path) -> str:
+    """The TypeScript file that a test in a build's folder was made of, which is the one that a task edits."""
+    built = _BUILT.fullmatch(file.removeprefix(f"{project}/"))
+    if not built:
+        return file
+    package, name, module_kind = built.groups("")
+    sources = (
+        project / package / folder / f"{name}.{module_kind}ts{jsx}"
+        for folder in ("", "src", "test")
+        for jsx in ("", "x")
+    )
+    return next((str(source) for source in sources if source.is_file()), file)
 
 
 class _Source:

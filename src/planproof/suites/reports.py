@@ -40,9 +40,16 @@ class Inbox:
         self._request, self._runner = request, runner
         self._root = os.path.realpath(request.directory)
         self.folder = Path(tempfile.mkdtemp(dir=request.scratch)).resolve()
-        self.wanted = [os.path.realpath(request.directory / file) for file in request.files]
-        settings = msgspec.json.encode({"runner": runner, "files": self.wanted})
+        self._ask_for([os.path.realpath(request.directory / file) for file in request.files])
+
+    def _ask_for(self, files: list[str]) -> None:
+        settings = msgspec.json.encode({"runner": self._runner, "files": files})
         (self.folder / "settings.json").write_bytes(settings)
+
+    def start_over_with_all_files(self) -> None:
+        for report in self.folder.glob("*.jsonl"):
+            report.unlink()
+        self._ask_for([])
 
     def install(self, helper: str, name: str | None = None) -> Path:
         """Copy a file of `inside/` here, where it finds its settings and leaves its report."""
