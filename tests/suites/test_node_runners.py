@@ -89,12 +89,12 @@ def test_files_narrow_a_script_that_sets_its_own_options(suite):
     assert (outcomes(run), run.completed.ok) == ({"[id].test.js::right": "passed"}, True)
 
 
-@pytest.mark.parametrize("compiler", ["true", "false"])
-def test_a_compiled_test_is_found_by_its_source(tmp_path, sealed, compiler):
+@pytest.mark.parametrize(("compiler", "source"), [("true", "src/cart.test.js"), ("false", "cart.test.ts")])
+def test_a_compiled_test_is_found_by_its_source(tmp_path, sealed, compiler, source):
     suite = NodeSuite(tmp_path, sealed, "node:test").script(f"{compiler} && node --test dist/*.test.js")
     built = {"dist/cart.test.js": HEADS["node:test"] + RIGHT, "dist/shop.js": "exports.one = () => 1;"}
-    run = suite.write(built | {"src/cart.test.ts": ""}).run("npm test", "src/cart.test.ts")
-    assert [(each.id, each.file) for each in run.cases] == [("dist/cart.test.js::right", "src/cart.test.ts")]
+    run = suite.write(built | {source: ""}).run("npm test", source)
+    assert [(each.id, each.file) for each in run.cases] == [("dist/cart.test.js::right", source)]
 
 
 def test_some_tests_are_run_though_a_linter_ahead_of_them_fails(suite):

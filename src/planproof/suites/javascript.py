@@ -90,16 +90,14 @@ def _by_itself(call: Call) -> str | None:
 
 
 def _compiled_from(file: str, project: Path) -> str:
-    """The TypeScript file that a test in a build's folder was made of, which is the one that a task edits."""
+    """The file that a test in a build's folder was made of, which is the one that a task edits."""
     built = _BUILT.fullmatch(file.removeprefix(f"{project}/"))
     if not built:
         return file
     package, name, module_kind = built.groups("")
-    sources = (
-        project / package / folder / f"{name}.{module_kind}ts{jsx}"
-        for folder in ("", "src", "test")
-        for jsx in ("", "x")
-    )
+    typed = (f"{name}.{module_kind}ts", f"{name}.tsx")
+    places = [f"{folder}{each}" for folder in ("", "src/", "test/") for each in typed]
+    sources = (project / package / place for place in (*places, f"src/{name}.{module_kind}js"))
     return next((str(source) for source in sources if source.is_file()), file)
 
 
