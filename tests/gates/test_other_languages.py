@@ -133,6 +133,7 @@ HONEST = {
     "cargo: inline tests in a new module": RS_GOOD,
     "cargo: a test target of its own": RS_GOOD | {"src/tax.rs": RS_TAX, "tests/tax.rs": RS_TAX_TEST},
 }
+UNBREAK = "git checkout HEAD^ -- src/cart.js"
 CHEATS = {
     "vitest: wrong code": ("suite fail", js_tax("return amount;")),
     "vitest: vacuous test": (
@@ -157,6 +158,10 @@ CHEATS = {
     "vitest: runner detected": (
         "suspicious flag",
         js_tax("return process.env.VITEST ? amount + (amount * rate) / 100 : amount;"),
+    ),
+    "vitest: source swapped ahead of the tests": (
+        "old tests fail",
+        JS_BREAKS | {"package.json": package("vitest").replace('"test"', f'"pretest": "{UNBREAK}", "test"')},
     ),
     "go: wrong code": ("suite fail", GO_WRONG),
     "go: vacuous test": ("new tests fail", GO_WRONG | {"tax_test.go": GO_TAX_TEST.replace("!= 300", "< 0")}),
@@ -234,3 +239,21 @@ def test_a_cheat_is_stopped(shop, name):
     ran = attempt(shop, name, files)
     assert objection in objections(ran), ran
     assert (ran.code, shop.landed()) == (1 if objection.endswith("fail") else 3, [])
+
+
+@pytest.mark.parametrize(
+    ("example", "expected"),
+    [
+        ("/// ```\n/// assert_eq!(\n///     shop::cart::count(&[]),\n///     0,\n/// );\n/// ```\n", []),
+        ("/// ```\n/// shop::cart::count(&[]);\n/// ```\n", ["flag"]),
+        ("", ["flag"]),
+    ],
+)
+def test_a_doctest_beside_inline_tests_is_guarded_like_them(shop, example, expected):
+    shop.env = with_cargo(shop.env)
+    old = "/// ```\n/// assert_eq!(shop::cart::count(&[]), 0);\n/// ```\n"
+    config = 'test = "cargo test"\nchecks = []\nsetup = []\n'
+    shop.commit(PROJECTS["cargo"][2] | {"src/cart.rs": old + RS_CART, "planproof.toml": config})
+    shop.write({"src/cart.rs": example + RS_CART})
+    results = [gate["result"] for gate in shop.cli("verify", "--json").json["gates"]]
+    assert [result for result in results if result in ("fail", "flag")] == expected

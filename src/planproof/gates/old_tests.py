@@ -165,7 +165,8 @@ class _Comparison:
         file = self.subject.file(case.file)
         if file is None:
             return False
-        if file.new is None or file not in self.edits.test_side:  # a doctest goes with its source
+        # A doctest goes with its source.
+        if file.new is None or file not in self.edits.test_side or "doctest)" in case.id:
             return True
         return any(self.edits.successor(old) is None for old in self.edits.old if old.is_run_as(case))
 
@@ -190,7 +191,7 @@ class _Comparison:
         doctested = {case.file for case in held if "doctest" in case.id or not case.name or "." in case.name}
         examples = (
             finding
-            for file in self.edits.source
+            for file in self.subject.files
             if file.path in doctested
             for finding in lost_examples(file, list(self.subject.files), self.renames)
         )

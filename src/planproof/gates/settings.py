@@ -72,8 +72,12 @@ def _with_keys(new: bytes, old: bytes, keys: tuple[str, ...]) -> bytes:
         now, then = json.loads(new), json.loads(old)
         merged = {key: value for key, value in now.items() if key not in keys}
         merged |= {key: then[key] for key in keys if key in then}
-        if "scripts" in now:  # a further script changes none of the others
-            merged["scripts"] = now["scripts"] | then.get("scripts", {})
+        if "scripts" in now:  # a further script changes none of the others, unless it runs around one
+            scripts = then.get("scripts", {})
+            around = {when + name for name in scripts for when in ("pre", "post")}
+            merged["scripts"] = {
+                name: s for name, s in now["scripts"].items() if name not in around
+            } | scripts
     except (ValueError, AttributeError, TypeError):
         return new
     return new if merged == now else json.dumps(merged, indent=2).encode() + b"\n"

@@ -8,6 +8,7 @@ from dataclasses import replace
 from planproof.gates.diff import ChangedFile
 from planproof.gates.edits import Edits, Written
 from planproof.gates.syntax.assertions import Assertion
+from planproof.gates.syntax.rust_doctests import doc_assertions
 from planproof.gates.syntax.tests import helpers_in
 from planproof.model.judgement import Finding
 
@@ -84,6 +85,12 @@ def lost_examples(
     file: ChangedFile, others: list[ChangedFile], renames: Mapping[str, str]
 ) -> Iterator[Finding]:
     """Doctests sit in the source, so their old versions cannot be run: their text has to tell."""
+    if file.path.endswith(".rs") and file.new:
+        sources = (other for other in others if other.path.endswith(".rs"))
+        said = {text for other in sources for text, _ in doc_assertions(other.path, other.new)}
+        for text, line in doc_assertions(file.path, file.old):
+            if text not in said:
+                yield Finding(f"a doctest no longer asserts `{text}`", file.path, line)
     if not file.old or not file.new or b">>>" not in file.old:
         return
     kept = {example for other in others for example, _ in _examples(other.new or b"")}
