@@ -38,3 +38,10 @@ def test_nothing_to_judge_is_no_failure_and_no_pass(shop):
 def test_an_unknown_revision_is_refused(shop):
     ran = shop.cli("verify", "mian..HEAD")
     assert ran.code == 2 and "'mian'" in ran.err
+
+
+def test_a_setup_that_was_broken_before_is_not_blamed_on_the_change(shop):
+    shop.commit({"planproof.toml": 'test = "true"\nsetup = ["test ! -e requirements.txt"]\n'})
+    shop.commit({"requirements.txt": ""})
+    shop.commit(GOOD)
+    assert [shop.cli("verify", f"{head}^..{head}").code for head in ("HEAD^", "HEAD")] == [1, 2]

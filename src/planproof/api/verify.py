@@ -81,6 +81,9 @@ def verify_range(folder: Path, revisions: str, tell: Callable[[str], None]) -> V
             bench = Bench(rules, workspace, EvidenceCache(scratch / "evidence"), _Sink(tell))
             step = Verify("verify", task.id, 0, task, "green", change, commit, epoch="", thorough=True)
             proof = _without_a_plan(verify(step, bench).proof)
+            if any(gate.name == "setup" for gate in proof.gates):
+                with workspace.gate_worktree(base):  # raises if set-up was broken before the change
+                    pass
     return Verification(base, head if head_name else None, proof)
 
 
