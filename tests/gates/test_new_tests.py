@@ -191,3 +191,12 @@ class TestWrittenFirst:
         }
         green = judge(files, tests="first", frozen=frozen, red=("tests/test_cart.py::test_missing",))
         assert green.objections == {}, green
+
+
+def test_an_old_test_with_a_new_id_in_every_run_is_no_new_test(shop):
+    clock = "import time, pytest\n"
+    clock += "@pytest.mark.parametrize('now', [time.time()])\ndef test_now(now): assert now\n"
+    shop.commit({"tests/test_clock.py": clock})
+    shop.write({"shop/rate.py": "RATE = 20\n"})
+    details = {gate["name"]: gate["detail"] for gate in shop.cli("verify", "--json").json["gates"]}
+    assert details["new tests"] == "no test was added or changed"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from planproof.gates import trials
-from planproof.gates.cases import Cases, family
+from planproof.gates.cases import Cases, family, unreplaced
 from planproof.gates.diff import is_test_path
 from planproof.gates.edits import is_unreadable
 from planproof.gates.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
@@ -156,6 +156,9 @@ def _tried(subject: Subject, evidence: Evidence, project: Project) -> list[_Trie
         return _tried_by_exit_code(subject, evidence, project) if run.completed.ok else []
     before = Cases(base)
     fresh = [case for case in Cases(run).having("passed") if _is_fresh(subject, case, before)]
+    if not subject.edits.test_side:  # an old test whose id holds the time has a new id in every run
+        now = Cases(run).by_id
+        fresh = unreplaced(fresh, (case for case in before.by_id.values() if case.id not in now))
     sources = {case: next((each.test for each in subject.edits.written(case)), None) for case in fresh}
     if not fresh or not subject.edits.source:
         return [_Tried(case, source, None, "nothing") for case, source in sources.items()]
