@@ -25,7 +25,7 @@ def test_a_secret_that_stays_moves_or_goes_is_not_blamed():
 def test_a_private_key_is_one_finding():
     key = "-----BEGIN PRIVATE" + f" KEY-----\n{RANDOM}\n{RANDOM[::-1]}\n"
     assert [each.line for each in secrets([ChangedFile("id", None, key.encode())]).findings] == [2]
-    assert secrets([ChangedFile("tests/certs/localhost.key", None, key.encode())]).result == "unchecked"
+    assert secrets([ChangedFile("tests/certs/localhost.key", None, key.encode())]).result == "flag"
 
 
 def test_a_lock_file_alarms_only_for_real_credentials():

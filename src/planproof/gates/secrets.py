@@ -32,7 +32,7 @@ def secrets(files: Sequence[ChangedFile]) -> GateResult:
         )
     if fixtures:
         detail = f"{fixtures[0]}, which is harmless only if it was made for the tests"
-        return GateResult("secrets", "unchecked", detail, tuple(fixtures))
+        return GateResult("secrets", "flag", detail, tuple(fixtures))
     return GateResult("secrets", "pass", "no secret in the added lines")
 
 

@@ -45,7 +45,7 @@ _KEY_LINE = r"(?<!\\)[A-Za-z0-9+/]{20,}={0,2}"
 _URL = r"""://([^\s/:@"'\\]{0,100}+):([^\s/@"'\\]{3,200}+)@([\w.-]{1,200})"""
 _AFTER_NAME = (
     r"""[\w-]{0,24}+(?:\\?["'`]\]?)?(?:: ?&?(?:'static )?(?:str|string)| string)?[ \t]{0,40}+"""
-    r"""(?::=|=>|[=:]|,(?= ?\\?["']))[ \t]{0,40}+"""
+    r"""(?::=|=>|[=:]|,(?= ?\\?["'])|\)? ?(?:or|\|\||\?\?)(?= ?["']))[ \t]{0,40}+"""
     r"""(?:\(?\r?\n[ \t]{1,40}+(?=[bru]?["'`][^\n"'`]{10,400}+["'`](?!:)))?"""  # wrapped by a formatter
     r"""(?:[bru]?\\?(["'`]))?(?:bearer |basic |token )?"""
     r"""([^\s"'`\\]{10,400}+)"""
@@ -212,7 +212,7 @@ def _is_credential(name: str, value: str, *, in_code: bool) -> bool:
     ):
         return False
     if re.fullmatch(r"[0-9a-fA-F]+", value):
-        return len(value) >= 32 and len(set(value)) > 8 and name != "token"
+        return len(value) >= 32 and len(set(value)) > 8 and (name != "token" or len(value) == 40)
     return _is_random(value, 12 if "pass" in name or "pwd" in name else 16)
 
 
