@@ -7,6 +7,7 @@ quickly, is compiled only once that literal has been seen, and cannot backtrack 
 import re
 from binascii import a2b_base64
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
 from typing import NamedTuple
 
 MASK = "[masked]"
@@ -43,9 +44,12 @@ _JWT = r"eyJ(?<![^\\][\w-]eyJ)[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{20,}"
 _KEY_HEADER = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _KEY_LINE = r"(?<!\\)[A-Za-z0-9+/]{20,}={0,2}"
 _URL = r"""://([^\s/:@"'\\]{0,100}+):([^\s/@"'\\]{3,200}+)@([\w.-]{1,200})"""
-_AFTER_NAME = (
-    r"""[\w-]{0,24}+(?:\\?["'`]\]?)?(?:: ?&?(?:'static )?(?:str|string)| string)?[ \t]{0,40}+"""
-    r"""(?::=|=>|[=:]|,(?= ?\\?["'])|\)? ?(?:or|\|\||\?\?)(?= ?["']))[ \t]{0,40}+"""
+_REST_OF_NAME = r"""[\w-]{0,24}+(?:\\?["'`]\]?)?(?:: ?&?(?:'static )?(?:str|string)| string)?[ \t]{0,40}+"""
+# Searched for apart, because a default's name is part of an assignment's value: `key = env.API_KEY ?? "…"`.
+_ASSIGNMENT = r"""(?::=|=>|[=:]|,(?= ?\\?["']))"""
+_DEFAULT = r"""\)? ?(?:or|\|\||\?\?)(?= ?\\?["'])"""
+_VALUE = (
+    r"[ \t]{0,40}+"
     r"""(?:\(?\r?\n[ \t]{1,40}+(?=[bru]?["'`][^\n"'`]{10,400}+["'`](?!:)))?"""  # wrapped by a formatter
     r"""(?:[bru]?\\?(["'`]))?(?:bearer |basic |token )?"""
     r"""([^\s"'`\\]{10,400}+)"""
@@ -177,8 +181,8 @@ def _in_urls(text: str) -> Iterator[Secret]:
 
 def _assigned(text: str) -> Iterator[Secret]:
     lowered = text.encode("ascii", "replace").decode().lower()  # unlike text.lower(), keeps every offset
-    for hint in _NAME_HINTS:
-        for match in re.finditer(hint + _AFTER_NAME, lowered) if hint in lowered else ():
+    for hint, operator in product([hint for hint in _NAME_HINTS if hint in lowered], (_ASSIGNMENT, _DEFAULT)):
+        for match in re.finditer(hint + _REST_OF_NAME + operator + _VALUE, lowered):
             start, quoted = match.start(2), bool(match[1])
             value = text[start : match.end(2)]
             if not quoted:
