@@ -107,7 +107,7 @@ def test_reviewers_that_cannot_run_give_way_to_an_inline_review(shop):
     pwk(shop, requirement(1, "Add the tax", "none", "parallel"))
     shop.script(TAXED | {"1:review": [{"sh": "exit 1", "say": ""}], "1:review:lead": [verdict("approve")]})
     run(shop)
-    assert rows(shop) == ["✅ done"] and shop.calls("review")[-1]["lens"] == "lead"
+    assert rows(shop) == ["✅ done"] and [call["lens"] for call in shop.calls("review")].count("lead") == 1
 
 
 def test_a_requirement_that_breaks_an_earlier_one_fails_and_can_be_retried(shop):
