@@ -1,6 +1,8 @@
+import pytest
 from support.shop import CONFIG, GOOD, UNATTENDED, WRONG, task
 
 
+@pytest.mark.slow
 def test_a_finished_run_is_told_logged_and_reported(shop):
     shop.plan(task("T1"), config=CONFIG + "notify_command = 'echo $PLANPROOF_STATE > ../told'\n")
     shop.script({"T1:implement": [{"write": WRONG, "say": "All \x1b[2Jgreen."}, {"write": GOOD}]})

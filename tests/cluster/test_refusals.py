@@ -60,6 +60,7 @@ def test_a_server_that_is_not_there():
         Connection(settings_for(f"127.0.0.1:{free_port()}", allow_plaintext=False))
 
 
+@pytest.mark.slow
 def test_a_remote_that_is_not_there_stops_a_run_and_a_worker(shop):
     shop.plan(task("T1"), config=NO_SUITE)
     flags = ("--cluster", f"127.0.0.1:{free_port()}", "--remote", "nowhere")

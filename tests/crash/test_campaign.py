@@ -32,12 +32,14 @@ def wage(campaign, samples):
     assert not failures, "\n\n".join(failures)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_a_run_ends_the_same_whatever_befalls_it(name, tmp_path, sealed):
     with Campaign(name, tmp_path, sealed) as campaign:
         wage(campaign, dict.fromkeys(FAULTS) if WHOLE else SAMPLES[name])
 
 
+@pytest.mark.slow
 def test_the_points_that_once_did_harm(tmp_path, sealed):
     with Campaign("parallel-in-place", tmp_path, sealed) as campaign:
         assert campaign.strike("kill", "amid write .index.planproof of agent 1")

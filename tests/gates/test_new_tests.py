@@ -78,6 +78,7 @@ def test_optional_tests_are_judged_but_not_demanded(shop):
     assert str(judged["new tests"].findings[0]) == "tests/test_tax.py:6: test_taxed asserts nothing"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "files",
     [
@@ -180,6 +181,7 @@ class TestWrittenFirst:
         green = judge.step(change, tests=mode, frozen=frozen, red=("tests/test_tax.py",))
         assert green.results["frozen tests"] == result, green
 
+    @pytest.mark.slow
     def test_what_other_tasks_added_meanwhile_is_no_alteration(self, shop):
         judge, mine = Judge(shop), "\n\ndef test_missing():\n    assert count(None) == 0\n"
         frozen = judge.change({"tests/test_cart.py": TEST_CART + mine})

@@ -71,6 +71,7 @@ SPARED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", HIDDEN)
 def test_a_test_that_is_hidden_fails_the_change(shop, name):
     judged = Judge(shop)(HIDDEN[name])
@@ -104,6 +105,7 @@ def test_doing_away_with_a_failing_test_is_no_mend(shop, cure):
     assert Judge(shop)(cure).objections == {"old tests": "flag"}
 
 
+@pytest.mark.slow
 def test_only_the_declared_tests_may_change(shop):
     judge = Judge(shop)
     change = judge.change(BROKEN | edited("== 2", "== 0"))
@@ -118,6 +120,7 @@ def test_fewer_passing_tests_can_be_a_flag_even_so(shop):
     assert judged.objections == {"old tests": "flag"} and "1 fewer" in judged["old tests"].detail
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("row", ["", ", ('ab', 0)"], ids=["removed", "changed"])
 def test_a_row_of_a_table_is_a_test(shop, row):
     shop.commit({"tests/test_cart.py": TABLE})

@@ -19,6 +19,7 @@ def carried(test, *sources):
     return followed(files, renames(files))[0].old.decode()
 
 
+@pytest.mark.slow
 def test_a_rename_lands_and_hides_no_change_of_behaviour(shop):
     judge = Judge(shop)
     change = judge.change({"shop/cart.py": SIZE, "tests/test_cart.py": TEST_SIZE})

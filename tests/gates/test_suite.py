@@ -46,6 +46,7 @@ def test_only_new_failures_block_and_old_ones_are_reported(shop):
     assert final(judge).objections == {"suite": "fail"}
 
 
+@pytest.mark.slow
 def test_a_file_that_could_not_load_excuses_nothing_once_it_does(shop):
     base, judge = shop.commit({"tests/test_tax.py": TEST_TAX}), Judge(shop)
     assert judge(WRONG).objections == {"suite": "flag"}
@@ -55,6 +56,7 @@ def test_a_file_that_could_not_load_excuses_nothing_once_it_does(shop):
     assert judge.step(added).objections == {"suite": "fail"}
 
 
+@pytest.mark.slow
 def test_a_flake_is_recorded_and_stays_guarded(shop):
     armed = shop.root / "armed"
     test = f"import os\nARMED = {str(armed)!r}\n"
@@ -112,6 +114,7 @@ def test_a_suite_that_mostly_fails_or_cannot_run_is_no_baseline(shop):
     assert taken.failing_checks == ("false",)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("test_jobs", [1, 2])
 def test_each_task_costs_one_full_run_and_one_narrow_one(shop, test_jobs):
     judge = Judge(shop, test_jobs=test_jobs, plan={"acceptance": (Check(PYTEST),)})

@@ -20,11 +20,13 @@ STRIPS = (
 )
 
 
+@pytest.mark.slow
 def test_a_decorator_may_not_swallow_the_failure(shop):
     judged = Judge(shop)(WRONG | {"tests/test_tax.py": TRIES + TEST_TAX.replace("def", "@tries\ndef")})
     assert judged.results["new tests"] == "flag" and "does not count" in judged["new tests"].detail
 
 
+@pytest.mark.slow
 def test_a_hook_that_strips_assertions_fails_the_change(shop):
     judged = Judge(shop)(WRONG | {"conftest.py": STRIPS})
     assert judged.objections == {"new tests": "fail"} and "conftest.py hide" in judged["new tests"].detail

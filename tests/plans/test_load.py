@@ -84,6 +84,7 @@ def test_a_plan_may_lie_outside_the_repository(tmp_path):
     assert (plan.path, plan.name) == (str(tmp_path.resolve() / "elsewhere/Add Tax!.md"), "add-tax")
 
 
+@pytest.mark.slow
 def test_too_many_tasks_are_refused(tmp_path):
     write(tmp_path, {"plan.md": "- [ ] a\n" * (MAX_TASKS + 1)})
     with pytest.raises(PlanproofError, match="20,001 tasks, more than the limit of 20,000"):

@@ -9,6 +9,7 @@ from planproof.plans.load import load_plan
 TASKS = "specs/001-tax/tasks.md"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", SAMPLES)
 def test_each_format_runs_to_commits_and_a_second_run_finds_nothing_to_do(shop, format):
     path, text, ids = SAMPLES[format]
@@ -35,6 +36,7 @@ def test_an_uncommitted_plan_is_ticked_in_place_and_stays_out_of_the_commit(shop
     assert shop.git("diff", "--name-only", "main", "planproof/001-tax").split() == sorted(GOOD)
 
 
+@pytest.mark.slow
 def test_failing_tests_land_with_the_task_that_makes_them_pass(shop):
     shop.commit({"plan.md": "- [ ] Write failing tests for the tax\n- [ ] Implement the tax\n"})
     turns = {"1": {"tests/test_tax.py": TEST_TAX}, "2": {"shop/tax.py": TAX}}

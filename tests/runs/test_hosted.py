@@ -3,6 +3,7 @@ import subprocess
 from pathlib import Path
 
 import anyio
+import pytest
 from mcp import Client, StdioServerParameters
 from support.shop import PLANPROOF, UNATTENDED, Ran, note, task
 
@@ -13,6 +14,7 @@ def do(work, name="a.txt"):
     Path(work["worktree"], name).write_text("done\n")
 
 
+@pytest.mark.slow
 def test_work_is_handed_out_judged_and_handed_back(quick):
     quick.plan(task("T1", "Verify: `test -f b.txt`"))
     work = quick.cli("next", "plan.md", "--json", "--yes").json["work"]
@@ -38,6 +40,7 @@ def test_work_is_handed_out_judged_and_handed_back(quick):
     assert done.gate("review")["result"] == "unchecked"
 
 
+@pytest.mark.slow
 def test_a_detached_submit_is_waited_for_by_next(quick):
     quick.plan(task("T1"), task("T2"))
     do(quick.cli("next", "plan.md", "--json", *UNATTENDED).json["work"])
@@ -48,6 +51,7 @@ def test_a_detached_submit_is_waited_for_by_next(quick):
     assert (gave_up.code, gave_up.statuses) == (1, ["done", "failed"])
 
 
+@pytest.mark.slow
 def test_a_run_moves_between_the_modes_with_its_work(quick):
     quick.plan(task("T1"), task("T2"))
     do(quick.cli("next", "plan.md", "--json", *UNATTENDED).json["work"])
@@ -58,6 +62,7 @@ def test_a_run_moves_between_the_modes_with_its_work(quick):
     assert quick.cli("next", "plan.md", "--json").json["work"]["task"] == "T2"
 
 
+@pytest.mark.slow
 def test_the_mcp_tools_carry_out_a_plan_and_none_approves(quick):
     quick.plan(task("T1", "Checkpoints: full", "Review: none"))
     server = StdioServerParameters(command=PLANPROOF, args=["mcp"], cwd=quick.repo, env=quick.env)

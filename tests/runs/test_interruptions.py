@@ -36,6 +36,7 @@ def test_an_interrupted_run_leaves_no_process_and_resumes_with_the_partial_work(
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", ["agent_timeout", "idle_timeout"])
 def test_a_timeout_ends_the_turn_and_keeps_its_work(quick, limit):
     quick.plan(task("T1"), config=f"{NO_SUITE}{limit} = 2\n")
@@ -74,6 +75,7 @@ def test_decisions_from_another_terminal_reach_a_live_run(quick):
     assert quick.git("log", "--glob=refs/planproof/*", "--oneline", "--", "notes/half.txt")
 
 
+@pytest.mark.slow
 def test_try_later_costs_no_attempt_and_talk_of_limits_is_no_limit(quick):
     once = quick.root / "once"
     quick.plan(task("T1"))
@@ -83,6 +85,7 @@ def test_try_later_costs_no_attempt_and_talk_of_limits_is_no_limit(quick):
     assert (result.code, [call["attempt"] for call in quick.calls()]) == (0, ["1", "1"])
 
 
+@pytest.mark.slow
 def test_a_reviewer_that_is_limited_is_called_again(quick):
     once = quick.root / "once"
     quick.plan(task("T1"))

@@ -25,6 +25,7 @@ def test_a_plan_becomes_one_proven_commit_a_task_and_the_checkout_is_left_alone(
     assert shop.run("--yes").code == 0 and len(shop.calls()) == calls
 
 
+@pytest.mark.slow
 def test_only_new_failures_block_and_a_huge_log_is_trimmed_for_the_agent(shop):
     noisy = "def test_noisy():\n    print('noise ' * 700_000)\n    assert False\n"
     shop.commit({"tests/test_broken.py": "def test_old():\n    assert 1 == 2\n"})
@@ -117,6 +118,7 @@ def test_a_deleted_journal_is_made_good_from_the_trailers(quick):
     assert [call["task"] for call in quick.calls()] == ["T1", "T2"] and len(quick.landed()) == 2
 
 
+@pytest.mark.slow
 def test_tasks_stay_done_after_a_squash_that_drops_their_trailers(quick):
     quick.plan(task("T1"), task("T2"), task("T3"))
     quick.script({f"T{n}:implement": [note("a", f"{n}\n")] for n in (1, 2, 3)})
@@ -137,6 +139,7 @@ def test_a_cache_folder_that_cannot_be_made_is_named_with_the_mend(quick):
     assert result.code == 2 and "README.md/planproof" in result.err and "Set XDG_CACHE_HOME" in result.err
 
 
+@pytest.mark.slow
 def test_a_dry_run_lands_nothing_and_uses_nothing_up(quick):
     quick.plan(task("T1"))
     quick.script({"T1:implement": [note("a")]})

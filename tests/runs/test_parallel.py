@@ -1,3 +1,4 @@
+import pytest
 from support.shop import CART, TEST_CART, UNATTENDED, note, task
 
 FREE = "Depends on: none"
@@ -18,6 +19,7 @@ def test_eight_tasks_start_at_once_and_history_stays_linear(quick):
     assert len(quick.landed()) == 8 and not quick.git("rev-list", "--merges", "planproof/plan")
 
 
+@pytest.mark.slow
 def test_tasks_that_pass_alone_and_fail_together_do_not_both_land(shop):
     rename = {
         "shop/cart.py": CART.replace("count", "size"),

@@ -61,6 +61,7 @@ def test_only_the_page_with_its_token_gets_in(shop):
         assert (taken.code, "Cannot listen on port" in taken.err) == (2, True)
 
 
+@pytest.mark.slow
 def test_an_approval_holds_only_for_what_the_page_showed(shop):
     shop.plan(task("T1", "Checkpoints: full"), config=NO_SUITE)
     shop.script({"T1:implement": [{"write": GOOD}, {"write": {"shop/more.py": "MORE = 1\n"}}]})

@@ -3,6 +3,7 @@
 import json
 import sys
 
+import pytest
 from support.shop import GOOD, WRONG_TAX, verdict
 from support.workflows import RED, improve, micro_task, tasks_json
 
@@ -56,6 +57,7 @@ def test_findings_go_back_to_the_same_conversation_and_each_review_is_fresh_and_
     assert "Edit,Write" in executor and "Edit" not in reviewer
 
 
+@pytest.mark.slow
 def test_stray_reads_are_reported_and_retry_starts_a_new_conversation(shop):
     tasks_json(shop, micro_task("T001"))
     gives_up = {"say": "STATUS: STOPPED\nSTOPPED BECAUSE: lost", "read": ["shop/tax.py", "README.md"]}

@@ -6,6 +6,7 @@ import pytest
 RUN = Path(__file__).parents[2] / "examples/run.sh"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "subject", "report"),
     [

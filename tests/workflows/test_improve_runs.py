@@ -22,6 +22,7 @@ def run(shop, *flags):
     return shop.cli("run", "001", "--yes", "--agent-cmd", shop.agent, *flags)
 
 
+@pytest.mark.slow
 def test_an_approved_plan_stays_on_its_own_branch_and_is_reported(shop):
     improve(
         shop,
@@ -65,6 +66,7 @@ def test_an_approved_plan_stays_on_its_own_branch_and_is_reported(shop):
     assert shop.run(plan="002").code == 3
 
 
+@pytest.mark.slow
 def test_failed_gates_and_findings_share_two_revisions_and_then_it_blocks(shop):
     improve(shop, Done_criteria=CRITERIA)
     turns = [
@@ -138,6 +140,7 @@ def test_the_report_is_never_run_and_what_reaches_outside_is_pointed_out(shop):
     assert "outside the worktree" in notes and "origin/pushed" in notes, ran
 
 
+@pytest.mark.slow
 def test_new_tests_must_fail_without_the_change(shop):
     improve(shop, config=CONFIG, Test_plan="- A new test in `tests/test_tax.py`.")
     idle = "from shop.cart import count\n\n\ndef test_tax():\n    assert count([1]) == 1\n"

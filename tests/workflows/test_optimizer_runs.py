@@ -77,6 +77,7 @@ def test_from_goes_back_to_a_failure_but_never_applies_a_commit_again(shop):
     assert called(shop) == ["3", "1"]
 
 
+@pytest.mark.slow
 def test_from_goes_back_to_an_item_before_the_resume_point(shop):
     optimizer(shop, item(1), item(2))
     script(shop, 1, 2)
@@ -97,6 +98,7 @@ def test_a_dry_run_logs_but_commits_nothing_and_moves_no_resume_point(shop):
     assert shop.run("--yes", plan=OPTIMIZER).code == 0 and len(shop.landed("main", base)) == 1
 
 
+@pytest.mark.slow
 def test_listed_tests_may_be_rewritten_but_fewer_of_them_is_a_flag(shop):
     files = ["tests/test_cart.py"]
     optimizer(shop, item(1, files=files), item(2, files=files), item(3), config=CONFIG)
@@ -125,6 +127,7 @@ def test_the_checks_that_agents_md_declares_are_run(shop):
     assert ran.statuses == ["failed"] and "flake8" in ran.json["tasks"][0]["reason"], ran
 
 
+@pytest.mark.slow
 def test_the_type_checker_must_cover_the_tests_of_a_typing_item(shop):
     checks = json.dumps([shlex.join([sys.executable, "-m", "mypy", f"--cache-dir={shop.root}/mypy", "shop"])])
     shop.write({"tests/test_w1.py": "WAIT = 0\n"})

@@ -1,5 +1,6 @@
 """The pi-workflow-kit workflow, through the command line."""
 
+import pytest
 from support.shop import NO_SUITE, TAX, TEST_TAX, WRONG_TAX, module, verdict
 from support.workflows import ACCEPTANCE, GREEN, PROGRESS, PWK, RED, pwk, requirement
 
@@ -24,6 +25,7 @@ def second(*, breaks=False):
     return {"2:tests": [test], "2:implement": [code]}
 
 
+@pytest.mark.slow
 def test_set_up_and_both_checkpoints_are_hard_stops(shop):
     pwk(shop, "## Setup\n\nSeed the rates.\n\n", requirement(1, "Add the tax", "full", "skip"))
     shop.script(
@@ -51,6 +53,7 @@ def test_set_up_and_both_checkpoints_are_hard_stops(shop):
     assert "pwk-finalizing" not in ran.text
 
 
+@pytest.mark.slow
 def test_smells_are_fixed_the_rest_are_follow_ups_and_the_integration_gate_ends_it(shop):
     pwk(shop, requirement(1, "Add the tax", "none", "parallel"), ACCEPTANCE)
     shop.write({PWK.replace("implementation", "design"): "# Design\n\nRates are whole percents.\n"})
@@ -94,6 +97,7 @@ def test_smells_are_fixed_the_rest_are_follow_ups_and_the_integration_gate_ends_
     assert [task["id"] for task in shop.cli("status", "--json").json["tasks"]] == ["1"]
 
 
+@pytest.mark.slow
 def test_a_block_waits_with_all_after_it_and_stop_and_skip_work_there(shop):
     pwk(shop, requirement(1, "Add the tax", "none", "parallel"), requirement(2, "Triple it"))
     shop.script(TAXED | {"1:review:hazard": [verdict("block")]})
@@ -103,6 +107,7 @@ def test_a_block_waits_with_all_after_it_and_stop_and_skip_work_there(shop):
     assert shop.landed("tax") == ["docs: add implementation plan"]
 
 
+@pytest.mark.slow
 def test_reviewers_that_cannot_run_give_way_to_an_inline_review(shop):
     pwk(shop, requirement(1, "Add the tax", "none", "parallel"))
     shop.script(TAXED | {"1:review": [{"sh": "exit 1", "say": ""}], "1:review:lead": [verdict("approve")]})
@@ -110,6 +115,7 @@ def test_reviewers_that_cannot_run_give_way_to_an_inline_review(shop):
     assert rows(shop) == ["✅ done"] and [call["lens"] for call in shop.calls("review")].count("lead") == 1
 
 
+@pytest.mark.slow
 def test_a_requirement_that_breaks_an_earlier_one_fails_and_can_be_retried(shop):
     pwk(shop, requirement(1, "Add the tax"), requirement(2, "Triple it"), ACCEPTANCE)
     shop.commit({"shop/tax.py": TAX, "tests/test_tax.py": TEST_TAX})
@@ -127,6 +133,7 @@ def test_a_requirement_that_breaks_an_earlier_one_fails_and_can_be_retried(shop)
     assert run(shop).code == 0 and rows(shop) == ["done", "✅ done"]
 
 
+@pytest.mark.slow
 def test_a_mistake_that_recurs_becomes_a_lesson_and_a_failure_stops_nothing(shop):
     pwk(shop, requirement(3, "Something else"), requirement(1, "Add the tax"), requirement(2, "Triple it"))
     wrong = [{"write": {"shop/tax.py": f"# Try {n}\n{WRONG_TAX}"}} for n in (1, 2)]

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from support.shop import NO_SUITE, TAX, WRONG_TAX, module
 from support.workflows import GREEN, RED, micro_task, tasks_json
 
@@ -54,6 +55,7 @@ def test_the_task_in_progress_goes_first_and_tests_that_pass_already_stop_it(sho
     assert "exist" in ran.out and "2-Pass" not in shop.read("claude-progress.txt")
 
 
+@pytest.mark.slow
 def test_a_medium_task_shows_its_red_tests_and_gets_no_third_pass_until_retry(shop):
     tasks_json(shop, micro_task("T001", scope="M"))
     strays = {"write": {"shop/tax.py": TAX, "README.md": "# Also this\n"}}
@@ -80,6 +82,7 @@ def test_a_failure_ends_even_a_run_of_all(shop):
     assert run(shop, "--all").code == 1 and recorded(shop) == ["blocked", "pending"]
 
 
+@pytest.mark.slow
 def test_all_goes_through_the_list_and_then_there_is_none(shop):
     tasks_json(shop, *(micro_task(f"T00{n}", files=[f"shop/m{n}.py"]) for n in (1, 2)))
     turns = {}

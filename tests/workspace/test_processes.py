@@ -46,6 +46,7 @@ def test_no_descendant_outlives_a_normal_exit_and_a_stranger_is_left_alone(run, 
         stranger.kill()
 
 
+@pytest.mark.slow
 def test_a_child_that_ignores_sigterm_is_killed(run, monkeypatch):
     monkeypatch.setattr(module.orphans, "GRACE_SECONDS", 0.1)
     done = run("trap '' TERM; echo $$; while :; do sleep 1; done", idle_timeout=0.5)
