@@ -1,4 +1,4 @@
-"""Times the reading of large generated plans. The promise is 10,000 tasks in under 3 seconds."""
+"""Times the reading of large generated plans. The target is 10,000 tasks in under 3 seconds."""
 
 import json
 import sys
