@@ -40,6 +40,15 @@ def test_a_run_ends_the_same_whatever_befalls_it(name, tmp_path, sealed):
 
 
 @pytest.mark.slow
+def test_a_fault_that_never_strikes_fails_the_campaign(tmp_path, sealed, monkeypatch):
+    with Campaign("tasks-json", tmp_path, sealed) as campaign:
+        for points in ([], ["after a point that no run reaches"]):
+            monkeypatch.setattr(campaign, "points", lambda fault, points=points: points)
+            with pytest.raises(AssertionError, match="kill never struck"):
+                wage(campaign, {"kill": 1})
+
+
+@pytest.mark.slow
 def test_the_points_that_once_did_harm(tmp_path, sealed):
     with Campaign("parallel-in-place", tmp_path, sealed) as campaign:
         assert campaign.strike("kill", "amid write .index.planproof of agent 1")

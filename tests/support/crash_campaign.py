@@ -27,6 +27,7 @@ _MOMENTS = {
     "journal": ("before journal", "after run"),
 }
 """Where each fault is struck. A file is written as a draft, so `amid write` is before it is in place."""
+_SPARE_POINTS = 5
 
 
 class Campaign:
@@ -183,16 +184,24 @@ class Campaign:
                 process.kill()
 
     def wage(self, fault, sample=None):
-        """Strike at every point, or at a sample. Returns how many were struck, and what went wrong."""
+        """Strike at every point, or at a sample. Returns how many were struck, and what went wrong.
+
+        A fault that never struck has tested nothing, which is a failure too.
+        """
         points = self.points(fault)
-        points = random.Random(0).sample(sorted(points), sample) if sample else points
+        if sample:  # a run may never come to a point, and then the next one takes its place
+            points = random.Random(0).sample(sorted(points), min(sample + _SPARE_POINTS, len(points)))
         struck, failures = 0, []
         for point in points:
+            if sample and struck + len(failures) == sample:
+                break
             try:
                 struck += self.strike(fault, point)
             except AssertionError as error:
                 line = traceback.extract_tb(error.__traceback__)[-1].line
                 failures.append(f"{fault} at {point}: {line}\n{error}")
+        if not (struck or failures):
+            failures.append(f"{fault} never struck, at any of these points: {points}")
         return struck, failures
 
 
