@@ -27,6 +27,7 @@ __all__ = [
     "GateResult",
     "Options",
     "Policy",
+    "Project",
     "Proof",
     "Timing",
     "command_line",

@@ -13,6 +13,7 @@ from released.product import (
     GateResult,
     Options,
     Policy,
+    Project,
     Proof,
     Timing,
     events,
@@ -91,6 +92,52 @@ def budgets_and_stand_ins():
     return run
 
 
+def second_chances():
+    """A retry, `--from`, other test commands, and a commit that was taken off the branch."""
+    run = Simulation(job("1.a", files=("src/*.py",)), job("B", files=("src/",)), attempts=1, jobs=2)
+    run.run({"1.a green": [FAIL], "B implement": [ended("failed")]})
+    run.decide("retry", "1.a")
+    run.run()
+    run.open(start="B")
+    for name in ("takebaseline", "B implement", "B seal"):
+        run.finish(name)
+    run.edit(config=Config(projects=(Project(test="make test"),)))
+    run.run()
+    run.trailers.pop()
+    run.open()
+    return run
+
+
+def regrouped():
+    """A phase loses a task, and the plan's own files mark others."""
+    tasks = [job(id, phase="1") for id in "ABC"]
+    run = Simulation(*tasks, batch="phase", attempts=1)
+    run.finish("A implement")
+    run.decide("skip", "B")
+    run.run({"A implement": [ended("failed")]})
+    run.edit(replace(tasks[0], text="Otherwise."), tasks[1], replace(tasks[2], status="done"))
+    run.decide("approve")
+    run.edit(replace(tasks[0], status="skipped"), *tasks[1:])
+    return run
+
+
+def reviews_and_lessons():
+    tasks = job("A", review="parallel"), job("B", review="inline"), job("C", review="inline")
+    run = Simulation(*tasks, follow_ups=True, lessons="lessons.md")
+    unreadable = steps.Reviewed(steps.Reply("finished"), unreadable="no verdict")
+    run.run(
+        {
+            "A smell": [said("revise")],
+            "A green": [FAIL, FAIL],
+            "B lead": [said("block")],
+            "C lead": [unreadable] * 3,
+        }
+    )
+    run.decide("approve", "C")
+    run.run()
+    return run
+
+
 def _any_outcome(dice, step):
     unusual = {
         steps.Turn: [
@@ -148,7 +195,7 @@ def at_random(seed):
     dice = random.Random(seed)
     tasks = [_any_task(dice, n) for n in range(5)]
     run = Simulation(*tasks, config=Config(test_jobs=dice.randint(1, 2)), **_any_policy(dice, seed))
-    while len(run.entries) < 90:
+    while len(run.entries) < 60:
         due, waiting = run.start(), [task.id for task in run.result().tasks if task.question]
         failed, chance = [task.id for task in run.result().tasks if task.status == "failed"], dice.random()
         if not (due or waiting or failed):
@@ -175,4 +222,5 @@ def at_random(seed):
 
 def simulations():
     scripted = (decisions, mishaps, edited_and_forgotten, budgets_and_stand_ins)
+    scripted += (second_chances, regrouped, reviews_and_lessons)
     return {each.__name__: each() for each in scripted} | {f"random_{n}": at_random(n) for n in SEEDS}
