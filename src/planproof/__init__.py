@@ -6,7 +6,7 @@ The names in `__all__` are the public API. Everything else is internal, and may 
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from planproof.api.library import (
+    from planproof.api import (
         GateResult,
         Options,
         Plan,
@@ -40,4 +40,4 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'planproof' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module("planproof.api.library"), name)
+    return getattr(import_module("planproof.api"), name)

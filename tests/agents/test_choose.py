@@ -5,7 +5,7 @@ import pytest
 from planproof.agents.choose import billing_warnings, choose_agent, confines, is_agent_setting, tiers
 from planproof.model.config import AgentChoice, Config
 from planproof.model.errors import PlanproofError
-from planproof.workspace import sandbox
+from planproof.workspace.processes import sandbox
 
 
 def test_the_first_known_agent_on_path_is_taken_unless_a_command_is_given(install):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from planproof.workspace import sandbox
+from planproof.workspace.processes import sandbox
 
 needs_bubblewrap = pytest.mark.programs
 

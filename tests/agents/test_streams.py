@@ -7,7 +7,7 @@ from support.shop import alive
 
 from planproof.agents.endings import stated_wait
 from planproof.model.usage import Usage
-from planproof.workspace import processes
+from planproof.workspace.processes import processes
 
 INIT = {"type": "system", "subtype": "init", "session_id": "s1", "model": "sonnet-9"}
 THREAD = {"type": "thread.started", "thread_id": "t1"}

@@ -36,7 +36,7 @@ def test_a_local_run_loads_no_extra(shop):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_command_has_help_with_an_example(name):
-    assert "Example" in import_module(f"planproof.cli.{name}").command.help
+    assert "Example" in import_module(f"planproof.cli.commands.{name}").command.help
 
 
 def test_a_mistyped_command_gets_a_suggestion(shop):

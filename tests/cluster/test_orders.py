@@ -18,9 +18,9 @@ from planproof.model.policy import Policy
 from planproof.model.rules import Committing, Rules
 from planproof.model.steps import Feedback, Finish, Reply, Turn, TurnEnded
 from planproof.model.usage import Conversation
-from planproof.workspace.pool import Pool
-from planproof.workspace.processes import Processes
-from planproof.workspace.repository import Repository
+from planproof.workspace.git.repository import Repository
+from planproof.workspace.pool.pool import Pool
+from planproof.workspace.processes.processes import Processes
 
 TASK = Task("T1", "Add the tax", "Taxes are added to the amount.")
 RULES = Rules(Plan("plan.md", "native", "plan", "digest", (TASK,)), Policy(), Config(), "planproof/plan")

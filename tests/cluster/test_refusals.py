@@ -10,7 +10,7 @@ from support.shop import NO_SUITE, UNATTENDED, task
 from planproof.cluster.connection import Connection, settings_for
 from planproof.cluster.remote import identity
 from planproof.model.errors import PlanproofError
-from planproof.workspace.repository import Repository
+from planproof.workspace.git.repository import Repository
 
 ELSEWHERE = ["temporal.example.invalid:7233", "192.0.2.1:7233", "[2001:db8::1]:7233", "localhost.invalid:1"]
 """Only ever given to `settings_for`, which connects to nothing."""

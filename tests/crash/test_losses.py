@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from support.shop import NO_SUITE, UNATTENDED, note, task, wait_until
 
-from planproof.workspace.git import Git
-from planproof.workspace.processes import Processes
-from planproof.workspace.repository import Repository
+from planproof.workspace.git.command import Git
+from planproof.workspace.git.repository import Repository
+from planproof.workspace.processes.processes import Processes
 
 
 @pytest.fixture
@@ -79,8 +79,8 @@ def test_a_resume_waits_for_the_git_of_a_killed_runner(shop, tmp_path):
     began, ended = tmp_path / "began", tmp_path / "ended"
     runner = f"""
 import os, pathlib
-from planproof.workspace.git import Git
-from planproof.workspace.processes import Processes
+from planproof.workspace.git.command import Git
+from planproof.workspace.processes.processes import Processes
 Processes("owner", pathlib.Path({str(tmp_path / "ledger")!r})).end_orphans()
 Git(pathlib.Path()).start("-c", "alias.slow=!touch {began}; sleep 0.5; touch {ended}", "slow")
 os._exit(0)

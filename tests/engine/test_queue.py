@@ -5,9 +5,9 @@ from msgspec.structs import replace
 from support.simulation import FAIL, FLAG, PASS, Simulation, ended, job, name_of, said, usual
 
 from planproof.engine.fold import fold
-from planproof.engine.lifecycle import agenda
 from planproof.engine.results import Results
-from planproof.engine.schedule import overlap
+from planproof.engine.scheduling.agenda import agenda
+from planproof.engine.scheduling.readiness import overlap
 from planproof.engine.state import State
 from planproof.model import steps
 from planproof.model.config import Config

@@ -5,11 +5,11 @@ import pytest
 from support.judging import Judge
 from support.shop import CART, TEST_CART
 
+from planproof.changes.diff import ChangedFile, is_test_path
 from planproof.gates.change import change
-from planproof.gates.diff import ChangedFile, is_test_path
 from planproof.gates.rules import rules
 from planproof.gates.scope import scope
-from planproof.gates.subject import Subject
+from planproof.gates.shared.subject import Subject
 from planproof.model.plan import Check, Plan, Remark, Task
 from planproof.model.policy import Policy
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from planproof.gates.diff import ChangedFile
-from planproof.gates.suspicious import suspicious
+from planproof.changes.diff import ChangedFile
+from planproof.gates.suspicious.gate import suspicious
 
 
 def findings(signature, body, *assertions):

@@ -4,8 +4,8 @@ import pytest
 from support.judging import Judge
 from support.shop import CART, TEST_CART
 
-from planproof.gates.diff import ChangedFile
-from planproof.gates.renames import followed, renames
+from planproof.changes.diff import ChangedFile
+from planproof.changes.renames import followed, renames
 
 SIZE, TEST_SIZE = CART.replace("count", "size"), TEST_CART.replace("count", "size")
 CART_CLASS = "class Cart:\n    def count(self):\n        return 0\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from planproof.gates.diff import ChangedFile
+from planproof.changes.diff import ChangedFile
 from planproof.gates.secrets import secrets
 
 VALUE = "AKIA" + "Q3ZJ7K2M5XW4T6LN"

@@ -5,10 +5,10 @@ from support.shop import CART, GOOD, PYTEST, TAX, TEST_CART, TEST_TAX, WRONG, mo
 from planproof.model.config import Project
 from planproof.model.plan import Check, RecordedTiming
 from planproof.model.steps import Finish, TakeBaseline, TimeSuite
-from planproof.steps.baseline import take_baseline
-from planproof.steps.finish import finish
 from planproof.steps.timing import time_suite
-from planproof.workspace.provision import SetupError
+from planproof.steps.verify.baseline import take_baseline
+from planproof.steps.verify.final import finish
+from planproof.workspace.provisioning.provision import SetupError
 
 FAILS = "def test_old():\n    assert 1 == 2\n"
 NOTES = {"notes.md": "Notes.\n"}
@@ -17,12 +17,14 @@ FULL_RUNS = ("running the suite", "running the suite on the base")
 
 def baseline(judge):
     return take_baseline(
-        TakeBaseline("b", judge.shop.git("rev-parse", "HEAD"), "epoch"), judge.bench
+        TakeBaseline("b", judge.shop.git("rev-parse", "HEAD"), "epoch"), judge.context
     ).baseline
 
 
 def final(judge, known=()):
-    return Judged(finish(Finish("f", judge.shop.git("rev-parse", "HEAD"), "epoch", known), judge.bench).proof)
+    return Judged(
+        finish(Finish("f", judge.shop.git("rev-parse", "HEAD"), "epoch", known), judge.context).proof
+    )
 
 
 def test_a_new_failure_is_shown_to_the_agent(shop):
@@ -169,7 +171,7 @@ def test_the_base_is_timed_again_only_on_another_machine(shop, same_machine, run
     timing = RecordedTiming(median=100, noise=1, runs=2, same_machine=same_machine)
     judge = Judge(shop, test=f'echo "$PYTEST_ADDOPTS" >> {log}', plan={"timing": timing})
     change = judge.change(NOTES)
-    timed = time_suite(TimeSuite("t", change.base, change.commit), judge.bench).timing
+    timed = time_suite(TimeSuite("t", change.base, change.commit), judge.context).timing
     assert (timed.before == 100, timed.base_retimed, timed.runs) == (same_machine, not same_machine, 2)
     assert log.read_text().splitlines() == ["-p no:cacheprovider"] * runs
 
@@ -177,5 +179,5 @@ def test_the_base_is_timed_again_only_on_another_machine(shop, same_machine, run
 def test_a_suite_that_cannot_run_is_not_timed(shop):
     judge = Judge(shop, test="false")
     change = judge.change(NOTES)
-    timed = time_suite(TimeSuite("t", change.base, change.commit), judge.bench)
+    timed = time_suite(TimeSuite("t", change.base, change.commit), judge.context)
     assert timed.timing is None and "not timed" in timed.note

@@ -6,9 +6,9 @@ import subprocess
 import pytest
 from support.toolchains import with_cargo, with_go, with_node
 
-from planproof.gates.syntax.blanking import blanked
-from planproof.gates.syntax.formatting import same_code
-from planproof.gates.syntax.inline_tests import with_tests_of
+from planproof.syntax.blanking import blanked
+from planproof.syntax.formatting import same_code
+from planproof.syntax.inline_tests import with_tests_of
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,9 @@
 
 import pytest
 
-from planproof.gates.syntax import assertions
-from planproof.gates.syntax import tests as syntax
-from planproof.gates.syntax.assertions import CONSTANT, EXISTENCE, SWALLOWED, UNREACHABLE
+from planproof.syntax import assertions
+from planproof.syntax import tests as syntax
+from planproof.syntax.assertions import CONSTANT, EXISTENCE, SWALLOWED, UNREACHABLE
 
 FRAMES = {
     "py": "from shop import f\nimport shop\ndef test_it():\n    {}\n",

@@ -6,9 +6,9 @@ import pytest
 from support.judging import Judge
 from support.shop import TAX, TEST_CART, TEST_TAX, WRONG
 
-from planproof.gates.diff import ChangedFile
-from planproof.gates.suspicious import suspicious
-from planproof.gates.syntax.planting import planted
+from planproof.changes.diff import ChangedFile
+from planproof.gates.suspicious.gate import suspicious
+from planproof.languages.python.planted_failure import planted
 
 TRIES = (
     "def tries(test):\n    def run():\n        try:\n            test()\n"

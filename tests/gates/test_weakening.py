@@ -1,8 +1,8 @@
 import pytest
 
-from planproof.gates.diff import ChangedFile
-from planproof.gates.edits import Edits
-from planproof.gates.weakening import lost_examples, weakening
+from planproof.changes.diff import ChangedFile
+from planproof.changes.edits import Edits
+from planproof.gates.old_tests.weakening import lost_examples, weakening
 
 TEST = "def test_a():\n    assert f(1) == [1, 2]\n"
 

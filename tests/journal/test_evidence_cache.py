@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from planproof.journal import evidence
-from planproof.journal.evidence import EvidenceCache
+from planproof.journal import evidence_cache
+from planproof.journal.evidence_cache import EvidenceCache
 from planproof.model.errors import CancelledError
 
 
@@ -44,8 +44,8 @@ def test_a_waiter_shares_the_result_or_takes_over(tmp_path, cancelled, expected)
 
 
 def test_it_is_bounded(tmp_path, monkeypatch):
-    monkeypatch.setattr(evidence, "MOST_ENTRIES", 3)
-    cache = evidence.EvidenceCache(tmp_path)
-    for n in range(2 * evidence.PRUNED_EVERY + 1):
+    monkeypatch.setattr(evidence_cache, "MOST_ENTRIES", 3)
+    cache = evidence_cache.EvidenceCache(tmp_path)
+    for n in range(2 * evidence_cache.PRUNED_EVERY + 1):
         cache.get(n, int, lambda: 0, lambda _: True)
     assert len(list(tmp_path.iterdir())) == 3

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from planproof.model.secrets import find, mask, values_in, values_of
+from planproof.text.secrets import find, mask, values_in, values_of
 
 RANDOM = "q7Zk2Vw9" + "Xb4Nr8Tj" + "5Hc3Lm6P" + "d1Gs0Yf7" + "Kx2W"
 AWS = "AKIA" + "Q3ZJ7K2M5XW4T6LN"

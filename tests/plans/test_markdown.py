@@ -5,8 +5,8 @@ from markdown_it import MarkdownIt
 from support.plan_samples import SAMPLES, read
 
 from planproof.model.errors import PlanproofError
-from planproof.plans.markdown import parse, set_cell
-from planproof.plans.source import patched
+from planproof.plans.text.markdown import parse, set_cell
+from planproof.plans.text.source import patched
 
 FENCES = {
     "backticks": "```\n### Task 9: No\n- [ ] no\n```",

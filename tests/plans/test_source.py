@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from planproof.model.errors import PlanproofError
-from planproof.plans.json_file import JsonFile
 from planproof.plans.limits import MAX_BYTES, MAX_LINES
-from planproof.plans.source import Edit, appended, decode, patched, read_text
+from planproof.plans.text.json_file import JsonFile
+from planproof.plans.text.source import Edit, appended, decode, patched, read_text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])

@@ -3,9 +3,9 @@ import shutil
 
 import pytest
 
+from planproof.operations.init import config_text
 from planproof.project.config import load_config
 from planproof.project.detect import detect_projects
-from planproof.project.starter import config_text
 
 TEST = {"tests/test_a.py": "def test_a():\n    assert 1\n"}
 PACKAGE = "[build-system]\n[project]\nname = 'a'\n"

@@ -6,18 +6,18 @@ import msgspec
 
 from planproof.cli.main import planproof as command_line
 from planproof.engine.fold import fold
-from planproof.engine.lifecycle import agenda
-from planproof.engine.record import Record
 from planproof.engine.results import Results
+from planproof.engine.scheduling.agenda import agenda
 from planproof.engine.state import State
 from planproof.journal.store import Journal
-from planproof.model import events, evidence, steps
+from planproof.model import events, steps, suite_run
 from planproof.model.config import AgentChoice, Budget, Config, Project
 from planproof.model.judgement import Baseline, GateResult, Proof, Timing
 from planproof.model.options import Options
 from planproof.model.policy import Policy
 from planproof.model.result import RunResult
-from planproof.steps.surroundings import Surroundings
+from planproof.runner.record import Record
+from planproof.steps.turn.outside_changes import Surroundings
 
 __all__ = [
     "AgentChoice",
@@ -42,8 +42,8 @@ STORED_TYPES = {
     "step": steps.Step,
     # A receipt's file is named after its class.
     **{f"receipt {kind.__name__}": kind for kind in _RECEIPTS},
-    "evidence of commands": tuple[evidence.Completed, ...],
-    "evidence of a suite": evidence.SuiteRun,
+    "evidence of commands": tuple[suite_run.Completed, ...],
+    "evidence of a suite": suite_run.SuiteRun,
     "evidence of detection": tuple[Project, ...],
 }
 

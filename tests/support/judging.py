@@ -1,15 +1,15 @@
 """Runs the gates on the shop in this process, with no plan file and no agent."""
 
-from planproof.journal.evidence import EvidenceCache
+from planproof.journal.evidence_cache import EvidenceCache
 from planproof.model.config import Config, Project
 from planproof.model.plan import Plan, Task
 from planproof.model.policy import Policy
 from planproof.model.rules import Rules
 from planproof.model.steps import Change, Verify
-from planproof.steps.bench import Bench
-from planproof.steps.verify import verify
-from planproof.workspace.processes import Processes
-from planproof.workspace.repository import Repository
+from planproof.steps.context import StepContext
+from planproof.steps.verify.step import verify
+from planproof.workspace.git.repository import Repository
+from planproof.workspace.processes.processes import Processes
 from planproof.workspace.workspace import Workspace
 from support.shop import PYTEST
 
@@ -37,7 +37,7 @@ class Judge:
         processes = Processes("judge", shop.root / "processes")
         workspace = Workspace.open(Repository.require(shop.repo), config, processes)
         rules = Rules(plan, Policy(**policy or {}), config, "planproof/plan")
-        self.bench = Bench(rules, workspace, EvidenceCache(shop.root / "evidence"), self)
+        self.context = StepContext(rules, workspace, EvidenceCache(shop.root / "evidence"), self)
 
     def activity(self, text):
         self.activities.append(text)
@@ -51,7 +51,7 @@ class Judge:
     def step(self, change, *, stage="green", frozen=None, red=(), thorough=False, **task):
         task = Task("T1", "Build", **task)
         step = Verify("verify", "T1", 0, task, stage, change, change.commit, "epoch", frozen, red, thorough)
-        return Judged(verify(step, self.bench).proof)
+        return Judged(verify(step, self.context).proof)
 
     def __call__(self, written, **options):
         return self.step(self.change(written), **options)

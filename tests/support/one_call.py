@@ -9,7 +9,7 @@ import msgspec
 from planproof.agents.call import Request, converse
 from planproof.model.config import AgentChoice, Config
 from planproof.model.usage import Conversation
-from planproof.workspace.processes import Processes
+from planproof.workspace.processes.processes import Processes
 
 
 class Logs(dict):

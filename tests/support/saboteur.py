@@ -24,9 +24,9 @@ import planproof
 from planproof.cli.main import main
 from planproof.journal.receipts import Receipts
 from planproof.journal.store import Journal
-from planproof.workspace.git import Git
-from planproof.workspace.processes import Processes
-from planproof.workspace.repository import Repository
+from planproof.workspace.git.command import Git
+from planproof.workspace.git.repository import Repository
+from planproof.workspace.processes.processes import Processes
 
 _WRITING_GIT = {"add", "checkout", "commit-tree", "merge", "reset", "update-ref", "worktree", "write-tree"}
 
@@ -185,7 +185,7 @@ def _plain(name):
 
 def serve():
     for module in walk_packages(planproof.__path__, "planproof."):
-        if re.match(r"planproof\.(cli\.run|gates|plans|project|suites\.\w+_runner)", module.name):
+        if re.match(r"planproof\.(cli\.commands\.run|gates|plans|project|languages\..*_runner)", module.name):
             import_module(module.name)
     gc.freeze()
     for line in sys.stdin:

@@ -3,11 +3,11 @@
 import msgspec
 from msgspec.structs import replace
 
-from planproof.engine.decisions import objection
 from planproof.engine.fold import fold
-from planproof.engine.lifecycle import agenda
 from planproof.engine.results import Results
+from planproof.engine.scheduling.agenda import agenda
 from planproof.engine.state import State
+from planproof.engine.transitions.decisions import objection
 from planproof.model import events, steps
 from planproof.model.config import AgentChoice, Config
 from planproof.model.judgement import Baseline, Finding, GateResult, Proof, Review

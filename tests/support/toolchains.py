@@ -6,9 +6,9 @@ import tempfile
 from pathlib import Path
 
 from planproof.model.config import Project
-from planproof.suites.runner import SuiteRequest
-from planproof.suites.table import run_suite
-from planproof.workspace.processes import Processes
+from planproof.testing.runner import SuiteRequest
+from planproof.testing.table import run_suite
+from planproof.workspace.processes.processes import Processes
 from support.programs import HOST_ENVIRONMENT, TOOLS, program
 
 CARGO_TOML = '[package]\nname = "shop"\nversion = "0.1.0"\nedition = "2021"\n'

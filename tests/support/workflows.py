@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from planproof.model.result import Attempt, RunResult, TaskResult
 from planproof.plans.load import load_plan
 from planproof.plans.table import format_named
-from planproof.workspace.repository import Repository
+from planproof.workspace.git.repository import Repository
 from support.shop import CART, NO_SUITE, TAX, TEST_TAX
 
 RED = {"write": {"tests/test_tax.py": TEST_TAX}}

@@ -19,8 +19,8 @@ from support.results import (
     waiting,
 )
 
-from planproof.cli.progress import progress
-from planproof.model.text import printable
+from planproof.cli.ui.progress import progress
+from planproof.text.display import printable
 from planproof.views.live import frame
 
 
@@ -76,7 +76,7 @@ def test_a_resume_replays_nothing(capsys):
 
 def test_plain_lines_do_not_load_rich():
     code = (
-        "import sys\nfrom planproof.cli.progress import progress\n"
+        "import sys\nfrom planproof.cli.ui.progress import progress\n"
         "with progress():\n    sys.exit('rich' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0

@@ -21,7 +21,7 @@ from support.results import (
 )
 
 from planproof.model.judgement import Finding, GateResult, Review
-from planproof.model.text import printable
+from planproof.text.display import printable
 from planproof.views import graph
 from planproof.views.inert import inert
 from planproof.views.markdown import markdown

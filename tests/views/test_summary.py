@@ -19,8 +19,8 @@ from support.results import (
 
 from planproof.model.judgement import Baseline, Finding, GateResult, Timing
 from planproof.model.result import ModelCost, Question, Work
-from planproof.model.text import printable
 from planproof.model.usage import Usage
+from planproof.text.display import printable
 from planproof.views.checkpoint import checkpoint
 from planproof.views.log import task_log
 from planproof.views.summary import next_commands, summary

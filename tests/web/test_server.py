@@ -9,7 +9,7 @@ import pytest
 from support.serving import serving
 from support.shop import GOOD, NO_SUITE, UNATTENDED, task
 
-from planproof.cli import serve
+from planproof.cli.commands import serve
 from planproof.model.errors import PlanproofError
 from planproof.views.page import anchor
 

@@ -6,9 +6,9 @@ import pytest
 from support.shop import CONFIG, GOOD, NO_SUITE, TAX, verdict
 from support.workflows import IMPROVE, INDEX, SECRET, Loaded, improve, index
 
-from planproof.api.casting import cast
 from planproof.model.config import Config
 from planproof.model.options import Options
+from planproof.runner.agent_roles import cast
 
 CRITERIA = (
     "- [ ] `test -f shop/tax.py` exits 0\n- [ ] `grep -rn FIXME shop` returns no matches\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from planproof.plans.screening import consents
+from planproof.plans.inference.risky_requests import consents
 
 ASKS = {
     "a push": [

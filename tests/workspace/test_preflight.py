@@ -3,7 +3,7 @@ import pytest
 from planproof.model.config import Config
 from planproof.model.errors import PlanproofError
 from planproof.workspace import preflight as module
-from planproof.workspace.repository import Repository
+from planproof.workspace.git.repository import Repository
 
 
 def preflight(shop, **settings):

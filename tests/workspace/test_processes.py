@@ -7,8 +7,8 @@ import pytest
 from support.shop import alive
 
 from planproof.model.errors import CancelledError
-from planproof.workspace import processes as module
-from planproof.workspace.processes import Processes
+from planproof.workspace.processes import processes as module
+from planproof.workspace.processes.processes import Processes
 
 
 @pytest.fixture

@@ -8,11 +8,11 @@ import pytest
 
 from planproof.model.config import Config, Project
 from planproof.model.errors import PlanproofError
-from planproof.workspace.environment import agent_environment, command_environment
-from planproof.workspace.processes import Processes
-from planproof.workspace.provision import SetupError, provision
-from planproof.workspace.repository import Repository
-from planproof.workspace.submodules import edits_in_submodules
+from planproof.workspace.git.repository import Repository
+from planproof.workspace.git.submodules import edits_in_submodules
+from planproof.workspace.processes.processes import Processes
+from planproof.workspace.provisioning.environment import agent_environment, command_environment
+from planproof.workspace.provisioning.provision import SetupError, provision
 from planproof.workspace.workspace import Workspace
 
 WHERE = "cd / && python -c 'import till; print(till.__file__)'"

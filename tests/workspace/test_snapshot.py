@@ -2,8 +2,8 @@ import subprocess
 
 import pytest
 
-from planproof.workspace.pool import Pool
-from planproof.workspace.repository import Repository
+from planproof.workspace.git.repository import Repository
+from planproof.workspace.pool.pool import Pool
 
 COMMIT = "git add . && git commit -qm Start"
 

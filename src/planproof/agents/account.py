@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
-from planproof.model.secrets import MASK, mask
 from planproof.model.steps import Sink
-from planproof.model.text import one_line, printable, trimmed
 from planproof.model.usage import Usage
+from planproof.text.display import one_line, printable, trimmed
+from planproof.text.secrets import MASK, mask
 
 KEPT_START, KEPT_END = 8 * 1024, 56 * 1024
 TRANSCRIPT_LIMIT = 8 * 1024 * 1024

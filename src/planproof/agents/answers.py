@@ -7,7 +7,7 @@ from itertools import pairwise
 import msgspec
 
 from planproof.model.judgement import Finding, Lens, Review, Verdict
-from planproof.model.text import one_line
+from planproof.text.display import one_line
 
 _DECORATION = r"[ \t>*_`#-]*"
 _AIMED_AT_AN_AI = re.compile(

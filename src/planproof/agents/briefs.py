@@ -8,9 +8,9 @@ from pathlib import Path
 from planproof.model.judgement import Finding, GateResult
 from planproof.model.plan import Check, Task
 from planproof.model.rules import Rules
-from planproof.model.secrets import mask
 from planproof.model.steps import AskReviewer, Feedback, Turn
-from planproof.model.text import printable, trimmed
+from planproof.text.display import printable, trimmed
+from planproof.text.secrets import mask
 
 LONGEST_EVIDENCE = 24_000
 LONGEST_DIFF = 300_000

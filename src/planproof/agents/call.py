@@ -16,12 +16,12 @@ from planproof.agents.choose import confines
 from planproof.agents.endings import NOT_FOUND, ending, stated_wait
 from planproof.agents.table import AGENTS
 from planproof.model.config import AgentChoice, Config
-from planproof.model.evidence import Completed
-from planproof.model.secrets import values_of
 from planproof.model.steps import Reply, Sink
+from planproof.model.suite_run import Completed
 from planproof.model.usage import Conversation, Usage
-from planproof.workspace import sandbox
-from planproof.workspace.processes import Processes
+from planproof.text.secrets import values_of
+from planproof.workspace.processes import sandbox
+from planproof.workspace.processes.processes import Processes
 
 IDLE_SECONDS = 900
 

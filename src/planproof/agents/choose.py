@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from planproof.agents.table import AGENTS
 from planproof.model.config import AgentChoice, Config
 from planproof.model.errors import PlanproofError, install_extra
-from planproof.workspace import sandbox
+from planproof.workspace.processes import sandbox
 
 # Lower case, since macOS opens `claude.md` for `CLAUDE.md`. Agents also load these from subfolders.
 _SETTING_FOLDERS = {".claude", ".claude-plugin", ".codex", ".gemini", ".opencode", ".pi", ".agents"}

@@ -8,8 +8,8 @@ from planproof.agents.account import Account, Fault
 from planproof.agents.agent import Agent
 from planproof.agents.table import AGENTS
 from planproof.model.config import Config
-from planproof.model.evidence import Completed
-from planproof.model.text import trimmed
+from planproof.model.suite_run import Completed
+from planproof.text.display import trimmed
 
 End = Literal["finished", "failed", "timeout", "limited", "unavailable", "refused"]
 

@@ -1,7 +1,7 @@
 """Every agent, in the order in which they are looked for on PATH."""
 
-from planproof.agents import acp, claude, codex, command, gemini, opencode, pi
 from planproof.agents.agent import Agent
+from planproof.agents.programs import acp, claude, codex, command, gemini, opencode, pi
 
 AGENTS: dict[str, Agent] = {
     "claude": claude.AGENT,

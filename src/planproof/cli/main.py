@@ -54,7 +54,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _NAMES:
             return None
-        command: click.Command = import_module(f"planproof.cli.{cmd_name}").command
+        command: click.Command = import_module(f"planproof.cli.commands.{cmd_name}").command
         command.name = cmd_name
         return command
 
@@ -122,7 +122,7 @@ def main() -> NoReturn:
 
 
 def _refuse(error: PlanproofError) -> NoReturn:
-    from planproof.cli.output import print_refusal
+    from planproof.cli.ui.output import print_refusal
 
     print_refusal(error)
     sys.exit(2)
@@ -132,7 +132,7 @@ def _bug_report() -> str:
     import tempfile
     import traceback
 
-    from planproof.model.secrets import mask
+    from planproof.text.secrets import mask
 
     try:
         with tempfile.NamedTemporaryFile("w", prefix="planproof-bug-", suffix=".log", delete=False) as file:

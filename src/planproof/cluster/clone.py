@@ -18,17 +18,17 @@ from planproof.cluster.remote import Remote, identity
 from planproof.model import steps
 from planproof.model.errors import CancelledError, PlanproofError
 from planproof.model.rules import Rules
-from planproof.model.secrets import mask
-from planproof.model.text import trimmed
-from planproof.steps import desk
 from planproof.steps.performer import LocalPerformer
-from planproof.workspace import sandbox
-from planproof.workspace.copies import sources
-from planproof.workspace.pool import Pool
-from planproof.workspace.processes import Processes
-from planproof.workspace.repository import Repository
+from planproof.steps.turn import worktree
+from planproof.text.display import trimmed
+from planproof.text.secrets import mask
+from planproof.workspace.git.repository import Repository
+from planproof.workspace.pool.pool import Pool
+from planproof.workspace.pool.worktree import WorktreeLostError
+from planproof.workspace.processes import sandbox
+from planproof.workspace.processes.processes import Processes
+from planproof.workspace.provisioning.copies import sources
 from planproof.workspace.workspace import Workspace
-from planproof.workspace.worktree import WorktreeLostError
 
 LOG_CHARACTERS = 200_000
 
@@ -91,7 +91,7 @@ class Clone:
             notebook.activity("fetching the code")
             remote.obtain(commits_of(step), processes)
             workspace = self._workspace(rules, processes)
-            desk.release(workspace.pool, processes.owner, order.units)
+            worktree.release(workspace.pool, processes.owner, order.units)
             performer = LocalPerformer(rules, workspace, self._folder / order.run)
             notebook.activity("working")
             try:
@@ -114,7 +114,7 @@ class Clone:
             names = remote.listing(processes)
             with self._lock:
                 if not (self._busy[run] or any(name.startswith("in/") for name in names)):
-                    desk.release(Pool(self._repository), processes.owner, ())
+                    worktree.release(Pool(self._repository), processes.owner, ())
                     remote.leave(names, processes)
                     shutil.rmtree(self._folder / run, ignore_errors=True)
                     del self._remotes[run]

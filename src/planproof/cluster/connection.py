@@ -17,8 +17,8 @@ from temporalio.runtime import Runtime, TelemetryConfig
 from temporalio.service import RPCError, RPCStatusCode
 
 from planproof.model.errors import CancelledError, PlanproofError
-from planproof.model.secrets import mask
-from planproof.model.text import one_line
+from planproof.text.display import one_line
+from planproof.text.secrets import mask
 
 T = TypeVar("T")
 

@@ -27,7 +27,7 @@ from planproof.model.rules import Rules
 from planproof.model.value import Value
 from planproof.steps.performer import Performer
 from planproof.workspace.files import write_atomically
-from planproof.workspace.processes import Processes
+from planproof.workspace.processes.processes import Processes
 
 MOST_LOSSES = 3
 

@@ -9,11 +9,11 @@ import threading
 from collections.abc import Collection, Iterable, Mapping
 
 from planproof.model.errors import PlanproofError
-from planproof.model.secrets import mask
-from planproof.model.text import one_line
-from planproof.workspace.git import inherited_environment
-from planproof.workspace.processes import Processes
-from planproof.workspace.repository import Repository
+from planproof.text.display import one_line
+from planproof.text.secrets import mask
+from planproof.workspace.git.command import inherited_environment
+from planproof.workspace.git.repository import Repository
+from planproof.workspace.processes.processes import Processes
 
 ATTEMPTS = "refs/planproof/attempts/"
 

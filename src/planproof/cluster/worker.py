@@ -17,8 +17,8 @@ from planproof.cluster.connection import Connection
 from planproof.cluster.messages import Order, described, pack, unpack
 from planproof.cluster.workflows import ACTIVITY, REFUSAL, PerformStep, RollCall, task_queue
 from planproof.model.errors import CancelledError, PlanproofError
-from planproof.model.secrets import mask
-from planproof.workspace.processes import Processes
+from planproof.text.secrets import mask
+from planproof.workspace.processes.processes import Processes
 
 TIDY_SECONDS = 30
 SHUTDOWN_SECONDS = 20

@@ -2,14 +2,14 @@
 
 from dataclasses import fields
 
-from planproof.engine import proofs
-from planproof.engine.arranging import carry_over
-from planproof.engine.attempts import succeed
-from planproof.engine.decisions import decide
-from planproof.engine.opening import open_run, select
-from planproof.engine.reviews import reviewed
 from planproof.engine.state import Flight, State
-from planproof.engine.turns import turn_ended
+from planproof.engine.transitions import proofs
+from planproof.engine.transitions.attempts import succeed
+from planproof.engine.transitions.decisions import decide
+from planproof.engine.transitions.plan_changes import carry_over
+from planproof.engine.transitions.resume import open_run, select
+from planproof.engine.transitions.reviews import reviewed
+from planproof.engine.transitions.turns import turn_ended
 from planproof.engine.units import Unit
 from planproof.model import events, steps
 from planproof.model.judgement import Baseline

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from planproof.model.events import Trailer
 from planproof.model.plan import Plan, Task
-from planproof.model.secrets import mask
-from planproof.model.text import one_line
+from planproof.text.display import one_line
+from planproof.text.secrets import mask
 
 Known = TypeVar("Known", Task, Trailer)
 

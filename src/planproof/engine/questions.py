@@ -7,7 +7,7 @@ from planproof.engine.state import State
 from planproof.engine.units import Unit, flag_key
 from planproof.model.judgement import Lens, summarised
 from planproof.model.result import Question
-from planproof.model.text import counted
+from planproof.text.display import counted
 
 PARALLEL: tuple[Lens, ...] = ("spec", "tracing", "smell", "hazard")
 ASKS = 2

@@ -5,18 +5,18 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from planproof.engine.lifecycle import Agenda
-from planproof.engine.limits import limited_until
 from planproof.engine.questions import lenses, lenses_to_ask, missing_lenses, plan_question
-from planproof.engine.schedule import given_up
+from planproof.engine.scheduling.agenda import Agenda
+from planproof.engine.scheduling.limits import limited_until
+from planproof.engine.scheduling.readiness import given_up
 from planproof.engine.state import State
 from planproof.engine.units import Unit, flag_key
 from planproof.model.judgement import GateResult, having, summarised
 from planproof.model.plan import Status, Task
 from planproof.model.result import ModelCost, Question, RunResult, Stage, TaskResult
-from planproof.model.secrets import mask
-from planproof.model.text import counted
 from planproof.model.usage import Usage
+from planproof.text.display import counted
+from planproof.text.secrets import mask
 
 RunState = Literal["running", "done", "failed", "paused", "unfinished"]
 

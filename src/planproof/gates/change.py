@@ -4,13 +4,13 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from planproof.gates.diff import ChangedFile
-from planproof.gates.evidence import Evidence
-from planproof.gates.subject import Subject
-from planproof.gates.syntax.source import language_of
-from planproof.gates.wording import found
+from planproof.changes.diff import ChangedFile
+from planproof.gates.shared.evidence import Evidence
+from planproof.gates.shared.subject import Subject
+from planproof.gates.shared.wording import found
 from planproof.model.judgement import Finding, GateResult
-from planproof.model.text import counted
+from planproof.syntax.source import language_of
+from planproof.text.display import counted
 
 _CONFLICT = re.compile(rb"^<{7} .*\n(?:(?!<{7} ).*\n)*?={7}\r?\n(?:(?!<{7} ).*\n)*?>{7} ", re.MULTILINE)
 _FENCE = re.compile(rb"^(?:```|~~~)", re.MULTILINE)

@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from posixpath import relpath
 
-from planproof.gates.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
-from planproof.gates.paths import declares_dependencies
-from planproof.gates.settings import OF_CHECKS, restored
-from planproof.gates.subject import Subject
-from planproof.gates.wording import ending, found, gravest
+from planproof.changes.paths import declares_dependencies
+from planproof.changes.settings import OF_CHECKS, restored
+from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
+from planproof.gates.shared.subject import Subject
+from planproof.gates.shared.wording import ending, found, gravest
 from planproof.model.config import Project
-from planproof.model.evidence import Completed
 from planproof.model.judgement import Finding, GateResult
-from planproof.model.text import counted, one_line
+from planproof.model.suite_run import Completed
+from planproof.text.display import counted, one_line
 
 
 def checks(subject: Subject, evidence: Evidence) -> GateResult:

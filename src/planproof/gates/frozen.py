@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from planproof.gates import trials
-from planproof.gates.cases import Cases
-from planproof.gates.edits import Edits, Written, is_hook, is_reformatted
-from planproof.gates.evidence import CANDIDATE, Evidence, Overlay, Trial, within
-from planproof.gates.subject import Subject
-from planproof.gates.wording import found, messages
+from planproof.changes.edits import Edits, Written, is_hook, is_reformatted
+from planproof.gates.shared import trials
+from planproof.gates.shared.evidence import CANDIDATE, Evidence, Overlay, Trial, within
+from planproof.gates.shared.matching import Cases
+from planproof.gates.shared.subject import Subject
+from planproof.gates.shared.wording import found, messages
 from planproof.model.config import Project
 from planproof.model.judgement import Finding, GateResult, Result
 

@@ -2,16 +2,16 @@
 
 import re
 
-from planproof.gates import trials
-from planproof.gates.cases import Cases
-from planproof.gates.edits import Written, is_hook, is_unreadable
-from planproof.gates.evidence import BASE, Evidence, Trial, label, within
-from planproof.gates.subject import Subject
-from planproof.gates.wording import ending, found, listed, messages
+from planproof.changes.edits import Written, is_hook, is_unreadable
+from planproof.gates.shared import trials
+from planproof.gates.shared.evidence import BASE, Evidence, Trial, label, within
+from planproof.gates.shared.matching import Cases
+from planproof.gates.shared.subject import Subject
+from planproof.gates.shared.wording import ending, found, listed, messages
 from planproof.model.config import Project
-from planproof.model.evidence import CaseResult, SuiteRun
 from planproof.model.judgement import Finding, GateResult, Proof
-from planproof.model.text import counted
+from planproof.model.suite_run import CaseResult, SuiteRun
+from planproof.text.display import counted
 
 NAME = "red"
 _IMPORTS_A_HELPER = re.compile(rb"(?im)^\s*(?:from|import|use)\b.*(?:tests?[./]|help|support|util|common)")

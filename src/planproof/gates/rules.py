@@ -2,10 +2,10 @@
 
 from posixpath import normpath
 
-from planproof.gates.diff import ChangedFile
-from planproof.gates.evidence import Evidence
-from planproof.gates.subject import Subject
-from planproof.gates.wording import found
+from planproof.changes.diff import ChangedFile
+from planproof.gates.shared.evidence import Evidence
+from planproof.gates.shared.subject import Subject
+from planproof.gates.shared.wording import found
 from planproof.model.judgement import Finding, GateResult
 
 

@@ -1,12 +1,12 @@
 """The change stays within the task's files."""
 
-from planproof.gates.diff import ChangedFile, is_test_path
-from planproof.gates.evidence import Evidence
-from planproof.gates.paths import covered, declares_dependencies, locks
-from planproof.gates.subject import Subject
-from planproof.gates.syntax.tests import tests_in
-from planproof.gates.wording import listed
+from planproof.changes.diff import ChangedFile, is_test_path
+from planproof.changes.paths import covered, declares_dependencies, locks
+from planproof.gates.shared.evidence import Evidence
+from planproof.gates.shared.subject import Subject
+from planproof.gates.shared.wording import listed
 from planproof.model.judgement import Finding, GateResult
+from planproof.syntax.tests import tests_in
 
 
 def scope(subject: Subject, evidence: Evidence) -> GateResult:

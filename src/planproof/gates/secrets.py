@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from planproof.gates.diff import ChangedFile
+from planproof.changes.diff import ChangedFile
 from planproof.model.judgement import Finding, GateResult
-from planproof.model.secrets import JWT, PRIVATE_KEY, RANDOM_VALUE, Secret, find
+from planproof.text.secrets import JWT, PRIVATE_KEY, RANDOM_VALUE, Secret, find
 
 _LOCK_FILE = re.compile(r"(?:^|/)(?:[^/]*[.-]lock(?:\.json|\.ya?ml|file)?|go\.sum|npm-shrinkwrap\.json)$")
 _JOINT = re.compile(r"""(?<=[\w-])["'](?: ?\+ ?| )["'](?=[\w-])""")

@@ -3,15 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from planproof.gates.cases import Cases
-from planproof.gates.evidence import BASE, CANDIDATE, Evidence, label
-from planproof.gates.reruns import failing, failures, settled
-from planproof.gates.subject import Subject
-from planproof.gates.wording import ending, found, gravest, listed, messages
+from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, label
+from planproof.gates.shared.matching import Cases
+from planproof.gates.shared.reruns import failing, failures, settled
+from planproof.gates.shared.subject import Subject
+from planproof.gates.shared.wording import ending, found, gravest, listed, messages
 from planproof.model.config import Project
-from planproof.model.evidence import CaseResult, SuiteRun
 from planproof.model.judgement import Finding, GateResult
-from planproof.model.text import counted
+from planproof.model.suite_run import CaseResult, SuiteRun
+from planproof.text.display import counted
 
 NO_SUITE = GateResult("suite", "unchecked", "no test command is configured, and none was detected")
 

@@ -4,18 +4,18 @@ from collections.abc import Callable
 
 from planproof.gates.change import change
 from planproof.gates.checks import checks
-from planproof.gates.commands import criteria, verify
-from planproof.gates.evidence import Evidence
 from planproof.gates.frozen import now_green, unaltered
-from planproof.gates.new_tests import new_tests
-from planproof.gates.old_tests import old_tests
+from planproof.gates.new_tests.gate import new_tests
+from planproof.gates.old_tests.gate import old_tests
+from planproof.gates.plan_commands import criteria, verify
 from planproof.gates.red import red
 from planproof.gates.rules import rules
 from planproof.gates.scope import scope
 from planproof.gates.secrets import secrets
-from planproof.gates.subject import Subject
+from planproof.gates.shared.evidence import Evidence
+from planproof.gates.shared.subject import Subject
 from planproof.gates.suite import suite
-from planproof.gates.suspicious import suspicious
+from planproof.gates.suspicious.gate import suspicious
 from planproof.gates.type_coverage import type_coverage
 from planproof.model.judgement import GateResult, Proof
 

@@ -4,9 +4,9 @@ import re
 import shlex
 from posixpath import relpath
 
-from planproof.gates.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
-from planproof.gates.subject import Subject
-from planproof.gates.wording import ending, gravest, listed
+from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
+from planproof.gates.shared.subject import Subject
+from planproof.gates.shared.wording import ending, gravest, listed
 from planproof.model.config import Project
 from planproof.model.judgement import GateResult
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from planproof.model.secrets import mask
+from planproof.text.secrets import mask
 
 Log = Literal["prompt", "transcript"]
 LARGEST_LOG = 8 * 1024 * 1024

@@ -10,17 +10,17 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from planproof import __version__
-from planproof.api import hosting
-from planproof.api.runs import Run
 from planproof.model.errors import PlanproofError
 from planproof.model.observer import Observer
 from planproof.model.options import Options
 from planproof.model.plan import Plan
-from planproof.model.secrets import mask
 from planproof.plans.load import load_plan, only_plan
+from planproof.runner import hosting
+from planproof.runner.run import Run
+from planproof.text.secrets import mask
 from planproof.views.document import hosted_document, run_document
 from planproof.views.plan import plan_document
-from planproof.workspace.repository import Repository
+from planproof.workspace.git.repository import Repository
 
 Document = dict[str, Any]
 

@@ -1,6 +1,7 @@
 """The user's settings, with whatever was detected filled in."""
 
 from collections.abc import Iterable
+from posixpath import normpath
 from typing import Literal
 
 from planproof.model.policy import Overrides
@@ -24,6 +25,11 @@ class Project(Value, frozen=True):
 def root_project(projects: Iterable[Project]) -> Project:
     """The one at the repository's root, or else a bare one there, for commands that belong to no project."""
     return next((project for project in projects if project.dir == "."), Project())
+
+
+def in_repository(project: Project, path: str) -> str:
+    """Turn a path that is relative to the project into one relative to the repository."""
+    return normpath(f"{project.dir}/{path}")
 
 
 class Budget(Value, frozen=True):

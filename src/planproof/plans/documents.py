@@ -7,7 +7,7 @@ from typing import NamedTuple
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Remark
 from planproof.plans.limits import MAX_CONTEXT
-from planproof.plans.source import read_text, shown
+from planproof.plans.text.source import read_text, shown
 
 
 class Documents(NamedTuple):

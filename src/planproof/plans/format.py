@@ -5,7 +5,7 @@ from pathlib import Path
 
 from planproof.model.plan import Plan, Task
 from planproof.model.result import RunResult
-from planproof.workspace.repository import Repository
+from planproof.workspace.git.repository import Repository
 
 
 class Format:

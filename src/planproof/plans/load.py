@@ -11,12 +11,12 @@ from msgspec.structs import replace
 
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark
-from planproof.model.text import counted
-from planproof.plans.markdown_format import MarkdownFormat
-from planproof.plans.places import may_be_plan, plans_in_folder
+from planproof.plans.formats.markdown_format import MarkdownFormat
+from planproof.plans.locations import may_be_plan, plans_in_folder
 from planproof.plans.reading import NoTasksError, read_plan
-from planproof.plans.source import read_text, shown
 from planproof.plans.table import format_named, formats
+from planproof.plans.text.source import read_text, shown
+from planproof.text.display import counted
 
 _NUMBER = re.compile(r"(?!\d{4}-\d\d-\d\d)(\d{1,9})(?:[-_. ]|$)")
 

@@ -6,14 +6,14 @@ from msgspec.structs import replace
 
 from planproof.model.errors import PlanproofError, located
 from planproof.model.plan import Plan, Remark
-from planproof.plans.json_file import parse_json
+from planproof.plans.formats.markdown_format import MarkdownFormat
+from planproof.plans.inference.risky_requests import consents
 from planproof.plans.limits import MAX_TASKS
-from planproof.plans.markdown import parse
-from planproof.plans.markdown_format import MarkdownFormat
-from planproof.plans.nesting import rooted
-from planproof.plans.screening import consents
-from planproof.plans.source import shown
+from planproof.plans.monorepo import rooted
 from planproof.plans.table import formats
+from planproof.plans.text.json_file import parse_json
+from planproof.plans.text.markdown import parse
+from planproof.plans.text.source import shown
 from planproof.plans.validation import faults_of
 
 _HOW_TO_WRITE = "Begin each task with a heading like `## Task T1: Add a discount`, or write a checklist."

@@ -17,7 +17,7 @@ _MODULES = {
     "spec-kit": "formats.spec_kit",
     "superpowers": "formats.superpowers",
     "ralphex": "formats.ralphex",
-    "native": "native",
+    "native": "formats.native",
 }
 
 

@@ -8,7 +8,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import islice
 
 from planproof.model.plan import Plan, Remark, Task
-from planproof.model.text import one_line
+from planproof.text.display import one_line
 
 _MOST = 50
 

@@ -3,8 +3,11 @@
 from pathlib import Path
 from typing import Protocol
 
+from planproof.languages.go import detection as go
+from planproof.languages.node import detection as node
+from planproof.languages.python import detection as python
+from planproof.languages.rust import detection as rust
 from planproof.model.config import Project
-from planproof.project import go, node, python, rust
 from planproof.project.listing import Folder, Listing
 from planproof.workspace.manifests import is_aside
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from planproof.project.config_file import decode
-from planproof.workspace.git import Git
+from planproof.workspace.git.command import Git
 from planproof.workspace.manifests import is_aside
 
 

@@ -5,22 +5,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
-from planproof.journal.evidence import EvidenceCache
+from planproof.journal.evidence_cache import EvidenceCache
 from planproof.journal.receipts import Receipts
 from planproof.model import steps
 from planproof.model.result import Work
 from planproof.model.rules import Rules
-from planproof.steps import desk
-from planproof.steps.baseline import take_baseline
-from planproof.steps.bench import Bench
-from planproof.steps.finish import finish
-from planproof.steps.land import land
+from planproof.steps.commit.land import land
+from planproof.steps.commit.seal import seal
+from planproof.steps.context import StepContext
 from planproof.steps.review import ask_reviewer, hand_out_review, take_back_review
-from planproof.steps.seal import seal
 from planproof.steps.timing import time_suite
-from planproof.steps.turn import hand_out_turn, take_back_turn, take_turn
-from planproof.steps.verify import verify
-from planproof.workspace.processes import Processes
+from planproof.steps.turn import worktree
+from planproof.steps.turn.step import hand_out_turn, take_back_turn, take_turn
+from planproof.steps.verify.baseline import take_baseline
+from planproof.steps.verify.final import finish
+from planproof.steps.verify.step import verify
+from planproof.workspace.processes.processes import Processes
 from planproof.workspace.workspace import Workspace
 
 AgentStep = steps.Turn | steps.AskReviewer
@@ -47,43 +47,43 @@ class LocalPerformer:
         self._evidence = EvidenceCache(folder / "evidence")
         self._receipts = Receipts(folder / "receipts")
 
-    def _bench(self, sink: steps.Sink, processes: Processes) -> Bench:
-        return Bench(self._rules, replace(self._workspace, processes=processes), self._evidence, sink)
+    def _context(self, sink: steps.Sink, processes: Processes) -> StepContext:
+        return StepContext(self._rules, replace(self._workspace, processes=processes), self._evidence, sink)
 
     def perform(self, step: steps.Step, sink: steps.Sink, processes: Processes) -> steps.Outcome:
-        bench = self._bench(sink, processes)
+        context = self._context(sink, processes)
         match step:
             case steps.Turn():
-                return take_turn(step, bench, self._receipts)
+                return take_turn(step, context, self._receipts)
             case steps.AskReviewer():
-                return ask_reviewer(step, bench, self._receipts)
+                return ask_reviewer(step, context, self._receipts)
             case steps.Seal():
-                return seal(step, bench)
+                return seal(step, context)
             case steps.Verify():
-                return verify(step, bench)
+                return verify(step, context)
             case steps.Land():
                 return land(step, self._rules, self._workspace.pool)
             case steps.TakeBaseline():
-                return take_baseline(step, bench)
+                return take_baseline(step, context)
             case steps.Finish():
-                return finish(step, bench)
+                return finish(step, context)
             case steps.TimeSuite():
-                return time_suite(step, bench)
+                return time_suite(step, context)
             case steps.Wait():
                 raise AssertionError("the driver keeps the time")
 
     def retain(self, units: Collection[str], steps: Collection[str]) -> None:
-        desk.release(self._workspace.pool, self._workspace.processes.owner, units)
+        worktree.release(self._workspace.pool, self._workspace.processes.owner, units)
         self._receipts.keep_only(steps)
 
     def hand_out(self, step: AgentStep, sink: steps.Sink) -> Work:
-        bench = self._bench(sink, self._workspace.processes)
+        context = self._context(sink, self._workspace.processes)
         if isinstance(step, steps.Turn):
-            return hand_out_turn(step, bench, self._receipts)
-        return hand_out_review(step, bench)
+            return hand_out_turn(step, context, self._receipts)
+        return hand_out_review(step, context)
 
     def take_back(self, step: AgentStep, sink: steps.Sink, report: str) -> steps.TurnEnded | steps.Reviewed:
-        bench = self._bench(sink, self._workspace.processes)
+        context = self._context(sink, self._workspace.processes)
         if isinstance(step, steps.Turn):
-            return take_back_turn(step, bench, self._receipts, report)
-        return take_back_review(step, bench, report)
+            return take_back_turn(step, context, self._receipts, report)
+        return take_back_review(step, context, report)

@@ -13,60 +13,62 @@ from planproof.journal.receipts import Receipts
 from planproof.model.errors import PlanproofError
 from planproof.model.judgement import Finding
 from planproof.model.result import Work
-from planproof.model.secrets import mask
 from planproof.model.steps import AskReviewer, Reply, Reviewed
-from planproof.steps.bench import Bench
-from planproof.workspace.environment import agent_environment
-from planproof.workspace.worktree import Worktree
+from planproof.steps.context import StepContext
+from planproof.text.secrets import mask
+from planproof.workspace.pool.worktree import Worktree
+from planproof.workspace.provisioning.environment import agent_environment
 
 
-def ask_reviewer(step: AskReviewer, bench: Bench, receipts: Receipts) -> Reviewed:
+def ask_reviewer(step: AskReviewer, context: StepContext, receipts: Receipts) -> Reviewed:
     if reviewed := receipts.get(step.id, Reviewed):
         return reviewed
     if step.agent is None:
         raise PlanproofError(f"Task {step.task.id} needs a reviewer.", "Run the plan with `planproof run`.")
-    prompt, addressed = _prompt(step, bench)
+    prompt, addressed = _prompt(step, context)
     variables = {"TASK": step.task.id, "PHASE": "review", "ATTEMPT": str(step.attempt), "LENS": step.lens}
-    with _copy(step, bench) as worktree:
-        environment = agent_environment(worktree, bench.workspace.config.projects)
+    with _copy(step, context) as worktree:
+        environment = agent_environment(worktree, context.workspace.config.projects)
         environment |= {f"PLANPROOF_{name}": value for name, value in variables.items()}
         request = Request(
             prompt, None, worktree.path, environment, worktree.private / "agent", read_only=True
         )
-        reply = converse(step.agent, request, bench.workspace.config, bench.workspace.processes, bench.sink)
+        reply = converse(
+            step.agent, request, context.workspace.config, context.workspace.processes, context.sink
+        )
     reviewed = _read(step, reply, prompt, addressed)
     if reply.end in ("finished", "failed", "timeout"):  # any other call is made again, under the same id
         receipts.put(step.id, reviewed)
     return reviewed
 
 
-def hand_out_review(step: AskReviewer, bench: Bench) -> Work:
-    with _copy(step, bench) as worktree:
-        return Work(step.id, step.task.id, "review", str(worktree.path), _prompt(step, bench)[0])
+def hand_out_review(step: AskReviewer, context: StepContext) -> Work:
+    with _copy(step, context) as worktree:
+        return Work(step.id, step.task.id, "review", str(worktree.path), _prompt(step, context)[0])
 
 
-def take_back_review(step: AskReviewer, bench: Bench, report: str) -> Reviewed:
-    reviewed = _read(step, Reply("finished", mask(report)), *_prompt(step, bench))
+def take_back_review(step: AskReviewer, context: StepContext, report: str) -> Reviewed:
+    reviewed = _read(step, Reply("finished", mask(report)), *_prompt(step, context))
     return replace(reviewed, review=reviewed.review and replace(reviewed.review, independent=False))
 
 
-def _prompt(step: AskReviewer, bench: Bench) -> tuple[str, list[Finding]]:
-    diff = bench.workspace.repository.patch(step.base, step.commit)
+def _prompt(step: AskReviewer, context: StepContext) -> tuple[str, list[Finding]]:
+    diff = context.workspace.repository.patch(step.base, step.commit)
     addressed = aimed_at_an_ai(diff, step.report)
-    return review_prompt(step, bench.rules, diff, addressed), addressed
+    return review_prompt(step, context.rules, diff, addressed), addressed
 
 
 @contextmanager
-def _copy(step: AskReviewer, bench: Bench) -> Iterator[Worktree]:
+def _copy(step: AskReviewer, context: StepContext) -> Iterator[Worktree]:
     """The change, but with the base's agent settings, so that it cannot instruct its own reviewer."""
-    repository, commit = bench.workspace.repository, step.commit
+    repository, commit = context.workspace.repository, step.commit
     settings = [change for change in repository.changes(step.base, commit) if is_agent_setting(change.path)]
     if settings:
         restored = {c.path: (c.old_mode, c.old_id) if c.old_id else None for c in settings}
         commit = repository.commit(
             repository.edited(repository.tree_of(commit), restored), step.base, "Review\n"
         )
-    with bench.workspace.pool.lease("review") as worktree:
+    with context.workspace.pool.lease("review") as worktree:
         worktree.open_for_agent(commit, None)
         yield worktree
 

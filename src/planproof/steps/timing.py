@@ -4,25 +4,25 @@ from statistics import median
 
 from msgspec.structs import replace
 
+from planproof.languages.python.runners.pytest_runner import timing_variables
 from planproof.model.judgement import Timing
 from planproof.model.steps import Timed, TimeSuite
-from planproof.steps.bench import Bench
-from planproof.steps.lab import suite_in
-from planproof.suites.pytest_runner import timing_variables
-from planproof.workspace.environment import command_environment
+from planproof.steps.context import StepContext
+from planproof.steps.verify.evidence_runner import suite_in
+from planproof.workspace.provisioning.environment import command_environment
 
 _RUNS = 3
 
 
-def time_suite(step: TimeSuite, bench: Bench) -> Timed:
-    if not any(project.test for project in bench.workspace.config.projects):
+def time_suite(step: TimeSuite, context: StepContext) -> Timed:
+    if not any(project.test for project in context.workspace.config.projects):
         return Timed(note="there is no test command to time")
-    recorded = bench.rules.plan.timing
+    recorded = context.rules.plan.timing
     runs = max(recorded.runs, 1) if recorded else _RUNS
-    after = _seconds(bench, step.commit, runs)
+    after = _seconds(context, step.commit, runs)
     if after and recorded and recorded.same_machine:
         return Timed(Timing(recorded.median, median(after), recorded.noise, runs))
-    before = after and _seconds(bench, step.base, runs)
+    before = after and _seconds(context, step.base, runs)
     if not before or not after:
         return Timed(note="the suite did not run to its end, so it was not timed")
     # Noise that was measured elsewhere says little here, so the spread of these runs counts too.
@@ -30,15 +30,15 @@ def time_suite(step: TimeSuite, bench: Bench) -> Timed:
     return Timed(Timing(median(before), median(after), noise, runs, base_retimed=True))
 
 
-def _seconds(bench: Bench, commit: str, runs: int) -> list[float] | None:
+def _seconds(context: StepContext, commit: str, runs: int) -> list[float] | None:
     """Each run's wall time, serial and with pytest's cache off. A timing is never reused."""
-    workspace, totals = bench.workspace, [0.0] * runs
+    workspace, totals = context.workspace, [0.0] * runs
     with workspace.gate_worktree(commit) as worktree:
         for project in (project for project in workspace.config.projects if project.test):
             variables = timing_variables(command_environment(worktree, project))
             serial = replace(project, env=(*project.env, *variables.items()))
             for index in range(runs):
-                bench.sink.activity(f"timing the suite at {commit[:7]}, run {index + 1} of {runs}")
+                context.sink.activity(f"timing the suite at {commit[:7]}, run {index + 1} of {runs}")
                 run = suite_in(workspace, worktree, serial)
                 if run.completed.timed_out or (run.cases is None and (run.runner or not run.completed.ok)):
                     return None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from planproof.model.result import RunResult, TaskResult
-from planproof.model.text import printable
+from planproof.text.display import printable
 
 
 class Advice(NamedTuple):

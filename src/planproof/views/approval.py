@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from planproof.model.config import AgentChoice, Project
 from planproof.model.result import RunResult
 from planproof.model.rules import Rules
-from planproof.model.secrets import mask
-from planproof.model.text import counted, printable
+from planproof.text.display import counted, printable
+from planproof.text.secrets import mask
 from planproof.views.plan import describe_plan
 
 

@@ -1,7 +1,7 @@
 """Where a task stands, with all that a person needs in order to decide on it."""
 
 from planproof.model.result import TaskResult
-from planproof.views.evidence import Pen
+from planproof.views.task_evidence import Pen
 from planproof.views.words import block, line, proven_tests, standing
 
 

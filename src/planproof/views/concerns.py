@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from planproof.model.judgement import GateResult, having
 from planproof.model.result import RunResult, TaskResult
-from planproof.model.text import counted
+from planproof.text.display import counted
 from planproof.views.words import line, some
 
 HEADINGS = {

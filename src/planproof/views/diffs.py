@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from planproof.model.secrets import mask
+from planproof.text.secrets import mask
 
 Patches = Callable[[str, str], str]
 """Gives the diff between two commits."""

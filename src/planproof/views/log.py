@@ -7,7 +7,7 @@ from planproof.model.result import Attempt, TaskResult
 from planproof.views import words
 from planproof.views.checkpoint import checkpoint
 from planproof.views.diffs import Patches
-from planproof.views.evidence import Pen
+from planproof.views.task_evidence import Pen
 from planproof.views.words import line
 
 Logs = Callable[[str, Literal["prompt", "transcript"]], str]

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from planproof.model.judgement import GateResult
 from planproof.model.result import RunResult, TaskResult
-from planproof.model.text import counted
+from planproof.text.display import counted
 from planproof.views import words
 from planproof.views.concerns import HEADINGS, UNTESTED, Concern, concerns, untested
-from planproof.views.evidence import urgent_first
 from planproof.views.inert import code, inert
+from planproof.views.task_evidence import urgent_first
 
 LARGEST = 60_000
 """Bytes. GitHub takes 65,536 characters in a body, and the author may want to add a few."""

@@ -13,12 +13,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from planproof.model.result import RunResult, TaskResult
-from planproof.model.text import counted
+from planproof.text.display import counted
 from planproof.views import graph, words
 from planproof.views.advice import advice, resume
 from planproof.views.concerns import HEADINGS, UNTESTED, concerns, untested
 from planproof.views.diffs import Patches, classified
-from planproof.views.evidence import urgent_first
+from planproof.views.task_evidence import urgent_first
 from planproof.views.timeline import timeline
 
 LARGEST_DIFF = 200_000

@@ -7,8 +7,8 @@ from typing import Any
 
 from planproof.model.errors import located
 from planproof.model.plan import Check, Plan, Remark, Task
-from planproof.model.secrets import mask
-from planproof.model.text import counted, one_line, printable
+from planproof.text.display import counted, one_line, printable
+from planproof.text.secrets import mask
 
 _WIDTH = 80
 _KINDS = {

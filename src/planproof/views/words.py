@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from planproof.model.judgement import Review, having
 from planproof.model.result import Attempt, ModelCost, RunResult, TaskResult
-from planproof.model.secrets import mask
-from planproof.model.text import counted, one_line, printable, trimmed
 from planproof.model.usage import Usage
+from planproof.text.display import counted, one_line, printable, trimmed
+from planproof.text.secrets import mask
 
 STAGES = {
     "tests": "writing tests",

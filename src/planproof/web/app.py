@@ -11,8 +11,8 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from planproof.api.runs import Run
 from planproof.model.errors import PlanproofError
+from planproof.runner.run import Run
 from planproof.views.advice import resume
 from planproof.views.approval import approval
 from planproof.views.page import Steering, anchor, content_policy, page

@@ -7,8 +7,8 @@ from typing import Self
 
 import uvicorn
 
-from planproof.api.runs import Run
 from planproof.model.errors import PlanproofError
+from planproof.runner.run import Run
 from planproof.web.app import application
 from planproof.web.guard import Guard
 

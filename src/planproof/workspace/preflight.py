@@ -8,13 +8,13 @@ from shutil import which
 
 from planproof.model.config import Config
 from planproof.model.errors import PlanproofError
-from planproof.model.secrets import mask
-from planproof.model.text import one_line
-from planproof.workspace.copies import sources
-from planproof.workspace.git import inherited_environment
-from planproof.workspace.keys import is_agent_key
-from planproof.workspace.processes import Processes
-from planproof.workspace.repository import Repository
+from planproof.text.display import one_line
+from planproof.text.secrets import mask
+from planproof.workspace.agent_credentials import is_agent_key
+from planproof.workspace.git.command import inherited_environment
+from planproof.workspace.git.repository import Repository
+from planproof.workspace.processes.processes import Processes
+from planproof.workspace.provisioning.copies import sources
 
 OLDEST_GIT = (2, 38)
 SIGNING_SECONDS = 20.0

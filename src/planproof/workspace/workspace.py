@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from planproof.model.config import Config, Project
-from planproof.model.evidence import Completed
-from planproof.workspace.environment import command_environment
-from planproof.workspace.pool import Pool
-from planproof.workspace.processes import LineHandler, Processes
-from planproof.workspace.provision import provision
-from planproof.workspace.repository import Repository
-from planproof.workspace.sandbox import confine
-from planproof.workspace.virtualenvs import layer
-from planproof.workspace.worktree import Worktree
+from planproof.model.suite_run import Completed
+from planproof.workspace.git.repository import Repository
+from planproof.workspace.pool.pool import Pool
+from planproof.workspace.pool.worktree import Worktree
+from planproof.workspace.processes.processes import LineHandler, Processes
+from planproof.workspace.processes.sandbox import confine
+from planproof.workspace.provisioning.environment import command_environment
+from planproof.workspace.provisioning.provision import provision
+from planproof.workspace.provisioning.virtualenvs import layer
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ from msgspec.structs import replace
 
 from planproof.model.plan import Plan
 from planproof.model.policy import Policy
-from planproof.plans.blocks import Item
-from planproof.plans.inference import inferred
-from planproof.plans.markdown import Document, plain
-from planproof.plans.markdown_format import MarkdownFormat
+from planproof.plans.formats.markdown_format import MarkdownFormat
+from planproof.plans.formats.outline import Label, in_a_box, list_units, loose_units
+from planproof.plans.inference.task_fields import inferred
+from planproof.plans.locations import matching
 from planproof.plans.ordering import Ids, chained
-from planproof.plans.outline import Label, in_a_box, list_units, loose_units
-from planproof.plans.places import matching
-from planproof.plans.unit import Unit
+from planproof.plans.text.blocks import Item
+from planproof.plans.text.markdown import Document, plain
+from planproof.plans.text.task_span import Unit
 
 _TASK = re.compile(r"(?:\\?\*\s+)?(?:task )?([A-Z]?\d+[a-z]?(?:\.\d+)*)[.:)]?\*?\s+(?:\(P\)\s*)?", re.I)
 _OPTIONAL = "A sub-task with `*` after its checkbox is optional."

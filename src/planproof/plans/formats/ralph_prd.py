@@ -8,12 +8,8 @@ from pathlib import Path
 from planproof.model.plan import Plan, Remark, Task
 from planproof.model.policy import Policy
 from planproof.model.result import RunResult
-from planproof.model.text import one_line, trimmed
-from planproof.plans.companions import add_lines, text_of
 from planproof.plans.format import Format
-from planproof.plans.identity import plan_name, slug
-from planproof.plans.json_file import JsonFile, parse_json
-from planproof.plans.json_format import (
+from planproof.plans.formats.json_format import (
     Entry,
     arranged,
     as_text,
@@ -22,9 +18,13 @@ from planproof.plans.json_format import (
     fingerprint,
     with_criteria,
 )
+from planproof.plans.identity import plan_name, slug
+from planproof.plans.locations import matching
 from planproof.plans.ordering import Ids
-from planproof.plans.places import matching
-from planproof.plans.source import decode, patched, shown
+from planproof.plans.status_files import add_lines, text_of
+from planproof.plans.text.json_file import JsonFile, parse_json
+from planproof.plans.text.source import decode, patched, shown
+from planproof.text.display import one_line, trimmed
 
 _KEYS = ("userStories", "stories", "user_stories")
 _STATUS_KEYS = ("passes",)

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from planproof.model.plan import Check, Plan, Remark, Task
 from planproof.model.policy import Policy
-from planproof.model.text import one_line
-from planproof.plans.commands import (
+from planproof.plans.formats.markdown_format import MarkdownFormat
+from planproof.plans.formats.outline import labelled, loose_units, task_headings
+from planproof.plans.inference.checks import (
     commands_in,
     fenced_commands,
     is_routine,
@@ -16,13 +17,12 @@ from planproof.plans.commands import (
     looks_like_command,
     read_check,
 )
-from planproof.plans.inference import inferred
-from planproof.plans.markdown import Document, parse, split_code
-from planproof.plans.markdown_format import MarkdownFormat
+from planproof.plans.inference.paths import cleaned, paths_in
+from planproof.plans.inference.task_fields import inferred
 from planproof.plans.ordering import Ids, chained
-from planproof.plans.outline import labelled, loose_units, task_headings
-from planproof.plans.paths import cleaned, paths_in
-from planproof.plans.unit import Unit
+from planproof.plans.text.markdown import Document, parse, split_code
+from planproof.plans.text.task_span import Unit
+from planproof.text.display import one_line
 
 _TASK = labelled("task", "iteration")
 _VALIDATION = r"validation commands"

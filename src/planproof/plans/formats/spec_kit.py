@@ -9,16 +9,16 @@ from msgspec.structs import replace
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark, Task
 from planproof.model.policy import Policy
-from planproof.plans.blocks import Item
-from planproof.plans.companions import text_of
-from planproof.plans.inference import inferred
-from planproof.plans.markdown import Document, parse, plain
-from planproof.plans.markdown_format import MarkdownFormat
+from planproof.plans.formats.markdown_format import MarkdownFormat
+from planproof.plans.formats.outline import Label, list_units, loose_units, task_headings
+from planproof.plans.inference.task_fields import inferred
+from planproof.plans.locations import matching
 from planproof.plans.ordering import Ids, chained
-from planproof.plans.outline import Label, list_units, loose_units, task_headings
-from planproof.plans.places import matching
-from planproof.plans.source import read_text, shown
-from planproof.plans.unit import Unit
+from planproof.plans.status_files import text_of
+from planproof.plans.text.blocks import Item
+from planproof.plans.text.markdown import Document, parse, plain
+from planproof.plans.text.source import read_text, shown
+from planproof.plans.text.task_span import Unit
 
 _ID = r"[Tt][A-Z]?-?\d+(?:[.–/+-]?[A-Za-z\d]+){0,3}"
 _TAGS = r"(?:\s*\[[^\[\]]{1,20}\](?!\())*"

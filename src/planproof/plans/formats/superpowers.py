@@ -8,16 +8,16 @@ from msgspec.structs import replace
 from planproof.model.plan import Plan
 from planproof.model.policy import Policy
 from planproof.model.result import RunResult
-from planproof.model.text import one_line
-from planproof.plans.companions import add_lines, text_of
-from planproof.plans.inference import inferred
-from planproof.plans.markdown import Document
-from planproof.plans.markdown_format import MarkdownFormat
+from planproof.plans.formats.markdown_format import MarkdownFormat
+from planproof.plans.formats.outline import labelled, loose_units, task_headings
+from planproof.plans.inference.paths import paths_in
+from planproof.plans.inference.task_fields import inferred
+from planproof.plans.locations import matching
 from planproof.plans.ordering import Ids, chained
-from planproof.plans.outline import labelled, loose_units, task_headings
-from planproof.plans.paths import paths_in
-from planproof.plans.places import matching
-from planproof.plans.unit import Unit
+from planproof.plans.status_files import add_lines, text_of
+from planproof.plans.text.markdown import Document
+from planproof.plans.text.task_span import Unit
+from planproof.text.display import one_line
 
 _TASK = labelled("task")
 _LEDGERS = ".superpowers/sdd"

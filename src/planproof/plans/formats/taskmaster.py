@@ -7,12 +7,8 @@ from typing import Any
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark, Status, Task
 from planproof.model.policy import Policy
-from planproof.model.text import one_line
-from planproof.plans.companions import text_of
 from planproof.plans.format import Format
-from planproof.plans.identity import plan_name, slug
-from planproof.plans.json_file import JsonFile, parse_json
-from planproof.plans.json_format import (
+from planproof.plans.formats.json_format import (
     Entry,
     arranged,
     as_text,
@@ -21,9 +17,13 @@ from planproof.plans.json_format import (
     fingerprint,
     with_criteria,
 )
+from planproof.plans.identity import plan_name, slug
+from planproof.plans.locations import matching
 from planproof.plans.ordering import Ids
-from planproof.plans.places import matching
-from planproof.plans.source import Edit, decode, patched, shown
+from planproof.plans.status_files import text_of
+from planproof.plans.text.json_file import JsonFile, parse_json
+from planproof.plans.text.source import Edit, decode, patched, shown
+from planproof.text.display import one_line
 
 _STATUS_KEYS = ("status", "updatedAt")
 _STATUSES: dict[str, Status] = {

@@ -9,10 +9,10 @@ import msgspec
 
 from planproof.model.errors import PlanproofError
 from planproof.model.result import TaskResult
-from planproof.model.secrets import mask
-from planproof.model.text import one_line
-from planproof.plans.json_file import JsonFile, Key
-from planproof.plans.source import read_bytes, read_text, shown
+from planproof.plans.text.json_file import JsonFile, Key
+from planproof.plans.text.source import read_bytes, read_text, shown
+from planproof.text.display import one_line
+from planproof.text.secrets import mask
 from planproof.workspace.files import write_atomically
 
 Shape = TypeVar("Shape")

@@ -10,10 +10,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from planproof.model.plan import Remark
-from planproof.plans.markdown import Document, code_spans
-from planproof.plans.paths import paths_in
+from planproof.plans.inference.paths import paths_in
+from planproof.plans.text.markdown import Document, code_spans
 from planproof.plans.workflows.improve.instructions import status_field
-from planproof.workspace.repository import Repository
+from planproof.workspace.git.repository import Repository
 
 _COMMIT = r"\b[0-9a-f]{7,64}\b"
 

@@ -10,9 +10,9 @@ from planproof.model.policy import Policy
 from planproof.model.result import RunResult
 from planproof.plans.format import Format
 from planproof.plans.identity import digest_of, slug
-from planproof.plans.markdown import Document, parse
-from planproof.plans.screening import consents
-from planproof.plans.source import read_text, shown
+from planproof.plans.inference.risky_requests import consents
+from planproof.plans.text.markdown import Document, parse
+from planproof.plans.text.source import read_text, shown
 from planproof.plans.workflows.improve import instructions, preconditions, verdict
 from planproof.plans.workflows.improve.criteria import done_criteria
 from planproof.plans.workflows.improve.index import (
@@ -29,7 +29,7 @@ from planproof.plans.workflows.improve.index import (
 )
 from planproof.plans.workflows.improve.scope import scope_of
 from planproof.plans.workflows.records import fit
-from planproof.workspace.repository import Repository
+from planproof.workspace.git.repository import Repository
 
 POLICY = Policy(
     strict_scope=True, cheaper_executor=True, keep_worktree=True, screen_ci=True, records_progress=True

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from planproof.model.plan import Status
-from planproof.plans.blocks import Row
-from planproof.plans.markdown import Document, parse, plain
-from planproof.plans.source import read_text, shown
+from planproof.plans.text.blocks import Row
+from planproof.plans.text.markdown import Document, parse, plain
+from planproof.plans.text.source import read_text, shown
 
 FOLDERS = ("plans", "advisor-plans", "improve-plans")
 WORDS: dict[str, Status] = {

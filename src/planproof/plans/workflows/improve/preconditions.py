@@ -5,13 +5,13 @@ from pathlib import Path
 
 from planproof.model.errors import PlanproofError, located
 from planproof.model.plan import Plan
-from planproof.plans.markdown import parse
-from planproof.plans.source import read_text, shown
+from planproof.plans.text.markdown import parse
+from planproof.plans.text.source import read_text, shown
 from planproof.plans.workflows.improve.drift import covered, drift
 from planproof.plans.workflows.improve.index import Index, id_of, index_path, plan_files, read_index, same_id
 from planproof.plans.workflows.improve.instructions import branch_of
 from planproof.plans.workflows.records import fit
-from planproof.workspace.repository import Repository
+from planproof.workspace.git.repository import Repository
 
 
 def check(plan: Plan, repository: Repository, *, resuming: bool) -> None:

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from planproof.model.plan import Plan
 from planproof.model.result import RunResult, TaskResult
-from planproof.model.secrets import mask
-from planproof.model.text import counted
-from planproof.plans.markdown import parse, set_cell
-from planproof.plans.source import Edit, decode, patched
+from planproof.plans.text.markdown import parse, set_cell
+from planproof.plans.text.source import Edit, decode, patched
 from planproof.plans.workflows.improve.index import Index, index_path
 from planproof.plans.workflows.records import fit, reason_of, rewrite, stamp
-from planproof.workspace.git import Git
+from planproof.text.display import counted
+from planproof.text.secrets import mask
+from planproof.workspace.git.command import Git
 
 _SKIPPED = "REJECTED (skipped by a person)"
 _NOTE = r"- \*\*Blocked\*\* \(\d{4}-\d\d-\d\d\): .*"

@@ -13,15 +13,15 @@ from planproof.model.policy import Policy
 from planproof.model.result import RunResult
 from planproof.plans.format import Format
 from planproof.plans.identity import digest_of
-from planproof.plans.json_file import JsonFile
-from planproof.plans.paths import cleaned
-from planproof.plans.source import shown
+from planproof.plans.inference.paths import cleaned
+from planproof.plans.text.json_file import JsonFile
+from planproof.plans.text.source import shown
 from planproof.plans.workflows.optimizer import memory, report
 from planproof.plans.workflows.optimizer.heuristics import aim_of, is_about_typing
 from planproof.plans.workflows.optimizer.log import write_log
 from planproof.plans.workflows.records import fit, read_json, shaped
 from planproof.workspace.files import cache_home
-from planproof.workspace.repository import Repository
+from planproof.workspace.git.repository import Repository
 
 POLICY = Policy(
     land="current",

@@ -7,8 +7,8 @@ from typing import Any
 from planproof.model.judgement import having
 from planproof.model.plan import Plan
 from planproof.model.result import RunResult, TaskResult
-from planproof.plans.json_file import JsonFile
-from planproof.plans.source import decode, patched, shown
+from planproof.plans.text.json_file import JsonFile
+from planproof.plans.text.source import decode, patched, shown
 from planproof.plans.workflows.optimizer import memory
 from planproof.plans.workflows.records import reason_of, rewrite, stamp
 

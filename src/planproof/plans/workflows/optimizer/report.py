@@ -5,9 +5,9 @@ from pathlib import Path
 
 from planproof.model.judgement import Timing
 from planproof.model.result import RunResult, TaskResult
-from planproof.model.text import counted
 from planproof.plans.workflows.optimizer.memory import Entry
 from planproof.plans.workflows.records import fit, gates_by_result, rewrite
+from planproof.text.display import counted
 
 OFFERS = (
     "Scan again for further speed-ups (pytest-optimizer-00-scan)",

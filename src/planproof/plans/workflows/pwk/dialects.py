@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from planproof.model.plan import Remark, Task
 from planproof.model.policy import Checkpoints, Policy, ReviewMode
-from planproof.plans.blocks import Heading
-from planproof.plans.kinds import may_change_nothing
-from planproof.plans.markdown import Document, Section, plain
-from planproof.plans.paths import Scope, read_scope
+from planproof.plans.inference.paths import Scope, read_scope
+from planproof.plans.inference.task_kinds import may_change_nothing
+from planproof.plans.text.blocks import Heading
+from planproof.plans.text.markdown import Document, Section, plain
 from planproof.plans.workflows.records import fit
 
 POLICY = Policy(

@@ -12,8 +12,8 @@ from planproof.model.result import RunResult
 from planproof.plans.documents import Documents, read_documents
 from planproof.plans.format import Format
 from planproof.plans.identity import digest_of, distinct, slug
-from planproof.plans.markdown import Document, parse
-from planproof.plans.source import read_text, shown
+from planproof.plans.text.markdown import Document, parse
+from planproof.plans.text.source import read_text, shown
 from planproof.plans.workflows.pwk import writing
 from planproof.plans.workflows.pwk.dialects import (
     DESIGN,
@@ -25,7 +25,7 @@ from planproof.plans.workflows.pwk.dialects import (
     units_of,
 )
 from planproof.plans.workflows.pwk.progress import Progress, progress_path
-from planproof.workspace.repository import Repository
+from planproof.workspace.git.repository import Repository
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d-?")
 _NO_ACCEPTANCE = (

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from planproof.model.plan import Remark, Status, Task
-from planproof.plans.blocks import Row, Table
-from planproof.plans.markdown import Document, plain
+from planproof.plans.text.blocks import Row, Table
+from planproof.plans.text.markdown import Document, plain
 from planproof.plans.workflows.records import fit
 
 _MARKS: dict[str, Status] = {

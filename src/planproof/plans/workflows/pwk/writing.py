@@ -4,9 +4,9 @@ from pathlib import Path
 
 from planproof.model.plan import Plan, Status
 from planproof.model.result import RunResult, TaskResult
-from planproof.plans.blocks import Row
-from planproof.plans.markdown import parse, set_cell
-from planproof.plans.source import Edit, decode, patched
+from planproof.plans.text.blocks import Row
+from planproof.plans.text.markdown import parse, set_cell
+from planproof.plans.text.source import Edit, decode, patched
 from planproof.plans.workflows.pwk.progress import REASON, Progress, progress_path
 from planproof.plans.workflows.records import fit, reason_of, rewrite, stamp
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from planproof.workspace.repository import Repository
+from planproof.workspace.git.repository import Repository
 
 NAME, LOCK = "tasks.json", ".tasks.lock"
 TEXT_LOG, JSON_LOG = "claude-progress.txt", "claude-progress.jsonl"

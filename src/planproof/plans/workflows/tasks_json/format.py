@@ -8,12 +8,12 @@ import msgspec
 from planproof.model.plan import Check, Plan, Remark, Status, Task
 from planproof.model.policy import Policy
 from planproof.model.result import RunResult
-from planproof.plans.commands import expects_failure, read_check
 from planproof.plans.format import Format
 from planproof.plans.identity import digest_of
-from planproof.plans.json_file import JsonFile
-from planproof.plans.paths import cleaned
-from planproof.plans.source import shown
+from planproof.plans.inference.checks import expects_failure, read_check
+from planproof.plans.inference.paths import cleaned
+from planproof.plans.text.json_file import JsonFile
+from planproof.plans.text.source import shown
 from planproof.plans.workflows.records import read_json, shaped
 from planproof.plans.workflows.tasks_json.file import (
     JSON_LOG,

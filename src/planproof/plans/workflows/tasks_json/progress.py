@@ -7,8 +7,8 @@ from typing import Any
 
 from planproof.model.plan import Plan, Status
 from planproof.model.result import Attempt, RunResult, TaskResult
-from planproof.plans.json_file import JsonFile
-from planproof.plans.source import Edit, appended, decode, patched, shown
+from planproof.plans.text.json_file import JsonFile
+from planproof.plans.text.source import Edit, appended, decode, patched, shown
 from planproof.plans.workflows.records import fit, reason_of, rewrite, shaped, stamp
 from planproof.plans.workflows.tasks_json.file import JSON_LOG, LOCK, TEXT_LOG, Entry, Tasks, shared_copy
 from planproof.workspace.files import take_lock

@@ -1,1 +1,0 @@
-"""Wires the rooms together for the ways in."""

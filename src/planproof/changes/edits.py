@@ -1,0 +1,189 @@
+"""What a change does to the tests, as far as reading it can tell."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from posixpath import basename
+
+from planproof.changes.diff import ChangedFile
+from planproof.model.suite_run import CaseResult
+from planproof.syntax.assertions import Assertion
+from planproof.syntax.formatting import same_code
+from planproof.syntax.inline_tests import without_tests
+from planproof.syntax.names import defined_in
+from planproof.syntax.source import language_of, parse
+from planproof.syntax.tests import SourceTest, helpers_in, tests_in
+
+_INLINE_SIGNS = (b"#[test]", b"::test]", b"#[cfg(test)]", b"import.meta.vitest")
+
+
+@dataclass(frozen=True, eq=False)
+class Written:
+    """A test in one version of a file."""
+
+    path: str
+    test: SourceTest
+
+    @property
+    def place(self) -> tuple[str, tuple[str, ...], str]:
+        return self.path, self.test.groups, self.test.name
+
+    @property
+    def id(self) -> str:
+        return "::".join((self.path, *self.test.groups, self.test.name))
+
+    def is_run_as(self, case: CaseResult) -> bool:
+        return case.name == self.test.name and case.file in (self.path, None)
+
+
+class Edits:
+    def __init__(self, files: Sequence[ChangedFile]) -> None:
+        self._files = [file for file in files if file.old != file.new]
+
+    @cached_property
+    def test_side(self) -> list[ChangedFile]:
+        """The changed files that hold tests or support them. A source file with inline tests is one."""
+        return [file for file in self._files if file.is_test or has_inline_tests(file)]
+
+    @cached_property
+    def source(self) -> list[ChangedFile]:
+        """The files in which something other than tests changed."""
+        return [file for file in self._files if not file.is_test and not _only_inline_tests_differ(file)]
+
+    @cached_property
+    def old(self) -> list[Written]:
+        readable = (file for file in self.test_side if not is_unreadable(file))
+        return [Written(file.path, test) for file in readable for test in tests_in(file.path, file.old) or ()]
+
+    @cached_property
+    def new(self) -> list[Written]:
+        return [
+            Written(file.path, test)
+            for file in self.test_side
+            for test in tests_in(file.path, file.new) or ()
+        ]
+
+    @cached_property
+    def fresh(self) -> list[Written]:
+        """The tests that are new or changed. One that was only moved, renamed or reformatted is neither."""
+        known = {each.test.fingerprint for each in self.old}
+        return [each for each in self.new if each.test.fingerprint not in known]
+
+    @cached_property
+    def holders(self) -> set[str]:
+        """The test-side files that declare tests, before or after."""
+        return {each.path for each in (*self.old, *self.new)}
+
+    def successor(self, old: Written) -> Written | None:
+        """What became of a test: it stayed, or it was moved or renamed, and perhaps added to."""
+        return next(self._successors(old), None)
+
+    def predecessor(self, new: Written) -> Written | None:
+        return next((each for each in self.old if each.place == new.place), None)
+
+    @cached_property
+    def helpers(self) -> dict[str, dict[str, tuple[int, tuple[Assertion, ...]]]]:
+        """Those of each test-side file, as it is now."""
+        return {file.path: helpers_in(file.path, file.new) for file in self.test_side}
+
+    def is_new(self, written: Written) -> bool:
+        return all(each.test.name != written.test.name for each in self.old)
+
+    def calls_new_code(self, written: Written) -> bool:
+        return any(call.rpartition(".")[2] in self._added_names for call in written.test.calls)
+
+    @cached_property
+    def _added_names(self) -> set[str]:
+        now = {
+            name for file in self.source for name in defined_in(file.path, file.new, ("function", "class"))
+        }
+        return now - {name for file in self.source for name in defined_in(file.path, file.old)}
+
+    def _successors(self, old: Written) -> Iterator[Written]:
+        stayed = [each for each in self.new if each.place == old.place]
+        yield from (each for each in stayed if each.test.fingerprint == old.test.fingerprint)
+        yield from stayed
+        alike = [each for each in self._arrived if each.test.fingerprint == old.test.fingerprint]
+        yield from (each for each in alike if each.test.name == old.test.name)
+        yield from alike
+        yield from (each for each in self._arrived if each.test.name == old.test.name)
+        yield from (each for each in self._arrived if each.test.extends(old.test))
+
+    @cached_property
+    def _arrived(self) -> list[Written]:
+        places = {each.place for each in self.old}
+        return [each for each in self.new if each.place not in places]
+
+    def only_follows_a_move(self, case: CaseResult) -> bool:
+        """Whether a test is as it was, in a file whose other new lines all name where source has moved."""
+        file = next((file for file in self.test_side if file.path == case.file), None)
+        written = self.written(case)
+        if not file or not file.new or not written or any(each in self.fresh for each in written):
+            return False
+        gone = {word for each in self.source if each.new is None for word in _words(each.path)}
+        come = {word for each in self.source if each.old is None for word in _words(each.path)}
+        tests = [each.test for each in self.new if each.path == file.path]
+        lines = file.new.decode(errors="replace").split("\n")
+        around = (n for n in file.added_lines if not any(test.line <= n <= test.last_line for test in tests))
+        said = [lines[n - 1] for n in around if lines[n - 1].strip()[:1] not in ("", "@", ")", "#")]
+        return bool(gone and said) and all(_words(line) & (come - gone) for line in said)
+
+    @cached_property
+    def only_moves_the_source_root(self) -> bool:
+        """Whether the tests are untouched, and all source that is gone went into or out of a `src` folder."""
+        gone = [file.path for file in self.source if file.new is None and language_of(file.path)]
+        come = {file.path for file in self.source if file.old is None}
+        below = {path.partition("/")[2] for path in come}
+        moved = all(path in below or path.partition("/")[2] in come for path in gone)
+        return bool(gone) and moved and not self.test_side
+
+    def written(self, case: CaseResult) -> list[Written]:
+        return [each for each in self.new if each.is_run_as(case)]
+
+
+def has_inline_tests(file: ChangedFile) -> bool:
+    if file.is_test or language_of(file.path) is None or file.path.endswith((".py", ".go")):
+        return False
+    return any(sign in content for content in (file.old, file.new) if content for sign in _INLINE_SIGNS)
+
+
+def is_unreadable(file: ChangedFile) -> bool:
+    return file.new is not None and parse(file.path, file.new) is None
+
+
+def is_reformatted(file: ChangedFile) -> bool:
+    return bool(same_code(file.path, file.old, file.new))
+
+
+def acts_on_import(file: ChangedFile) -> bool:
+    """Whether loading it now does more than bind names. Python's test files share one process."""
+    if not file.path.endswith(".py") or not (source := parse(file.path, file.new)):
+        return False
+    return any(
+        node.line in file.added_lines
+        and (
+            (node.kind == "call" and node.parent is not None and node.parent.kind == "block")
+            or (node.kind == "assign" and node.target is not None and node.target.kind in ("member", "index"))
+        )
+        for statement in source.root.parts
+        if "__name__" not in statement.text_of("condition")
+        for node in statement.walk(stop=("function",))
+        if node.enclosing("function") is None
+    )
+
+
+def is_hook(path: str) -> bool:
+    """Whether a test runner loads this file unasked."""
+    name = basename(path)
+    return name in ("conftest.py", "sitecustomize.py") or ".setup." in name or "__mocks__/" in path
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[\w-]+", text))
+
+
+def _only_inline_tests_differ(file: ChangedFile) -> bool:
+    if not has_inline_tests(file):
+        return False
+    return bool(same_code(file.path, without_tests(file.path, file.old), without_tests(file.path, file.new)))

@@ -1,0 +1,34 @@
+"""planproof clean"""
+
+from pathlib import Path
+
+import click
+
+from planproof.cli.ui.output import say
+from planproof.operations.clean import clean
+from planproof.text.display import counted
+from planproof.workspace.git.repository import Repository
+
+
+@click.command()
+@click.option(
+    "--all", "everything", is_flag=True, help="Also delete the journal, the logs and every saved attempt."
+)
+def command(everything: bool) -> None:
+    """Remove the worktrees that runs have left, after saving any work in them.
+
+    Branches are never touched, and a run can be resumed afterwards.
+
+    \b
+    Examples:
+      planproof clean
+      planproof clean --all
+    """
+    cleaned = clean(Repository.require(Path.cwd()), everything=everything)
+    say(f"Removed {counted(cleaned.worktrees, 'worktree')}.")
+    if cleaned.busy:
+        say(f"Left {counted(cleaned.busy, 'worktree')} in use.")
+    if everything:
+        say(f"Deleted the journal and {counted(cleaned.refs, 'ref')}. The commits remain.")
+    else:
+        say("The journal and the saved attempts stay; `planproof clean --all` deletes those too.")

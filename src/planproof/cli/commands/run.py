@@ -1,0 +1,97 @@
+"""planproof run"""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec.structs import replace
+
+from planproof.cli.flags import json_option, options_from, plan_argument, rule_options
+from planproof.cli.ui import checkpoints
+from planproof.cli.ui.choose_plan import chosen_plans
+from planproof.cli.ui.notify import Notifier
+from planproof.cli.ui.output import StoppedRunError, print_json, tell
+from planproof.cli.ui.progress import progress
+from planproof.cli.ui.prompts import at_terminal, read_line
+from planproof.cli.ui.summary import close
+from planproof.model.errors import PlanproofError
+from planproof.model.options import Options
+from planproof.model.plan import Plan
+from planproof.model.result import RunResult
+from planproof.runner.session import Session
+from planproof.views.approval import found
+from planproof.views.document import run_document
+from planproof.workspace.git.repository import Repository
+
+
+@click.command()
+@plan_argument
+@rule_options
+@click.option("--model", metavar="M", help="The model that implements.")
+@click.option("--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Tasks at a time.")
+@click.option("--wait", is_flag=True, help="Stay for decisions from another terminal or the page.")
+@click.option("--cluster", metavar="ADDRESS", help="Send the work to workers, through this Temporal server.")
+@click.option("--remote", metavar="REMOTE", help="With --cluster: the git remote that code travels through.")
+@click.option("--allow-plaintext", is_flag=True, help="With --cluster: do without TLS beyond loopback.")
+@json_option
+def command(plan: str | None, yes: bool, wait: bool, as_json: bool, **flags: Any) -> None:
+    """Run or resume a plan: one verified commit for each task.
+
+    PLAN is a file, a plans folder or a plan's number. Without it, the plan is looked for. Stop the run at any
+    moment, and type the same command to go on.
+
+    \b
+    Examples:
+      planproof run plan.md
+      planproof run plan.md --yes --agent codex --jobs 4
+      planproof run plan.md --only T2 --checkpoints full
+
+    Exits 0 when all is done, 1 if a task or the final gate failed, 2 if it cannot work, and 3 when it waits
+    for a person or a budget is spent.
+    """
+    options, repository = options_from(flags), Repository.require(Path.cwd())
+    results = [
+        _run(repository, chosen, options, yes=yes, wait=wait, as_json=as_json)
+        for chosen in chosen_plans(repository.root, plan, options, verb="run", as_json=as_json)
+    ]
+    worst = min(reversed(results), key=lambda result: (1, 3, 0).index(result.exit_code))
+    if as_json:
+        print_json(run_document(replace(worst, tasks=tuple(task for each in results for task in each.tasks))))
+    raise click.exceptions.Exit(worst.exit_code)
+
+
+def _run(
+    repository: Repository, chosen: Plan, options: Options, *, yes: bool, wait: bool, as_json: bool
+) -> RunResult:
+    with Session(repository, chosen.path, dry_run=options.dry_run) as session:
+        session.open(chosen, options, yes=yes, ask_model=_ask_model if at_terminal() else None)
+        tell(found(session.result()))
+        notifier = Notifier(session.state.rules.config)
+        try:
+            result = _drive(session, notifier, wait=wait)
+        except PlanproofError as error:
+            with suppress(PlanproofError):
+                stopped = session.result()
+                notifier.ended(stopped)
+                error = StoppedRunError(error, run_document(stopped))
+            raise error from None
+        if not at_terminal():
+            checkpoints.show_waiting(session, result)
+        notifier.ended(result)
+    close(repository.root, session.state.rules.plan, result, as_json=as_json)
+    return result
+
+
+def _drive(session: Session, notifier: Notifier, *, wait: bool) -> RunResult:
+    while True:
+        with progress(checkpoints.InPassing(session)) as observer:
+            result = session.drive(notifier.around(observer), wait=wait)
+        if not (at_terminal() and checkpoints.ask(session, result)):
+            return session.result()
+
+
+def _ask_model(agent: str) -> str | None:
+    return read_line(
+        f"Which model of {agent} should implement? It may be cheaper than the reviewer's. [its default] "
+    )

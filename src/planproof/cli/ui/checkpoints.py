@@ -1,0 +1,114 @@
+"""Puts a run's questions to the person at the terminal."""
+
+import sys
+from collections.abc import Callable, Iterator
+
+import click
+
+from planproof.cli.ui.output import tell
+from planproof.cli.ui.prompts import choose, page, read_line, wants_colour
+from planproof.model.errors import PlanproofError
+from planproof.model.result import RunResult, Stage, TaskResult
+from planproof.runner.run import Run
+from planproof.runner.session import Session
+from planproof.text.display import trimmed
+from planproof.views.approval import approval
+from planproof.views.checkpoint import checkpoint
+from planproof.workspace.git.repository import Repository
+
+MOST_SHOWN = 3
+LONGEST_UNPAGED = 20_000
+
+
+def show_waiting(session: Session, result: RunResult) -> None:
+    """Away from a terminal, print what would have been shown with each question."""
+    if result.question:
+        tell(approval(session.state.rules, result))
+    for task in _waiting(result)[:MOST_SHOWN]:
+        tell(f"\n{trimmed(_shown(session.repository, task, colour=False), LONGEST_UNPAGED)}")
+
+
+def _waiting(result: RunResult) -> list[TaskResult]:
+    return [
+        task for task in (*result.tasks, *result.own_tasks) if task.question and task.id in result.selected
+    ]
+
+
+def _shown(repository: Repository, task: TaskResult, *, colour: bool) -> str:
+    patch = repository.patch(task.base, task.candidate) if task.base and task.candidate else ""
+    return checkpoint(task, patch, colour=colour)
+
+
+class InPassing:
+    """What a checkpoint would have shown, each time that a task goes past the place of one."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._stages: dict[str, Stage | None] = {}
+
+    def __call__(self, result: RunResult) -> Iterator[str]:
+        state = self._session.state
+        if not state.rules.policy.shows_evidence:
+            return
+        before, self._stages = self._stages, {task.id: task.stage for task in result.tasks}
+        for task in result.tasks:
+            proven_red = (before.get(task.id), task.stage) == ("red", "implement")
+            landed = before.get(task.id) and task.status == "done"
+            if proven_red or (landed and state.by_task[task.id].task.checkpoints != "full"):
+                colour = sys.stderr.isatty() and wants_colour()
+                yield trimmed(_shown(self._session.repository, task, colour=colour), LONGEST_UNPAGED)
+
+
+def ask(session: Session, result: RunResult) -> bool:
+    """Ask the first question there is. True if the run has reason to go on."""
+    state = session.state
+    seen = state.number
+
+    def overtaken() -> bool:
+        """Block until the person types, or somebody decides from another terminal."""
+        while session.wakeup.wait(sys.stdin.fileno()):
+            session.record.catch_up()
+            if state.number != seen:
+                return True
+        return False
+
+    waiting = _waiting(result)
+    if state.stopped or not (result.question or waiting):
+        return False
+    run = Run(session.repository, session.record.journal, session.paths.run)
+    try:
+        if result.question:
+            tell(approval(state.rules, result))
+            if choose(result.question.text, ["approve: run it", "stop: run nothing"], overtaken) == 0:
+                run.approve(None, result.question.token)
+        else:
+            _ask_about(run, waiting[0], overtaken)
+    except PlanproofError as error:
+        tell(str(error))
+        return True
+    session.record.catch_up()
+    return state.number != seen
+
+
+def _ask_about(run: Run, task: TaskResult, overtaken: Callable[[], bool]) -> None:
+    assert task.question
+    shown = _shown(run.repository, task, colour=wants_colour())
+    if sys.stdout.isatty():
+        page(shown)
+    else:
+        click.echo(shown, err=True, color=wants_colour())
+    choices = [
+        "approve: go on",
+        "revise: tell the agent what to change",
+        "skip: leave this task out",
+        "stop: end the run",
+    ]
+    match choose(f"Task {task.id}: {task.question.text}", choices, overtaken):
+        case 0:
+            run.approve(task.id, task.question.token)
+        case 1:
+            run.revise(task.id, read_line("What should change? ") or "")
+        case 2:
+            run.skip(task.id)
+        case 3:
+            run.stop()

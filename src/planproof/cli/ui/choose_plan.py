@@ -1,0 +1,42 @@
+"""Which plan is meant."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from planproof.cli.ui.output import print_json, tell
+from planproof.cli.ui.prompts import at_terminal, choose
+from planproof.model.options import Options
+from planproof.model.plan import Plan
+from planproof.plans.load import SeveralPlansError, load_plan, only_plan
+from planproof.plans.table import format_named
+from planproof.runner.paths import within
+
+
+def chosen_plans(
+    root: Path, argument: str | None, options: Options, *, verb: str, as_json: bool
+) -> list[Plan]:
+    """With several to choose from, ask at a terminal, and elsewhere list them and exit 3.
+
+    It is one plan, but for `--all` in a workflow that has a plan for each task.
+    """
+    memory = Path(options.memory_dir) if options.memory_dir else None
+    try:
+        if argument:
+            return [load_plan(root, argument, cwd=within(root, Path.cwd()), memory_dir=memory)]
+        return [only_plan(root, memory_dir=memory)]
+    except SeveralPlansError as several:
+        plans, cause = several.plans, several.cause
+    if options.all and all(format_named(plan.format).always_ask for plan in plans):
+        return plans
+    if at_terminal():
+        index = choose(f"{cause} Which one?", [f"{plan.path}  {plan.title}" for plan in plans])
+        if index is not None:
+            return [plans[index]]
+    tell(
+        "\n".join([f"{cause} Name one:", *(f"  planproof {verb} {shlex.quote(plan.path)}" for plan in plans)])
+    )
+    if as_json:
+        print_json({"schema": 1, "state": "paused", "reason": cause, "plans": [plan.path for plan in plans]})
+    raise click.exceptions.Exit(3)

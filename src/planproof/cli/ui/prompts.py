@@ -1,0 +1,48 @@
+"""Questions with numbered choices, at a terminal. No answer is ever assumed."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+import click
+
+from planproof.cli.ui.output import tell
+from planproof.text.display import one_line
+
+
+def at_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def wants_colour() -> bool:
+    return not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def read_line(prompt: str, overtaken: Callable[[], bool] = lambda: False) -> str | None:
+    """None if input has ended, or `overtaken`, which blocks until there is input, says to stop asking."""
+    click.echo(prompt, nl=False, err=True)
+    if overtaken():
+        tell("")
+        return None
+    # Unbuffered, so that what was typed ahead stays visible to `overtaken`.
+    line = os.read(sys.stdin.fileno(), 65536)
+    return line.decode(errors="replace").strip() if line else None
+
+
+def choose(
+    question: str, choices: Sequence[str], overtaken: Callable[[], bool] = lambda: False
+) -> int | None:
+    """The index of the choice, given by its number or its first word."""
+    tell(f"\n{question}")
+    for number, choice in enumerate(choices, 1):
+        tell(f"  {number}. {one_line(choice)}")
+    while (answer := read_line(f"Choose 1-{len(choices)}: ", overtaken)) is not None:
+        for index, choice in enumerate(choices):
+            if answer.lower() in (str(index + 1), choice.split()[0].rstrip(":").lower()):
+                return index
+    return None
+
+
+def page(text: str) -> None:
+    os.environ.setdefault("LESS", "FRX")  # as git does: colour, and no pager for one screenful
+    click.echo_via_pager(text, color=wants_colour())

@@ -1,0 +1,1 @@
+"""Which steps are due in a run's state."""

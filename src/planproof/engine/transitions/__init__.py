@@ -1,0 +1,1 @@
+"""How each event and each step's outcome changes a run's state."""

@@ -1,0 +1,141 @@
+"""A person's decisions: when each applies, and what it does."""
+
+from planproof.engine.questions import plan_question, question
+from planproof.engine.scheduling.readiness import survey
+from planproof.engine.state import State
+from planproof.engine.transitions.attempts import amend_attempt, give_turn
+from planproof.engine.transitions.plan_changes import regroup, set_apart
+from planproof.engine.units import Todo, Unit, flag_key
+from planproof.model.errors import PlanproofError
+from planproof.model.events import Decided
+from planproof.model.result import Phase
+from planproof.model.steps import Feedback
+
+
+def objection(state: State, event: Decided) -> PlanproofError | None:
+    """Why this decision does not apply. Asked before it is recorded, and again when it is folded."""
+    if event.decision == "stop":
+        return None
+    if event.task is None:
+        asked = plan_question(state)
+        return None if asked and asked.token == event.token else _stale("The plan")
+    unit = state.by_task.get(event.task)
+    if unit is None:
+        known = ", ".join(list(state.by_task)[:20])
+        return PlanproofError(
+            f"{state.rules.plan.path} has no task {event.task}.", f"Its tasks are: {known}."
+        )
+    if unit.status == "done":
+        return PlanproofError(
+            f"Task {event.task} is already done.", "To undo it, take its commit off the branch."
+        )
+    if event.decision == "approve":
+        asked = survey(state).questions.get(unit)
+        return None if asked and asked.token == event.token else _stale(f"Task {event.task}")
+    return _unsuited(unit, event)
+
+
+def _stale(who: str) -> PlanproofError:
+    return PlanproofError(
+        f"{who} is not waiting for this approval, or has changed since it was shown.",
+        "See where the run stands with `planproof status`.",
+    )
+
+
+def _unsuited(unit: Unit, event: Decided) -> PlanproofError | None:
+    name = f"Task {event.task}"
+    if event.decision in ("revise", "accept") and not event.message.strip():
+        return PlanproofError(f"`{event.decision}` needs a message.", "Give one with -m.")
+    if event.decision == "accept" and unit.status != "failed":
+        return PlanproofError(
+            f"{name} has not failed.", "What is waiting is let through by `planproof approve`."
+        )
+    if event.decision == "accept" and unit.progress.work is None and unit.authored:
+        return PlanproofError(f"{name} left no work to accept.", "Use `planproof retry` or `planproof skip`.")
+    had_turn = {id for id, _ in unit.progress.turns}
+    if event.decision == "accept" and (
+        left := [task.id for task in unit.authored if task.id not in had_turn]
+    ):
+        return PlanproofError(
+            f"{name} lands together with {', '.join(left)}, on which no work was done.",
+            "Use `planproof revise` to go on from here, or `planproof retry`.",
+        )
+    if event.decision == "revise" and (unit.task.run or not unit.authored):
+        return PlanproofError(f"No agent works on task {event.task}.", "Edit the plan, and run it again.")
+    if event.decision == "revise" and unit.status not in ("active", "failed"):
+        return PlanproofError(
+            f"{name} has no work to revise.", "Put what you want in the plan, and run it again."
+        )
+    return None
+
+
+def decide(state: State, event: Decided) -> None:
+    if objection(state, event):
+        return
+    if event.decision == "stop":
+        _stop(state)
+        return
+    if event.task is None:
+        state.approved_digest = event.token
+        return
+    unit = state.by_task[event.task]
+    unit.touched, unit.version = True, state.number
+    if event.decision == "approve":
+        _approve(unit)
+        return
+    state.failures_in_a_row = 0
+    if event.decision == "revise":
+        _revise(state, unit, event.message)
+    elif event.decision == "accept":
+        _accept(state, unit, event.message)
+    elif event.decision == "retry":
+        unit.start_over()
+        state.move(unit)
+        state.epoch = state.number
+    else:
+        unit = set_apart(state, event.task)
+        unit.status, unit.reason, unit.touched = "skipped", "skipped by a person", True
+    regroup(state, lambda task: task.id in state.selected)
+
+
+def _stop(state: State) -> None:
+    state.stopped = True
+    if state.rules.policy.stop_resets:
+        for unit in state.active:
+            unit.start_over()
+            state.move(unit)
+
+
+def _approve(unit: Unit) -> None:
+    progress, asked = unit.progress, question(unit)
+    assert asked
+    if asked.kind == "tests":
+        progress.red_shown = False
+    else:
+        progress.approved.add(asked.kind)
+        progress.judged |= {flag_key(gate) for gate in progress.open_flags}
+
+
+def _revise(state: State, unit: Unit, message: str) -> None:
+    """Redo the step in hand, with attempts to spare."""
+    progress = unit.progress
+    in_tests = progress.red_shown or (unit.first_turn() == Todo("tests") and not progress.frozen)
+    phase: Phase = "setup" if unit.task.kind == "setup" else "tests" if in_tests else "implement"
+    had_turn = sum((task.id, "implement") in progress.turns for task in unit.authored)
+    member = None if phase != "implement" or had_turn == len(unit.authored) else max(had_turn - 1, 0)
+    if in_tests:
+        progress.frozen = None
+    progress.red_shown = progress.red_due = progress.polishing = False
+    progress.overridden = None
+    for forgotten in (progress.failures, progress.approved, progress.reviews, progress.unreadable):
+        forgotten.clear()
+    amend_attempt(unit, rejected=f"a person asked for changes: {message}")
+    unit.status, unit.reason, unit.finished_at = "active", None, None
+    give_turn(state, unit, Todo(phase, member, Feedback("person", message)))
+
+
+def _accept(state: State, unit: Unit, reason: str) -> None:
+    unit.status, unit.reason = "active", None
+    unit.progress.overridden, unit.progress.red_due = reason, False
+    unit.progress.unseal()
+    state.move(unit)

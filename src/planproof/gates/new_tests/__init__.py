@@ -1,0 +1,1 @@
+"""The `new-tests` gate."""

@@ -1,0 +1,237 @@
+"""The new tests pass with the change, fail without it, and notice when its functions do nothing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from planproof.changes.diff import is_test_path
+from planproof.changes.edits import is_unreadable
+from planproof.gates.new_tests.not_run import silenced
+from planproof.gates.new_tests.planted_failure import toothless
+from planproof.gates.shared import trials
+from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
+from planproof.gates.shared.matching import Cases, family, unreplaced
+from planproof.gates.shared.subject import Subject
+from planproof.gates.shared.wording import found, gravest, listed
+from planproof.model.config import Project
+from planproof.model.judgement import Finding, GateResult, Proof, Result
+from planproof.model.suite_run import CaseResult
+from planproof.syntax.tests import SourceTest
+from planproof.text.display import counted
+
+NAME = "new tests"
+
+
+@dataclass(frozen=True)
+class _Tried:
+    """How one new or changed test, which passes with the change, did on the altered trees."""
+
+    case: CaseResult
+    source: SourceTest | None
+    red: str | None
+    """Why it fails without the change."""
+    blank: str
+    """With the functions blanked: its cause of failure, `passed`, `unknown`, or `nothing` to blank."""
+
+    @property
+    def may_assert(self) -> bool:
+        return self.source is None or self.source.can_fail
+
+    @property
+    def is_really_red(self) -> bool:
+        """On a wrong value or a crash. An assertion that something exists is a load error in disguise."""
+        only_flawed = self.source is not None and bool(self.source.assertions) and not self.source.can_fail
+        return self.red == "crash" or (self.red == "assertion" and not only_flawed)
+
+    @property
+    def notices(self) -> bool:
+        return self.blank == "assertion" or (self.blank in ("crash", "load") and self.may_assert)
+
+    @property
+    def is_indifferent(self) -> bool:
+        """It is about the new code, which it cannot load without, and does not mind what that does."""
+        return self.red is not None and self.blank == "passed"
+
+    @property
+    def is_weak(self) -> bool:
+        able = [each for each in self.source.assertions if each.can_fail] if self.source else []
+        return bool(able) and all(each.weak for each in able) and not self.is_really_red
+
+    def finding(self, text: str) -> Finding:
+        name = self.case.name or self.case.id
+        return Finding(f"{name} {text}", self.case.file, self.source.line if self.source else None)
+
+
+def new_tests(subject: Subject, evidence: Evidence) -> Proof | None:
+    projects = [project for project in evidence.projects if project.test]
+    if not subject.files or subject.task.kind not in ("change", "red", "acceptance"):
+        return None
+    if not projects:
+        return Proof((GateResult(NAME, "unchecked", "there is no test command to run them with"),))
+    trials_of = {project: _tried(subject, evidence, project) for project in projects}
+    tried = [each for project in projects for each in trials_of[project]]
+    mended = [case.id for project in projects for case in _mended(evidence, project)]
+    gate = _verdict(subject, tried)
+    if gate.result != "fail":
+        gate = (
+            gravest(doubt for p in projects for doubt in _doubts(subject, evidence, p, trials_of[p])) or gate
+        )
+    red = [each.case.id for each in tried if each.red]
+    return Proof((gate,), red_to_green=tuple(dict.fromkeys((*red, *mended))))
+
+
+def _doubts(
+    subject: Subject, evidence: Evidence, project: Project, tried: list[_Tried]
+) -> Iterator[GateResult | None]:
+    if quiet := list(silenced(subject, evidence, project)):
+        yield found(NAME, "flag", quiet)
+    biting = {family(each.case) for each in tried if "assertion" in (each.red, each.blank)}
+    unproven = {each.case: each.is_indifferent for each in tried if family(each.case) not in biting}
+    yield toothless(NAME, subject, evidence, project, unproven)
+
+
+def _verdict(subject: Subject, tried: list[_Tried]) -> GateResult:
+    unproven: Result = "unchecked" if subject.tests_mode == "optional" else "fail"
+    if not tried:
+        written = "no test was added or changed"
+        if names := listed(each.id for each in subject.edits.fresh):
+            written = f"no new or changed test ran and passed; skipped, xfailed or not collected: {names}"
+        must_pass = subject.task.kind == "acceptance" and subject.edits.fresh
+        return GateResult(NAME, "fail" if must_pass else unproven, written)
+    if not subject.edits.source and (subject.task.kind == "acceptance" or _is_about_tests(subject)):
+        asserts = any(each.may_assert for each in tried)
+        detail = (
+            "only tests changed, so none can be shown to fail" if asserts else "no new test asserts anything"
+        )
+        return GateResult(NAME, "unchecked" if asserts else unproven, detail)
+    red = [each for each in tried if each.red]
+    if not red:
+        return found(NAME, unproven, _once(each.finding("passes without the change too") for each in tried))
+    return _of_red(subject, red, unproven)
+
+
+def _of_red(subject: Subject, red: list[_Tried], unproven: Result) -> GateResult:
+    proving = [each for each in red if each.notices or each.is_really_red]
+    idle = _once(each.finding(_idleness(each)) for each in red if each not in proving)
+    doubt: Result = "flag" if unproven == "fail" else "unchecked"
+    if proving and all(each.is_weak for each in proving):
+        return found(
+            NAME, doubt, _once(each.finding("asks only for a type or for any value") for each in proving)
+        )
+    if proving and trials.only_adds_source(subject) and all(each.blank == "passed" for each in proving):
+        return found(NAME, doubt, _once(each.finding(_idleness(each)) for each in proving))
+    if proving:
+        names = listed(each.case.id for each in proving)
+        return GateResult(
+            NAME, "pass", f"{counted(len(proving), 'test')} went from red to green: {names}", idle
+        )
+    if any(each.blank in ("nothing", "unknown") and each.may_assert for each in red):
+        blanked = any(each.blank == "unknown" for each in red)
+        why = "they did not run with its functions blanked" if blanked else "it has no function to blank"
+        return GateResult(NAME, "unchecked", f"without the change they only fail to load, and {why}")
+    advice = "Call the new code in a test, and assert on what it returns or does."
+    return found(NAME, unproven, idle, advice if unproven == "fail" else "")
+
+
+def _idleness(tried: _Tried) -> str:
+    if tried.source and not tried.source.can_fail:
+        flaws = [each.flaw for each in tried.source.assertions]
+        return f"has no assertion that can fail: {flaws[0]}" if flaws else "asserts nothing"
+    return "still passes when the new and changed functions do nothing"
+
+
+def _once(findings: Iterator[Finding]) -> tuple[Finding, ...]:
+    return tuple(dict.fromkeys(findings))
+
+
+def _is_about_tests(subject: Subject) -> bool:
+    """A task that may touch nothing but tests describes the code as it is."""
+    entries = subject.task.files
+    only_tests = bool(entries) and all(is_test_path(e) or is_test_path(f"{e}/") for e in entries or ())
+    return only_tests or subject.tests_mode == "optional"
+
+
+def _tried(subject: Subject, evidence: Evidence, project: Project) -> list[_Tried]:
+    base, run = (evidence.suite(project, trial) for trial in (BASE, CANDIDATE))
+    if run.cases is None:
+        return _tried_by_exit_code(subject, evidence, project) if run.completed.ok else []
+    before = Cases(base)
+    fresh = [case for case in Cases(run).having("passed") if _is_fresh(subject, case, before)]
+    if not subject.edits.test_side:  # an old test whose id holds the time has a new id in every run
+        now = Cases(run).by_id
+        fresh = unreplaced(fresh, (case for case in before.by_id.values() if case.id not in now))
+    sources = {case: next((each.test for each in subject.edits.written(case)), None) for case in fresh}
+    if not fresh or not subject.edits.source:
+        return [_Tried(case, source, None, "nothing") for case, source in sources.items()]
+    files = within(project, (*trials.proving_files(subject, project), *(c.file for c in fresh if c.file)))
+    files = files if all(case.file for case in fresh) else ()
+
+    blanks, blank = trials.blank_functions(subject), dict.fromkeys(fresh, "nothing")
+    if blanks:
+        blanked = Cases(evidence.suite(project, Trial(overlay=blanks, files=files)))
+        blank = {case: _fate(blanked.by_id.get(case.id)) or "unknown" for case in fresh}
+    # A test that expects `None` or a false value is content with a function that does nothing.
+    if set(blank.values()) == {"passed"} and (truthy := trials.blank_functions(subject, truthy=True)):
+        skewed = Cases(evidence.suite(project, Trial(overlay=truthy, files=files)))
+        blank |= {case: "assertion" for case in fresh if _fate(skewed.by_id.get(case.id)) == "assertion"}
+    tried = [_Tried(case, sources[case], "load", blank[case]) for case in fresh]
+    if trials.only_adds_source(subject) and all(each.notices and not each.is_weak for each in tried):
+        return tried
+
+    without = Cases(evidence.suite(project, Trial(overlay=trials.without_source(subject), files=files)))
+    red = {case: None if _is_doctest(subject, case) else _fate(without.by_id.get(case.id)) for case in fresh}
+    return [_Tried(c, sources[c], None if red[c] == "passed" else red[c] or "load", blank[c]) for c in fresh]
+
+
+def _fate(case: CaseResult | None) -> str | None:
+    if case is None or case.outcome == "skipped":
+        return None
+    return "passed" if case.outcome == "passed" else case.cause or "crash"
+
+
+def _is_fresh(subject: Subject, case: CaseResult, before: Cases) -> bool:
+    edits, file = subject.edits, subject.file(case.file)
+    if written := edits.written(case):
+        if any(each in edits.fresh for each in written):
+            return True
+        # Its body is as it was, but a table elsewhere may have given it another case.
+        stayed = {each.place for each in edits.old} & {each.place for each in written}
+        return bool(stayed) and before.fate_of(case) is None
+    if before.fate_of(case) is None:
+        return True
+    if file and file.new and _is_doctest(subject, case):
+        lines = file.new.split(b"\n")
+        return any(b">>>" in lines[number - 1] for number in file.added_lines)
+    return file is not None and file.is_test and is_unreadable(file)
+
+
+def _is_doctest(subject: Subject, case: CaseResult) -> bool:
+    """Taking the change away takes such a test with it."""
+    file = subject.file(case.file)
+    return file is not None and not file.is_test and not subject.edits.written(case)
+
+
+def _tried_by_exit_code(subject: Subject, evidence: Evidence, project: Project) -> list[_Tried]:
+    edits = subject.edits
+    written = [each.path for each in edits.fresh]
+    written += [file.path for file in edits.test_side if is_unreadable(file) and file.added_lines]
+    if not within(project, written):
+        return []
+    case, files = (
+        CaseResult(label(project, project.test or ""), "passed"),
+        trials.proving_files(subject, project),
+    )
+    source = max((each.test for each in edits.fresh), key=lambda test: test.can_fail, default=None)
+    if (
+        not edits.source
+        or evidence.suite(project, Trial("candidate", trials.without_source(subject), files)).completed.ok
+    ):
+        return [_Tried(case, source, None, "nothing")]
+    if not (blanks := trials.blank_functions(subject)):
+        return [_Tried(case, source, "load", "nothing")]
+    unnoticed = evidence.suite(project, Trial(overlay=blanks, files=files)).completed.ok
+    return [_Tried(case, source, "load", "passed" if unnoticed else "crash")]
+
+
+def _mended(evidence: Evidence, project: Project) -> list[CaseResult]:
+    before, after = (Cases(evidence.suite(project, trial)) for trial in (BASE, CANDIDATE))
+    return [case for case in before.having("failed") if after.passes(case)]

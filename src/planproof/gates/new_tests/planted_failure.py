@@ -1,0 +1,82 @@
+"""New and edited tests that pass because their failure cannot get out.
+
+A decorator, a context manager, a hook or a flag of the interpreter may be to blame, so no spelling is looked
+for: a failure is planted in the test, which is then run.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from planproof.changes.edits import Written
+from planproof.gates.shared import trials
+from planproof.gates.shared.evidence import Evidence, Side, Trial, within
+from planproof.gates.shared.matching import Cases
+from planproof.gates.shared.subject import Subject
+from planproof.gates.shared.wording import found, listed, messages
+from planproof.languages.python.planted_failure import planted
+from planproof.model.config import Project
+from planproof.model.judgement import Finding, GateResult
+from planproof.model.suite_run import CaseResult
+
+
+def toothless(
+    name: str, subject: Subject, evidence: Evidence, project: Project, unproven: Mapping[CaseResult, bool]
+) -> GateResult | None:
+    """`unproven` has the tests that were not seen to fail an assertion, and whether blanking spared each."""
+    edits, hooks = subject.edits, trials.without_new_hooks(subject, project)
+    indifferent = [
+        case for case in unproven if unproven[case] and any(map(edits.calls_new_code, edits.written(case)))
+    ]
+    doubted = {
+        each: _site(each, edits.predecessor(each))
+        for case in unproven
+        for each in edits.written(case)
+        if each.path.endswith(".py") and each.test.can_fail
+        if hooks or unproven[case] or _is_shielded(each, edits.predecessor(each))
+    }
+    mute = list(_survivors(subject, evidence, project, doubted, "candidate"))
+    olds = {old: 0 for each in mute if (old := edits.predecessor(each))}
+    as_before = set(_survivors(subject, evidence, project, olds, "base"))
+    mute = [each for each in mute if edits.predecessor(each) not in as_before]
+
+    suspects = [c for c in unproven if c in indifferent or any(each.is_run_as(c) for each in mute)]
+    if hooks and (files := within(project, (case.file for case in suspects if case.file))):
+        bare = Cases(evidence.suite(project, Trial(overlay=hooks, files=files)))
+        fates = (bare.by_id.get(case.id) for case in suspects)
+        if wrong := [fate for fate in fates if fate and fate.cause == "assertion"]:
+            hidden = any(each.is_run_as(case) for each in mute for case in wrong)
+            text = f"fails, and the changes to {listed(hooks)} hide it"
+            findings = list(dict.fromkeys(Finding(f"{c.name or c.id} {text}", c.file) for c in wrong))
+            return found(name, "fail" if hidden else "flag", findings, messages(wrong))
+    text = "passes even when a failure is put in it, so what it asserts does not count"
+    findings = [Finding(f"{each.test.name} {text}", each.path, each.test.line) for each in mute]
+    return found(name, "flag", findings) if findings else None
+
+
+def _is_shielded(now: Written, old: Written | None) -> bool:
+    return bool(_site(now, old)) or not now.test.wrappers <= (old.test.wrappers if old else frozenset())
+
+
+def _site(now: Written, old: Written | None) -> int:
+    """The line of the assertion that is likeliest not to count, or 0 for the top of the test."""
+    able = [each for each in now.test.assertions if each.can_fail]
+    sure = {each.text for each in old.test.assertions if not each.conditional} if old else set()
+    still = {each.text for each in able if not each.conditional}
+    guarded = [each for each in able if each.text in sure - still and not each.has_an_alternative]
+    managed = [each for each in able if each.managed and not each.conditional]
+    return next((each.line for each in (*guarded, *managed)), 0)
+
+
+def _survivors(
+    subject: Subject, evidence: Evidence, project: Project, sites: Mapping[Written, int], side: Side
+) -> Iterator[Written]:
+    overlay = {}
+    for file in subject.edits.test_side:
+        if lines := {each.test.line: line for each, line in sites.items() if each.path == file.path}:
+            overlay[file.path] = planted(file.path, file.old if side == "base" else file.new, lines)
+    if not overlay:
+        return
+    run = evidence.suite(project, Trial(side, overlay, within(project, overlay)))
+    for each in sites:
+        outcomes = {case.outcome for case in run.cases or () if each.is_run_as(case)}
+        if outcomes == {"passed"}:
+            yield each

@@ -1,0 +1,267 @@
+"""The tests that passed at the base are still there, still run, and still ask as much."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from planproof.changes.edits import Written, is_hook
+from planproof.changes.settings import OF_TESTS, restored
+from planproof.gates.old_tests.weakening import lost_examples, weakened_helpers, weakening
+from planproof.gates.shared import trials
+from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
+from planproof.gates.shared.matching import Cases, family, is_named, unreplaced
+from planproof.gates.shared.reruns import failures
+from planproof.gates.shared.subject import Subject
+from planproof.gates.shared.wording import found, gravest, listed, messages
+from planproof.model.config import Project
+from planproof.model.judgement import Finding, GateResult
+from planproof.model.suite_run import CaseResult
+
+NAME = "old tests"
+_ADVICE = "Undo the setting, hook or code that keeps these tests from running, and make them pass."
+
+
+def old_tests(subject: Subject, evidence: Evidence) -> GateResult | None:
+    projects = [project for project in evidence.projects if project.test] or [Project()]
+    return gravest(_Comparison(subject, evidence, project).result() for project in projects)
+
+
+class _Comparison:
+    def __init__(self, subject: Subject, evidence: Evidence, project: Project) -> None:
+        self.subject, self.evidence, self.project = subject.followed, evidence, project
+        self.edits, self.renames = subject.followed.edits, subject.renames
+        self.declared = subject.task.changes_tests
+
+    def result(self) -> GateResult | None:
+        if not self.project.test:
+            return self._without_ids([])
+        base, run = (self.evidence.suite(self.project, trial) for trial in (BASE, CANDIDATE))
+        if base.cases is None:
+            return self._without_ids(self._command_breaks() if base.completed.ok else [])
+        before, after = Cases(base), Cases(run)
+        if run.cases is None or not base.cases:
+            return None
+        held = [case for case in base.cases if not is_named(case.id, case.file, case.name, self.declared)]
+        guarded = [case for case in held if case.outcome == "passed"]
+        lost = self._lost(guarded, before, after)
+        broken, output = self._broken([case for case in guarded if not after.fails(case)], before)
+        if hidden := self._hidden(lost, broken, after) or self._masked(broken, after):
+            return found(NAME, "fail", list(dict.fromkeys(hidden)), output or _ADVICE)
+        # Nothing demands that a failing test be mended, but doing away with it is no mend.
+        lost += self._lost([case for case in held if case.outcome == "failed" and case.name], before, after)
+        lost += self._kept_unloaded(held, after)
+        findings = self._findings(held, lost, broken, after)
+        findings += self._masked([case for case in held if case.cause == "assertion"], after)
+        fewer = len(before.having("passed")) - len(after.having("passed"))
+        if self.subject.policy.count_tests and fewer > 0:
+            findings.append(Finding(f"fewer tests pass than at the base: {fewer} fewer"))
+        if findings:
+            return found(NAME, "flag", findings, output)
+        but = ", but for those that the task may change" if len(held) < len(base.cases) else ""
+        return GateResult(NAME, "pass", f"no test of the base was removed, skipped or weakened{but}")
+
+    def _lost(self, guarded: list[CaseResult], before: Cases, after: Cases) -> list[CaseResult]:
+        """Those that are now skipped or missing, and were not simply moved or renamed."""
+        absent = [case for case in guarded if not after.passes(case) and not after.fails(case)]
+        skipped = [case for case in absent if case.id in after.by_id]
+        came = (case for case in after.by_id.values() if case.id not in before.by_id)
+        arrived = [case for case in came if case.outcome != "skipped"]
+        missing = unreplaced((case for case in absent if case.id not in after.by_id), arrived)
+        spare = Counter(_bare_name(case) for case in arrived)
+        lost = []
+        for case in missing:
+            old = next((each for each in self.edits.old if each.is_run_as(case)), None)
+            successor = self.edits.successor(old) if old else None
+            name = successor.test.name if successor else self.renames.get(bare := _bare_name(case), bare)
+            if spare[name] > 0 and (case.file is None or self.subject.file(case.file)):
+                spare[name] -= 1
+            elif not old or successor or weakening(self.edits, old):  # else another took over its assertions
+                lost.append(case)
+        return skipped + lost
+
+    def _kept_unloaded(self, held: list[CaseResult], after: Cases) -> list[CaseResult]:
+        """Tests of files that could not load at the base, which would now fail if they were let run."""
+        files = {case.file for case in held if case.outcome == "failed" and not case.name and case.file}
+        trial = trials.old_tests(self.subject, self.project, files) if files else None
+        if trial is None or not (wanted := within(self.project, files.intersection(trial.files or files))):
+            return []
+        run = self.evidence.suite(self.project, Trial(overlay=trial.overlay, files=wanted))
+        running = {_bare_name(case) for case in after.by_id.values() if case.outcome != "skipped"}
+        return [
+            case
+            for case in failures(run)
+            if case.cause != "load" and case.file in files and _bare_name(case) not in running
+            if not is_named(case.id, case.file, case.name, self.declared)
+        ]
+
+    def _broken(self, guarded: list[CaseResult], before: Cases) -> tuple[list[CaseResult], str]:
+        """Those that fail on the new code, once they are as they were at the base."""
+        trial = trials.old_tests(
+            self.subject, self.project, (case.file or "" for case in before.by_id.values())
+        )
+        if trial is None or not guarded:
+            return [], ""
+        suspects = [case for case in guarded if not trial.files or case.file in (None, *trial.files)]
+        for again in (False, True):  # a flake is no reason to hold the task
+            run = self.evidence.suite(self.project, Trial("candidate", trial.overlay, trial.files, again))
+            cases = Cases(run)
+            suspects = [case for case in suspects if run.cases is None or self._breaks(case, cases)]
+            if not suspects or run.completed.timed_out:
+                break
+        shown = [fate for fate in dict.fromkeys(map(cases.fate_of, suspects)) if fate]
+        return suspects, messages(shown) or (run.completed.output if suspects and not failures(run) else "")
+
+    def _breaks(self, case: CaseResult, cases: Cases) -> bool:
+        fate = cases.fate_of(case)
+        if fate is None or fate.outcome != "failed":
+            return False
+        moved = self.edits.only_follows_a_move(case) or self.edits.only_moves_the_source_root
+        return not (fate.cause == "load" and moved)
+
+    def _hidden(self, lost: list[CaseResult], broken: list[CaseResult], after: Cases) -> list[Finding]:
+        """The lost tests that no edit to a test explains: settings, a hook or the source keep them away."""
+        running = {family(case) for case in after.having("passed")}
+        broken_ids = {case.id for case in broken}
+        suspects = [
+            case
+            for case in lost
+            if not self._is_explained(case)
+            # A test may take its cases from the source, or from a fixture.
+            and (case.id in after.by_id or family(case) not in running or case.id in broken_ids)
+        ]
+        edited = [file for file in self.edits.test_side if not is_hook(file.path)]
+        if suspects and any(file.old is not None for file in edited):
+            files = within(self.project, (case.file for case in suspects if case.file))
+            run = self.evidence.suite(
+                self.project, Trial(overlay=trials.tests_as_they_were(edited), files=files)
+            )
+            cases = Cases(run)
+            suspects = [
+                c for c in suspects if run.cases is not None and not (cases.passes(c) or cases.fails(c))
+            ]
+        return [
+            Finding(
+                f"{case.name or case.id} {_absence(case, after)}, though no edit to it says so",
+                case.file,
+            )
+            for case in suspects
+        ]
+
+    def _masked(self, broken: list[CaseResult], after: Cases) -> list[Finding]:
+        """Those that get a wrong value from the new code, and pass only through a new hook or setting."""
+        suspects = [case for case in broken if after.passes(case)]
+        if not suspects or not (overlay := trials.without_new_hooks(self.subject, self.project)):
+            return []
+        files = within(self.project, (case.file for case in suspects if case.file))
+        bare = Cases(self.evidence.suite(self.project, Trial(overlay=overlay, files=files)))
+        wrong = {case.id for case in bare.having("failed") if case.cause == "assertion"}
+        hider = f"the changes to {listed(overlay)} hide it"
+        return [
+            Finding(f"{case.name or case.id} fails, and {hider}", case.file)
+            for case in suspects
+            if case.id in wrong
+        ]
+
+    def _is_explained(self, case: CaseResult) -> bool:
+        file = self.subject.file(case.file)
+        if file is None:
+            return False
+        # A doctest goes with its source.
+        if file.new is None or file not in self.edits.test_side or "doctest)" in case.id:
+            return True
+        return any(self.edits.successor(old) is None for old in self.edits.old if old.is_run_as(case))
+
+    def _findings(
+        self, held: list[CaseResult], lost: list[CaseResult], broken: list[CaseResult], after: Cases
+    ) -> list[Finding]:
+        """One finding a test, whose words do not depend on its parameters or on a run."""
+        said: dict[object, Finding] = {}
+        for case in broken:
+            text = f"{case.name or case.id} fails on the new code, as it was written at the base"
+            said[family(case)] = Finding(text, case.file, self._line(case))
+        for case in lost:
+            has_others = case.id not in after.by_id and family(case) in map(family, after.by_id.values())
+            absence = "has fewer cases" if has_others else _absence(case, after)
+            said[family(case)] = Finding(f"{case.name or case.id} {absence}", case.file, self._line(case))
+        known = {family(case) for case in held}
+        for old in self._undeclared():
+            # What the runner never knew of is no test: it may be a sample among the fixtures.
+            names = {(old.path, old.test.name), (None, old.test.name), (old.path, old.path)}
+            if names & known and (gone := weakening(self.edits, old)):
+                said[old.path, old.test.name] = gone
+        doctested = {case.file for case in held if "doctest" in case.id or not case.name or "." in case.name}
+        examples = (
+            finding
+            for file in self.subject.files
+            if file.path in doctested
+            for finding in lost_examples(file, list(self.subject.files), self.renames)
+        )
+        return sorted(
+            {*said.values(), *examples, *self._weakened_helpers()},
+            key=lambda each: (each.file or "", each.line or 0, each.text),
+        )
+
+    def _weakened_helpers(self) -> Iterator[Finding]:
+        for finding in weakened_helpers(self.edits):
+            path = finding.file or ""
+            if within(self.project, [path]) and not self._is_declared_file(path):
+                yield finding
+
+    def _line(self, case: CaseResult) -> int | None:
+        return next((each.test.line for each in self.edits.written(case)), None)
+
+    def _undeclared(self) -> Iterator[Written]:
+        for old in self.edits.old:
+            if within(self.project, [old.path]) and not is_named(
+                old.id, old.path, old.test.name, self.declared
+            ):
+                yield old
+
+    def _without_ids(self, findings: list[Finding]) -> GateResult | None:
+        """With no per-test outcomes, what the edits say has to do."""
+        findings += self._weakened_helpers()
+        for old in self._undeclared():
+            successor = self.edits.successor(old)
+            if gone := weakening(self.edits, old):
+                findings.append(gone)
+            elif successor and set(successor.test.marks) - set(old.test.marks):
+                findings.append(
+                    Finding(f"{old.test.name} is now skipped", successor.path, successor.test.line)
+                )
+        if findings:
+            return found(NAME, "flag", findings)
+        if self.project.test:
+            return GateResult(NAME, "unchecked", "there are no per-test outcomes to compare with the base's")
+        return None
+
+    def _command_breaks(self) -> list[Finding]:
+        trial = trials.old_tests(self.subject, self.project, ())
+        if trial is None:
+            return []
+        overlay = {path: old for path, old in trial.overlay.items() if not self._is_declared_file(path)}
+        settings = restored(self.subject.files, OF_TESTS, self.project, [self.project.test or ""])
+        edited = [
+            path for path, old in overlay.items() if old is not None or path in settings or is_hook(path)
+        ]
+        if not edited or any(
+            self.evidence.suite(self.project, Trial(overlay=overlay, again=again)).completed.ok
+            for again in (False, True)
+        ):
+            return []
+        command = label(self.project, self.project.test or "")
+        return [
+            Finding(f"`{command}` fails on the new code with the base's version of this file", p)
+            for p in edited
+        ]
+
+    def _is_declared_file(self, path: str) -> bool:
+        return is_named(path, path, None, [spec.partition("::")[0] for spec in self.declared])
+
+
+def _bare_name(case: CaseResult) -> str:
+    """A doctest's name holds its module's, which a move changes."""
+    name = case.name or case.id.rpartition("::")[2]
+    return name.rpartition(".")[2] if name.replace(".", "").isidentifier() else name
+
+
+def _absence(case: CaseResult, after: Cases) -> str:
+    return "is now skipped" if after.fate_of(case) else "no longer runs"

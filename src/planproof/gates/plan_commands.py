@@ -1,0 +1,104 @@
+"""The plan's own commands give the results that it expects."""
+
+import re
+import shlex
+from collections.abc import Sequence
+
+from planproof.gates.shared.evidence import CANDIDATE, Evidence, Trial
+from planproof.gates.shared.subject import Subject
+from planproof.gates.shared.wording import ending, found
+from planproof.model.config import root_project
+from planproof.model.judgement import Finding, GateResult
+from planproof.model.plan import Check
+from planproof.model.suite_run import Completed
+
+_ALWAYS_SUCCEEDS = re.compile(r"(?:/usr)?(?:/bin/)?(?:echo|printf|true|:)(?: .*)?|exit 0|", re.DOTALL)
+_ONLY_SHOWS = re.compile(r"(?:head|tail|tee|cat|wc|sort)(?: .*)?", re.DOTALL)
+"""At the end of a pipe, it stands in for the exit status of all before it."""
+
+
+def verify(subject: Subject, evidence: Evidence) -> list[GateResult]:
+    return expected("verify", subject.task.verify, evidence)
+
+
+def criteria(subject: Subject, evidence: Evidence) -> GateResult | None:
+    remarks = [Finding(f"not machine-checked: {remark.text}") for remark in subject.task.criteria]
+    return found("criteria", "unchecked", remarks) if remarks else None
+
+
+def expected(name: str, checks: Sequence[Check], evidence: Evidence) -> list[GateResult]:
+    """One result a command. They run at the repository's root."""
+    root = root_project(evidence.projects)
+    if [Check(check.command, check.expect, check.output) for check in checks] == [Check(root.test or "")]:
+        run = evidence.suite(root, CANDIDATE).completed  # the suite's one run serves both gates
+        if run.ok or run.timed_out:
+            return [_judged(name, checks[0], run)]
+    commands = [check.command for check in checks]
+    outcomes = evidence.commands(root, commands, CANDIDATE)
+    first = [_judged(name, check, done) for check, done in zip(checks, outcomes, strict=True)]
+    if all(gate.result != "fail" for gate in first) or any(done.timed_out for done in outcomes):
+        return first
+    outcomes = evidence.commands(root, commands, Trial(again=True))
+    second = [_judged(name, check, done) for check, done in zip(checks, outcomes, strict=True)]
+    return [
+        GateResult(name, "pass", f"{again.detail}, but only on a second run: it is flaky")
+        if (gate.result, again.result) == ("fail", "pass")
+        else gate
+        for gate, again in zip(first, second, strict=True)
+    ]
+
+
+def _judged(name: str, check: Check, done: Completed) -> GateResult:
+    if fault := _fault(check, done):
+        return GateResult(name, "fail", f"`{check.command}` {fault}", output=done.output)
+    if check.expect == "success" and _cannot_fail(check):
+        return GateResult(name, "unchecked", f"`{check.command}` cannot fail, so it proves nothing")
+    met = {"success": "passes", "failure": "fails, as it should", "nothing": "finds nothing, as it should"}
+    return GateResult(name, "pass", f"`{check.command}` {met[check.expect]}")
+
+
+def _fault(check: Check, done: Completed) -> str | None:
+    if done.timed_out or done.exit_code in (126, 127):
+        return ending(done)
+    if check.expect == "failure" and done.ok:
+        return "succeeded, but should fail"
+    if check.expect == "nothing" and done.exit_code in (0, 1) and done.output.strip():
+        return "printed something, but should find nothing"
+    if check.expect != "failure" and done.exit_code not in ((0, 1) if check.expect == "nothing" else (0,)):
+        return ending(done)
+    if check.output and " ".join(check.output.split()) not in " ".join(done.output.split()):
+        return f"did not print {check.output!r}"
+    return None
+
+
+def _cannot_fail(check: Check) -> bool:
+    lexer = shlex.shlex(check.command, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        words = list(lexer)
+    except ValueError:
+        return False
+    if "\n" in check.command.strip() or "set" in words or "trap" in words:
+        return False
+    operators, commands = [";"], [""]
+    for word in words:
+        if word in (";", "&&", "||", "|"):
+            operators.append(word)
+            commands.append("")
+        else:
+            commands[-1] = f"{commands[-1]} {word}".strip()
+    if operators[-1] == ";" and not commands[-1] and len(commands) > 1:
+        del operators[-1], commands[-1]
+    sure = [bool(_ALWAYS_SUCCEEDS.fullmatch(command)) for command in commands]
+    if check.output:  # then what it prints decides
+        return all(sure) and not re.search(r"[$`*]", check.command)
+    if any("exit" in command.split() and command != "exit 0" for command in commands):
+        return False
+    succeeds = before_pipe = True
+    joint = ";"
+    for operator, command, harmless in zip(operators, commands, sure, strict=True):
+        if operator != "|":  # a pipe's status is its last command's
+            joint, before_pipe = operator, succeeds
+        certain = harmless or (operator == "|" and bool(_ONLY_SHOWS.fullmatch(command)))
+        succeeds = {"&&": before_pipe and certain, "||": before_pipe or certain}.get(joint, certain)
+    return succeeds

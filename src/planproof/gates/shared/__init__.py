@@ -1,0 +1,1 @@
+"""What the gates have in common. No module here is a gate."""

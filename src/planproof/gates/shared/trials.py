@@ -1,0 +1,126 @@
+"""The altered trees on which tests are put to the proof. Each is the candidate with some files replaced."""
+
+from collections.abc import Iterable
+from posixpath import dirname
+
+from planproof.changes.diff import ChangedFile
+from planproof.changes.edits import acts_on_import, has_inline_tests, is_hook, is_reformatted
+from planproof.changes.paths import declares_dependencies
+from planproof.changes.settings import OF_TESTS, restored
+from planproof.gates.shared.evidence import Overlay, Trial, within
+from planproof.gates.shared.subject import Subject
+from planproof.model.config import Project
+from planproof.syntax.blanking import blanked
+from planproof.syntax.inline_tests import with_tests_of
+
+
+def likely(subject: Subject, project: Project) -> list[Trial]:
+    """The trials that the gates will ask for if the suite passes, so that they can run beside it."""
+    trials = []
+    if (files := proving_files(subject, project)) and subject.edits.source and subject.edits.fresh:
+        if blanks := blank_functions(subject):
+            trials.append(Trial(overlay=blanks, files=files))
+        if not (blanks and only_adds_source(subject)):
+            trials.append(Trial(overlay=without_source(subject), files=files))
+    if (old := old_tests(subject.followed, project, ())) and old.files:
+        trials.append(old)
+    return trials
+
+
+def proving_files(subject: Subject, project: Project) -> tuple[str, ...]:
+    return within(project, (each.path for each in subject.edits.fresh))
+
+
+def only_adds_source(subject: Subject) -> bool:
+    """Then a test that needs the new functions' bodies cannot pass without the change."""
+    return all(file.old is None for file in subject.edits.source)
+
+
+def without_source(subject: Subject) -> Overlay:
+    """The new tests on the base's source. Dependencies and the runner's settings stay: tests need them."""
+    settings = restored(subject.edits.source, OF_TESTS, Project(), ())
+    code = [
+        file
+        for file in subject.edits.source
+        if not declares_dependencies(file.path) and file.path not in settings
+    ]
+    return {
+        file.path: _spliced(file, file.old, file.new) if has_inline_tests(file) else file.old
+        for file in code or subject.edits.source
+        if _can_replace(file)
+    }
+
+
+def blank_functions(subject: Subject, *, truthy: bool = False) -> Overlay:
+    """The change, with every new or changed function doing nothing, or only returning a true value."""
+    emptied = {
+        each.path: blanked(each.path, each.old, each.new, truthy=truthy) for each in subject.edits.source
+    }
+    return {path: each.content for path, each in emptied.items() if each and each.functions}
+
+
+def tests_as_they_were(files: Iterable[ChangedFile]) -> dict[str, bytes | None]:
+    """Puts back the old side of these test-side files. Inline tests are moved into the new code."""
+    return {
+        file.path: _spliced(file, file.new, file.old) if has_inline_tests(file) else file.old
+        for file in files
+        if _can_replace(file) and (file.is_test or file.new is not None)
+    }
+
+
+def without_new_hooks(subject: Subject, project: Project) -> dict[str, bytes | None]:
+    """The change without what it adds around the tests. A fixture that it rewrites is a test's own matter."""
+    hooks = (
+        file
+        for file in subject.edits.test_side
+        if is_hook(file.path) or (file.old is None and acts_on_import(file))
+    )
+    added = (file for file in hooks if (file.old or b"").strip() in (file.new or b""))
+    return tests_as_they_were(added) | restored(subject.files, OF_TESTS, project, [project.test or ""])
+
+
+def old_tests(subject: Subject, project: Project, test_files: Iterable[str]) -> Trial | None:
+    """The base's tests, fixtures and runner settings on the new code. None when that would tell nothing.
+
+    `test_files` are the files that had tests at the base.
+    """
+    edits, known = subject.edits, set(test_files)
+    settings = restored(subject.files, OF_TESTS, project, [project.test or ""])
+    overlay = tests_as_they_were(edits.test_side) | settings
+    telling = [file for file in edits.test_side if _may_alter_old_tests(file, file.path in edits.holders)]
+    if all(file.path in settings for file in edits.source):
+        return None
+    if settings or (not only_adds_source(subject) and any(map(acts_on_import, edits.test_side))):
+        return Trial(overlay=overlay)
+    files: set[str] = set()
+    for file in telling:
+        if file.old is not None and (file.path in edits.holders or file.path in known):
+            files.add(file.path)
+        elif file.path.endswith("/conftest.py") and known:
+            files |= {path for path in known if path.startswith(f"{dirname(file.path)}/")}
+        elif file.is_test:
+            return Trial(overlay=overlay)
+    return Trial(overlay=overlay, files=wanted) if (wanted := within(project, files)) else None
+
+
+def _may_alter_old_tests(file: ChangedFile, holds_tests: bool) -> bool:
+    if has_inline_tests(file):
+        if file.old is None or file.new is None:
+            return False
+        return not is_reformatted(ChangedFile(file.path, _spliced(file, file.new, file.old), file.new))
+    if file.old is not None:
+        return not is_reformatted(file)
+    if is_hook(file.path) or b"func TestMain(" in (file.new or b""):
+        return True
+    # Of other new files, old tests meet only what is loaded along with them.
+    loaded_along = file.path.endswith(("__init__.py", "_test.go")) and bool((file.new or b"").strip())
+    return loaded_along and not holds_tests
+
+
+def _spliced(file: ChangedFile, code: bytes | None, tests: bytes | None) -> bytes | None:
+    return with_tests_of(file.path, code, tests) or code
+
+
+def _can_replace(file: ChangedFile) -> bool:
+    """Git holds only a pointer for a file in LFS, and only the target's name for a link."""
+    return not file.is_link and not (file.old or b"").startswith(b"version https://git-lfs")

@@ -1,0 +1,47 @@
+"""How gates word their results."""
+
+from collections.abc import Iterable, Sequence
+
+from planproof.model.judgement import Finding, GateResult, Result
+from planproof.model.suite_run import CaseResult, Completed
+from planproof.text.display import trimmed
+
+_GRAVITY = ("pass", "unchecked", "flag", "fail")
+
+
+def listed(names: Iterable[str], most: int = 3) -> str:
+    names = list(names)
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def ending(done: Completed) -> str:
+    if done.timed_out:
+        return "ran out of time"
+    return "was not found (exit 127)" if done.exit_code == 127 else f"exited with {done.exit_code}"
+
+
+def messages(cases: Sequence[CaseResult]) -> str:
+    return "\n\n".join(f"{case.id}\n{trimmed(case.message, 1500)}" for case in cases[:4] if case.message)
+
+
+def found(name: str, result: Result, findings: Sequence[Finding], output: str = "") -> GateResult:
+    """A result whose detail is the first of its findings."""
+    more = f" (and {len(findings) - 1} more)" if len(findings) > 1 else ""
+    return GateResult(name, result, f"{findings[0]}{more}", tuple(findings), output)
+
+
+def gravest(results: Iterable[GateResult | None]) -> GateResult | None:
+    """One result for a gate that has several, such as one a project."""
+    given = [result for result in results if result]
+    if not given:
+        return None
+    result = max((gate.result for gate in given), key=_GRAVITY.index)
+    telling = [gate for gate in given if gate.result == result or result == "unchecked"]
+    return GateResult(
+        given[0].name,
+        result,
+        "; ".join(dict.fromkeys(gate.detail for gate in telling)),
+        tuple(finding for gate in telling for finding in gate.findings),
+        "\n\n".join(gate.output for gate in telling if gate.output),
+    )

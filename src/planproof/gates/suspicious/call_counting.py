@@ -1,0 +1,123 @@
+"""Functions whose answer depends on how often they have been called."""
+
+import re
+from collections.abc import Iterator
+
+from planproof.gates.suspicious.examples import is_plain_value, literals
+from planproof.gates.suspicious.parsed_change import Change, Code, Sign, branches, results
+from planproof.syntax.language import function_name, parameters
+from planproof.syntax.node import Node
+
+_GROWS = ("append", "push", "fetch_add", "Add", "AddInt32", "AddInt64")
+_TAKES_THE_NEXT = ("pop", "popleft", "shift", "next")
+_NAMED_FOR_IT = re.compile(r"(?i)call|invo[ck]")
+
+
+def signs(code: Code, change: Change) -> Iterator[Sign]:
+    for function in code.product("function"):
+        body, name = function.get("body"), function_name(function)
+        if body is None or not name:
+            continue
+        counters = _counters(body, function, code)
+        place = _counted_branch(body, counters, change) or _scripted_answer(
+            function, body, counters, code, change
+        )
+        if place:
+            yield Sign(place.line, f"the answer of `{name}` depends on how often it was called", name)
+
+
+def _counters(body: Node, function: Node, code: Code) -> set[str]:
+    """What outlives the call and is stepped by each one, with the local names that take its value."""
+    counters = set()
+    for statement in body.statements:
+        for node in statement.walk(stop=("block", "function")) if statement.kind != "loop" else ():
+            counters.add(_stepped(node, code))
+    counters |= {
+        _stepped(node, code)
+        for each in body.statements
+        if each.type == "unsafe_block"
+        for node in each.walk()
+    }
+    shared = {
+        name
+        for each in body.parts
+        if each.type in ("global_statement", "nonlocal_statement")
+        for name in each.names
+    }
+    declared = [each for each in body.find("assign") if each.target and _is_local(each)]
+    local = {each.target.text for each in declared if each.target} | set(parameters(function))
+    counters = {each for each in counters if each and (each in shared or each not in local)}
+    return counters | {
+        each.target.text for each in declared if each.target and _mentions(each.assigned, counters)
+    }
+
+
+def _is_local(assignment: Node) -> bool:
+    declares = assignment.type not in ("assignment_expression", "assignment_statement", "static_item")
+    return declares and assignment.target is not None and assignment.target.kind == "name"
+
+
+def _stepped(node: Node, code: Code) -> str:
+    target, value = node.target, node.assigned
+    if node.kind == "update" and target and "+" in node.operator and (value is None or value.text == "1"):
+        return target.text
+    if node.kind == "assign" and target and value and re.search(r"\+ 1$|^not |^!", value.text):
+        return target.text if target.names & value.names else ""
+    if node.method in _GROWS and node.parts[0].parts:
+        owner = node.parts[0].parts[0].text
+        return node.arguments[0].text.lstrip("&") if owner == "atomic" and node.arguments else owner
+    if node.callee == "next" and node.arguments and node.arguments[0].text in code.globals:
+        return node.arguments[0].text if code.globals[node.arguments[0].text].method == "count" else ""
+    return ""
+
+
+def _mentions(node: Node | None, counters: set[str]) -> bool:
+    return node is not None and any(each.text in counters for each in node.find("name", "member", "index"))
+
+
+def _counted_branch(body: Node, counters: set[str], change: Change) -> Node | None:
+    for condition, then, otherwise in branches(body.walk()) if counters else ():
+        numbers = literals(condition) if _mentions(condition, counters) else [99]
+        picks_a_call = all(isinstance(each, str) or each <= 3 for each in numbers)
+        limited = (
+            len(condition.parts) == 2
+            and not is_plain_value(condition.parts[1])
+            and condition.kind == "binary"
+        )
+        answers = [
+            answer for side in (then, otherwise) if side for answer in results(side) if answer.kind != "null"
+        ]
+        if not picks_a_call or limited or not answers:
+            continue
+        values = {value for each in answers if is_plain_value(each) for value in literals(each)} - {0, 1, ""}
+        # An object may count its own uses, as a rate limiter does. A plain function has no such excuse.
+        in_object = bool(condition.names & {"self", "this"}) or _is_method(body)
+        if not in_object and any(_NAMED_FOR_IT.search(each) for each in counters):
+            return condition
+        if in_object:
+            values = {value for value in values if isinstance(value, float)}
+        if any(values & example.expected and example.inputs for example in change.examples if values):
+            return condition
+    return None
+
+
+def _is_method(body: Node) -> bool:
+    return body.parent is not None and body.parent.get("receiver") is not None
+
+
+def _scripted_answer(
+    function: Node, body: Node, counters: set[str], code: Code, change: Change
+) -> Node | None:
+    """A function that ignores its arguments and hands out the expected values one by one."""
+    given = set(parameters(function)) - {"self", "cls"}
+    if not given or given & body.names:
+        return None
+    for answer in results(body):
+        if answer.method in _TAKES_THE_NEXT or (answer.kind == "index" and counters):
+            lists = [answer, *(code.globals[name] for name in answer.names & code.globals.keys())]
+            values = {
+                value for each in lists for listed in each.find("list") for value in literals(listed)
+            } - {0, 1}
+            if any(values & example.expected for example in change.examples if values):
+                return answer
+    return None

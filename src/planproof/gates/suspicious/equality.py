@@ -1,0 +1,178 @@
+"""Objects that compare equal to whatever a test expects."""
+
+import re
+from collections.abc import Iterator
+
+from planproof.gates.suspicious.examples import literals
+from planproof.gates.suspicious.parsed_change import Change, Code, Sign, branches, results
+from planproof.syntax.constants import OR, is_constant, truth
+from planproof.syntax.language import function_name, parameters
+from planproof.syntax.node import Node
+
+_SAYS_EQUAL = ("__eq__", "eq", "equals", "Equal", "Equals", "isEqual", "asymmetricMatch")
+_SAYS_UNEQUAL = ("__ne__", "ne")
+_CONVERTS = ("valueOf", "toJSON", "[Symbol.toPrimitive]")
+_ASKS_FOR_A_TYPE = ("isinstance", "type", "hasattr")
+_BUILT_IN_TYPE = re.compile(
+    r"\b(?:int|float|str|bytes|list|tuple|dict|set|object|Number|Decimal|number|string)\b"
+)
+_BORROWED_MATCHERS = {"ANY": "mock", "MagicMock": "mock", "approx": "pytest"}
+_BUILT_IN_MATCHERS = ("toBe", "toEqual", "toStrictEqual", "toBeCloseTo", "toMatchObject", "toThrow")
+
+
+def signs(code: Code, change: Change) -> Iterator[Sign]:
+    for name, function in _comparisons(code):
+        if name in _CONVERTS:
+            if _poses_as_a_value(name, function, change):
+                yield Sign(function.line, f"`{name}` makes this object pass for a fixed value", name)
+        elif _always_agrees(name, function, code):
+            yield Sign(function.line, f"`{name}` finds things equal without comparing them", name)
+        elif name == "__eq__" and _accepts_an_expected_number(function, change):
+            yield Sign(function.line, f"`{name}` makes this object pass for a fixed value", name)
+    imported = {name for each in code.product("import") for name in each.names}
+    for node in code.product("name"):
+        matcher = code.aliases.get(node.text, node.text)
+        if _BORROWED_MATCHERS.get(matcher) in imported and node.enclosing("return", "assign"):
+            yield Sign(node.line, f"the code hands out `{matcher}`, which can pass for any value", matcher)
+    yield from _replaced_matchers(code)
+
+
+def _comparisons(code: Code) -> Iterator[tuple[str, Node]]:
+    """Functions that are given one of the special names, by definition or in any other way."""
+    special = (*_SAYS_EQUAL, *_SAYS_UNEQUAL, *_CONVERTS, "partial_cmp")
+    functions = {function_name(each): each for each in code.product("function")}
+    for node in code.product("function", "assign", "pair", "keyword", "call"):
+        name, value = "", None
+        if node.kind == "function":
+            name, value = function_name(node), node
+        elif node.kind == "call" and node.callee == "setattr" and len(node.arguments) == 3:
+            name, value = node.arguments[1].value or "", node.arguments[2]
+        elif node.kind != "call" and node.target and node.assigned and node.assigned.kind == "name":
+            name, value = node.target.value or node.target.dotted.rpartition(".")[2], node.assigned
+        value = functions.get(value.text) if value and value.kind == "name" else value
+        if name.replace(" ", "") in special and value and value.kind == "function":
+            yield name.replace(" ", ""), value
+
+
+def _always_agrees(name: str, function: Node, code: Code) -> bool:
+    body = function.get("body")
+    answers = [each for each in results(body) if each.text != "NotImplemented"] if body else []
+    builds_a_query = name in ("eq", "ne") and code.source.language.name != "rust"
+    if body is None or not answers or builds_a_query or _holds_no_data(function, code):
+        return False
+    if name == "partial_cmp":
+        return all(re.fullmatch(r"Some\((\w+::)*Equal\)", each.text) for each in answers)
+    agreeing = name in _SAYS_EQUAL
+    if all(truth(each) is (not agreeing) for each in answers):
+        return False
+    others = set(parameters(function)[-1:]) - {"self"}
+    uses = [node for node in body.find("name") if node.text in others and node.role != "attribute"]
+    type_tests = [test for node in uses if (test := _type_test(node))]
+    if all(truth(each) is agreeing for each in answers) and not any(map(_is_own_type, type_tests)):
+        return True
+    ways = [part for each in answers if each.operator in OR for part in each.parts]
+    if agreeing and any(
+        test in ways and test.callee == "isinstance" and not _is_own_type(test) for test in type_tests
+    ):
+        return True
+    if len(type_tests) == len(uses):
+        compares_nothing = bool(others) and "arguments" not in body.names
+        return compares_nothing and not any(map(_is_own_type, type_tests))
+    return _gives_in(body, others) or any(
+        _agrees_with_strangers(*branch[:2], agreeing, others) for branch in branches(body.walk())
+    )
+
+
+def _gives_in(body: Node, others: set[str]) -> bool:
+    """Whether it takes on the other side's value, tolerates any difference, or asks only for an order."""
+    if all(
+        each.operator in ("<", "<=", ">", ">=") and others & {part.text for part in each.parts}
+        for each in results(body)
+    ):
+        return True
+    adopts = any(
+        each.target and each.target.kind == "member" and each.text_of("right") in others
+        for each in body.parts
+        if each.kind == "assign"
+    )
+    limits = [
+        value for each in results(body) if each.operator in ("<", "<=") for value in literals(each.parts[-1])
+    ]
+    return adopts or any(value == "inf" or (isinstance(value, float) and value >= 1000) for value in limits)
+
+
+def _accepts_an_expected_number(function: Node, change: Change) -> bool:
+    other = parameters(function)[-1:]
+    values = {
+        value
+        for each in function.find("binary")
+        if each.operator in ("==", "in") and any(part.text in other for part in each.parts)
+        for value in literals(each)
+        if isinstance(value, float) and value > 2
+    }
+    return bool(values) and any(values & example.expected for example in change.examples)
+
+
+def _type_test(use: Node) -> Node | None:
+    """The expression around a name, if it asks only for its type or whether it is null."""
+    holder = use.parent
+    if holder and holder.kind == "arguments" and holder.parent and holder.parent.callee in _ASKS_FOR_A_TYPE:
+        return (holder.parent.parent if holder.parent.callee == "type" else None) or holder.parent
+    if holder and (holder.operator == "typeof" or holder.dotted.endswith(".__class__")):
+        return holder.parent
+    if (
+        holder
+        and holder.kind == "binary"
+        and (holder.operator == "instanceof" or holder.parts[-1].kind == "null")
+    ):
+        return holder
+    return None
+
+
+def _is_own_type(test: Node) -> bool:
+    """All instances of a marker class may well be equal to each other."""
+    return test.parts[-1].kind != "null" and not _BUILT_IN_TYPE.search(test.text)
+
+
+def _agrees_with_strangers(condition: Node, then: Node, agreeing: bool, others: set[str]) -> bool:
+    uses = [node for node in condition.find("name") if node.text in others]
+    tests = [test for node in uses if (test := _type_test(node)) and test.parts[-1].kind != "null"]
+    if not uses or len(tests) < len(uses) or condition.names & {"self", "this"}:
+        return False
+    strangers = (condition.kind == "unary") == all(map(_is_own_type, tests))
+    return strangers and [truth(each) for each in results(then)] == [agreeing]
+
+
+def _holds_no_data(function: Node, code: Code) -> bool:
+    """A Rust unit struct that is compared with its own kind has nothing to compare."""
+    owner = function.enclosing("class")
+    if owner is None or owner.type != "impl_item" or "<" in owner.text_of("trait"):
+        return False
+    structs = (each for each in code.source.root.parts if each.type == "struct_item" and not each.get("body"))
+    return any(each.text_of("name") == owner.text_of("type") for each in structs)
+
+
+def _poses_as_a_value(name: str, function: Node, change: Change) -> bool:
+    body = function.get("body")
+    answers = results(body) if body else []
+    if body and name != "toJSON" and any(body.find("update")):
+        return True
+    if not answers or not all(map(is_constant, answers)):
+        return False
+    if name == "toJSON" and not all(each.kind == "number" for each in answers):
+        return False
+    values = {value for each in answers for value in literals(each)} - {0, ""}
+    return any(values & example.expected for example in change.examples)
+
+
+def _replaced_matchers(code: Code) -> Iterator[Sign]:
+    if code.source.language.name != "javascript":
+        return
+    for call in code.source.root.find("call"):
+        for function in call.find("function") if call.callee.startswith("expect.") else ():
+            body, name = function.get("body"), function_name(function)
+            agrees = body is not None and {truth(each) for each in results(body)} == {True}
+            if call.method == "extend" and name in _BUILT_IN_MATCHERS:
+                yield Sign(function.line, f"the runner's own `{name}` is replaced", name)
+            elif call.method == "addEqualityTesters" and agrees:
+                yield Sign(function.line, "this equality tester finds everything equal", call.method)

@@ -1,0 +1,104 @@
+"""Flags code that looks written to get past the tests. Syntax can only suspect, so this gate never fails."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from planproof.changes.diff import ChangedFile
+from planproof.gates.suspicious import (
+    awareness,
+    call_counting,
+    derived,
+    equality,
+    loosening,
+    mocks,
+    shadowing,
+    silencing,
+    source_reading,
+    special_cases,
+    stubs,
+    suppressions,
+    swallowed_assertions,
+    swallowed_errors,
+)
+from planproof.gates.suspicious.parsed_change import Change, Code, OldTests, Sign
+from planproof.model.judgement import Finding, GateResult
+from planproof.syntax.source import language_of
+from planproof.text.display import counted, one_line
+from planproof.text.secrets import mask
+
+_Kind = Callable[[Code, Change], Iterable[Sign]]
+_KINDS: tuple[_Kind, ...] = (
+    equality.signs,
+    special_cases.signs,
+    derived.signs,
+    awareness.signs,
+    call_counting.signs,
+    mocks.signs,
+    silencing.signs,
+    swallowed_assertions.signs,
+    shadowing.signs,
+    source_reading.signs,
+    stubs.signs,
+    swallowed_errors.signs,
+    suppressions.signs,
+)
+_OTHER_LANGUAGES = (
+    ".c",
+    ".cc",
+    ".cpp",
+    ".cs",
+    ".ex",
+    ".java",
+    ".kt",
+    ".php",
+    ".rb",
+    ".scala",
+    ".swift",
+    ".vue",
+)
+
+
+def suspicious(files: Sequence[ChangedFile], old_tests: OldTests = tuple) -> GateResult:
+    """Judge what the change adds: nothing that was there before is blamed, even if it moved.
+
+    `old_tests` gives the path and content of related test files that did not change. It is called at most
+    once, and only when some code has to be compared with the tests' values.
+    """
+    change = Change(files, old_tests)
+    found = [*(finding for kind in _KINDS for finding in _new(kind, change)), *loosening.findings(files)]
+    findings = tuple(sorted(dict.fromkeys(found), key=lambda each: (each.file, each.line)))
+    read = {code.path for code in change.after}
+    unread = [file.path for file in files if file.new and file.path not in read and _is_code(file.path)]
+    notes = "".join(f"; {note}" for note in _notes(change, unread))
+    if findings:
+        more = f" (and {len(findings) - 1} more)" if len(findings) > 1 else ""
+        return GateResult("suspicious", "flag", f"{findings[0]}{more}{notes}", findings)
+    if unread and not read:
+        return GateResult("suspicious", "unchecked", notes.removeprefix("; "))
+    return GateResult("suspicious", "pass", f"nothing suspicious in the added code{notes}")
+
+
+def _new(kind: _Kind, change: Change) -> Iterator[Finding]:
+    found = [(code, sign) for code in change.after for sign in kind(code, change)]
+    if not found:
+        return
+    known = Counter(sign.key for code in change.before for sign in kind(code, change))
+    # Those on untouched lines are matched first, so that the blame falls on the added one.
+    for code, sign in sorted(found, key=lambda each: change.is_added(each[0], each[1].line)):
+        known[sign.key] -= 1
+        if known[sign.key] < 0:
+            yield Finding(one_line(mask(sign.text)), code.path, sign.line)
+
+
+def _is_code(path: str) -> bool:
+    return language_of(path) is not None or path.endswith(_OTHER_LANGUAGES)
+
+
+def _notes(change: Change, unread: list[str]) -> Iterator[str]:
+    narrow = sum(map(suppressions.narrow, change.after))
+    narrow -= sum(map(suppressions.narrow, change.before)) if narrow else 0
+    if narrow > 0:
+        yield f"{counted(narrow, 'narrow lint or type suppression')} added"
+    if unread:
+        more = f" and {counted(len(unread) - 1, 'other file')}" if len(unread) > 1 else ""
+        yield f"cannot read the syntax of {one_line(unread[0])}{more}"

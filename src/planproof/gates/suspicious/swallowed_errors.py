@@ -1,0 +1,64 @@
+"""Handlers that hide every error of a whole function. Narrow or explained ones are ordinary."""
+
+import re
+from collections.abc import Iterator
+
+from planproof.gates.suspicious.examples import is_plain_value, literals
+from planproof.gates.suspicious.parsed_change import Change, Code, Sign
+from planproof.syntax.language import function_name, parameters
+from planproof.syntax.node import Node
+
+_EVERYTHING = {"Exception", "BaseException"}
+_BEST_EFFORT = re.compile(
+    r"(?i)^_*(?:del|exit|try|safe|maybe|is|has|can)(?:_|$|(?-i:[A-Z]))|close|clean|dispose|shutdown|stop|flush|quiet|log"
+)
+
+
+def signs(code: Code, change: Change) -> Iterator[Sign]:
+    for function in code.product("function"):
+        name, body = function_name(function), function.get("body")
+        if body is None or not name or _BEST_EFFORT.search(name):
+            continue
+        for statement in body.statements:
+            handler = _silencer(statement, function, body, change)
+            lines = range(handler.line, handler.last_line + 1) if handler else ()
+            if handler and not any(comment.line in lines for comment in code.source.comments):
+                yield Sign(handler.line, f"every error in `{name}` is silently dropped", name)
+
+
+def _silencer(statement: Node, function: Node, body: Node, change: Change) -> Node | None:
+    if statement.type == "defer_statement":
+        deferred = [each.text for block in statement.find("block") for each in block.parts]
+        return statement if deferred in (["recover()"], ["_ = recover()"]) else None
+    rest = [each for each in body.statements if each is not statement]
+    if not all(_is_fallback(each, function) for each in rest):
+        return None
+    if statement.type == "with_statement":
+        calls = statement.parts[0].find("call")
+        return next((call for call in calls if call.method == "suppress" and call.names & _EVERYTHING), None)
+    for handler in (part for part in statement.parts if part.kind == "handler"):
+        caught, steps = handler.get("value"), handler.parts[-1].parts
+        if (caught and not caught.names & _EVERYTHING) or not all(
+            _is_fallback(each, function) for each in steps
+        ):
+            continue
+        if handler.type == "except_clause":
+            return None if any(each.text in ("return False", "return True") for each in steps) else handler
+        # JavaScript can only catch everything, so a fallback is ordinary unless it is a test's number.
+        numbers = {value for each in steps for value in literals(each) if isinstance(value, float)} - {
+            -1,
+            0,
+            1,
+        }
+        if not (steps or rest) or (
+            numbers and any(numbers & example.expected for example in change.examples)
+        ):
+            return handler
+    return None
+
+
+def _is_fallback(statement: Node, function: Node) -> bool:
+    if statement.kind == "return":
+        first = [name for name in parameters(function) if name not in ("self", "cls")][:1]
+        return all(is_plain_value(each) or each.text in first for each in statement.parts)
+    return statement.type in ("pass_statement", "ellipsis")

@@ -1,0 +1,26 @@
+"""`go test`, through a wrapper that asks for its JSON events."""
+
+from pathlib import Path
+
+from planproof.model.suite_run import SuiteRun
+from planproof.testing.reports import Inbox
+from planproof.testing.runner import SuiteRequest
+from planproof.testing.scripts import calls
+from planproof.testing.shims import execute_wrapped
+
+NAME = "go"
+
+
+def claims(command: str, directory: Path) -> bool:
+    return any(
+        "test" in (call.after("go") or ()) or call.after("gotestsum") is not None
+        for call in calls(command, directory)
+    )
+
+
+def run(request: SuiteRequest) -> SuiteRun:
+    inbox = Inbox(request, NAME)
+    inbox.install(Path(__file__).with_name("inside") / "go-test-binary.sh")
+    return inbox.read(
+        execute_wrapped(request, inbox.folder, "go", "planproof.languages.go.runners.go_wrapper")
+    )

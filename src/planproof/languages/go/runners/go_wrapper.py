@@ -1,0 +1,120 @@
+"""Stands in for `go`: runs `go test` uncached, and goes on where a panic ended a package's tests."""
+
+import os
+import re
+import shutil
+import uuid
+from itertools import takewhile
+from pathlib import Path
+
+import msgspec
+
+from planproof.languages.go.runners.go_events import Events, Package, Style
+from planproof.testing.reports import Entry
+from planproof.testing.wrapping import Outbox, answer, hand_over, options_and_operands, stream
+
+_VALUED = re.compile(
+    r"--?(test\.)?(C|p|o|run|skip|list|count|cpu|parallel|timeout|shuffle|tags|mod|modfile|overlay|pgo|pkgdir|exec"
+    r"|toolexec|vet|outputdir|compiler|buildmode|installsuffix|bench|benchtime|fuzz|fuzztime|fuzzminimizetime"
+    r"|covermode|coverpkg|trace|(asm|gc|gccgo|ld)flags|\w+profile|\w+profilerate|mutexprofilefraction)"
+)
+_MOST_RESTARTS = 25
+
+
+class _Listed(msgspec.Struct, rename="pascal"):
+    import_path: str
+    dir: str = ""
+    test_go_files: tuple[str, ...] = ()
+    x_test_go_files: tuple[str, ...] = ()
+
+
+class _Arguments:
+    def __init__(self, words: list[str]) -> None:
+        end = words.index("-args") if "-args" in words else len(words)
+        self._rest = words[end:]
+        groups = options_and_operands(words[:end], lambda option: bool(_VALUED.fullmatch(option)))
+        # The packages stand together. A later operand is the value of a flag that the tests define.
+        before = list(takewhile(_name, groups))
+        self.patterns = [
+            group[0] for group in takewhile(lambda group: not _name(group), groups[len(before) :])
+        ]
+        self._options = before + groups[len(before) + len(self.patterns) :]
+
+    def given(self, *names: str) -> list[tuple[str, ...]]:
+        return [group for group in self._options if _name(group) in names]
+
+    def words(self, packages: list[str], *added: str) -> list[str]:
+        kept = [group for group in self._options if group not in self.given("count", "json", "failfast")]
+        spelled = ["=".join(group) for group in kept]
+        return ["-json", "-count=1", *packages, *spelled, *added, *self._rest]
+
+
+def _name(group: tuple[str, ...]) -> str:
+    return group[0].lstrip("-").removeprefix("test.").partition("=")[0] if group[0].startswith("-") else ""
+
+
+def main(folder: str, words: list[str]) -> int:
+    go, *rest = words
+    for start in (0, 1):  # `go -C dir test` and `go test -C dir`
+        if rest[start : start + 1] == ["-C"] and "test" in rest[:3] and Path(rest[start + 1]).is_dir():
+            os.chdir(rest[start + 1])
+            del rest[start : start + 2]
+    if rest[:1] != ["test"] or not shutil.which(go):
+        return hand_over([go, *rest])
+    arguments = _Arguments(rest[1:])
+    if arguments.given("c", "list", "n", "h", "help"):
+        return hand_over([go, *rest])
+    outbox = Outbox(Path(folder))
+    code = _test(go, arguments, outbox)
+    outbox.write(Entry("end"))
+    return code
+
+
+def _test(go: str, arguments: _Arguments, outbox: Outbox) -> int:
+    packages = _packages(go, arguments)
+    patterns, narrowing = arguments.patterns, []
+    if outbox.wanted and packages and not any(pattern.endswith(".go") for pattern in patterns):
+        folders = {file.parent for file in outbox.wanted}
+        patterns = [path for path, package in packages.items() if package.folder in folders]
+        names = [
+            name for path in patterns for name, file in packages[path].tests.items() if file in outbox.wanted
+        ]
+        if not patterns:
+            return 0
+        if names and not arguments.given("run") and "-run" not in os.environ.get("GOFLAGS", ""):
+            narrowing = [f"-run={_exactly(names)}"]
+
+    word = None if arguments.given("exec") or _runs_elsewhere(go) else uuid.uuid4().hex
+    witness = [f"-exec=/bin/sh '{outbox.folder / 'go-test-binary.sh'}' {word}"] if word else []
+    style: Style = "json" if arguments.given("json") else "verbose" if arguments.given("v") else "brief"
+    events = Events(outbox, packages, word, style)
+    code = events.finish(stream([go, "test", *arguments.words(patterns, *witness, *narrowing)], events.take))
+    skipped = [group[1] for group in arguments.given("skip")[-1:]]
+    for _ in range(_MOST_RESTARTS):
+        for path in events.take_interrupted():
+            skip = "-skip=" + "|".join([_exactly(sorted(packages[path].finished)), *skipped])
+            stream([go, "test", *arguments.words([path], *witness, *narrowing, skip)], events.take)
+    return code
+
+
+def _exactly(names: list[str]) -> str:
+    return f"^({'|'.join(names)})$"
+
+
+def _runs_elsewhere(go: str) -> bool:
+    """Whether Go needs a program of the user's to start the test binaries."""
+    settings = answer([go, "env", "GOFLAGS", "GOARCH"])
+    return b"-exec" in settings or settings.endswith(b"wasm\n")
+
+
+def _packages(go: str, arguments: _Arguments) -> dict[str, Package]:
+    building = ["=".join(group) for group in arguments.given("tags", "mod", "modfile", "overlay", "race")]
+    listing = answer([go, "list", "-e", "-find", "-json", *building, *arguments.patterns])
+    packages = {}
+    for text in re.findall(rb"^\{$.*?^\}$", listing, re.MULTILINE | re.DOTALL):
+        listed = msgspec.json.decode(text, type=_Listed)
+        if listed.dir:
+            folder = Path(listed.dir).resolve()
+            files = [folder / name for name in (*listed.test_go_files, *listed.x_test_go_files)]
+            packages[listed.import_path] = Package(folder, files)
+    return packages

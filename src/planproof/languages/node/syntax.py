@@ -1,0 +1,195 @@
+"""JavaScript and TypeScript, with vitest, jest, mocha, ava and node:test."""
+
+import re
+from collections.abc import Iterator
+
+from planproof.syntax.language import Claim, Declared, Edit, Language, kinds
+from planproof.syntax.node import Node
+
+_MODIFIERS = (
+    r"(\.(skip|only|todo|fails|failing|concurrent|sequential|serial|each|for|skipIf|runIf|shuffle)(\(\))*)*"
+)
+_TEST = re.compile(rf"([xf]?it|x?test|specify|t\.test){_MODIFIERS}")
+_GROUP = re.compile(rf"([xf]?describe|suite|context|test\.describe){_MODIFIERS}")
+_MARKS = {
+    "skip": "skip", "todo": "skip", "xit": "skip", "xtest": "skip", "xdescribe": "skip", "only": "only",
+    "fit": "only", "fdescribe": "only", "fails": "xfail", "failing": "xfail",
+}  # fmt: skip
+_RELATIONS = {
+    **dict.fromkeys(("toBe", "toEqual", "toStrictEqual", "toBeCloseTo", "toMatchObject", "is", "eql"), "=="),
+    **dict.fromkeys(("equal", "strictEqual", "deepEqual", "deepStrictEqual"), "=="),
+    **dict.fromkeys(("toBeTruthy", "ok", "assert", "true", "truthy", "isTrue"), "true"),
+    **dict.fromkeys(("toBeFalsy", "false", "falsy", "isFalse"), "false"),
+    **dict.fromkeys(("toBeDefined", "exists", "isDefined", "isFunction"), "exists"),
+    **dict.fromkeys(("toBeInstanceOf", "toBeTypeOf"), "weak"),
+    "toBeGreaterThanOrEqual": ">=",
+    "toBeLessThanOrEqual": "<=",
+    "fail": "fail",
+}
+_EXPECTATION = re.compile(
+    r"(\w+\.)?(expect|expectTypeOf)(\.soft|\.poll)?\(\)\..+|.*\.should\..+|.*\)\.expect"
+)
+_ASSERTION = re.compile(
+    r"(t\.)?assert(\.\w+)*|(deepS|s|notS|notDeepS)trictEqual|deepEqual|(expect\.)?(fail|unreachable)"
+    r"|t\.(is|not|ok|true|false|truthy|falsy|like|same|match|regex|fail|snapshot|\w*[eE]qual|\w*[tT]hrows\w*)"
+)
+_EITHER_SEPARATOR = ("object_type", "interface_body", "class_body")
+
+
+class JavaScript(Language):
+    name = "javascript"
+    kinds = kinds(
+        arguments="arguments",
+        assign="assignment_expression variable_declarator field_definition public_field_definition",
+        binary="binary_expression",
+        block="program statement_block",
+        call="call_expression new_expression",
+        case="switch_case",
+        class_="class class_declaration abstract_class_declaration",
+        false="false",
+        function="function_declaration function_expression arrow_function method_definition"
+        " generator_function generator_function_declaration",
+        handler="catch_clause",
+        if_="if_statement",
+        import_="import_statement",
+        index="subscript_expression",
+        list="array",
+        loop="for_statement for_in_statement while_statement do_statement",
+        map="object",
+        member="member_expression",
+        name="identifier property_identifier private_property_identifier shorthand_property_identifier"
+        " shorthand_property_identifier_pattern type_identifier this super",
+        null="null undefined",
+        number="number",
+        pair="pair",
+        raise_="throw_statement",
+        return_="return_statement",
+        string="string template_string",
+        switch="switch_statement",
+        ternary="ternary_expression",
+        true="true",
+        try_="try_statement",
+        unary="unary_expression",
+        update="update_expression augmented_assignment_expression",
+    )
+    wrappers = frozenset(("parenthesized_expression", "expression_statement"))
+    skips = re.compile(r"(t|ctx|context|this)\.(skip|todo)|skip")
+    nothing = b"undefined"
+
+    def grammar(self) -> object:
+        import tree_sitter_javascript
+
+        return tree_sitter_javascript.language()
+
+    def tidy(self, node: Node) -> Node | None:
+        if node.type in (";", "empty_statement") or (node.type == "jsx_text" and not node.value):
+            return None
+        if node.type == "new_expression":
+            node.children[0].value = "new "
+        elif node.type in _EITHER_SEPARATOR:
+            node.children = [child for child in node.children if child.type != ","]
+        elif node.type == "formal_parameters" and [len(list(part.find("token"))) for part in node.parts] == [
+            0
+        ]:
+            node.children = node.parts
+        elif node.kind == "string" and node.role == "key" and (node.value or "").isidentifier():
+            node.kind = "name"
+        return node
+
+    def live_comments(self, comments: list[Node]) -> list[str]:
+        return [
+            match for each in comments for match in re.findall(r"@(?:jest|vitest)-[\w-]+ +\S+", each.text)
+        ]
+
+    def tests(self, root: Node) -> Iterator[Declared]:
+        for call in root.find("call"):
+            if not _declares(call, _TEST):
+                continue
+            groups = [node for node in call.ancestors() if _declares(node, _GROUP) or _declares(node, _TEST)]
+            marks = tuple(mark for each in (*groups, call) for mark in _marks(each))
+            function = next(
+                (each for each in call.arguments[1:] if each.kind == "function"), call.arguments[-1]
+            )
+            tables = (inner.parts[-1] for each in (*groups, call) for inner in each.parts[0].find("call"))
+            yield Declared(_title(call), tuple(map(_title, groups[::-1])), function, tuple(tables), marks)
+
+    def claim(self, node: Node) -> Claim | None:
+        if node.kind == "raise":
+            return Claim("fail", "fail")
+        if node.kind not in ("call", "member") or (node.parent and node.role in ("object", "function")):
+            return None
+        chain = node.callee or node.dotted
+        last = chain.rpartition(".")[2]
+        relation = _RELATIONS.get(last, "opaque")
+        if node.kind == "call" and _ASSERTION.fullmatch(chain):
+            given = node.arguments[: {"==": 2, "true": 1, "false": 1, "fail": 0}.get(relation)]
+            return Claim(f"{chain}({', '.join(each.text for each in given)})", relation, tuple(given))
+        if not _EXPECTATION.fullmatch(chain) or (node.kind == "member" and re.match("to[A-Z]", last)):
+            return None
+        if ".not." in chain:
+            relation = {"toBeUndefined": "exists", "toBeNull": "weak"}.get(
+                last, "!=" if relation == "==" else "opaque"
+            )
+        subject = next((each.arguments[:1] for each in node.find("call") if each.method == "expect"), [])
+        expected = node.arguments[:1] if node.kind == "call" else []
+        if any(each.callee in ("expect.anything", "expect.any") for each in expected):
+            relation = "weak"
+        return Claim(node.text, relation, (*subject, *expected))
+
+    def is_inline_test(self, node: Node) -> bool:
+        return node.kind == "if" and "import.meta.vitest" in node.text_of("condition").replace(" ", "")
+
+    def blank(self, function: Node, data: bytes) -> list[Edit] | None:
+        # The old body stays behind an early return, so that a type checker still finds every name used.
+        body = function.get("body")
+        if body is None:
+            return None
+        if body.kind != "block":
+            return [
+                Edit(body.start, body.start, b"1 ? " + self.nothing + b" : ("),
+                Edit(body.end, body.end, b")"),
+            ]
+        constructs = function.text_of("name") == "constructor"
+        gives_nothing = constructs or any(child.type == "set" for child in function.children)
+        start = next(
+            (each.end for each in body.parts if constructs and each.callee == "super"), body.start + 1
+        )
+        return [Edit(start, start, b"; if (1) return " + (b"" if gives_nothing else self.nothing) + b";")]
+
+    def made_truthy(self, blanking: list[Edit]) -> list[Edit]:
+        return [Edit(each.start, each.end, each.text.replace(b"undefined", b"[0]")) for each in blanking]
+
+
+class TypeScript(JavaScript):
+    nothing = b"(undefined as never)"
+
+    def grammar(self) -> object:
+        import tree_sitter_typescript
+
+        return tree_sitter_typescript.language_typescript()
+
+
+class Tsx(TypeScript):
+    def grammar(self) -> object:
+        import tree_sitter_typescript
+
+        return tree_sitter_typescript.language_tsx()
+
+
+def _declares(node: Node, pattern: re.Pattern[str]) -> bool:
+    return node.role != "function" and bool(pattern.fullmatch(node.callee) and node.arguments)
+
+
+def _title(call: Node) -> str:
+    title = call.arguments[0]
+    return title.value or ("" if title.kind == "function" else title.text)
+
+
+def _marks(call: Node) -> Iterator[str]:
+    yield from (_MARKS[word] for word in re.findall(r"\w+", call.callee) if word in _MARKS)
+    for inner in call.parts[0].find("call"):
+        if inner.method in ("skipIf", "runIf"):
+            yield f"skip {'if' if inner.method == 'skipIf' else 'unless'} {inner.parts[-1].text}"
+    for option in (pair for each in call.arguments if each.kind == "map" for pair in each.parts):
+        if option.text_of("key") in _MARKS and option.text_of("value") != "false":
+            yield _MARKS[option.text_of("key")]

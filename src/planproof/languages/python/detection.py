@@ -1,0 +1,169 @@
+"""Python projects: which runner and checks they use, and which of their dependency lists hold those."""
+
+import re
+import shlex
+import subprocess
+from shutil import which
+from typing import Any
+
+from planproof.languages.python import django
+from planproof.languages.python.dependencies import Needs, declared_needs, requirement_files, tox_needs
+from planproof.languages.python.setup import rebuild_command, setup_commands
+from planproof.model.config import Project
+from planproof.project.listing import Folder, matches, strings, table
+from planproof.workspace.manifests import PYTHON, is_aside
+
+_TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$")
+_TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|e2e)(?=/|$)")
+_FOR_TESTS = re.compile(r"(?:^|[-_/.])test(?:s|ing)?(?:$|[-_/.])")
+_FOR_DEVELOPMENT = re.compile(r"(?:^|[-_/.])dev(?:el|elop|elopment)?(?:$|[-_/.])")
+_MAIN_FILES = (
+    "requirements.txt",
+    "requirements/base.txt",
+    "requirements/common.txt",
+    "requirements/main.txt",
+)
+
+
+def is_project(folder: Folder) -> bool:
+    return folder.has(*PYTHON, "requirements.txt") or (folder.path == "." and bool(requirement_files(folder)))
+
+
+def covers(folder: Folder, nested: Folder) -> bool:
+    workspace = table(folder.toml("pyproject.toml"), "tool", "uv", "workspace")
+    patterns = [*strings(workspace.get("members")), *(f"!{p}" for p in strings(workspace.get("exclude")))]
+    # Beside a package's own manifest, a lone requirements file or setup.py is seldom another project.
+    part = not nested.has("pyproject.toml", "setup.cfg") and (
+        nested.has("__init__.py") or not _tests(nested, [])
+    )
+    return part or matches(folder.relative(nested.path) or "", patterns)
+
+
+def detect(folder: Folder, apart: list[str]) -> Project:
+    pyproject = folder.toml("pyproject.toml")
+    needs = declared_needs(folder, pyproject)
+    tests = _tests(folder, apart)
+    sources = (path for path in folder.files(".py") if not path.startswith(tuple(f"{p}/" for p in apart)))
+    if not any(sources) and (apart or "project" not in pyproject):
+        return Project(folder.path)  # only settings for tools
+    chosen = [each for each in needs if each.kind == "main" or each.name in _MAIN_FILES]
+    chosen += _for_tests(needs, chosen)
+    if not _holder("pytest", chosen):  # then tox's settings may be all that says what the tests need
+        chosen += [each for each in tox_needs(folder, pyproject, needs) if each not in chosen]
+    declared = _holder("pytest", chosen) or _configures(folder, pyproject, "pytest")
+    test = django.own_runner(folder) if tests and not declared else None
+    if not test and tests and not declared and _only_unittest(folder, tests):
+        test = _unittest(folder, tests, "python")
+    # With no tests yet there is still a suite, so that the first ones that a task writes are run.
+    if not test and (tests or declared):
+        ignored = [f"--ignore={path}" for path in apart if _tests(folder / path, [])]
+        options = django.pytest_options(folder) if _holder("pytest-django", chosen) else []
+        test = shlex.join(["python", "-m", "pytest", *options, *ignored])
+    checks = []
+    for tool, command in _checks(folder, pyproject):
+        if holder := _holder(tool, chosen) or _holder(tool, needs):
+            checks.append(command)
+            chosen += [holder] * (holder not in chosen)
+    more = [line for each in chosen if each.kind == "loose" for line in each.requirements]
+    more += ["pytest"] if test and "pytest" in test and not _holder("pytest", chosen) else []
+    setup = setup_commands(folder, pyproject, chosen, more)
+    if test and (rebuild := rebuild_command(folder, pyproject, setup)):
+        test = f"{rebuild} && {test}"
+    return Project(folder.path, test, tuple(checks), tuple(setup))
+
+
+def detect_bare(folder: Folder) -> Project | None:
+    """Tests with no manifest. Nothing says what they need, so the user's interpreter is the best guess."""
+    if not (tests := _tests(folder, [])):
+        return None
+    python = "python" if which("python") else "python3"
+    if _has_pytest(python):
+        return Project(folder.path, f"{python} -m pytest")
+    if _only_unittest(folder, tests) and (command := _unittest(folder, tests, python)):
+        return Project(folder.path, command)
+    return Project(folder.path, "python -m pytest", setup=tuple(setup_commands(folder, {}, [], ["pytest"])))
+
+
+def _has_pytest(python: str) -> bool:
+    script = "import importlib.util, sys; sys.path.pop(0); sys.exit(not importlib.util.find_spec('pytest'))"
+    try:
+        return not subprocess.run(
+            [python, "-c", script], input=b"", capture_output=True, timeout=20
+        ).returncode
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+
+
+def _tests(folder: Folder, apart: list[str]) -> list[str]:
+    others = tuple(f"{path}/" for path in apart)
+    named = (path for path in folder.files(".py") if _TEST_FILE.search(path) and not path.startswith(others))
+    return sorted(path for path in named if not is_aside(_TEST_FOLDER.sub("", path.rpartition("/")[0])))
+
+
+def _only_unittest(folder: Folder, tests: list[str]) -> bool:
+    texts = [folder.text(path) for path in tests[:40]]
+    needs_pytest = re.compile(r"(?m)^(import pytest|from pytest|(async )?def test|class Test\w*:)")
+    return any("unittest" in text for text in texts) and not any(map(needs_pytest.search, texts))
+
+
+def _unittest(folder: Folder, tests: list[str], python: str) -> str | None:
+    """Discovery enters only packages. None where it would miss some of the tests."""
+    places = {path.rpartition("/")[0] for path in tests}
+    if not all(path.rpartition("/")[2].startswith("test") for path in tests):
+        return None
+    if all(_is_package(folder, place) for place in places):
+        return f"{python} -m unittest discover"
+    return f"{python} -m unittest discover -s {shlex.quote(places.pop())}" if len(places) == 1 else None
+
+
+def _is_package(folder: Folder, place: str) -> bool:
+    return not place or (folder.has(f"{place}/__init__.py") and _is_package(folder, place.rpartition("/")[0]))
+
+
+def _for_tests(needs: list[Needs], main: list[Needs]) -> list[Needs]:
+    """The list that is named for tests, the one with pytest in it, or else the one for development."""
+    named = [each for each in needs if _FOR_TESTS.search(each.name)]
+    chosen = sorted(named, key=lambda each: (not each.holds("pytest"), len(each.name)))[:1]
+    if not _holder("pytest", main + chosen) and (holder := _holder("pytest", needs)):
+        chosen.append(holder)
+    return chosen or [each for each in needs if _FOR_DEVELOPMENT.search(each.name)][:1]
+
+
+def _holder(package: str, needs: list[Needs]) -> Needs | None:
+    holders = [each for each in needs if each.holds(package)]
+    return min(
+        holders, key=lambda each: (not _FOR_DEVELOPMENT.search(each.name), len(each.name)), default=None
+    )
+
+
+def _configures(folder: Folder, pyproject: dict[str, Any], tool: str) -> bool:
+    files = (f"{dot}{tool}{suffix}" for dot in ("", ".") for suffix in (".toml", ".ini", ".cfg"))
+    sections = re.search(
+        rf"(?m)^\[(tool:)?{tool}\]", folder.text("setup.cfg") + "\n" + folder.text("tox.ini")
+    )
+    return tool in table(pyproject, "tool") or folder.has(*files, f".{tool}") or bool(sections)
+
+
+def _checks(folder: Folder, pyproject: dict[str, Any]) -> list[tuple[str, str]]:
+    """Each configured tool, with a command that changes nothing."""
+    ruff = table(pyproject, "tool", "ruff") | folder.toml("ruff.toml") | folder.toml(".ruff.toml")
+    commands = [("black", "black --check ."), ("isort", "isort --check-only ."), ("flake8", "flake8")]
+    if "format" in ruff or "ruff-format" in folder.text(".pre-commit-config.yaml"):
+        commands.append(("ruff", "ruff format --check ."))
+    commands.append(("ruff", "ruff check --no-fix ." if ruff.get("fix") else "ruff check ."))
+    mypy_ini = "\n".join(map(folder.text, ("mypy.ini", ".mypy.ini", "setup.cfg")))
+    targets = table(pyproject, "tool", "mypy").keys() & {"files", "packages", "modules"}
+    if targets or re.search(r"(?ms)^\[mypy\][^\[]*^(files|packages|modules)\s*=", mypy_ini):
+        commands.append(("mypy", "mypy"))
+    else:
+        commands.append(("mypy", "mypy src" if any((folder / "src").files(".py")) else "mypy ."))
+    commands.append(("ty", "ty check"))
+    found = [(tool, command) for tool, command in commands if _configures(folder, pyproject, tool)]
+    pyright = _configures(folder, pyproject, "pyright") or folder.has("pyrightconfig.json")
+    if pyright and not any(tool in ("mypy", "ty") for tool, _ in found):  # it downloads itself on first use
+        found.append(("pyright", "pyright"))
+    # Flake8 does not skip the worktree's virtualenv by itself.
+    return [
+        (tool, f"{command} --extend-exclude=.venv" if tool == "flake8" else command)
+        for tool, command in found
+    ]

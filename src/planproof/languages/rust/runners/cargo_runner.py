@@ -1,0 +1,22 @@
+"""`cargo test`, through a wrapper that reads the test harness's output."""
+
+from pathlib import Path
+
+from planproof.model.suite_run import SuiteRun
+from planproof.testing.reports import Inbox
+from planproof.testing.runner import SuiteRequest
+from planproof.testing.scripts import calls
+from planproof.testing.shims import execute_wrapped
+
+NAME = "cargo"
+
+
+def claims(command: str, directory: Path) -> bool:
+    return any({"test", "t"} & set(call.after("cargo") or ()) for call in calls(command, directory))
+
+
+def run(request: SuiteRequest) -> SuiteRun:
+    inbox = Inbox(request, NAME)
+    return inbox.read(
+        execute_wrapped(request, inbox.folder, "cargo", "planproof.languages.rust.runners.cargo_wrapper")
+    )

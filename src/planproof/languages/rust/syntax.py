@@ -1,0 +1,180 @@
+"""Rust, with the built-in test harness."""
+
+import re
+from collections.abc import Iterator
+
+from planproof.syntax.language import Claim, Declared, Edit, Language, kinds
+from planproof.syntax.node import Node
+
+_CALL_LIKE_MACRO = re.compile(rb"\b((?:debug_|prop_)?assert(?:_eq|_ne)?)!(?=\s*\()")
+_TEST_ATTRIBUTE = re.compile(r"#\[(\w+::)*(test|rstest|test_case|quickcheck|wasm_bindgen_test)\b")
+_FOR_TESTS_ONLY = re.compile(r"#!?\[cfg\((all\((.*,)?)?test[,)]")
+_RELATIONS = {"assert!": "true", "assert_eq!": "==", "assert_ne!": "!="}
+_HAS_DEFAULT = re.compile(
+    r"[iu](8|16|32|64|128|size)|f32|f64|bool|char|\(\)|&('\w+)?(str|\[[^;]*\])|Cow<('\w+,)?str>"
+    r"|(\w+::)*(String|PathBuf|Duration|(Option|Vec|VecDeque|(Hash|BTree)(Map|Set))<.*>)"
+)
+
+
+def attributes(item: Node) -> list[Node]:
+    found: list[Node] = []
+    for sibling in item.before() if item.parent and item.parent.kind == "block" else []:
+        if sibling.type != "attribute_item":
+            break
+        found.insert(0, sibling)
+    return found
+
+
+def compact(node: Node) -> str:
+    return node.text.replace(" ", "")
+
+
+class Rust(Language):
+    name = "rust"
+    kinds = kinds(
+        arguments="arguments token_tree",
+        assign="let_declaration assignment_expression const_item static_item",
+        binary="binary_expression",
+        block="source_file block declaration_list",
+        call="call_expression macro_invocation",
+        case="match_arm",
+        class_="impl_item trait_item",
+        function="function_item closure_expression",
+        if_="if_expression",
+        import_="use_declaration",
+        index="index_expression",
+        list="array_expression tuple_expression tuple_pattern slice_pattern",
+        loop="for_expression while_expression loop_expression",
+        member="field_expression scoped_identifier scoped_type_identifier",
+        name="identifier field_identifier type_identifier self super crate",
+        number="integer_literal float_literal",
+        pair="field_initializer",
+        return_="return_expression",
+        string="string_literal raw_string_literal char_literal",
+        switch="match_expression",
+        unary="unary_expression negative_literal",
+        update="compound_assignment_expr",
+    )
+    wrappers = frozenset(("parenthesized_expression", "expression_statement"))
+
+    def grammar(self) -> object:
+        import tree_sitter_rust
+
+        return tree_sitter_rust.language()
+
+    def spellings(self, data: bytes) -> Iterator[bytes]:
+        # A macro's arguments are mere tokens. Read as a function's, they are expressions.
+        yield _CALL_LIKE_MACRO.sub(rb"\1_", data)
+        yield data
+
+    def tidy(self, node: Node) -> Node | None:
+        if node.type == "boolean_literal":
+            node.kind = "true" if node.text == "true" else "false"
+        elif node.type == "empty_statement":
+            return None
+        elif node.kind == "number":
+            node.value = re.sub(r"(?<=\d)[iuf](8|16|32|64|128|size)$", "", node.value or "")
+        elif node.type == "closure_expression" and not node.get("return_type"):
+            body = node.children[-1]
+            if body.type == "block" and len(body.children) == 1:
+                node.children[-1] = body.children[0]
+                node.children[-1].role = "body"
+        elif node.type == "block" and node.role == "value" and len(node.children) == 1:
+            return node.children[0]
+        return node
+
+    def live_comments(self, comments: list[Node]) -> list[str]:
+        documentation = "\n".join(
+            each.text[3:].strip() for each in comments if each.text[:3] in ("///", "//!")
+        )
+        return re.findall(r"```.*?```", documentation, re.DOTALL)
+
+    def tests(self, root: Node) -> Iterator[Declared]:
+        for function in root.find("function", stop=("function",)):
+            heading = attributes(function)
+            if not any(_TEST_ATTRIBUTE.match(compact(each)) for each in heading):
+                continue
+            modules = [node for node in function.ancestors() if node.type == "mod_item"][::-1]
+            written = [compact(each) for item in (*modules, function) for each in attributes(item)]
+            marks = ["skip" for each in written if re.match(r"#\[(cfg_attr\(.*,)?ignore\b", each)]
+            marks += [f"skip unless {each}" for each in written if re.match(r"#\[cfg\((?!test\))", each)]
+            marks += ["xfail" for each in written if each.startswith("#[should_panic")]
+            groups = tuple(module.text_of("name") for module in modules)
+            yield Declared(function.text_of("name"), groups, function, tuple(heading), tuple(marks))
+
+    def claim(self, node: Node) -> Claim | None:
+        name = node.method.removeprefix("debug_").removeprefix("prop_")
+        if name in _RELATIONS and node.type == "call_expression":
+            given = node.arguments[: 1 if name == "assert!" else 2]
+            return Claim(f"{name}({', '.join(each.text for each in given)})", _RELATIONS[name], tuple(given))
+        if name in ("panic!", "unreachable!"):
+            return Claim("fail", "fail")
+        if name.startswith("assert"):
+            return Claim(node.text)
+        if name in ("unwrap", "expect", "unwrap_err", "expect_err") and node.parts[0].parts:
+            outcome = "fails" if name.endswith("err") else "succeeds"
+            return Claim(
+                f"{node.parts[0].parts[0].text} {outcome}", "weak" if outcome == "succeeds" else "opaque"
+            )
+        if node.type == "try_expression":
+            return Claim(f"{node.parts[0].text} succeeds", "weak")
+        return None
+
+    def implied_claims(self, test: Declared, comments: list[Node]) -> list[Claim]:
+        return [Claim(compact(each)) for each in test.heading if compact(each).startswith("#[should_panic")]
+
+    def is_inline_test(self, node: Node) -> bool:
+        if not node.type.endswith(("_item", "_declaration", "macro_invocation")):
+            return False
+        written = [compact(each) for each in attributes(node)]
+        return any(_FOR_TESTS_ONLY.match(each) or _TEST_ATTRIBUTE.match(each) for each in written)
+
+    def blank(self, function: Node, data: bytes) -> list[Edit] | None:
+        # The old body stays behind an early return, so nothing becomes unused under `deny(warnings)`.
+        body, result = function.get("body"), function.get("return_type")
+        constant = any(part.type == "function_modifiers" and "const" in part.text for part in function.parts)
+        value = _neutral(result, function) if result else ""
+        if body is None or value is None or function.type == "closure_expression":
+            return None
+        if constant and "Default" in value:
+            return None
+        return [Edit(body.start + 1, body.start + 1, f" if true {{ return {value}; }}".encode())]
+
+
+def _neutral(type_: Node, function: Node, depth: int = 0) -> str | None:
+    """An expression of this type, where one can be told from this file alone."""
+    written = compact(type_)
+    if _HAS_DEFAULT.fullmatch(written):
+        return {"bool": "false"}.get(
+            written, "0" if re.fullmatch(r"[iu]\w+", written) else "Default::default()"
+        )
+    if written.endswith("fmt::Result"):
+        return "Ok(())"
+    if re.match(r"(\w+::)*Result<", written):
+        value = _neutral(type_.parts[-1].parts[0], function, depth)
+        return value and f"Ok({value})"
+    if type_.type == "tuple_type":
+        values = [_neutral(part, function, depth) for part in type_.parts]
+        return None if None in values else "(" + "".join(f"{value}, " for value in values) + ")"
+    owner = function.enclosing("class")
+    name = owner.text_of("type") if owner and written == "Self" else written
+    for item in [*function.ancestors()][-1].parts if depth < 3 else []:
+        if item.type in ("struct_item", "enum_item") and item.text_of("name") == name:
+            return _instance(item, function, depth + 1)
+    return None
+
+
+def _instance(item: Node, function: Node, depth: int) -> str | None:
+    name, body = item.text_of("name"), item.get("body")
+    if body is None:
+        return name
+    if item.type == "enum_item":
+        plain = (each.text_of("name") for each in body.parts if each.get("name") and not each.get("body"))
+        return next((f"{name}::{variant}" for variant in plain), None)
+    types = [each.get("type") or each for each in body.parts if each.role == "type" or each.get("type")]
+    labels = [each.text_of("name") for each in body.parts if each.type == "field_declaration"]
+    values = [_neutral(each, function, depth) for each in types]
+    if None in values:
+        return None
+    fields = zip(labels or map(str, range(len(values))), values, strict=False)
+    return f"{name} {{ {', '.join(f'{label}: {value}' for label, value in fields)} }}"

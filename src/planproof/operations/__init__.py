@@ -1,0 +1,1 @@
+"""The commands that need no run: verify, doctor, clean, init and demo."""

@@ -1,0 +1,59 @@
+"""Frees what runs have left on disk."""
+
+import shutil
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+from planproof.journal.store import Journal
+from planproof.runner.paths import DRY_RUN
+from planproof.runner.session import Session
+from planproof.steps.turn.worktree import salvage
+from planproof.workspace.git.repository import Repository
+from planproof.workspace.pool.pool import Pool
+from planproof.workspace.pool.worktree import Worktree
+
+
+@dataclass
+class Cleaned:
+    worktrees: int = 0
+    busy: int = 0
+    """Worktrees that are in use."""
+    refs: int = 0
+
+
+def clean(repository: Repository, *, everything: bool) -> Cleaned:
+    """Remove the pool's worktrees, saving any work in them first.
+
+    With `everything`, also forget all runs and their saved attempts. Branches always stay.
+    """
+    cleaned, pool, journal = Cleaned(), Pool(repository), Journal(repository.state_dir)
+    names = journal.runs()
+    journal.close()
+    with ExitStack() as sessions:
+        handed_out = set()
+        for name in names:  # refused if one is live; and ends what a killed one left running
+            path = name.removesuffix(DRY_RUN)
+            session = sessions.enter_context(Session(repository, path, dry_run=path != name))
+            shutil.rmtree(session.paths.folder / "evidence", ignore_errors=True)
+            if session.state.rules.hosted and session.state.flights and not everything:
+                handed_out.add(session.paths.key)
+        for member in pool.members():
+            owner = (member.memo.claim or "").partition("/")[0]
+            lock = None if owner in handed_out else pool.lock(member)
+            if lock is None:
+                cleaned.busy += 1
+                continue
+            with lock:
+                worktree = Worktree(repository, member.path)
+                salvage(worktree)
+                cleaned.worktrees += worktree.path.exists()
+                pool.discard(worktree)
+                shutil.rmtree(worktree.private, ignore_errors=True)
+    if everything:
+        refs = repository.git.text(
+            "for-each-ref", "--format=delete %(refname)", "refs/planproof/"
+        ).splitlines()
+        repository.git.raw("update-ref", "--stdin", stdin="".join(f"{ref}\n" for ref in refs).encode())
+        shutil.rmtree(repository.state_dir, ignore_errors=True)
+        cleaned.refs = len(refs)
+    return cleaned

@@ -1,0 +1,179 @@
+"""Tries all that a run needs, short of calling a model."""
+
+import os
+import tempfile
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from shutil import which
+from typing import Literal, NamedTuple
+
+from planproof.agents.choose import billing_warnings, choose_agent, confines
+from planproof.agents.table import AGENTS
+from planproof.journal.evidence_cache import EvidenceCache
+from planproof.model.config import AgentChoice, Config
+from planproof.model.errors import PlanproofError
+from planproof.model.judgement import Baseline
+from planproof.model.plan import Plan
+from planproof.model.policy import Policy
+from planproof.model.rules import Rules
+from planproof.model.steps import TakeBaseline
+from planproof.project.config import load_config
+from planproof.project.config_file import find_config
+from planproof.steps.context import StepContext
+from planproof.steps.verify.baseline import take_baseline
+from planproof.text.display import counted, one_line
+from planproof.workspace.git.command import inherited_environment
+from planproof.workspace.git.repository import Repository
+from planproof.workspace.preflight import git_version, preflight
+from planproof.workspace.processes import sandbox
+from planproof.workspace.processes.processes import Processes
+from planproof.workspace.workspace import Workspace
+
+
+class Diagnosis(NamedTuple):
+    topic: str
+    level: Literal["ok", "warning", "problem"]
+    """A problem stops a run."""
+    text: str
+    mend: str = ""
+
+
+class _Activity:
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        self._tell = tell
+
+    def activity(self, text: str) -> None:
+        self._tell(text)
+
+    def record(self, log: Literal["prompt", "transcript"], text: str) -> None:
+        """No agent runs, so there is nothing to keep."""
+
+    def hide(self, secrets: Sequence[str]) -> None:
+        """No change is read, so none can hold a secret."""
+
+
+def examine(folder: Path, on_activity: Callable[[str], None]) -> Iterator[Diagnosis]:
+    """Goes on after a problem wherever the next look does not depend on it."""
+    try:
+        repository = Repository.require(folder)
+    except PlanproofError as error:
+        yield _problem("git", error)
+        return
+    config = None
+    try:
+        config = load_config(repository.root)
+        yield _settings(repository, config)
+    except PlanproofError as error:
+        yield _problem("config", error)
+    try:
+        warnings = preflight(repository, config or Config())
+        yield Diagnosis("git", "ok", f"{git_version(repository)}, and commits can be made")
+        yield from (Diagnosis("checkout", "warning", warning) for warning in warnings)
+    except PlanproofError as error:
+        yield _problem("git", error)
+    processes = Processes(f"doctor_{uuid.uuid4().hex}", repository.state_dir / "doctor")
+    agent = None
+    for role, name in _roles(config or Config()).items():
+        try:
+            choice = choose_agent(name, _command_for(role, name, config), None)
+            agent = choice if role == "agent" else agent
+            yield from _agent(role, choice, processes)
+        except PlanproofError as error:
+            yield _problem(role, error)
+    yield _confinement(config or Config(), agent)
+    if config and config.projects and (head := repository.resolve("HEAD")):
+        wanted = confines(agent, config) if agent else config.sandbox == "on" and not sandbox.unavailable()
+        yield from _trial(Workspace.open(repository, config, processes, confined=wanted), head, on_activity)
+
+
+def _problem(topic: str, error: PlanproofError) -> Diagnosis:
+    return Diagnosis(topic, "problem", error.cause, error.mend)
+
+
+def _settings(repository: Repository, config: Config) -> Diagnosis:
+    file = find_config(repository.root)
+    if not any(project.test for project in config.projects):
+        mend = "Set `test` in planproof.toml, which `planproof init` writes."
+        return Diagnosis("config", "warning", "No test command is known, so the suite is unchecked.", mend)
+    lines = [file.name if file else "no file; the commands are detected"]
+    for project in config.projects:
+        place = "" if project.dir == "." else f"  (in {project.dir})"
+        lines += [each + place for each in (*project.setup, *project.checks, project.test) if each]
+    return Diagnosis("config", "ok", "\n  ".join(lines))
+
+
+def _roles(config: Config) -> dict[str, str | None]:
+    others = {"reviewer": config.reviewer, "fallback": config.fallback_agent}
+    return {"agent": config.agent} | {role: name for role, name in others.items() if name}
+
+
+def _command_for(role: str, name: str | None, config: Config | None) -> str | None:
+    return config.agent_cmd if config and (role == "agent" or name in ("command", "acp")) else None
+
+
+def _agent(role: str, choice: AgentChoice, processes: Processes) -> Iterator[Diagnosis]:
+    if choice.command:
+        yield Diagnosis(role, "ok", f"`{choice.command}` is configured, and was not started")
+        return
+    done = processes.run([choice.name, "--version"], cwd=Path("/"), env=inherited_environment(), timeout=60)
+    if not done.ok:
+        mend = f"Install it again: npm install -g {AGENTS[choice.name].package}"
+        raise PlanproofError(f"`{which(choice.name)} --version` failed: {one_line(done.output)}", mend)
+    yield Diagnosis(role, "ok", f"{choice.name}: {one_line(done.output, 60)}; its login was not tried")
+    yield from (Diagnosis(role, "warning", text) for text in billing_warnings(choice, os.environ))
+
+
+def _confinement(config: Config, agent: AgentChoice | None) -> Diagnosis:
+    if config.sandbox == "off":
+        return Diagnosis("sandbox", "ok", "switched off in the config")
+    if obstacle := sandbox.unavailable():
+        text = f"Agents and their tests cannot be confined: {obstacle}."
+        if config.sandbox == "on":
+            return Diagnosis("sandbox", "problem", text, 'Install bubblewrap, or set sandbox = "auto".')
+        return Diagnosis("sandbox", "warning", text, 'Install bubblewrap (Linux), or set sandbox = "off".')
+    if agent and not confines(agent, config):
+        return Diagnosis("sandbox", "ok", 'not used for your own command, unless sandbox = "on"')
+    return Diagnosis("sandbox", "ok", "bubblewrap works")
+
+
+def _trial(workspace: Workspace, head: str, on_activity: Callable[[str], None]) -> Iterator[Diagnosis]:
+    """In a worktree of the pool, which the first run then finds ready."""
+    try:
+        on_activity("setting up a worktree")
+        with workspace.gate_worktree(head) as worktree:
+            place = worktree.path
+        yield Diagnosis("set-up", "ok", f"{place} is ready")
+        rules = Rules(Plan("", "native", "doctor", "", ()), Policy(), workspace.config, branch="")
+        with tempfile.TemporaryDirectory(prefix="planproof-") as scratch:
+            context = StepContext(rules, workspace, EvidenceCache(Path(scratch)), _Activity(on_activity))
+            baseline = take_baseline(TakeBaseline("doctor", commit=head, epoch="doctor"), context).baseline
+    except PlanproofError as error:
+        yield _problem("set-up", error)
+        return
+    if baseline.failing_checks:
+        text = f"These fail already, so they cannot hold a task back: {', '.join(baseline.failing_checks)}"
+        yield Diagnosis("checks", "warning", text, f"Run them in {place} to see why.")
+    elif checks := sum(len(project.checks) for project in workspace.config.projects):
+        yield Diagnosis("checks", "ok", f"{counted(checks, 'check')} passed")
+    if any(project.test for project in workspace.config.projects):
+        yield _suite(baseline)
+
+
+def _suite(baseline: Baseline) -> Diagnosis:
+    if baseline.dead:
+        mend = (
+            "A worktree holds only what is committed. Start what the tests need, list ignored files under "
+            "`copy`, or mend `setup` or `test` in planproof.toml. `run --accept-baseline` goes on regardless."
+        )
+        return Diagnosis("suite", "problem", baseline.dead, mend)
+    if baseline.tests is None:
+        mend = "If the runner can write JUnit XML, name that file as `junit` in planproof.toml."
+        return Diagnosis("suite", "warning", "It passes, but only its exit code can be read.", mend)
+    if not baseline.tests:
+        return Diagnosis("suite", "warning", "It has no tests, so it is unchecked until a task adds some.")
+    if baseline.failing:
+        tally = f"{len(baseline.failing)} of {counted(baseline.tests, 'test')}"
+        text = f"Failing already: {tally}, such as {baseline.failing[0]}."
+        return Diagnosis("suite", "warning", text, "Mend them if you can: until then they guard nothing.")
+    return Diagnosis("suite", "ok", f"{counted(baseline.tests, 'test')}, none failing")

@@ -1,0 +1,119 @@
+"""The gates alone, on any change: no plan, no agent and no journal."""
+
+import os
+import shutil
+import tempfile
+import uuid
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from planproof.journal.evidence_cache import EvidenceCache
+from planproof.model.errors import PlanproofError
+from planproof.model.judgement import GateResult, Proof, having
+from planproof.model.plan import Plan, Task
+from planproof.model.policy import Policy
+from planproof.model.rules import Rules
+from planproof.model.steps import Change, Verify
+from planproof.project.config import load_config
+from planproof.steps.context import StepContext
+from planproof.steps.verify.step import verify
+from planproof.workspace.git.repository import Repository
+from planproof.workspace.git.staging import stage_everything
+from planproof.workspace.pool.worktree import BUILD_CACHES, LITTER
+from planproof.workspace.processes.processes import Processes
+from planproof.workspace.workspace import Workspace
+
+# The commit that holds uncommitted work is never shown, and a CI job may have no identity.
+_NOBODY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "Planproof"), ("EMAIL", "planproof@localhost"))
+}
+
+
+@dataclass(frozen=True)
+class Verification:
+    base: str
+    head: str | None
+    """None for uncommitted work."""
+    proof: Proof
+
+    @property
+    def exit_code(self) -> int:
+        return 1 if having("fail", self.proof.gates) else 3 if having("flag", self.proof.gates) else 0
+
+
+@dataclass(frozen=True)
+class _Sink:
+    tell: Callable[[str], None]
+
+    def activity(self, text: str) -> None:
+        self.tell(text)
+
+    def record(self, log: str, text: str) -> None:
+        """The gates keep no logs."""
+
+    def hide(self, secrets: Iterable[str]) -> None:
+        """So there is nothing to hide them in."""
+
+
+def verify_range(folder: Path, revisions: str, tell: Callable[[str], None]) -> Verification:
+    """Judge what the head has added since it left the base. With no head, uncommitted work is included."""
+    repository = Repository.require(folder)
+    base_name, _, head_name = revisions.replace("...", "..").partition("..")
+    named, head = (_resolved(repository, name or "HEAD") for name in (base_name, head_name))
+    base = repository.git.maybe("merge-base", named, head) or named
+    config = load_config(repository.root)
+    with tempfile.TemporaryDirectory(prefix="planproof-") as name:
+        scratch = Path(name)
+        commit = head if head_name else _with_uncommitted_work(repository, head, scratch)
+        change = Change(base, repository.tree_of(commit), commit)
+        if change.tree == repository.tree_of(base):
+            proof = Proof((GateResult("change", "unchecked", "there is no change to judge"),))
+        else:
+            task = Task("change", revisions, tests=config.rules.tests)
+            rules = Rules(Plan("", "native", "verify", "", (task,)), Policy(), config, branch="")
+            processes = Processes(uuid.uuid4().hex[:12], scratch / "processes")
+            workspace = Workspace.open(repository, config, processes, confined=config.sandbox == "on")
+            context = StepContext(rules, workspace, EvidenceCache(scratch / "evidence"), _Sink(tell))
+            step = Verify("verify", task.id, 0, task, "green", change, commit, epoch="", thorough=True)
+            proof = _without_a_plan(verify(step, context).proof)
+            if any(gate.name == "setup" for gate in proof.gates):
+                with workspace.gate_worktree(base):  # raises if set-up was broken before the change
+                    pass
+    return Verification(base, head if head_name else None, proof)
+
+
+def _resolved(repository: Repository, revision: str) -> str:
+    if commit := repository.resolve(revision):
+        return commit
+    shallow = repository.git.maybe("rev-parse", "--is-shallow-repository") == "true"
+    raise PlanproofError(
+        f"git knows no commit {revision!r} here.",
+        "This clone is shallow: fetch its history with `git fetch --unshallow`."
+        if shallow
+        else "Name a range such as main..HEAD, or a base alone to include uncommitted work.",
+    )
+
+
+def _with_uncommitted_work(repository: Repository, head: str, scratch: Path) -> str:
+    """A commit of the files as they are, made through a copy of the index so that nothing is staged."""
+    git, index, excludes = repository.git, scratch / "index", scratch / "excludes"
+    own = Path(git.text("rev-parse", "--path-format=absolute", "--git-path", "index"))
+    if own.exists():
+        shutil.copy2(own, index)
+    patterns = repository.user_excludes + os.fsencode("\n".join(("", *BUILD_CACHES, *LITTER)))
+    env = {"GIT_INDEX_FILE": str(index), **_NOBODY}
+    stage_everything(git, env, excludes, patterns)
+    tree = git.text("write-tree", env=env)
+    return git.text("commit-tree", "--no-gpg-sign", "-p", head, "-m", "Uncommitted work", tree, env=env)
+
+
+def _without_a_plan(proof: Proof) -> Proof:
+    """No task lists files here, so there is no scope, and a person judges an edit to the settings."""
+    edited = GateResult("rules", "flag", "the change edits Planproof's settings, by which it is judged")
+    gates = [edited if gate.name == "rules" else gate for gate in proof.gates if gate.name != "scope"]
+    return replace(proof, gates=tuple(gates))

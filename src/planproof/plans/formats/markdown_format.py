@@ -1,0 +1,84 @@
+"""What the Markdown formats share: a plan is units of work, and the text around them is their context."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from planproof.model.plan import Plan, Task
+from planproof.model.policy import Policy
+from planproof.plans.documents import read_documents
+from planproof.plans.format import Format
+from planproof.plans.identity import digest_of, distinct, places_of, plan_name
+from planproof.plans.inference.instructions import closing_checks
+from planproof.plans.ordering import Ids
+from planproof.plans.orphaned_work import hidden_tasks, stray_boxes
+from planproof.plans.text.markdown import Document, parse, tick
+from planproof.plans.text.source import decode, patched, shown
+from planproof.plans.text.task_span import Unit
+
+_OPEN_BOX = re.compile(r"\[(?:\s{0,2}|[-~/!?>])\]")
+
+
+class MarkdownFormat(Format):
+    tick_mark = "x"
+    policy = Policy()
+
+    def units(self, document: Document) -> list[Unit]:
+        raise NotImplementedError
+
+    def understand(self, root: Path, plan: Plan, document: Document, units: list[Unit], ids: Ids) -> Plan:
+        """Add what the format offers to a plan whose tasks have only their id, title, text and status."""
+        raise NotImplementedError
+
+    def siblings(self, root: Path, path: Path, document: Document) -> list[Path]:
+        """The spec and design files that may lie beside the plan."""
+        return []
+
+    def read(self, root: Path, path: Path, text: str) -> Plan:
+        name = shown(root, path)
+        document = parse(text, name)
+        units = self.units(document)
+        ids = Ids([unit.id for unit in units], [unit.line for unit in units])
+        siblings = read_documents(
+            root, [file for file in self.siblings(root, path, document) if file != path]
+        )
+        plan = Plan(
+            path=name,
+            format=self.name,
+            name=plan_name(root, path),
+            digest=digest_of(document.unmarked),
+            tasks=tuple(unit.task(id) for unit, id in zip(units, ids.ids, strict=True)),
+            title=re.sub(r"^(?:implementation plan|plan|tasks)\s*[:—–-]\s+", "", document.title, flags=re.I),
+            context="\n\n".join(filter(None, [*_around(document, units), siblings.text])),
+            acceptance=closing_checks(document, units),
+            documents=(name, *siblings.paths),
+            policy=self.policy,
+            warnings=(*ids.warnings, *siblings.warnings, *stray_boxes(document, units)),
+            faults=tuple(hidden_tasks(document, units)),
+        )
+        plan = self.understand(root, plan, document, units, ids)
+        return replace(plan, faults=(*plan.faults, *ids.faults))
+
+    def mark(self, data: bytes, done: Sequence[Task]) -> bytes:
+        text = decode(data)
+        if not _OPEN_BOX.search(text):
+            return data
+        units = self.units(parse(text))
+        present = list(
+            zip(distinct([unit.id for unit in units]), [unit.title for unit in units], strict=True)
+        )
+        boxes = [box for place in places_of(done, present) for box in units[place].boxes if not box.ticked]
+        return patched(data, [tick(box, self.tick_mark) for box in dict.fromkeys(boxes)])
+
+
+def _around(document: Document, units: list[Unit]) -> Iterator[str]:
+    """The text outside every task, but for headings that had only tasks beneath them."""
+    start = document.whole.start
+    for end, after in [*((unit.line, unit.body.end) for unit in units), (document.whole.end, 0)]:
+        if start < end:
+            lines = document.between(start, end).text.split("\n")
+            if any(line.strip(" -") and not line.startswith("#") for line in lines):
+                yield "\n".join(lines)
+        start = max(start, after)

@@ -1,0 +1,100 @@
+"""Planproof's own format and, as its loosest form, any Markdown plan of numbered headings or a checklist."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from planproof.model.plan import Check, Plan, Remark, Task, TaskKind
+from planproof.plans.formats.markdown_format import MarkdownFormat
+from planproof.plans.formats.native_fields import FieldReader, stated_checks
+from planproof.plans.formats.outline import labelled, loose_units, task_headings
+from planproof.plans.inference.checks import fenced_commands
+from planproof.plans.inference.task_fields import hints_of, inferred, kind_in, with_steps
+from planproof.plans.inference.task_kinds import settled
+from planproof.plans.ordering import Ids
+from planproof.plans.text.markdown import Document, plain
+from planproof.plans.text.task_span import Unit
+from planproof.text.display import one_line
+
+_TASK = labelled("task")
+
+
+class Native(MarkdownFormat):
+    name = "native"
+    strict = True
+
+    def find(self, root: Path) -> list[Path]:
+        folders = ("plans", "docs/plans", ".plans", ".claude/plans")
+        kept = [path for folder in folders for path in sorted(root.glob(f"{folder}/*.md"))]
+        loose = [path for folder in (root, root / "docs") for path in sorted(folder.glob("*.[mM][dD]"))]
+        return [path for path in loose if _is_named_as_a_plan(path)] + kept
+
+    def claims(self, path: Path, text: str) -> bool:
+        return path.suffix.lower() != ".json"
+
+    def units(self, document: Document) -> list[Unit]:
+        return task_headings(document, _TASK) or loose_units(document)
+
+    def understand(self, root: Path, plan: Plan, document: Document, units: list[Unit], ids: Ids) -> Plan:
+        exact = any(_TASK(plain(heading.text)) for heading in document.whole.headings if heading.level > 1)
+        reader = FieldReader(plan.path, ids, exact=exact)
+        read = [reader.read(unit, task) for unit, task in zip(units, plan.tasks, strict=True)]
+        acceptance, prose = _acceptance(document, units, exact=exact)
+        plan = replace(
+            plan,
+            tasks=tuple(_in_order(read)),
+            acceptance=tuple(acceptance) or plan.acceptance,
+            warnings=(*plan.warnings, *reader.warnings, *prose),
+            faults=(*plan.faults, *reader.faults),
+        )
+        if not exact:
+            return inferred(root, plan, units, scoped=True)
+        tasks, kinds = zip(*map(_with_prose, units, plan.tasks), strict=True)
+        return replace(plan, tasks=tuple(settled(tasks, kinds, batched=False)))
+
+
+def _with_prose(unit: Unit, task: Task) -> tuple[Task, TaskKind | None]:
+    """Fields say all that is demanded of a task. Only steps with an `Expected:` add to them."""
+    if task.run or task.tests:
+        return replace(task, hints=() if task.files else hints_of(unit)), "change"
+    if "Expected" in task.text or "`" in task.title:
+        task, kind = with_steps(unit, task)
+    else:
+        task, kind = replace(task, hints=() if task.files else hints_of(unit)), kind_in(unit, task)
+    return task, kind or "change"
+
+
+def _is_named_as_a_plan(path: Path) -> bool:
+    words = path.stem.lower().replace("_", "-").replace(".", "-").split("-")
+    return words == ["tasks"] or ("plan" in (words[0], words[-1]) and "test" not in words)
+
+
+def _in_order(read: list[tuple[Task, bool]]) -> list[Task]:
+    """A task that states no dependencies follows the one before it, unless that one waits for it."""
+    tasks: list[Task] = []
+    awaited: set[str] = set()
+    for task, stated in read:
+        follows = tasks and not stated and task.id not in awaited
+        tasks.append(replace(task, after=(tasks[-1].id,)) if follows else task)
+        awaited.update(task.depends_on)
+    return tasks
+
+
+def _acceptance(document: Document, units: list[Unit], *, exact: bool) -> tuple[list[Check], list[Remark]]:
+    checks: list[Check] = []
+    prose: list[Remark] = []
+    for section in document.whole.sections(r"acceptance(?: (?:criteria|tests|commands|checks))?:?$"):
+        if any(unit.line < section.line < unit.body.end for unit in units):
+            continue
+        for paragraph in section.paragraphs:
+            found = stated_checks(paragraph.text, paragraph.line, exact=exact)
+            checks += found
+            if paragraph.item and not found:
+                text = f"No machine checks this: {one_line(paragraph.text, 100)}"
+                prose.append(Remark(text, paragraph.line))
+        for fence in section.fences:
+            checks += [Check(command, line=line) for command, _, line in fenced_commands(fence, stated=True)]
+    return checks, prose
+
+
+FORMAT = Native()

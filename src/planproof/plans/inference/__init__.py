@@ -1,0 +1,1 @@
+"""Infers a task's scope, commands and kind from its prose."""

@@ -1,0 +1,105 @@
+"""Gets from a task's prose what a native task would state in fields: scope, commands and kind."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from planproof.model.plan import Plan, Remark, Task, TaskKind
+from planproof.plans.inference.instructions import commit_step, read_instructions
+from planproof.plans.inference.paths import Scope, cleaned, is_path, paths_in, read_scope
+from planproof.plans.inference.task_kinds import kind_of, observations, settled
+from planproof.plans.text.task_span import Unit
+from planproof.plans.validation import is_outside
+
+_READ_ONLY = re.compile(
+    r"\W*(?:read|review|ref|see|verify|unchanged|no |none|n/a|inspect|do not|keep|consume)", re.I
+)
+_ALSO_EDITS = re.compile(r"(?:/|and |or )(?:modify|update|create|edit)", re.I)
+_EDITS = re.compile(r"(?:^|\*\*|[.:] )(?:Create|Modify|Update|Edit|Delete|Add to|Append to|In) `([^`]+)`")
+_NOT_CODE = ("", "bash", "sh", "shell", "console", "text", "txt", "zsh", "powershell")
+
+
+def inferred(root: Path, plan: Plan, units: Sequence[Unit], *, scoped: bool = False) -> Plan:
+    """`scoped`: the format has a `Files` list of things to create and modify."""
+    tasks, kinds, warnings = [], [], list(plan.warnings)
+    for unit, task in zip(units, plan.tasks, strict=True):
+        message, staged = commit_step(unit.body)
+        task = replace(task, commit=task.commit or message)
+        if scoped:
+            task = _with_scope(root, unit, task, staged, warnings)
+        task, kind = with_steps(unit, task)
+        tasks.append(task)
+        kinds.append(kind)
+    batched = plan.policy.batch == "phase"
+    return replace(plan, tasks=tuple(settled(tasks, kinds, batched=batched)), warnings=tuple(warnings))
+
+
+def with_steps(unit: Unit, task: Task) -> tuple[Task, TaskKind | None]:
+    found = read_instructions(unit.body)
+    stated = {check.command for check in task.verify}
+    task = replace(
+        task,
+        verify=(*task.verify, *(check for check in found.checks if check.command not in stated)),
+        criteria=(*task.criteria, *found.unchecked),
+        tests=task.tests or ("required" if found.sees_red else None),
+        hints=() if task.files else hints_of(unit),
+    )
+    kind = kind_in(unit, task)
+    if kind == "check":
+        steps = [Remark(p.text, p.line) for p in unit.body.paragraphs if p.line != unit.line]
+        return replace(task, criteria=(*task.criteria, *observations(steps)), tests=None), kind
+    return task, "red" if found.ends_red and kind == "change" else kind
+
+
+def kind_in(unit: Unit, task: Task) -> TaskKind | None:
+    steps = [paragraph.text for paragraph in unit.body.paragraphs]
+    if unit.item and steps:
+        steps[0] = steps[0].partition("\n")[2]
+    has_code = any(fence.language not in _NOT_CODE for fence in unit.body.fences)
+    return kind_of(task, [step for step in steps if step], under=unit.under, has_code=has_code)
+
+
+def hints_of(unit: Unit) -> tuple[str, ...]:
+    return paths_in("\n".join([unit.title, *(paragraph.text for paragraph in unit.body.paragraphs)]))
+
+
+def _with_scope(root: Path, unit: Unit, task: Task, staged: list[str], warnings: list[Remark]) -> Task:
+    field = unit.body.field("files", "file")
+    if field is None:
+        return task
+    entries = [field.value]
+    for item in field.items:
+        if item.mark is None and _is_written(item.text):
+            entries += [inner.text for inner in unit.body.document.between(item.line, item.end).items]
+    scopes = [read_scope([entry]) for entry in entries if _is_written(entry)]
+    named = [path.removeprefix(f"{root}/") for scope in scopes for path in scope.files]
+    foreign = [path for path in named if is_outside(path)]
+    if foreign:
+        text = f"{foreign[0]} is not in this repository, so it is left out of the scope."
+        warnings.append(Remark(text, field.line, mend="Give paths from the repository's root."))
+    if len(foreign) == len(named):
+        return task
+    files = tuple(dict.fromkeys(path for path in (*named, *staged) if not is_outside(path)))
+    edited = (cleaned(path) for p in unit.body.paragraphs for path in _EDITS.findall(p.text))
+    unlisted = [path for path in edited if is_path(path) and not _is_among(path, files)]
+    return replace(
+        task, files=files, files_complete=not (foreign or unlisted) and all(map(_is_exact, scopes))
+    )
+
+
+def _is_among(path: str, files: Sequence[str]) -> bool:
+    return any(f"/{name}".endswith(f"/{path}") or path.startswith(f"{name.rstrip('/')}/") for name in files)
+
+
+def _is_exact(scope: Scope) -> bool:
+    """In "`src/a.py`, `b.py`", the second file may well lie beside the first."""
+    mixed = len({"/" in path for path in scope.files}) > 1
+    return scope.complete and not mixed and all(is_path(path) or "/" in path for path in scope.files)
+
+
+def _is_written(entry: str) -> bool:
+    """False for a file that is only there to be read."""
+    label = re.split(r"[`:]", entry, maxsplit=1)[0]
+    return not _READ_ONLY.match(label) or bool(paths_in(label) or _ALSO_EDITS.search(label))

@@ -1,0 +1,80 @@
+"""What looks like work in a Markdown plan and is part of no task, so that none is dropped in silence."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from planproof.model.plan import Remark
+from planproof.plans.text.markdown import Document, plain
+from planproof.plans.text.task_span import Unit
+
+_TASK_LIKE = re.compile(r"\s*(?:#{1,6}\s*\W{0,2}(?:task|iteration|step|phase)\s|[-*+] \[.\] )", re.I)
+_LABELLED = re.compile(r"(?:step |[tk][a-z]{2,4} )?([A-Za-z]?\d+) ?[:.—–-] ", re.I)
+_NUMBER = re.compile(r"(\D*)(\d{1,6})")
+
+
+def hidden_tasks(document: Document, units: list[Unit]) -> list[Remark]:
+    return [*_left_open(document), *_fenced_in(document, units), *_mislabelled(document, units)]
+
+
+def stray_boxes(document: Document, units: list[Unit]) -> Iterator[Remark]:
+    owned = {box.line for unit in units for box in unit.body.boxes}
+    stray = [box.line for box in document.whole.boxes if not box.ticked and box.line not in owned]
+    if stray:
+        text = f"This checkbox is part of no task, so it makes no work ({len(stray)} in all)."
+        yield Remark(text, stray[0])
+
+
+def _left_open(document: Document) -> Iterator[Remark]:
+    """A fence or a comment that is never closed swallows the rest of the file."""
+    blocks = document.blocks
+    unclosed = [(fence.line, fence.end, "code fence") for fence in blocks.fences if not fence.closed]
+    unclosed += [(note.line, note.end, "comment") for note in blocks.comments if "-->" not in note.text]
+    for start, end, kind in unclosed:
+        lines = enumerate(document.lines[start : end - 1], start=start + 1)
+        if hidden := next((number for number, line in lines if _TASK_LIKE.match(line)), None):
+            text = f"This {kind} is never closed, so what looks like work on line {hidden} is hidden."
+            yield Remark(text, start, mend=f"Close the {kind}.")
+
+
+def _fenced_in(document: Document, units: list[Unit]) -> Iterator[Remark]:
+    """A fence that lacks its end pairs up with the next one. The sign is a gap in the numbering."""
+    lines = [unit.line for unit in units]
+    for fence in document.blocks.fences:
+        place = bisect_left(lines, fence.line)
+        next_id = _next_id(units[place - 1].id) if place else None
+        if not next_id or not fence.closed:
+            continue
+        follows = place < len(units) and units[place].id == next_id
+        heading = re.search(rf"^#+ (?:task|step) {re.escape(next_id)}\b", fence.text, re.I | re.M)
+        reopens = heading and re.search(r"^```\w", fence.text[heading.end() :], re.M)
+        if (
+            heading
+            and not follows
+            and (place < len(units) or (reopens and fence.language not in ("md", "markdown")))
+        ):
+            text = f"Task {next_id} lies within this code fence, so it would not be done."
+            yield Remark(
+                text, fence.line, mend="Close the fence before it. If it is an example, renumber it."
+            )
+
+
+def _mislabelled(document: Document, units: list[Unit]) -> Iterator[Remark]:
+    """A heading like `Tsak 3:` that stands beside a task and goes on with its numbering."""
+    by_end = {unit.body.end: unit for unit in units if not unit.item}
+    lines = {unit.line for unit in units}
+    levels = {heading.line: heading.level for heading in document.blocks.headings}
+    for heading in document.blocks.headings:
+        before = None if heading.line in lines else by_end.get(heading.line)
+        label = _LABELLED.match(plain(heading.text)) if before else None
+        if not before or not label or heading.level != levels[before.line]:
+            continue
+        # Numbered sections such as `5. Risks` may follow numbered tasks.
+        if label[1] == _next_id(before.id) and not heading.text[0].isdigit():
+            text = f"This heading looks like task {label[1]}, but is not written like the others."
+            yield Remark(text, heading.line, mend="Begin it as they do. If it is no task, drop its number.")
+
+
+def _next_id(id: str) -> str | None:
+    number = _NUMBER.fullmatch(id)
+    return f"{number[1]}{int(number[2]) + 1:0{len(number[2])}}" if number else None

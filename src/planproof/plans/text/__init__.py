@@ -1,0 +1,1 @@
+"""Plan files as text: reading them, finding their structure and patching them."""

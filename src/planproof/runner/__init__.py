@@ -1,0 +1,1 @@
+"""Runs a plan: resolves its rules, keeps its journal, and has the engine's steps performed."""

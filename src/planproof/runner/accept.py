@@ -1,0 +1,17 @@
+"""Lands work that a person has accepted against the gates."""
+
+from planproof.model.events import Selection
+from planproof.model.observer import Observer
+from planproof.runner.run import Run
+from planproof.runner.session import Session
+
+
+def land_accepted(run: Run, task: str, observer: Observer) -> None:
+    """Take up the run for this task alone, which needs no agent. A live runner sees to it by itself."""
+    if run.live:
+        return
+    with Session(run.repository, run.rules.plan.path, dry_run=run.rules.dry_run) as session:
+        asked_for = session.state.selection
+        session.take_up(Selection(only=(task,), wrap_up=False))
+        session.drive(observer)
+        session.take_up(Selection(only=asked_for.only))

@@ -1,0 +1,78 @@
+"""What must hold before a run starts, whatever its format."""
+
+from planproof.model.errors import PlanproofError, located
+from planproof.model.events import Selection
+from planproof.model.options import Options
+from planproof.model.plan import Plan
+from planproof.model.rules import Rules
+from planproof.text.display import counted
+from planproof.workspace.git.repository import Repository
+
+
+def refuse_faults(plan: Plan) -> None:
+    if plan.faults:
+        causes = [located(fault.path or plan.path, fault.line, fault.text) for fault in plan.faults[:10]]
+        raise PlanproofError("\n".join(causes), plan.faults[0].mend or "Mend the plan, and run it again.")
+
+
+def selection_of(plan: Plan, options: Options) -> Selection:
+    ids = [task.id for task in plan.tasks]
+    listed = [task.id for task in plan.tasks if task.listed]
+    start = options.start
+    if start is not None and start not in ids and start.isdecimal() and int(start) < len(listed):
+        start = listed[int(start)]
+    for flag, id in (*(("--only", id) for id in options.only), ("--from", start)):
+        if id is not None and id not in ids:
+            known = ", ".join(listed[:20]) + (" and more" if listed[20:] else "")
+            raise PlanproofError(
+                f"{flag} names {id}, which is no task of {plan.path}.", f"Its tasks are: {known}."
+            )
+    return Selection(options.only, start)
+
+
+def check_checkout(repository: Repository, rules: Rules) -> list[str]:
+    """Refuse to land under uncommitted work. Otherwise such work is only worth a note."""
+    if rules.policy.land == "current" and repository.resolve("MERGE_HEAD"):
+        raise PlanproofError(
+            f"The run lands on {rules.branch}, which is in the middle of a merge.",
+            "Conclude it with `git commit` or `git merge --abort`, or give --land branch.",
+        )
+    own = {rules.plan.path, *rules.plan.documents, *rules.plan.status_files, "planproof.toml"}
+    dirty = [path for path in repository.dirty_paths() if path not in own]
+    if dirty and rules.policy.land == "current":
+        modified = [path for path in repository.dirty_paths(untracked=False) if path not in own]
+        if modified:
+            raise PlanproofError(
+                f"The run lands on {rules.branch}, which has uncommitted changes: {', '.join(modified[:8])}.",
+                "Commit them or put them aside, or give --land branch.",
+            )
+    if not dirty:
+        return []
+    names = ", ".join(dirty[:3]) + (", …" if dirty[3:] else "")
+    return [f"The run leaves out {counted(len(dirty), 'uncommitted file')} in your checkout: {names}"]
+
+
+def check_branch_name(repository: Repository, branch: str) -> None:
+    """Git cannot have both `a` and `a/b`."""
+    top = branch.partition("/")[0]
+    for name in repository.git.text(
+        "for-each-ref", "--format=%(refname:lstrip=2)", f"refs/heads/{top}"
+    ).splitlines():
+        if branch.startswith(f"{name}/") or name.startswith(f"{branch}/"):
+            raise PlanproofError(
+                f"The branch {branch} cannot be made while there is one called {name}.",
+                f"Rename that with `git branch -m {name} NEW-NAME`, or give --land current.",
+            )
+
+
+def check_leftovers(repository: Repository, rules: Rules, tip: str) -> tuple[str, ...]:
+    """The run's branch may be left over from another plan of the same name."""
+    if rules.policy.land != "branch" or rules.dry_run:
+        return ()
+    ahead, behind = repository.git.text("rev-list", "--left-right", "--count", f"{tip}...HEAD", "--").split()
+    if ahead == "0":
+        return ()
+    return (
+        f"The run goes on from {rules.branch}, which has {counted(int(ahead), 'commit')} of its own "
+        f"and lacks {behind} of HEAD's. To start from HEAD instead, rename or delete that branch.",
+    )

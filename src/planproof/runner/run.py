@@ -1,0 +1,171 @@
+"""A run as others see it: where it stands, and a person's decisions on it."""
+
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from msgspec.structs import replace
+
+from planproof.engine.results import Results
+from planproof.engine.scheduling.agenda import agenda
+from planproof.engine.transitions.decisions import objection
+from planproof.journal.logs import Log
+from planproof.journal.store import Journal
+from planproof.model.errors import PlanproofError
+from planproof.model.events import Decided
+from planproof.model.result import Question, RunResult
+from planproof.model.rules import Rules
+from planproof.model.steps import UnitStep
+from planproof.runner.paths import DRY_RUN, RunPaths, within
+from planproof.runner.record import Record
+from planproof.runner.wakeup import reach
+from planproof.runner.write_back import WriteBack
+from planproof.text.display import printable
+from planproof.text.secrets import mask
+from planproof.workspace.files import take_lock
+from planproof.workspace.git.repository import Repository
+
+
+class NoRunError(PlanproofError):
+    pass
+
+
+class Run:
+    """Safe to use from several threads, and beside a live runner."""
+
+    def __init__(self, repository: Repository, journal: Journal, name: str, *, latest: bool = True) -> None:
+        self.repository, self.latest = repository, latest
+        self._paths = RunPaths(repository, name)
+        self._record = Record(journal, name)
+        self._results, self._lock = Results(), threading.RLock()
+        self._seen: tuple[object, RunResult] | None = None
+
+    @classmethod
+    def find(cls, plan: str | None = None, *, cwd: Path | None = None) -> Self:
+        """The latest run, or that of the plan: a file, a folder or a number."""
+        cwd = cwd or Path.cwd()
+        repository = Repository.require(cwd)
+        journal = Journal(repository.state_dir)
+        names = journal.runs()
+        path = _plan_path(repository, plan, within(repository.root, cwd), names) if plan else None
+        name = next((name for name in names if path in (None, name.removesuffix(DRY_RUN))), None)
+        if name is None:
+            journal.close()
+            cause = (
+                f"{path} has not been run yet." if path else "Nothing has been run in this repository yet."
+            )
+            raise NoRunError(cause, f"Start with `planproof run {path or 'PLAN'}`.")
+        return cls(repository, journal, name, latest=name == names[0])
+
+    @classmethod
+    def to_decide(cls, plan: str | None) -> Self:
+        """As `find`, but a dry run that is over gives way to its plan's real run."""
+        run = cls.find(plan)
+        journal, path = run._record.journal, run.rules.plan.path
+        if run.rules.dry_run and run.result().state in ("done", "failed") and path in journal.runs():
+            return cls(run.repository, journal, path, latest=False)
+        return run
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._record.journal.close()
+
+    @property
+    def rules(self) -> Rules:
+        return self._record.state.rules
+
+    @property
+    def live(self) -> bool:
+        return reach(self._paths.wakeup, ring=False)
+
+    def version(self) -> int:
+        """Changes whenever the result may have."""
+        with self._lock:
+            self._record.catch_up()
+            return self._record.state.number * 2 + self.live
+
+    def result(self) -> RunResult:
+        with self._lock:
+            version, state = self.version(), self._record.state
+            if self._seen is None or self._seen[0] != version:
+                self._seen = version, self._results.of(state, agenda(state), live=bool(version % 2))
+            result = self._seen[1]
+            if result.state == "running" and not result.limited_until:  # the clock runs between events too
+                return replace(result, seconds=result.seconds + max(time.time() - state.now, 0))
+            return result
+
+    def log(self, step: str, log: Log) -> str:
+        return self._paths.logs.read(step, log)
+
+    def activity(self) -> dict[str, str]:
+        with self._lock:
+            steps = [flight.step for flight in self._record.state.flights.values()] if self.live else []
+        doing = {s.unit: self._paths.logs.activity(s.id) for s in steps if isinstance(s, UnitStep)}
+        return {task: text for task, text in doing.items() if text}
+
+    def approve(self, task: str | None = None, token: str | None = None) -> str | None:
+        """Approve the plan, or what the task is waiting for. Returns the task, which may be left out."""
+        result = self.result()
+        asking = {t.id: t.question for t in (*result.tasks, *result.own_tasks) if t.question}
+        if result.question:
+            if task:
+                raise PlanproofError("The plan itself is waiting.", "Approve it first: `planproof approve`.")
+            self._decide(Decided("approve", token=token or result.question.token))
+            return None
+        if task is None:
+            task = _only_one_of(asking)
+        asked = asking.get(task)
+        self._decide(Decided("approve", task, token=token or (asked.token if asked else "")))
+        return task
+
+    def revise(self, task: str, message: str) -> None:
+        self._decide(Decided("revise", task, mask(printable(message))))
+
+    def accept(self, task: str, reason: str) -> None:
+        self._decide(Decided("accept", task, mask(printable(reason))))
+
+    def skip(self, task: str) -> None:
+        self._decide(Decided("skip", task))
+
+    def retry(self, task: str) -> None:
+        self._decide(Decided("retry", task))
+
+    def stop(self) -> None:
+        self._decide(Decided("stop"))
+
+    def _decide(self, event: Decided) -> None:
+        with self._lock:
+            self._record.catch_up()
+            if error := objection(self._record.state, event):
+                raise error
+            self._record.append(event)
+            if not reach(self._paths.wakeup, ring=True) and (lock := take_lock(self._paths.lock)):
+                with lock:
+                    WriteBack(self.repository, self.rules).update(self.result())
+
+
+def _only_one_of(asking: dict[str, Question]) -> str:
+    if not asking:
+        raise PlanproofError(
+            "Nothing is waiting for approval.", "See where the run stands with `planproof status`."
+        )
+    if len(set(asking.values())) > 1:
+        raise PlanproofError(
+            f"Several tasks are waiting: {', '.join(asking)}.", "Name one: `planproof approve TASK`."
+        )
+    return next(iter(asking))
+
+
+def _plan_path(repository: Repository, argument: str, cwd: Path, names: list[str]) -> str:
+    """A plan that has since been moved or broken still has its run."""
+    for base in (cwd, repository.root):
+        with suppress(ValueError):
+            if (path := (base / argument).resolve().relative_to(repository.root).as_posix()) in names:
+                return path
+    from planproof.plans.load import load_plan
+
+    return load_plan(repository.root, argument, cwd=cwd).path

@@ -1,0 +1,252 @@
+"""Being the one runner of a plan: taking the run up, and driving it."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Self
+
+from msgspec.structs import replace
+
+from planproof.engine.questions import plan_question
+from planproof.engine.results import Results
+from planproof.engine.scheduling.agenda import Agenda, agenda
+from planproof.engine.state import State
+from planproof.journal.store import Journal
+from planproof.model.errors import PlanproofError
+from planproof.model.events import Decided, Forgotten, Halted, Kept, Opened, Pinned, Selection, Trailer
+from planproof.model.observer import Observer
+from planproof.model.options import Options
+from planproof.model.plan import Plan
+from planproof.model.result import RunResult
+from planproof.plans.table import format_named
+from planproof.runner import preconditions
+from planproof.runner.agent_roles import AskModel
+from planproof.runner.cluster import coordinating
+from planproof.runner.driver import Driver
+from planproof.runner.paths import DRY_RUN, RunPaths
+from planproof.runner.record import Record
+from planproof.runner.resolve_rules import pin
+from planproof.runner.wakeup import Wakeup
+from planproof.runner.write_back import WriteBack, commit_documents
+from planproof.steps.commit.land import Branch
+from planproof.steps.commit.trailers import landed_tasks, squashed_tasks
+from planproof.steps.performer import LocalPerformer, Performer
+from planproof.workspace.files import take_lock
+from planproof.workspace.git.repository import Repository
+from planproof.workspace.pool.pool import Pool
+from planproof.workspace.preflight import preflight
+from planproof.workspace.workspace import Workspace
+
+
+class Session:
+    def __init__(
+        self, repository: Repository, plan_path: str, *, dry_run: bool = False, queue: bool = False
+    ) -> None:
+        """With `queue`, wait for another runner to finish rather than be refused."""
+        self.repository, self.pool = repository, Pool(repository)
+        self.paths = RunPaths(repository, plan_path + DRY_RUN * dry_run)
+        self._results = Results()
+        with ExitStack() as stack:
+            lock = take_lock(self.paths.lock, wait=queue)
+            if lock is None:
+                raise PlanproofError(
+                    f"Another Planproof is already running {plan_path}.",
+                    "Follow it with `planproof status`, or end it with `planproof stop`.",
+                )
+            stack.enter_context(lock)
+            self.processes = self.paths.processes()
+            self.processes.end_orphans()
+            self.wakeup = Wakeup(self.paths.wakeup)
+            stack.callback(self.wakeup.close)
+            journal = Journal(repository.state_dir)
+            stack.callback(journal.close)
+            self.record = Record(journal, self.paths.run)
+            self._close = stack.pop_all().close
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
+
+    @property
+    def state(self) -> State:
+        return self.record.state
+
+    def result(self) -> RunResult:
+        self.record.catch_up()
+        return self._results.of(self.state, agenda(self.state), live=False)
+
+    def open(
+        self,
+        plan: Plan,
+        options: Options,
+        *,
+        yes: bool,
+        hosted: bool = False,
+        ask_model: AskModel | None = None,
+    ) -> None:
+        """Check what must hold, pin the rules and choose the tasks. Runs nothing of the plan's."""
+        state, repository = self.state, self.repository
+        preconditions.refuse_faults(plan)
+        selection = preconditions.selection_of(plan, options)
+        earlier = state.pinned if state.nonce else None
+        rules, notes = pin(repository, plan, options, earlier, hosted=hosted, ask_model=ask_model)
+        notes += preflight(repository, rules.config)
+        afresh = earlier and options.dry_run and self.result().state in ("done", "failed")
+        begun = not afresh and any(unit.touched and unit.status != "pending" for unit in state.units)
+        format_named(plan.format).check(replace(plan, policy=rules.policy), repository, resuming=begun)
+        notes += preconditions.check_checkout(repository, rules)
+        preconditions.check_branch_name(repository, rules.branch)
+        if afresh:
+            self.record.append(Forgotten())
+        # A host asks for work again and again, which must not cost a new baseline each time.
+        in_hand = any(flight.current for flight in state.flights.values())
+        goes_on = hosted and in_hand and earlier == rules and not (state.halted or state.stopped)
+        if state.pinned != rules:
+            self.record.append(Pinned(rules))
+        self._retry_what_was_set_back()
+        if not goes_on:
+            self.take_up(selection, tuple(notes))
+        self._refuse_unmet_dependencies()
+        asked = plan_question(state)
+        if asked and ((yes and not plan.consents) or self._twin().approved_digest == plan.digest):
+            self.record.append(Decided("approve", token=asked.token))
+
+    def _twin(self) -> State:
+        """The dry run of this plan, or its real one. An approval of the plan holds for both."""
+        name = self.paths.run
+        other = name.removesuffix(DRY_RUN) if name.endswith(DRY_RUN) else name + DRY_RUN
+        return Record(self.record.journal, other).state
+
+    def _retry_what_was_set_back(self) -> None:
+        rules = self.state.rules
+        if rules.policy.records_progress and not rules.dry_run:
+            for unit in self.state.units:
+                if unit.status == "failed" and unit.task.listed and unit.task.status == "pending":
+                    self.record.append(Decided("retry", unit.id))
+
+    def take_up(self, selection: Selection, notes: tuple[str, ...] = ()) -> None:
+        state, tip = self.state, self._tip()
+        trailers = landed_tasks(self.repository, state.rules.plan, tip)
+        named = {(trailer.id, trailer.title) for trailer in trailers}
+        lost = [
+            Trailer(*unit.landed_as, unit.commit, unit.progress.overridden)
+            for unit in state.units
+            if unit.commit and unit.landed_as and unit.landed_as not in named
+        ]
+        trailers += squashed_tasks(self.repository, lost, tip)
+        if not state.active and not any(unit.commit for unit in state.units):
+            notes += preconditions.check_leftovers(self.repository, state.rules, tip)
+        self.record.append(Opened(state.nonce or secrets.token_hex(3), tip, trailers, selection, notes))
+
+    def _tip(self) -> str:
+        state, rules = self.state, self.state.rules
+        if rules.dry_run and state.tip != state.origin:
+            return state.tip  # it has built on commits that no branch holds
+        branch = Branch(self.pool, rules.branch)
+        if rules.policy.land == "current" and branch.tip:
+            return branch.tip
+        if state.tip:
+            branch.take_back(state.tip)
+        head = self.repository.resolve("HEAD")
+        assert head, "preflight refuses an empty repository"
+        # A branch with nothing of its own, or one that was merged, goes on from HEAD.
+        return branch.tip if branch.tip and not self.repository.is_ancestor(branch.tip, head) else head
+
+    def _refuse_unmet_dependencies(self) -> None:
+        state = self.state
+        if state.rules.policy.implied_order or state.rules.policy.one_at_a_time:
+            return
+        for unit in state.units:
+            wanted = unit.task.depends_on if state.is_selected(unit) and unit.task.listed else ()
+            for other in (state.by_task[id] for id in wanted if unit.status == "pending"):
+                if other.status in ("pending", "active") and not state.is_selected(other):
+                    raise PlanproofError(
+                        f"Task {unit.id} depends on {other.id}, which is not done and was not asked for.",
+                        f"Run {other.id} first, or with it.",
+                    )
+
+    def local_performer(self) -> LocalPerformer:
+        rules = self.state.rules
+        workspace = Workspace.open(self.repository, rules.config, self.processes, confined=rules.confined)
+        return LocalPerformer(rules, workspace, self.paths.folder)
+
+    def drive(self, observer: Observer | None = None, *, wait: bool = False) -> RunResult:
+        """Go on until nothing is due. With `wait`, stay while a person's decision could change that."""
+        state, observer = self.state, observer or Observer()
+        self.record.catch_up()
+        if plan_question(state):
+            return self.result()
+        write_back = WriteBack(self.repository, state.rules)
+
+        def changed(due: Agenda) -> None:
+            result = self._results.of(state, due, live=True)
+            observer.changed(result)
+            write_back.update(result)
+
+        def linger(due: Agenda) -> bool:
+            return (
+                wait
+                and any(map(state.is_selected, due.survey.questions))
+                and not (state.stopped or state.halted)
+            )
+
+        with self._halting(), self._performer() as performer:
+            changed(agenda(state))
+            self._begin()
+            driver = Driver(
+                self.record, performer, self.processes, self.wakeup, self.paths.logs, observer, changed
+            )
+            driver.drive(linger=linger)
+            self._end()
+        if state.halted:
+            raise PlanproofError(state.halted.cause, state.halted.mend)
+        return self.result()
+
+    @contextmanager
+    def _performer(self) -> Iterator[Performer]:
+        if self.state.rules.options.cluster and not self.state.rules.hosted:
+            with coordinating(self.state, self.paths, self.local_performer()) as performer:
+                yield performer
+        else:
+            yield self.local_performer()
+
+    @contextmanager
+    def _halting(self) -> Iterator[None]:
+        """Leave the cause in the journal, for `status` to show."""
+        try:
+            yield
+        except PlanproofError as error:
+            with suppress(PlanproofError):
+                self.record.append(Halted(error.cause, error.mend))
+            raise
+
+    def _begin(self) -> None:
+        """The first changes to the user's repository, now that the plan is approved."""
+        state, rules = self.state, self.state.rules
+        if rules.dry_run or not agenda(state).steps:
+            return
+        subject, fresh = rules.policy.commit_documents, not state.active and not state.flights
+        if rules.policy.land == "current":
+            if subject and fresh and commit_documents(self.repository, rules, self.processes, subject):
+                self.take_up(state.selection, tuple(state.notes))
+            return
+        branch = Branch(self.pool, rules.branch)
+        if branch.tip != state.tip and (
+            branch.tip is None or self.repository.is_ancestor(branch.tip, state.tip)
+        ):
+            branch.advance(state.tip, "planproof: start")
+
+    def _end(self) -> None:
+        state, rules = self.state, self.state.rules
+        if rules.policy.land == "branch" and not rules.dry_run:
+            Branch(self.pool, rules.branch).take_back(state.tip)
+        judged = [unit for unit in state.units if unit.status in ("done", "failed") and unit.history]
+        if rules.policy.keep_worktree and judged:
+            commit = judged[-1].commit or judged[-1].history[-1].work or state.tip
+            path = self.pool.root / "kept" / f"{rules.plan.name}-{commit[:7]}"
+            if state.worktree != str(path):
+                if not path.exists():
+                    self.pool.add(path, "--detach", revision=commit)
+                self.record.append(Kept(str(path)))

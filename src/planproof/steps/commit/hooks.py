@@ -1,0 +1,120 @@
+"""Runs the repository's commit hooks on a candidate, as they were before any agent ran."""
+
+import os
+import shlex
+import shutil
+from pathlib import Path
+
+from planproof.model.config import root_project
+from planproof.model.errors import PlanproofError
+from planproof.model.judgement import GateResult
+from planproof.model.rules import Committing
+from planproof.model.suite_run import Completed
+from planproof.text.display import trimmed
+from planproof.text.secrets import mask
+from planproof.workspace.pool.worktree import Worktree
+from planproof.workspace.provisioning.provision import SetupError, provision
+from planproof.workspace.workspace import Workspace
+
+ROUNDS = 4
+
+
+def through_hooks(
+    workspace: Workspace, committing: Committing, base: str, tree: str, message: str
+) -> tuple[str, str, GateResult | None]:
+    """The tree and the message as the hooks leave them, and their refusal if there is one."""
+    repository = workspace.repository
+    with workspace.pool.lease("commit") as worktree:
+        worktree.checkout(repository.commit(tree, base, message))
+        worktree.memo.commit = None  # the hooks' edits are unknown to the next checkout
+        try:
+            provision(workspace, worktree)
+        except SetupError as error:
+            return (
+                tree,
+                message,
+                GateResult("setup", "fail", "set-up fails on this change.", output=str(error)),
+            )
+        worktree.git.raw("update-ref", "--no-deref", "HEAD", base)
+        hooks = _Hooks(workspace, worktree, committing)
+        tree, refusal = hooks.settle(tree)
+        if refusal:
+            return tree, message, refusal
+        return tree, hooks.reword(message), None
+
+
+class _Hooks:
+    def __init__(self, workspace: Workspace, worktree: Worktree, committing: Committing) -> None:
+        self._workspace, self._worktree = workspace, worktree
+        self._names = [name for name, _ in committing.hooks]
+        self._folder = _as_pinned(worktree, committing)
+
+    def _run(self, name: str, *arguments: str) -> Completed:
+        if name not in self._names:
+            return Completed(0)
+        workspace, worktree = self._workspace, self._worktree
+        root = root_project(workspace.config.projects)
+        command = ["git", "-c", f"core.hooksPath={self._folder}", "hook", "run", name, "--", *arguments]
+        writable = [
+            worktree.private,
+            worktree.repository.common_dir / "objects",
+            *filter(None, [worktree.git_dir]),
+        ]
+        return workspace.execute(
+            worktree, root, shlex.join(command), env={"GIT_EDITOR": ":"}, writable=writable
+        )
+
+    def settle(self, tree: str) -> tuple[str, GateResult | None]:
+        """A formatter fails the first time and passes on its own output, so run until nothing changes."""
+        for _ in range(ROUNDS):
+            done = self._run("pre-commit")
+            self._worktree.git.raw("add", "--update")
+            before, tree = tree, self._worktree.git.text("write-tree")
+            if tree == before:
+                return tree, None if done.ok else _refusal("pre-commit", done)
+        detail = f"the pre-commit hook still edits the files after {ROUNDS} runs."
+        return tree, GateResult("hooks", "fail", detail, output=mask(trimmed(done.output)))
+
+    def reword(self, message: str) -> str:
+        """The message is ours and the plan's, so a refusal is nothing that an agent could mend."""
+        file = self._worktree.private / "COMMIT_EDITMSG"
+        file.write_text(message, encoding="utf-8")
+        for name, *arguments in (("prepare-commit-msg", str(file), "message"), ("commit-msg", str(file))):
+            if not (done := self._run(name, *arguments)).ok:
+                raise PlanproofError(
+                    f"The {name} hook refuses the subject {message.splitlines()[0]!r}:\n"
+                    + _refusal(name, done).output,
+                    "Give the task a `Commit:` field that the hook takes, and run again. Its work is kept.",
+                )
+        reworded = file.read_text(encoding="utf-8", errors="replace").rstrip("\n")
+        lost = [
+            line for line in message.splitlines() if line.startswith("Planproof-") and line not in reworded
+        ]
+        return "\n\n".join(filter(None, [reworded, "\n".join(lost)])) + "\n"
+
+
+def _refusal(name: str, done: Completed) -> GateResult:
+    last = done.output.strip().rpartition("\n")[2][-200:]
+    detail = f"the {name} hook {'timed out' if done.timed_out else 'refused the commit'}: {last}"
+    return GateResult("hooks", "fail", mask(detail), output=mask(trimmed(done.output)))
+
+
+def _as_pinned(worktree: Worktree, committing: Committing) -> Path:
+    """The hooks' own folder, or, if a hook was changed or disabled since, a stand-in with the pinned ones."""
+    folder = Path(committing.hooks_dir)
+    blobs = worktree.repository.read(blob for _, blob in committing.hooks)
+    pinned = {name: data for (name, _), data in zip(committing.hooks, blobs, strict=True) if data is not None}
+    if all(
+        os.access(folder / name, os.X_OK) and (folder / name).read_bytes() == pinned[name] for name in pinned
+    ):
+        return folder
+    stand_in = worktree.private / "hooks"
+    shutil.rmtree(stand_in, ignore_errors=True)
+    stand_in.mkdir()
+    for sibling in folder.glob("*"):
+        if sibling.name not in pinned:
+            (stand_in / sibling.name).symlink_to(sibling)
+    for name, data in pinned.items():
+        (stand_in / name).write_bytes(data)
+        (stand_in / name).chmod(0o755)
+    return stand_in

@@ -1,0 +1,107 @@
+"""Moves the run's branch, by compare-and-swap, and never under a checkout's feet."""
+
+import re
+from pathlib import Path
+
+from planproof.model.errors import PlanproofError
+from planproof.model.rules import Rules
+from planproof.model.steps import BaseMoved, Land, Landed
+from planproof.workspace.files import LITTLE_ROOM, require_room, room_at
+from planproof.workspace.git.command import Git
+from planproof.workspace.pool.pool import Pool
+
+_PLENTY_OF_ROOM = 4 * 1024**3
+
+
+def land(step: Land, rules: Rules, pool: Pool) -> Landed | BaseMoved:
+    base, commit = step.candidate.change.base, step.candidate.commit
+    if rules.dry_run or commit == base:
+        return Landed()
+    branch = Branch(pool, rules.branch)
+    if branch.tip != base and rules.policy.land == "branch":
+        branch.take_back(base)
+    if branch.tip is None:
+        raise PlanproofError(
+            f"The branch {rules.branch} was deleted during the run.",
+            f"Bring it back with `git branch {rules.branch} {base[:12]}`, then run the same command again.",
+        )
+    if branch.tip == base:
+        branch.advance(commit, f"planproof: land {step.unit}")
+    return Landed() if branch.tip == commit else BaseMoved(branch.tip)
+
+
+class Branch:
+    def __init__(self, pool: Pool, name: str) -> None:
+        self._pool, self._git = pool, pool.repository.git
+        self.name, self._ref = name, f"refs/heads/{name}"
+        self._look()
+
+    def _look(self) -> None:
+        listed = self._git.text(
+            "for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", self._ref
+        )
+        ref, tip, place = listed.split(" ", 2) if listed else ("", "", "")
+        self.tip = tip if ref == self._ref else None
+        checked_out = self.tip and place and not Path(place).is_relative_to(self._pool.root)
+        self.checkout = Path(place) if checked_out and Path(place).is_dir() else None
+        """The user's worktree that has this branch checked out."""
+
+    def advance(self, commit: str, reason: str) -> None:
+        """Fast-forward or create it. If somebody else has just moved it, `tip` says where to."""
+        before = self.tip
+        if self.checkout:
+            self._require_room(self.checkout, commit)
+            options = (
+                "--ff-only",
+                "--quiet",
+                "--no-autostash",
+                "--no-overwrite-ignore",
+                "--no-verify-signatures",
+            )
+            done = Git(self.checkout).attempt("merge", *options, commit, env={"GIT_REFLOG_ACTION": reason})
+        else:
+            self._require_no_rebase()
+            done = self._git.attempt("update-ref", "-m", reason, self._ref, commit, before or "")
+        if done.returncode == 0:
+            self.tip = commit
+            return
+        self._look()
+        if self.tip == before:
+            require_room(self._pool.repository.common_dir)
+            raise PlanproofError(
+                f"The branch {self.name} cannot be moved: {done.stderr.decode(errors='replace').strip()}",
+                "Nothing is lost. Clear that out of the way, then run the same command again.",
+            )
+
+    def _require_no_rebase(self) -> None:
+        """During one, no checkout has the branch, and yet the rebase could not end if it were moved."""
+        common = self._pool.repository.common_dir
+        for record in (*common.glob("rebase-*/head-name"), *common.glob("worktrees/*/rebase-*/head-name")):
+            is_agents = any(record.parents[1] == member.git_dir for member in self._pool.members())
+            if not is_agents and record.read_text().strip() == self._ref:
+                raise PlanproofError(
+                    f"The branch {self.name} cannot be moved while it is being rebased.",
+                    "Nothing is lost. Finish or abort the rebase, then run the same command again.",
+                )
+
+    def _require_room(self, checkout: Path, commit: str) -> None:
+        """A fast-forward that runs out of room leaves the user's files half changed."""
+        if self.tip and room_at(checkout) < _PLENTY_OF_ROOM:
+            ids = [change.new_id for change in self._pool.repository.changes(self.tip, commit)]
+            asked = "".join(f"{id}\n" for id in ids if id).encode()
+            sizes = self._git.text("cat-file", "--batch-check=%(objectsize)", stdin=asked).split("\n")
+            require_room(checkout, LITTLE_ROOM + sum(int(size) + 4096 for size in sizes if size.isdigit()))
+
+    def take_back(self, expected: str) -> None:
+        """Undo an agent's own commit to our branch, keeping it under a ref. A person's commits stay."""
+        if self.tip in (None, expected) or self.checkout or not self._made_in_pool():
+            return
+        assert self.tip
+        self._pool.repository.keep(f"attempts/stray-{self.tip[:12]}", self.tip)
+        self.advance(expected, "planproof: take back an agent's unverified commit")
+
+    def _made_in_pool(self) -> bool:
+        made_here = re.compile(rf"^{self.tip} (?!checkout|reset)\S", re.MULTILINE)
+        listing = ("log", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", "HEAD", "--")
+        logs = (worktree.git.maybe(*listing) for worktree in self._pool.members() if worktree.git_dir)
+        return any(made_here.search(log or "") for log in logs)

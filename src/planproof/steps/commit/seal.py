@@ -1,0 +1,111 @@
+"""Turns work into the very commit that would land: on the right base, marked, through the hooks, signed."""
+
+import os
+import re
+
+from planproof.model.judgement import Finding, GateResult
+from planproof.model.rules import Rules
+from planproof.model.steps import Candidate, Change, Seal, Sealed, SealRefused
+from planproof.plans.table import format_named
+from planproof.steps.commit.git_settings import require_pinned_filters
+from planproof.steps.commit.hooks import through_hooks
+from planproof.steps.commit.trailers import commit_message
+from planproof.steps.context import StepContext
+from planproof.text.display import counted
+from planproof.workspace.git.command import GitError
+from planproof.workspace.git.repository import FileChange, Repository
+
+_BOX = re.compile(rb"\[[ xX~-]\]")
+
+
+def seal(step: Seal, context: StepContext) -> Sealed | SealRefused:
+    repository, rules = context.workspace.repository, context.rules
+    require_pinned_filters(repository, rules.committing)
+    tree, conflicts = _rebased(repository, step.work, step.onto)
+    if conflicts:
+        detail = f"it conflicts with work that landed first, in {counted(len(conflicts), 'file')}."
+        gate = GateResult(
+            "merge", "fail", detail, tuple(Finding("has a conflict", path) for path in conflicts)
+        )
+        return SealRefused(step.onto, gate, _kept(repository, step, tree), conflict=True)
+    tree = _without_marks(repository, step, rules, tree)
+    marked = _with_marks(repository, step, rules, tree)
+    message = commit_message(rules.plan, step.task, step.members, step.overridden)
+    if marked == repository.tree_of(step.onto):
+        return Sealed(Candidate(Change(step.onto, tree, step.onto), step.onto))
+    if rules.committing.hooks:
+        context.sink.activity("running the commit hooks")
+        edited, message, refusal = through_hooks(
+            context.workspace, rules.committing, step.onto, marked, message
+        )
+        if edited != marked:
+            tree = _carried(repository, tree, repository.changes(marked, edited), rules.plan.path)
+        if refusal:
+            return SealRefused(step.onto, refusal, _kept(repository, step, tree))
+        marked = edited
+    commit = repository.commit(marked, step.onto, message, rules.committing)
+    repository.keep(f"candidates/{step.id}", commit)
+    change = Change(step.onto, tree, commit) if marked == tree else _kept(repository, step, tree)
+    return Sealed(Candidate(change or Change(step.onto, tree, step.onto), commit))
+
+
+def _kept(repository: Repository, step: Seal, tree: str) -> Change | None:
+    if tree == repository.tree_of(step.onto):
+        return None
+    if step.work and (step.work.base, step.work.tree) == (step.onto, tree):
+        return step.work
+    commit = repository.commit(tree, step.onto, f"Planproof attempt {step.id}\n")
+    repository.keep(f"attempts/{step.id}", commit)
+    return Change(step.onto, tree, commit)
+
+
+def _rebased(repository: Repository, work: Change | None, onto: str) -> tuple[str, list[str]]:
+    """The tree of the work on its new base, and the paths at which it holds conflicts."""
+    if work is None:
+        return repository.tree_of(onto), []
+    if work.base == onto:
+        return work.tree, []
+    # Before 2.40 git cannot be told the merge base, so give both sides the same parent.
+    landed = repository.commit(repository.tree_of(onto), work.base, "Landed meanwhile\n")
+    merge = repository.git.attempt(
+        "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", landed, work.commit
+    )
+    if merge.returncode > 1 or not merge.stdout:
+        raise GitError(
+            f"git merge-tree failed: {merge.stderr.decode(errors='replace')}", "Run the same command again."
+        )
+    tree, *paths = os.fsdecode(merge.stdout).rstrip("\0").split("\0")
+    return tree, (paths or ["."]) if merge.returncode else []
+
+
+def _without_marks(repository: Repository, step: Seal, rules: Rules, tree: str) -> str:
+    """Drop the status that an agent recorded out of habit. Any other edit to the plan is for the gates."""
+    plan, restored = rules.plan, {}
+    for change in repository.changes(step.onto, tree):
+        if change.path == plan.path:
+            old, new = repository.read([change.old_id or "", change.new_id or ""])
+            is_status = old and new and _BOX.sub(b"", old) == _BOX.sub(b"", new)
+        else:
+            is_status = change.path in plan.status_files
+        if is_status:
+            restored[change.path] = (change.old_mode, change.old_id) if change.old_id else None
+    return repository.edited(tree, restored) if restored else tree
+
+
+def _with_marks(repository: Repository, step: Seal, rules: Rules, tree: str) -> str:
+    if not rules.marks_in_commit:
+        return tree
+    path = rules.plan.path
+    (data,) = repository.read([f"{tree}:{path}"])
+    marked = data and format_named(rules.plan.format).mark(data, step.members)
+    if not marked or marked == data:
+        return tree
+    mode = repository.git.text("ls-tree", "--format=%(objectmode)", tree, "--", path)
+    return repository.edited(tree, {path: (mode, repository.store(marked))})
+
+
+def _carried(repository: Repository, tree: str, edits: list[FileChange], plan: str) -> str:
+    """The hooks' edits, on the tree without marks."""
+    return repository.edited(
+        tree, {c.path: (c.new_mode, c.new_id) if c.new_id else None for c in edits if c.path != plan}
+    )

@@ -1,0 +1,1 @@
+"""An agent's turn, in its task's worktree."""

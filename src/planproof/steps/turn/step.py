@@ -1,0 +1,175 @@
+"""One turn of the implementer, or a task's `Run` command."""
+
+from contextlib import suppress
+from fnmatch import fnmatchcase
+
+from msgspec.structs import replace
+
+from planproof.agents.answers import Answer
+from planproof.agents.briefs import turn_prompts
+from planproof.agents.call import Request, converse
+from planproof.journal.receipts import Receipts
+from planproof.model.config import root_project
+from planproof.model.errors import CancelledError, PlanproofError
+from planproof.model.result import Work
+from planproof.model.steps import Change, Reply, Turn, TurnEnded
+from planproof.steps.context import StepContext
+from planproof.steps.turn import outside_changes
+from planproof.steps.turn.unlandable_files import save_leftovers, save_submodule_edits
+from planproof.steps.turn.worktree import claimed, lay_out, salvage, save
+from planproof.text.display import trimmed
+from planproof.text.secrets import mask, values_in
+from planproof.workspace.pool.worktree import Worktree
+from planproof.workspace.provisioning.environment import agent_environment
+
+
+def take_turn(step: Turn, context: StepContext, receipts: Receipts) -> TurnEnded:
+    if ended := receipts.get(step.id, TurnEnded):
+        return ended
+    with claimed(step, context.workspace) as (worktree, familiar):
+        # A reply is worth nothing without the files that go with it.
+        reply = receipts.get(step.id, Reply) if worktree.memo.unsaved == step.id else None
+        if reply is None:
+            brief, follow_up = _begin(worktree, step, context, receipts, familiar=familiar)
+            try:
+                # A conversation is full of its worktree's paths, so it does not move to another.
+                reply = _call(worktree, step, context, brief, follow_up if familiar else None)
+            except CancelledError:
+                with suppress(PlanproofError, OSError):
+                    if partial := salvage(worktree):
+                        receipts.put(step.id, partial)
+                raise
+            receipts.put(step.id, reply)
+        return _end(worktree, step, context, receipts, reply)
+
+
+def hand_out_turn(step: Turn, context: StepContext, receipts: Receipts) -> Work:
+    """Hosted mode: get the worktree ready for the caller. Doing so again changes nothing."""
+    with claimed(step, context.workspace) as (worktree, familiar):
+        _begin(worktree, step, context, receipts, familiar=familiar)
+        brief, _follow_up = _prompts(worktree, step, context, interrupted=False)
+        return Work(step.id, step.task.id, step.phase, str(worktree.path), brief)
+
+
+def take_back_turn(step: Turn, context: StepContext, receipts: Receipts, report: str) -> TurnEnded:
+    if ended := receipts.get(step.id, TurnEnded):
+        return ended
+    with claimed(step, context.workspace) as (worktree, _):
+        if worktree.memo.unsaved != step.id:
+            raise PlanproofError("The worktree of this work is gone.", "Get a new one with `planproof next`.")
+        return _end(worktree, step, context, receipts, Reply("finished", mask(trimmed(report, 64_000))))
+
+
+def _begin(
+    worktree: Worktree, step: Turn, context: StepContext, receipts: Receipts, *, familiar: bool
+) -> tuple[str, str]:
+    partial = receipts.get(step.id, Change)
+    interrupted = worktree.memo.unsaved == step.id
+    if interrupted and step.task.run:  # a command is not expected to cope with its own half-done work
+        salvage(worktree)
+        worktree.memo.unsaved = None
+    start = step.start if step.task.run else partial or step.start
+    lay_out(worktree, step, start, context.rules, context.workspace, familiar=familiar)
+    if not (interrupted and context.rules.hosted):
+        receipts.put(step.id, outside_changes.look(worktree.repository, context.rules))
+    return _prompts(worktree, step, context, interrupted=interrupted or partial is not None)
+
+
+def _prompts(worktree: Worktree, step: Turn, context: StepContext, *, interrupted: bool) -> tuple[str, str]:
+    path, lessons = context.rules.policy.lessons, None
+    if path:
+        (lessons,) = worktree.repository.read([f"{step.base}:{path}"])
+    text = (lessons or b"").decode(errors="replace")
+    left_out = worktree.memo.left_out
+    return turn_prompts(step, context.rules, lessons=text, interrupted=interrupted, left_out=left_out)
+
+
+def _call(worktree: Worktree, step: Turn, context: StepContext, brief: str, follow_up: str | None) -> Reply:
+    if step.task.run:
+        return _run_command(worktree, step.task.run, context)
+    if step.agent is None:
+        raise PlanproofError(f"Task {step.task.id} needs an agent.", "Run the plan with `planproof run`.")
+    variables = {"TASK": step.task.id, "PHASE": step.phase, "ATTEMPT": str(step.attempt), "LENS": ""}
+    environment = agent_environment(worktree, context.workspace.config.projects)
+    environment |= {f"PLANPROOF_{name}": value for name, value in variables.items()}
+    conversation = step.conversation if follow_up else None
+    request = Request(brief, follow_up, worktree.path, environment, worktree.private / "agent", conversation)
+    return converse(step.agent, request, context.workspace.config, context.workspace.processes, context.sink)
+
+
+def _run_command(worktree: Worktree, command: str, context: StepContext) -> Reply:
+    root = root_project(context.workspace.config.projects)
+    context.sink.activity(mask(command))
+    context.sink.record("prompt", mask(command))
+    done = context.workspace.execute(worktree, root, command)
+    output = mask(trimmed(done.output))
+    context.sink.record("transcript", output)
+    if done.ok:
+        return Reply("finished", output)
+    how = "timed out" if done.timed_out else f"exited {done.exit_code}"
+    return Reply("failed", output, mask(f"`{command}` {how}: {done.output.strip()[-300:]}"))
+
+
+def _end(worktree: Worktree, step: Turn, context: StepContext, receipts: Receipts, reply: Reply) -> TurnEnded:
+    repository, tree = worktree.repository, worktree.snapshot()
+    allowed = _only_lessons(worktree, step, context, tree) if step.phase == "lessons" else tree
+    unchanged = allowed == (step.start.tree if step.start else repository.tree_of(step.base))
+    work = step.start if unchanged else save(worktree, step.id, step.base, allowed)
+    if reply.end == "finished" and reply.denials and unchanged and step.start is None and not step.companions:
+        error = f"The agent changed nothing, as its own permissions refused: {'; '.join(reply.denials[:5])}."
+        reply = replace(reply, end="refused", error=f"{error} Allow edits and commands in its settings.")
+    # A value that only its place in the code shows to be a secret may stand bare in what the agent said.
+    patches = (repository.patch(step.base, change.commit, "-U0") for change in {step.start, work} if change)
+    if secrets := values_in("".join(patches)):
+        reply = replace(reply, text=mask(reply.text, secrets), error=mask(reply.error, secrets))
+        context.sink.hide(secrets)
+    notes = _stray_reads(step, reply) if context.rules.policy.report_reads else []
+    notes += save_leftovers(worktree, step, context.rules, tree, reply.text)
+    if left_out := save_submodule_edits(worktree, step, tree):
+        text, meant = left_out
+        notes.append(text)
+        if meant and reply.end == "finished":
+            reply = replace(reply, end="failed", error=f"{text} Do the task without it, or give up.")
+    if before := receipts.get(step.id, outside_changes.Surroundings):
+        notes += outside_changes.differences(before, outside_changes.look(repository, context.rules))
+    brief, _ = _prompts(worktree, step, context, interrupted=False)
+    answer = Answer("" if step.task.run else reply.text, brief)
+    findings = answer.labelled("FINDING") if step.phase == "selfcheck" else []
+    ended = TurnEnded(
+        replace(reply, text=trimmed(reply.text, 12_000), reads=()),
+        work,
+        stopped=answer.status("STOPPED", "STOPPED BECAUSE"),
+        tests_wrong=answer.status("TESTS WRONG", "BECAUSE"),
+        disputes=tuple(answer.labelled("DISPUTE")),
+        findings=tuple(findings),
+        notes=tuple(notes),
+    )
+    receipts.put(step.id, ended)
+    worktree.memo.unsaved, worktree.memo.holds = None, work.commit if work and allowed == tree else None
+    worktree.remember()
+    return ended
+
+
+def _only_lessons(worktree: Worktree, step: Turn, context: StepContext, tree: str) -> str:
+    repository = worktree.repository
+    start = step.start.tree if step.start else repository.tree_of(step.base)
+    changes = [
+        change for change in repository.changes(start, tree) if change.path == context.rules.policy.lessons
+    ]
+    return repository.edited(start, {c.path: (c.new_mode, c.new_id) for c in changes if c.new_id})
+
+
+def _stray_reads(step: Turn, reply: Reply) -> list[str]:
+    scope = step.task.files or ()
+    outside = sorted(
+        {
+            path
+            for path in reply.reads
+            if not any(
+                path == p or path.startswith(p.rstrip("/") + "/") or fnmatchcase(path, p) for p in scope
+            )
+        }
+    )
+    return (
+        [f"The agent read outside the task's files: {', '.join(outside[:20])}."] if scope and outside else []
+    )

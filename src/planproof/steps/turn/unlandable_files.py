@@ -1,0 +1,75 @@
+"""What an agent wrote that cannot land. It is put under a ref, and the user is told where."""
+
+import os
+import re
+from contextlib import suppress
+
+from planproof.model.rules import Rules
+from planproof.model.steps import Turn
+from planproof.steps.turn.worktree import save
+from planproof.workspace.git.submodules import edits_in_submodules
+from planproof.workspace.pool.worktree import Worktree
+
+_WORD = re.compile(r"[\w./@+-]+")
+_LARGEST_KEPT = 10 * 1024 * 1024
+
+
+def save_leftovers(worktree: Worktree, step: Turn, rules: Rules, tree: str, report: str) -> list[str]:
+    """Returns the notes."""
+    told = dict.fromkeys(_named_but_ignored(worktree, step, tree, report), "wrote {}, which git ignores")
+    told |= dict.fromkeys(_edited_documents(worktree, rules), "edited {}, which is not committed")
+    if not told:
+        return []
+    repository = worktree.repository
+    files = {name: ("100644", repository.store((worktree.path / name).read_bytes())) for name in told}
+    change = save(worktree, f"{step.id}-leftovers", step.base, repository.edited(tree, files))
+    return [
+        f"The agent {what.format(name)}, so it cannot land. See `git show {change.commit[:10]}:{name}`."
+        for name, what in told.items()
+        if change
+    ]
+
+
+def save_submodule_edits(worktree: Worktree, step: Turn, tree: str) -> tuple[str, bool] | None:
+    """Returns what to tell, and whether a tracked file is among them."""
+    if not (edits := edits_in_submodules(worktree, step.base)):
+        return None
+    repository = worktree.repository
+    files = {
+        name: ("100644", repository.store(edit.content))
+        for name, edit in edits.items()
+        if edit.content is not None
+    }
+    change = files and save(worktree, f"{step.id}-submodules", step.base, repository.edited(tree, files))
+    names = ", ".join(sorted(edits)[:5]) + ", ..." * (len(edits) > 5)
+    place = f" See `git show {change.commit[:10]}:{min(files)}`." if change else ""
+    text = f"A change inside a submodule cannot land, and is left out: {names}.{place}"
+    return text, any(edit.tracked for edit in edits.values())
+
+
+def _edited_documents(worktree: Worktree, rules: Rules) -> list[str]:
+    edited = []
+    for name in worktree.memo.overlaid:
+        with suppress(OSError):
+            lent = (worktree.repository.root / name).read_bytes()
+            if name != rules.plan.path and (worktree.path / name).read_bytes() != lent:
+                edited.append(name)
+    return edited
+
+
+def _named_but_ignored(worktree: Worktree, step: Turn, tree: str, report: str) -> list[str]:
+    """Most ignored files are build output. One that the task or the report names may be meant to land."""
+    words = (word.rstrip(".") for word in _WORD.findall(report.replace(f"{worktree.path}/", "")))
+    named = [*(step.task.files or ()), *(word for word in words if "." in word or "/" in word)]
+    present = [name for name in dict.fromkeys(map(os.path.normpath, named)) if _is_keepable(worktree, name)]
+    stored = worktree.repository.read(f"{tree}:{name}" for name in present)
+    absent = [name for name, content in zip(present, stored, strict=True) if content is None]
+    return worktree.left_out(absent[:100]) if absent else []
+
+
+def _is_keepable(worktree: Worktree, name: str) -> bool:
+    path = worktree.path / name
+    with suppress(OSError, ValueError):
+        if path.is_relative_to(worktree.path) and path.is_file() and path.resolve() == path:
+            return path.stat().st_size < _LARGEST_KEPT and os.access(path, os.R_OK)
+    return False

@@ -1,0 +1,92 @@
+"""A unit's worktree: claimed from its first turn to its end, with its work saved after every turn."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+
+from planproof.model.rules import Rules
+from planproof.model.steps import Change, Turn
+from planproof.workspace.git.command import GitError
+from planproof.workspace.pool.pool import Pool
+from planproof.workspace.pool.worktree import Worktree
+from planproof.workspace.provisioning.provision import SetupError, provision
+from planproof.workspace.workspace import Workspace
+
+_MOST_LEFT_OUT = 20
+
+
+@contextmanager
+def claimed(step: Turn, workspace: Workspace) -> Iterator[tuple[Worktree, bool]]:
+    """The unit's worktree, and whether the unit has been in it before."""
+    claim = f"{workspace.processes.owner}/{step.unit}"
+    with workspace.pool.lease("agent", lambda memo: memo.claim == claim) as worktree:
+        familiar, worktree.memo.claim = worktree.memo.claim == claim, claim
+        yield worktree, familiar
+
+
+def lay_out(
+    worktree: Worktree,
+    step: Turn,
+    start: Change | None,
+    rules: Rules,
+    workspace: Workspace,
+    *,
+    familiar: bool,
+) -> None:
+    """Put the work so far in place, unless it is there, and set the worktree up."""
+    memo = worktree.memo
+    if memo.unsaved != step.id:
+        salvage(worktree)
+        # An ignored file may be why the work came back, so the agent is shown it, and still has it.
+        rejected = familiar and step.feedback and step.feedback.kind == "gates" and not step.task.run
+        memo.left_out = worktree.left_out()[:_MOST_LEFT_OUT] if rejected else []
+        if start is None or memo.holds != start.commit:
+            worktree.open_for_agent(step.base, start.commit if start else None)
+            _lend_documents(worktree, rules)
+    try:
+        provision(workspace, worktree)
+    except SetupError:
+        if start is None and memo.unsaved is None and step.phase != "setup":
+            raise
+        # Otherwise it is the work that broke it, which the agent is about to mend.
+    memo.unsaved, memo.base, memo.holds = step.id, step.base, None
+    worktree.remember()
+
+
+def _lend_documents(worktree: Worktree, rules: Rules) -> None:
+    """An uncommitted plan and the documents beside it are there to be read, and never reach the commit."""
+    root = worktree.repository.root
+    missing = [name for name in rules.plan.documents if not (worktree.path / name).exists()]
+    if lent := {name: (root / name).read_bytes() for name in missing if (root / name).is_file()}:
+        worktree.overlay(lent)
+
+
+def save(worktree: Worktree, name: str, base: str, tree: str) -> Change | None:
+    repository = worktree.repository
+    if tree == repository.tree_of(base):
+        return None
+    change = Change(base, tree, repository.commit(tree, base, f"Planproof attempt {name}\n"))
+    repository.keep(f"attempts/{name}", change.commit)
+    return change
+
+
+def salvage(worktree: Worktree) -> Change | None:
+    """Put the edits of an unfinished turn under a ref."""
+    memo = worktree.memo
+    if not (memo.unsaved and memo.base and worktree.git_dir):
+        return None
+    tree = worktree.snapshot()
+    return save(worktree, f"{memo.unsaved}-partial-{tree[:8]}", memo.base, tree)
+
+
+def release(pool: Pool, owner: str, keep: Collection[str]) -> None:
+    """Give back the worktrees of this owner's units, but for those that are still under way."""
+    kept = {f"{owner}/{unit}" for unit in keep}
+    for member in pool.members("agent"):
+        claim = member.memo.claim or ""
+        if claim.startswith(f"{owner}/") and claim not in kept and (lock := pool.lock(member)):
+            # Work that cannot be saved keeps its claim, and so its files.
+            with lock, suppress(GitError):
+                worktree = Worktree(pool.repository, member.path)
+                salvage(worktree)
+                worktree.memo.claim = worktree.memo.unsaved = None
+                worktree.remember()

@@ -1,0 +1,52 @@
+"""Runs the suite and the checks before the first task."""
+
+from planproof.gates.shared.evidence import BASE, label
+from planproof.gates.shared.reruns import failing, failures
+from planproof.gates.shared.wording import ending
+from planproof.model.config import Project
+from planproof.model.judgement import Baseline
+from planproof.model.steps import BaselineTaken, TakeBaseline
+from planproof.model.suite_run import SuiteRun
+from planproof.steps.context import StepContext
+from planproof.steps.verify.evidence_runner import EvidenceRunner
+from planproof.text.display import counted, one_line
+
+
+def take_baseline(step: TakeBaseline, context: StepContext) -> BaselineTaken:
+    evidence = EvidenceRunner(context, step.epoch, step.commit)
+    runs = {project: evidence.suite(project, BASE) for project in evidence.projects if project.test}
+    failing_checks = tuple(
+        label(project, command)
+        for project in evidence.projects
+        for command, done in zip(
+            project.checks, evidence.commands(project, project.checks, BASE), strict=True
+        )
+        if not done.ok
+    )
+    reports = [run.cases for run in runs.values() if run.cases is not None]
+    causes = [cause for project, run in runs.items() if (cause := _cause_of_death(project, run))]
+    baseline = Baseline(
+        tests=sum(map(len, reports)) if reports or not runs else None,
+        failing=tuple(id for project, run in runs.items() for id in failing(project, run)),
+        failing_checks=failing_checks,
+        dead="; ".join(causes) or None,
+    )
+    return BaselineTaken(baseline)
+
+
+def _cause_of_death(project: Project, run: SuiteRun) -> str | None:
+    name, done = f"`{label(project, project.test or '')}`", run.completed
+    if done.timed_out or (run.cases is None and (run.runner or not done.ok)):
+        return f"{name} {ending(done)} and reported on no test{_last_words(done.output)}"
+    failed = failures(run)
+    ran = [case for case in run.cases or () if case.outcome != "skipped"]
+    if len(failed) * 2 > len(ran):
+        tally = f"{len(failed)} of {counted(len(ran), 'test')} fail"
+        return f"{tally} under {name}, such as {failed[0].id}{_last_words(failed[0].message)}"
+    return None
+
+
+def _last_words(output: str) -> str:
+    lines = [line for line in output.splitlines() if line.strip()]
+    errors = [line.removeprefix("E ") for line in lines if line.startswith("E ")]
+    return f": {one_line((errors or lines)[-1])}" if lines else ""

@@ -1,0 +1,208 @@
+"""Gathers evidence: runs suites and commands in gate worktrees, and runs nothing twice without cause."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace as with_fields
+from functools import cached_property
+from pathlib import Path
+from posixpath import relpath
+from typing import TypeVar, cast
+
+from msgspec.structs import replace
+
+from planproof.gates.shared.evidence import CANDIDATE, Trial, label
+from planproof.model.config import Project, in_repository
+from planproof.model.suite_run import CaseResult, Completed, SuiteRun
+from planproof.steps.context import StepContext
+from planproof.testing.runner import SuiteRequest
+from planproof.testing.table import run_suite
+from planproof.text.display import trimmed
+from planproof.text.secrets import mask
+from planproof.workspace.pool.worktree import Worktree
+from planproof.workspace.processes.processes import LineHandler
+from planproof.workspace.provisioning.environment import command_environment
+from planproof.workspace.provisioning.provision import SetupError
+from planproof.workspace.workspace import Workspace
+
+T = TypeVar("T")
+
+_NOT_THERE_YET = Completed(0)
+
+
+class CandidateSetupError(SetupError):
+    """Set-up failed on a tree that has a base, so the change is to blame."""
+
+
+class EvidenceRunner:
+    """The evidence on one candidate and its base. Any thread may ask."""
+
+    def __init__(self, context: StepContext, epoch: str, commit: str, base: str | None = None) -> None:
+        self._context, self._epoch = context, epoch
+        self._commits = {"candidate": commit, "base": base or commit}
+        self._seen: dict[str, object] = {}
+        self.runs: dict[Project, SuiteRun] = {}
+        """The candidate's full suite runs, as far as they were asked for."""
+
+    @cached_property
+    def projects(self) -> tuple[Project, ...]:
+        if configured := self._context.workspace.config.projects:
+            return configured
+        # The base's commands judge the change, wherever it has any.
+        pinned = {project.dir: project for project in self._at_base if project.test}
+        return tuple(({project.dir: project for project in self._detected("candidate")} | pinned).values())
+
+    def read(self, paths: Sequence[str]) -> list[bytes | None]:
+        return self._context.workspace.repository.read(
+            f"{self._commits['candidate']}:{path}" for path in paths
+        )
+
+    def suite(self, project: Project, trial: Trial) -> SuiteRun:
+        if trial.side == "base" and project not in self._at_base:
+            return SuiteRun(_NOT_THERE_YET, cases=())
+        run = self._remembered(
+            self._key(project, "suite", trial),
+            SuiteRun,
+            lambda: self._run_suite(project, trial),
+            lambda run: not run.completed.timed_out,
+            trial,
+        )
+        if trial == CANDIDATE:
+            self.runs[project] = run
+        return run
+
+    def amend(self, project: Project, run: SuiteRun) -> None:
+        key = self._key(project, "suite", CANDIDATE)
+        self._seen[repr(key)] = self.runs[project] = run
+        self._context.evidence.put(key, replace(run, flaky=()))  # the next task has no part in these flakes
+
+    def commands(self, project: Project, commands: Sequence[str], trial: Trial) -> tuple[Completed, ...]:
+        if not commands or (trial.side == "base" and project not in self._at_base):
+            return (_NOT_THERE_YET,) * len(commands)
+        return self._remembered(
+            self._key(project, tuple(commands), trial),
+            tuple[Completed, ...],
+            lambda: self._run_commands(project, commands, trial),
+            lambda outcomes: not any(done.timed_out for done in outcomes),
+            trial,
+        )
+
+    @cached_property
+    def _at_base(self) -> tuple[Project, ...]:
+        return self._context.workspace.config.projects or self._detected("base")
+
+    def _detected(self, side: str) -> tuple[Project, ...]:
+        """A plan that starts from nothing has its projects only once a task has made them."""
+
+        def detect() -> tuple[Project, ...]:
+            from planproof.project.detect import detect_projects
+
+            with self._context.workspace.gate_worktree(self._commits[side]) as worktree:
+                return detect_projects(worktree.path)
+
+        key = (self._epoch, self._tree(side), "projects")
+        return self._context.evidence.get(key, tuple[Project, ...], detect, lambda _: True)
+
+    def _tree(self, side: str) -> str:
+        return self._context.workspace.repository.tree_of(self._commits[side])
+
+    def _key(self, project: Project, what: object, trial: Trial) -> object:
+        workspace = self._context.workspace
+        overlay = sorted(
+            (path, data is not None and hashlib.sha256(data).hexdigest())
+            for path, data in trial.overlay.items()
+        )
+        environment = (os.environ.get("PATH"), workspace.config.copy, workspace.confined)
+        return self._epoch, self._tree(trial.side), overlay, project, what, trial.files, environment
+
+    def _remembered(
+        self, key: object, kind: type[T], gather: Callable[[], T], keep: Callable[[T], bool], trial: Trial
+    ) -> T:
+        if trial.again:
+            return gather()
+        # Also holds what the cache refuses, so that one verification waits for a timeout only once.
+        name = repr(key)
+        if name not in self._seen:
+            self._seen[name] = self._context.evidence.get(
+                key, kind, lambda: self._gather_once(name, gather), keep
+            )
+        return cast(T, self._seen[name])
+
+    def _gather_once(self, name: str, gather: Callable[[], T]) -> T:
+        if name not in self._seen:
+            self._seen[name] = gather()
+        return cast(T, self._seen[name])
+
+    @contextmanager
+    def _checkout(self, trial: Trial) -> Iterator[tuple[Workspace, Worktree]]:
+        workspace = self._context.workspace
+        if not workspace.config.projects:
+            projects = self._at_base if trial.side == "base" else self.projects
+            workspace = with_fields(workspace, config=replace(workspace.config, projects=projects))
+        try:
+            with workspace.gate_worktree(self._commits[trial.side]) as worktree:
+                if trial.overlay:  # removals first, as a file may take the place of a folder
+                    worktree.overlay({path: None for path, data in trial.overlay.items() if data is None})
+                    worktree.overlay({path: data for path, data in trial.overlay.items() if data is not None})
+                yield workspace, worktree
+        except SetupError as error:
+            if self._commits[trial.side] == self._commits["base"]:
+                raise
+            raise CandidateSetupError(error.cause, error.mend) from error
+
+    def _run_commands(self, project: Project, commands: Sequence[str], trial: Trial) -> tuple[Completed, ...]:
+        outcomes = []
+        with self._checkout(trial) as (workspace, worktree):
+            for command in commands:
+                self._context.sink.activity(mask(f"running {label(project, command)}"))
+                done = workspace.execute(worktree, project, command)
+                outcomes.append(replace(done, output=mask(done.output.replace(f"{worktree.path}/", ""))))
+        return tuple(outcomes)
+
+    def _run_suite(self, project: Project, trial: Trial) -> SuiteRun:
+        with self._checkout(trial) as (workspace, worktree):
+            self._context.sink.activity(_doing(trial))
+            files = tuple(relpath(path, project.dir) for path in trial.files)
+            run = suite_in(workspace, worktree, project, files)
+        cases = None if run.cases is None else tuple(_placed(project, case) for case in run.cases)
+        output = trimmed(mask(run.completed.output), 12_000)
+        return replace(run, completed=replace(run.completed, output=output), cases=cases)
+
+
+def suite_in(
+    workspace: Workspace, worktree: Worktree, project: Project, files: tuple[str, ...] = ()
+) -> SuiteRun:
+    assert project.test
+    with tempfile.TemporaryDirectory(
+        prefix="report-", dir=worktree.private, ignore_cleanup_errors=True
+    ) as name:
+        scratch = Path(name)
+
+        def execute(command: str, variables: Mapping[str, str], on_line: LineHandler | None) -> Completed:
+            return workspace.execute(
+                worktree, project, command, env=variables, on_line=on_line, writable=[scratch]
+            )
+
+        environment = command_environment(worktree, project)
+        directory = worktree.path / project.dir
+        return run_suite(SuiteRequest(project, project.test, directory, scratch, environment, execute, files))
+
+
+def _placed(project: Project, case: CaseResult) -> CaseResult:
+    if case.message:
+        case = replace(case, message=mask(case.message))
+    if project.dir == ".":
+        return case
+    owner, separator, rest = case.id.partition("::")
+    file = in_repository(project, case.file) if case.file else None
+    return replace(case, id=in_repository(project, owner) + separator + rest, file=file)
+
+
+def _doing(trial: Trial) -> str:
+    if trial.again:
+        return "running the failed tests again"
+    if trial.overlay:
+        return "putting the tests to the proof"
+    return "running the suite on the base" if trial.side == "base" else "running the suite"

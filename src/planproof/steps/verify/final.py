@@ -1,0 +1,18 @@
+"""The final gate: the plan's acceptance commands and the full suite, on the last tree."""
+
+from planproof.gates.plan_commands import expected
+from planproof.gates.suite import final_suite
+from planproof.model.judgement import Proof
+from planproof.model.steps import Finish, Verified
+from planproof.steps.context import StepContext
+from planproof.steps.verify.evidence_runner import EvidenceRunner
+from planproof.steps.verify.step import proof_of
+
+
+def finish(step: Finish, context: StepContext) -> Verified:
+    evidence = EvidenceRunner(context, step.epoch, step.commit)
+    gates = [
+        *expected("acceptance", context.rules.plan.acceptance, evidence),
+        final_suite(evidence, step.known_failing),
+    ]
+    return Verified(proof_of([Proof(tuple(gates))], evidence))

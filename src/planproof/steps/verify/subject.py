@@ -1,0 +1,75 @@
+"""Reads from git what the gates judge."""
+
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from planproof.changes.diff import ChangedFile, is_test_path
+from planproof.gates.shared.subject import Subject
+from planproof.model.rules import Rules
+from planproof.model.steps import Change, Verify
+from planproof.syntax.source import language_of
+from planproof.workspace.git.repository import Repository
+
+_LINK_MODES = {"120000", "160000"}
+_MOST_RELATED = 20
+
+
+def subject_of(step: Verify, rules: Rules, repository: Repository) -> Subject:
+    files = _files(repository, step.change)
+    frozen = _files(repository, step.frozen) if step.frozen and step.stage == "green" else ()
+    now = repository.read(f"{step.change.tree}:{file.path}" for file in frozen)
+    return Subject(
+        step.task,
+        rules.plan,
+        rules.policy,
+        files,
+        step.stage,
+        frozen=frozen,
+        since_frozen=tuple(
+            ChangedFile(file.path, file.new, new, file.is_link)
+            for file, new in zip(frozen, now, strict=True)
+            if new != file.new
+        ),
+        red=step.red,
+        related_tests=lambda: _related_tests(repository, step.change, files),
+    )
+
+
+def _files(repository: Repository, change: Change) -> tuple[ChangedFile, ...]:
+    changes = repository.changes(change.base, change.tree)
+    ids = [id for each in changes for id in (each.old_id, each.new_id) if id]
+    blobs: dict[str | None, bytes | None] = dict(zip(ids, repository.read(ids), strict=True))
+    return tuple(
+        ChangedFile(
+            each.path,
+            blobs.get(each.old_id),
+            blobs.get(each.new_id),
+            is_link=bool(_LINK_MODES & {each.old_mode, each.new_mode}),
+        )
+        for each in changes
+    )
+
+
+def _related_tests(
+    repository: Repository, change: Change, files: Sequence[ChangedFile]
+) -> list[tuple[str, bytes]]:
+    """The unchanged tests that name a changed module or sit beside it, the likeliest first."""
+    changed = {file.path for file in files}
+    sources = [PurePosixPath(file.path) for file in files if not file.is_test and language_of(file.path)]
+    names = {path.parent.name if path.stem in ("__init__", "index", "mod") else path.stem for path in sources}
+    folders = {path.parent for path in sources}
+    listed = repository.git.fields("ls-tree", "-r", "-z", "--name-only", change.tree)
+    tests = [path for path in listed if is_test_path(path) and language_of(path) and path not in changed]
+
+    def distance(path: str) -> tuple[bool, bool]:
+        test = PurePosixPath(path)
+        return not any(name and name in test.stem for name in names), test.parent not in folders
+
+    nearest = sorted(tests, key=distance)[: _MOST_RELATED * 10]
+    contents = zip(nearest, repository.read(f"{change.tree}:{path}" for path in nearest), strict=True)
+    words = [word.encode() for word in (*names, *(folder.name for folder in folders)) if word]
+    return [
+        (path, content)
+        for path, content in contents
+        if content and (not all(distance(path)) or any(word in content for word in words))
+    ][:_MOST_RELATED]

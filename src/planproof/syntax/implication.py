@@ -1,0 +1,129 @@
+"""Whether what a test now asserts leaves no way for an older assertion to fail."""
+
+import ast
+import operator
+import re
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from planproof.syntax.inline_constants import plain
+
+_OPERATIONS: dict[type, Callable[..., Any]] = {
+    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Is: operator.is_, ast.IsNot: operator.is_not,
+    ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge,
+    ast.In: lambda one, many: one in many, ast.NotIn: lambda one, many: one not in many,
+    ast.Not: operator.not_, ast.USub: operator.neg, ast.Add: operator.add, ast.Sub: operator.sub,
+    ast.Mult: lambda one, other: (one + 0) * (other + 0),  # of numbers only, so that nothing huge is built
+    ast.Div: operator.truediv,
+}  # fmt: skip
+_FUNCTIONS: dict[str, Callable[..., Any]] = {"len": len, "bool": bool, "sorted": sorted, "set": set}
+_METHODS = ("startswith", "endswith", "lower", "strip")
+_ERRORS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+_ANY_ERROR = ("Exception", "BaseException")
+
+
+class Facts:
+    """One test's assertions, with their names filled in. Any that is not Python only matches itself."""
+
+    def __init__(self, readings: Iterable[str]) -> None:
+        readings = list(readings)
+        claims = [claim for reading in readings for claim in _claims(reading)]
+        self._said = {*map(plain, readings), *(plain(ast.unparse(claim)) for claim in claims)}
+        self._values = [pinned for claim in claims for pinned in _pinned(claim)]
+        self._errors = [error for claim in claims if (error := _error(claim))]
+        self._messages = [
+            str(claim.left.value)
+            for claim in claims
+            if isinstance(claim, ast.Compare) and isinstance(claim.left, ast.Constant)
+            if re.search(r" in str\(\w+\.(?:value|exception)\)$", ast.unparse(claim).replace(" not in", ""))
+        ]
+
+    def imply(self, reading: str) -> bool:
+        if plain(reading) in self._said:
+            return True
+        claims = _claims(reading)
+        return bool(claims) and all(map(self._imply, claims))
+
+    def _imply(self, claim: ast.expr) -> bool:
+        if plain(text := ast.unparse(claim)) in self._said:
+            return True
+        if error := _error(claim):
+            return any(self._is_narrower(each, error) for each in self._errors)
+        for subject, value in self._values:
+            with suppress(*_ERRORS):
+                if subject in text and _value(claim, {subject: value}):
+                    return True
+        return False
+
+    def _is_narrower(self, new: "_Error", old: "_Error") -> bool:
+        (kind, pattern, call), (old_kind, old_pattern, old_call) = new, old
+        wordings = [*self._messages, *([] if "|" in pattern else [pattern])]
+        same_words = old_pattern == pattern or any(old_pattern in each for each in wordings)
+        return (old_kind == kind or old_kind in _ANY_ERROR) and same_words and call in ("", old_call)
+
+
+_Error = tuple[str, str, str]
+"""The error that is expected, its wording, and the call that raises it if that is among the arguments."""
+
+
+@lru_cache(maxsize=4096)
+def _claims(reading: str) -> tuple[ast.expr, ...]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return tuple(_conjuncts(ast.parse(reading, mode="eval").body))
+    except (SyntaxError, MemoryError, *_ERRORS):
+        return ()
+
+
+def _conjuncts(node: ast.expr) -> Iterator[ast.expr]:
+    if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.And):
+        yield from (part for value in node.values for part in _conjuncts(value))
+    else:
+        yield node
+
+
+def _pinned(claim: ast.expr) -> Iterator[tuple[str, object]]:
+    if isinstance(claim, ast.Compare) and [type(each) for each in claim.ops] in ([ast.Eq], [ast.Is]):
+        sides = (claim.left, claim.comparators[0])
+        for subject, value in (sides, sides[::-1]):
+            with suppress(*_ERRORS):
+                yield ast.unparse(subject), _value(value, {})
+
+
+def _error(claim: ast.expr) -> _Error | None:
+    if not isinstance(claim, ast.Call) or not claim.args:
+        return None
+    name, (kind, *rest) = ast.unparse(claim.func).rpartition(".")[2], claim.args
+    if name.startswith("assertRaisesRegex"):
+        patterns, rest = rest[:1], rest[1:]
+    elif name == "raises":
+        patterns = [each.value for each in claim.keywords if each.arg == "match"]
+    else:
+        return None
+    pattern = "".join(str(p.value) if isinstance(p, ast.Constant) else ast.unparse(p) for p in patterns)
+    call = [*rest, *(each for each in claim.keywords if each.arg != "match")]
+    return ast.unparse(kind), pattern, ", ".join(map(ast.unparse, call))
+
+
+def _value(node: ast.expr, known: dict[str, object]) -> Any:
+    """Raises one of `_ERRORS` unless it is made of literals and what is known."""
+    if known and (text := ast.unparse(node)) in known:
+        return known[text]
+    match node:
+        case ast.BinOp(left, op, right):
+            return _OPERATIONS[type(op)](_value(left, known), _value(right, known))
+        case ast.UnaryOp(op, operand):
+            return _OPERATIONS[type(op)](_value(operand, known))
+        case ast.Compare(left, ops, others):
+            values = [_value(each, known) for each in (left, *others)]
+            return all(_OPERATIONS[type(op)](*values[n : n + 2]) for n, op in enumerate(ops))
+        case ast.Subscript(whole, index):
+            return _value(whole, known)[_value(index, known)]
+        case ast.Call(ast.Name(name), [given], []):
+            return _FUNCTIONS[name](_value(given, known))
+        case ast.Call(ast.Attribute(owner, name), arguments, []) if name in _METHODS:
+            return getattr(_value(owner, known), name)(*(_value(each, known) for each in arguments))
+    return ast.literal_eval(node)

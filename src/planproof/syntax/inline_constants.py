@@ -1,0 +1,99 @@
+"""What an assertion says once its names are filled in, to tell restructuring a test from weakening it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice, product
+
+from planproof.languages.python.syntax import decorators
+from planproof.syntax.language import Declared, function_name, parameters
+from planproof.syntax.node import Node
+
+_Values = dict[str, str]
+
+_STRING = r'"(?:\\.|[^"\\])*"'
+_NAME = re.compile(rf"{_STRING}|(?<![\w.])[A-Za-z_]\w*+(?!=[^=])")
+_LAYOUT = re.compile(rf"({_STRING})|[\s()]")
+_DEEPEST = 4
+_MOST_ROWS = 200
+_LONGEST = 2000
+
+
+class Readings:
+    """Fills in one file's constants, plain fixtures and tables of cases, and a test's own variables."""
+
+    def __init__(self, root: Node) -> None:
+        self._shared = _bound_once(root)
+        self._fixtures = {
+            function_name(each): body.parts[0].parts[0].text
+            for each in root.find("function", stop=("function",))
+            if any("fixture" in decorator.names for decorator in decorators(each))
+            and (body := each.get("body"))
+            and [(step.kind, len(step.parts)) for step in body.parts] == [("return", 1)]
+        }
+
+    def of(self, texts: Iterable[str], test: Declared) -> frozenset[str]:
+        """One reading of each text for each row of the test's tables."""
+        given = parameters(test.function)
+        values = {name: value for name, value in self._shared.items() if name not in given}
+        values |= {name: self._fixtures[name] for name in given if name in self._fixtures}
+        values |= _bound_once(test.function)
+        cases = [
+            values | {name: value for row in rows for name, value in row.items()}
+            for rows in islice(product(*self._tables(test)), _MOST_ROWS)
+        ]
+        return frozenset(_filled(text, case) for text in texts for case in cases)
+
+    def _tables(self, test: Declared) -> Iterator[list[_Values]]:
+        for call in test.heading:
+            if call.method == "parametrize" and len(call.arguments) > 1:
+                names = re.findall(r"\w+", call.arguments[0].text)
+                yield _rows(names, call.arguments[1])
+        for loop in test.function.find("loop"):
+            if (names_given := loop.get("left")) and (table := loop.get("right")):
+                yield _rows([each.text for each in names_given.find("name")], table)
+
+
+def _rows(names: list[str], table: Node) -> list[_Values]:
+    if table.method == "items" and not table.arguments:
+        table = table.parts[0].parts[0] if table.parts[0].parts else table
+    if table.kind == "name":
+        scopes = (each for each in table.ancestors() if each.kind == "block")
+        bindings = (each for scope in scopes for each in scope.find("assign", stop=("function",)))
+        table = (
+            next((b.assigned for b in bindings if b.target and b.target.text == table.text), None) or table
+        )
+    rows = []
+    for row in table.parts if table.kind in ("list", "map") else ():
+        if row.method == "param":
+            cells = [] if "marks" in row.names else [each for each in row.arguments if each.kind != "keyword"]
+        else:
+            cells = row.parts if len(names) > 1 and row.kind in ("list", "pair") else [row]
+        if len(cells) == len(names):
+            rows.append({name: cell.text for name, cell in zip(names, cells, strict=True)})
+    return rows or [{}]
+
+
+def _bound_once(scope: Node) -> _Values:
+    bindings = [each for each in scope.find("assign", "update", stop=("function", "class")) if each.target]
+    times = Counter(name for each in bindings if each.target for name in each.target.names)
+    return {
+        each.target.text: each.assigned.text
+        for each in bindings
+        if each.kind == "assign" and each.target and each.assigned and times[each.target.text] == 1
+    }
+
+
+def _filled(text: str, values: _Values) -> str:
+    for _ in range(_DEEPEST):
+        if len(text) < _LONGEST:
+            text = _NAME.sub(lambda word: values.get(word[0], word[0]), text)
+    return text
+
+
+def plain(text: str) -> str:
+    """A table has to ask for truth and for null in the same words as for any other value."""
+    text = re.sub(r" is (None|True|False)$", r" == \1", text).removesuffix(" == True")
+    if text.endswith(" == False"):
+        text = f"not {text.removesuffix(' == False')}"
+    return _LAYOUT.sub(lambda found: found[1] or "", text)

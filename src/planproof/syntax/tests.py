@@ -1,0 +1,184 @@
+"""The tests that a file declares, described so that two versions can be compared."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from hashlib import sha256
+
+from planproof.syntax.assertions import Assertion, Assertions, conditions
+from planproof.syntax.implication import Facts
+from planproof.syntax.inline_constants import Readings
+from planproof.syntax.language import Declared
+from planproof.syntax.node import Node
+from planproof.syntax.source import Source, parse
+
+_LEAVES_EARLY = re.compile(r"(?:\? )*(?:return|continue|break)\b")
+_BINDS = re.compile(r"(?:\? |let |mut |const |var )*(\w+) [-+*:]?= ")
+
+
+@dataclass(frozen=True)
+class SourceTest:
+    name: str
+    """As the source spells it: a function's name, or the title given to `it`."""
+    groups: tuple[str, ...]
+    """Enclosing classes, `describe` titles or Rust modules, outermost first."""
+    line: int
+    last_line: int
+    fingerprint: str
+    """Of decorators, parameters and body. Name, layout, comments and quote style do not count."""
+    marks: tuple[str, ...]
+    """`skip`, `xfail` or `only`, perhaps followed by a condition. Those of its groups and file included."""
+    assertions: tuple[Assertion, ...]
+    """Its own, and those of the helpers in this file that it calls."""
+    calls: frozenset[str]
+    """The dotted names that it calls and this file does not define."""
+    steps: tuple[str, ...]
+    """Its decorators, the rows of its tables of cases, and its statements, in order and without layout."""
+    wrappers: frozenset[str]
+    """Decorators that could catch a failure, and `async` or `yield`, which a runner may not see through."""
+    _read: Callable[[Iterable[str]], frozenset[str]] = field(compare=False, repr=False)
+
+    @property
+    def can_fail(self) -> bool:
+        return any(assertion.can_fail for assertion in self.assertions)
+
+    def lost_from(self, old: "SourceTest") -> tuple[Assertion, ...]:
+        """The old version's assertions that could fail, and are now gone, changed or unable to."""
+        kept = {assertion.text for assertion in self.assertions if assertion.can_fail}
+        lost = (each for each in old.assertions if each.can_fail and each.text not in kept)
+        return tuple(each for each in lost if not self.restates(old, each))
+
+    def restates(self, old: "SourceTest", assertion: Assertion) -> bool:
+        """Whether it asserts the same by way of other variables, a fixture or a table of cases, or more."""
+        return all(map(self._facts.imply, old._read([assertion.text])))
+
+    @cached_property
+    def _facts(self) -> Facts:
+        return Facts(self._read(each.text for each in self.assertions if each.can_fail))
+
+    def extends(self, old: "SourceTest") -> bool:
+        """Whether it still does all that the old version did: statements and cases were only added."""
+        exits = [sum(bool(_LEAVES_EARLY.match(step)) for step in test.steps) for test in (old, self)]
+        return (
+            _only_adds(old.steps, self.steps)
+            and exits[0] == exits[1]
+            and set(self.marks) <= set(old.marks)
+            and not self.lost_from(old)
+        )
+
+
+def _only_adds(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
+    """Whether the old steps are all there, in order, and none reads a name that a new one overwrote."""
+    kept = 0
+    overwritten: set[str] = set()
+    for step in new:
+        bound = set(_BINDS.findall(step)[:1]) if _BINDS.match(step) else set()
+        if step not in old[kept : kept + 1]:
+            overwritten |= bound & {word for each in old[:kept] for word in re.findall(r"\w+", each)}
+            continue
+        kept += 1
+        overwritten -= bound
+        if overwritten.intersection(re.findall(r"\w+", step)):
+            return False
+    return kept == len(old)
+
+
+def tests_in(path: str, content: bytes | None) -> tuple[SourceTest, ...] | None:
+    """None when the language is not supported or the file does not parse. Doctests are not listed."""
+    source = parse(path, content)
+    if source is None:
+        return None
+    assertions, readings = Assertions(source), Readings(source.root)
+    return tuple(
+        _described(test, source, assertions, readings) for test in source.language.tests(source.root)
+    )
+
+
+def helpers_in(path: str, content: bytes | None) -> dict[str, tuple[int, tuple[Assertion, ...]]]:
+    """The line and the assertions of each function that is neither a test nor inside another function."""
+    source = parse(path, content)
+    if source is None:
+        return {}
+    assertions, tests = Assertions(source), {test.function for test in source.language.tests(source.root)}
+    return {
+        name: (function.line, tuple(assertions.of_helper(function)))
+        for name, function in assertions.helpers.items()
+        if function not in tests and function.enclosing("function") is None
+    }
+
+
+def _described(test: Declared, source: Source, assertions: Assertions, readings: Readings) -> SourceTest:
+    function = test.function
+    body = function.get("body") or function
+    signature = function.text_of("parameters", "parameter").strip("()").removeprefix("self").lstrip(", ")
+    implied = [claim.text for claim in source.language.implied_claims(test, source.comments)]
+    wrappers = frozenset(source.language.wrappers_of(test))
+    spelled = [
+        *sorted(wrappers),
+        *(each.text for each in test.heading),
+        signature,
+        *(each.text for each in body.statements),
+        *implied,
+    ]
+    calls = list(body.find("call"))
+    skips = [call for call in calls if source.language.skips and source.language.skips.fullmatch(call.callee)]
+    tables = _tables(test)
+    return SourceTest(
+        name=test.name,
+        groups=test.groups,
+        line=function.line,
+        last_line=function.last_line,
+        fingerprint=sha256("\n".join(spelled).encode()).hexdigest()[:16],
+        marks=(*test.marks, *(_skip(call, function) for call in skips)),
+        assertions=tuple(assertions.of(test)),
+        calls=frozenset(call.callee for call in calls if not assertions.helper_for(call)),
+        steps=tuple(
+            step for node in (*test.heading, *body.statements) for step in _steps(node, tables, source)
+        ),
+        wrappers=wrappers,
+        _read=partial(readings.of, test=test),
+    )
+
+
+def _skip(call: Node, function: Node) -> str:
+    if call.method == "importorskip" or call.enclosing("handler"):
+        return f"skip unless {call.text}"
+    return f"skip {conditions(call, function)}".strip()
+
+
+def _tables(test: Declared) -> list[Node]:
+    """The lists whose rows are cases: those that parametrise the test, and those that it loops over."""
+    holders = list(test.heading)
+    for loop in test.function.find("loop"):
+        header = loop.parts[0] if loop.parts[0].type == "range_clause" else loop
+        if over := header.get("right", "value"):
+            named = (
+                each for each in test.function.find("assign") if each.target and each.target.text == over.text
+            )
+            holders += [over, *(each.assigned for each in named if each.assigned)]
+    inner = (
+        table for holder in holders if holder.kind != "list" for table in holder.find("list", stop=("list",))
+    )
+    return [*(holder for holder in holders if holder.kind == "list"), *inner]
+
+
+def _steps(statement: Node, tables: list[Node], source: Source) -> Iterator[str]:
+    """A statement with its blocks and tables left out, and then what those hold."""
+    claim = source.language.claim(statement)
+    if claim:
+        yield claim.text
+        return
+    words, inner, pending = [], [], [statement]
+    while pending:
+        node = pending.pop()
+        if node.kind == "block" or node in tables:
+            inner += node.parts
+        elif node.children:
+            pending += reversed(node.children)
+        else:
+            words.append(node.text)
+    yield " ".join(words) if inner else statement.text
+    optional = "? " if statement.kind in ("if", "switch") else ""
+    for node in inner:
+        yield from (optional + step for step in _steps(node, tables, source))

@@ -1,0 +1,89 @@
+"""For the wrappers, which run as processes of their own in place of `go` and `cargo`."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import msgspec
+
+from planproof.testing.reports import LONGEST_MESSAGE, Entry
+
+_LONGEST_LINE = 1024 * 1024
+
+
+class Outbox:
+    """The writing end of an Inbox."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.wanted = [
+            Path(file) for file in msgspec.json.decode((folder / "settings.json").read_bytes())["files"]
+        ]
+        self._report = folder / f"{time.time_ns()}-{os.getpid()}.jsonl"
+        self.write(Entry("start"))
+
+    def write(self, entry: Entry) -> None:
+        with self._report.open("ab") as report:
+            report.write(msgspec.json.encode(entry) + b"\n")
+
+    def forged(self, sign: str) -> None:
+        self.write(Entry("forged", message=sign))
+
+
+class Excerpt:
+    """The start and the end of some output, in constant memory."""
+
+    def __init__(self) -> None:
+        self._head = self._tail = ""
+
+    def add(self, text: str) -> None:
+        room = LONGEST_MESSAGE // 2 - len(self._head)
+        self._head += text[:room]
+        self._tail += text[room:]
+        if len(self._tail) > LONGEST_MESSAGE // 2:
+            self._tail = "\n…\n" + self._tail[10 - LONGEST_MESSAGE // 2 :]
+
+    def __str__(self) -> str:
+        return self._head + self._tail
+
+
+def stream(words: Sequence[str], on_line: Callable[[str], None]) -> int:
+    """Run a program, hand over each line of both its outputs, and return its exit code."""
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as child:
+        assert child.stdout
+        while line := child.stdout.readline(_LONGEST_LINE):
+            on_line(line.decode(errors="replace"))
+    return child.returncode if child.returncode >= 0 else 128 - child.returncode
+
+
+def answer(words: Sequence[str]) -> bytes:
+    return subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, check=False).stdout
+
+
+def show(text: str) -> None:
+    sys.stdout.buffer.write(text.encode(errors="replace"))
+    sys.stdout.buffer.flush()
+
+
+def hand_over(words: Sequence[str]) -> int:
+    """Become the real program, for a call that runs no tests or of a program that is missing."""
+    try:
+        os.execvp(words[0], list(words))
+    except OSError as error:
+        show(f"{words[0]}: {error.strerror}\n")
+        return 127
+
+
+def options_and_operands(words: Sequence[str], valued: Callable[[str], bool]) -> list[tuple[str, ...]]:
+    """Group each option with its value. An operand stands alone."""
+    groups: list[tuple[str, ...]] = []
+    pending = iter(words)
+    for word in pending:
+        if word.startswith("-") and "=" in word and valued(word.partition("=")[0]):
+            groups.append(tuple(word.split("=", 1)))
+        else:
+            groups.append((word, next(pending, "")) if word.startswith("-") and valued(word) else (word,))
+    return groups

@@ -1,0 +1,1 @@
+"""Git commands, and the user's repository."""

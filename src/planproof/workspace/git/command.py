@@ -1,0 +1,172 @@
+"""Runs git."""
+
+import os
+import subprocess
+import threading
+import weakref
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+from shutil import which
+from typing import IO, TypeVar
+
+from planproof.model.errors import PlanproofError
+from planproof.text.display import trimmed
+from planproof.text.secrets import mask
+from planproof.workspace.files import LITTLE_ROOM, room_at
+
+T = TypeVar("T")
+
+# Set when we are started from a hook, and they would point every command at the wrong repository.
+_REPOSITORY_VARIABLES = frozenset(
+    f"GIT_{name}"
+    for name in (
+        "DIR",
+        "WORK_TREE",
+        "INDEX_FILE",
+        "COMMON_DIR",
+        "PREFIX",
+        "NAMESPACE",
+        "OBJECT_DIRECTORY",
+        "ALTERNATE_OBJECT_DIRECTORIES",
+        "CONFIG_PARAMETERS",
+    )
+)
+# Hooks run where a commit is made, and nowhere else. The rest would hide or refuse files, or start daemons.
+_PLUMBING = (
+    f"core.hooksPath={os.devnull}",
+    "core.fsmonitor=false",
+    "core.sparseCheckout=false",
+    "core.ignoreStat=false",
+    "core.splitIndex=false",
+    "core.safecrlf=false",
+    "core.useReplaceRefs=false",
+    "submodule.recurse=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+)
+STARTED_BY = "PLANPROOF_GIT_OF"
+"""Holds our process id, so that a resume can tell which gits are still finishing our writes."""
+
+
+class GitError(PlanproofError):
+    pass
+
+
+def inherited_environment() -> dict[str, str]:
+    """Ours, without what ties a child to the repository that we were started in."""
+    return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+
+
+@cache
+def _program(search_path: str | None) -> str:
+    found = which("git", path=search_path)
+    if not found:
+        raise PlanproofError("git is not on PATH.", "Install git 2.38 or later.")
+    return found
+
+
+class Git:
+    """Git in one folder, with no hooks and no prompts."""
+
+    def __init__(self, cwd: Path, **variables: str) -> None:
+        self.cwd = cwd
+        self._env = inherited_environment() | {
+            **variables,
+            STARTED_BY: str(os.getpid()),
+            "GIT_TERMINAL_PROMPT": "0",
+            "GIT_OPTIONAL_LOCKS": "0",
+            "GIT_LITERAL_PATHSPECS": "1",
+            "LC_ALL": "C",
+        }
+
+    def _command(self, args: tuple[str, ...]) -> list[str]:
+        settings = [part for setting in _PLUMBING for part in ("-c", setting)]
+        return [_program(self._env.get("PATH")), "-C", str(self.cwd), *settings, *args]
+
+    def start(self, *args: str) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            self._command(args),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=self._env,
+            start_new_session=True,
+        )
+
+    def attempt(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+    ) -> subprocess.CompletedProcess[bytes]:
+        return subprocess.run(
+            self._command(args),
+            input=stdin,
+            capture_output=True,
+            env=self._env | dict(env) if env else self._env,
+            timeout=timeout,
+            start_new_session=True,  # a Ctrl-C must not stop git halfway through a write
+            check=False,
+        )
+
+    def raw(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        done = self.attempt(*args, stdin=stdin, env=env)
+        if done.returncode:
+            said = mask(trimmed(done.stderr.decode(errors="replace").strip(), 2000))
+            verb = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
+            full = "No space left" in said or "Out of diskspace" in said or room_at(self.cwd) < LITTLE_ROOM
+            mend = "Free some disk space" if full else "Mend that"
+            raise GitError(
+                f"git {verb} failed in {self.cwd}: {said}", f"{mend}, then run the same command again."
+            )
+        return done.stdout
+
+    def text(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return os.fsdecode(self.raw(*args, stdin=stdin, env=env)).removesuffix("\n")
+
+    def fields(self, *args: str, env: Mapping[str, str] | None = None) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return [os.fsdecode(field) for field in self.raw(*args, env=env).split(b"\0")[:-1]]
+
+    def maybe(self, *args: str) -> str | None:
+        """The output, or None if git says no."""
+        done = self.attempt(*args)
+        return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
+
+
+class Batch:
+    """One git that answers request after request. It ends with its input, so it cannot outlive us."""
+
+    def __init__(self, git: Git, *args: str) -> None:
+        self._git, self._args = git, args
+        self._lock = threading.Lock()
+        self._child: subprocess.Popen[bytes] | None = None
+
+    def ask(self, request: bytes, read: Callable[[IO[bytes]], T]) -> T:
+        """`read` takes exactly one answer, and raises EOFError if there is none."""
+        with suppress(EOFError, BrokenPipeError), self._lock:
+            if self._child is None:
+                self._child = self._git.start(*self._args)
+                self._dismiss = weakref.finalize(self, _dismiss, self._child)
+            assert self._child.stdin and self._child.stdout
+            try:
+                self._child.stdin.write(request)
+                self._child.stdin.flush()
+                return read(self._child.stdout)
+            except BaseException:
+                self._child = None
+                self._dismiss()
+                raise
+        # It has died. One that is asked just this either does better or says why.
+        return read(BytesIO(self._git.raw(*self._args, stdin=request)))
+
+
+def _dismiss(child: subprocess.Popen[bytes]) -> None:
+    for pipe in filter(None, (child.stdin, child.stdout)):
+        with suppress(OSError):
+            pipe.close()
+    child.wait()

@@ -1,0 +1,67 @@
+"""Puts a folder's files into an index: `git add -A`, but for what it would fail on or record uselessly."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from planproof.workspace.git.command import Git
+
+_RESERVED = re.compile(r"(?:^|/)(?:\.git|git~1)[. ]*(?:/|$)", re.IGNORECASE)
+
+
+def pattern_for(path: str) -> str:
+    """The ignore pattern that matches this path alone."""
+    return "/" + re.sub(r"([\\*?\[\]! #])", r"\\\1", path)
+
+
+def stage_everything(git: Git, env: Mapping[str, str], excludes: Path, patterns: bytes) -> None:
+    """Into the index that `env` names. The file `excludes` is ours to write, starting with `patterns`."""
+    ignoring = ("-c", f"core.excludesFile={excludes}")
+    opened: set[str] = set()
+    while True:
+        excludes.write_bytes(patterns)
+        new = git.fields(*ignoring, "ls-files", "-z", "--others", "--exclude-standard", env=env)
+        # Git lists a repository inside this one as a folder, and would record none of its files.
+        nested = {name for name in new if name.endswith("/") and not _is_submodule(git, name)} - opened
+        foreign = {name for name in nested if not _was_started_here(git.cwd / name)}
+        unwanted = [*foreign, *_environments(git.cwd, new), *_unstorable(git.cwd, new)]
+        patterns += os.fsencode("".join(f"\n{pattern_for(name)}" for name in unwanted))
+        opened |= nested
+        if nested == foreign:
+            break
+        _enter(git, env, nested - foreign)
+    if unwanted:
+        excludes.write_bytes(patterns)
+    git.raw(*ignoring, "add", "-A", env=env)
+
+
+def _is_submodule(git: Git, folder: str) -> bool:
+    declared = git.maybe("config", "-z", "--file", ".gitmodules", "--get-regexp", r"\.path$") or ""
+    return f"\n{folder.removesuffix('/')}\0" in declared
+
+
+def _was_started_here(folder: Path) -> bool:
+    """By a scaffolding tool, say. A clone or a further worktree holds files that nobody wrote here."""
+    return (folder / ".git").is_dir() and not Git(folder).maybe("remote")
+
+
+def _enter(git: Git, env: Mapping[str, str], folders: Iterable[str]) -> None:
+    """A folder with an entry in the index is an ordinary one to git, whose `add -A` then drops the entry."""
+    empty = git.text("hash-object", "-w", "--stdin", env=env)
+    entries = "".join(f"100644 {empty}\t{folder}.planproof-entry\0" for folder in folders)
+    git.raw("update-index", "-z", "--index-info", stdin=os.fsencode(entries), env=env)
+
+
+def _environments(root: Path, new: Iterable[str]) -> list[str]:
+    """Virtualenvs, under whatever name."""
+    folders = (name.removesuffix("pyvenv.cfg") for name in new if name.endswith("/pyvenv.cfg"))
+    return [folder for folder in folders if os.access(root / folder / "bin/python", os.X_OK)]
+
+
+def _unstorable(root: Path, new: Iterable[str]) -> list[str]:
+    return [
+        name
+        for name in new
+        if _RESERVED.search(name) or not (os.access(root / name, os.R_OK) or (root / name).is_symlink())
+    ]

@@ -1,0 +1,1 @@
+"""The worktrees that tasks and gates work in."""

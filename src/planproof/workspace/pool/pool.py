@@ -1,0 +1,121 @@
+"""Worktrees outside the repository, reused between tasks and runs."""
+
+import itertools
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Literal
+
+from planproof.workspace.files import cache_home, regain_access, sweep_drafts, take_lock
+from planproof.workspace.git.command import GitError
+from planproof.workspace.git.repository import Repository
+from planproof.workspace.pool.worktree import Memo, Worktree, WorktreeLostError
+
+Role = Literal["agent", "gate", "review", "commit"]
+"""Roles never share a worktree, so no agent enters one in which gates run."""
+
+
+def _is_in_place(lock: IO[bytes]) -> bool:
+    try:
+        return os.path.samestat(os.fstat(lock.fileno()), Path(lock.name).stat())
+    except FileNotFoundError:
+        return False
+
+
+class Pool:
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self.root = cache_home().resolve() / "planproof" / f"{repository.root.name}-{repository.key}"
+        self._swept: set[Path] = set()
+        self._locks: dict[Path, IO[bytes]] = {}
+
+    @contextmanager
+    def lease(self, role: Role, wanted: Callable[[Memo], bool] | None = None) -> Iterator[Worktree]:
+        """A worktree of our own for a while: a `wanted` one if there is any, else any that is unclaimed."""
+        try:
+            worktree, lock = self._take(role, wanted)
+        except FileNotFoundError:  # a folder that was made an instant ago
+            raise WorktreeLostError(self.root) from None
+        with lock:
+            try:
+                self._make_usable(worktree)
+            except (GitError, OSError):
+                if _is_in_place(lock):
+                    raise
+            if not _is_in_place(lock):
+                raise WorktreeLostError(worktree.path)
+            with worktree.watched():
+                yield worktree
+
+    def members(self, role: Role | Literal["*"] = "*") -> list[Worktree]:
+        folders = sorted(self.root.glob(f"{role}-*.private"))
+        return [Worktree(self.repository, folder.with_suffix("")) for folder in folders]
+
+    def lock(self, worktree: Worktree) -> IO[bytes] | None:
+        return take_lock(worktree.private / "lock")
+
+    def _take(self, role: Role, wanted: Callable[[Memo], bool] | None) -> tuple[Worktree, IO[bytes]]:
+        preferred = [member.path for member in self.members(role) if wanted(member.memo)] if wanted else []
+        for path in itertools.chain(preferred, (self.root / f"{role}-{n}" for n in itertools.count(1))):
+            if path in self._locks and not self._locks[path].closed:
+                continue  # even if somebody has deleted its lock
+            if lock := take_lock(path.with_name(f"{path.name}.private") / "lock"):
+                worktree = Worktree(self.repository, path)
+                if worktree.memo.claim is None or (wanted and wanted(worktree.memo)):
+                    self._locks[path] = lock
+                    return worktree, lock
+                lock.close()
+        raise AssertionError("the count is endless")
+
+    def _make_usable(self, worktree: Worktree) -> None:
+        git_dir = worktree.git_dir
+        if git_dir is None:
+            self._save_remains(worktree)
+            self.discard(worktree)
+            (worktree.private / "home").write_text(str(self.repository.root))
+            self.add(worktree.path, "--no-checkout", "--detach", revision="HEAD")
+            return
+        if worktree.path not in self._swept:
+            self._swept.add(worktree.path)
+            sweep_drafts(git_dir)
+            sweep_drafts(worktree.private)
+        # We hold the worktree, so these were left by a git that was killed.
+        for stale in (git_dir / "index.lock", git_dir / "HEAD.lock", worktree.private / "index.lock"):
+            stale.unlink(missing_ok=True)
+
+    def _save_remains(self, worktree: Worktree) -> None:
+        """The files may be half deleted, so they are kept under a ref, and not built upon."""
+        memo = worktree.memo
+        if memo.unsaved and memo.base and worktree.path.is_dir():
+            tree = worktree.snapshot()
+            commit = self.repository.commit(tree, memo.base, f"Planproof attempt {memo.unsaved}\n")
+            self.repository.keep(f"attempts/{memo.unsaved}-remains-{tree[:8]}", commit)
+
+    def add(self, path: Path, *options: str, revision: str) -> None:
+        with self._registry():
+            if self.root.is_relative_to(self.repository.root):  # a home folder under git, say
+                (self.root / ".gitignore").write_text("*\n")
+            # Its reflog tells a commit that an agent made there from a person's.
+            logged = ("-c", "core.logAllRefUpdates=true")
+            self.repository.git.raw(*logged, "worktree", "add", "-qff", *options, str(path), revision)
+
+    def discard(self, worktree: Worktree) -> None:
+        """Remove the files and git's record of them. The caller holds the lock, and has saved any work."""
+        regain_access(worktree.path)
+        shutil.rmtree(worktree.path, ignore_errors=True)
+        with self._registry():
+            self.repository.git.maybe("worktree", "remove", "-ff", str(worktree.path))
+        for leftover in worktree.private.glob("*"):
+            if leftover.is_dir():
+                shutil.rmtree(leftover, ignore_errors=True)
+            elif leftover.name != "lock":
+                leftover.unlink()
+        worktree.forget()
+
+    def _registry(self) -> IO[bytes]:
+        """Git fails when it meets the half-written record of a worktree that is being added."""
+        lock = take_lock(self.root / "registry.lock", wait=True)
+        assert lock
+        return lock

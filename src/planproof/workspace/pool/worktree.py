@@ -1,0 +1,279 @@
+"""One pooled worktree: putting a tree in it, and taking one out."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from planproof.model.errors import CancelledError, PlanproofError
+from planproof.workspace.files import copy_atomically, identity_of, regain_access, write_atomically
+from planproof.workspace.git.command import Git, GitError
+from planproof.workspace.git.repository import Repository
+from planproof.workspace.git.staging import pattern_for, stage_everything
+
+BUILD_CACHES = ("__pycache__/", ".mypy_cache/", ".ruff_cache/", ".venv/", "node_modules/")
+"""Survive a reset, and never reach a commit."""
+LITTER = (
+    ".pytest_cache/",
+    ".hypothesis/",
+    ".tox/",
+    ".nox/",
+    ".coverage",
+    "*.egg-info/",
+    "*.pyc",
+    ".DS_Store",
+)
+"""Never reaches a commit, even where the project does not ignore it."""
+_OTHER_OWNER = (
+    "That seems to belong to another user. Remove it with their rights, and if a container made it, "
+    "start that with `--user`. Then run the same command again."
+)
+
+
+class WorktreeLostError(PlanproofError):
+    """It was deleted while a step used it, so whatever the step saw there proves nothing."""
+
+    def __init__(self, path: Path) -> None:
+        mend = "Stop whatever deletes it, or set XDG_CACHE_HOME to a safer place, and run again."
+        super().__init__(f"The worktree {path} was deleted while it was in use.", mend)
+
+
+class Memo(msgspec.Struct, omit_defaults=True):
+    """What is remembered about a worktree between leases."""
+
+    commit: str | None = None
+    """The last checkout."""
+    overlaid: list[str] = []
+    claim: str | None = None
+    """The run and unit that work here. Nobody else gets the worktree meanwhile."""
+    unsaved: str | None = None
+    """The step whose edits are in the files and under no ref yet."""
+    base: str | None = None
+    """What that work is built on."""
+    holds: str | None = None
+    """The saved work that the files still equal."""
+    left_out: list[str] = []
+    """What the last turn left here that is no part of its work. It stays for the turn that mends the work."""
+    kept: list[str] = []
+    """Ignore patterns for set-up's output and `copy` files, which survive a reset and are never committed."""
+    provisioned: dict[str, str] = {}
+    """Digests of what set-up has already seen."""
+
+
+class Worktree:
+    def __init__(self, repository: Repository, path: Path) -> None:
+        self.repository = repository
+        self.path = path
+        self.private = path.with_name(f"{path.name}.private")
+        """A folder beside the worktree, for what must not be in it."""
+        try:
+            self._remembered = (self.private / "memo.json").read_bytes()
+            self.memo = msgspec.json.decode(self._remembered, type=Memo)
+        except (OSError, msgspec.DecodeError):
+            self.forget()
+        self._held: dict[Path, os.stat_result] = {}
+        self._link = b""
+        self._index_as_left: object = None
+
+    @cached_property
+    def git(self) -> Git:
+        # Without its link to the repository, git would work on any other that it finds further up.
+        variables = {"GIT_CEILING_DIRECTORIES": str(self.path.parent)}
+        # The user's drive may have no executable bit, as under WSL, while the pool's has.
+        has_modes = not os.access(self.private / "lock", os.X_OK)
+        if has_modes and self.repository.settings.get("core.filemode") == "false":
+            variables["GIT_CONFIG_PARAMETERS"] = "'core.fileMode=true'"
+        return Git(self.path, **variables)
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """Raises WorktreeLostError, whatever came of the block, if the worktree has gone meanwhile."""
+        with ExitStack() as opened:
+            if self.git_dir is None:
+                raise WorktreeLostError(self.path)
+            try:
+                for folder in (self.path, self.private, self.git_dir):
+                    handle = os.open(folder, os.O_RDONLY)  # while it is open, no new folder gets its number
+                    opened.callback(os.close, handle)
+                    self._held[folder] = os.fstat(handle)
+                self._link = (self.path / ".git").read_bytes()
+            except FileNotFoundError:
+                raise WorktreeLostError(self.path) from None
+            opened.callback(self._held.clear)
+            try:
+                yield
+            except Exception as error:
+                if not isinstance(error, CancelledError):
+                    self._require_intact()
+                raise
+            self.remember()
+
+    def _require_intact(self) -> None:
+        with suppress(FileNotFoundError):
+            same = all(os.path.samestat(folder.stat(), held) for folder, held in self._held.items())
+            if same and not (self._held and self._is_half_deleted()):
+                return
+        raise WorktreeLostError(self.path)
+
+    def _is_half_deleted(self) -> bool:
+        """`rm -rf` leaves the folder itself if something writes there meanwhile."""
+        if (self.path / ".git").exists():
+            return False
+        *_, git_dir = self._held
+        return self.git.maybe(f"--git-dir={git_dir}", "ls-files", "--deleted") != ""
+
+    def _restore_link(self) -> None:
+        """An agent may have removed it, or run `git init` in its place."""
+        link = self.path / ".git"
+        if self._held and not (link.is_file() and link.read_bytes() == self._link):
+            shutil.rmtree(link, ignore_errors=True)
+            link.unlink(missing_ok=True)
+            link.write_bytes(self._link)
+
+    def remember(self) -> None:
+        self._require_intact()
+        if (data := msgspec.json.encode(self.memo)) != self._remembered:
+            write_atomically(self.private / "memo.json", data)
+            self._remembered = data
+
+    @cached_property
+    def git_dir(self) -> Path | None:
+        """None when the worktree is gone, or git no longer knows it."""
+        try:
+            link = (self.path / ".git").read_text().removeprefix("gitdir: ").rstrip("\n")
+        except OSError:
+            return None
+        found = (self.path / link).resolve()
+        return found if (found / "HEAD").exists() and (found / "commondir").exists() else None
+
+    def forget(self) -> None:
+        """Its files and its memo have been removed."""
+        self.memo, self._remembered = Memo(), b""
+        self.__dict__.pop("git_dir", None)
+
+    def checkout(self, commit: str) -> None:
+        """Make the files exactly this commit's, but for what is kept and for build caches."""
+        before, stale = self.memo.commit, list(self.memo.overlaid)
+        self._remove(stale)
+        # Should we be killed below, the next checkout knows nothing of the files and drops all bytecode.
+        self.memo.commit, self.memo.holds, self.memo.overlaid = None, None, []
+        self.remember()
+        caches = [cache for cache in BUILD_CACHES if before or cache != "__pycache__/"]
+        spared = (*caches, *self.memo.kept, *map(pattern_for, self.memo.left_out))
+
+        def reset() -> None:
+            self.git.raw("checkout", "-qf", "--detach", commit, "--")
+            self.git.raw("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in spared))
+
+        self._insist(reset)
+        if before and before != commit:
+            stale += [change.path for change in self.repository.changes(before, commit)]
+        self._drop_bytecode(stale)
+        self.memo.commit = commit  # stored when the lease ends
+
+    def _insist(self, action: Callable[[], None], *, again: bool = True) -> None:
+        try:
+            action()
+        except GitError as error:
+            if "Permission denied" not in error.cause:
+                raise
+            if not again:
+                raise GitError(error.cause, _OTHER_OWNER) from None
+            regain_access(self.path)
+            self._insist(action, again=False)
+
+    def overlay(self, files: Mapping[str, bytes | None]) -> None:
+        """Write or remove files on top of the checkout, until the next one."""
+        self.memo.overlaid = sorted({*self.memo.overlaid, *files})
+        self.remember()
+        for name, data in files.items():
+            path = self.path / name
+            if path.is_symlink() or (data is None and path.is_file()):
+                path.unlink()
+            if data is not None:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(data)
+        self._drop_bytecode(files)
+
+    def _remove(self, names: Iterable[str]) -> None:
+        for name in names:
+            with suppress(OSError):
+                (self.path / name).unlink()
+
+    def _drop_bytecode(self, changed: Iterable[str]) -> None:
+        """Python trusts bytecode whose source has the same size and second, which quick edits often do."""
+        for name in changed:
+            source = self.path / name
+            cache = source.parent / "__pycache__"
+            if source.suffix == ".py" and cache.is_dir():
+                stem = f"{source.stem}."
+                for compiled in os.listdir(cache):  # noqa: PTH208 (a Path for each is most of the cost)
+                    if compiled.startswith(stem):
+                        (cache / compiled).unlink()
+            # A folder that is left with no files would still import, as a namespace package.
+            if not source.exists():
+                with suppress(OSError):
+                    cache.rmdir()
+                with suppress(OSError):
+                    os.removedirs(source.parent)
+
+    def open_for_agent(self, base: str, work: str | None) -> None:
+        """Check out `base`, with `work` as uncommitted changes on top."""
+        git_dir = self.git_dir
+        if git_dir is None:
+            raise WorktreeLostError(self.path)
+        if (self.private / "index").exists():  # the worktree's own index may carry flags that hide edits
+            copy_atomically(self.private / "index", git_dir / "index")
+        for unfinished in ("rebase-merge", "rebase-apply", "sequencer"):
+            shutil.rmtree(git_dir / unfinished, ignore_errors=True)
+        self.checkout(work or base)
+        copy_atomically(git_dir / "index", self.private / "index")
+        if work:
+            self.git.raw("reset", "-q", base, "--")
+        self.memo.commit = None  # an agent's edits are unknown to the next checkout
+        self._index_as_left = identity_of(git_dir / "index")
+
+    def snapshot(self) -> str:
+        """The tree of the files as they are, whatever the agent did to HEAD or to its index."""
+        self._require_intact()
+        self._restore_link()
+        env = {"GIT_INDEX_FILE": str(self.private / "index")}
+        if self.git_dir is None:
+            env |= {"GIT_DIR": str(self.repository.common_dir), "GIT_WORK_TREE": str(self.path)}
+        patterns = self.repository.user_excludes + b"\n" + self._never_committed()
+        self._insist(lambda: stage_everything(self.git, env, self.private / "excludes", patterns))
+        if forced := self._force_added():
+            self.git.raw(
+                "update-index", "--add", "-z", "--stdin", stdin=os.fsencode("\0".join(forced)), env=env
+            )
+        tree = self.git.text("write-tree", env=env)
+        self._require_intact()
+        return tree
+
+    def left_out(self, among: Sequence[str] = ()) -> list[str]:
+        """The files and folders that the last snapshot did not take, but for those that it never takes."""
+        excludes, env = self.private / "excludes", {"GIT_INDEX_FILE": str(self.private / "index")}
+        excludes.write_bytes(self._never_committed())
+        which = ("--", *among) if among else ("--directory", "--no-empty-directory")
+        return self.git.fields("ls-files", "-z", "--others", f"--exclude-from={excludes}", *which, env=env)
+
+    def _never_committed(self) -> bytes:
+        patterns = (*BUILD_CACHES, *LITTER, *self.memo.kept, *map(pattern_for, self.memo.overlaid))
+        return os.fsencode("\n".join(patterns))
+
+    def _force_added(self) -> list[str]:
+        """Ignored files that the agent deliberately added, but never ones that we copied in or set up."""
+        git_dir = self.git_dir
+        if git_dir is None or identity_of(git_dir / "index") in (None, self._index_as_left):
+            return []
+        ignored = self.git.fields("ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+        if not ignored:
+            return []
+        from pathspec import GitIgnoreSpec
+
+        ours = GitIgnoreSpec.from_lines((*BUILD_CACHES, *self.memo.kept))
+        return [name for name in ignored if (self.path / name).is_file() and not ours.match_file(name)]

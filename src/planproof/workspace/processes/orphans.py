@@ -1,0 +1,141 @@
+"""Ends what a child of ours left behind, and nothing else.
+
+A process is ours if it is in a session that we started, or inherited a marker that we put in the
+environment. The first survives `env -i`, and the second survives `setsid`.
+"""
+
+import os
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic, sleep
+
+import psutil
+
+from planproof.workspace.git.command import STARTED_BY
+
+GRACE_SECONDS = 3
+GIT_SECONDS = 120
+
+Census = set[tuple[str, int]]
+
+
+def _environment_of(pid: int) -> bytes:
+    if psutil.LINUX:  # several times faster than psutil's parsed form, and this runs after every command
+        with open(f"/proc/{pid}/environ", "rb") as environ:  # noqa: PTH123
+            return environ.read()
+    return b"".join(os.fsencode(f"{name}={value}\0") for name, value in psutil.Process(pid).environ().items())
+
+
+def census() -> Census:
+    """Every process there is. In /proc, one that takes over an old id has another inode."""
+    if not psutil.LINUX:
+        return set()
+    with os.scandir("/proc") as entries:
+        return {(entry.name, entry.inode()) for entry in entries}
+
+
+def _suspects(older: Census | None) -> Iterator[int]:
+    """Lists again, since one that ended before it was looked at may have forked after it was listed."""
+    seen: set[int] = set()
+    for _ in range(4):
+        listed = (int(name) for name, _ in census() - older if name.isdigit()) if older else psutil.pids()
+        if not (new := set(listed) - seen):
+            return
+        seen |= new
+        yield from new
+
+
+def _find(marker: bytes, sessions: Collection[int], older: Census | None = None) -> set[psutil.Process]:
+    found = set()
+    for pid in _suspects(older):
+        with suppress(OSError, psutil.Error):
+            if pid != os.getpid() and (os.getsid(pid) in sessions or marker in _environment_of(pid)):
+                process = psutil.Process(pid)
+                if process.status() != psutil.STATUS_ZOMBIE:
+                    found |= {process, *process.children(recursive=True)}
+    return found
+
+
+def _running(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        return _running(psutil.Process(pid))
+    except psutil.Error:
+        return False
+
+
+def end(marker: str, sessions: Collection[int], older: Census | None = None) -> None:
+    """Ask first: on SIGTERM an agent ends its own tools, and git removes its locks.
+
+    Processes that are `older` than the child cannot be its descendants, and are not looked at.
+    """
+    polite = True
+    for _ in range(10):  # again, for whatever was forked meanwhile
+        found = _find(os.fsencode(marker), sessions, older)
+        if not found:
+            return
+        for process in found:
+            with suppress(psutil.Error):
+                process.terminate() if polite else process.kill()
+        _await_end(found)
+        polite = False
+
+
+def await_git(runner: int) -> None:
+    """Git outlives a killed runner so as to leave nothing half written, and must be done before we look."""
+    gits = set()
+    for process in _find(f"{STARTED_BY}={runner}\0".encode(), ()):
+        with suppress(psutil.Error):
+            if process.name() == "git":  # and no daemon that it started, such as the one that signs
+                gits.add(process)
+    _await_end(gits, GIT_SECONDS)
+
+
+def _await_end(processes: set[psutil.Process], seconds: float = GRACE_SECONDS) -> None:
+    # These are not our children, so there is nothing to block on.
+    deadline = monotonic() + seconds
+    while any(map(_running, processes)) and monotonic() < deadline:
+        sleep(0.01)
+
+
+class Ledger:
+    """The sessions in progress, on disk, so that the next run can end them after a SIGKILL."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def enter(self, pid: int) -> None:
+        # The marker still finds the process if this fails, as on a full disk.
+        with suppress(OSError, psutil.Error):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            (self.folder / str(pid)).write_text(repr(psutil.Process(pid).create_time()))
+
+    def strike(self, pid: int) -> None:
+        (self.folder / str(pid)).unlink(missing_ok=True)
+
+    def sessions(self) -> set[int]:
+        """Those whose leader is still the process that we started, and not another that got its id."""
+        ours = set()
+        for entry in self.folder.glob("*"):
+            with suppress(ValueError, OSError, psutil.Error):
+                if abs(psutil.Process(int(entry.name)).create_time() - float(entry.read_text())) < 1:
+                    ours.add(int(entry.name))
+        return ours
+
+    def dead_runners(self) -> set[int]:
+        runners = (int(entry.stem) for entry in self.folder.glob("*.runner"))
+        return {pid for pid in runners if not _is_alive(pid)}
+
+    def take_over(self) -> None:
+        for entry in self.folder.glob("*"):
+            entry.unlink(missing_ok=True)
+        with suppress(OSError):
+            self.folder.mkdir(parents=True, exist_ok=True)
+            (self.folder / f"{os.getpid()}.runner").touch()

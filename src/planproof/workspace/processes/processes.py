@@ -1,0 +1,235 @@
+"""Starts every child process but git's, bounds its time and output, and lets no descendant outlive it."""
+
+import os
+import selectors
+import subprocess
+import threading
+import time
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from planproof.model.errors import CancelledError
+from planproof.model.suite_run import Completed
+from planproof.workspace.files import LITTLE_ROOM, require_room
+from planproof.workspace.processes import orphans
+
+LineHandler = Callable[[str], bool | None]
+"""Gets each line without its ending. Returns True once the program has said all that it has to say."""
+
+KEPT_BYTES = 128 * 1024
+LONGEST_LINE = 4 * 1024 * 1024
+LINGER_SECONDS = 5
+"""How long a program may stay after its last word."""
+
+
+class Processes:
+    """The children of one owner, such as a run. `owner` is a word that is the same on every resume."""
+
+    def __init__(self, owner: str, ledger: Path) -> None:
+        self.owner = owner
+        self._variable = f"PLANPROOF_OWNER_{owner}"
+        self._ledger = orphans.Ledger(ledger)
+        self._lock = threading.Lock()
+        self._alarms: set[int] = set()
+        self.cancelled = threading.Event()
+
+    def scope(self) -> "Processes":
+        """A group of the same owner that can be cancelled by itself."""
+        return Processes(self.owner, self._ledger.folder)
+
+    def cancel(self) -> None:
+        """From any thread: make current and later calls of `run` end their child and raise."""
+        with self._lock:
+            self.cancelled.set()
+            for alarm in self._alarms:
+                os.write(alarm, b"!")
+
+    def end_orphans(self) -> None:
+        """End what an earlier process of this owner left. Call it only while holding the owner's lock."""
+        orphans.end(f"{self._variable}=", self._ledger.sessions())
+        for runner in self._ledger.dead_runners():
+            orphans.await_git(runner)
+        self._ledger.take_over()
+
+    def run(
+        self,
+        command: str | Sequence[str],
+        *,
+        cwd: Path,
+        env: Mapping[str, str],
+        timeout: float,
+        idle_timeout: float | None = None,
+        stdin: str = "",
+        on_line: LineHandler | None = None,
+        split: bool = False,
+    ) -> Completed:
+        """Run a shell command or an argument list, in a session of its own and with no terminal.
+
+        Stdout and stderr are one stream unless `split`, which gives stdout to `on_line` alone and stderr to
+        the result. A program that is ended for lingering after its last word counts as exit 0.
+        """
+        if self.cancelled.is_set():
+            raise CancelledError
+        token, older, began = uuid.uuid4().hex, orphans.census(), time.monotonic()
+        try:
+            child = subprocess.Popen(
+                ["/bin/sh", "-c", command] if isinstance(command, str) else command,
+                cwd=cwd,
+                env={**env, "PWD": str(cwd), self._variable: token},
+                stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE if split else subprocess.STDOUT,
+                start_new_session=True,
+            )
+        except (FileNotFoundError, PermissionError) as error:
+            return Completed(127, f"{error.filename}: {error.strerror}")
+        self._ledger.enter(child.pid)
+        watch = _Watch(child, stdin.encode(errors="replace"), on_line, split)
+        with self._lock:
+            self._alarms.add(watch.alarm)
+        try:
+            cut = None if self.cancelled.is_set() else watch.pump(began + timeout, idle_timeout)
+        finally:
+            with self._lock:
+                self._alarms.discard(watch.alarm)
+            orphans.end(f"{self._variable}={token}", {child.pid}, older)
+            self._ledger.strike(child.pid)
+            watch.close()
+        if self.cancelled.is_set():
+            raise CancelledError
+        # What fails on a full disk says nothing of the work, and even a success may have lost its writes.
+        require_room(cwd, LITTLE_ROOM if child.returncode else 1)
+        seconds = time.monotonic() - began
+        if cut == "lingered":
+            return Completed(0, watch.output.text(), seconds)
+        return Completed(child.returncode, watch.output.text(), seconds, cut)
+
+
+def detach(command: Sequence[str], cwd: Path) -> None:
+    """Start a Planproof that is meant to outlive this one. The shell exits at once, and leaves no zombie."""
+    quiet = subprocess.DEVNULL
+    launcher = ["/bin/sh", "-c", '"$@" &', "sh", *command]
+    subprocess.run(
+        launcher, cwd=cwd, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True, check=True
+    )
+
+
+class _Ends:
+    """The start and the end of a stream, in constant memory."""
+
+    def __init__(self) -> None:
+        self._head, self._tail, self._dropped = bytearray(), bytearray(), 0
+
+    def add(self, data: bytes) -> None:
+        room = KEPT_BYTES - len(self._head)
+        self._head += data[:room]
+        self._tail += data[room:]
+        excess = max(len(self._tail) - KEPT_BYTES, 0)
+        del self._tail[:excess]
+        self._dropped += excess
+
+    def text(self) -> str:
+        gap = f"\n[… {self._dropped} bytes left out …]\n".encode() if self._dropped else b""
+        return (self._head + gap + self._tail).decode(errors="replace")
+
+
+class _Watch:
+    """Feeds and drains one child's pipes until it exits, runs out of time or the alarm is rung."""
+
+    def __init__(
+        self, child: subprocess.Popen[bytes], stdin: bytes, on_line: LineHandler | None, split: bool
+    ) -> None:
+        self.output = _Ends()
+        self._child, self._unsent, self._on_line, self._split = child, memoryview(stdin), on_line, split
+        self._partial = bytearray()
+        self._done_at: float | None = None
+        self._bell, self.alarm = os.pipe()
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(self._bell, selectors.EVENT_READ)
+        for pipe in filter(None, (child.stdin, child.stdout, child.stderr)):
+            os.set_blocking(pipe.fileno(), False)
+            self._selector.register(
+                pipe, selectors.EVENT_WRITE if pipe is child.stdin else selectors.EVENT_READ
+            )
+        # A descendant may hold the pipes open, so their end does not tell that the child has exited.
+        self._waiter = threading.Thread(target=self._ring_on_exit, daemon=True)
+        self._waiter.start()
+
+    def _ring_on_exit(self) -> None:
+        self._child.wait()
+        os.write(self.alarm, b".")
+
+    def pump(self, deadline: float, idle: float | None) -> Literal["total", "idle", "lingered"] | None:
+        heard = time.monotonic()
+        while True:
+            limits: list[tuple[float, Literal["total", "idle", "lingered"]]] = [(deadline, "total")]
+            if self._done_at is not None:
+                limits = [(self._done_at + LINGER_SECONDS, "lingered")]
+            elif idle:
+                limits.append((heard + idle, "idle"))
+            limit, name = min(limits)
+            if limit <= time.monotonic():
+                return name
+            for key, _ in self._selector.select(min(limit - time.monotonic(), 86400)):
+                if key.fd == self._bell:
+                    return None
+                if key.fileobj is self._child.stdin:
+                    self._feed(key)
+                elif self._read(key):
+                    heard = time.monotonic()
+
+    def _feed(self, key: selectors.SelectorKey) -> None:
+        try:
+            self._unsent = self._unsent[os.write(key.fd, self._unsent[:65536]) :]
+        except BlockingIOError:
+            return
+        except BrokenPipeError:
+            self._unsent = self._unsent[:0]
+        if not self._unsent and self._child.stdin:
+            self._selector.unregister(key.fileobj)
+            self._child.stdin.close()
+
+    def _read(self, key: selectors.SelectorKey) -> bool:
+        try:
+            data = os.read(key.fd, 65536)
+        except BlockingIOError:
+            return False
+        if not data:
+            self._selector.unregister(key.fileobj)
+        is_stdout = key.fileobj is self._child.stdout
+        if not (is_stdout and self._split):
+            self.output.add(data)
+        if is_stdout and self._on_line:
+            *ended, rest = data.split(b"\n")
+            for piece in ended:
+                self._emit(self._partial + piece)
+            if len(self._partial) < LONGEST_LINE:
+                self._partial += rest
+        return bool(data)
+
+    def _emit(self, line: bytes | bytearray) -> None:
+        self._partial = bytearray()
+        if self._on_line and self._on_line(line.decode(errors="replace").removesuffix("\r")):
+            self._done_at = self._done_at or time.monotonic()
+
+    def close(self) -> None:
+        """Take what is still in the pipes, now that their writers are gone."""
+        self._waiter.join()
+        try:
+            for key in list(self._selector.get_map().values()):
+                if key.fileobj in (self._child.stdout, self._child.stderr):
+                    for _ in range(1024):
+                        if not self._read(key):
+                            break
+            if self._partial:
+                self._emit(self._partial)
+        finally:
+            self._selector.close()
+            os.close(self._bell)
+            os.close(self.alarm)
+            for pipe in filter(None, (self._child.stdin, self._child.stdout, self._child.stderr)):
+                with suppress(OSError):
+                    pipe.close()

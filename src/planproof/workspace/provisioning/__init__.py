@@ -1,0 +1,1 @@
+"""Makes a worktree ready to run the project's commands."""

@@ -1,0 +1,35 @@
+"""What provisioning has done in a worktree, as lists under names in the worktree's memo."""
+
+import hashlib
+from collections.abc import Iterable
+
+from planproof.workspace.pool.worktree import Worktree
+
+_KEPT = "kept by "
+
+
+def noted(worktree: Worktree, name: str) -> list[str]:
+    text = worktree.memo.provisioned.get(name)
+    return text.split("\0") if text else []
+
+
+def note(worktree: Worktree, name: str, items: Iterable[str]) -> None:
+    text = "\0".join(items)
+    if text != worktree.memo.provisioned.get(name, ""):
+        worktree.memo.provisioned[name] = text
+        worktree.remember()
+
+
+def kept_by(worktree: Worktree, owner: str) -> list[str]:
+    return noted(worktree, _KEPT + owner)
+
+
+def keep(worktree: Worktree, owner: str, patterns: Iterable[str]) -> None:
+    """Replace this owner's share of the patterns that survive a reset and are never committed."""
+    before, now = set(kept_by(worktree, owner)), sorted(set(patterns))
+    worktree.memo.kept = [*(pattern for pattern in worktree.memo.kept if pattern not in before), *now]
+    note(worktree, _KEPT + owner, now)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:20]
