@@ -27,7 +27,7 @@ def test_a_dead_baseline_halts_the_run_and_is_taken_again_on_resume():
     assert "--accept-baseline" in run.state.halted.mend and not run.steps(Land)
     run.open()
     assert run.run().state == "done"
-    assert len({step.epoch for step in run.steps(steps.TakeBaseline)}) == 2
+    assert len({step.evidence_scope for step in run.steps(steps.TakeBaseline)}) == 2
 
 
 def test_the_next_attempt_gets_the_evidence_the_work_and_the_conversation():

@@ -112,9 +112,9 @@ class Simulation:
         """As the driver does: drop what is no longer due, and start what is."""
         while True:
             due = {step.id: step for step in agenda(self.state).steps}
-            for id in set(self.state.flights) - set(due):
+            for id in set(self.state.running) - set(due):
                 self.append(events.Dropped(id))
-            step = next((step for id, step in due.items() if id not in self.state.flights), None)
+            step = next((step for id, step in due.items() if id not in self.state.running), None)
             if step is None:
                 return list(due.values())
             self.append(events.Started(step))

@@ -2,7 +2,7 @@
 
 from dataclasses import fields
 
-from planproof.engine.state import Flight, State
+from planproof.engine.state import RunningStep, State
 from planproof.engine.transitions import proofs
 from planproof.engine.transitions.attempts import succeed
 from planproof.engine.transitions.decisions import decide
@@ -32,7 +32,7 @@ def fold(state: State, entry: events.Entry) -> None:
         case events.Finished():
             _finish(state, event)
         case events.Dropped():
-            state.flights.pop(event.step, None)
+            state.running.pop(event.step, None)
         case events.Decided():
             decide(state, event)
         case events.Halted():
@@ -42,7 +42,7 @@ def fold(state: State, entry: events.Entry) -> None:
 
 
 def _working(state: State) -> bool:
-    return any(not isinstance(flight.step, steps.Wait) for flight in state.flights.values())
+    return any(not isinstance(running.step, steps.Wait) for running in state.running.values())
 
 
 def _pin(state: State, event: events.Pinned) -> None:
@@ -71,8 +71,8 @@ def _forget(state: State) -> None:
 
 def _start(state: State, step: steps.Step) -> None:
     unit = state.by_task[step.unit] if isinstance(step, steps.UnitStep) else None
-    state.flights[step.id] = Flight(step, unit, state.now)
-    if unit and state.flights[step.id].current and unit.status in ("pending", "active"):
+    state.running[step.id] = RunningStep(step, unit, state.now)
+    if unit and state.running[step.id].current and unit.status in ("pending", "active"):
         unit.status, unit.touched, unit.version = "active", True, state.number
         unit.started_at = unit.started_at or state.now
         if isinstance(step, steps.Turn):
@@ -80,33 +80,33 @@ def _start(state: State, step: steps.Step) -> None:
 
 
 def _finish(state: State, event: events.Finished) -> None:
-    flight = state.flights.pop(event.step, None)
-    if flight is None:
+    running = state.running.pop(event.step, None)
+    if running is None:
         return
-    if flight.unit:
-        flight.unit.version = state.number
-        flight.unit.seconds += state.now - flight.at
-        _of_unit(state, flight, flight.unit, event.outcome)
+    if running.unit:
+        running.unit.version = state.number
+        running.unit.seconds += state.now - running.at
+        _of_unit(state, running, running.unit, event.outcome)
     else:
-        _of_run(state, flight.step, event.outcome)
+        _of_run(state, running.step, event.outcome)
     for unit in state.active:
         proofs.settle(state, unit)
 
 
-def _of_unit(state: State, flight: Flight, unit: Unit, outcome: steps.Outcome) -> None:
+def _of_unit(state: State, running: RunningStep, unit: Unit, outcome: steps.Outcome) -> None:
     progress = unit.progress
-    match flight.step, outcome:
+    match running.step, outcome:
         case steps.Turn() as step, steps.TurnEnded():
-            turn_ended(state, flight, unit, step, outcome)
+            turn_ended(state, running, unit, step, outcome)
         case steps.AskReviewer() as step, steps.Reviewed():
-            reviewed(state, flight, unit, step, outcome)
+            reviewed(state, running, unit, step, outcome)
         case steps.Land(candidate=candidate), steps.Landed():  # a fact, whatever was decided meanwhile
             succeed(state, unit, candidate.change.base, candidate.commit)
         case _, steps.BaseMoved(tip=tip):
             state.note(f"{state.rules.branch} was moved to {tip[:10]} during the run, and not by Planproof.")
             state.tip = tip
             state.tips.add(tip)
-        case _ if not flight.current:
+        case _ if not running.current:
             pass
         case _, steps.Sealed(candidate=candidate):
             progress.unseal()

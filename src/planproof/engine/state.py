@@ -12,7 +12,7 @@ from planproof.model.usage import Usage
 
 
 @dataclass(frozen=True)
-class Flight:
+class RunningStep:
     """A step that has started and not ended."""
 
     step: Step
@@ -21,7 +21,10 @@ class Flight:
 
     @property
     def current(self) -> bool:
-        return not (self.unit and isinstance(self.step, UnitStep)) or self.unit.mark == self.step.mark
+        return (
+            not (self.unit and isinstance(self.step, UnitStep))
+            or self.unit.generation == self.step.generation
+        )
 
 
 @dataclass
@@ -40,7 +43,7 @@ class State:
     nonce: str = ""
     number: int = 0
     now: float = 0
-    epoch: int = 0
+    evidence_scope: int = 0
     approved_digest: str | None = None
 
     units: list[Unit] = field(default_factory=list)
@@ -52,7 +55,7 @@ class State:
     """The length of the longest chain that each heads."""
     selection: Selection = field(default_factory=Selection)
     selected: set[str] = field(default_factory=set)
-    flights: dict[str, Flight] = field(default_factory=dict)
+    running: dict[str, RunningStep] = field(default_factory=dict)
 
     origin: str = ""
     tip: str = ""
@@ -94,9 +97,9 @@ class State:
     def is_selected(self, unit: Unit) -> bool:
         return unit.task.id in self.selected
 
-    def move(self, unit: Unit) -> None:
-        """Its course has changed, so that the steps it had in flight are no longer due."""
-        unit.mark = unit.version = self.number
+    def invalidate_steps(self, unit: Unit) -> None:
+        """Its course has changed, so that the steps it had in running are no longer due."""
+        unit.generation = unit.version = self.number
 
     def note(self, text: str) -> None:
         if text not in self.notes:

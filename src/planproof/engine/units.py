@@ -39,7 +39,7 @@ class Progress:
     """The red tests wait at their checkpoint."""
     frozen: Change | None = None
     red: Proof = field(default_factory=Proof)
-    thawed: str | None = None
+    unfreeze_reason: str | None = None
     """Why the agent went back on tests that were proven red."""
 
     candidate: Candidate | None = None
@@ -70,8 +70,8 @@ class Progress:
     def gates(self) -> tuple[GateResult, ...]:
         """The latest gates, with the one that the lifecycle itself keeps."""
         gates = self.last_proof.gates
-        if self.thawed and gates:
-            detail = f"the agent changed its tests after they were proven red: {self.thawed}"
+        if self.unfreeze_reason and gates:
+            detail = f"the agent changed its tests after they were proven red: {self.unfreeze_reason}"
             return (*gates, GateResult("back-to-red", "flag", detail))
         return gates
 
@@ -99,7 +99,7 @@ class Unit:
     """The members as one task."""
     progress: Progress
     status: Literal["pending", "active", "done", "failed", "skipped"] = "pending"
-    mark: int = 0
+    generation: int = 0
     """The entry at which its course last changed. Step ids hold it, so older steps are no longer due."""
     version: int = 0
     """Changes whenever anything to show does."""

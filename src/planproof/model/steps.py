@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal, Protocol
 
+from msgspec import field
+
 from planproof.model.config import AgentChoice
 from planproof.model.judgement import Baseline, Finding, GateResult, Lens, Proof, Review, Timing
 from planproof.model.plan import Task
@@ -66,14 +68,14 @@ class BaseStep(Value, frozen=True, tag=True):
 
 class UnitStep(BaseStep, frozen=True):
     unit: str
-    mark: int
-    """Where the unit's course stood. Once that has changed, the step's outcome is ignored."""
+    generation: int = field(name="mark")
+    """The unit's generation when the step was due. Once that has changed, the outcome is ignored."""
 
 
 class TakeBaseline(BaseStep, frozen=True):
     commit: str
-    epoch: str
-    """Evidence is reused only within one epoch."""
+    evidence_scope: str = field(name="epoch")
+    """Cached evidence is reused only within one scope. Each `run` and `retry` begins another."""
 
 
 class Turn(UnitStep, frozen=True):
@@ -113,7 +115,7 @@ class Verify(UnitStep, frozen=True):
     change: Change
     commit: str
     """What to check out and run. Differs from the change only by status marks."""
-    epoch: str
+    evidence_scope: str = field(name="epoch")
     frozen: Change | None = None
     """The work as it stood when its tests were frozen. Its base may be older than the change's."""
     red: tuple[str, ...] = ()
@@ -144,7 +146,7 @@ class Finish(BaseStep, frozen=True):
     """The final gate: the plan's acceptance commands and the full suite."""
 
     commit: str
-    epoch: str
+    evidence_scope: str = field(name="epoch")
     known_failing: tuple[str, ...] = ()
     """What failed before the run, or was accepted by a person."""
 

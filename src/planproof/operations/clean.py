@@ -35,7 +35,7 @@ def clean(repository: Repository, *, everything: bool) -> Cleaned:
             path = name.removesuffix(DRY_RUN)
             session = sessions.enter_context(Session(repository, path, dry_run=path != name))
             shutil.rmtree(session.paths.folder / "evidence", ignore_errors=True)
-            if session.state.rules.hosted and session.state.flights and not everything:
+            if session.state.rules.hosted and session.state.running and not everything:
                 handed_out.add(session.paths.key)
         for member in pool.members():
             owner = (member.memo.claim or "").partition("/")[0]

@@ -147,7 +147,9 @@ def _trial(workspace: Workspace, head: str, on_activity: Callable[[str], None]) 
         rules = Rules(Plan("", "native", "doctor", "", ()), Policy(), workspace.config, branch="")
         with tempfile.TemporaryDirectory(prefix="planproof-") as scratch:
             context = StepContext(rules, workspace, EvidenceCache(Path(scratch)), _Activity(on_activity))
-            baseline = take_baseline(TakeBaseline("doctor", commit=head, epoch="doctor"), context).baseline
+            baseline = take_baseline(
+                TakeBaseline("doctor", commit=head, evidence_scope="doctor"), context
+            ).baseline
     except PlanproofError as error:
         yield _problem("set-up", error)
         return

@@ -79,7 +79,9 @@ def verify_range(folder: Path, revisions: str, tell: Callable[[str], None]) -> V
             processes = Processes(uuid.uuid4().hex[:12], scratch / "processes")
             workspace = Workspace.open(repository, config, processes, confined=config.sandbox == "on")
             context = StepContext(rules, workspace, EvidenceCache(scratch / "evidence"), _Sink(tell))
-            step = Verify("verify", task.id, 0, task, "green", change, commit, epoch="", thorough=True)
+            step = Verify(
+                "verify", task.id, 0, task, "green", change, commit, evidence_scope="", thorough=True
+            )
             proof = _without_a_plan(verify(step, context).proof)
             if any(gate.name == "setup" for gate in proof.gates):
                 with workspace.gate_worktree(base):  # raises if set-up was broken before the change

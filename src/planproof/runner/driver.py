@@ -99,7 +99,7 @@ class Driver:
             return False
         self.record.append(Started(step))
         processes = self.processes.scope()
-        if not self.record.state.flights[step.id].current:  # a decision came in just now
+        if not self.record.state.running[step.id].current:  # a decision came in just now
             self.record.append(Dropped(step.id))
         elif isinstance(step, Land):  # at once, so that nothing is started on a tip that is about to move
             self.record.append(Finished(step.id, self._perform(step, processes)))
@@ -113,7 +113,7 @@ class Driver:
         if not isinstance(step, Turn):
             return step.id not in self._running
         # A turn that is being cancelled still holds the unit's worktree.
-        others = (self.record.state.flights[id].step for id in self._running)
+        others = (self.record.state.running[id].step for id in self._running)
         return not any(isinstance(other, Turn) and other.unit == step.unit for other in others)
 
     def _perform(self, step: Step, processes: Processes) -> Outcome:
@@ -154,7 +154,7 @@ class Driver:
         state = self.record.state
         units = {unit.id for unit in state.active}
         if self._retained is None or self._retained - units:
-            self.performer.retain(units, {step.id for step in due.steps} | set(state.flights))
+            self.performer.retain(units, {step.id for step in due.steps} | set(state.running))
         self._retained = units
 
     def _abandon(self) -> None:

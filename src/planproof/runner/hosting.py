@@ -112,7 +112,7 @@ def _due(session: Session) -> list[AgentStep]:
 
 
 def _handed_out(session: Session) -> AgentStep | None:
-    return next((step for step in _due(session) if step.id in session.state.flights), None)
+    return next((step for step in _due(session) if step.id in session.state.running), None)
 
 
 def _go_on(session: Session, observer: Observer) -> RunResult:
@@ -120,7 +120,7 @@ def _go_on(session: Session, observer: Observer) -> RunResult:
     step = _handed_out(session) or next(iter(_due(session)), None)
     if step is None:
         return result
-    sink, new = StepSink(step, session.paths.logs, observer), step.id not in session.state.flights
+    sink, new = StepSink(step, session.paths.logs, observer), step.id not in session.state.running
     if new:
         session.record.append(Started(step))
         result = session.drive(observer)  # writes the new status back

@@ -103,7 +103,7 @@ class Run:
 
     def activity(self) -> dict[str, str]:
         with self._lock:
-            steps = [flight.step for flight in self._record.state.flights.values()] if self.live else []
+            steps = [running.step for running in self._record.state.running.values()] if self.live else []
         doing = {s.unit: self._paths.logs.activity(s.id) for s in steps if isinstance(s, UnitStep)}
         return {task: text for task, text in doing.items() if text}
 

@@ -101,7 +101,7 @@ class Session:
         if afresh:
             self.record.append(Forgotten())
         # A host asks for work again and again, which must not cost a new baseline each time.
-        in_hand = any(flight.current for flight in state.flights.values())
+        in_hand = any(running.current for running in state.running.values())
         goes_on = hosted and in_hand and earlier == rules and not (state.halted or state.stopped)
         if state.pinned != rules:
             self.record.append(Pinned(rules))
@@ -227,7 +227,7 @@ class Session:
         state, rules = self.state, self.state.rules
         if rules.dry_run or not agenda(state).steps:
             return
-        subject, fresh = rules.policy.commit_documents, not state.active and not state.flights
+        subject, fresh = rules.policy.commit_documents, not state.active and not state.running
         if rules.policy.land == "current":
             if subject and fresh and commit_documents(self.repository, rules, self.processes, subject):
                 self.take_up(state.selection, tuple(state.notes))

@@ -51,8 +51,8 @@ def agenda(state: State) -> Agenda:
 def _fill(state: State, due: Agenda) -> None:
     units = [*due.survey.working, *starters(state, due.survey)]
     # A call to an agent is never cut off by a budget, a limit or a rebase: it has been paid for.
-    calls = [flight for flight in state.flights.values() if isinstance(flight.step, Turn | AskReviewer)]
-    due.steps = [flight.step for flight in calls if flight.current]
+    calls = [running for running in state.running.values() if isinstance(running.step, Turn | AskReviewer)]
+    due.steps = [running.step for running in calls if running.current]
     due.over_budget = next(filter(None, (limits.exhausted(state, u) for u in units if _wants_agent(u))), None)
     for unit in units:
         _write_and_review(state, unit, due)
@@ -68,11 +68,11 @@ def _step_id(state: State, unit: Unit, kind: str) -> str:
     name = re.sub(r"[^A-Za-z0-9_]+", "-", unit.id)[:40]
     if name != unit.id:
         name += hashlib.sha256(unit.id.encode()).hexdigest()[:6]
-    return f"{state.nonce}-{name}-{unit.mark}-{kind}"
+    return f"{state.nonce}-{name}-{unit.generation}-{kind}"
 
 
-def _epoch(state: State) -> str:
-    return f"{state.nonce}-{state.epoch}"
+def _evidence_scope(state: State) -> str:
+    return f"{state.nonce}-{state.evidence_scope}"
 
 
 def _wants_agent(unit: Unit) -> bool:
@@ -111,7 +111,7 @@ def _turn(state: State, unit: Unit, todo: Todo, agent: AgentChoice | None) -> Tu
     return Turn(
         _step_id(state, unit, todo.phase),
         unit.id,
-        unit.mark,
+        unit.generation,
         task,
         todo.phase,
         progress.turns[task.id, todo.phase] + 1,
@@ -132,7 +132,7 @@ def _review(state: State, unit: Unit, lens: Lens, agent: AgentChoice | None) -> 
     return AskReviewer(
         _step_id(state, unit, f"review-{lens}-{attempt}"),
         unit.id,
-        unit.mark,
+        unit.generation,
         unit.task,
         lens,
         attempt,
@@ -151,7 +151,7 @@ def _want_baseline(state: State, due: Agenda) -> bool:
     if not state.baseline_due or (first.task.kind == "setup" and first.status in ("pending", "active")):
         return False
     id = f"{state.nonce}-baseline-{state.tip[:12]}"
-    due.steps.append(TakeBaseline(id, state.tip, _epoch(state)))
+    due.steps.append(TakeBaseline(id, state.tip, _evidence_scope(state)))
     return True
 
 
@@ -168,13 +168,17 @@ def _verify_and_land(state: State, units: list[Unit], due: Agenda) -> None:
     if unproven and not _want_baseline(state, due):
         due.steps += [_verify(state, unit) for unit in unproven[: state.rules.config.test_jobs]]
     if unsealed and len(unproven) < state.rules.config.test_jobs:
-        unit = min(unsealed, key=lambda unit: unit.mark)
+        unit = min(unsealed, key=lambda unit: unit.generation)
         id, progress = _step_id(state, unit, f"seal-{end[:12]}"), unit.progress
         due.steps.append(
-            Seal(id, unit.id, unit.mark, unit.task, unit.members, progress.work, end, progress.overridden)
+            Seal(
+                id, unit.id, unit.generation, unit.task, unit.members, progress.work, end, progress.overridden
+            )
         )
     if line and (head := line[0]).progress.candidate and head.progress.proof and not lenses_to_ask(head):
-        due.steps.append(Land(_step_id(state, head, "land"), head.id, head.mark, head.progress.candidate))
+        due.steps.append(
+            Land(_step_id(state, head, "land"), head.id, head.generation, head.progress.candidate)
+        )
 
 
 def _verify(state: State, unit: Unit) -> Verify:
@@ -188,12 +192,12 @@ def _verify(state: State, unit: Unit) -> Verify:
     return Verify(
         _step_id(state, unit, f"verify-{commit[:12]}"),
         unit.id,
-        unit.mark,
+        unit.generation,
         unit.task,
         "red" if progress.red_due else "green",
         change,
         commit,
-        _epoch(state),
+        _evidence_scope(state),
         progress.frozen,
         progress.red.red_to_green if progress.frozen else (),
         thorough=bool(progress.overridden),
@@ -210,7 +214,7 @@ def _wrap_up(state: State, due: Agenda) -> None:
             return
         known = sorted({*(state.baseline.failing if state.baseline else ()), *state.accepted_failures})
         due.steps.append(
-            Finish(f"{state.nonce}-finish-{state.tip[:12]}", state.tip, _epoch(state), tuple(known))
+            Finish(f"{state.nonce}-finish-{state.tip[:12]}", state.tip, _evidence_scope(state), tuple(known))
         )
         return
     failed = state.final and having("fail", state.final.gates)

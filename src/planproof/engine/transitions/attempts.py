@@ -25,7 +25,7 @@ def give_turn(state: State, unit: Unit, todo: Todo) -> None:
         progress.work = progress.candidate.change
         progress.base = progress.work.base
     progress.todo = todo
-    state.move(unit)
+    state.invalidate_steps(unit)
 
 
 def send_back(
@@ -60,7 +60,7 @@ def fail(state: State, unit: Unit, reason: str) -> None:
     unit.status, unit.reason, unit.finished_at = "failed", one_line(reason, 600), state.now
     unit.progress.todo = None
     state.failures_in_a_row += 1
-    state.move(unit)
+    state.invalidate_steps(unit)
 
 
 def succeed(state: State, unit: Unit, base: str, commit: str) -> None:
@@ -71,4 +71,4 @@ def succeed(state: State, unit: Unit, base: str, commit: str) -> None:
         state.accepted_failures |= set(unit.progress.last_proof.failing)
     state.tip, state.final, state.timed, state.failures_in_a_row = commit, None, None, 0
     state.tips.add(commit)
-    state.move(unit)
+    state.invalidate_steps(unit)

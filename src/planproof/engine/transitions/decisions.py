@@ -90,8 +90,8 @@ def decide(state: State, event: Decided) -> None:
         _accept(state, unit, event.message)
     elif event.decision == "retry":
         unit.start_over()
-        state.move(unit)
-        state.epoch = state.number
+        state.invalidate_steps(unit)
+        state.evidence_scope = state.number
     else:
         unit = set_apart(state, event.task)
         unit.status, unit.reason, unit.touched = "skipped", "skipped by a person", True
@@ -103,7 +103,7 @@ def _stop(state: State) -> None:
     if state.rules.policy.stop_resets:
         for unit in state.active:
             unit.start_over()
-            state.move(unit)
+            state.invalidate_steps(unit)
 
 
 def _approve(unit: Unit) -> None:
@@ -138,4 +138,4 @@ def _accept(state: State, unit: Unit, reason: str) -> None:
     unit.status, unit.reason = "active", None
     unit.progress.overridden, unit.progress.red_due = reason, False
     unit.progress.unseal()
-    state.move(unit)
+    state.invalidate_steps(unit)

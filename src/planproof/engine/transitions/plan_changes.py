@@ -41,7 +41,7 @@ def carry_over(state: State, before: Plan | None) -> None:
             _refit(state, unit, members)
             state.by_task |= dict.fromkeys((member.id for member in members), unit)
         else:
-            state.move(unit)
+            state.invalidate_steps(unit)
             state.disowned |= {unit.commit} if unit.commit else set()
     for task in tasks:
         unit = state.by_task.setdefault(task.id, Unit.of((task,), task))
@@ -67,7 +67,7 @@ def _refit(state: State, unit: Unit, members: tuple[Task, ...]) -> None:
         touched = unit.touched
         unit.start_over()
         unit.touched = touched
-        state.move(unit)
+        state.invalidate_steps(unit)
     elif unit.status == "pending":
         unit.progress.todo = unit.first_turn()
     elif _demands(old) != _demands(unit.task):
@@ -75,7 +75,7 @@ def _refit(state: State, unit: Unit, members: tuple[Task, ...]) -> None:
             unit.start_over()
         unit.progress.unseal()
         unit.progress.approved.clear()
-        state.move(unit)
+        state.invalidate_steps(unit)
 
 
 def _no_laxer(state: State, task: Task, old: Task) -> Task:
@@ -89,7 +89,7 @@ def _no_laxer(state: State, task: Task, old: Task) -> Task:
 def set_apart(state: State, task_id: str) -> Unit:
     """Give a task a unit of its own. Its companions start over, since their work was mixed with its."""
     unit = state.by_task[task_id]
-    state.move(unit)
+    state.invalidate_steps(unit)
     if len(unit.members) == 1:
         return unit
     first, *others = unit.members
@@ -97,7 +97,7 @@ def set_apart(state: State, task_id: str) -> Unit:
     unit.start_over()
     state.by_task |= {member.id: Unit.of((member,), member) for member in others}
     for member in others:
-        state.move(state.by_task[member.id])
+        state.invalidate_steps(state.by_task[member.id])
     return state.by_task[task_id]
 
 
@@ -114,7 +114,7 @@ def settle_with_git(state: State, trailers: Sequence[Trailer]) -> None:
         elif any(member.status != "done" for member in unit.members):
             unit.start_over()
             unit.note("its commit is no longer on the branch, so it is to be done again")
-            state.move(unit)
+            state.invalidate_steps(unit)
     unclaimed = [trailer for trailer in by_name.values() if trailer.commit not in claimed]
     tasks = [task for task in state.rules.plan.tasks if not state.by_task[task.id].landed_as]
     found = landed_among(unclaimed, tasks)
@@ -126,7 +126,7 @@ def settle_with_git(state: State, trailers: Sequence[Trailer]) -> None:
         unit.status, unit.reason, unit.touched = "done", None, True
         unit.commit, unit.landed_as = trailer.commit, (trailer.id, trailer.title)
         unit.progress.overridden = trailer.overridden
-        state.move(unit)
+        state.invalidate_steps(unit)
 
 
 def regroup(state: State, wanted: Callable[[Task], bool]) -> None:
@@ -163,7 +163,7 @@ def _join(state: State, members: tuple[Task, ...]) -> None:
     unit.touched = former.touched
     if former.id == unit.id:
         unit.history, unit.notes, unit.usage = former.history, former.notes, former.usage
-    state.move(unit)
+    state.invalidate_steps(unit)
     state.by_task |= dict.fromkeys((member.id for member in members), unit)
 
 

@@ -8,9 +8,9 @@ from planproof.model.judgement import having
 
 
 def open_run(state: State, event: Opened) -> None:
-    interrupted = bool(state.flights or state.active) and event.selection == state.selection
-    state.nonce, state.selection, state.epoch = event.nonce, event.selection, state.number
-    state.flights, state.limits, state.notes = {}, {}, list(event.notes)
+    interrupted = bool(state.running or state.active) and event.selection == state.selection
+    state.nonce, state.selection, state.evidence_scope = event.nonce, event.selection, state.number
+    state.running, state.limits, state.notes = {}, {}, list(event.notes)
     state.stopped, state.halted, state.failures_in_a_row = False, None, 0
     # The world may have changed since: a database that is down now would make every task look innocent.
     state.baseline_due = True
@@ -38,7 +38,7 @@ def _reopen_failures(state: State) -> None:
         unit = state.by_task[id]
         if unit.status == "failed" or (unit.status == "skipped" and not unit.touched):
             unit.start_over()
-            state.move(unit)
+            state.invalidate_steps(unit)
 
 
 def select(state: State) -> None:

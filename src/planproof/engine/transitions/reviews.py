@@ -2,18 +2,18 @@
 
 from planproof.engine.questions import ASKS, PARALLEL, lenses, missing_lenses
 from planproof.engine.scheduling.limits import note_reply
-from planproof.engine.state import Flight, State
+from planproof.engine.state import RunningStep, State
 from planproof.engine.transitions.attempts import amend_attempt, fail, give_turn, note_mistake, send_back
 from planproof.engine.units import Todo, Unit, flag_key
 from planproof.model.judgement import Finding, Review, having
 from planproof.model.steps import AskReviewer, Feedback, Reviewed
 
 
-def reviewed(state: State, flight: Flight, unit: Unit, step: AskReviewer, outcome: Reviewed) -> None:
+def reviewed(state: State, running: RunningStep, unit: Unit, step: AskReviewer, outcome: Reviewed) -> None:
     progress = unit.progress
     counts = note_reply(state, step.agent, outcome.reply)
     unit.usage += outcome.reply.usage
-    if not (counts and flight.current and step.lens in missing_lenses(unit)):
+    if not (counts and running.current and step.lens in missing_lenses(unit)):
         return
     progress.asked[step.lens] += 1
     if outcome.review is None:

@@ -1,7 +1,7 @@
 """What follows from the end of an agent's turn."""
 
 from planproof.engine.scheduling.limits import note_reply
-from planproof.engine.state import Flight, State
+from planproof.engine.state import RunningStep, State
 from planproof.engine.transitions.attempts import amend_attempt, fail, send_back
 from planproof.engine.transitions.proofs import red_verified
 from planproof.engine.units import Todo, Unit
@@ -11,15 +11,15 @@ from planproof.model.steps import Change, Feedback, Turn, TurnEnded
 from planproof.text.display import one_line, trimmed
 
 
-def turn_ended(state: State, flight: Flight, unit: Unit, step: Turn, outcome: TurnEnded) -> None:
+def turn_ended(state: State, running: RunningStep, unit: Unit, step: Turn, outcome: TurnEnded) -> None:
     reply, progress, todo = outcome.reply, unit.progress, unit.progress.todo
     counts = note_reply(state, step.agent, reply)
     unit.usage += reply.usage
     if counts:
-        unit.history.append(_attempt(state, flight, step, outcome))
-    if not flight.current or todo is None:
+        unit.history.append(_attempt(state, running, step, outcome))
+    if not running.current or todo is None:
         return
-    state.move(unit)
+    state.invalidate_steps(unit)
     unit.note(*outcome.notes)
     _take_work(unit, outcome.work)
     if counts or progress.conversation:  # a conversation that was refused at once may not hold the brief
@@ -44,12 +44,12 @@ def turn_ended(state: State, flight: Flight, unit: Unit, step: Turn, outcome: Tu
         _go_on(state, unit, todo)
 
 
-def _attempt(state: State, flight: Flight, step: Turn, outcome: TurnEnded) -> Attempt:
+def _attempt(state: State, running: RunningStep, step: Turn, outcome: TurnEnded) -> Attempt:
     return Attempt(
         step.id,
         step.phase,
         step.attempt,
-        flight.at,
+        running.at,
         state.now,
         base=step.base,
         work=outcome.work.commit if outcome.work else None,
@@ -83,7 +83,7 @@ def _polished(unit: Unit, step: Turn, outcome: TurnEnded) -> None:
 
 def _back_to_red(state: State, unit: Unit, reason: str) -> None:
     progress = unit.progress
-    progress.thawed = one_line(reason, 400)
+    progress.unfreeze_reason = one_line(reason, 400)
     send_back(
         state,
         unit,

@@ -13,7 +13,7 @@ from planproof.text.display import counted, one_line
 
 
 def take_baseline(step: TakeBaseline, context: StepContext) -> BaselineTaken:
-    evidence = EvidenceRunner(context, step.epoch, step.commit)
+    evidence = EvidenceRunner(context, step.evidence_scope, step.commit)
     runs = {project: evidence.suite(project, BASE) for project in evidence.projects if project.test}
     failing_checks = tuple(
         label(project, command)

@@ -10,7 +10,7 @@ from planproof.steps.verify.step import proof_of
 
 
 def finish(step: Finish, context: StepContext) -> Verified:
-    evidence = EvidenceRunner(context, step.epoch, step.commit)
+    evidence = EvidenceRunner(context, step.evidence_scope, step.commit)
     gates = [
         *expected("acceptance", context.rules.plan.acceptance, evidence),
         final_suite(evidence, step.known_failing),

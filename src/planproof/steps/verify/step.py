@@ -22,7 +22,7 @@ _MOST_FINDINGS = 50
 
 def verify(step: Verify, context: StepContext) -> Verified:
     subject = subject_of(step, context.rules, context.workspace.repository)
-    evidence = EvidenceRunner(context, step.epoch, step.commit, step.change.base)
+    evidence = EvidenceRunner(context, step.evidence_scope, step.commit, step.change.base)
     test_jobs = context.workspace.config.test_jobs
     parts: list[Proof] = []
     threads = ThreadPoolExecutor(test_jobs)
