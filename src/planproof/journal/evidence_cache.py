@@ -1,4 +1,4 @@
-"""Evidence that one run may reuse. It is on disk, since in hosted mode each step is a process of its own."""
+"""Caches the evidence of one run. It is on disk, since in hosted mode each step is its own process."""
 
 import fcntl
 import hashlib
@@ -19,14 +19,14 @@ PRUNED_EVERY = 20
 
 
 class EvidenceCache:
-    """A key is any serialisable value. Whoever gathers an entry holds its lock, and others wait for it."""
+    """Values by any serialisable key. While one caller gathers an entry, others wait on its lock."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._gathered = itertools.count()
 
     def get(self, key: object, kind: type[T], gather: Callable[[], T], keep: Callable[[T], bool]) -> T:
-        """The stored value, or else a new one. If `gather` raises, the next in line gathers for itself."""
+        """Return the stored value, or else gather one. If `gather` raises, the next caller tries again."""
         with self._locked(key) as entry:
             with suppress(msgspec.DecodeError):  # empty, or torn by a kill
                 found = msgspec.json.decode(entry.read(), type=kind)
@@ -53,7 +53,7 @@ class EvidenceCache:
             yield entry
 
     def _prune(self) -> None:
-        """Drop what was used longest ago."""
+        """Remove the least recently used entries that are over the limits."""
         with suppress(FileNotFoundError):  # somebody else is pruning
             entries = sorted(os.scandir(self.folder), key=lambda entry: -entry.stat().st_mtime_ns)
             size = 0

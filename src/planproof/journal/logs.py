@@ -1,4 +1,4 @@
-"""Each step's prompt and transcript, and what is happening right now."""
+"""Stores each step's prompt, transcript and current activity."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -16,14 +16,14 @@ class Logs:
         self.folder = folder
 
     def append(self, step: str, log: Log, text: str) -> None:
-        """A log is a convenience, so failing to write one never stops the work."""
+        """Add text to a step's log. Errors are ignored, since a missing log must not stop the work."""
         with suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
             with (self.folder / f"{step}.{log}").open("ab") as file:
-                room = LARGEST_LOG - file.tell()
+                left = LARGEST_LOG - file.tell()
                 data = text.encode(errors="replace")
-                if room > 0:
-                    file.write(data if len(data) < room else data[:room] + b"\n[the rest is left out]\n")
+                if left > 0:
+                    file.write(data if len(data) < left else data[:left] + b"\n[the rest is left out]\n")
 
     def read(self, step: str, log: Log) -> str:
         try:

@@ -1,4 +1,4 @@
-"""What an agent call yielded, written down the moment it ends, so that a kill cannot make us pay twice."""
+"""Stores an agent's reply as soon as the call ends, so that a kill does not make us pay for it twice."""
 
 from collections.abc import Collection
 from pathlib import Path
@@ -12,7 +12,7 @@ V = TypeVar("V", bound=Value)
 
 
 class Receipts:
-    """One a step and type of value, until the journal has the step's outcome."""
+    """Holds one value for each step and type, until the journal has the step's outcome."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

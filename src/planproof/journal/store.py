@@ -27,7 +27,7 @@ _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
 
 
 class Journal:
-    """A runner and any number of deciding commands may write at once."""
+    """Appends and reads events. A runner and any number of other commands may write at once."""
 
     def __init__(self, state_dir: Path) -> None:
         self.path = state_dir / "journal.db"
@@ -48,7 +48,7 @@ class Journal:
             return [Entry(number, at, _decoder.decode(body)) for number, at, body in rows]
 
     def runs(self) -> list[str]:
-        """The most recently opened first."""
+        """Return the names of all runs, the most recently opened first."""
         if not self.path.exists():
             return []
         query = "SELECT run FROM events WHERE kind = ? GROUP BY run ORDER BY max(number) DESC"
@@ -88,7 +88,7 @@ class Journal:
         if schema == 0:
             database.execute("PRAGMA journal_mode = WAL")
             database.executescript(_TABLES)
-        # Safe against any kill. A power cut may lose the last events, which git then makes good.
+        # Safe against any kill. A power cut may lose the last events, which are then recovered from git.
         database.execute("PRAGMA synchronous = NORMAL")
         return database
 

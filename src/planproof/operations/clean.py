@@ -38,7 +38,7 @@ def clean(repository: Repository, *, everything: bool) -> Cleaned:
             if session.state.rules.hosted and session.state.running and not everything:
                 handed_out.add(session.paths.key)
         for member in pool.members():
-            owner = (member.memo.claim or "").partition("/")[0]
+            owner = (member.state.claim or "").partition("/")[0]
             lock = None if owner in handed_out else pool.lock(member)
             if lock is None:
                 cleaned.busy += 1

@@ -1,4 +1,4 @@
-"""The variables through which agents log in."""
+"""Recognises the environment variables that hold an agent's credentials."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""File operations that stay whole under a kill."""
+"""Atomic writes, file locks and disk space checks."""
 
 import fcntl
 import os
@@ -12,12 +12,12 @@ from typing import IO
 
 from planproof.model.errors import PlanproofError
 
-LITTLE_ROOM = 1024 * 1024
+MIN_FREE_BYTES = 1024 * 1024
 _DRAFT = re.compile(r"(?:.*/)?\..+\.(\d{1,9})-\d+\.planproof", re.DOTALL)
 
 
 def write_atomically(path: Path, data: bytes) -> None:
-    """Readers see the old content or the new. The file keeps its mode, and a link stays a link."""
+    """Write a file so that readers see its old content or its new. Its mode and any link are kept."""
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = _draft_of(target)
@@ -34,7 +34,7 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 
 def copy_atomically(source: Path, target: Path) -> None:
-    """With its times, which git compares an index's entries to."""
+    """Copy a file atomically. Its times are kept, since git compares an index's entries to them."""
     draft = _draft_of(target)
     try:
         shutil.copy2(source, draft)
@@ -48,11 +48,12 @@ def _draft_of(target: Path) -> Path:
 
 
 def is_draft(path: str) -> bool:
+    """Whether the path is the temporary file of an atomic write."""
     return bool(_DRAFT.fullmatch(path))
 
 
 def sweep_drafts(folder: Path) -> None:
-    """Remove those that a killed process left."""
+    """Remove the temporary files of atomic writes whose process was killed."""
     for path in folder.glob(".*.planproof"):
         if draft := _DRAFT.fullmatch(path.name):
             with suppress(PermissionError):  # another user's process, or another user's file
@@ -63,7 +64,7 @@ def sweep_drafts(folder: Path) -> None:
 
 
 def identity_of(file: Path) -> object:
-    """Differs once the file has been written or replaced. None if there is none."""
+    """Return a value that changes when the file is written or replaced, or None if it is missing."""
     with suppress(OSError):
         status = file.stat()
         return status.st_ino, status.st_size, status.st_ctime_ns
@@ -71,7 +72,7 @@ def identity_of(file: Path) -> object:
 
 
 def regain_access(root: Path) -> None:
-    """Tests and tools leave read-only folders behind, whose files not even their owner can remove."""
+    """Give the owner access to everything under `root`, as tests and tools leave read-only folders."""
     for folder, folders, files in os.walk(root):
         for names, wanted in ((folders, stat.S_IRWXU), (files, stat.S_IRUSR)):
             for path in (Path(folder, name) for name in names):
@@ -81,8 +82,8 @@ def regain_access(root: Path) -> None:
                         path.chmod(mode | wanted)
 
 
-def room_at(path: Path) -> float:
-    """The bytes that we may still write there. Unlimited where the file system does not say."""
+def free_bytes(path: Path) -> float:
+    """Return the free space on the disk that holds `path`, or infinity if that is unknown."""
     try:
         disk = os.statvfs(path)
     except OSError:
@@ -91,8 +92,8 @@ def room_at(path: Path) -> float:
     return free * disk.f_frsize if disk.f_blocks else float("inf")
 
 
-def require_room(path: Path, size: int = LITTLE_ROOM) -> None:
-    if room_at(path) < size:
+def require_free_space(path: Path, size: int = MIN_FREE_BYTES) -> None:
+    if free_bytes(path) < size:
         raise PlanproofError(
             f"The disk that holds {path} is full.", "Free some disk space, then run the same command again."
         )

@@ -26,7 +26,7 @@ def through_hooks(
     repository = workspace.repository
     with workspace.pool.lease("commit") as worktree:
         worktree.checkout(repository.commit(tree, base, message))
-        worktree.memo.commit = None  # the hooks' edits are unknown to the next checkout
+        worktree.state.commit = None  # the hooks' edits are unknown to the next checkout
         try:
             provision(workspace, worktree)
         except SetupError as error:

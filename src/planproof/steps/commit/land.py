@@ -6,7 +6,7 @@ from pathlib import Path
 from planproof.model.errors import PlanproofError
 from planproof.model.rules import Rules
 from planproof.model.steps import BaseMoved, Land, Landed
-from planproof.workspace.files import LITTLE_ROOM, require_room, room_at
+from planproof.workspace.files import MIN_FREE_BYTES, free_bytes, require_free_space
 from planproof.workspace.git.command import Git
 from planproof.workspace.pool.pool import Pool
 
@@ -67,7 +67,7 @@ class Branch:
             return
         self._look()
         if self.tip == before:
-            require_room(self._pool.repository.common_dir)
+            require_free_space(self._pool.repository.common_dir)
             raise PlanproofError(
                 f"The branch {self.name} cannot be moved: {done.stderr.decode(errors='replace').strip()}",
                 "Nothing is lost. Clear that out of the way, then run the same command again.",
@@ -86,11 +86,13 @@ class Branch:
 
     def _require_room(self, checkout: Path, commit: str) -> None:
         """A fast-forward that runs out of room leaves the user's files half changed."""
-        if self.tip and room_at(checkout) < _PLENTY_OF_ROOM:
+        if self.tip and free_bytes(checkout) < _PLENTY_OF_ROOM:
             ids = [change.new_id for change in self._pool.repository.changes(self.tip, commit)]
             asked = "".join(f"{id}\n" for id in ids if id).encode()
             sizes = self._git.text("cat-file", "--batch-check=%(objectsize)", stdin=asked).split("\n")
-            require_room(checkout, LITTLE_ROOM + sum(int(size) + 4096 for size in sizes if size.isdigit()))
+            require_free_space(
+                checkout, MIN_FREE_BYTES + sum(int(size) + 4096 for size in sizes if size.isdigit())
+            )
 
     def take_back(self, expected: str) -> None:
         """Undo an agent's own commit to our branch, keeping it under a ref. A person's commits stay."""

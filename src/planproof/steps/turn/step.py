@@ -28,7 +28,7 @@ def take_turn(step: Turn, context: StepContext, receipts: Receipts) -> TurnEnded
         return ended
     with claimed(step, context.workspace) as (worktree, familiar):
         # A reply is worth nothing without the files that go with it.
-        reply = receipts.get(step.id, Reply) if worktree.memo.unsaved == step.id else None
+        reply = receipts.get(step.id, Reply) if worktree.state.unsaved == step.id else None
         if reply is None:
             brief, follow_up = _begin(worktree, step, context, receipts, familiar=familiar)
             try:
@@ -55,7 +55,7 @@ def take_back_turn(step: Turn, context: StepContext, receipts: Receipts, report:
     if ended := receipts.get(step.id, TurnEnded):
         return ended
     with claimed(step, context.workspace) as (worktree, _):
-        if worktree.memo.unsaved != step.id:
+        if worktree.state.unsaved != step.id:
             raise PlanproofError("The worktree of this work is gone.", "Get a new one with `planproof next`.")
         return _end(worktree, step, context, receipts, Reply("finished", mask(trimmed(report, 64_000))))
 
@@ -64,10 +64,10 @@ def _begin(
     worktree: Worktree, step: Turn, context: StepContext, receipts: Receipts, *, familiar: bool
 ) -> tuple[str, str]:
     partial = receipts.get(step.id, Change)
-    interrupted = worktree.memo.unsaved == step.id
+    interrupted = worktree.state.unsaved == step.id
     if interrupted and step.task.run:  # a command is not expected to cope with its own half-done work
         salvage(worktree)
-        worktree.memo.unsaved = None
+        worktree.state.unsaved = None
     start = step.start if step.task.run else partial or step.start
     lay_out(worktree, step, start, context.rules, context.workspace, familiar=familiar)
     if not (interrupted and context.rules.hosted):
@@ -80,7 +80,7 @@ def _prompts(worktree: Worktree, step: Turn, context: StepContext, *, interrupte
     if path:
         (lessons,) = worktree.repository.read([f"{step.base}:{path}"])
     text = (lessons or b"").decode(errors="replace")
-    left_out = worktree.memo.left_out
+    left_out = worktree.state.left_out
     return turn_prompts(step, context.rules, lessons=text, interrupted=interrupted, left_out=left_out)
 
 
@@ -145,8 +145,8 @@ def _end(worktree: Worktree, step: Turn, context: StepContext, receipts: Receipt
         notes=tuple(notes),
     )
     receipts.put(step.id, ended)
-    worktree.memo.unsaved, worktree.memo.holds = None, work.commit if work and allowed == tree else None
-    worktree.remember()
+    worktree.state.unsaved, worktree.state.holds = None, work.commit if work and allowed == tree else None
+    worktree.save_state()
     return ended
 
 

@@ -49,7 +49,7 @@ def save_submodule_edits(worktree: Worktree, step: Turn, tree: str) -> tuple[str
 
 def _edited_documents(worktree: Worktree, rules: Rules) -> list[str]:
     edited = []
-    for name in worktree.memo.overlaid:
+    for name in worktree.state.overlaid:
         with suppress(OSError):
             lent = (worktree.repository.root / name).read_bytes()
             if name != rules.plan.path and (worktree.path / name).read_bytes() != lent:

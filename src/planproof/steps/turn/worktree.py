@@ -18,8 +18,8 @@ _MOST_LEFT_OUT = 20
 def claimed(step: Turn, workspace: Workspace) -> Iterator[tuple[Worktree, bool]]:
     """The unit's worktree, and whether the unit has been in it before."""
     claim = f"{workspace.processes.owner}/{step.unit}"
-    with workspace.pool.lease("agent", lambda memo: memo.claim == claim) as worktree:
-        familiar, worktree.memo.claim = worktree.memo.claim == claim, claim
+    with workspace.pool.lease("agent", lambda state: state.claim == claim) as worktree:
+        familiar, worktree.state.claim = worktree.state.claim == claim, claim
         yield worktree, familiar
 
 
@@ -33,23 +33,23 @@ def lay_out(
     familiar: bool,
 ) -> None:
     """Put the work so far in place, unless it is there, and set the worktree up."""
-    memo = worktree.memo
-    if memo.unsaved != step.id:
+    state = worktree.state
+    if state.unsaved != step.id:
         salvage(worktree)
         # An ignored file may be why the work came back, so the agent is shown it, and still has it.
         rejected = familiar and step.feedback and step.feedback.kind == "gates" and not step.task.run
-        memo.left_out = worktree.left_out()[:_MOST_LEFT_OUT] if rejected else []
-        if start is None or memo.holds != start.commit:
+        state.left_out = worktree.left_out()[:_MOST_LEFT_OUT] if rejected else []
+        if start is None or state.holds != start.commit:
             worktree.open_for_agent(step.base, start.commit if start else None)
             _lend_documents(worktree, rules)
     try:
         provision(workspace, worktree)
     except SetupError:
-        if start is None and memo.unsaved is None and step.phase != "setup":
+        if start is None and state.unsaved is None and step.phase != "setup":
             raise
         # Otherwise it is the work that broke it, which the agent is about to mend.
-    memo.unsaved, memo.base, memo.holds = step.id, step.base, None
-    worktree.remember()
+    state.unsaved, state.base, state.holds = step.id, step.base, None
+    worktree.save_state()
 
 
 def _lend_documents(worktree: Worktree, rules: Rules) -> None:
@@ -71,22 +71,22 @@ def save(worktree: Worktree, name: str, base: str, tree: str) -> Change | None:
 
 def salvage(worktree: Worktree) -> Change | None:
     """Put the edits of an unfinished turn under a ref."""
-    memo = worktree.memo
-    if not (memo.unsaved and memo.base and worktree.git_dir):
+    state = worktree.state
+    if not (state.unsaved and state.base and worktree.git_dir):
         return None
     tree = worktree.snapshot()
-    return save(worktree, f"{memo.unsaved}-partial-{tree[:8]}", memo.base, tree)
+    return save(worktree, f"{state.unsaved}-partial-{tree[:8]}", state.base, tree)
 
 
 def release(pool: Pool, owner: str, keep: Collection[str]) -> None:
     """Give back the worktrees of this owner's units, but for those that are still under way."""
     kept = {f"{owner}/{unit}" for unit in keep}
     for member in pool.members("agent"):
-        claim = member.memo.claim or ""
+        claim = member.state.claim or ""
         if claim.startswith(f"{owner}/") and claim not in kept and (lock := pool.lock(member)):
             # Work that cannot be saved keeps its claim, and so its files.
             with lock, suppress(GitError):
                 worktree = Worktree(pool.repository, member.path)
                 salvage(worktree)
-                worktree.memo.claim = worktree.memo.unsaved = None
-                worktree.remember()
+                worktree.state.claim = worktree.state.unsaved = None
+                worktree.save_state()

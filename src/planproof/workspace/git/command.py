@@ -15,7 +15,7 @@ from typing import IO, TypeVar
 from planproof.model.errors import PlanproofError
 from planproof.text.display import trimmed
 from planproof.text.secrets import mask
-from planproof.workspace.files import LITTLE_ROOM, room_at
+from planproof.workspace.files import MIN_FREE_BYTES, free_bytes
 
 T = TypeVar("T")
 
@@ -48,7 +48,7 @@ _PLUMBING = (
     "maintenance.auto=false",
 )
 STARTED_BY = "PLANPROOF_GIT_OF"
-"""Holds our process id, so that a resume can tell which gits are still finishing our writes."""
+"""The variable that holds our process id. By it a resumed run finds git commands that are still writing."""
 
 
 class GitError(PlanproofError):
@@ -56,7 +56,7 @@ class GitError(PlanproofError):
 
 
 def inherited_environment() -> dict[str, str]:
-    """Ours, without what ties a child to the repository that we were started in."""
+    """Return our environment without the variables that tie git to one repository."""
     return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
 
 
@@ -69,7 +69,7 @@ def _program(search_path: str | None) -> str:
 
 
 class Git:
-    """Git in one folder, with no hooks and no prompts."""
+    """Runs git in one folder, with no hooks and no prompts."""
 
     def __init__(self, cwd: Path, **variables: str) -> None:
         self.cwd = cwd
@@ -116,12 +116,16 @@ class Git:
     def raw(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         done = self.attempt(*args, stdin=stdin, env=env)
         if done.returncode:
-            said = mask(trimmed(done.stderr.decode(errors="replace").strip(), 2000))
+            stderr = mask(trimmed(done.stderr.decode(errors="replace").strip(), 2000))
             verb = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
-            full = "No space left" in said or "Out of diskspace" in said or room_at(self.cwd) < LITTLE_ROOM
+            full = (
+                "No space left" in stderr
+                or "Out of diskspace" in stderr
+                or free_bytes(self.cwd) < MIN_FREE_BYTES
+            )
             mend = "Free some disk space" if full else "Mend that"
             raise GitError(
-                f"git {verb} failed in {self.cwd}: {said}", f"{mend}, then run the same command again."
+                f"git {verb} failed in {self.cwd}: {stderr}", f"{mend}, then run the same command again."
             )
         return done.stdout
 
@@ -129,17 +133,17 @@ class Git:
         return os.fsdecode(self.raw(*args, stdin=stdin, env=env)).removesuffix("\n")
 
     def fields(self, *args: str, env: Mapping[str, str] | None = None) -> list[str]:
-        """The output of a command that was given `-z`."""
+        """Return the NUL-separated output of a command that was given `-z`."""
         return [os.fsdecode(field) for field in self.raw(*args, env=env).split(b"\0")[:-1]]
 
     def maybe(self, *args: str) -> str | None:
-        """The output, or None if git says no."""
+        """Return the output, or None if the command fails."""
         done = self.attempt(*args)
         return None if done.returncode else os.fsdecode(done.stdout).removesuffix("\n")
 
 
 class Batch:
-    """One git that answers request after request. It ends with its input, so it cannot outlive us."""
+    """A long-lived git process that answers requests. It exits when its input closes, as when we die."""
 
     def __init__(self, git: Git, *args: str) -> None:
         self._git, self._args = git, args
@@ -147,11 +151,11 @@ class Batch:
         self._child: subprocess.Popen[bytes] | None = None
 
     def ask(self, request: bytes, read: Callable[[IO[bytes]], T]) -> T:
-        """`read` takes exactly one answer, and raises EOFError if there is none."""
+        """Send a request. `read` must consume exactly one answer, and raise EOFError if there is none."""
         with suppress(EOFError, BrokenPipeError), self._lock:
             if self._child is None:
                 self._child = self._git.start(*self._args)
-                self._dismiss = weakref.finalize(self, _dismiss, self._child)
+                self._shut_down = weakref.finalize(self, _shut_down, self._child)
             assert self._child.stdin and self._child.stdout
             try:
                 self._child.stdin.write(request)
@@ -159,13 +163,13 @@ class Batch:
                 return read(self._child.stdout)
             except BaseException:
                 self._child = None
-                self._dismiss()
+                self._shut_down()
                 raise
-        # It has died. One that is asked just this either does better or says why.
+        # The process has died. A new one, given only this request, either answers or reports the error.
         return read(BytesIO(self._git.raw(*self._args, stdin=request)))
 
 
-def _dismiss(child: subprocess.Popen[bytes]) -> None:
+def _shut_down(child: subprocess.Popen[bytes]) -> None:
     for pipe in filter(None, (child.stdin, child.stdout)):
         with suppress(OSError):
             pipe.close()

@@ -16,8 +16,8 @@ from planproof.workspace.files import identity_of, is_draft
 from planproof.workspace.git.command import Batch, Git
 
 _FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
-_MOST_REMEMBERED = 16
-_PLAINLY = Committing()
+_MOST_CACHED = 16
+_DEFAULT_COMMITTING = Committing()
 
 
 class FileChange(NamedTuple):
@@ -59,9 +59,9 @@ class Repository:
     def require(cls, folder: Path) -> "Repository":
         repository = cls.around(folder)
         if repository is None:
-            said = Git(folder).attempt("rev-parse", "--show-toplevel").stderr.decode(errors="replace")
-            if "not a git repository" not in said:
-                raise PlanproofError(f"git cannot work in {folder}: {said.strip()}")
+            stderr = Git(folder).attempt("rev-parse", "--show-toplevel").stderr.decode(errors="replace")
+            if "not a git repository" not in stderr:
+                raise PlanproofError(f"git cannot work in {folder}: {stderr.strip()}")
             raise PlanproofError(
                 f"{folder} is not in a git repository.",
                 "Run this inside your project, or start one with `git init` and a first commit.",
@@ -74,7 +74,7 @@ class Repository:
 
     @cached_property
     def key(self) -> str:
-        """Tells this repository from others on the machine."""
+        """A short hash that tells this repository from others on the machine."""
         return hashlib.sha256(os.fsencode(self.common_dir)).hexdigest()[:10]
 
     @cached_property
@@ -107,26 +107,26 @@ class Repository:
         return self.git.maybe("merge-base", "--is-ancestor", ancestor, descendant) is not None
 
     def dirty_paths(self, *, untracked: bool = True) -> list[str]:
-        """What differs from HEAD in the user's checkout."""
+        """Return the paths that differ from HEAD in the user's checkout."""
         mode = "all" if untracked else "no"
         entries = self.git.fields("status", "--porcelain", "-z", "--no-renames", f"--untracked-files={mode}")
         return [entry[3:] for entry in entries if not is_draft(entry[3:])]
 
     def tree_of(self, commit: str) -> str:
-        """`commit` is a full id, so the answer can be remembered."""
+        """Return a commit's tree. `commit` must be a full id, since the answer is cached."""
         if commit not in self._trees:
             self._trees[commit] = self.git.text("rev-parse", f"{commit}^{{tree}}")
         return self._trees[commit]
 
     def changes(self, old: str, new: str) -> list[FileChange]:
-        """Between two commits or trees. A move is a removal and an addition."""
+        """Return the paths that differ between two commits or trees. A move is a removal and an addition."""
         if not (_FULL_ID.fullmatch(old) and _FULL_ID.fullmatch(new)):
             return self._compare(old, new)
         # Sealing, the gates, their worktrees and the reviewer all ask about the same two trees.
         trees = self._trees.get(old, old), self._trees.get(new, new)
         if (changes := self._changes.get(trees)) is None:
             changes = self._compare(*trees)
-            self._changes = dict([*self._changes.items(), (trees, changes)][-_MOST_REMEMBERED:])
+            self._changes = dict([*self._changes.items(), (trees, changes)][-_MOST_CACHED:])
         return list(changes)
 
     def _compare(self, old: str, new: str) -> list[FileChange]:
@@ -141,18 +141,18 @@ class Repository:
         return changes
 
     def patch(self, old: str, new: str, *options: str) -> str:
-        """The diff as people read it, whatever drivers the repository's attributes name."""
+        """Return the textual diff, ignoring any diff drivers that the repository's attributes name."""
         plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--find-renames")
         diff = self.git.raw("-c", "core.quotePath=false", "diff", *plain, *options, old, new, "--")
         return diff.decode(errors="replace")
 
     def read(self, names: Iterable[str]) -> list[bytes | None]:
-        """The content of blobs, each named by its id or as `revision:path`. None where there is none."""
+        """Return the content of each blob, named by its id or as `revision:path`, or None if missing."""
         encoded = map(os.fsencode, names)
         return [self._objects.ask(name + b"\0", partial(_blob, name)) for name in encoded]
 
     def edited(self, tree: str, files: Mapping[str, tuple[str, str] | None]) -> str:
-        """A tree with some paths set to a mode and an object id, or removed."""
+        """Write a copy of `tree` with some paths set to a mode and an object id, or removed."""
         absent = "0" * len(tree)
         lines = (f"{' '.join(entry or ('0', absent))}\t{path}\0" for path, entry in files.items())
         with tempfile.TemporaryDirectory(prefix="planproof-") as scratch:
@@ -164,7 +164,7 @@ class Repository:
     def store(self, data: bytes) -> str:
         return self.git.text("hash-object", "-w", "--stdin", stdin=data)
 
-    def commit(self, tree: str, parent: str, message: str, how: Committing = _PLAINLY) -> str:
+    def commit(self, tree: str, parent: str, message: str, how: Committing = _DEFAULT_COMMITTING) -> str:
         """Make a commit object, with no hooks."""
         signing = "--gpg-sign" if how.sign else "--no-gpg-sign"
         identity = (word for setting in how.identity for word in ("-c", setting))
@@ -174,7 +174,7 @@ class Repository:
         return commit
 
     def keep(self, name: str, commit: str) -> None:
-        """Put a commit under refs/planproof/, out of the garbage collector's reach."""
+        """Save a commit under refs/planproof/, so that git does not collect it as garbage."""
         ref = f"refs/planproof/{name}"
         with suppress(OSError):  # the name is one step's alone, so a lock on it is from a killed git
             (self.common_dir / f"{ref}.lock").unlink()

@@ -1,4 +1,4 @@
-"""Puts a folder's files into an index: `git add -A`, but for what it would fail on or record uselessly."""
+"""Stages a folder's files like `git add -A`, without those that git would fail on or record uselessly."""
 
 import os
 import re
@@ -11,12 +11,12 @@ _RESERVED = re.compile(r"(?:^|/)(?:\.git|git~1)[. ]*(?:/|$)", re.IGNORECASE)
 
 
 def pattern_for(path: str) -> str:
-    """The ignore pattern that matches this path alone."""
+    """Return the ignore pattern that matches this path alone."""
     return "/" + re.sub(r"([\\*?\[\]! #])", r"\\\1", path)
 
 
 def stage_everything(git: Git, env: Mapping[str, str], excludes: Path, patterns: bytes) -> None:
-    """Into the index that `env` names. The file `excludes` is ours to write, starting with `patterns`."""
+    """Stage all files into the index that `env` names. Overwrites `excludes`, starting with `patterns`."""
     ignoring = ("-c", f"core.excludesFile={excludes}")
     opened: set[str] = set()
     while True:
@@ -30,7 +30,7 @@ def stage_everything(git: Git, env: Mapping[str, str], excludes: Path, patterns:
         opened |= nested
         if nested == foreign:
             break
-        _enter(git, env, nested - foreign)
+        _add_placeholders(git, env, nested - foreign)
     if unwanted:
         excludes.write_bytes(patterns)
     git.raw(*ignoring, "add", "-A", env=env)
@@ -42,19 +42,19 @@ def _is_submodule(git: Git, folder: str) -> bool:
 
 
 def _was_started_here(folder: Path) -> bool:
-    """By a scaffolding tool, say. A clone or a further worktree holds files that nobody wrote here."""
+    """Whether a nested repository was created in place, as by a scaffolding tool, and not cloned."""
     return (folder / ".git").is_dir() and not Git(folder).maybe("remote")
 
 
-def _enter(git: Git, env: Mapping[str, str], folders: Iterable[str]) -> None:
-    """A folder with an entry in the index is an ordinary one to git, whose `add -A` then drops the entry."""
+def _add_placeholders(git: Git, env: Mapping[str, str], folders: Iterable[str]) -> None:
+    """Add an index entry in each nested repository, so that `add -A` treats it as an ordinary folder."""
     empty = git.text("hash-object", "-w", "--stdin", env=env)
     entries = "".join(f"100644 {empty}\t{folder}.planproof-entry\0" for folder in folders)
     git.raw("update-index", "-z", "--index-info", stdin=os.fsencode(entries), env=env)
 
 
 def _environments(root: Path, new: Iterable[str]) -> list[str]:
-    """Virtualenvs, under whatever name."""
+    """Return the virtualenvs among the new files, whatever they are called."""
     folders = (name.removesuffix("pyvenv.cfg") for name in new if name.endswith("/pyvenv.cfg"))
     return [folder for folder in folders if os.access(root / folder / "bin/python", os.X_OK)]
 

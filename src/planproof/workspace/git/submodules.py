@@ -11,10 +11,10 @@ from planproof.workspace.pool.worktree import BUILD_CACHES, LITTER, Worktree
 
 
 def fill_submodules(worktree: Worktree) -> str | None:
-    """Returns what could not be done, if anything."""
+    """Check out the worktree's submodules. Returns what could not be done, if anything."""
     # In an agent's worktree git's own index is at the base, and the private one has the work on top.
     index = worktree.private / "index"
-    env = {"GIT_INDEX_FILE": str(index)} if worktree.memo.commit is None and index.exists() else {}
+    env = {"GIT_INDEX_FILE": str(index)} if worktree.state.commit is None and index.exists() else {}
     return _fill(worktree, worktree.path, env)
 
 
@@ -26,7 +26,7 @@ class Edit(NamedTuple):
 
 
 def edits_in_submodules(worktree: Worktree, base: str) -> dict[str, Edit]:
-    """The files inside submodules that were written or removed. A snapshot of the worktree has none."""
+    """Return the files that were written or removed inside submodules, which a snapshot leaves out."""
     return {
         path.relative_to(worktree.path).as_posix(): edit
         for path, edit in _edited(worktree, worktree.path, base)
@@ -57,7 +57,7 @@ def _edited(worktree: Worktree, parent: Path, commit: str) -> Iterator[tuple[Pat
 
 
 def _submodules(parent: Path, *listing: str, env: Mapping[str, str] | None = None) -> list[tuple[str, str]]:
-    """Each one's path and commit, from what `ls-tree` or `ls-files --stage` lists."""
+    """Return each submodule's path and commit, from what `ls-tree` or `ls-files --stage` lists."""
     if not (parent / ".gitmodules").exists():
         return []
     entries = (entry.partition("\t") for entry in Git(parent).fields(*listing, env=env))
@@ -70,7 +70,7 @@ def _has(git: Git, commit: str) -> bool:
 
 def _kept_in(worktree: Worktree, folder: Path) -> list[str]:
     inside = f"/{folder.relative_to(worktree.path)}/"
-    return [f"/{each.removeprefix(inside)}" for each in worktree.memo.kept if each.startswith(inside)]
+    return [f"/{each.removeprefix(inside)}" for each in worktree.state.kept if each.startswith(inside)]
 
 
 def _fill(worktree: Worktree, parent: Path, env: Mapping[str, str]) -> str | None:
@@ -79,7 +79,7 @@ def _fill(worktree: Worktree, parent: Path, env: Mapping[str, str]) -> str | Non
         users = worktree.repository.root / name
         if not (users / ".git").exists():
             continue
-        git = _borrowing(parent / path, users)
+        git = _repository_sharing_objects(parent / path, users)
         if not _has(git, commit):
             return (
                 f"The submodule {name} is recorded at {commit[:12]}, which your checkout of it does not have."
@@ -92,8 +92,8 @@ def _fill(worktree: Worktree, parent: Path, env: Mapping[str, str]) -> str | Non
     return None
 
 
-def _borrowing(folder: Path, users: Path) -> Git:
-    """A repository of its own, so that nothing done in it reaches the user's."""
+def _repository_sharing_objects(folder: Path, users: Path) -> Git:
+    """Make `folder` a repository that reads the user's objects, but cannot change theirs."""
     git, alternates = Git(folder), folder / ".git/objects/info/alternates"
     if not alternates.exists():
         asked = Git(users).text(
@@ -112,7 +112,7 @@ def _borrowing(folder: Path, users: Path) -> Git:
 
 
 def fill_lfs(worktree: Worktree) -> None:
-    """A checkout leaves pointers where the user has switched smudging off."""
+    """Replace LFS pointers by their content, where the user has switched that off for checkouts."""
     if (worktree.repository.common_dir / "lfs/objects").exists() and (
         os.environ.get("GIT_LFS_SKIP_SMUDGE")
         or "--skip" in (worktree.git.maybe("config", "filter.lfs.process") or "")

@@ -11,13 +11,13 @@ from typing import IO, Literal
 from planproof.workspace.files import cache_home, regain_access, sweep_drafts, take_lock
 from planproof.workspace.git.command import GitError
 from planproof.workspace.git.repository import Repository
-from planproof.workspace.pool.worktree import Memo, Worktree, WorktreeLostError
+from planproof.workspace.pool.worktree import Worktree, WorktreeLostError, WorktreeState
 
 Role = Literal["agent", "gate", "review", "commit"]
 """Roles never share a worktree, so no agent enters one in which gates run."""
 
 
-def _is_in_place(lock: IO[bytes]) -> bool:
+def _lock_file_exists(lock: IO[bytes]) -> bool:
     try:
         return os.path.samestat(os.fstat(lock.fileno()), Path(lock.name).stat())
     except FileNotFoundError:
@@ -32,8 +32,8 @@ class Pool:
         self._locks: dict[Path, IO[bytes]] = {}
 
     @contextmanager
-    def lease(self, role: Role, wanted: Callable[[Memo], bool] | None = None) -> Iterator[Worktree]:
-        """A worktree of our own for a while: a `wanted` one if there is any, else any that is unclaimed."""
+    def lease(self, role: Role, wanted: Callable[[WorktreeState], bool] | None = None) -> Iterator[Worktree]:
+        """Lock a worktree for the block: a `wanted` one if there is any, else any that is unclaimed."""
         try:
             worktree, lock = self._take(role, wanted)
         except FileNotFoundError:  # a folder that was made an instant ago
@@ -42,9 +42,9 @@ class Pool:
             try:
                 self._make_usable(worktree)
             except (GitError, OSError):
-                if _is_in_place(lock):
+                if _lock_file_exists(lock):
                     raise
-            if not _is_in_place(lock):
+            if not _lock_file_exists(lock):
                 raise WorktreeLostError(worktree.path)
             with worktree.watched():
                 yield worktree
@@ -56,14 +56,14 @@ class Pool:
     def lock(self, worktree: Worktree) -> IO[bytes] | None:
         return take_lock(worktree.private / "lock")
 
-    def _take(self, role: Role, wanted: Callable[[Memo], bool] | None) -> tuple[Worktree, IO[bytes]]:
-        preferred = [member.path for member in self.members(role) if wanted(member.memo)] if wanted else []
+    def _take(self, role: Role, wanted: Callable[[WorktreeState], bool] | None) -> tuple[Worktree, IO[bytes]]:
+        preferred = [member.path for member in self.members(role) if wanted(member.state)] if wanted else []
         for path in itertools.chain(preferred, (self.root / f"{role}-{n}" for n in itertools.count(1))):
             if path in self._locks and not self._locks[path].closed:
                 continue  # even if somebody has deleted its lock
             if lock := take_lock(path.with_name(f"{path.name}.private") / "lock"):
                 worktree = Worktree(self.repository, path)
-                if worktree.memo.claim is None or (wanted and wanted(worktree.memo)):
+                if worktree.state.claim is None or (wanted and wanted(worktree.state)):
                     self._locks[path] = lock
                     return worktree, lock
                 lock.close()
@@ -72,7 +72,7 @@ class Pool:
     def _make_usable(self, worktree: Worktree) -> None:
         git_dir = worktree.git_dir
         if git_dir is None:
-            self._save_remains(worktree)
+            self._save_leftover_files(worktree)
             self.discard(worktree)
             (worktree.private / "home").write_text(str(self.repository.root))
             self.add(worktree.path, "--no-checkout", "--detach", revision="HEAD")
@@ -85,16 +85,16 @@ class Pool:
         for stale in (git_dir / "index.lock", git_dir / "HEAD.lock", worktree.private / "index.lock"):
             stale.unlink(missing_ok=True)
 
-    def _save_remains(self, worktree: Worktree) -> None:
-        """The files may be half deleted, so they are kept under a ref, and not built upon."""
-        memo = worktree.memo
-        if memo.unsaved and memo.base and worktree.path.is_dir():
+    def _save_leftover_files(self, worktree: Worktree) -> None:
+        """Save a broken worktree's unsaved files under a ref. Nothing builds on them: some may be gone."""
+        state = worktree.state
+        if state.unsaved and state.base and worktree.path.is_dir():
             tree = worktree.snapshot()
-            commit = self.repository.commit(tree, memo.base, f"Planproof attempt {memo.unsaved}\n")
-            self.repository.keep(f"attempts/{memo.unsaved}-remains-{tree[:8]}", commit)
+            commit = self.repository.commit(tree, state.base, f"Planproof attempt {state.unsaved}\n")
+            self.repository.keep(f"attempts/{state.unsaved}-remains-{tree[:8]}", commit)
 
     def add(self, path: Path, *options: str, revision: str) -> None:
-        with self._registry():
+        with self._registry_lock():
             if self.root.is_relative_to(self.repository.root):  # a home folder under git, say
                 (self.root / ".gitignore").write_text("*\n")
             # Its reflog tells a commit that an agent made there from a person's.
@@ -105,17 +105,17 @@ class Pool:
         """Remove the files and git's record of them. The caller holds the lock, and has saved any work."""
         regain_access(worktree.path)
         shutil.rmtree(worktree.path, ignore_errors=True)
-        with self._registry():
+        with self._registry_lock():
             self.repository.git.maybe("worktree", "remove", "-ff", str(worktree.path))
         for leftover in worktree.private.glob("*"):
             if leftover.is_dir():
                 shutil.rmtree(leftover, ignore_errors=True)
             elif leftover.name != "lock":
                 leftover.unlink()
-        worktree.forget()
+        worktree.reset_state()
 
-    def _registry(self) -> IO[bytes]:
-        """Git fails when it meets the half-written record of a worktree that is being added."""
+    def _registry_lock(self) -> IO[bytes]:
+        """Lock git's list of worktrees, since git fails on the half-written record of one being added."""
         lock = take_lock(self.root / "registry.lock", wait=True)
         assert lock
         return lock

@@ -1,4 +1,4 @@
-"""One pooled worktree: putting a tree in it, and taking one out."""
+"""One pooled worktree: checks commits out into it, and takes snapshots of its files."""
 
 import os
 import shutil
@@ -16,7 +16,7 @@ from planproof.workspace.git.repository import Repository
 from planproof.workspace.git.staging import pattern_for, stage_everything
 
 BUILD_CACHES = ("__pycache__/", ".mypy_cache/", ".ruff_cache/", ".venv/", "node_modules/")
-"""Survive a reset, and never reach a commit."""
+"""Folders that survive a reset and are never committed."""
 LITTER = (
     ".pytest_cache/",
     ".hypothesis/",
@@ -27,7 +27,7 @@ LITTER = (
     "*.pyc",
     ".DS_Store",
 )
-"""Never reaches a commit, even where the project does not ignore it."""
+"""Tool output that is never committed, even where the project does not ignore it."""
 _OTHER_OWNER = (
     "That seems to belong to another user. Remove it with their rights, and if a container made it, "
     "start that with `--user`. Then run the same command again."
@@ -35,29 +35,29 @@ _OTHER_OWNER = (
 
 
 class WorktreeLostError(PlanproofError):
-    """It was deleted while a step used it, so whatever the step saw there proves nothing."""
+    """A worktree was deleted while a step used it, so whatever the step saw there proves nothing."""
 
     def __init__(self, path: Path) -> None:
         mend = "Stop whatever deletes it, or set XDG_CACHE_HOME to a safer place, and run again."
         super().__init__(f"The worktree {path} was deleted while it was in use.", mend)
 
 
-class Memo(msgspec.Struct, omit_defaults=True):
-    """What is remembered about a worktree between leases."""
+class WorktreeState(msgspec.Struct, omit_defaults=True):
+    """What is stored about a worktree between leases, in `memo.json`."""
 
     commit: str | None = None
-    """The last checkout."""
+    """The commit that was last checked out."""
     overlaid: list[str] = []
     claim: str | None = None
     """The run and unit that work here. Nobody else gets the worktree meanwhile."""
     unsaved: str | None = None
     """The step whose edits are in the files and under no ref yet."""
     base: str | None = None
-    """What that work is built on."""
+    """The commit that those edits are built on."""
     holds: str | None = None
     """The saved work that the files still equal."""
     left_out: list[str] = []
-    """What the last turn left here that is no part of its work. It stays for the turn that mends the work."""
+    """Files that the last turn wrote but that were not saved with its work. They stay for the next turn."""
     kept: list[str] = []
     """Ignore patterns for set-up's output and `copy` files, which survive a reset and are never committed."""
     provisioned: dict[str, str] = {}
@@ -71,10 +71,10 @@ class Worktree:
         self.private = path.with_name(f"{path.name}.private")
         """A folder beside the worktree, for what must not be in it."""
         try:
-            self._remembered = (self.private / "memo.json").read_bytes()
-            self.memo = msgspec.json.decode(self._remembered, type=Memo)
+            self._saved_state = (self.private / "memo.json").read_bytes()
+            self.state = msgspec.json.decode(self._saved_state, type=WorktreeState)
         except (OSError, msgspec.DecodeError):
-            self.forget()
+            self.reset_state()
         self._held: dict[Path, os.stat_result] = {}
         self._link = b""
         self._index_as_left: object = None
@@ -110,7 +110,7 @@ class Worktree:
                 if not isinstance(error, CancelledError):
                     self._require_intact()
                 raise
-            self.remember()
+            self.save_state()
 
     def _require_intact(self) -> None:
         with suppress(FileNotFoundError):
@@ -120,29 +120,29 @@ class Worktree:
         raise WorktreeLostError(self.path)
 
     def _is_half_deleted(self) -> bool:
-        """`rm -rf` leaves the folder itself if something writes there meanwhile."""
+        """Whether files are gone though the folder is there, as when something writes during `rm -rf`."""
         if (self.path / ".git").exists():
             return False
         *_, git_dir = self._held
         return self.git.maybe(f"--git-dir={git_dir}", "ls-files", "--deleted") != ""
 
     def _restore_link(self) -> None:
-        """An agent may have removed it, or run `git init` in its place."""
+        """Restore the `.git` file, which an agent may have removed or replaced with `git init`."""
         link = self.path / ".git"
         if self._held and not (link.is_file() and link.read_bytes() == self._link):
             shutil.rmtree(link, ignore_errors=True)
             link.unlink(missing_ok=True)
             link.write_bytes(self._link)
 
-    def remember(self) -> None:
+    def save_state(self) -> None:
         self._require_intact()
-        if (data := msgspec.json.encode(self.memo)) != self._remembered:
+        if (data := msgspec.json.encode(self.state)) != self._saved_state:
             write_atomically(self.private / "memo.json", data)
-            self._remembered = data
+            self._saved_state = data
 
     @cached_property
     def git_dir(self) -> Path | None:
-        """None when the worktree is gone, or git no longer knows it."""
+        """The worktree's own git directory. None when the worktree is gone, or git no longer knows it."""
         try:
             link = (self.path / ".git").read_text().removeprefix("gitdir: ").rstrip("\n")
         except OSError:
@@ -150,32 +150,32 @@ class Worktree:
         found = (self.path / link).resolve()
         return found if (found / "HEAD").exists() and (found / "commondir").exists() else None
 
-    def forget(self) -> None:
-        """Its files and its memo have been removed."""
-        self.memo, self._remembered = Memo(), b""
+    def reset_state(self) -> None:
+        """Start from an empty state, after the files and the stored state have been removed."""
+        self.state, self._saved_state = WorktreeState(), b""
         self.__dict__.pop("git_dir", None)
 
     def checkout(self, commit: str) -> None:
-        """Make the files exactly this commit's, but for what is kept and for build caches."""
-        before, stale = self.memo.commit, list(self.memo.overlaid)
+        """Make the files exactly this commit's, except for kept files and build caches."""
+        before, stale = self.state.commit, list(self.state.overlaid)
         self._remove(stale)
         # Should we be killed below, the next checkout knows nothing of the files and drops all bytecode.
-        self.memo.commit, self.memo.holds, self.memo.overlaid = None, None, []
-        self.remember()
+        self.state.commit, self.state.holds, self.state.overlaid = None, None, []
+        self.save_state()
         caches = [cache for cache in BUILD_CACHES if before or cache != "__pycache__/"]
-        spared = (*caches, *self.memo.kept, *map(pattern_for, self.memo.left_out))
+        spared = (*caches, *self.state.kept, *map(pattern_for, self.state.left_out))
 
         def reset() -> None:
             self.git.raw("checkout", "-qf", "--detach", commit, "--")
             self.git.raw("clean", "-ffdxq", *(f"--exclude={pattern}" for pattern in spared))
 
-        self._insist(reset)
+        self._retry_with_access(reset)
         if before and before != commit:
             stale += [change.path for change in self.repository.changes(before, commit)]
         self._drop_bytecode(stale)
-        self.memo.commit = commit  # stored when the lease ends
+        self.state.commit = commit  # stored when the lease ends
 
-    def _insist(self, action: Callable[[], None], *, again: bool = True) -> None:
+    def _retry_with_access(self, action: Callable[[], None], *, again: bool = True) -> None:
         try:
             action()
         except GitError as error:
@@ -184,12 +184,12 @@ class Worktree:
             if not again:
                 raise GitError(error.cause, _OTHER_OWNER) from None
             regain_access(self.path)
-            self._insist(action, again=False)
+            self._retry_with_access(action, again=False)
 
     def overlay(self, files: Mapping[str, bytes | None]) -> None:
         """Write or remove files on top of the checkout, until the next one."""
-        self.memo.overlaid = sorted({*self.memo.overlaid, *files})
-        self.remember()
+        self.state.overlaid = sorted({*self.state.overlaid, *files})
+        self.save_state()
         for name, data in files.items():
             path = self.path / name
             if path.is_symlink() or (data is None and path.is_file()):
@@ -205,7 +205,7 @@ class Worktree:
                 (self.path / name).unlink()
 
     def _drop_bytecode(self, changed: Iterable[str]) -> None:
-        """Python trusts bytecode whose source has the same size and second, which quick edits often do."""
+        """Remove the bytecode of changed files. Python would reuse it after a quick edit of equal size."""
         for name in changed:
             source = self.path / name
             cache = source.parent / "__pycache__"
@@ -234,18 +234,18 @@ class Worktree:
         copy_atomically(git_dir / "index", self.private / "index")
         if work:
             self.git.raw("reset", "-q", base, "--")
-        self.memo.commit = None  # an agent's edits are unknown to the next checkout
+        self.state.commit = None  # an agent's edits are unknown to the next checkout
         self._index_as_left = identity_of(git_dir / "index")
 
     def snapshot(self) -> str:
-        """The tree of the files as they are, whatever the agent did to HEAD or to its index."""
+        """Write the files as they are to a tree, whatever the agent did to HEAD or to its index."""
         self._require_intact()
         self._restore_link()
         env = {"GIT_INDEX_FILE": str(self.private / "index")}
         if self.git_dir is None:
             env |= {"GIT_DIR": str(self.repository.common_dir), "GIT_WORK_TREE": str(self.path)}
         patterns = self.repository.user_excludes + b"\n" + self._never_committed()
-        self._insist(lambda: stage_everything(self.git, env, self.private / "excludes", patterns))
+        self._retry_with_access(lambda: stage_everything(self.git, env, self.private / "excludes", patterns))
         if forced := self._force_added():
             self.git.raw(
                 "update-index", "--add", "-z", "--stdin", stdin=os.fsencode("\0".join(forced)), env=env
@@ -255,18 +255,18 @@ class Worktree:
         return tree
 
     def left_out(self, among: Sequence[str] = ()) -> list[str]:
-        """The files and folders that the last snapshot did not take, but for those that it never takes."""
+        """Return the files and folders that the last snapshot ignored, except those that it always does."""
         excludes, env = self.private / "excludes", {"GIT_INDEX_FILE": str(self.private / "index")}
         excludes.write_bytes(self._never_committed())
         which = ("--", *among) if among else ("--directory", "--no-empty-directory")
         return self.git.fields("ls-files", "-z", "--others", f"--exclude-from={excludes}", *which, env=env)
 
     def _never_committed(self) -> bytes:
-        patterns = (*BUILD_CACHES, *LITTER, *self.memo.kept, *map(pattern_for, self.memo.overlaid))
+        patterns = (*BUILD_CACHES, *LITTER, *self.state.kept, *map(pattern_for, self.state.overlaid))
         return os.fsencode("\n".join(patterns))
 
     def _force_added(self) -> list[str]:
-        """Ignored files that the agent deliberately added, but never ones that we copied in or set up."""
+        """Return the ignored files that the agent added by force, except ones that we copied or set up."""
         git_dir = self.git_dir
         if git_dir is None or identity_of(git_dir / "index") in (None, self._index_as_left):
             return []
@@ -275,5 +275,5 @@ class Worktree:
             return []
         from pathspec import GitIgnoreSpec
 
-        ours = GitIgnoreSpec.from_lines((*BUILD_CACHES, *self.memo.kept))
+        ours = GitIgnoreSpec.from_lines((*BUILD_CACHES, *self.state.kept))
         return [name for name in ignored if (self.path / name).is_file() and not ours.match_file(name)]

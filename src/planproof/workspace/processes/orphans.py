@@ -17,7 +17,7 @@ from planproof.workspace.git.command import STARTED_BY
 GRACE_SECONDS = 3
 GIT_SECONDS = 120
 
-Census = set[tuple[str, int]]
+ProcessList = set[tuple[str, int]]
 
 
 def _environment_of(pid: int) -> bytes:
@@ -27,28 +27,30 @@ def _environment_of(pid: int) -> bytes:
     return b"".join(os.fsencode(f"{name}={value}\0") for name, value in psutil.Process(pid).environ().items())
 
 
-def census() -> Census:
-    """Every process there is. In /proc, one that takes over an old id has another inode."""
+def list_processes() -> ProcessList:
+    """Return every process in /proc with its inode, which tells apart two that had the same id."""
     if not psutil.LINUX:
         return set()
     with os.scandir("/proc") as entries:
         return {(entry.name, entry.inode()) for entry in entries}
 
 
-def _suspects(older: Census | None) -> Iterator[int]:
-    """Lists again, since one that ended before it was looked at may have forked after it was listed."""
+def _new_pids(older: ProcessList | None) -> Iterator[int]:
+    """Yield the processes that are not in `older`, listing again in case one forked and then ended."""
     seen: set[int] = set()
     for _ in range(4):
-        listed = (int(name) for name, _ in census() - older if name.isdigit()) if older else psutil.pids()
+        listed = (
+            (int(name) for name, _ in list_processes() - older if name.isdigit()) if older else psutil.pids()
+        )
         if not (new := set(listed) - seen):
             return
         seen |= new
         yield from new
 
 
-def _find(marker: bytes, sessions: Collection[int], older: Census | None = None) -> set[psutil.Process]:
+def _find(marker: bytes, sessions: Collection[int], older: ProcessList | None = None) -> set[psutil.Process]:
     found = set()
-    for pid in _suspects(older):
+    for pid in _new_pids(older):
         with suppress(OSError, psutil.Error):
             if pid != os.getpid() and (os.getsid(pid) in sessions or marker in _environment_of(pid)):
                 process = psutil.Process(pid)
@@ -71,10 +73,11 @@ def _is_alive(pid: int) -> bool:
         return False
 
 
-def end(marker: str, sessions: Collection[int], older: Census | None = None) -> None:
-    """Ask first: on SIGTERM an agent ends its own tools, and git removes its locks.
+def end(marker: str, sessions: Collection[int], older: ProcessList | None = None) -> None:
+    """End the processes that have the marker in their environment, or are in one of the sessions.
 
-    Processes that are `older` than the child cannot be its descendants, and are not looked at.
+    SIGTERM comes first, so that an agent ends its own tools and git removes its locks. Processes that are
+    `older` than the child cannot be its descendants, and are not looked at.
     """
     polite = True
     for _ in range(10):  # again, for whatever was forked meanwhile
@@ -89,7 +92,7 @@ def end(marker: str, sessions: Collection[int], older: Census | None = None) -> 
 
 
 def await_git(runner: int) -> None:
-    """Git outlives a killed runner so as to leave nothing half written, and must be done before we look."""
+    """Wait for the git commands of a killed runner, which outlive it to finish their writes."""
     gits = set()
     for process in _find(f"{STARTED_BY}={runner}\0".encode(), ()):
         with suppress(psutil.Error):
@@ -105,23 +108,23 @@ def _await_end(processes: set[psutil.Process], seconds: float = GRACE_SECONDS) -
         sleep(0.01)
 
 
-class Ledger:
-    """The sessions in progress, on disk, so that the next run can end them after a SIGKILL."""
+class SessionFiles:
+    """A file for each process session in progress, so that the next run can end them after a SIGKILL."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def enter(self, pid: int) -> None:
+    def add(self, pid: int) -> None:
         # The marker still finds the process if this fails, as on a full disk.
         with suppress(OSError, psutil.Error):
             self.folder.mkdir(parents=True, exist_ok=True)
             (self.folder / str(pid)).write_text(repr(psutil.Process(pid).create_time()))
 
-    def strike(self, pid: int) -> None:
+    def remove(self, pid: int) -> None:
         (self.folder / str(pid)).unlink(missing_ok=True)
 
-    def sessions(self) -> set[int]:
-        """Those whose leader is still the process that we started, and not another that got its id."""
+    def live(self) -> set[int]:
+        """Return the sessions whose leader is still our process, and not another that got its id."""
         ours = set()
         for entry in self.folder.glob("*"):
             with suppress(ValueError, OSError, psutil.Error):

@@ -13,46 +13,46 @@ from typing import Literal
 
 from planproof.model.errors import CancelledError
 from planproof.model.suite_run import Completed
-from planproof.workspace.files import LITTLE_ROOM, require_room
+from planproof.workspace.files import MIN_FREE_BYTES, require_free_space
 from planproof.workspace.processes import orphans
 
 LineHandler = Callable[[str], bool | None]
-"""Gets each line without its ending. Returns True once the program has said all that it has to say."""
+"""Gets each line without its ending. Returns True once the program has printed its final line."""
 
 KEPT_BYTES = 128 * 1024
 LONGEST_LINE = 4 * 1024 * 1024
 LINGER_SECONDS = 5
-"""How long a program may stay after its last word."""
+"""How long a program may keep running after its final line."""
 
 
 class Processes:
     """The children of one owner, such as a run. `owner` is a word that is the same on every resume."""
 
-    def __init__(self, owner: str, ledger: Path) -> None:
+    def __init__(self, owner: str, folder: Path) -> None:
         self.owner = owner
         self._variable = f"PLANPROOF_OWNER_{owner}"
-        self._ledger = orphans.Ledger(ledger)
+        self._sessions = orphans.SessionFiles(folder)
         self._lock = threading.Lock()
-        self._alarms: set[int] = set()
+        self._wakeups: set[int] = set()
         self.cancelled = threading.Event()
 
     def scope(self) -> "Processes":
-        """A group of the same owner that can be cancelled by itself."""
-        return Processes(self.owner, self._ledger.folder)
+        """Return a new group of the same owner, which can be cancelled by itself."""
+        return Processes(self.owner, self._sessions.folder)
 
     def cancel(self) -> None:
-        """From any thread: make current and later calls of `run` end their child and raise."""
+        """Make current and later calls of `run` end their child and raise. Safe from any thread."""
         with self._lock:
             self.cancelled.set()
-            for alarm in self._alarms:
-                os.write(alarm, b"!")
+            for wakeup in self._wakeups:
+                os.write(wakeup, b"!")
 
     def end_orphans(self) -> None:
         """End what an earlier process of this owner left. Call it only while holding the owner's lock."""
-        orphans.end(f"{self._variable}=", self._ledger.sessions())
-        for runner in self._ledger.dead_runners():
+        orphans.end(f"{self._variable}=", self._sessions.live())
+        for runner in self._sessions.dead_runners():
             orphans.await_git(runner)
-        self._ledger.take_over()
+        self._sessions.take_over()
 
     def run(
         self,
@@ -69,11 +69,11 @@ class Processes:
         """Run a shell command or an argument list, in a session of its own and with no terminal.
 
         Stdout and stderr are one stream unless `split`, which gives stdout to `on_line` alone and stderr to
-        the result. A program that is ended for lingering after its last word counts as exit 0.
+        the result. A program that is ended for lingering after its final line counts as exit 0.
         """
         if self.cancelled.is_set():
             raise CancelledError
-        token, older, began = uuid.uuid4().hex, orphans.census(), time.monotonic()
+        token, older, began = uuid.uuid4().hex, orphans.list_processes(), time.monotonic()
         try:
             child = subprocess.Popen(
                 ["/bin/sh", "-c", command] if isinstance(command, str) else command,
@@ -86,26 +86,26 @@ class Processes:
             )
         except (FileNotFoundError, PermissionError) as error:
             return Completed(127, f"{error.filename}: {error.strerror}")
-        self._ledger.enter(child.pid)
-        watch = _Watch(child, stdin.encode(errors="replace"), on_line, split)
+        self._sessions.add(child.pid)
+        pipes = _ChildPipes(child, stdin.encode(errors="replace"), on_line, split)
         with self._lock:
-            self._alarms.add(watch.alarm)
+            self._wakeups.add(pipes.wakeup_write)
         try:
-            cut = None if self.cancelled.is_set() else watch.pump(began + timeout, idle_timeout)
+            cut = None if self.cancelled.is_set() else pipes.pump(began + timeout, idle_timeout)
         finally:
             with self._lock:
-                self._alarms.discard(watch.alarm)
+                self._wakeups.discard(pipes.wakeup_write)
             orphans.end(f"{self._variable}={token}", {child.pid}, older)
-            self._ledger.strike(child.pid)
-            watch.close()
+            self._sessions.remove(child.pid)
+            pipes.close()
         if self.cancelled.is_set():
             raise CancelledError
         # What fails on a full disk says nothing of the work, and even a success may have lost its writes.
-        require_room(cwd, LITTLE_ROOM if child.returncode else 1)
+        require_free_space(cwd, MIN_FREE_BYTES if child.returncode else 1)
         seconds = time.monotonic() - began
         if cut == "lingered":
-            return Completed(0, watch.output.text(), seconds)
-        return Completed(child.returncode, watch.output.text(), seconds, cut)
+            return Completed(0, pipes.output.text(), seconds)
+        return Completed(child.returncode, pipes.output.text(), seconds, cut)
 
 
 def detach(command: Sequence[str], cwd: Path) -> None:
@@ -136,8 +136,8 @@ class _Ends:
         return (self._head + gap + self._tail).decode(errors="replace")
 
 
-class _Watch:
-    """Feeds and drains one child's pipes until it exits, runs out of time or the alarm is rung."""
+class _ChildPipes:
+    """Feeds and drains one child's pipes until it exits, runs out of time or is cancelled."""
 
     def __init__(
         self, child: subprocess.Popen[bytes], stdin: bytes, on_line: LineHandler | None, split: bool
@@ -146,40 +146,40 @@ class _Watch:
         self._child, self._unsent, self._on_line, self._split = child, memoryview(stdin), on_line, split
         self._partial = bytearray()
         self._done_at: float | None = None
-        self._bell, self.alarm = os.pipe()
+        self._wakeup_read, self.wakeup_write = os.pipe()
         self._selector = selectors.DefaultSelector()
-        self._selector.register(self._bell, selectors.EVENT_READ)
+        self._selector.register(self._wakeup_read, selectors.EVENT_READ)
         for pipe in filter(None, (child.stdin, child.stdout, child.stderr)):
             os.set_blocking(pipe.fileno(), False)
             self._selector.register(
                 pipe, selectors.EVENT_WRITE if pipe is child.stdin else selectors.EVENT_READ
             )
         # A descendant may hold the pipes open, so their end does not tell that the child has exited.
-        self._waiter = threading.Thread(target=self._ring_on_exit, daemon=True)
+        self._waiter = threading.Thread(target=self._wake_on_exit, daemon=True)
         self._waiter.start()
 
-    def _ring_on_exit(self) -> None:
+    def _wake_on_exit(self) -> None:
         self._child.wait()
-        os.write(self.alarm, b".")
+        os.write(self.wakeup_write, b".")
 
     def pump(self, deadline: float, idle: float | None) -> Literal["total", "idle", "lingered"] | None:
-        heard = time.monotonic()
+        last_output = time.monotonic()
         while True:
             limits: list[tuple[float, Literal["total", "idle", "lingered"]]] = [(deadline, "total")]
             if self._done_at is not None:
                 limits = [(self._done_at + LINGER_SECONDS, "lingered")]
             elif idle:
-                limits.append((heard + idle, "idle"))
+                limits.append((last_output + idle, "idle"))
             limit, name = min(limits)
             if limit <= time.monotonic():
                 return name
             for key, _ in self._selector.select(min(limit - time.monotonic(), 86400)):
-                if key.fd == self._bell:
+                if key.fd == self._wakeup_read:
                     return None
                 if key.fileobj is self._child.stdin:
                     self._feed(key)
                 elif self._read(key):
-                    heard = time.monotonic()
+                    last_output = time.monotonic()
 
     def _feed(self, key: selectors.SelectorKey) -> None:
         try:
@@ -216,7 +216,7 @@ class _Watch:
             self._done_at = self._done_at or time.monotonic()
 
     def close(self) -> None:
-        """Take what is still in the pipes, now that their writers are gone."""
+        """Read what is left in the pipes, now that their writers are gone, and close them."""
         self._waiter.join()
         try:
             for key in list(self._selector.get_map().values()):
@@ -228,8 +228,8 @@ class _Watch:
                 self._emit(self._partial)
         finally:
             self._selector.close()
-            os.close(self._bell)
-            os.close(self.alarm)
+            os.close(self._wakeup_read)
+            os.close(self.wakeup_write)
             for pipe in filter(None, (self._child.stdin, self._child.stdout, self._child.stderr)):
                 with suppress(OSError):
                     pipe.close()

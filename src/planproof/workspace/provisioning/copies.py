@@ -34,7 +34,7 @@ def copy_in(worktree: Worktree, entries: Sequence[str]) -> None:
     note(
         worktree,
         "copies",
-        sorted(name for name in names - tracked if pattern_for(name) in worktree.memo.kept),
+        sorted(name for name in names - tracked if pattern_for(name) in worktree.state.kept),
     )
     for name in set(stale) - tracked:
         try:

@@ -130,7 +130,7 @@ def _manifests(worktree: Worktree, project: Project, projects: tuple[Project, ..
                 found.append(name)
         elif folder in home.parents and any(command.startswith("cd ..") for command in project.setup):
             found.append(name)
-    return sorted(name for name in found if pattern_for(name) not in worktree.memo.kept)
+    return sorted(name for name in found if pattern_for(name) not in worktree.state.kept)
 
 
 def _inputs(worktree: Worktree, project: Project, manifests: list[str]) -> str:
@@ -147,7 +147,7 @@ def _inputs(worktree: Worktree, project: Project, manifests: list[str]) -> str:
             path.relative_to(worktree.path).as_posix() for path in (worktree.path / folder).glob(f"*/{name}")
         }
     paths = {
-        name: worktree.path / name for name in sorted(names) if pattern_for(name) not in worktree.memo.kept
+        name: worktree.path / name for name in sorted(names) if pattern_for(name) not in worktree.state.kept
     }
     contents = [(name, crc32(path.read_bytes())) for name, path in paths.items() if path.is_file()]
     own_venv = virtualenvs.own_virtualenv(worktree, project)

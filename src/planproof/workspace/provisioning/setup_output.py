@@ -44,7 +44,7 @@ def output_set_aside(worktree: Worktree) -> Iterator[None]:
 
 def _status(worktree: Worktree) -> dict[str, str]:
     excludes = worktree.private / "setup-excludes"
-    excludes.write_bytes(os.fsencode("\n".join((*BUILD_CACHES, *worktree.memo.kept)) + "\n"))
+    excludes.write_bytes(os.fsencode("\n".join((*BUILD_CACHES, *worktree.state.kept)) + "\n"))
     options = ("--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching", "--ignore-submodules=all")
     entries = worktree.git.fields("-c", f"core.excludesFile={excludes}", "status", *options)
     caches = tuple(f"/{cache}" for cache in BUILD_CACHES)

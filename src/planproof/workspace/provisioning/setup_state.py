@@ -1,4 +1,4 @@
-"""What provisioning has done in a worktree, as lists under names in the worktree's memo."""
+"""What provisioning has done in a worktree, as lists under names in the worktree's state."""
 
 import hashlib
 from collections.abc import Iterable
@@ -9,15 +9,15 @@ _KEPT = "kept by "
 
 
 def noted(worktree: Worktree, name: str) -> list[str]:
-    text = worktree.memo.provisioned.get(name)
+    text = worktree.state.provisioned.get(name)
     return text.split("\0") if text else []
 
 
 def note(worktree: Worktree, name: str, items: Iterable[str]) -> None:
     text = "\0".join(items)
-    if text != worktree.memo.provisioned.get(name, ""):
-        worktree.memo.provisioned[name] = text
-        worktree.remember()
+    if text != worktree.state.provisioned.get(name, ""):
+        worktree.state.provisioned[name] = text
+        worktree.save_state()
 
 
 def kept_by(worktree: Worktree, owner: str) -> list[str]:
@@ -27,7 +27,7 @@ def kept_by(worktree: Worktree, owner: str) -> list[str]:
 def keep(worktree: Worktree, owner: str, patterns: Iterable[str]) -> None:
     """Replace this owner's share of the patterns that survive a reset and are never committed."""
     before, now = set(kept_by(worktree, owner)), sorted(set(patterns))
-    worktree.memo.kept = [*(pattern for pattern in worktree.memo.kept if pattern not in before), *now]
+    worktree.state.kept = [*(pattern for pattern in worktree.state.kept if pattern not in before), *now]
     note(worktree, _KEPT + owner, now)
 
 
