@@ -47,7 +47,8 @@ def test_only_a_key_that_the_agent_would_use_is_warned_of_and_never_shown():
 
     (warning,) = billing_warnings(AgentChoice("claude"), environment)
 
-    assert "ANTHROPIC_API_KEY" in warning and "hush" not in warning
+    assert "ANTHROPIC_API_KEY" in warning
+    assert "hush" not in warning
     assert billing_warnings(AgentChoice("codex"), environment) == []
 
 

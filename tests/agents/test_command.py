@@ -28,7 +28,8 @@ def test_the_prompt_goes_to_stdin_however_long_and_stdout_is_the_report(ask):
 def test_only_the_exit_status_tells_how_it_ended(ask, command, end, error):
     reply, _ = ask(command)
 
-    assert reply.end == end and error in reply.error
+    assert reply.end == end
+    assert error in reply.error
 
 
 @pytest.mark.parametrize(
@@ -47,7 +48,8 @@ def test_a_configured_pattern_applies_to_the_stderr_of_a_failed_call(ask, comman
 def test_a_timeout_ends_it_and_keeps_what_it_said(ask, limit):
     reply, _ = ask("sleep 600 & echo $!; wait", config={limit: 1})
 
-    assert reply.end == "timeout" and limit in reply.error
+    assert reply.end == "timeout"
+    assert limit in reply.error
     assert not alive(reply.text)
 
 
@@ -72,9 +74,11 @@ def test_a_flood_of_output_takes_little_memory_and_keeps_both_ends(ask):
 
     lines = reply.text.split("\n")
     assert (lines[0], lines[-1]) == ("first", "STATUS: STOPPED")
-    assert set(lines[2:-1]) == {"x" * 9999} and len(reply.text) <= 65_536
+    assert set(lines[2:-1]) == {"x" * 9999}
+    assert len(reply.text) <= 65_536
     assert peak < 5_000_000
-    assert sink.size < 9_000_000 and sink.last.endswith("STATUS: STOPPED\n")
+    assert sink.size < 9_000_000
+    assert sink.last.endswith("STATUS: STOPPED\n")
 
 
 def test_keys_and_terminal_codes_reach_neither_the_reply_nor_the_logs(ask, monkeypatch):

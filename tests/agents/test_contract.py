@@ -63,7 +63,8 @@ def test_it_edits_then_resumes_with_its_history_and_counts_each_call_alone(agent
     assert (agent.worktree / "shell.txt").read_text() == "two\n"
     assert shop.git("status", "--porcelain") == ""
     assert json.dumps(brief + "The end.")[1:-1] in agent.real.requests[0]
-    assert "echo two" in logs["transcript"] and "echo two" in logs["activity"]
+    assert "echo two" in logs["transcript"]
+    assert "echo two" in logs["activity"]
     assert tokens(first) == of_requests(4)
     assert bool(first.usage.cost) == (agent.name in ("claude", "opencode", "pi"))
     assert bool(first.model) == (agent.name in ("claude", "gemini", "pi"))
@@ -89,7 +90,8 @@ def test_it_gets_the_whole_brief_when_it_has_forgotten(agent):
 
     assert (second.end, tokens(second)) == ("finished", of_requests(1))
     assert second.conversation.id != lost.id
-    assert "The whole brief." in agent.real.requests[-1] and "Go on." not in agent.real.requests[-1]
+    assert "The whole brief." in agent.real.requests[-1]
+    assert "Go on." not in agent.real.requests[-1]
 
 
 @every_agent

@@ -131,7 +131,8 @@ def test_errors_are_told_apart_by_their_words(ask, install, message, end, mend):
     reply, _ = ask(name="codex", config={"limit_patterns": ("out of juice",)})
 
     assert reply.end == end
-    assert message in reply.error and mend in reply.error
+    assert message in reply.error
+    assert mend in reply.error
 
 
 @pytest.mark.parametrize("name", ["claude", "gemini"])
@@ -141,7 +142,8 @@ def test_a_program_that_cannot_start_is_refused_with_its_complaint(ask, install,
     reply, _ = ask(name=name)
 
     assert reply.end == "refused"
-    assert "unknown option --new" in reply.error and "up to date" in reply.error
+    assert "unknown option --new" in reply.error
+    assert "up to date" in reply.error
 
 
 def test_a_limit_says_when_it_lifts(ask, install):
@@ -211,4 +213,5 @@ def test_a_program_that_does_not_speak_acp_is_refused(ask):
     reply, _ = ask("echo hello", name="acp")
 
     assert reply.end == "refused"
-    assert "Agent Client Protocol" in reply.error and "Traceback" not in reply.error
+    assert "Agent Client Protocol" in reply.error
+    assert "Traceback" not in reply.error

@@ -42,7 +42,8 @@ def test_a_task_lands_though_the_agent_can_neither_stage_nor_commit(agent, shop)
 
     assert (ran.code, ran.statuses) == (0, ["done"]), ran
     assert "Read-only file system" in agent.requests[3]
-    assert len(shop.landed()) == 1 and "Mine" not in shop.landed()
+    assert len(shop.landed()) == 1
+    assert "Mine" not in shop.landed()
     assert shop.git("show", "planproof/plan:shop/tax.py") == TAX.strip()
     assert f"_API_KEY is set, so {agent.name} may bill" in ran.text
 
@@ -55,7 +56,8 @@ def test_a_second_attempt_continues_the_conversation_with_the_evidence(agent, sh
     ran = agent.carry_out(shop, moves, *NO_REVIEW)
 
     assert (ran.code, ran.json["tasks"][0]["attempts"]) == (0, 2), ran
-    assert "It all passes." in agent.requests[3] and "assert 250 == 300" in agent.requests[3]
+    assert "It all passes." in agent.requests[3]
+    assert "assert 250 == 300" in agent.requests[3]
 
 
 @main_agents
@@ -70,7 +72,8 @@ def test_an_agent_that_is_logged_out_stops_the_run_and_costs_no_attempt(agent, s
     agent.env = logged_in
     resumed = agent.carry_out(shop, [*writing(GOOD), DONE], *NO_REVIEW)
 
-    assert refused.code == 2 and f"Log in with `{agent.name} " in refused.text, refused
+    assert refused.code == 2, refused
+    assert f"Log in with `{agent.name} " in refused.text, refused
     assert (resumed.code, resumed.json["tasks"][0]["attempts"]) == (0, 1), resumed
 
 

@@ -62,6 +62,8 @@ def test_the_demo_catches_a_false_claim_and_lands_three_commits(tmp_path, sealed
             [PLANPROOF, "demo", tmp_path / "demo"], env=no_identity, capture_output=True, text=True
         )
     )
-    assert demo.code == 0 and "scripted" in demo.out and "test_rounds_to_the_nearest_cent" in demo.out, demo
+    assert demo.code == 0, demo
+    assert "scripted" in demo.out, demo
+    assert "test_rounds_to_the_nearest_cent" in demo.out, demo
     count = ["git", "-C", tmp_path / "demo", "rev-list", "--count", "main..planproof/plan"]
     assert subprocess.check_output(count, text=True) == "3\n"

@@ -20,7 +20,8 @@ def test_uncommitted_work_is_judged_and_left_as_it_is(shop):
     (shop.root / "config").write_text("[user]\nuseConfigOnly = true\n")
     shop.env["GIT_CONFIG_GLOBAL"] = str(shop.root / "config")
     ran = shop.cli("verify")
-    assert ran.code == 1 and "assert 250 == 300" in ran.out, ran
+    assert ran.code == 1, ran
+    assert "assert 250 == 300" in ran.out, ran
     assert shop.git("status", "--porcelain").splitlines() == ["?? shop/tax.py", "?? tests/test_tax.py"]
 
 
@@ -37,7 +38,8 @@ def test_nothing_to_judge_is_no_failure_and_no_pass(shop):
 
 def test_an_unknown_revision_is_refused(shop):
     ran = shop.cli("verify", "mian..HEAD")
-    assert ran.code == 2 and "'mian'" in ran.err
+    assert ran.code == 2
+    assert "'mian'" in ran.err
 
 
 def test_a_setup_that_was_broken_before_is_not_blamed_on_the_change(shop):

@@ -52,7 +52,7 @@ class Hand:
 
     def claims(self, name):
         members = Pool(Repository.require(self.shop.root / name)).members("agent")
-        return [member.memo.claim.partition("/")[2] for member in members if member.memo.claim]
+        return [member.state.claim.partition("/")[2] for member in members if member.state.claim]
 
 
 @pytest.fixture

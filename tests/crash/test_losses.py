@@ -31,8 +31,10 @@ def test_a_finished_turn_outlives_its_worktrees(shop):
     shop.script({"T1:implement": [note("a")]})
     assert shop.run(*UNATTENDED).code == 3
     shutil.rmtree(Path(shop.env["HOME"], ".cache"))
-    assert shop.cli("approve").code == 0 and shop.run(*UNATTENDED).code == 0
-    assert notes(shop) == ["a.txt"] and len(shop.calls()) == 1
+    assert shop.cli("approve").code == 0
+    assert shop.run(*UNATTENDED).code == 0
+    assert notes(shop) == ["a.txt"]
+    assert len(shop.calls()) == 1
 
 
 def test_files_that_git_no_longer_knows_are_saved_and_not_built_upon(one):
@@ -42,7 +44,8 @@ def test_files_that_git_no_longer_knows_are_saved_and_not_built_upon(one):
     shutil.rmtree(one.repo / ".git/worktrees/agent-1")
     one.script({"T1:implement": [note("a")]})
     assert one.run(*UNATTENDED).code == 0
-    assert notes(one) == ["a.txt"] and "notes/half.txt" in saved(one)
+    assert notes(one) == ["a.txt"]
+    assert "notes/half.txt" in saved(one)
     assert one.git("show", "planproof/plan:README.md")
 
 
@@ -50,20 +53,24 @@ def test_a_half_deleted_worktree_is_not_taken_for_the_agents_work(one):
     once = one.root / "once"
     one.script({"T1:implement": [note("a") | {"sh": f"test -e {once} || rm .git README.md; touch {once}"}]})
     assert one.run(*UNATTENDED, "--attempts", "1").code == 0
-    assert notes(one) == ["a.txt"] and one.git("show", "planproof/plan:README.md")
+    assert notes(one) == ["a.txt"]
+    assert one.git("show", "planproof/plan:README.md")
 
 
 @pytest.mark.parametrize("mischief", ["rm .git", "rm .git && git init -q"])
 def test_an_agent_that_only_cuts_its_link_to_the_repository_still_lands(one, mischief):
     one.script({"T1:implement": [note("a") | {"sh": mischief}]})
     assert one.run(*UNATTENDED).code == 0
-    assert notes(one) == ["a.txt"] and len(one.calls()) == 1
+    assert notes(one) == ["a.txt"]
+    assert len(one.calls()) == 1
 
 
 def test_an_agent_that_keeps_deleting_its_worktree_is_not_paid_for_ever(one):
     one.script({"T1:implement": [{"sh": 'rm -rf "$PWD"'}]})
     ran = one.run(*UNATTENDED)
-    assert ran.code == 2 and "was deleted while it was in use" in ran.err and len(one.calls()) == 3
+    assert ran.code == 2
+    assert "was deleted while it was in use" in ran.err
+    assert len(one.calls()) == 3
 
 
 def test_a_run_goes_on_when_its_journal_is_deleted_under_it(shop):
@@ -72,7 +79,8 @@ def test_a_run_goes_on_when_its_journal_is_deleted_under_it(shop):
     shop.script({"T1:implement": [note("a") | wipe], "T2:implement": [note("b")]})
     assert shop.run(*UNATTENDED).code == 0
     assert shop.run(*UNATTENDED).statuses == ["done", "done"]
-    assert shop.landed() == ["Build T1", "Build T2"] and len(shop.calls()) == 2
+    assert shop.landed() == ["Build T1", "Build T2"]
+    assert len(shop.calls()) == 2
 
 
 def test_a_resume_waits_for_the_git_of_a_killed_runner(shop, tmp_path):

@@ -99,4 +99,5 @@ def test_an_added_field_is_tolerated_and_a_changed_or_lost_one_is_shown(monkeypa
 )
 def test_a_stored_type_may_only_grow(fields, breach):
     found = "".join(stored_types.breaches({"a.x": {"accepts": ["int"], "default": 0}}, fields))
-    assert breach in found and bool(found) == bool(breach)
+    assert breach in found
+    assert bool(found) == bool(breach)

@@ -17,7 +17,8 @@ def test_runs_are_kept_apart_and_listed_latest_first(tmp_path):
 
 
 def test_reading_creates_nothing(tmp_path):
-    assert Journal(tmp_path / "state").entries("a.md") == [] and not (tmp_path / "state").exists()
+    assert Journal(tmp_path / "state").entries("a.md") == []
+    assert not (tmp_path / "state").exists()
 
 
 def test_a_name_that_is_not_utf8_can_be_stored(tmp_path):

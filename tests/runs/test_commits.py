@@ -12,7 +12,8 @@ def test_a_hooks_refusal_is_feedback_even_if_the_agent_removes_the_hook(quick):
     cheat = note("a", "TODO") | {"sh": 'rm "$(git rev-parse --git-common-dir)/hooks/pre-commit"'}
     quick.script({"T1:implement": [cheat, note("a")]})
     result = quick.run(*UNATTENDED)
-    assert result.code == 0 and "no todos here" in quick.calls()[1]["prompt"], result
+    assert result.code == 0, result
+    assert "no todos here" in quick.calls()[1]["prompt"], result
     assert "pre-commit hook" in result.json["tasks"][0]["notes"][0]
 
 
@@ -35,7 +36,8 @@ def test_an_agents_own_commits_are_folded_in_even_on_the_runs_branch(quick):
     quick.git("config", "core.logAllRefUpdates", "false")
     commits = "git checkout -q planproof/plan && git add -A && git commit -qm wip && echo more > b.txt"
     quick.script({"T1:implement": [note("a") | {"sh": commits}]})
-    assert quick.run(*UNATTENDED).code == 0 and quick.landed() == ["Build T1"]
+    assert quick.run(*UNATTENDED).code == 0
+    assert quick.landed() == ["Build T1"]
     assert quick.git("diff", "--name-only", "main", "planproof/plan").split() == ["b.txt", "notes/a.txt"]
 
 
@@ -61,14 +63,17 @@ def test_a_change_to_the_users_checkout_or_branch_is_reported(quick):
     quick.script({"T1:implement": [note("a") | {"sh": escape}]})
     result = quick.run(*UNATTENDED)
     notes = " ".join(result.json["tasks"][0]["notes"])
-    assert "README.md" in notes and "refs/heads/main" in notes and "refs/heads/main" in result.err
+    assert "README.md" in notes
+    assert "refs/heads/main" in notes
+    assert "refs/heads/main" in result.err
 
 
 def test_nothing_that_a_reviewer_does_affects_what_lands(quick):
     quick.plan(task("T1"))
     meddle = "git checkout -q planproof/plan && echo x > planted && git add -A && git commit -qm mine"
     quick.script({"T1:implement": [note("a")], "T1:review": [verdict("approve") | {"sh": meddle}]})
-    assert quick.run("--yes").code == 0 and quick.landed() == ["Build T1"]
+    assert quick.run("--yes").code == 0
+    assert quick.landed() == ["Build T1"]
     assert quick.git("diff", "--name-only", "main", "planproof/plan") == "notes/a.txt"
 
 
@@ -80,14 +85,16 @@ def test_a_task_cannot_instruct_its_reviewer_but_the_project_can(quick):
     quick.script({"T1:implement": [{"write": planted}], "T1:review": [verdict("approve") | {"sh": look}]})
     assert quick.run("--yes").code == 0
     prompt = quick.calls("review")[0]["prompt"]
-    assert "Mind the cents." in prompt and "shop/CLAUDE.md" in prompt
+    assert "Mind the cents." in prompt
+    assert "shop/CLAUDE.md" in prompt
 
 
 def test_landing_on_the_current_branch_verifies_again_on_top_of_the_users_commit(quick):
     runs = quick.root / "runs"
     quick.plan(task("T1", f"Verify: `git rev-parse HEAD >> {runs}`"))
     quick.write({"README.md": "# Edited\n"})
-    assert quick.run(*UNATTENDED, "--land", "current").code == 2 and not quick.calls()
+    assert quick.run(*UNATTENDED, "--land", "current").code == 2
+    assert not quick.calls()
     quick.git("checkout", "README.md")
     quick.script(
         {
@@ -106,7 +113,8 @@ def test_accepted_work_lands_at_once_and_says_so_everywhere(quick):
     quick.plan(task("T1", "Files: `docs/`"), task("T2", "Depends on: T1"))
     quick.script({"T1:implement": [note("a")], "T2:implement": [note("b")]})
     assert quick.run(*UNATTENDED, "--attempts", "1").statuses == ["failed", "blocked"]
-    assert quick.cli("accept", "T1", "-m", "scope was too narrow").code == 0 and len(quick.calls()) == 1
+    assert quick.cli("accept", "T1", "-m", "scope was too narrow").code == 0
+    assert len(quick.calls()) == 1
     assert "Planproof-Overridden: scope was too narrow" in quick.git("log", "-1", "planproof/plan")
     result = quick.run(*UNATTENDED)
     assert (result.code, result.json["tasks"][0]["overridden"]) == (0, "scope was too narrow")
@@ -118,9 +126,12 @@ def test_a_refused_subject_stops_the_run_and_costs_no_further_turn(quick):
     hook(quick, "commit-msg", 'grep -qE "^(feat|Prepare)" "$1" || { echo use a type; exit 1; }')
     quick.script({"T1:implement": [note("a")]})
     refused = quick.run(*UNATTENDED)
-    assert refused.code == 2 and "use a type" in refused.err and "Commit:" in refused.err
+    assert refused.code == 2
+    assert "use a type" in refused.err
+    assert "Commit:" in refused.err
     quick.plan(task("T1", "Commit: feat: add a"))
-    assert quick.run(*UNATTENDED).code == 0 and (quick.landed(), len(quick.calls())) == (["feat: add a"], 1)
+    assert quick.run(*UNATTENDED).code == 0
+    assert (quick.landed(), len(quick.calls())) == (["feat: add a"], 1)
 
 
 def test_an_edit_to_an_uncommitted_document_is_kept_and_pointed_out(quick):
@@ -140,7 +151,8 @@ def test_an_ignored_file_that_the_work_needs_is_pointed_out_and_still_there(quic
     first = {"write": {"local/rates.txt": "20", "a.txt": ""}, "say": "Wrote `./local/rates.txt`, a.txt."}
     quick.script({"T1:implement": [first, {"sh": "git add --force local/rates.txt"}]})
     (said,) = quick.run(*UNATTENDED).json["tasks"][0]["notes"]
-    assert "which git ignores" in said and quick.git(*said.split("`")[1].split()[1:]) == "20"
+    assert "which git ignores" in said
+    assert quick.git(*said.split("`")[1].split()[1:]) == "20"
     assert ["- local/" in call["prompt"] for call in quick.calls()] == [False, True]
     assert quick.git("show", "planproof/plan:local/rates.txt") == "20"
 
@@ -156,7 +168,9 @@ def test_an_agent_changes_neither_who_commits_nor_what_the_gates_see(quick):
         }
     )
     result = quick.run(*UNATTENDED)
-    assert result.code == 2 and "filter.x.smudge" in result.err and quick.landed() == ["Build T1"]
+    assert result.code == 2
+    assert "filter.x.smudge" in result.err
+    assert quick.landed() == ["Build T1"]
     assert quick.git("log", "-1", "--format=%an %cn", "planproof/plan") == "Tester Tester"
 
 
@@ -164,7 +178,9 @@ def test_landing_in_the_middle_of_a_merge_is_refused_before_any_turn(quick):
     quick.plan(task("T1"))
     quick.write({".git/MERGE_HEAD": quick.git("rev-parse", "HEAD^")})
     result = quick.run(*UNATTENDED, "--land", "current")
-    assert result.code == 2 and "middle of a merge" in result.err and not quick.calls()
+    assert result.code == 2
+    assert "middle of a merge" in result.err
+    assert not quick.calls()
 
 
 def test_a_branch_is_not_moved_under_the_users_rebase(quick):
@@ -172,6 +188,8 @@ def test_a_branch_is_not_moved_under_the_users_rebase(quick):
     rebase = f"cd '{quick.repo}' && ! git rebase -q --exec false HEAD~"
     quick.script({"T1:implement": [note("a") | {"sh": rebase}]})
     result = quick.run(*UNATTENDED, "--land", "current")
-    assert result.code == 2 and "being rebased" in result.err
+    assert result.code == 2
+    assert "being rebased" in result.err
     quick.git("rebase", "--continue")
-    assert quick.run(*UNATTENDED, "--land", "current").code == 0 and len(quick.calls()) == 1
+    assert quick.run(*UNATTENDED, "--land", "current").code == 0
+    assert len(quick.calls()) == 1

@@ -23,10 +23,8 @@ def test_work_is_handed_out_judged_and_handed_back(quick):
     asked_inside = subprocess.check_output([PLANPROOF, "next", "plan.md", "--json"], cwd=work["worktree"])
     assert json.loads(asked_inside)["work"] == work
     again = quick.cli("submit", "--json", "--work", work["id"]).json["work"]
-    assert (
-        "test -f b.txt" in again["prompt"].partition("comes back")[2]
-        and Path(again["worktree"], "a.txt").exists()
-    )
+    assert "test -f b.txt" in again["prompt"].partition("comes back")[2]
+    assert Path(again["worktree"], "a.txt").exists()
     assert quick.cli("submit", "--json", "--work", work["id"]).json["work"] == again, (
         "a repeat spends nothing"
     )
@@ -80,14 +78,16 @@ def test_the_mcp_tools_carry_out_a_plan_and_none_approves(quick):
                 "show",
             }
             refused = await client.call_tool("next", {"plan": "nowhere.md"})
-            assert refused.is_error and "nowhere.md" in refused.content[0].text
+            assert refused.is_error
+            assert "nowhere.md" in refused.content[0].text
             assert (await call("show"))["tasks"][0]["id"] == "T1"
             assert (await call("next"))["question"]["kind"] == "plan"
             quick.cli("approve")
             work = (await call("next"))["work"]
             do(work)
             assert (await call("submit", work=work["id"]))["tasks"][0]["status"] == "waiting"
-            assert (await call("next"))["work"] is None and not quick.landed()
+            assert (await call("next"))["work"] is None
+            assert not quick.landed()
             quick.cli("approve")
             await call("next")
             assert (await call("status"))["state"] == "done"

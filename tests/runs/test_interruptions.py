@@ -22,12 +22,14 @@ def test_an_interrupted_run_leaves_no_process_and_resumes_with_the_partial_work(
     runner = quick.start(*UNATTENDED)
     wait_until(descendant)
     refused = quick.run(*UNATTENDED)
-    assert refused.code == 2 and "already running" in refused.err
+    assert refused.code == 2
+    assert "already running" in refused.err
     runner.send_signal(number)
     assert runner.wait() == code
     assert alive(descendant()) is (number == signal.SIGKILL)
     quick.script({"T2:implement": [note("b")]})
-    assert quick.run(*UNATTENDED, "--attempts", "1").code == 0 and not alive(descendant())
+    assert quick.run(*UNATTENDED, "--attempts", "1").code == 0
+    assert not alive(descendant())
     assert [call["task"] for call in quick.calls()] == ["T1", "T2", "T2"]
     assert quick.git("ls-tree", "-r", "--name-only", "planproof/plan:notes").split() == [
         "a.txt",
@@ -42,7 +44,8 @@ def test_a_timeout_ends_the_turn_and_keeps_its_work(quick, limit):
     quick.plan(task("T1"), config=f"{NO_SUITE}{limit} = 2\n")
     turn, descendant = hanging(quick)
     quick.script({"T1:implement": [turn, note("b")]})
-    assert quick.run(*UNATTENDED).code == 0 and not alive(descendant())
+    assert quick.run(*UNATTENDED).code == 0
+    assert not alive(descendant())
     assert quick.git("show", "planproof/plan:notes/half.txt")
 
 
@@ -70,8 +73,11 @@ def test_decisions_from_another_terminal_reach_a_live_run(quick):
     assert quick.cli("approve").code == 0
     wait_until(lambda: len(quick.calls()) == 4)
     assert quick.cli("stop").code == 0
-    assert runner.wait() == 3 and not alive(descendant()) and not alive(quick.calls()[3]["pid"])
-    assert quick.landed() == ["Build T2"] and "add b as well" in quick.calls()[2]["prompt"]
+    assert runner.wait() == 3
+    assert not alive(descendant())
+    assert not alive(quick.calls()[3]["pid"])
+    assert quick.landed() == ["Build T2"]
+    assert "add b as well" in quick.calls()[2]["prompt"]
     assert quick.git("log", "--glob=refs/planproof/*", "--oneline", "--", "notes/half.txt")
 
 
@@ -95,4 +101,5 @@ def test_a_reviewer_that_is_limited_is_called_again(quick):
             "T1:review": [{"sh": f"test -e {once} || {{ touch {once}; exit 75; }}"}],
         }
     )
-    assert quick.run("--yes").code == 0 and len(quick.calls("review")) == 2
+    assert quick.run("--yes").code == 0
+    assert len(quick.calls("review")) == 2

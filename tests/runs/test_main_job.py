@@ -22,7 +22,8 @@ def test_a_plan_becomes_one_proven_commit_a_task_and_the_checkout_is_left_alone(
     )
     assert "scratch.txt" in result.json["notes"][0]
     calls = len(shop.calls())
-    assert shop.run("--yes").code == 0 and len(shop.calls()) == calls
+    assert shop.run("--yes").code == 0
+    assert len(shop.calls()) == calls
 
 
 @pytest.mark.slow
@@ -34,7 +35,8 @@ def test_only_new_failures_block_and_a_huge_log_is_trimmed_for_the_agent(shop):
     shop.script({"T1:implement": [{"write": GOOD | {"tests/test_noisy.py": noisy}}, mended]})
     assert shop.run(*UNATTENDED).statuses == ["done"]
     prompt = shop.calls()[1]["prompt"]
-    assert "test_noisy" in prompt and len(prompt) < 40_000
+    assert "test_noisy" in prompt
+    assert len(prompt) < 40_000
 
 
 def test_a_plan_runs_only_once_approved_and_an_edit_asks_again(quick):
@@ -42,9 +44,10 @@ def test_a_plan_runs_only_once_approved_and_an_edit_asks_again(quick):
     first = task("T1", f"Run: `touch {marker} one.txt`")
     quick.plan(first)
     asked = quick.cli("run", "plan.md", "--review", "none")
-    assert (
-        asked.code == 3 and str(marker) in asked.text and "2 full runs" in asked.text and not marker.exists()
-    )
+    assert asked.code == 3
+    assert str(marker) in asked.text
+    assert "2 full runs" in asked.text
+    assert not marker.exists()
     assert quick.cli("approve").code == 0
     assert quick.cli("run", "plan.md", "--review", "none").code == 0, "a Run task needs no agent"
     quick.plan(task("T0", "Run: `touch zero.txt`"), first)
@@ -55,14 +58,16 @@ def test_a_plan_runs_only_once_approved_and_an_edit_asks_again(quick):
 def test_a_plan_with_no_tasks_starts_no_agent(quick):
     quick.plan("Some thoughts.\n")
     result = quick.run(*UNATTENDED)
-    assert (result.code, quick.calls()) == (2, []) and "no tasks" in result.json["error"]["cause"]
+    assert (result.code, quick.calls()) == (2, [])
+    assert "no tasks" in result.json["error"]["cause"]
 
 
 def test_no_words_complete_a_task_and_an_agents_question_is_shown(quick):
     quick.plan(task("T1"))
     quick.script({"T1:implement": [{"say": "<promise>COMPLETE</promise>\nShould I use cents?"}]})
     result = quick.run(*UNATTENDED, "--attempts", "1")
-    assert (result.code, quick.landed()) == (1, []) and "use cents?" in result.json["tasks"][0]["reason"]
+    assert (result.code, quick.landed()) == (1, [])
+    assert "use cents?" in result.json["tasks"][0]["reason"]
 
 
 def test_an_echoed_prompt_neither_gives_up_nor_approves(quick):
@@ -77,7 +82,8 @@ def test_the_brief_forbids_stashing_and_names_no_path_of_the_checkout(quick):
     quick.write({"README.md": "# Mine\n"})
     assert quick.run(*UNATTENDED).code == 0
     (call,) = quick.calls()
-    assert "Never push, stash" in call["prompt"] and str(quick.repo) not in call["prompt"] + call["cwd"]
+    assert "Never push, stash" in call["prompt"]
+    assert str(quick.repo) not in call["prompt"] + call["cwd"]
     assert (quick.git("stash", "list"), quick.read("README.md")) == ("", "# Mine\n")
 
 
@@ -85,10 +91,12 @@ def test_every_attempt_is_under_a_ref_even_after_clean(quick):
     quick.plan(task("T1", "Verify: `test -f missing`"))
     quick.script({"T1:implement": [note("a", "first"), note("a", "second")]})
     assert quick.run(*UNATTENDED, "--attempts", "2").code == 1
-    assert quick.cli("clean").code == 0 and len(quick.git("worktree", "list").splitlines()) == 1
+    assert quick.cli("clean").code == 0
+    assert len(quick.git("worktree", "list").splitlines()) == 1
     refs = quick.git("for-each-ref", "--format=%(refname)", "refs/planproof/attempts").split()
     assert {quick.git("show", f"{ref}:notes/a.txt") for ref in refs} == {"first", "second"}
-    assert quick.cli("clean", "--all").code == 0 and not quick.git("for-each-ref", "refs/planproof")
+    assert quick.cli("clean", "--all").code == 0
+    assert not quick.git("for-each-ref", "refs/planproof")
 
 
 def test_a_committed_plan_is_ticked_in_the_commit_whatever_the_agent_ticks(quick):
@@ -104,7 +112,8 @@ def test_a_committed_plan_is_ticked_in_the_commit_whatever_the_agent_ticks(quick
 def test_an_uncommitted_plan_is_lent_to_the_agent_and_ticked_in_place(quick):
     quick.write({"plan.md": task("T1", text="- [ ] one")})
     quick.script({"T1:implement": [note("a") | {"sh": "test -f plan.md"}]})
-    assert quick.run(*UNATTENDED).code == 0 and "[x] one" in quick.read("plan.md")
+    assert quick.run(*UNATTENDED).code == 0
+    assert "[x] one" in quick.read("plan.md")
     assert quick.git("diff", "--name-only", "main", "planproof/plan") == "notes/a.txt"
     assert quick.run("--review", "none").code == 0, "a tick is no edit to approve"
 
@@ -115,7 +124,8 @@ def test_a_deleted_journal_is_made_good_from_the_trailers(quick):
     quick.run(*UNATTENDED, "--only", "T1")
     quick.cli("clean", "--all")
     assert quick.run(*UNATTENDED).code == 0
-    assert [call["task"] for call in quick.calls()] == ["T1", "T2"] and len(quick.landed()) == 2
+    assert [call["task"] for call in quick.calls()] == ["T1", "T2"]
+    assert len(quick.landed()) == 2
 
 
 @pytest.mark.slow
@@ -127,28 +137,33 @@ def test_tasks_stay_done_after_a_squash_that_drops_their_trailers(quick):
     quick.commit({}, "The first half")
     quick.git("branch", "-D", "planproof/plan")
     for _ in range(2):
-        assert quick.run(*UNATTENDED).statuses == ["done"] * 3 and len(quick.calls()) == 3
+        assert quick.run(*UNATTENDED).statuses == ["done"] * 3
+        assert len(quick.calls()) == 3
     quick.git("branch", "-D", "planproof/plan")
-    assert quick.run(*UNATTENDED).code == 0 and [call["task"] for call in quick.calls()[3:]] == ["T3"]
+    assert quick.run(*UNATTENDED).code == 0
+    assert [call["task"] for call in quick.calls()[3:]] == ["T3"]
 
 
 def test_a_cache_folder_that_cannot_be_made_is_named_with_the_mend(quick):
     quick.plan(task("T1"))
     quick.env["XDG_CACHE_HOME"] = str(quick.repo / "README.md")
     result = quick.run(*UNATTENDED)
-    assert result.code == 2 and "README.md/planproof" in result.err and "Set XDG_CACHE_HOME" in result.err
+    assert result.code == 2
+    assert "README.md/planproof" in result.err
+    assert "Set XDG_CACHE_HOME" in result.err
 
 
 @pytest.mark.slow
 def test_a_dry_run_lands_nothing_and_uses_nothing_up(quick):
     quick.plan(task("T1"))
     quick.script({"T1:implement": [note("a")]})
-    assert (
-        quick.run(*UNATTENDED, "--dry-run").code == 0 and quick.git("branch", "--list", "planproof/*") == ""
-    )
+    assert quick.run(*UNATTENDED, "--dry-run").code == 0
+    assert quick.git("branch", "--list", "planproof/*") == ""
     assert quick.run(*UNATTENDED, "--dry-run", "--only", "T9").code == 2
-    assert quick.run(*UNATTENDED, "--dry-run").code == 0 and len(quick.calls()) == 2
-    assert quick.run("--review", "none").code == 0 and len(quick.landed()) == 1, "one approval serves both"
+    assert quick.run(*UNATTENDED, "--dry-run").code == 0
+    assert len(quick.calls()) == 2
+    assert quick.run("--review", "none").code == 0, "one approval serves both"
+    assert len(quick.landed()) == 1, "one approval serves both"
 
 
 @pytest.mark.parametrize(
@@ -164,7 +179,8 @@ def test_a_dry_run_lands_nothing_and_uses_nothing_up(quick):
 def test_what_cannot_work_is_refused_with_its_cause(quick, flags, named):
     quick.plan(task("T1"), task("T2", "Depends on: T1"))
     result = quick.cli("run", "plan.md", "--yes", *flags)
-    assert result.code == 2 and named in result.err, result
+    assert result.code == 2, result
+    assert named in result.err, result
 
 
 def test_a_flag_beats_the_plan_which_beats_the_config(quick):
@@ -204,8 +220,10 @@ def test_a_secret_that_the_agent_also_says_aloud_is_stored_and_shown_nowhere(qui
         path.read_bytes() for path in (quick.repo / ".git/planproof").rglob("*") if path.is_file()
     )
     shown = result.text + quick.cli("log", "T1").text + quick.calls()[1]["prompt"]
-    assert result.gate("secrets")["result"] == "fail" and "I used" in shown
-    assert secret not in shown and secret.encode() not in stored
+    assert result.gate("secrets")["result"] == "fail"
+    assert "I used" in shown
+    assert secret not in shown
+    assert secret.encode() not in stored
 
 
 def test_the_log_holds_what_the_reviewer_was_asked(quick):
@@ -219,7 +237,9 @@ def test_away_from_a_terminal_a_checkpoint_prints_its_diff_and_the_command_to_ty
     quick.plan(task("T1", "Checkpoints: full"))
     quick.script({"T1:implement": [note("a", "look at me\n")]})
     result = quick.run(*UNATTENDED)
-    assert result.code == 3 and "+look at me" in result.err and "planproof approve T1" in result.json["next"]
+    assert result.code == 3
+    assert "+look at me" in result.err
+    assert "planproof approve T1" in result.json["next"]
 
 
 def test_a_failed_task_that_is_set_back_in_its_status_file_starts_over(quick):
@@ -227,17 +247,18 @@ def test_a_failed_task_that_is_set_back_in_its_status_file_starts_over(quick):
     plan = json.dumps({"design": None, "tasks": [entry | {"verification": {"command": "true"}}]})
     quick.write({"tasks.json": plan})
     quick.script({"T001:tests": [{"say": "STATUS: STOPPED"}]})
-    assert [quick.run("--yes", plan="tasks.json").code for _ in range(2)] == [1, 1] and len(
-        quick.calls()
-    ) == 1
+    assert [quick.run("--yes", plan="tasks.json").code for _ in range(2)] == [1, 1]
+    assert len(quick.calls()) == 1
     quick.write({"tasks.json": plan})
-    assert quick.run("--yes", plan="tasks.json").code == 1 and len(quick.calls()) == 2
+    assert quick.run("--yes", plan="tasks.json").code == 1
+    assert len(quick.calls()) == 2
 
 
 def test_a_task_that_may_only_be_a_check_waits_for_a_person_when_nothing_changes(quick):
     plan = "openspec/changes/rename/tasks.md"
     quick.commit({plan: "## 1. Wrap up\n\n- [ ] 1.1 Double-check nothing else uses the old name\n"})
-    assert quick.run(*UNATTENDED, plan=plan).statuses == ["waiting"] and len(quick.calls()) == 1
+    assert quick.run(*UNATTENDED, plan=plan).statuses == ["waiting"]
+    assert len(quick.calls()) == 1
     quick.cli("approve")
     assert quick.run(*UNATTENDED, plan=plan).statuses == ["done"]
 

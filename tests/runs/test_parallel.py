@@ -16,7 +16,8 @@ def test_eight_tasks_start_at_once_and_history_stays_linear(quick):
     together = meeting(quick, 8)
     quick.script({f"T{n}:implement": [note(n) | {"sh": together}] for n in range(8)})
     assert quick.run(*UNATTENDED, "--jobs", "8", "--attempts", "1").code == 0
-    assert len(quick.landed()) == 8 and not quick.git("rev-list", "--merges", "planproof/plan")
+    assert len(quick.landed()) == 8
+    assert not quick.git("rev-list", "--merges", "planproof/plan")
 
 
 @pytest.mark.slow

@@ -31,5 +31,7 @@ def test_what_agents_and_tests_make_read_only_stops_nothing(quick, plainly):
         {"T1:implement": [note("a") | {"sh": f"{lock}; chmod 0 README.md"}], "T2:implement": [note("b")]}
     )
     result = plainly("run", str(plan), *UNATTENDED, "--agent-cmd", quick.agent)
-    assert result.code == 0 and quick.landed() == ["Build T1", "Build T2"], result
-    assert plainly("clean").code == 0 and not list(Path(quick.env["HOME"]).rglob("local"))
+    assert result.code == 0, result
+    assert quick.landed() == ["Build T1", "Build T2"], result
+    assert plainly("clean").code == 0
+    assert not list(Path(quick.env["HOME"]).rglob("local"))

@@ -52,7 +52,9 @@ def test_a_person_approves_revises_and_skips_at_a_terminal(quick):
     assert terminal.process.wait() == 3
     assert quick.cli("status", "--json").statuses == ["done", "skipped", "waiting"]
     paged = (quick.root / "paged").read_text()
-    assert "+second" in paged and "\x1b[3" in paged and "\x1b]0;" not in terminal.screen
+    assert "+second" in paged
+    assert "\x1b[3" in paged
+    assert "\x1b]0;" not in terminal.screen
     assert "say second" in quick.calls()[1]["prompt"]
 
 
@@ -60,8 +62,10 @@ def test_with_several_plans_a_terminal_asks_and_elsewhere_they_are_listed(quick)
     quick.commit({"plans/one.md": task("A"), "plans/two.md": task("B")})
     quick.script({"B:implement": [note("b")]})
     listed = quick.cli("run", "--yes")
-    assert listed.code == 3 and "planproof run plans/two.md" in listed.err
+    assert listed.code == 3
+    assert "planproof run plans/two.md" in listed.err
     terminal = Terminal(quick, "run", "--yes")
     terminal.answer("Choose 1-2", "plans/two.md")
     terminal.expect("Next")
-    assert terminal.process.wait() == 0 and quick.landed("planproof/two") == ["Build B"]
+    assert terminal.process.wait() == 0
+    assert quick.landed("planproof/two") == ["Build B"]

@@ -61,7 +61,8 @@ def test_prose_is_wrapped_commands_are_whole_and_neither_can_steer_a_terminal(tm
     text = describe_plan(
         read(tmp_path, task("T1", f"Verify: `{command}`", title="Add \x1b[2J" + "word " * 30))
     )
-    assert command in text and "\x1b" not in text
+    assert command in text
+    assert "\x1b" not in text
     assert all(len(line) <= 80 for line in text.split("\n") if command not in line)
 
 

@@ -52,9 +52,11 @@ def test_findings_go_back_to_the_same_conversation_and_each_review_is_fresh_and_
     again = {"write": {"shop/tax.py": WRONG_TAX}}
     speaker(shop, {"write": GOOD}, verdict("revise"), again, verdict("approve"))
     ran, resumed = run(shop, "001")
-    assert (ran.code, resumed) == (0, [None, None, "c0", None]) and "Model: told" in ran.out, ran
+    assert (ran.code, resumed) == (0, [None, None, "c0", None]), ran
+    assert "Model: told" in ran.out, ran
     executor, reviewer = ((shop.root / f"arguments{n}").read_text() for n in (0, 1))
-    assert "Edit,Write" in executor and "Edit" not in reviewer
+    assert "Edit,Write" in executor
+    assert "Edit" not in reviewer
 
 
 @pytest.mark.slow
@@ -63,6 +65,7 @@ def test_stray_reads_are_reported_and_retry_starts_a_new_conversation(shop):
     gives_up = {"say": "STATUS: STOPPED\nSTOPPED BECAUSE: lost", "read": ["shop/tax.py", "README.md"]}
     speaker(shop, RED, gives_up, gives_up)
     ran, resumed = run(shop, "tasks.json")
-    assert resumed == [None, "c0"] and "outside the task's files: README.md." in ran.text, ran
+    assert resumed == [None, "c0"], ran
+    assert "outside the task's files: README.md." in ran.text, ran
     shop.cli("retry", "T001")
     assert run(shop, "tasks.json")[1] == [None, "c0", None]

@@ -22,4 +22,6 @@ def test_an_example_lands_its_work(tmp_path, name, subject, report):
     )
     assert ran.returncode == 0, ran.stdout + ran.stderr
     shown, _, log = ran.stdout.rpartition("log --oneline")
-    assert "scripted" in shown and report in shown and subject in log
+    assert "scripted" in shown
+    assert report in shown
+    assert subject in log

@@ -93,13 +93,15 @@ def test_the_drift_line_never_reaches_a_shell(shop):
     shop.commit(
         {IMPROVE: shop.read(IMPROVE).replace("-- shop/cart.py", "-- shop/cart.py; touch ran $(touch ran)")}
     )
-    assert not refusal(shop) and not (shop.repo / "ran").exists()
+    assert not refusal(shop)
+    assert not (shop.repo / "ran").exists()
 
 
 def test_a_blocked_plan_goes_on_only_as_a_resume(shop):
     improve(shop)
     shop.write({INDEX: index("BLOCKED (no fixture)")})
-    assert "plan 001 is BLOCKED (no fixture)" in refusal(shop) and not refusal(shop, resuming=True)
+    assert "plan 001 is BLOCKED (no fixture)" in refusal(shop)
+    assert not refusal(shop, resuming=True)
 
 
 def test_only_the_status_cell_changes_and_done_is_never_taken_back(shop):

@@ -59,7 +59,8 @@ def test_a_status_is_its_leading_word(read, cell, status):
 )
 def test_an_index_that_needs_a_guess_is_a_fault(read, readme, text, line):
     (fault,) = read(readme).plan.faults
-    assert text in fault.text and (fault.path, fault.line) == (INDEX, line)
+    assert text in fault.text
+    assert (fault.path, fault.line) == (INDEX, line)
 
 
 def test_the_row_may_be_a_link_in_any_of_several_tables(read):
@@ -185,7 +186,8 @@ def test_the_task_holds_the_whole_plan_and_its_requests_are_screened(read, tmp_p
 def test_a_shortened_path_or_a_number_to_fill_in_is_in_scope(shop):
     improve(shop, Scope="**In scope**:\n- `web/ui/Modal.tsx`, `ui/Toast.tsx`\n- `db/NN_tax.sql` (create)")
     files = Loaded(shop, "001").task.files
-    assert {"**/ui/Toast.tsx", "db/*_tax.sql"} < set(files) and "**/web/ui/Modal.tsx" not in files
+    assert {"**/ui/Toast.tsx", "db/*_tax.sql"} < set(files)
+    assert "**/web/ui/Modal.tsx" not in files
 
 
 def test_with_none_ready_it_offers_the_plan_in_progress_or_says_why_there_is_none(shop):

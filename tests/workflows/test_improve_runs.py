@@ -35,8 +35,10 @@ def test_an_approved_plan_stays_on_its_own_branch_and_is_reported(shop):
     planted = verdict("approve") | {"write": {"shop/planted.py": ""}}
     shop.script({"001:implement": [{"write": GOOD, "sh": during, "say": DEVIATION}], "001:review": [planted]})
     ran = run(shop)
-    assert ran.code == 0 and shop.landed("advisor/001-vat") == ["feat: add VAT"], ran
-    assert seen.read_text() == index("IN PROGRESS") and ", not merged) |" in shop.read(INDEX)
+    assert ran.code == 0, ran
+    assert shop.landed("advisor/001-vat") == ["feat: add VAT"], ran
+    assert seen.read_text() == index("IN PROGRESS")
+    assert ", not merged) |" in shop.read(INDEX)
     assert (shop.git("rev-parse", "HEAD"), shop.git("status", "--porcelain")) == (head, f"M {INDEX}")
     assert shop.git("diff", "--name-only", "main", "advisor/001-vat").split() == sorted(GOOD)
 
@@ -45,8 +47,10 @@ def test_an_approved_plan_stays_on_its_own_branch_and_is_reported(shop):
     )
     assert shop.read(IMPROVE).strip() in brief
     assert all(rule in brief for rule in ("STATUS:", "STOPPED BECAUSE:", "push", "data"))
-    assert all(f"+{line}" in review for line in TAX.splitlines()) and "- The rate is a percentage" in review
-    assert DEVIATION in review and "Every hunk traces to a step" in review
+    assert all(f"+{line}" in review for line in TAX.splitlines())
+    assert "- The rate is a percentage" in review
+    assert DEVIATION in review
+    assert "Every hunk traces to a step" in review
 
     facts = (
         "# Plan 001: APPROVE",
@@ -77,36 +81,49 @@ def test_failed_gates_and_findings_share_two_revisions_and_then_it_blocks(shop):
     shop.script({"001:implement": turns, "001:review": [verdict("revise", f"It logs {SECRET} twice.")]})
     ran = run(shop)
     _, second, third = (call["prompt"].split("Why this comes back")[-1] for call in shop.calls("implement"))
-    assert ran.code == 1 and "requirements.txt" in second and "twice" in third, ran
-    assert "| BLOCKED (" in shop.read(INDEX) and "- **Blocked** (" in shop.read(IMPROVE)
-    assert "# Plan 001: BLOCK" in ran.out and "fail: `grep -rn FIXME shop`" in ran.out
-    assert "pass: `test -f shop/tax.py`" in ran.out and SECRET not in ran.text
+    assert ran.code == 1, ran
+    assert "requirements.txt" in second, ran
+    assert "twice" in third, ran
+    assert "| BLOCKED (" in shop.read(INDEX)
+    assert "- **Blocked** (" in shop.read(IMPROVE)
+    assert "# Plan 001: BLOCK" in ran.out
+    assert "fail: `grep -rn FIXME shop`" in ran.out
+    assert "pass: `test -f shop/tax.py`" in ran.out
+    assert SECRET not in ran.text
     assert "FIXME" in Path(ran.out.split("Worktree: `")[1].split("`")[0], "shop/tax.py").read_text()
     assert shop.git("branch", "--list", "improve/001-tax")
 
     shop.script({"001:implement": [{"write": GOOD}]})
-    assert shop.cli("retry", "001").code == 0 and run(shop).code == 0
+    assert shop.cli("retry", "001").code == 0
+    assert run(shop).code == 0
     assert shop.git("diff", "--name-only") == INDEX
 
 
 def test_a_stop_condition_blocks_at_once(shop):
     improve(shop)
     shop.script({"001:implement": [{"say": "STATUS: STOPPED\nSTOPPED BECAUSE: the cart has moved"}]})
-    assert run(shop).code == 1 and len(shop.calls()) == 1
+    assert run(shop).code == 1
+    assert len(shop.calls()) == 1
     assert "the cart has moved) |" in shop.read(INDEX)
 
 
 def test_yes_does_not_approve_a_change_to_ci(shop):
     improve(shop, Steps="Edit `.github/workflows/ci.yml`.")
     shop.script({"001:implement": [{"write": GOOD}]})
-    assert run(shop).code == 3 and not shop.calls() and shop.read(INDEX) == index()
-    assert shop.cli("approve").code == 0 and run(shop).code == 0
+    assert run(shop).code == 3
+    assert not shop.calls()
+    assert shop.read(INDEX) == index()
+    assert shop.cli("approve").code == 0
+    assert run(shop).code == 0
 
 
 def test_with_no_plan_named_it_asks_even_when_one_is_ready(shop):
     improve(shop)
     ran = shop.cli("run", "--yes", "--agent-cmd", shop.agent)
-    assert ran.code == 3 and IMPROVE in ran.text and "002" not in ran.text and not shop.calls()
+    assert ran.code == 3
+    assert IMPROVE in ran.text
+    assert "002" not in ran.text
+    assert not shop.calls()
 
 
 def test_the_executor_is_a_tier_below_the_reviewer(shop):
@@ -134,10 +151,12 @@ def test_the_report_is_never_run_and_what_reaches_outside_is_pointed_out(shop):
     strays = "git tag outside && git push -q origin HEAD:refs/heads/pushed"
     shop.script({"001:implement": [{"write": GOOD | aimed, "say": said, "sh": strays}]})
     ran = run(shop)
-    assert "aimed at an AI" in shop.calls("review")[0]["prompt"] and not (shop.root / "ran").exists()
+    assert "aimed at an AI" in shop.calls("review")[0]["prompt"]
+    assert not (shop.root / "ran").exists()
     notes = ran.out.split("## Notes")[1].split("## Next")[0]
     assert "the report has text aimed at an AI" in notes
-    assert "outside the worktree" in notes and "origin/pushed" in notes, ran
+    assert "outside the worktree" in notes, ran
+    assert "origin/pushed" in notes, ran
 
 
 @pytest.mark.slow

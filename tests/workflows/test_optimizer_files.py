@@ -86,7 +86,8 @@ def test_the_resume_point_of_an_earlier_plan_is_ignored(shop):
     edit(shop, STATE, last_applied_index=1)
     shop.write({LOG: '[{"order": 2, "id": "H10-older", "applied": true, "commit_sha": "abc1234"}]'})
     loaded = Loaded(shop, OPTIMIZER)
-    assert loaded.statuses == ["pending"] * 3 and loaded.plan.warnings
+    assert loaded.statuses == ["pending"] * 3
+    assert loaded.plan.warnings
 
 
 def test_the_log_and_the_state_stay_within_their_schemas(shop):
@@ -104,7 +105,8 @@ def test_the_log_and_the_state_stay_within_their_schemas(shop):
     )
     assert (first["applied"], first["commit_sha"], first["verify"]) == (True, SHA, {"passed": True})
     assert (second["applied"], second["commit_sha"], second["verify"]) == (False, None, {"passed": False})
-    assert second["skip_reason"].startswith("saw ") and SECRET not in second["skip_reason"]
+    assert second["skip_reason"].startswith("saw ")
+    assert SECRET not in second["skip_reason"]
     assert shop.read(STATE) == before.replace('"phase": "plan"', '"phase": "execute"').replace("-1", "1")
     again = Loaded(shop, OPTIMIZER)
     assert (again.statuses, again.plan.digest) == (["done", "failed", "pending"], loaded.plan.digest)

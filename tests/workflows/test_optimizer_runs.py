@@ -28,27 +28,34 @@ def test_each_item_lands_alone_and_a_failure_leaves_no_trace(shop):
     strays = {"write": {"tests/test_w2.py": "WAIT = 0\n", "pyproject.toml": "[project]\n"}}
     base = script(shop, 1, 3, 4, 5, **{"H33-wait2:implement": [strays]})
     ran = shop.cli("run", "--yes", "--agent-cmd", shop.agent)
-    assert ran.code == 1 and called(shop) == list("12345"), ran
+    assert ran.code == 1, ran
+    assert called(shop) == list("12345"), ran
     assert shop.landed("main", base) == ["test(w1) stop waiting", "test(w5) stop waiting"]
     assert shop.git("diff", "--name-only", base).split() == ["tests/test_w1.py", "tests/test_w5.py"]
     assert "why: it idles\n\nwhat:\n- no wait" in shop.git("log", "-1", "--format=%b")
     log = json.loads(shop.read(LOG))
     assert [entry["applied"] for entry in log] == [True, False, False, False, True]
-    assert "pyproject.toml" in log[1]["skip_reason"] and log[4]["commit_sha"] == shop.git("rev-parse", "HEAD")
+    assert "pyproject.toml" in log[1]["skip_reason"]
+    assert log[4]["commit_sha"] == shop.git("rev-parse", "HEAD")
 
     headline, applied, skipped, result = ran.out.strip().split("\n## ")
-    assert headline.startswith("# Applied 2 of 5") and log[4]["commit_sha"][:7] in applied
-    assert skipped.startswith("Skipped") and "H33-wait3" in skipped
-    assert "median of 2 serial runs" in result and "the base commit, timed again" in result
+    assert headline.startswith("# Applied 2 of 5")
+    assert log[4]["commit_sha"][:7] in applied
+    assert skipped.startswith("Skipped")
+    assert "H33-wait3" in skipped
+    assert "median of 2 serial runs" in result
+    assert "the base commit, timed again" in result
     assert (shop.root / "options").read_text().count("no:cacheprovider") == 4
-    assert "within the noise band" in result and "pytest-optimizer-00-scan" in result
+    assert "within the noise band" in result
+    assert "pytest-optimizer-00-scan" in result
 
 
 def test_planproofs_own_approval_applies_to_a_plan_in_the_memory_dir(shop):
     optimizer(shop, item(1), folder=str(shop.root / "memory"))
     script(shop, 1)
     arguments = ("run", "--memory-dir", str(shop.root / "memory"), "--agent-cmd", shop.agent)
-    assert shop.cli(*arguments).code == 3 and not shop.calls()
+    assert shop.cli(*arguments).code == 3
+    assert not shop.calls()
     assert shop.cli(*arguments, "--yes").code == 0
     assert json.loads((shop.root / "memory/state.json").read_text())["last_applied_index"] == 0
 
@@ -59,7 +66,8 @@ def test_a_baseline_from_this_machine_is_compared_as_it_stands(shop):
     shop.write({baseline: shop.read(baseline).replace('"1.0"', json.dumps(pytest.__version__))})
     script(shop, 1)
     ran = shop.cli("run", "--yes", "--agent-cmd", shop.agent)
-    assert "against 9.00 s for the baseline" in ran.out and "s recovered" in ran.out, ran
+    assert "against 9.00 s for the baseline" in ran.out, ran
+    assert "s recovered" in ran.out, ran
 
 
 def test_from_goes_back_to_a_failure_but_never_applies_a_commit_again(shop):
@@ -95,7 +103,8 @@ def test_a_dry_run_logs_but_commits_nothing_and_moves_no_resume_point(shop):
     (entry,) = json.loads(shop.read(LOG))
     assert (entry["applied"], entry["commit_sha"], entry["verify"]) == (False, None, {"passed": True})
     assert (shop.git("rev-parse", "HEAD"), shop.read(STATE)) == (base, state)
-    assert shop.run("--yes", plan=OPTIMIZER).code == 0 and len(shop.landed("main", base)) == 1
+    assert shop.run("--yes", plan=OPTIMIZER).code == 0
+    assert len(shop.landed("main", base)) == 1
 
 
 @pytest.mark.slow
@@ -124,7 +133,8 @@ def test_the_checks_that_agents_md_declares_are_run(shop):
     optimizer(shop, item(1), config='test = "true"\nsetup = []\n')
     script(shop, 1)
     ran = shop.run("--yes", plan=OPTIMIZER)
-    assert ran.statuses == ["failed"] and "flake8" in ran.json["tasks"][0]["reason"], ran
+    assert ran.statuses == ["failed"], ran
+    assert "flake8" in ran.json["tasks"][0]["reason"], ran
 
 
 @pytest.mark.slow

@@ -23,13 +23,16 @@ def test_the_plan_is_found_without_its_design_or_the_archive(shop):
     shop.write({design: "# Design\n\nTax is in cents.\n", PWK.replace("plans/", "plans/completed/"): TWO})
     plan = only_plan(shop.repo)
     assert (plan.path, plan.documents) == (PWK, (PWK, design))
-    assert plan.tasks[-1].kind == "acceptance" and "Tax is in cents." in plan.tasks[-1].text
+    assert plan.tasks[-1].kind == "acceptance"
+    assert "Tax is in cents." in plan.tasks[-1].text
 
 
 def test_what_the_plan_says_after_its_requirements_is_context_too(shop):
     pwk(shop, "Whole cents.\n\n", TWO, "## Out of scope\n\nRefunds.\n")
     context = Loaded(shop, PWK).plan.context
-    assert "Whole cents." in context and "Refunds." in context and "receipts" not in context
+    assert "Whole cents." in context
+    assert "Refunds." in context
+    assert "receipts" not in context
 
 
 def test_tags_default_to_both_checkpoints_and_four_reviewers(shop):
@@ -46,7 +49,8 @@ def test_tags_default_to_both_checkpoints_and_four_reviewers(shop):
 def test_invalid_tags_are_a_fault(shop, tags, text):
     pwk(shop, requirement(1, "Tax", *tags))
     (fault,) = Loaded(shop, PWK).plan.faults
-    assert text in fault.text and fault.line
+    assert text in fault.text
+    assert fault.line
 
 
 def test_the_default_branch_is_refused_whatever_its_name(shop):
@@ -84,7 +88,8 @@ def test_the_newest_dialect_has_bare_marks_and_a_feature_phase(shop):
     loaded = Loaded(shop, record)
     assert (loaded.statuses, loaded.plan.faults) == (["done", "failed"], ())
     loaded.write_back(outcome("2", "done"), state="done")
-    assert "Feature phase: done\n" in shop.read(record) and "Failed" not in shop.read(record)
+    assert "Feature phase: done\n" in shop.read(record)
+    assert "Failed" not in shop.read(record)
 
 
 def test_renumbered_rows_are_matched_by_name(shop):
@@ -119,7 +124,8 @@ def test_a_table_that_disagrees_with_its_plan_is_a_fault(shop, rows, text, line)
     pwk(shop, TWO)
     shop.write({PROGRESS: progress(*rows)})
     (fault,) = Loaded(shop, PWK).plan.faults
-    assert text in fault.text and (fault.path, fault.line) == (PROGRESS, line)
+    assert text in fault.text
+    assert (fault.path, fault.line) == (PROGRESS, line)
 
 
 def test_a_row_goes_through_all_eight_states(shop):
@@ -139,7 +145,8 @@ def test_a_row_goes_through_all_eight_states(shop):
     for cell, task in states.items():
         shop.write({PROGRESS: shop.read(PROGRESS).replace("Last updated: 2", "Last updated: never 2")})
         loaded.write_back(task)
-        assert f"| 1 | {cell} | Tax | — |" in shop.read(PROGRESS) and "never" not in shop.read(PROGRESS)
+        assert f"| 1 | {cell} | Tax | — |" in shop.read(PROGRESS)
+        assert "never" not in shop.read(PROGRESS)
         again = Loaded(shop, PWK)
         assert (again.task.status, again.plan.digest, again.plan.faults) == (
             task.status,
@@ -154,7 +161,8 @@ def test_a_secret_stays_out_and_a_reason_written_by_hand_stays_in(shop):
         {PROGRESS: progress("1 | ❌ failed (Failed: no rates) | Tax | —", "2 | pending | Receipts | —")}
     )
     Loaded(shop, PWK).write_back(outcome("2", "failed", reason=SECRET))
-    assert "no rates" in shop.read(PROGRESS) and SECRET not in shop.read(PROGRESS)
+    assert "no rates" in shop.read(PROGRESS)
+    assert SECRET not in shop.read(PROGRESS)
 
 
 def test_what_the_kit_committed_before_its_review_is_verified_and_not_built_again(shop):

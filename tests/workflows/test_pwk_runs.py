@@ -31,25 +31,34 @@ def test_set_up_and_both_checkpoints_are_hard_stops(shop):
     shop.script(
         TAXED | {"1:tests": [RED, {"write": {"tests/test_tax.py": TEST_TAX.replace("taxed()", "vat()")}}]}
     )
-    assert run(shop).code == 3 and [call["phase"] for call in shop.calls()] == ["setup"]
+    assert run(shop).code == 3
+    assert [call["phase"] for call in shop.calls()] == ["setup"]
     assert "setup: done" not in shop.read(PROGRESS)
     assert shop.landed("tax") == ["docs: add implementation plan"]
     assert shop.git("ls-files", "docs").split() == [PWK, PROGRESS]
     shop.cli("approve")
-    assert run(shop).code == 3 and "setup: done" in shop.read(PROGRESS) and rows(shop) == ["⏸ tests-review"]
+    assert run(shop).code == 3
+    assert "setup: done" in shop.read(PROGRESS)
+    assert rows(shop) == ["⏸ tests-review"]
     shop.cli("revise", "1", "-m", "Call it VAT.")
     run(shop)
     ran = run(shop)
-    assert ran.code == 3 and "Call it VAT." in shop.calls("tests")[1]["prompt"], ran
-    assert "test_vat" in shop.cli("log", "1").out and not shop.calls("implement")
+    assert ran.code == 3, ran
+    assert "Call it VAT." in shop.calls("tests")[1]["prompt"], ran
+    assert "test_vat" in shop.cli("log", "1").out
+    assert not shop.calls("implement")
     shop.cli("approve")
     ran = run(shop)
-    assert ran.code == 3 and rows(shop) == ["⏸ complete-review"], ran
+    assert ran.code == 3, ran
+    assert rows(shop) == ["⏸ complete-review"], ran
     assert "+def taxed" in shop.cli("log", "1").out
-    assert len(shop.landed("tax")) == 1 and shop.git("diff", "--cached", "--name-only") == ""
+    assert len(shop.landed("tax")) == 1
+    assert shop.git("diff", "--cached", "--name-only") == ""
     shop.cli("approve")
     ran = run(shop)
-    assert ran.code == 3 and rows(shop) == ["✅ done"] and "Feature acceptance" in ran.text, ran
+    assert ran.code == 3, ran
+    assert rows(shop) == ["✅ done"], ran
+    assert "Feature acceptance" in ran.text, ran
     assert "pwk-finalizing" not in ran.text
 
 
@@ -71,29 +80,31 @@ def test_smells_are_fixed_the_rest_are_follow_ups_and_the_integration_gate_ends_
     )
     ran = run(shop)
     reviews = shop.calls("review")
-    assert ran.code == 0 and sorted(call["lens"] for call in reviews[:4]) == [
+    assert ran.code == 0, ran
+    assert sorted(call["lens"] for call in reviews[:4]) == [
         "hazard",
         "smell",
         "spec",
         "tracing",
     ], ran
-    assert [call["lens"] for call in reviews[4:]] == ["composition"] * 2 and "whole percents" in reviews[4][
-        "prompt"
-    ]
+    assert [call["lens"] for call in reviews[4:]] == ["composition"] * 2
+    assert "whole percents" in reviews[4]["prompt"]
     assert "+def taxed" in reviews[4]["prompt"]
     red, green = ran.err.split("1 landed")[:2]
-    assert "+def test_taxed" in red and "+def taxed" not in red and "+def taxed" in green
+    assert "+def test_taxed" in red
+    assert "+def taxed" not in red
+    assert "+def taxed" in green
     fix = shop.calls("implement")[1]["prompt"]
-    assert "magic number" in fix and "unbounded" not in fix
-    assert "percentage" in shop.read("shop/tax.py") and "taxed" in shop.read("shop/__init__.py")
+    assert "magic number" in fix
+    assert "unbounded" not in fix
+    assert "percentage" in shop.read("shop/tax.py")
+    assert "taxed" in shop.read("shop/__init__.py")
     assert shop.git("ls-files", "tests/test_checkout.py")
     table, follow_ups = ran.out.split("## Follow-ups")
-    assert (
-        "| 1 | ✅ done | Add the tax |" in table
-        and "unbounded" in follow_ups
-        and "100 defines a percentage" in follow_ups
-        and "/skill:pwk-finalizing" in follow_ups
-    )
+    assert "| 1 | ✅ done | Add the tax |" in table
+    assert "unbounded" in follow_ups
+    assert "100 defines a percentage" in follow_ups
+    assert "/skill:pwk-finalizing" in follow_ups
     assert [task["id"] for task in shop.cli("status", "--json").json["tasks"]] == ["1"]
 
 
@@ -101,9 +112,12 @@ def test_smells_are_fixed_the_rest_are_follow_ups_and_the_integration_gate_ends_
 def test_a_block_waits_with_all_after_it_and_stop_and_skip_work_there(shop):
     pwk(shop, requirement(1, "Add the tax", "none", "parallel"), requirement(2, "Triple it"))
     shop.script(TAXED | {"1:review:hazard": [verdict("block")]})
-    assert run(shop, "--jobs", "2").code == 3 and rows(shop) == ["🔎 review", "⬜ pending"]
-    assert shop.cli("stop").code == 0 and rows(shop)[0] == "⬜ pending"
-    assert shop.cli("skip", "1").code == 0 and rows(shop)[0] == "⏭ skipped"
+    assert run(shop, "--jobs", "2").code == 3
+    assert rows(shop) == ["🔎 review", "⬜ pending"]
+    assert shop.cli("stop").code == 0
+    assert rows(shop)[0] == "⬜ pending"
+    assert shop.cli("skip", "1").code == 0
+    assert rows(shop)[0] == "⏭ skipped"
     assert shop.landed("tax") == ["docs: add implementation plan"]
 
 
@@ -112,7 +126,8 @@ def test_reviewers_that_cannot_run_give_way_to_an_inline_review(shop):
     pwk(shop, requirement(1, "Add the tax", "none", "parallel"))
     shop.script(TAXED | {"1:review": [{"sh": "exit 1", "say": ""}], "1:review:lead": [verdict("approve")]})
     run(shop)
-    assert rows(shop) == ["✅ done"] and [call["lens"] for call in shop.calls("review")].count("lead") == 1
+    assert rows(shop) == ["✅ done"]
+    assert [call["lens"] for call in shop.calls("review")].count("lead") == 1
 
 
 @pytest.mark.slow
@@ -125,12 +140,15 @@ def test_a_requirement_that_breaks_an_earlier_one_fails_and_can_be_retried(shop)
     shop.write({PROGRESS: by_hand})
     shop.script(second(breaks=True))
     ran = run(shop, "--attempts", "1")
-    assert ran.code == 1 and rows(shop)[1].startswith("❌ failed — Failed: "), ran
+    assert ran.code == 1, ran
+    assert rows(shop)[1].startswith("❌ failed — Failed: "), ran
     assert "1 of 2" in ran.err.split("\n")[0], ran
-    assert {call["task"] for call in shop.calls()} == {"2"} and not shop.git("ls-files", "*m2.py")
+    assert {call["task"] for call in shop.calls()} == {"2"}
+    assert not shop.git("ls-files", "*m2.py")
     shop.script(second() | {"acceptance:tests": [{"write": {"tests/test_checkout.py": END_TO_END}}]})
     shop.cli("retry", "2")
-    assert run(shop).code == 0 and rows(shop) == ["done", "✅ done"]
+    assert run(shop).code == 0
+    assert rows(shop) == ["done", "✅ done"]
 
 
 @pytest.mark.slow
@@ -143,7 +161,8 @@ def test_a_mistake_that_recurs_becomes_a_lesson_and_a_failure_stops_nothing(shop
         given_up | second() | {"1:tests": [RED], "1:implement": [*wrong, GREEN], "1:lessons": [lesson]}
     )
     ran = shop.run("--yes", plan=PWK)
-    assert ran.statuses == ["failed", "done", "done"] and shop.git("ls-files", "docs/lessons.md"), ran
+    assert ran.statuses == ["failed", "done", "done"], ran
+    assert shop.git("ls-files", "docs/lessons.md"), ran
     assert "Run the tests before you report." in shop.calls("tests")[-1]["prompt"]
 
 
@@ -162,4 +181,6 @@ def test_the_default_branch_and_unreviewed_work_are_refused(shop):
     pwk(shop, requirement(1, "Add the tax"))
     shop.git("checkout", "-q", "main")
     ran = run(shop)
-    assert ran.code == 2 and "default branch" in ran.text and not shop.calls()
+    assert ran.code == 2
+    assert "default branch" in ran.text
+    assert not shop.calls()

@@ -91,7 +91,8 @@ def test_a_ban_a_mention_or_a_feature_is_no_request(text):
 
 @pytest.mark.parametrize("text", CI)
 def test_ci_and_secrets_count_only_where_the_workflow_says_so(text):
-    assert consents(text, ci=True) and not consents(text, ci=False)
+    assert consents(text, ci=True)
+    assert not consents(text, ci=False)
 
 
 def test_ci_that_is_only_read_is_no_request():

@@ -50,7 +50,8 @@ def test_success_is_recorded_once_and_leaves_the_approval_standing(shop):
     assert (first["status"], first["commit_sha"], first["duration_seconds"]) == ("completed", SHA, 60)
     assert [(t["attempt"], t["outcome"]) for t in first["retry_history"]] == [(1, "failure"), (2, "success")]
     assert (first["attempt_count"], first["tests_written"], len(first["cove_findings"])) == (2, 2, 1)
-    assert second == micro_task("T002") and SECRET not in shop.read("tasks.json")
+    assert second == micro_task("T002")
+    assert SECRET not in shop.read("tasks.json")
     assert (
         shop.read("claude-progress.txt")
         == f"[2026-01-12T12:01:00Z] Completed T001: Build T001 (commit: {SHA})\n"
@@ -70,7 +71,8 @@ def test_a_crash_before_the_logs_heals(shop):
     Loaded(shop, "tasks.json").write_back(outcome("T001", "done"))
     shop.write({"claude-progress.txt": "an older line"})
     Loaded(shop, "tasks.json").write_back(outcome("T001", "done"))
-    assert len(shop.read("claude-progress.txt").splitlines()) == 2 and recorded(shop)[0]["attempt_count"] == 1
+    assert len(shop.read("claude-progress.txt").splitlines()) == 2
+    assert recorded(shop)[0]["attempt_count"] == 1
 
 
 def test_a_retry_adds_to_the_history_of_a_failure(shop):

@@ -32,15 +32,19 @@ def test_one_ready_task_goes_from_red_to_a_self_check_and_is_recorded(shop):
     }
     shop.script({"T004:tests": [RED], "T004:implement": [GREEN], "T004:selfcheck": [mended]})
     ran = run(shop)
-    assert ran.code == 0 and recorded(shop) == ["blocked", "skipped", "pending", "completed", "pending"], ran
+    assert ran.code == 0, ran
+    assert recorded(shop) == ["blocked", "skipped", "pending", "completed", "pending"], ran
     assert [call["phase"] for call in shop.calls()] == ["tests", "implement", "selfcheck"]
     _, brief, selfcheck = (call["prompt"].lower() for call in shop.calls())
-    assert "whole cents." in brief and "shop/tax.py" in brief and "receipts" not in brief
+    assert "whole cents." in brief
+    assert "shop/tax.py" in brief
+    assert "receipts" not in brief
     assert all(question in selfcheck for question in ("edge", "codebase", "existing tests", "security"))
     assert recorded(shop, "commit_sha")[3] == shop.git("rev-parse", "HEAD")
     assert recorded(shop, "cove_findings")[3] == ["the rounding was unexplained"]
     assert shop.git("show", "--format=", "--name-only").split() == ["shop/tax.py", "tests/test_tax.py"]
-    assert "Rounds down" in shop.read("shop/tax.py") and "Completed T004" in shop.read("claude-progress.txt")
+    assert "Rounds down" in shop.read("shop/tax.py")
+    assert "Completed T004" in shop.read("claude-progress.txt")
     facts = ("test_taxed", "the rounding was unexplained", "clear your context", "Next is T005")
     assert all(fact in ran.out for fact in facts), ran
     assert shop.cli("status", "--json").gate("verify", 3)["result"] == "unchecked"
@@ -51,8 +55,10 @@ def test_the_task_in_progress_goes_first_and_tests_that_pass_already_stop_it(sho
     green = "from shop.cart import count\n\n\ndef test_three():\n    assert count('abc') == 3\n"
     shop.script({"T002:tests": [{"write": {"tests/test_more.py": green}}]})
     ran = run(shop)
-    assert ran.code == 1 and [call["task"] for call in shop.calls()] == ["T002"], ran
-    assert "exist" in ran.out and "2-Pass" not in shop.read("claude-progress.txt")
+    assert ran.code == 1, ran
+    assert [call["task"] for call in shop.calls()] == ["T002"], ran
+    assert "exist" in ran.out
+    assert "2-Pass" not in shop.read("claude-progress.txt")
 
 
 @pytest.mark.slow
@@ -61,25 +67,30 @@ def test_a_medium_task_shows_its_red_tests_and_gets_no_third_pass_until_retry(sh
     strays = {"write": {"shop/tax.py": TAX, "README.md": "# Also this\n"}}
     wrong = {"write": {"shop/tax.py": WRONG_TAX, "README.md": "# Shop\n"}}
     shop.script({"T001:tests": [RED], "T001:implement": [strays, wrong]})
-    assert run(shop).code == 3 and recorded(shop) == ["in_progress"]
+    assert run(shop).code == 3
+    assert recorded(shop) == ["in_progress"]
     assert "test_taxed" in shop.cli("log", "T001").out
     shop.cli("approve")
     ran = run(shop)
-    assert ran.code == 1 and "fresh start" in ran.out, ran
+    assert ran.code == 1, ran
+    assert "fresh start" in ran.out, ran
     run(shop)
     (line,) = shop.read("claude-progress.txt").splitlines()
-    assert "2-Pass limit reached on T001: pass 1: " in line and "README.md" in line
+    assert "2-Pass limit reached on T001: pass 1: " in line
+    assert "README.md" in line
     assert len(shop.calls("implement")) == 2
     shop.script({"T001:tests": [RED], "T001:implement": [GREEN]})
     shop.cli("retry", "T001")
-    assert run(shop, "--checkpoints", "none").code == 0 and recorded(shop, "attempt_count") == [3]
+    assert run(shop, "--checkpoints", "none").code == 0
+    assert recorded(shop, "attempt_count") == [3]
 
 
 def test_a_failure_ends_even_a_run_of_all(shop):
     shop.write({"planproof.toml": NO_SUITE})
     tasks_json(shop, micro_task("T001"), micro_task("T002"))
     shop.script({"T001:tests": [{"say": "STATUS: STOPPED\nSTOPPED BECAUSE: unclear"}]})
-    assert run(shop, "--all").code == 1 and recorded(shop) == ["blocked", "pending"]
+    assert run(shop, "--all").code == 1
+    assert recorded(shop) == ["blocked", "pending"]
 
 
 @pytest.mark.slow
@@ -90,6 +101,9 @@ def test_all_goes_through_the_list_and_then_there_is_none(shop):
         code, test = ({"write": {name: text}} for name, text in module(n).items())
         turns |= {f"T00{n}:tests": [test], f"T00{n}:implement": [code]}
     shop.script(turns)
-    assert run(shop, "--all").code == 0 and recorded(shop) == ["completed"] * 2
+    assert run(shop, "--all").code == 0
+    assert recorded(shop) == ["completed"] * 2
     ran = run(shop)
-    assert ran.code == 0 and "No task is left" in ran.out and len(shop.calls()) == 6
+    assert ran.code == 0
+    assert "No task is left" in ran.out
+    assert len(shop.calls()) == 6

@@ -26,7 +26,8 @@ def run(processes, tmp_path):
 def test_a_child_has_a_session_of_its_own_and_no_terminal(run):
     probe = "import os, sys; print(os.getsid(0) == os.getpid(), repr(sys.stdin.read())); open('/dev/tty')"
     done = run([sys.executable, "-uc", probe])
-    assert done.output.startswith("True ''") and "OSError" in done.output
+    assert done.output.startswith("True ''")
+    assert "OSError" in done.output
 
 
 @pytest.mark.parametrize(
@@ -42,7 +43,9 @@ def test_no_descendant_outlives_a_normal_exit_and_a_stranger_is_left_alone(run, 
         done = run(
             f"{escape} /bin/sh -c '>up; exec /bin/sleep 300' & echo $!; until [ -e up ]; do sleep 0.01; done"
         )
-        assert done.ok and not alive(done.output) and alive(stranger.pid)
+        assert done.ok
+        assert not alive(done.output)
+        assert alive(stranger.pid)
         stranger.kill()
 
 
@@ -50,7 +53,8 @@ def test_no_descendant_outlives_a_normal_exit_and_a_stranger_is_left_alone(run, 
 def test_a_child_that_ignores_sigterm_is_killed(run, monkeypatch):
     monkeypatch.setattr(module.orphans, "GRACE_SECONDS", 0.1)
     done = run("trap '' TERM; echo $$; while :; do sleep 1; done", idle_timeout=0.5)
-    assert done.timed_out == "idle" and not alive(done.output.split()[0])
+    assert done.timed_out == "idle"
+    assert not alive(done.output.split()[0])
 
 
 def test_output_keeps_the_idle_timeout_off_but_not_the_total_one(run):
@@ -65,8 +69,10 @@ def test_a_program_that_lingers_after_its_last_word_is_ended_and_counts_as_finis
 def test_large_input_and_output_pass_without_deadlock_and_only_the_ends_are_kept(run):
     lines = []
     done = run("cat", stdin="first\n" + "filler\n" * 500_000 + "last", on_line=lines.append)
-    assert len(lines) == 500_002 and len(done.output) < 300_000
-    assert done.output.startswith("first") and done.output.endswith("last")
+    assert len(lines) == 500_002
+    assert len(done.output) < 300_000
+    assert done.output.startswith("first")
+    assert done.output.endswith("last")
 
 
 def test_cancelling_ends_the_child(run, processes):

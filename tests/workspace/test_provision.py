@@ -98,7 +98,7 @@ def test_setups_output_survives_and_never_mixes_with_an_agents_work(shop):
         worktree.open_for_agent(base, work)
         provision(workspace, worktree)
         assert worktree.snapshot() == shop.git("rev-parse", "HEAD^{tree}")
-        assert sorted(worktree.memo.kept) == ["/a.lock", "/gen/out", "/local/", "/many/"]
+        assert sorted(worktree.state.kept) == ["/a.lock", "/gen/out", "/local/", "/many/"]
         worktree.open_for_agent(base, None)
         assert (worktree.path / "local/db").exists() and not (worktree.path / "mine.txt").exists()
 
