@@ -1,0 +1,14 @@
+import pytest
+
+from planproof.languages.table import LANGUAGES, syntax_of
+
+
+@pytest.mark.parametrize("suffix", [suffix for language in LANGUAGES for suffix in language.syntax])
+def test_each_listed_syntax_loads_once(suffix):
+    syntax = syntax_of(f"src/a{suffix}")
+    assert syntax is not None
+    assert syntax is syntax_of(f"b{suffix}")
+
+
+def test_a_file_of_no_known_language_has_no_syntax():
+    assert syntax_of("notes.txt") is None
