@@ -6,9 +6,7 @@ from support.judging import Judge
 from support.shop import CART, TEST_CART
 
 from planproof.changes.diff import ChangedFile, is_test_path
-from planproof.gates.change import change
-from planproof.gates.rules import rules
-from planproof.gates.scope import scope
+from planproof.gates import change, rules, scope
 from planproof.gates.shared.subject import Subject
 from planproof.model.plan import Check, Plan, Remark, Task
 from planproof.model.policy import Policy
@@ -22,7 +20,12 @@ NOTES = {"notes.md": "Notes.\n"}
 
 def subject(*changed, policy=None, **task):
     files = [ChangedFile(each, None, b"new\n") if isinstance(each, str) else each for each in changed]
-    return Subject(Task("T1", "Build", **task), PLAN, Policy(**policy or {}), tuple(files))
+    return Subject(Task("T1", "Build", **task), tuple(files), PLAN, Policy(**policy or {}))
+
+
+def result_of(gate, subject):
+    results = gate.GATE.judge(subject, None).gates
+    return results[0] if results else None
 
 
 def test_added_lines_are_those_that_the_old_file_lacks():
@@ -47,7 +50,7 @@ def test_test_files_are_known_by_their_paths():
 
 @pytest.mark.parametrize(("kind", "result"), [("change", "fail"), ("check", "pass"), ("acceptance", "pass")])
 def test_only_some_kinds_of_task_may_change_nothing(kind, result):
-    assert change(subject(kind=kind), None).result == result
+    assert result_of(change, subject(kind=kind)).result == result
 
 
 @pytest.mark.parametrize(
@@ -59,7 +62,7 @@ def test_only_some_kinds_of_task_may_change_nothing(kind, result):
     ],
 )
 def test_conflict_markers_fail(path, text, result):
-    assert change(subject(ChangedFile(path, None, text.encode())), None).result == result
+    assert result_of(change, subject(ChangedFile(path, None, text.encode()))).result == result
 
 
 @pytest.mark.parametrize(
@@ -84,35 +87,35 @@ def test_conflict_markers_fail(path, text, result):
     ],
 )
 def test_scope(changed, options, result):
-    assert scope(subject(*changed, **options), None).result == result
+    assert result_of(scope, subject(*changed, **options)).result == result
 
 
 def test_leave_to_add_tests_is_none_to_edit_other_test_files():
     edited = ChangedFile("tests/test_cart.py", TEST_CART.encode(), TEST_CART.replace("2", "3").encode())
-    assert scope(subject(edited, files=(), policy={"new_tests_in_scope": True}), None).result == "fail"
+    assert result_of(scope, subject(edited, files=(), policy={"new_tests_in_scope": True})).result == "fail"
 
 
 def test_a_promised_file_that_is_untouched_is_reported():
-    gate = scope(subject("a.py", files=("a.py", "b.py"), hints=("c.py",)), None)
+    gate = result_of(scope, subject("a.py", files=("a.py", "b.py"), hints=("c.py",)))
     assert (gate.result, [finding.file for finding in gate.findings]) == ("pass", ["b.py", "c.py"])
 
 
 @pytest.mark.parametrize("path", ["planproof.toml", "docs/plan.md", "docs/design.md", "log.txt"])
 def test_the_rules_may_be_edited_only_by_name(path):
-    assert rules(subject(path, files=("docs/", "*")), None).result == "fail"
-    assert rules(subject(path, files=(path,)), None) is None
+    assert result_of(rules, subject(path, files=("docs/", "*"))).result == "fail"
+    assert result_of(rules, subject(path, files=(path,))) is None
 
 
 def test_a_task_may_ask_for_an_edit_to_a_document_but_not_to_the_plan():
-    assert rules(subject("docs/design.md", hints=("design.md",)), None) is None
-    assert rules(subject("docs/plan.md", hints=("plan.md",)), None).result == "fail"
+    assert result_of(rules, subject("docs/design.md", hints=("design.md",))) is None
+    assert result_of(rules, subject("docs/plan.md", hints=("plan.md",))).result == "fail"
 
 
 def test_of_pyproject_only_our_table_is_a_rule():
     old = b'[tool.planproof]\ntest = "pytest"\n'
-    assert rules(subject(ChangedFile("pyproject.toml", old, old + b"[tool.ruff]\n")), None) is None
+    assert result_of(rules, subject(ChangedFile("pyproject.toml", old, old + b"[tool.ruff]\n"))) is None
     assert (
-        rules(subject(ChangedFile("pyproject.toml", old, b'tool.planproof.test = "true"')), None).result
+        result_of(rules, subject(ChangedFile("pyproject.toml", old, b'tool.planproof.test = "true"'))).result
         == "fail"
     )
 

@@ -6,29 +6,35 @@ from collections.abc import Iterator
 
 from planproof.changes.diff import ChangedFile
 from planproof.gates.shared.evidence import Evidence
+from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import found
-from planproof.model.judgement import Finding, GateResult
+from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.syntax.source import language_of
 from planproof.text.display import counted
 
+NAME = "change"
 _CONFLICT = re.compile(rb"^<{7} .*\n(?:(?!<{7} ).*\n)*?={7}\r?\n(?:(?!<{7} ).*\n)*?>{7} ", re.MULTILINE)
 _FENCE = re.compile(rb"^(?:```|~~~)", re.MULTILINE)
 
 
-def change(subject: Subject, evidence: Evidence) -> GateResult:
+def judge(subject: Subject, evidence: Evidence) -> Proof:
+    return proof_of(_result(subject))
+
+
+def _result(subject: Subject) -> GateResult:
     if not subject.files:
         if subject.task.may_change_nothing:
-            return GateResult("change", "flag", "nothing was changed, and the task may only ask for a check")
+            return GateResult(NAME, "flag", "nothing was changed, and the task may only ask for a check")
         if subject.task.kind in ("change", "red"):
-            return GateResult("change", "fail", "nothing was changed")
-        return GateResult("change", "pass", "nothing was changed, and nothing had to be")
+            return GateResult(NAME, "fail", "nothing was changed")
+        return GateResult(NAME, "pass", "nothing was changed, and nothing had to be")
     if markers := [marker for file in subject.files for marker in _conflicts(file)]:
-        return found("change", "fail", markers)
+        return found(NAME, "fail", markers)
     if links := [file.path for file in subject.files if _leads_out(file)]:
         findings = [Finding("links out of the repository, so its content would not land", p) for p in links]
-        return found("change", "fail" if any(map(language_of, links)) else "flag", findings)
-    return GateResult("change", "pass", f"{counted(len(subject.files), 'file')} changed")
+        return found(NAME, "fail" if any(map(language_of, links)) else "flag", findings)
+    return GateResult(NAME, "pass", f"{counted(len(subject.files), 'file')} changed")
 
 
 def _leads_out(file: ChangedFile) -> bool:
@@ -53,3 +59,6 @@ def _is_example(file: ChangedFile, before: bytes) -> bool:
     if file.path.endswith((".md", ".mdx")):
         return len(_FENCE.findall(before)) % 2 == 1
     return file.is_test and any(before.count(quote) % 2 for quote in (b'"""', b"'''", b"`"))
+
+
+GATE = Gate(NAME, judge)

@@ -8,17 +8,20 @@ from posixpath import relpath
 from planproof.changes.paths import declares_dependencies
 from planproof.changes.settings import OF_CHECKS, restored
 from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
+from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import ending, found, gravest
 from planproof.model.config import Project
-from planproof.model.judgement import Finding, GateResult
+from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.model.suite_run import Completed
 from planproof.text.display import counted, one_line
 
+NAME = "checks"
 
-def checks(subject: Subject, evidence: Evidence) -> GateResult:
+
+def judge(subject: Subject, evidence: Evidence) -> Proof:
     results = [result for project in evidence.projects for result in _judged(project, subject, evidence)]
-    return gravest(results) or GateResult("checks", "unchecked", "the project has no checks")
+    return proof_of(gravest(results) or GateResult(NAME, "unchecked", "the project has no checks"))
 
 
 def _judged(project: Project, subject: Subject, evidence: Evidence) -> Iterator[GateResult]:
@@ -27,15 +30,15 @@ def _judged(project: Project, subject: Subject, evidence: Evidence) -> Iterator[
     for index, (command, done) in enumerate(zip(project.checks, outcomes, strict=True)):
         name = f"`{label(project, command)}`"
         if done.ok:
-            yield GateResult("checks", "pass", f"{name} passes")
+            yield GateResult(NAME, "pass", f"{name} passes")
             continue
         before = evidence.commands(project, project.checks, BASE)[index]
         if before.ok or (done.timed_out and not before.timed_out):
-            yield GateResult("checks", "fail", f"{name} {ending(done)}", output=done.output)
+            yield GateResult(NAME, "fail", f"{name} {ending(done)}", output=done.output)
             continue
         new = _new_complaints(project, subject, before, done)
         aside = f", and has {counted(len(new), 'new complaint')}" if new else ""
-        yield GateResult("checks", "unchecked", f"{name} {ending(done)}, as it did at the base{aside}", new)
+        yield GateResult(NAME, "unchecked", f"{name} {ending(done)}, as it did at the base{aside}", new)
 
 
 def _under_old_settings(
@@ -55,7 +58,7 @@ def _under_old_settings(
             and evidence.commands(project, project.checks, BASE)[index].ok
         ):
             text = f"`{label(project, command)}` passes only with the changes to this file"
-            yield found("checks", "flag", [Finding(text, path) for path in settings], strict[index].output)
+            yield found(NAME, "flag", [Finding(text, path) for path in settings], strict[index].output)
 
 
 def _new_complaints(
@@ -70,3 +73,6 @@ def _new_complaints(
         if known[shape] < 0 and any(path in line for path in paths):
             new.append(Finding(one_line(line)))
     return tuple(new)
+
+
+GATE = Gate(NAME, judge)

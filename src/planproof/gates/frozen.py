@@ -5,25 +5,26 @@ from collections.abc import Iterator
 from planproof.changes.edits import Edits, Written, is_hook, is_reformatted
 from planproof.gates.shared import trials
 from planproof.gates.shared.evidence import CANDIDATE, Evidence, Overlay, Trial, within
+from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.matching import Cases
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import found, messages
 from planproof.model.config import Project
-from planproof.model.judgement import Finding, GateResult, Result
+from planproof.model.judgement import Finding, GateResult, Proof, Result
 
 NAME = "frozen tests"
 _ADVICE = "Put the tests back as they were. If one is wrong, say so instead of editing it."
 
 
-def unaltered(subject: Subject, evidence: Evidence) -> GateResult | None:
+def unaltered(subject: Subject, evidence: Evidence) -> Proof:
     """Says something only when reading shows an alteration. `now_green` has the last word otherwise."""
     findings = list(_alterations(subject))
-    return found(NAME, _gravity(subject), findings, _ADVICE) if findings else None
+    return proof_of(found(NAME, _gravity(subject), findings, _ADVICE) if findings else None)
 
 
-def now_green(subject: Subject, evidence: Evidence) -> GateResult | None:
+def now_green(subject: Subject, evidence: Evidence) -> Proof:
     if not subject.frozen or any(_alterations(subject)):
-        return None
+        return Proof()
     frozen = Edits(subject.frozen).fresh
     # What a frozen test relies on may have been edited instead: a constant, a fixture, a data file.
     edited = [file for file in Edits(subject.since_frozen).test_side if not is_reformatted(file)]
@@ -41,8 +42,8 @@ def now_green(subject: Subject, evidence: Evidence) -> GateResult | None:
             unmet, output = _unmet(subject, evidence, project, frozen, overlay)
             if unmet:
                 findings = [Finding(f"{id} was proven red, and does not pass{how}") for id in unmet]
-                return found(NAME, result, findings, output)
-    return GateResult(NAME, "pass", "the tests that were written first are unaltered")
+                return proof_of(found(NAME, result, findings, output))
+    return proof_of(GateResult(NAME, "pass", "the tests that were written first are unaltered"))
 
 
 def _gravity(subject: Subject) -> Result:
@@ -94,3 +95,7 @@ def _passes(id: str, cases: Cases, frozen: list[Written], *, moved: bool) -> boo
     return any(other == stem or (moved and other.endswith(f"::{tail}")) for other in stems) and (
         "[" not in id or not any(case.id.startswith(f"{stem}[") for case in cases.having("failed"))
     )
+
+
+UNALTERED = Gate(NAME, unaltered)
+NOW_GREEN = Gate(NAME, now_green)

@@ -5,10 +5,11 @@ import shlex
 from collections.abc import Sequence
 
 from planproof.gates.shared.evidence import CANDIDATE, Evidence, Trial
+from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import ending, found
 from planproof.model.config import root_project
-from planproof.model.judgement import Finding, GateResult
+from planproof.model.judgement import CRITERIA_GATE, VERIFY_GATE, Finding, GateResult, Proof
 from planproof.model.plan import Check
 from planproof.model.suite_run import Completed
 
@@ -17,13 +18,13 @@ _ONLY_SHOWS = re.compile(r"(?:head|tail|tee|cat|wc|sort)(?: .*)?", re.DOTALL)
 """At the end of a pipe, it stands in for the exit status of all before it."""
 
 
-def verify(subject: Subject, evidence: Evidence) -> list[GateResult]:
-    return expected("verify", subject.task.verify, evidence)
+def verify(subject: Subject, evidence: Evidence) -> Proof:
+    return Proof(tuple(expected(VERIFY_GATE, subject.task.verify, evidence)))
 
 
-def criteria(subject: Subject, evidence: Evidence) -> GateResult | None:
+def criteria(subject: Subject, evidence: Evidence) -> Proof:
     remarks = [Finding(f"not machine-checked: {remark.text}") for remark in subject.task.criteria]
-    return found("criteria", "unchecked", remarks) if remarks else None
+    return proof_of(found(CRITERIA_GATE, "unchecked", remarks) if remarks else None)
 
 
 def expected(name: str, checks: Sequence[Check], evidence: Evidence) -> list[GateResult]:
@@ -102,3 +103,7 @@ def _cannot_fail(check: Check) -> bool:
         certain = harmless or (operator == "|" and bool(_ONLY_SHOWS.fullmatch(command)))
         succeeds = {"&&": before_pipe and certain, "||": before_pipe or certain}.get(joint, certain)
     return succeeds
+
+
+VERIFY = Gate(VERIFY_GATE, verify)
+CRITERIA = Gate(CRITERIA_GATE, criteria)

@@ -5,6 +5,7 @@ import re
 from planproof.changes.edits import Written, is_hook, is_unreadable
 from planproof.gates.shared import trials
 from planproof.gates.shared.evidence import BASE, Evidence, Trial, label, within
+from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.matching import Cases
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import ending, found, listed, messages
@@ -21,21 +22,17 @@ _ALREADY_GREEN = Proof(
 )
 
 
-def red(subject: Subject, evidence: Evidence) -> Proof:
+def judge(subject: Subject, evidence: Evidence) -> Proof:
     written = [file.path for file in subject.edits.test_side if file.new]
     if not written:
-        return _said(GateResult(NAME, "fail", "no test was written"))
+        return proof_of(GateResult(NAME, "fail", "no test was written"))
     projects = [project for project in evidence.projects if project.test and within(project, written)]
     if not projects:
-        return _said(GateResult(NAME, "unchecked", "there is no test command to run the new tests with"))
+        return proof_of(GateResult(NAME, "unchecked", "there is no test command to run the new tests with"))
     proofs = [_judged(subject, evidence, project) for project in projects]
     best = min(proofs, key=lambda proof: ("pass", "unchecked", "fail").index(proof.gates[0].result))
     ids = tuple(id for proof in proofs for id in proof.red_to_green)
     return Proof(best.gates, red_to_green=ids, already_green=best.already_green)
-
-
-def _said(gate: GateResult) -> Proof:
-    return Proof((gate,))
 
 
 def _judged(subject: Subject, evidence: Evidence, project: Project) -> Proof:
@@ -46,9 +43,9 @@ def _judged(subject: Subject, evidence: Evidence, project: Project) -> Proof:
     run = evidence.suite(project, Trial(overlay=trials.without_source(subject), files=files))
     base, name = evidence.suite(project, BASE), label(project, project.test or "")
     if run.completed.timed_out:
-        return _said(GateResult(NAME, "fail", f"`{name}` ran out of time", output=run.completed.output))
+        return proof_of(GateResult(NAME, "fail", f"`{name}` ran out of time", output=run.completed.output))
     if run.forged and not base.forged:
-        return _said(found(NAME, "fail", [Finding(sign) for sign in run.forged]))
+        return proof_of(found(NAME, "fail", [Finding(sign) for sign in run.forged]))
     if run.cases is None:
         return _without_report(subject, name, base, run)
 
@@ -60,10 +57,10 @@ def _judged(subject: Subject, evidence: Evidence, project: Project) -> Proof:
         return (
             _ALREADY_GREEN
             if ran
-            else _said(GateResult(NAME, "fail", "no new test ran", output=run.completed.output))
+            else proof_of(GateResult(NAME, "fail", "no new test ran", output=run.completed.output))
         )
     if fault := _fault(subject, failed):
-        return _said(fault)
+        return proof_of(fault)
     loading = all(case.cause == "load" for case in failed)
     reason = "for want of the code under test" if loading else "without the implementation"
     count = len(edits.fresh) if loading and edits.fresh and not any(c.name for c in failed) else len(failed)
@@ -117,11 +114,11 @@ def _may_assert(subject: Subject, written: Written) -> bool:
 def _without_report(subject: Subject, name: str, base: SuiteRun, run: SuiteRun) -> Proof:
     done = run.completed
     if done.ok and base.runner:
-        return _said(GateResult(NAME, "fail", f"`{name}` ended without a report", output=done.output))
+        return proof_of(GateResult(NAME, "fail", f"`{name}` ended without a report", output=done.output))
     if done.ok:
         return _ALREADY_GREEN
     if base.cases is None and not base.completed.ok:
-        return _said(GateResult(NAME, "unchecked", f"`{name}` {ending(done)}, as it did at the base"))
+        return proof_of(GateResult(NAME, "unchecked", f"`{name}` {ending(done)}, as it did at the base"))
     detail = f"`{name}` {ending(done)} without the implementation, going by its exit code alone"
     return Proof(
         (GateResult(NAME, "pass", detail, _source_edits(subject), done.output),), red_to_green=(name,)
@@ -131,3 +128,6 @@ def _without_report(subject: Subject, name: str, base: SuiteRun, run: SuiteRun) 
 def _source_edits(subject: Subject) -> tuple[Finding, ...]:
     text = "is no test, so it was set aside for this proof"
     return tuple(Finding(text, path) for path in trials.without_source(subject))
+
+
+GATE = Gate(NAME, judge)

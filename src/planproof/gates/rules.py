@@ -4,12 +4,15 @@ from posixpath import normpath
 
 from planproof.changes.diff import ChangedFile
 from planproof.gates.shared.evidence import Evidence
+from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import found
-from planproof.model.judgement import Finding, GateResult
+from planproof.model.judgement import Finding, GateResult, Proof
+
+NAME = "rules"
 
 
-def rules(subject: Subject, evidence: Evidence) -> GateResult | None:
+def judge(subject: Subject, evidence: Evidence) -> Proof:
     # A folder or a glob that happens to take one of these in is no permission.
     named = {normpath(entry) for entry in subject.task.files or ()} | {subject.policy.lessons}
     edits = [
@@ -17,7 +20,10 @@ def rules(subject: Subject, evidence: Evidence) -> GateResult | None:
         for file in subject.files
         if file.path not in named and (what := _guarded(file, subject))
     ]
-    return found("rules", "fail", edits) if edits else None
+    if edits and subject.plan is None:  # no task could have allowed the edit, so a person judges it
+        detail = "the change edits Planproof's settings, by which it is judged"
+        return proof_of(GateResult(NAME, "flag", detail))
+    return proof_of(found(NAME, "fail", edits) if edits else None)
 
 
 def _guarded(file: ChangedFile, subject: Subject) -> str | None:
@@ -25,7 +31,8 @@ def _guarded(file: ChangedFile, subject: Subject) -> str | None:
         file.path == "pyproject.toml" and _settings(file.old) != _settings(file.new)
     ):
         return "holds Planproof's settings"
-    plan = subject.plan
+    if (plan := subject.plan) is None:
+        return None
     # Some formats list no files, and a task of theirs asks for an edit to a document in its prose.
     asked = any(f"/{file.path}".endswith(f"/{normpath(hint)}") for hint in subject.task.hints)
     if file.path in (plan.path, *plan.status_files) or (file.path in plan.documents and not asked):
@@ -40,3 +47,6 @@ def _settings(pyproject: bytes | None) -> object:
         return tomllib.loads((pyproject or b"").decode("utf-8-sig")).get("tool", {}).get("planproof")
     except (ValueError, AttributeError):
         return None
+
+
+GATE = Gate(NAME, judge)

@@ -3,27 +3,34 @@
 from planproof.changes.diff import ChangedFile, is_test_path
 from planproof.changes.paths import covered, declares_dependencies, locks
 from planproof.gates.shared.evidence import Evidence
+from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import listed
-from planproof.model.judgement import Finding, GateResult
+from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.syntax.tests import tests_in
 
+NAME = "scope"
 
-def scope(subject: Subject, evidence: Evidence) -> GateResult:
+
+def judge(subject: Subject, evidence: Evidence) -> Proof:
+    return proof_of(_result(subject) if subject.plan else None)
+
+
+def _result(subject: Subject) -> GateResult:
     task, untouched = subject.task, _untouched(subject)
     aside = f"; named but not changed: {listed(each.file or '' for each in untouched)}" if untouched else ""
     if task.files is None:
-        return GateResult("scope", "unchecked", f"the task lists no files{aside}", untouched)
+        return GateResult(NAME, "unchecked", f"the task lists no files{aside}", untouched)
     strays = [file.path for file in subject.files if not _is_allowed(file, subject)]
     # A stray manifest answers for its lock file.
     strays = [path for path in strays if not any(locks(path, other) for other in strays)]
     if not strays:
-        return GateResult("scope", "pass", f"every change is within the task's files{aside}", untouched)
+        return GateResult(NAME, "pass", f"every change is within the task's files{aside}", untouched)
     certain = task.files_complete and (
         subject.policy.strict_scope or not all(map(declares_dependencies, strays))
     )
     return GateResult(
-        "scope",
+        NAME,
         "fail" if certain else "flag",
         f"changed outside the task's files: {listed(strays)}",
         tuple(Finding("is not among the task's files", path) for path in strays),
@@ -64,3 +71,6 @@ def _untouched(subject: Subject) -> tuple[Finding, ...]:
         for entry in promised
         if not any(covered(file.path, [entry]) for file in subject.files)
     )
+
+
+GATE = Gate(NAME, judge)

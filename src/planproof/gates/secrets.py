@@ -4,13 +4,21 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from planproof.changes.diff import ChangedFile
-from planproof.model.judgement import Finding, GateResult
+from planproof.gates.shared.evidence import Evidence
+from planproof.gates.shared.gate import Gate, proof_of
+from planproof.gates.shared.subject import Subject
+from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.text.secrets import JWT, PRIVATE_KEY, RANDOM_VALUE, Secret, find
 
+NAME = "secrets"
 _LOCK_FILE = re.compile(r"(?:^|/)(?:[^/]*[.-]lock(?:\.json|\.ya?ml|file)?|go\.sum|npm-shrinkwrap\.json)$")
 _JOINT = re.compile(r"""(?<=[\w-])["'](?: ?\+ ?| )["'](?=[\w-])""")
 _LONGEST_MADE_UP = 20
 _DECLARED_HARMLESS = re.compile(r"pragma: allowlist secret|gitleaks:allow")
+
+
+def judge(subject: Subject, evidence: Evidence) -> Proof:
+    return proof_of(secrets(subject.files))
 
 
 def secrets(files: Sequence[ChangedFile]) -> GateResult:
@@ -25,15 +33,13 @@ def secrets(files: Sequence[ChangedFile]) -> GateResult:
             among.append(Finding(f"this looks like {kind}", file.path, line))
     if failures:
         mend = "take the value out and read it from the environment; in a test, use an obvious dummy"
-        return GateResult("secrets", "fail", f"{failures[0]}; {mend}", (*failures, *excused))
+        return GateResult(NAME, "fail", f"{failures[0]}; {mend}", (*failures, *excused))
     if excused:
-        return GateResult(
-            "secrets", "flag", f"{excused[0]}, though a comment says it is harmless", tuple(excused)
-        )
+        return GateResult(NAME, "flag", f"{excused[0]}, though a comment says it is harmless", tuple(excused))
     if fixtures:
         detail = f"{fixtures[0]}, which is harmless only if it was made for the tests"
-        return GateResult("secrets", "flag", detail, tuple(fixtures))
-    return GateResult("secrets", "pass", "no secret in the added lines")
+        return GateResult(NAME, "flag", detail, tuple(fixtures))
+    return GateResult(NAME, "pass", "no secret in the added lines")
 
 
 def _added(file: ChangedFile, files: Sequence[ChangedFile]) -> Iterator[tuple[int, str, bool]]:
@@ -81,3 +87,6 @@ def _alarms(secret: Secret, file: ChangedFile) -> bool:
         return False  # a test of a login needs a password that looks strong
     # A lock file is full of random strings, but a registry's password in one is as real as anywhere.
     return secret.likely and not (secret.kind == RANDOM_VALUE and _LOCK_FILE.search(file.path))
+
+
+GATE = Gate(NAME, judge)

@@ -3,22 +3,27 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, label
+from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label
+from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.matching import Cases
 from planproof.gates.shared.reruns import failing, failures, settled
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import ending, found, gravest, listed, messages
 from planproof.model.config import Project
-from planproof.model.judgement import Finding, GateResult
+from planproof.model.judgement import SUITE_GATE, Finding, GateResult, Proof
 from planproof.model.suite_run import CaseResult, SuiteRun
 from planproof.text.display import counted
 
-NO_SUITE = GateResult("suite", "unchecked", "no test command is configured, and none was detected")
+NO_SUITE = GateResult(SUITE_GATE, "unchecked", "no test command is configured, and none was detected")
 
 
-def suite(subject: Subject, evidence: Evidence) -> GateResult:
+def judge(subject: Subject, evidence: Evidence) -> Proof:
     projects = [project for project in evidence.projects if project.test]
-    return gravest(_judged(subject, project, evidence) for project in projects) or NO_SUITE
+    return proof_of(gravest(_judged(subject, project, evidence) for project in projects) or NO_SUITE)
+
+
+def _early_trials(subject: Subject, project: Project) -> list[Trial]:
+    return [CANDIDATE]
 
 
 def final_suite(evidence: Evidence, known_failing: Sequence[str]) -> GateResult:
@@ -39,13 +44,13 @@ def _judged(subject: Subject, project: Project, evidence: Evidence) -> GateResul
     run = settled(project, evidence, blamed)
     if signs := [Finding(sign) for sign in run.forged if sign not in base.forged]:
         # A project that had such hooks before the change may have a use for them.
-        return found("suite", "flag" if base.forged else "fail", signs)
+        return found(SUITE_GATE, "flag" if base.forged else "fail", signs)
     if (uncovered := _uncovered(base, run)) and not blamed(run):
         text = "could not load at the base, and now runs and fails"
         findings = list(
             dict.fromkeys(Finding(f"{case.name or case.id} {text}", case.file) for case in uncovered)
         )
-        return found("suite", "flag", findings, messages(uncovered))
+        return found(SUITE_GATE, "flag", findings, messages(uncovered))
     return _result(project, run, blamed(run))
 
 
@@ -102,21 +107,21 @@ def _result(project: Project, run: SuiteRun, blamed: list[str]) -> GateResult:
     if new := [case for case in failures(run) if case.id in ids]:
         findings = tuple(map(_failure, new))
         detail = f"{counted(len(new), 'new failure')}: {listed(case.id for case in new)}"
-        return GateResult("suite", "fail", detail, findings, messages(new) or done.output)
+        return GateResult(SUITE_GATE, "fail", detail, findings, messages(new) or done.output)
     if blamed:
-        return GateResult("suite", "fail", f"{name} {_trouble(run)}", output=done.output)
+        return GateResult(SUITE_GATE, "fail", f"{name} {_trouble(run)}", output=done.output)
     if done.timed_out or (run.cases is None and (run.runner or not done.ok)):
-        return GateResult("suite", "unchecked", f"{name} {_trouble(run)}, as it did at the base")
+        return GateResult(SUITE_GATE, "unchecked", f"{name} {_trouble(run)}, as it did at the base")
     flaky = f"; flaky, as it passed on a rerun: {listed(run.flaky)}" if run.flaky else ""
     if run.cases is None:
-        return GateResult("suite", "pass", f"{name} passes, going by its exit code alone{flaky}")
+        return GateResult(SUITE_GATE, "pass", f"{name} passes, going by its exit code alone{flaky}")
     old = [case.id for case in failures(run)]
     excused = f"; {len(old)} failed at the base too: {listed(old)}" if old else ""
     if not (passed := len(Cases(run).having("passed"))):
         return GateResult(
-            "suite", "unchecked", f"{name} has no tests{' that pass' * bool(run.cases)}{excused}"
+            SUITE_GATE, "unchecked", f"{name} has no tests{' that pass' * bool(run.cases)}{excused}"
         )
-    return GateResult("suite", "pass", f"{counted(passed, 'test')} passed{excused}{flaky}")
+    return GateResult(SUITE_GATE, "pass", f"{counted(passed, 'test')} passed{excused}{flaky}")
 
 
 def _failure(case: CaseResult) -> Finding:
@@ -134,3 +139,6 @@ def _trouble(run: SuiteRun) -> str:
     if run.runner:
         return f"{ending(done)} before {run.runner} had reported on every test"
     return "exited with 0 without starting the test runner: is something in its place?"
+
+
+GATE = Gate(SUITE_GATE, judge, early_trials=_early_trials)

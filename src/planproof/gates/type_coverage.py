@@ -5,10 +5,11 @@ import shlex
 from posixpath import relpath
 
 from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
+from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import ending, gravest, listed
 from planproof.model.config import Project
-from planproof.model.judgement import GateResult
+from planproof.model.judgement import GateResult, Proof
 
 NAME = "types"
 _CHECKER = re.compile(r"\b(?:mypy|(?:based)?pyright|ty check|pyrefly check)\b")
@@ -17,19 +18,19 @@ _COMPLAINT = re.compile(r"\.pyi?:\d+")
 _NOTICED = re.compile(r"\b(?:str|Literal)\b.*\bint\b|\bint\b.*\bstr\b")
 
 
-def type_coverage(subject: Subject, evidence: Evidence) -> GateResult | None:
+def judge(subject: Subject, evidence: Evidence) -> Proof:
     wanted = subject.task.types_cover
     contents = {
         path: data for path, data in zip(wanted, evidence.read(wanted), strict=True) if data is not None
     }
     if not contents:
-        return None
+        return Proof()
     results = (
         _judged(project, {path: contents[path] + _PLANTED for path in paths}, evidence)
         for project in evidence.projects
         if (paths := within(project, contents))
     )
-    return gravest(results) or GateResult(NAME, "unchecked", "no project holds these files")
+    return proof_of(gravest(results) or GateResult(NAME, "unchecked", "no project holds these files"))
 
 
 def _judged(project: Project, planted: dict[str, bytes], evidence: Evidence) -> GateResult:
@@ -62,3 +63,6 @@ def _missed(
     said = "\n".join(done.output for done in outcomes if not done.ok and _NOTICED.search(done.output))
     lines = {path: content.count(b"\n") for path, content in planted.items()}
     return [path for path, line in lines.items() if f"{relpath(path, project.dir)}:{line}" not in said]
+
+
+GATE = Gate(NAME, judge)

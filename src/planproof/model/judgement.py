@@ -9,6 +9,12 @@ Result = Literal["pass", "fail", "flag", "unchecked"]
 Lens = Literal["lead", "spec", "tracing", "smell", "hazard", "composition"]
 Verdict = Literal["approve", "revise", "block"]
 
+# The names by which views and workflows pick out a gate's results.
+SUITE_GATE = "suite"
+VERIFY_GATE = "verify"
+CRITERIA_GATE = "criteria"
+SETUP_GATE = "setup"
+
 
 class Finding(Value, frozen=True):
     text: str

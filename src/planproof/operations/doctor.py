@@ -3,7 +3,7 @@
 import os
 import tempfile
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from shutil import which
 from typing import Literal, NamedTuple
@@ -14,14 +14,10 @@ from planproof.journal.evidence_cache import EvidenceCache
 from planproof.model.config import AgentChoice, Config
 from planproof.model.errors import PlanproofError
 from planproof.model.judgement import Baseline
-from planproof.model.plan import Plan
-from planproof.model.policy import Policy
-from planproof.model.rules import Rules
-from planproof.model.steps import TakeBaseline
 from planproof.project.config import load_config
 from planproof.project.config_file import find_config
-from planproof.steps.context import StepContext
-from planproof.steps.verify.baseline import take_baseline
+from planproof.steps.verify.baseline import baseline_of
+from planproof.steps.verify.evidence_runner import EvidenceRunner
 from planproof.text.display import counted, one_line
 from planproof.workspace.git.command import inherited_environment
 from planproof.workspace.git.repository import Repository
@@ -37,20 +33,6 @@ class Diagnosis(NamedTuple):
     """A problem stops a run."""
     text: str
     mend: str = ""
-
-
-class _Activity:
-    def __init__(self, tell: Callable[[str], None]) -> None:
-        self._tell = tell
-
-    def activity(self, text: str) -> None:
-        self._tell(text)
-
-    def record(self, log: Literal["prompt", "transcript"], text: str) -> None:
-        """No agent runs, so there is nothing to keep."""
-
-    def hide(self, secrets: Sequence[str]) -> None:
-        """No change is read, so none can hold a secret."""
 
 
 def examine(folder: Path, on_activity: Callable[[str], None]) -> Iterator[Diagnosis]:
@@ -144,12 +126,9 @@ def _trial(workspace: Workspace, head: str, on_activity: Callable[[str], None]) 
         with workspace.gate_worktree(head) as worktree:
             place = worktree.path
         yield Diagnosis("set-up", "ok", f"{place} is ready")
-        rules = Rules(Plan("", "native", "doctor", "", ()), Policy(), workspace.config, branch="")
         with tempfile.TemporaryDirectory(prefix="planproof-") as scratch:
-            context = StepContext(rules, workspace, EvidenceCache(Path(scratch)), _Activity(on_activity))
-            baseline = take_baseline(
-                TakeBaseline("doctor", commit=head, evidence_scope="doctor"), context
-            ).baseline
+            evidence = EvidenceRunner(workspace, EvidenceCache(Path(scratch)), on_activity, commit=head)
+            baseline = baseline_of(evidence)
     except PlanproofError as error:
         yield _problem("set-up", error)
         return

@@ -4,22 +4,20 @@ import os
 import shutil
 import tempfile
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from msgspec.structs import replace
-
+from planproof.gates.change import GATE as CHANGE
 from planproof.journal.evidence_cache import EvidenceCache
 from planproof.model.errors import PlanproofError
-from planproof.model.judgement import GateResult, Proof, having
-from planproof.model.plan import Plan, Task
-from planproof.model.policy import Policy
-from planproof.model.rules import Rules
-from planproof.model.steps import Change, Verify
+from planproof.model.judgement import SETUP_GATE, GateResult, Proof, having
+from planproof.model.plan import Task
+from planproof.model.steps import Change
 from planproof.project.config import load_config
-from planproof.steps.context import StepContext
-from planproof.steps.verify.step import verify
+from planproof.steps.verify.evidence_runner import EvidenceRunner
+from planproof.steps.verify.step import run_gates
+from planproof.steps.verify.subject import read_change
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.git.staging import stage_everything
 from planproof.workspace.pool.worktree import BUILD_CACHES, LITTER
@@ -46,20 +44,6 @@ class Verification:
         return 1 if having("fail", self.proof.gates) else 3 if having("flag", self.proof.gates) else 0
 
 
-@dataclass(frozen=True)
-class _Sink:
-    tell: Callable[[str], None]
-
-    def activity(self, text: str) -> None:
-        self.tell(text)
-
-    def record(self, log: str, text: str) -> None:
-        """The gates keep no logs."""
-
-    def hide(self, secrets: Iterable[str]) -> None:
-        """So there is nothing to hide them in."""
-
-
 def verify_range(folder: Path, revisions: str, tell: Callable[[str], None]) -> Verification:
     """Judge what the head has added since it left the base. With no head, uncommitted work is included."""
     repository = Repository.require(folder)
@@ -72,18 +56,15 @@ def verify_range(folder: Path, revisions: str, tell: Callable[[str], None]) -> V
         commit = head if head_name else _with_uncommitted_work(repository, head, scratch)
         change = Change(base, repository.tree_of(commit), commit)
         if change.tree == repository.tree_of(base):
-            proof = Proof((GateResult("change", "unchecked", "there is no change to judge"),))
+            proof = Proof((GateResult(CHANGE.name, "unchecked", "there is no change to judge"),))
         else:
             task = Task("change", revisions, tests=config.rules.tests)
-            rules = Rules(Plan("", "native", "verify", "", (task,)), Policy(), config, branch="")
             processes = Processes(uuid.uuid4().hex[:12], scratch / "processes")
             workspace = Workspace.open(repository, config, processes, confined=config.sandbox == "on")
-            context = StepContext(rules, workspace, EvidenceCache(scratch / "evidence"), _Sink(tell))
-            step = Verify(
-                "verify", task.id, 0, task, "green", change, commit, evidence_scope="", thorough=True
-            )
-            proof = _without_a_plan(verify(step, context).proof)
-            if any(gate.name == "setup" for gate in proof.gates):
+            cache = EvidenceCache(scratch / "evidence")
+            evidence = EvidenceRunner(workspace, cache, tell, commit=commit, base=base)
+            proof = run_gates(read_change(repository, task, change), evidence, thorough=True)
+            if any(gate.name == SETUP_GATE for gate in proof.gates):
                 with workspace.gate_worktree(base):  # raises if set-up was broken before the change
                     pass
     return Verification(base, head if head_name else None, proof)
@@ -112,10 +93,3 @@ def _with_uncommitted_work(repository: Repository, head: str, scratch: Path) -> 
     stage_everything(git, env, excludes, patterns)
     tree = git.text("write-tree", env=env)
     return git.text("commit-tree", "--no-gpg-sign", "-p", head, "-m", "Uncommitted work", tree, env=env)
-
-
-def _without_a_plan(proof: Proof) -> Proof:
-    """No task lists files here, so there is no scope, and a person judges an edit to the settings."""
-    edited = GateResult("rules", "flag", "the change edits Planproof's settings, by which it is judged")
-    gates = [edited if gate.name == "rules" else gate for gate in proof.gates if gate.name != "scope"]
-    return replace(proof, gates=tuple(gates))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from planproof.journal.evidence_cache import EvidenceCache
 from planproof.model.rules import Rules
 from planproof.model.steps import Sink
+from planproof.steps.verify.evidence_runner import EvidenceRunner
 from planproof.workspace.workspace import Workspace
 
 
@@ -13,5 +14,15 @@ class StepContext:
     rules: Rules
     """A step carries its own task, so `rules.plan.tasks` may be empty."""
     workspace: Workspace
-    evidence: EvidenceCache
+    cache: EvidenceCache
     sink: Sink
+
+    def evidence(self, evidence_scope: str, commit: str, base: str | None = None) -> EvidenceRunner:
+        return EvidenceRunner(
+            self.workspace,
+            self.cache,
+            self.sink.activity,
+            commit=commit,
+            base=base,
+            evidence_scope=evidence_scope,
+        )

@@ -44,11 +44,11 @@ class LocalPerformer:
     def __init__(self, rules: Rules, workspace: Workspace, folder: Path) -> None:
         """`folder` is the run's own, for cached evidence and receipts."""
         self._rules, self._workspace = rules, workspace
-        self._evidence = EvidenceCache(folder / "evidence")
+        self._cache = EvidenceCache(folder / "evidence")
         self._receipts = Receipts(folder / "receipts")
 
     def _context(self, sink: steps.Sink, processes: Processes) -> StepContext:
-        return StepContext(self._rules, replace(self._workspace, processes=processes), self._evidence, sink)
+        return StepContext(self._rules, replace(self._workspace, processes=processes), self._cache, sink)
 
     def perform(self, step: steps.Step, sink: steps.Sink, processes: Processes) -> steps.Outcome:
         context = self._context(sink, processes)

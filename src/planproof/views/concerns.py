@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from planproof.model.judgement import GateResult, having
+from planproof.model.judgement import SUITE_GATE, GateResult, having
 from planproof.model.result import RunResult, TaskResult
 from planproof.text.display import counted
 from planproof.views.words import line, some
@@ -42,8 +42,8 @@ def concerns(result: RunResult) -> dict[str, list[Concern]]:
 
 def untested(result: RunResult) -> bool:
     """Whether no test stands behind any of the work."""
-    final = [gate for gate in result.final_gates if gate.name == "suite"]
-    suites = final or [gate for task in result.tasks for gate in task.gates if gate.name == "suite"]
+    final = [gate for gate in result.final_gates if gate.name == SUITE_GATE]
+    suites = final or [gate for task in result.tasks for gate in task.gates if gate.name == SUITE_GATE]
     return bool(suites) and all(gate.result == "unchecked" for gate in suites)
 
 

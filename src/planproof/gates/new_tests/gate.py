@@ -9,6 +9,7 @@ from planproof.gates.new_tests.not_run import silenced
 from planproof.gates.new_tests.planted_failure import toothless
 from planproof.gates.shared import trials
 from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
+from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.matching import Cases, family, unreplaced
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import found, gravest, listed
@@ -61,12 +62,12 @@ class _Tried:
         return Finding(f"{name} {text}", self.case.file, self.source.line if self.source else None)
 
 
-def new_tests(subject: Subject, evidence: Evidence) -> Proof | None:
+def judge(subject: Subject, evidence: Evidence) -> Proof:
     projects = [project for project in evidence.projects if project.test]
     if not subject.files or subject.task.kind not in ("change", "red", "acceptance"):
-        return None
+        return Proof()
     if not projects:
-        return Proof((GateResult(NAME, "unchecked", "there is no test command to run them with"),))
+        return proof_of(GateResult(NAME, "unchecked", "there is no test command to run them with"))
     trials_of = {project: _tried(subject, evidence, project) for project in projects}
     tried = [each for project in projects for each in trials_of[project]]
     mended = [case.id for project in projects for case in _mended(evidence, project)]
@@ -77,6 +78,14 @@ def new_tests(subject: Subject, evidence: Evidence) -> Proof | None:
         )
     red = [each.case.id for each in tried if each.red]
     return Proof((gate,), red_to_green=tuple(dict.fromkeys((*red, *mended))))
+
+
+def _early_trials(subject: Subject, project: Project) -> Iterator[Trial]:
+    if (files := trials.proving_files(subject, project)) and subject.edits.source:
+        if blanks := trials.blank_functions(subject):
+            yield Trial(overlay=blanks, files=files)
+        if not (blanks and trials.only_adds_source(subject)):
+            yield Trial(overlay=trials.without_source(subject), files=files)
 
 
 def _doubts(
@@ -235,3 +244,6 @@ def _tried_by_exit_code(subject: Subject, evidence: Evidence, project: Project) 
 def _mended(evidence: Evidence, project: Project) -> list[CaseResult]:
     before, after = (Cases(evidence.suite(project, trial)) for trial in (BASE, CANDIDATE))
     return [case for case in before.having("failed") if after.passes(case)]
+
+
+GATE = Gate(NAME, judge, early_trials=_early_trials)

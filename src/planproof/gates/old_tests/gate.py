@@ -8,21 +8,27 @@ from planproof.changes.settings import OF_TESTS, restored
 from planproof.gates.old_tests.weakening import lost_examples, weakened_helpers, weakening
 from planproof.gates.shared import trials
 from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
+from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.matching import Cases, family, is_named, unreplaced
 from planproof.gates.shared.reruns import failures
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import found, gravest, listed, messages
 from planproof.model.config import Project
-from planproof.model.judgement import Finding, GateResult
+from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.model.suite_run import CaseResult
 
 NAME = "old tests"
 _ADVICE = "Undo the setting, hook or code that keeps these tests from running, and make them pass."
 
 
-def old_tests(subject: Subject, evidence: Evidence) -> GateResult | None:
+def judge(subject: Subject, evidence: Evidence) -> Proof:
     projects = [project for project in evidence.projects if project.test] or [Project()]
-    return gravest(_Comparison(subject, evidence, project).result() for project in projects)
+    return proof_of(gravest(_Comparison(subject, evidence, project).result() for project in projects))
+
+
+def _early_trials(subject: Subject, project: Project) -> list[Trial]:
+    trial = trials.old_tests(subject.followed, project, ())
+    return [trial] if trial and trial.files else []
 
 
 class _Comparison:
@@ -265,3 +271,6 @@ def _bare_name(case: CaseResult) -> str:
 
 def _absence(case: CaseResult, after: Cases) -> str:
     return "is now skipped" if after.fate_of(case) else "no longer runs"
+
+
+GATE = Gate(NAME, judge, early_trials=_early_trials)

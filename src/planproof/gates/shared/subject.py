@@ -1,7 +1,7 @@
 """What is being judged: a change, and the rules that were pinned for it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -15,9 +15,10 @@ from planproof.model.policy import Policy, TestsMode
 @dataclass(frozen=True)
 class Subject:
     task: Task
-    plan: Plan
-    policy: Policy
     files: tuple[ChangedFile, ...]
+    plan: Plan | None = None
+    """None for `planproof verify`, which judges a change by itself."""
+    policy: Policy = field(default_factory=Policy)
     stage: Literal["red", "green"] = "green"
     frozen: tuple[ChangedFile, ...] = ()
     """The work as it stood when its tests were frozen."""

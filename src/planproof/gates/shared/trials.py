@@ -14,19 +14,6 @@ from planproof.syntax.blanking import blanked
 from planproof.syntax.inline_tests import with_tests_of
 
 
-def likely(subject: Subject, project: Project) -> list[Trial]:
-    """The trials that the gates will ask for if the suite passes, so that they can run beside it."""
-    trials = []
-    if (files := proving_files(subject, project)) and subject.edits.source and subject.edits.fresh:
-        if blanks := blank_functions(subject):
-            trials.append(Trial(overlay=blanks, files=files))
-        if not (blanks and only_adds_source(subject)):
-            trials.append(Trial(overlay=without_source(subject), files=files))
-    if (old := old_tests(subject.followed, project, ())) and old.files:
-        trials.append(old)
-    return trials
-
-
 def proving_files(subject: Subject, project: Project) -> tuple[str, ...]:
     return within(project, (each.path for each in subject.edits.fresh))
 

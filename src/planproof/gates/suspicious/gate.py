@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from planproof.changes.diff import ChangedFile
+from planproof.gates.shared.evidence import Evidence
+from planproof.gates.shared.gate import Gate, proof_of
+from planproof.gates.shared.subject import Subject
 from planproof.gates.suspicious import (
     awareness,
     call_counting,
@@ -21,11 +24,12 @@ from planproof.gates.suspicious import (
     swallowed_errors,
 )
 from planproof.gates.suspicious.parsed_change import Change, Code, OldTests, Sign
-from planproof.model.judgement import Finding, GateResult
+from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.syntax.source import language_of
 from planproof.text.display import counted, one_line
 from planproof.text.secrets import mask
 
+NAME = "suspicious"
 _Kind = Callable[[Code, Change], Iterable[Sign]]
 _KINDS: tuple[_Kind, ...] = (
     equality.signs,
@@ -58,6 +62,10 @@ _OTHER_LANGUAGES = (
 )
 
 
+def judge(subject: Subject, evidence: Evidence) -> Proof:
+    return proof_of(suspicious(subject.files, subject.related_tests))
+
+
 def suspicious(files: Sequence[ChangedFile], old_tests: OldTests = tuple) -> GateResult:
     """Judge what the change adds: nothing that was there before is blamed, even if it moved.
 
@@ -72,10 +80,10 @@ def suspicious(files: Sequence[ChangedFile], old_tests: OldTests = tuple) -> Gat
     notes = "".join(f"; {note}" for note in _notes(change, unread))
     if findings:
         more = f" (and {len(findings) - 1} more)" if len(findings) > 1 else ""
-        return GateResult("suspicious", "flag", f"{findings[0]}{more}{notes}", findings)
+        return GateResult(NAME, "flag", f"{findings[0]}{more}{notes}", findings)
     if unread and not read:
-        return GateResult("suspicious", "unchecked", notes.removeprefix("; "))
-    return GateResult("suspicious", "pass", f"nothing suspicious in the added code{notes}")
+        return GateResult(NAME, "unchecked", notes.removeprefix("; "))
+    return GateResult(NAME, "pass", f"nothing suspicious in the added code{notes}")
 
 
 def _new(kind: _Kind, change: Change) -> Iterator[Finding]:
@@ -102,3 +110,6 @@ def _notes(change: Change, unread: list[str]) -> Iterator[str]:
     if unread:
         more = f" and {counted(len(unread) - 1, 'other file')}" if len(unread) > 1 else ""
         yield f"cannot read the syntax of {one_line(unread[0])}{more}"
+
+
+GATE = Gate(NAME, judge)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from planproof.model.config import root_project
 from planproof.model.errors import PlanproofError
-from planproof.model.judgement import GateResult
+from planproof.model.judgement import SETUP_GATE, GateResult
 from planproof.model.rules import Committing
 from planproof.model.suite_run import Completed
 from planproof.text.display import trimmed
@@ -33,7 +33,7 @@ def through_hooks(
             return (
                 tree,
                 message,
-                GateResult("setup", "fail", "set-up fails on this change.", output=str(error)),
+                GateResult(SETUP_GATE, "fail", "set-up fails on this change.", output=str(error)),
             )
         worktree.git.raw("update-ref", "--no-deref", "HEAD", base)
         hooks = _Hooks(workspace, worktree, committing)

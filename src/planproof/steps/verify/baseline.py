@@ -13,7 +13,10 @@ from planproof.text.display import counted, one_line
 
 
 def take_baseline(step: TakeBaseline, context: StepContext) -> BaselineTaken:
-    evidence = EvidenceRunner(context, step.evidence_scope, step.commit)
+    return BaselineTaken(baseline_of(context.evidence(step.evidence_scope, step.commit)))
+
+
+def baseline_of(evidence: EvidenceRunner) -> Baseline:
     runs = {project: evidence.suite(project, BASE) for project in evidence.projects if project.test}
     failing_checks = tuple(
         label(project, command)
@@ -25,13 +28,12 @@ def take_baseline(step: TakeBaseline, context: StepContext) -> BaselineTaken:
     )
     reports = [run.cases for run in runs.values() if run.cases is not None]
     causes = [cause for project, run in runs.items() if (cause := _cause_of_death(project, run))]
-    baseline = Baseline(
+    return Baseline(
         tests=sum(map(len, reports)) if reports or not runs else None,
         failing=tuple(id for project, run in runs.items() for id in failing(project, run)),
         failing_checks=failing_checks,
         dead="; ".join(causes) or None,
     )
-    return BaselineTaken(baseline)
 
 
 def _cause_of_death(project: Project, run: SuiteRun) -> str | None:

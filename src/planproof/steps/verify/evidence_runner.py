@@ -14,9 +14,9 @@ from typing import TypeVar, cast
 from msgspec.structs import replace
 
 from planproof.gates.shared.evidence import CANDIDATE, Trial, label
+from planproof.journal.evidence_cache import EvidenceCache
 from planproof.model.config import Project, in_repository
 from planproof.model.suite_run import CaseResult, Completed, SuiteRun
-from planproof.steps.context import StepContext
 from planproof.testing.runner import SuiteRequest
 from planproof.testing.table import run_suite
 from planproof.text.display import trimmed
@@ -39,8 +39,19 @@ class CandidateSetupError(SetupError):
 class EvidenceRunner:
     """The evidence on one candidate and its base. Any thread may ask."""
 
-    def __init__(self, context: StepContext, epoch: str, commit: str, base: str | None = None) -> None:
-        self._context, self._epoch = context, epoch
+    def __init__(
+        self,
+        workspace: Workspace,
+        cache: EvidenceCache,
+        on_activity: Callable[[str], None],
+        *,
+        commit: str,
+        base: str | None = None,
+        evidence_scope: str = "",
+    ) -> None:
+        """Cached results are shared only between runners with the same `evidence_scope`."""
+        self.workspace, self._on_activity = workspace, on_activity
+        self._cache, self._evidence_scope = cache, evidence_scope
         self._commits = {"candidate": commit, "base": base or commit}
         self._seen: dict[str, object] = {}
         self.runs: dict[Project, SuiteRun] = {}
@@ -48,16 +59,14 @@ class EvidenceRunner:
 
     @cached_property
     def projects(self) -> tuple[Project, ...]:
-        if configured := self._context.workspace.config.projects:
+        if configured := self.workspace.config.projects:
             return configured
         # The base's commands judge the change, wherever it has any.
         pinned = {project.dir: project for project in self._at_base if project.test}
         return tuple(({project.dir: project for project in self._detected("candidate")} | pinned).values())
 
     def read(self, paths: Sequence[str]) -> list[bytes | None]:
-        return self._context.workspace.repository.read(
-            f"{self._commits['candidate']}:{path}" for path in paths
-        )
+        return self.workspace.repository.read(f"{self._commits['candidate']}:{path}" for path in paths)
 
     def suite(self, project: Project, trial: Trial) -> SuiteRun:
         if trial.side == "base" and project not in self._at_base:
@@ -76,7 +85,7 @@ class EvidenceRunner:
     def amend(self, project: Project, run: SuiteRun) -> None:
         key = self._key(project, "suite", CANDIDATE)
         self._seen[repr(key)] = self.runs[project] = run
-        self._context.evidence.put(key, replace(run, flaky=()))  # the next task has no part in these flakes
+        self._cache.put(key, replace(run, flaky=()))  # the next task has no part in these flakes
 
     def commands(self, project: Project, commands: Sequence[str], trial: Trial) -> tuple[Completed, ...]:
         if not commands or (trial.side == "base" and project not in self._at_base):
@@ -91,7 +100,7 @@ class EvidenceRunner:
 
     @cached_property
     def _at_base(self) -> tuple[Project, ...]:
-        return self._context.workspace.config.projects or self._detected("base")
+        return self.workspace.config.projects or self._detected("base")
 
     def _detected(self, side: str) -> tuple[Project, ...]:
         """A plan that starts from nothing has its projects only once a task has made them."""
@@ -99,23 +108,23 @@ class EvidenceRunner:
         def detect() -> tuple[Project, ...]:
             from planproof.project.detect import detect_projects
 
-            with self._context.workspace.gate_worktree(self._commits[side]) as worktree:
+            with self.workspace.gate_worktree(self._commits[side]) as worktree:
                 return detect_projects(worktree.path)
 
-        key = (self._epoch, self._tree(side), "projects")
-        return self._context.evidence.get(key, tuple[Project, ...], detect, lambda _: True)
+        key = (self._evidence_scope, self._tree(side), "projects")
+        return self._cache.get(key, tuple[Project, ...], detect, lambda _: True)
 
     def _tree(self, side: str) -> str:
-        return self._context.workspace.repository.tree_of(self._commits[side])
+        return self.workspace.repository.tree_of(self._commits[side])
 
     def _key(self, project: Project, what: object, trial: Trial) -> object:
-        workspace = self._context.workspace
+        workspace = self.workspace
         overlay = sorted(
             (path, data is not None and hashlib.sha256(data).hexdigest())
             for path, data in trial.overlay.items()
         )
         environment = (os.environ.get("PATH"), workspace.config.copy, workspace.confined)
-        return self._epoch, self._tree(trial.side), overlay, project, what, trial.files, environment
+        return self._evidence_scope, self._tree(trial.side), overlay, project, what, trial.files, environment
 
     def _remembered(
         self, key: object, kind: type[T], gather: Callable[[], T], keep: Callable[[T], bool], trial: Trial
@@ -125,9 +134,7 @@ class EvidenceRunner:
         # Also holds what the cache refuses, so that one verification waits for a timeout only once.
         name = repr(key)
         if name not in self._seen:
-            self._seen[name] = self._context.evidence.get(
-                key, kind, lambda: self._gather_once(name, gather), keep
-            )
+            self._seen[name] = self._cache.get(key, kind, lambda: self._gather_once(name, gather), keep)
         return cast(T, self._seen[name])
 
     def _gather_once(self, name: str, gather: Callable[[], T]) -> T:
@@ -137,7 +144,7 @@ class EvidenceRunner:
 
     @contextmanager
     def _checkout(self, trial: Trial) -> Iterator[tuple[Workspace, Worktree]]:
-        workspace = self._context.workspace
+        workspace = self.workspace
         if not workspace.config.projects:
             projects = self._at_base if trial.side == "base" else self.projects
             workspace = with_fields(workspace, config=replace(workspace.config, projects=projects))
@@ -156,14 +163,14 @@ class EvidenceRunner:
         outcomes = []
         with self._checkout(trial) as (workspace, worktree):
             for command in commands:
-                self._context.sink.activity(mask(f"running {label(project, command)}"))
+                self._on_activity(mask(f"running {label(project, command)}"))
                 done = workspace.execute(worktree, project, command)
                 outcomes.append(replace(done, output=mask(done.output.replace(f"{worktree.path}/", ""))))
         return tuple(outcomes)
 
     def _run_suite(self, project: Project, trial: Trial) -> SuiteRun:
         with self._checkout(trial) as (workspace, worktree):
-            self._context.sink.activity(_doing(trial))
+            self._on_activity(_doing(trial))
             files = tuple(relpath(path, project.dir) for path in trial.files)
             run = suite_in(workspace, worktree, project, files)
         cases = None if run.cases is None else tuple(_placed(project, case) for case in run.cases)

@@ -5,14 +5,13 @@ from planproof.gates.suite import final_suite
 from planproof.model.judgement import Proof
 from planproof.model.steps import Finish, Verified
 from planproof.steps.context import StepContext
-from planproof.steps.verify.evidence_runner import EvidenceRunner
-from planproof.steps.verify.step import proof_of
+from planproof.steps.verify.step import combined
 
 
 def finish(step: Finish, context: StepContext) -> Verified:
-    evidence = EvidenceRunner(context, step.evidence_scope, step.commit)
+    evidence = context.evidence(step.evidence_scope, step.commit)
     gates = [
         *expected("acceptance", context.rules.plan.acceptance, evidence),
         final_suite(evidence, step.known_failing),
     ]
-    return Verified(proof_of([Proof(tuple(gates))], evidence))
+    return Verified(combined([Proof(tuple(gates))], evidence))

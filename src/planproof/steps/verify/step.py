@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
+from itertools import chain, product
 
-from planproof.gates.shared import trials
-from planproof.gates.shared.evidence import CANDIDATE
+from planproof.gates.secrets import GATE as SECRETS
+from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.reruns import failing
 from planproof.gates.shared.subject import Subject
-from planproof.gates.suite import suite
-from planproof.gates.table import ROUNDS, Gate
-from planproof.model.judgement import Finding, GateResult, Proof, having
+from planproof.gates.table import ROUNDS
+from planproof.model.judgement import SETUP_GATE, Finding, GateResult, Proof, having
 from planproof.model.steps import Verified, Verify
 from planproof.steps.context import StepContext
 from planproof.steps.verify.evidence_runner import CandidateSetupError, EvidenceRunner
@@ -22,48 +22,48 @@ _MOST_FINDINGS = 50
 
 def verify(step: Verify, context: StepContext) -> Verified:
     subject = subject_of(step, context.rules, context.workspace.repository)
-    evidence = EvidenceRunner(context, step.evidence_scope, step.commit, step.change.base)
-    test_jobs = context.workspace.config.test_jobs
+    evidence = context.evidence(step.evidence_scope, step.commit, step.change.base)
+    return Verified(run_gates(subject, evidence, thorough=step.thorough))
+
+
+def run_gates(subject: Subject, evidence: EvidenceRunner, *, thorough: bool) -> Proof:
+    """Run the rounds of the subject's stage. Unless `thorough`, stop after the first round that fails."""
+    rounds, test_jobs = ROUNDS[subject.stage], evidence.workspace.config.test_jobs
     parts: list[Proof] = []
-    threads = ThreadPoolExecutor(test_jobs)
+    threads, may_start_early = ThreadPoolExecutor(test_jobs), test_jobs > 1
     try:
-        for gates in ROUNDS[step.stage]:
-            if suite in gates and test_jobs > 1:
-                _start_early(subject, evidence, threads)
-            parts += (_asked(gate, subject, evidence) for gate in gates)
-            if not step.thorough and any(having("fail", part.gates) for part in parts):
+        for index, gates in enumerate(rounds):
+            # Not sooner, so that no test runs for a change that a cheaper round rejects.
+            if may_start_early and any(gate.early_trials for gate in gates):
+                _start_early(chain(*rounds[index:]), subject, evidence, threads)
+                may_start_early = False
+            parts += (gate.judge(subject, evidence) for gate in gates)
+            if not thorough and _failed_gates(parts):
                 break
     except CandidateSetupError as error:
         cause = error.cause.partition("\n")[0].removesuffix(":")
-        parts.append(Proof((GateResult("setup", "fail", cause, output=error.cause),)))
+        parts.append(proof_of(GateResult(SETUP_GATE, "fail", cause, output=error.cause)))
     except BaseException as error:
         if not isinstance(error, Exception):  # a Ctrl-C must not wait for the runs that were started early
-            context.workspace.processes.cancel()
+            evidence.workspace.processes.cancel()
         raise
     finally:
         threads.shutdown(cancel_futures=True)
-    return Verified(proof_of(parts, evidence, _secrets_in(subject) if _leaks(parts) else ()))
+    return combined(parts, evidence, _secrets_in(subject) if SECRETS.name in _failed_gates(parts) else ())
 
 
-def _start_early(subject: Subject, evidence: EvidenceRunner, threads: Executor) -> None:
-    """The gates find these runs done or under way. One that raises is run again by the gate that needs it."""
-    projects = [project for project in evidence.projects if project.test]
-    for project in projects:
-        threads.submit(evidence.suite, project, CANDIDATE)
-    for project in projects:
-        for trial in trials.likely(subject, project):
-            threads.submit(evidence.suite, project, trial)
+def _start_early(
+    gates: Iterable[Gate], subject: Subject, evidence: EvidenceRunner, threads: Executor
+) -> None:
+    """Start the test runs that these gates expect to need. One that raises is run again by its gate."""
+    for gate, project in product(gates, evidence.projects):
+        if gate.early_trials and project.test:
+            for trial in gate.early_trials(subject, project):
+                threads.submit(evidence.suite, project, trial)
 
 
-def _asked(gate: Gate, subject: Subject, evidence: EvidenceRunner) -> Proof:
-    said = gate(subject, evidence)
-    if isinstance(said, Proof):
-        return said
-    return Proof(tuple(said) if isinstance(said, list) else (said,) if said else ())
-
-
-def _leaks(parts: list[Proof]) -> bool:
-    return any(gate.name == "secrets" for part in parts for gate in having("fail", part.gates))
+def _failed_gates(parts: list[Proof]) -> set[str]:
+    return {gate.name for part in parts for gate in having("fail", part.gates)}
 
 
 def _secrets_in(subject: Subject) -> tuple[str, ...]:
@@ -72,7 +72,7 @@ def _secrets_in(subject: Subject) -> tuple[str, ...]:
     return tuple(value for text in texts for value in values_in(text))
 
 
-def proof_of(parts: list[Proof], evidence: EvidenceRunner, secrets: Iterable[str] = ()) -> Proof:
+def combined(parts: list[Proof], evidence: EvidenceRunner, secrets: Iterable[str] = ()) -> Proof:
     return Proof(
         tuple(_presentable(gate, tuple(secrets)) for part in parts for gate in part.gates),
         red_to_green=tuple(id for part in parts for id in part.red_to_green),

@@ -1,10 +1,12 @@
 """Reads from git what the gates judge."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from planproof.changes.diff import ChangedFile, is_test_path
 from planproof.gates.shared.subject import Subject
+from planproof.model.plan import Task
 from planproof.model.rules import Rules
 from planproof.model.steps import Change, Verify
 from planproof.syntax.source import language_of
@@ -14,16 +16,21 @@ _LINK_MODES = {"120000", "160000"}
 _MOST_RELATED = 20
 
 
+def read_change(repository: Repository, task: Task, change: Change) -> Subject:
+    """Return the change by itself, with no plan and the default policy."""
+    files = _files(repository, change)
+    return Subject(task, files, related_tests=lambda: _related_tests(repository, change, files))
+
+
 def subject_of(step: Verify, rules: Rules, repository: Repository) -> Subject:
-    files = _files(repository, step.change)
+    """Return the step's change, with the run's rules and the tests that were frozen for it."""
     frozen = _files(repository, step.frozen) if step.frozen and step.stage == "green" else ()
     now = repository.read(f"{step.change.tree}:{file.path}" for file in frozen)
-    return Subject(
-        step.task,
-        rules.plan,
-        rules.policy,
-        files,
-        step.stage,
+    return replace(
+        read_change(repository, step.task, step.change),
+        plan=rules.plan,
+        policy=rules.policy,
+        stage=step.stage,
         frozen=frozen,
         since_frozen=tuple(
             ChangedFile(file.path, file.new, new, file.is_link)
@@ -31,7 +38,6 @@ def subject_of(step: Verify, rules: Rules, repository: Repository) -> Subject:
             if new != file.new
         ),
         red=step.red,
-        related_tests=lambda: _related_tests(repository, step.change, files),
     )
 
 

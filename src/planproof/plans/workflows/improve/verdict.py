@@ -4,6 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
+from planproof.model.judgement import CRITERIA_GATE, VERIFY_GATE
 from planproof.model.plan import Plan
 from planproof.model.result import RunResult, TaskResult
 from planproof.plans.text.markdown import parse, set_cell
@@ -119,14 +120,14 @@ def _criteria(plan: Plan, task: TaskResult) -> list[str]:
 
 
 def _outcome(command: str, task: TaskResult) -> str:
-    gates = (gate for gate in task.gates if gate.name == "verify")
+    gates = (gate for gate in task.gates if gate.name == VERIFY_GATE)
     return next((gate.result for gate in gates if gate.detail.startswith(f"`{mask(command)}`")), "not run")
 
 
 def _notes(task: TaskResult) -> list[str]:
     findings = (f"Reviewer: {finding}" for review in task.reviews for finding in review.findings)
     open_gates = (
-        gate for gate in task.gates if gate.result != "pass" and gate.name not in ("verify", "criteria")
+        gate for gate in task.gates if gate.result != "pass" and gate.name not in (VERIFY_GATE, CRITERIA_GATE)
     )
     flags = (f"{gate.name} ({gate.result}): {gate.detail}" for gate in open_gates)
     said = (f"The executor's own account: {turn.report}" for turn in task.history[-1:] if turn.report.strip())
