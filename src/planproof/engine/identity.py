@@ -1,22 +1,39 @@
 """Which task of an edited plan is which of the plan before, or of the commits on the branch."""
 
+import glob
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from difflib import SequenceMatcher
+from fnmatch import fnmatchcase
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from planproof.model.events import Trailer
 from planproof.model.plan import Plan, Task
 from planproof.text.display import one_line
-from planproof.text.secrets import mask
 
 Known = TypeVar("Known", Task, Trailer)
+MASK = "[masked]"
+"""What a trailer holds in place of a secret."""
 
 
 def title_of(task: Task | Trailer) -> str:
-    """As a trailer holds it."""
-    return mask(one_line(task.title))
+    return one_line(task.title)
+
+
+def with_full_title(trailer: Trailer, names: Sequence[tuple[str, str]]) -> Trailer:
+    """Replace a masked title by the one that it stands for, given the known ids and titles.
+
+    A mask matches any text, so the answer does not depend on what counts as a secret today.
+    """
+    if MASK not in trailer.title:
+        return trailer
+    pattern = "?*".join(map(glob.escape, trailer.title.split(MASK)))
+    matches = [(id, title) for id, title in names if fnmatchcase(title, pattern)]
+    titles = [title for id, title in matches if id == trailer.id][:1] or {title for _, title in matches}
+    return replace(trailer, title=min(titles)) if len(titles) == 1 else trailer
 
 
 def _name(task: Task | Trailer) -> Hashable:

@@ -16,7 +16,6 @@ from planproof.model.plan import Status, Task
 from planproof.model.result import ModelCost, Question, RunResult, Stage, TaskResult
 from planproof.model.usage import Usage
 from planproof.text.display import counted
-from planproof.text.secrets import mask
 
 RunState = Literal["running", "done", "failed", "paused", "unfinished"]
 
@@ -78,7 +77,7 @@ class Results:
             seconds=state.seconds,
             limited_until=limited_until(state) if due.limited and live else None,
             worktree=state.worktree,
-            flags=tuple(map(mask, rules.options.as_flags())),
+            flags=rules.options.as_flags(),
             hosted=rules.hosted,
         )
 

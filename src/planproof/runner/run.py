@@ -8,8 +8,6 @@ from typing import Self
 
 from msgspec.structs import replace
 
-from planproof.engine.results import Results
-from planproof.engine.scheduling.agenda import agenda
 from planproof.engine.transitions.decisions import objection
 from planproof.journal.logs import Log
 from planproof.journal.store import Journal
@@ -39,7 +37,7 @@ class Run:
         self.repository, self.latest = repository, latest
         self._paths = RunPaths(repository, name)
         self._record = Record(journal, name)
-        self._results, self._lock = Results(), threading.RLock()
+        self._lock = threading.RLock()
         self._seen: tuple[object, RunResult] | None = None
 
     @classmethod
@@ -92,7 +90,7 @@ class Run:
         with self._lock:
             version, state = self.version(), self._record.state
             if self._seen is None or self._seen[0] != version:
-                self._seen = version, self._results.of(state, agenda(state), live=bool(version % 2))
+                self._seen = version, self._record.result(live=bool(version % 2))
             result = self._seen[1]
             if result.state == "running" and not result.limited_until:  # the clock runs between events too
                 return replace(result, seconds=result.seconds + max(time.time() - state.now, 0))

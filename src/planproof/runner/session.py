@@ -8,9 +8,9 @@ from typing import Self
 from msgspec.structs import replace
 
 from planproof.engine.questions import plan_question
-from planproof.engine.results import Results
 from planproof.engine.scheduling.agenda import Agenda, agenda
 from planproof.engine.state import State
+from planproof.engine.transitions.plan_changes import trailers_by_name
 from planproof.journal.store import Journal
 from planproof.model.errors import PlanproofError
 from planproof.model.events import Decided, Forgotten, Halted, Kept, Opened, Pinned, Selection, Trailer
@@ -45,7 +45,6 @@ class Session:
         """With `queue`, wait for another runner to finish rather than be refused."""
         self.repository, self.pool = repository, Pool(repository)
         self.paths = RunPaths(repository, plan_path + DRY_RUN * dry_run)
-        self._results = Results()
         with ExitStack() as stack:
             lock = take_lock(self.paths.lock, wait=queue)
             if lock is None:
@@ -75,7 +74,7 @@ class Session:
 
     def result(self) -> RunResult:
         self.record.catch_up()
-        return self._results.of(self.state, agenda(self.state), live=False)
+        return self.record.result(live=False)
 
     def open(
         self,
@@ -129,7 +128,7 @@ class Session:
     def take_up(self, selection: Selection, notes: tuple[str, ...] = ()) -> None:
         state, tip = self.state, self._tip()
         trailers = landed_tasks(self.repository, state.rules.plan, tip)
-        named = {(trailer.id, trailer.title) for trailer in trailers}
+        named = trailers_by_name(state, trailers)
         lost = [
             Trailer(*unit.landed_as, unit.commit, unit.progress.overridden)
             for unit in state.units
@@ -181,7 +180,7 @@ class Session:
         write_back = WriteBack(self.repository, state.rules)
 
         def changed(due: Agenda) -> None:
-            result = self._results.of(state, due, live=True)
+            result = self.record.result(live=True, due=due)
             observer.changed(result)
             write_back.update(result)
 

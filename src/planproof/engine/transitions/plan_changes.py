@@ -10,7 +10,7 @@ from typing import get_args
 from msgspec.structs import replace
 
 from planproof.engine.grouping import groups, merged
-from planproof.engine.identity import landed_among, successors
+from planproof.engine.identity import landed_among, successors, title_of, with_full_title
 from planproof.engine.state import State
 from planproof.engine.units import Unit
 from planproof.model.events import Trailer
@@ -101,9 +101,17 @@ def set_apart(state: State, task_id: str) -> Unit:
     return state.by_task[task_id]
 
 
+def trailers_by_name(state: State, trailers: Sequence[Trailer]) -> dict[tuple[str, str], Trailer]:
+    """The latest trailer for each task id and full title."""
+    names = [unit.landed_as for unit in state.units if unit.landed_as]
+    names += [(task.id, title_of(task)) for task in state.rules.plan.tasks]
+    restored = (with_full_title(trailer, names) for trailer in trailers)
+    return {(trailer.id, trailer.title): trailer for trailer in restored}
+
+
 def settle_with_git(state: State, trailers: Sequence[Trailer]) -> None:
     """A task has landed if and only if the branch holds its trailer, or the plan's files say so."""
-    by_name = {(trailer.id, trailer.title): trailer for trailer in trailers}
+    by_name = trailers_by_name(state, trailers)
     claimed = set(state.disowned)
     for unit in state.units:
         if unit.status != "done" or not unit.landed_as:
