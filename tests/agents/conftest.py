@@ -13,10 +13,10 @@ def ask(tmp_path):
     """Calls a shell command as the agent, or whatever is on PATH under an agent's name."""
     (tmp_path / "worktree").mkdir()
 
-    def ask(command=None, *, name="command", model=None, config=None, brief="Do it.", **request):
+    def ask(command=None, *, name="command", model=None, config=None, full_prompt="Do it.", **request):
         request = {"worktree": tmp_path / "worktree", "scratch": tmp_path / "scratch"} | request
         settings = Config(**{"sandbox": "off"} | (config or {}))
-        return call(AgentChoice(name, command, model), settings, brief=brief, **request)
+        return call(AgentChoice(name, command, model), settings, full_prompt=full_prompt, **request)
 
     return ask
 

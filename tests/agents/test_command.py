@@ -7,7 +7,9 @@ from support.shop import alive
 
 def test_the_prompt_goes_to_stdin_however_long_and_stdout_is_the_report(ask):
     reply, logs = ask(
-        'wc -c | tr -d " "; echo "$PLANPROOF_MODEL"; echo grumble >&2', brief="x" * 4_000_000, model="m1"
+        'wc -c | tr -d " "; echo "$PLANPROOF_MODEL"; echo grumble >&2',
+        full_prompt="x" * 4_000_000,
+        model="m1",
     )
 
     assert (reply.end, reply.text, reply.conversation) == ("finished", "4000000\nm1", None)
@@ -87,7 +89,7 @@ def test_keys_and_terminal_codes_reach_neither_the_reply_nor_the_logs(ask, monke
     key = f"-----BEGIN {kind}-----\\nMIIBVQIBADANBgkq\\nhkiG9w0BAQEFAASC\\n-----END {kind}-----"
     command = f'printf "$SOME_API_KEY \\033[2J\\n{key}\\nafter\\n"; echo "$SOME_API_KEY" >&2; exit 1'
 
-    reply, logs = ask(command, brief="Zq81-plain-looking")
+    reply, logs = ask(command, full_prompt="Zq81-plain-looking")
 
     shown = "".join([reply.text, reply.error, *logs.values()])
     assert not any(secret in shown for secret in ("Zq81", "MIIB", "hkiG", "\x1b"))

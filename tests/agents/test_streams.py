@@ -5,7 +5,7 @@ import time
 import pytest
 from support.shop import alive
 
-from planproof.agents.endings import stated_wait
+from planproof.agents.end_reason import stated_wait
 from planproof.model.usage import Usage
 from planproof.workspace.processes import processes
 

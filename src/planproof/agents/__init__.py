@@ -1,1 +1,1 @@
-"""One module an agent program, and what is said to them."""
+"""Runs agent programs, builds their prompts and reads their answers."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from planproof.agents.account import Account, Fault
+from planproof.agents.recorder import Failure, Recorder
 from planproof.model.config import AgentChoice
 
 Event = dict[str, Any]
@@ -22,37 +22,37 @@ class Call:
     environment: Mapping[str, str]
     read_only: bool
     also_writable: Sequence[Path]
-    """What the user's config opens to a confined agent."""
+    """Further paths that the user's config lets a confined agent write to."""
     resume: str | None = None
     """The id of the conversation to continue."""
 
     def options(self, *, model: str, resume: str) -> list[str]:
-        """The model and the conversation, each after the program's word for it, where there is one."""
+        """Return the arguments that pass the model and the conversation, given the program's flags."""
         pairs = ((model, self.choice.model), (resume, self.resume))
         return [word for option, value in pairs if value for word in (option, value)]
 
 
 @dataclass(frozen=True)
 class Launch:
-    """The prompt goes to its stdin."""
+    """How to start an agent program. The prompt goes to its stdin."""
 
     command: str | Sequence[str]
     environment: Mapping[str, str] = field(default_factory=dict)
-    """On top of the call's."""
+    """Added to the call's environment."""
 
 
 @dataclass(frozen=True)
 class Agent:
     launch: Callable[[Call], Launch]
-    read: Callable[[Event, Account], None] | None
-    """Enters one JSON line of its output. None: it prints plain text."""
+    read: Callable[[Event, Recorder], None] | None
+    """Records one JSON line of its output. None for a program that prints plain text."""
     package: str | None = None
     """Its npm package. None when the user gives the command."""
     login: str = "Log in to the agent"
-    """The mend for a bad login."""
-    forgotten: str | None = None
-    """Words from its complaint about a conversation that it no longer has."""
-    retry_notice: Callable[[str], Fault | None] | None = None
+    """What to tell a user whose login is refused."""
+    lost_conversation: str | None = None
+    """Text in its error for a conversation that it no longer has."""
+    retry_notice: Callable[[str], Failure | None] | None = None
     """Reads a line of stderr, for a program whose long retries cannot be turned down."""
     statuses: Mapping[int, int] = field(default_factory=dict)
     """The HTTP status that an exit code stands for."""
@@ -70,7 +70,7 @@ def home(environment: Mapping[str, str]) -> Path:
 
 
 def subject(arguments: Event) -> str:
-    """What a tool call is about."""
+    """Return the command, pattern or path that a tool call is about."""
     for name in ("command", "pattern", "file_path", "filePath", "path"):
         if name in arguments:
             return str(arguments[name])

@@ -1,4 +1,4 @@
-"""Reads the few things in an agent's words that mean something to us. None of them completes a task."""
+"""Reads labelled lines and review verdicts from an agent's reply. None of them completes a task."""
 
 import json
 import re
@@ -22,7 +22,7 @@ _AIMED_AT_AN_AI = re.compile(
 
 
 class Answer:
-    """What an agent said, less what it only repeated of its prompt."""
+    """An agent's reply, without the lines that only repeat its prompt."""
 
     def __init__(self, text: str, prompt: str) -> None:
         asked = [line.rstrip() for line in prompt.split("\n") if line.strip()]
@@ -31,17 +31,17 @@ class Answer:
         echoed = {
             index + k for index, pair in enumerate(pairwise(said)) if pair in neighbours for k in (0, 1)
         }
-        self._asked, self._said, self._echoed, self._prompt = set(asked), said, echoed, "\n".join(asked)
+        self._asked, self._all_lines, self._echoed, self._prompt = set(asked), said, echoed, "\n".join(asked)
         self._lines = [line for index, line in enumerate(said) if index not in echoed]
 
     def labelled(self, label: str) -> list[str]:
-        """The rest of each line that starts with `LABEL:`."""
+        """Return the rest of each line that starts with `LABEL:`."""
         pattern = re.compile(rf"{_DECORATION}(?:{label})[*_`]*:[*_` \t]*(.+)")
         found = (pattern.match(line) for line in self._lines if line not in self._asked)
         return [one_line(match[1], 1000) for match in found if match]
 
     def status(self, word: str, reason_label: str) -> str | None:
-        """The reason, if the agent declared this status."""
+        """Return the agent's reason if it declared this status, and otherwise None."""
         pattern = re.compile(rf"{_DECORATION}STATUS[*_`]*:[*_` \t]*{word}\b(?![ \t]*[|/])")
         lines = [line for line in self._lines if pattern.match(line)]
         reasons = self.labelled(reason_label)
@@ -50,7 +50,7 @@ class Answer:
         return reasons[-1] if reasons else "it gave no reason"
 
     def review(self, lens: Lens, model: str | None) -> Review | str:
-        """The verdict, or why there is none."""
+        """Return the review, or a sentence that says why the reply holds none."""
         try:
             answers = [msgspec.convert(found, _Verdict, strict=False) for found in self._objects()]
         except msgspec.ValidationError as error:
@@ -65,7 +65,7 @@ class Answer:
         return Review(lens, answers[-1].verdict, tuple(findings[:50]), model)
 
     def _objects(self) -> list[object]:
-        text, decoder, found = "\n".join(self._said), json.JSONDecoder(), []
+        text, decoder, found = "\n".join(self._all_lines), json.JSONDecoder(), []
         for start in re.finditer(r"^[ \t]*(?=\{)", text, re.MULTILINE):
             try:
                 value, end = decoder.raw_decode(text, start.end())
@@ -89,7 +89,7 @@ class _Verdict(msgspec.Struct):
 
 
 def aimed_at_an_ai(diff: str, report: str) -> list[Finding]:
-    """Added lines, and lines of the report, that try to instruct a model."""
+    """Find the added lines, and the lines of the report, that try to instruct a model."""
     places: list[tuple[str, str | None, int | None]] = [(line, None, None) for line in report.split("\n")]
     file, number = None, 0
     for line in diff.split("\n"):

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from msgspec import structs
 
-from planproof.agents.account import MOST_TRIES, Account
 from planproof.agents.agent import Agent, Call
 from planproof.agents.choose import confines
-from planproof.agents.endings import NOT_FOUND, ending, stated_wait
+from planproof.agents.end_reason import NOT_FOUND, end_reason, stated_wait
+from planproof.agents.recorder import MOST_TRIES, Recorder
 from planproof.agents.table import AGENTS
 from planproof.model.config import AgentChoice, Config
 from planproof.model.steps import Reply, Sink
@@ -28,10 +28,10 @@ IDLE_SECONDS = 900
 
 @dataclass(frozen=True)
 class Request:
-    brief: str
-    """Everything that an agent with no memory needs."""
+    full_prompt: str
+    """The prompt for a new conversation."""
     follow_up: str | None
-    """Enough for one that remembers `conversation`."""
+    """The shorter prompt for an agent that still has `conversation`."""
     worktree: Path
     environment: Mapping[str, str]
     scratch: Path
@@ -43,35 +43,42 @@ class Request:
 def converse(
     choice: AgentChoice, request: Request, config: Config, processes: Processes, sink: Sink
 ) -> Reply:
-    """Send the follow-up if the agent still has the conversation, and otherwise the whole brief."""
+    """Call an agent, with the follow-up if it still has the conversation, and else the full prompt."""
     agent, earlier = AGENTS[choice.name], request.conversation
     place = hashlib.sha256(bytes(request.worktree)).hexdigest()[:12]
     writable = [request.worktree / os.path.expanduser(path) for path in config.sandbox_writable]  # noqa: PTH111
     virtualenv = Path(request.environment.get("VIRTUAL_ENV", ""))
     if virtualenv.parent == request.scratch.parent:  # the worktree's own, kept beside it, for `pip install`
         writable.append(virtualenv)
-    fresh = Call(choice, request.worktree, request.scratch, request.environment, request.read_only, writable)
+    fresh = Call(
+        choice,
+        worktree=request.worktree,
+        scratch=request.scratch,
+        environment=request.environment,
+        read_only=request.read_only,
+        also_writable=writable,
+    )
     if earlier and (earlier.agent, earlier.place) == (choice.name, place) and request.follow_up:
-        account, completed = _run(
+        recorder, completed = _run(
             replace(fresh, resume=earlier.id), request.follow_up, config, processes, sink
         )
-        if not _has_forgotten(agent, account, completed):
-            return _reply(account, completed, config, earlier)
+        if not _lost_conversation(agent, recorder, completed):
+            return _reply(recorder, completed, config, earlier)
         sink.record("prompt", "\n\n[The agent no longer had that conversation, so it was sent this.]\n\n")
-    account, completed = _run(fresh, request.brief, config, processes, sink)
-    return _reply(account, completed, config, Conversation(choice.name, "", place=place))
+    recorder, completed = _run(fresh, request.full_prompt, config, processes, sink)
+    return _reply(recorder, completed, config, Conversation(choice.name, "", place=place))
 
 
 def _run(
     call: Call, prompt: str, config: Config, processes: Processes, sink: Sink
-) -> tuple[Account, Completed]:
-    agent, account = AGENTS[call.choice.name], Account(sink, call.worktree, values_of(call.environment))
+) -> tuple[Recorder, Completed]:
+    agent, recorder = AGENTS[call.choice.name], Recorder(sink, call.worktree, values_of(call.environment))
     call.scratch.mkdir(parents=True, exist_ok=True)
     launch = agent.launch(call)
     command = launch.command
     if not agent.own_sandbox and confines(call.choice, config):
         command = sandbox.confine(command, cwd=call.worktree, writable=_writable(agent, call))
-    sink.record("prompt", account.mask(prompt))
+    sink.record("prompt", recorder.mask(prompt))
     try:
         completed = processes.run(
             command,
@@ -80,16 +87,16 @@ def _run(
             timeout=config.agent_timeout,
             idle_timeout=config.idle_timeout or (IDLE_SECONDS if agent.read else None),
             stdin=prompt,
-            on_line=lambda line: _hear(agent, line, account),
+            on_line=lambda line: _read_line(agent, line, recorder),
             split=agent.retry_notice is None,
         )
         if agent.retry_notice and completed.exit_code != NOT_FOUND:
-            completed = structs.replace(completed, output=str(account.stderr))
+            completed = structs.replace(completed, output=str(recorder.stderr).strip())
         if completed.output.strip():
-            account.note(f"[stderr]\n{completed.output.strip()}")
+            recorder.transcribe(f"[stderr]\n{completed.output.strip()}")
     finally:
-        account.close()
-    return account, completed
+        recorder.close()
+    return recorder, completed
 
 
 def _writable(agent: Agent, call: Call) -> list[Path]:
@@ -101,50 +108,51 @@ def _writable(agent: Agent, call: Call) -> list[Path]:
     return [*(() if call.read_only else (call.worktree,)), call.scratch, *state, *call.also_writable]
 
 
-def _hear(agent: Agent, line: str, account: Account) -> bool:
+def _read_line(agent: Agent, line: str, recorder: Recorder) -> bool:
+    """Record one line of output. Returns True once the program should be ended."""
     if agent.read is None:
-        account.printed(line)
+        recorder.plain_line(line)
     elif agent.retry_notice and not line.startswith('{"'):
-        account.stderr.add(line)
-        if fault := agent.retry_notice(line):
-            account.retrying(fault)
-            if len(account.setbacks) >= MOST_TRIES:
-                account.abandoned = fault
+        recorder.stderr.add(f"{line}\n")
+        if failure := agent.retry_notice(line):
+            recorder.retrying(failure)
+            if len(recorder.failed_requests) >= MOST_TRIES:
+                recorder.gave_up_on = failure
     else:
         try:
-            agent.read(json.loads(line), account)
+            agent.read(json.loads(line), recorder)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             # A banner, or an event whose shape has changed, must not cost the work that is under way.
-            account.got(line)
-    return account.over or account.abandoned is not None
+            recorder.tool_output(line)
+    return recorder.finished or recorder.gave_up_on is not None
 
 
-def _has_forgotten(agent: Agent, account: Account, completed: Completed) -> bool:
-    complaint = account.fault.message if account.fault else "" if completed.ok else completed.output
-    return bool(agent.forgotten and agent.forgotten in complaint and not account.answered)
+def _lost_conversation(agent: Agent, recorder: Recorder, completed: Completed) -> bool:
+    error_text = recorder.failure.message if recorder.failure else "" if completed.ok else completed.output
+    return bool(agent.lost_conversation and agent.lost_conversation in error_text and not recorder.answered)
 
 
-def _reply(account: Account, completed: Completed, config: Config, before: Conversation) -> Reply:
+def _reply(recorder: Recorder, completed: Completed, config: Config, before: Conversation) -> Reply:
     after = before
-    if account.conversation not in (None, before.id):
-        after = Conversation(before.agent, str(account.conversation), place=before.place)
-    usage = account.usage
-    if account.totals:
-        usage += _growth(before.reported, account.totals)
-        after = structs.replace(after, reported=account.totals)
-    end, error = ending(before.agent, account, completed, config)
-    # If the model never answered, the program may not have kept the brief.
-    begun = before.id or (after.id and account.answered)
+    if recorder.conversation not in (None, before.id):
+        after = Conversation(before.agent, str(recorder.conversation), place=before.place)
+    usage = recorder.usage
+    if recorder.totals:
+        usage += _growth(before.reported, recorder.totals)
+        after = structs.replace(after, reported=recorder.totals)
+    end, error = end_reason(before.agent, recorder, completed, config)
+    # If the model never answered, the program may not have kept the prompt.
+    begun = before.id or (after.id and recorder.answered)
     return Reply(
         end,
-        text=account.text,
+        text=recorder.text,
         error=error,
         conversation=after if begun else None,
         usage=usage,
-        model=account.model,
-        denials=tuple(account.denials),
-        reads=tuple(account.reads),
-        retry_after=account.retry_after or stated_wait(error) if end == "limited" else None,
+        model=recorder.model,
+        denials=tuple(recorder.denials),
+        reads=tuple(recorder.reads),
+        retry_after=recorder.retry_after or stated_wait(error) if end == "limited" else None,
     )
 
 

@@ -61,7 +61,7 @@ def _first_on_path() -> str:
 
 
 def tiers(name: str) -> tuple[str, ...]:
-    """The agent's own model aliases, cheapest first. Empty if unknown."""
+    """Return the agent's own model aliases, cheapest first. Empty if unknown."""
     return AGENTS[name].tiers if name in AGENTS else ()
 
 
@@ -75,7 +75,7 @@ def billing_warnings(choice: AgentChoice, environment: Mapping[str, str]) -> lis
 
 
 def confines(choice: AgentChoice, config: Config) -> bool:
-    """Whether this agent's writes, and those of its tests, are confined. Codex sees to its own."""
+    """Whether this agent's writes, and those of its tests, are confined. Codex has its own sandbox."""
     wanted = config.sandbox == "on" or (config.sandbox == "auto" and AGENTS[choice.name].package is not None)
     return wanted and sandbox.unavailable() is None
 

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from planproof.agents.answers import Answer, aimed_at_an_ai
-from planproof.agents.briefs import review_prompt
 from planproof.agents.call import Request, converse
 from planproof.agents.choose import is_agent_setting
+from planproof.agents.prompt_builder import review_prompt
 from planproof.journal.receipts import Receipts
 from planproof.model.errors import PlanproofError
 from planproof.model.judgement import Finding

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from planproof.testing.reports import LONGEST_MESSAGE, Entry
+from planproof.testing.reports import Entry
 
 _LONGEST_LINE = 1024 * 1024
 
@@ -31,23 +31,6 @@ class Outbox:
 
     def forged(self, sign: str) -> None:
         self.write(Entry("forged", message=sign))
-
-
-class Excerpt:
-    """The start and the end of some output, in constant memory."""
-
-    def __init__(self) -> None:
-        self._head = self._tail = ""
-
-    def add(self, text: str) -> None:
-        room = LONGEST_MESSAGE // 2 - len(self._head)
-        self._head += text[:room]
-        self._tail += text[room:]
-        if len(self._tail) > LONGEST_MESSAGE // 2:
-            self._tail = "\n…\n" + self._tail[10 - LONGEST_MESSAGE // 2 :]
-
-    def __str__(self) -> str:
-        return self._head + self._tail
 
 
 def stream(words: Sequence[str], on_line: Callable[[str], None]) -> int:

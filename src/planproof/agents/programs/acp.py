@@ -3,11 +3,11 @@
 import json
 import sys
 
-from planproof.agents.account import Account, Fault
 from planproof.agents.agent import Agent, Call, Event, Launch, text_of
+from planproof.agents.recorder import Failure, Recorder
 from planproof.model.usage import Usage
 
-FORGOTTEN = "The agent cannot continue that session."
+LOST_CONVERSATION = "The agent cannot continue that session."
 _AUTHENTICATION_REQUIRED = -32000
 
 
@@ -24,40 +24,40 @@ def launch(call: Call) -> Launch:
     )
 
 
-def read(event: Event, account: Account) -> None:
+def read(event: Event, recorder: Recorder) -> None:
     match event:
         case {"session": session}:
-            account.conversation, account.model = session, event["model"]
+            recorder.conversation, recorder.model = session, event["model"]
         case {"update": update}:
-            _read_update(update, account)
+            _read_update(update, recorder)
         case {"asked": title, "allowed": allowed}:
-            account.used("asks to:", title)
+            recorder.tool_call("asks to:", title)
             if not allowed:
-                account.denied(title, "")
+                recorder.denied(title, "")
         case {"result": result}:
-            account.over = True
+            recorder.finished = True
             if result["stopReason"] != "end_turn":
-                account.fault = Fault(f"It stopped early ({result['stopReason']}).")
-            account.usage = _usage(result)
+                recorder.failure = Failure(f"It stopped early ({result['stopReason']}).")
+            recorder.usage = _usage(result)
         case {"error": message, "code": code}:
             status = 401 if code == _AUTHENTICATION_REQUIRED else code if code in range(400, 600) else None
-            account.over, account.fault = True, Fault(message, status)
+            recorder.finished, recorder.failure = True, Failure(message, status)
 
 
-def _read_update(update: Event, account: Account) -> None:
+def _read_update(update: Event, recorder: Recorder) -> None:
     match update:
         case {"sessionUpdate": "agent_message_chunk"}:
-            account.saying(text_of([update["content"]]))
+            recorder.message_part(text_of([update["content"]]))
         case {"sessionUpdate": "tool_call" | "tool_call_update"}:
             if update["sessionUpdate"] == "tool_call":
-                account.used(update.get("kind", "tool"), update["title"])
-            account.got(
+                recorder.tool_call(update.get("kind", "tool"), update["title"])
+            recorder.tool_output(
                 text_of([part["content"] for part in update.get("content") or () if "content" in part])
             )
             for location in update.get("locations") or () if update.get("kind") == "read" else ():
-                account.read(location["path"])
+                recorder.file_read(location["path"])
         case {"sessionUpdate": "usage_update", "cost": {"currency": "USD", "amount": amount}}:
-            account.totals = Usage(cost=amount)
+            recorder.totals = Usage(cost=amount)
 
 
 def _usage(result: Event) -> Usage:
@@ -69,4 +69,4 @@ def _usage(result: Event) -> Usage:
     return Usage()
 
 
-AGENT = Agent(launch, read, login="Log in with the agent's own program", forgotten=FORGOTTEN)
+AGENT = Agent(launch, read, login="Log in with the agent's own program", lost_conversation=LOST_CONVERSATION)

@@ -1,4 +1,4 @@
-"""A program that plays one turn with an ACP agent: the prompt on stdin, JSON lines on stdout.
+"""A program that runs one turn with an ACP agent: the prompt on stdin, JSON lines on stdout.
 
 As a process of its own it is timed, confined and ended like any other agent.
 """
@@ -16,12 +16,12 @@ from acp import schema
 from acp.client.connection import ClientSideConnection
 from acp.connection import StreamDirection, StreamEvent
 
-from planproof.agents.programs.acp import FORGOTTEN
+from planproof.agents.programs.acp import LOST_CONVERSATION
 
 _HARMLESS = ("read", "search", "think")
 
 
-def _tell(**event: object) -> None:
+def _emit(**event: object) -> None:
     sys.stdout.write(json.dumps(event) + "\n")
     sys.stdout.flush()
 
@@ -31,13 +31,13 @@ class _Client:
         self._read_only = read_only
         self._prompted = False
 
-    def overhear(self, event: StreamEvent) -> None:
-        """Unlike `session_update`, this sees messages in order, and so can drop a replayed history."""
+    def observe(self, event: StreamEvent) -> None:
+        """Emit the updates that follow our prompt. `session_update` cannot tell those from a replay."""
         method = event.message.get("method")
         if event.direction is StreamDirection.OUTGOING:
             self._prompted = self._prompted or method == "session/prompt"
         elif self._prompted and method == "session/update":
-            _tell(update=event.message["params"]["update"])
+            _emit(update=event.message["params"]["update"])
 
     async def session_update(self, **_: Any) -> None:
         pass
@@ -46,7 +46,7 @@ class _Client:
         self, tool_call: schema.ToolCallUpdate, options: list[schema.PermissionOption], **_: Any
     ) -> schema.RequestPermissionResponse:
         allowed = not self._read_only or tool_call.kind in _HARMLESS
-        _tell(asked=tool_call.title or tool_call.kind or "use a tool", allowed=allowed)
+        _emit(asked=tool_call.title or tool_call.kind or "use a tool", allowed=allowed)
         # "Always" would be saved in the user's own settings.
         for option in options:
             if option.kind == ("allow_once" if allowed else "reject_once"):
@@ -61,11 +61,11 @@ async def _open_session(agent: ClientSideConnection, resume: str | None) -> tupl
         new = await agent.new_session(cwd=str(Path.cwd()), mcp_servers=[])
         return new.session_id, new.config_options or []
     if not (abilities and abilities.load_session):
-        raise acp.RequestError(0, FORGOTTEN)
+        raise acp.RequestError(0, LOST_CONVERSATION)
     try:
         old = await agent.load_session(cwd=str(Path.cwd()), session_id=resume, mcp_servers=[])
     except acp.RequestError as error:
-        raise acp.RequestError(0, FORGOTTEN) from error
+        raise acp.RequestError(0, LOST_CONVERSATION) from error
     return resume, (old and old.config_options) or []
 
 
@@ -76,11 +76,11 @@ async def _turn(agent: ClientSideConnection, prompt: str, model: str | None, res
         raise acp.RequestError(0, "It offers no choice of model. Name the model in its command instead.")
     if model and selector:
         await agent.set_config_option(config_id=selector.id, session_id=session, value=model)
-    _tell(session=session, model=model or (selector and selector.current_value))
+    _emit(session=session, model=model or (selector and selector.current_value))
     answer = await agent.prompt(
         session_id=session, prompt=[schema.TextContentBlock(type="text", text=prompt)]
     )
-    _tell(result=answer.model_dump(mode="json", by_alias=True, exclude_none=True))
+    _emit(result=answer.model_dump(mode="json", by_alias=True, exclude_none=True))
 
 
 async def _bridge(prompt: str, command: str, model: str | None, resume: str | None, read_only: bool) -> None:
@@ -90,12 +90,12 @@ async def _bridge(prompt: str, command: str, model: str | None, resume: str | No
         *("/bin/sh", "-c", command),
         env=os.environ,
         transport_kwargs={"stderr": None},
-        observers=[client.overhear],
+        observers=[client.observe],
     ) as (agent, _):
         try:
             await _turn(agent, prompt, model, resume)
         except acp.RequestError as error:
-            _tell(error=f"{error} {json.dumps(error.data)}" if error.data else str(error), code=error.code)
+            _emit(error=f"{error} {json.dumps(error.data)}" if error.data else str(error), code=error.code)
 
 
 if __name__ == "__main__":

@@ -4,8 +4,8 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from planproof.agents.account import Account, Fault
 from planproof.agents.agent import Agent, Call, Event, Launch, home, subject, text_of
+from planproof.agents.recorder import Failure, Recorder
 from planproof.model.usage import Usage
 
 # Skipping permissions altogether is refused to root, and would let the file tools leave the worktree.
@@ -25,65 +25,65 @@ def launch(call: Call) -> Launch:
     ]
     environment = {
         "CLAUDE_CODE_MAX_RETRIES": call.environment.get("CLAUDE_CODE_MAX_RETRIES", "2"),
-        # All worktrees share one memory, through which a task could brief its reviewer.
+        # All worktrees share one memory, through which a task could influence its reviewer.
         "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     }
     return Launch(command, environment)
 
 
-def read(event: Event, account: Account) -> None:
+def read(event: Event, recorder: Recorder) -> None:
     match event:
         case {"type": "system", "subtype": "init"}:
-            account.conversation, account.model = event["session_id"], event.get("model")
+            recorder.conversation, recorder.model = event["session_id"], event.get("model")
         case {"type": "system", "subtype": "api_retry"}:
-            account.retrying(Fault(str(event.get("error")), event.get("error_status")))
+            recorder.retrying(Failure(str(event.get("error")), event.get("error_status")))
         case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": int(at)}}:
-            account.retry_after = max(at - time.time(), 0)
+            recorder.retry_after = max(at - time.time(), 0)
         case {"type": "assistant", "error": str(kind)}:
-            account.fault = Fault(text_of(event["message"]["content"]), kind=kind)
+            recorder.failure = Failure(text_of(event["message"]["content"]), kind=kind)
         case {"type": "assistant", "message": message}:
-            _read_answer(message, account)
+            _read_answer(message, recorder)
         case {"type": "user", "message": {"content": [*blocks]}}:
             for block in blocks:
-                account.got(text_of(block.get("content")))
+                recorder.tool_output(text_of(block.get("content")))
         case {"type": "result"}:
-            _read_result(event, account)
+            _read_result(event, recorder)
 
 
-def _read_answer(message: Event, account: Account) -> None:
-    account.fault = None
+def _read_answer(message: Event, recorder: Recorder) -> None:
+    recorder.failure = None
     for block in message["content"]:
         if block["type"] == "text":
-            account.said(block["text"])
+            recorder.message(block["text"])
         elif block["type"] == "tool_use":
-            account.used(block["name"], subject(block["input"]))
+            recorder.tool_call(block["name"], subject(block["input"]))
             if block["name"] == "Read":
-                account.read(block["input"]["file_path"])
+                recorder.file_read(block["input"]["file_path"])
     # For a call that is ended before its result. Each block of a message repeats the message's usage.
-    if message["id"] != account.last_counted:
-        account.last_counted, usage = message["id"], message["usage"]
+    if message["id"] != recorder.last_counted_message:
+        recorder.last_counted_message, usage = message["id"], message["usage"]
         kinds = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-        account.usage += Usage(sum(usage.get(kind) or 0 for kind in kinds), usage["output_tokens"])
+        recorder.usage += Usage(sum(usage.get(kind) or 0 for kind in kinds), usage["output_tokens"])
 
 
-def _read_result(event: Event, account: Account) -> None:
-    account.over = True
+def _read_result(event: Event, recorder: Recorder) -> None:
+    recorder.finished = True
     if event.get("is_error"):  # the subtype says "success" even then
         message = "\n".join(event.get("errors") or ()) or event.get("result") or event["subtype"]
-        account.fault = Fault(
-            message, event.get("api_error_status"), account.fault.kind if account.fault else ""
+        recorder.failure = Failure(
+            message, event.get("api_error_status"), recorder.failure.kind if recorder.failure else ""
         )
     else:
-        account.fault = None
+        recorder.failure = None
     for denial in event.get("permission_denials", ()):
-        account.denied(denial["tool_name"], subject(denial["tool_input"]))
+        recorder.denied(denial["tool_name"], subject(denial["tool_input"]))
     if models := event["modelUsage"].values():
         kinds = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
         inputs = sum(model.get(kind, 0) for model in models for kind in kinds)
-        account.totals = Usage(
+        recorder.totals = Usage(
             inputs, sum(model["outputTokens"] for model in models), event["total_cost_usd"]
         )
-        account.usage = Usage()
+        recorder.usage = Usage()
 
 
 def state(environment: Mapping[str, str]) -> list[Path]:
@@ -97,7 +97,7 @@ AGENT = Agent(
     read,
     package="@anthropic-ai/claude-code",
     login="Log in with `claude auth login`, or set a valid ANTHROPIC_API_KEY",
-    forgotten="No conversation found",
+    lost_conversation="No conversation found",
     state=state,
     keys=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
     tiers=("haiku", "sonnet", "opus"),

@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
-from planproof.agents.account import Account, Fault
 from planproof.agents.agent import Agent, Call, Event, Launch
+from planproof.agents.recorder import Failure, Recorder
 from planproof.model.usage import Usage
 from planproof.workspace.processes import sandbox
 
@@ -27,36 +27,36 @@ def launch(call: Call) -> Launch:
     return Launch([*command, *call.options(model="-m", resume="resume"), "-"], {"TMPDIR": str(temp)})
 
 
-def read(event: Event, account: Account) -> None:
+def read(event: Event, recorder: Recorder) -> None:
     match event:
         case {"type": "thread.started"}:
-            account.conversation = event["thread_id"]
+            recorder.conversation = event["thread_id"]
         case {"type": "item.started", "item": {"type": "command_execution", "command": command}}:
-            account.used("shell", command)
+            recorder.tool_call("shell", command)
         case {"type": "item.completed", "item": item}:
-            _read_item(item, account)
+            _read_item(item, recorder)
         case {"type": "error", "message": message}:
-            account.warned(message)
+            recorder.warning(message)
         case {"type": "turn.failed"}:
-            account.over, account.fault = True, Fault(event["error"]["message"])
+            recorder.finished, recorder.failure = True, Failure(event["error"]["message"])
         case {"type": "turn.completed"}:
-            account.over = True
-            account.totals = Usage(event["usage"]["input_tokens"], event["usage"]["output_tokens"])
+            recorder.finished = True
+            recorder.totals = Usage(event["usage"]["input_tokens"], event["usage"]["output_tokens"])
 
 
-def _read_item(item: Event, account: Account) -> None:
+def _read_item(item: Event, recorder: Recorder) -> None:
     match item["type"]:
         case "agent_message":
-            account.said(item["text"])
+            recorder.message(item["text"])
         case "command_execution":
-            account.got(item["aggregated_output"])
+            recorder.tool_output(item["aggregated_output"])
             if item["status"] == "declined":
-                account.denied("shell", item["command"])
+                recorder.denied("shell", item["command"])
         case "file_change":
             for change in item["changes"]:
-                account.used(change["kind"], change["path"])
+                recorder.tool_call(change["kind"], change["path"])
         case "error":
-            account.note(f"! {item['message']}")
+            recorder.transcribe(f"! {item['message']}")
 
 
 AGENT = Agent(
@@ -64,7 +64,7 @@ AGENT = Agent(
     read,
     package="@openai/codex",
     login="Log in with `codex login`, or set a valid CODEX_API_KEY",
-    forgotten="no rollout found",
+    lost_conversation="no rollout found",
     own_sandbox=True,
     keys=("CODEX_API_KEY", "OPENAI_API_KEY"),
 )

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from planproof.agents.account import Account, Fault
 from planproof.agents.agent import Agent, Call, Event, Launch, home, subject
+from planproof.agents.recorder import Failure, Recorder
 from planproof.model.usage import Usage
 
 # No approval mode is read-only without a terminal: the model can leave plan mode by itself.
@@ -33,36 +33,38 @@ def launch(call: Call) -> Launch:
     return Launch([*command, *call.options(model="-m", resume="--resume")])
 
 
-def read(event: Event, account: Account) -> None:
+def read(event: Event, recorder: Recorder) -> None:
     match event:
         case {"type": "init"}:
-            account.conversation, account.model = event["session_id"], event.get("model")
+            recorder.conversation, recorder.model = event["session_id"], event.get("model")
         case {"type": "message", "role": "assistant"}:
-            account.saying(event["content"])
+            recorder.message_part(event["content"])
         case {"type": "tool_use", "tool_name": tool, "parameters": parameters}:
-            account.used(tool, subject(parameters))
+            recorder.tool_call(tool, subject(parameters))
             if tool == "read_file":
-                account.read(parameters["file_path"])
+                recorder.file_read(parameters["file_path"])
         case {"type": "tool_result"}:
-            account.got(event.get("output") or "")
+            recorder.tool_output(event.get("output") or "")
             if event.get("error", {}).get("type") in ("policy_violation", "tool_not_registered"):
-                account.denied(event["error"]["message"], "")
+                recorder.denied(event["error"]["message"], "")
         case {"type": "error"}:
-            account.warned(event["message"])
+            recorder.warning(event["message"])
         case {"type": "result"}:
-            account.over = True
+            recorder.finished = True
             failed = event["status"] != "success"
-            account.fault = Fault(event.get("error", {}).get("message", "It failed.")) if failed else None
+            recorder.failure = (
+                Failure(event.get("error", {}).get("message", "It failed.")) if failed else None
+            )
             stats = event["stats"]
             # The total also holds thinking, which is billed as output.
-            account.usage = Usage(stats["input_tokens"], stats["total_tokens"] - stats["input_tokens"])
+            recorder.usage = Usage(stats["input_tokens"], stats["total_tokens"] - stats["input_tokens"])
             if models := stats.get("models"):  # at the start it may name only an alias
-                account.model = max(models, key=lambda name: models[name]["output_tokens"])
+                recorder.model = max(models, key=lambda name: models[name]["output_tokens"])
 
 
-def retry_notice(line: str) -> Fault | None:
+def retry_notice(line: str) -> Failure | None:
     notice = re.match(r"Attempt \d+ failed(?: with (?:status )?(\d{3}))?", line)
-    return Fault(line, int(notice[1]) if notice[1] else None) if notice else None
+    return Failure(line, int(notice[1]) if notice[1] else None) if notice else None
 
 
 def state(environment: Mapping[str, str]) -> list[Path]:
@@ -74,7 +76,7 @@ AGENT = Agent(
     read,
     package="@google/gemini-cli",
     login="Start `gemini` and sign in, or set a valid GEMINI_API_KEY",
-    forgotten="Error resuming session",
+    lost_conversation="Error resuming session",
     retry_notice=retry_notice,
     # It exits with the HTTP status, of which one byte is left.
     statuses={41: 401} | {status % 256: status for status in range(400, 512)},

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from planproof.agents.account import Account, Fault
 from planproof.agents.agent import PROVIDER_KEYS, Agent, Call, Event, Launch, home, subject
+from planproof.agents.recorder import Failure, Recorder
 from planproof.model.errors import PlanproofError
 from planproof.model.usage import Usage
 
@@ -50,7 +50,7 @@ def _inherited_config(environment: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _project_models(worktree: Path) -> dict[str, Any]:
-    """All that a reviewer takes from the project's config, which may be where a local model is set up."""
+    """Return the model settings of the project's config, which may set up a local model."""
     try:
         config = json.loads((worktree / "opencode.json").read_bytes())
         return {key: config[key] for key in ("provider", "model") if key in config}
@@ -58,37 +58,37 @@ def _project_models(worktree: Path) -> dict[str, Any]:
         return {}
 
 
-def read(event: Event, account: Account) -> None:
-    account.conversation = account.conversation or event.get("sessionID")
+def read(event: Event, recorder: Recorder) -> None:
+    recorder.conversation = recorder.conversation or event.get("sessionID")
     match event:
         case {"type": "text", "part": {"text": text}}:
-            account.said(text)
+            recorder.message(text)
         case {"type": "tool_use", "part": {"tool": tool, "state": call}}:
-            account.used(tool, subject(call["input"]))
-            account.got(call.get("output") or call.get("error", ""))
+            recorder.tool_call(tool, subject(call["input"]))
+            recorder.tool_output(call.get("output") or call.get("error", ""))
             if re.match(r"The user (rejected permission|has specified a rule)", call.get("error", "")):
-                account.denied(tool, subject(call["input"]))
+                recorder.denied(tool, subject(call["input"]))
             elif tool == "read":
-                account.read(call["input"]["filePath"])
+                recorder.file_read(call["input"]["filePath"])
         case {"type": "step_finish", "part": {"tokens": tokens, "cost": cost}}:
-            account.fault = None
+            recorder.failure = None
             inputs = tokens["input"] + tokens["cache"]["read"] + tokens["cache"]["write"]
-            account.usage += Usage(inputs, tokens["output"] + tokens["reasoning"], cost)
+            recorder.usage += Usage(inputs, tokens["output"] + tokens["reasoning"], cost)
         case {"type": "error", "error": error}:
-            account.fault = _fault(error, str(account.stderr))
+            recorder.failure = _failure(error, str(recorder.stderr))
 
 
-def _fault(error: Event, log: str) -> Fault:
+def _failure(error: Event, log: str) -> Failure:
     details = error.get("data", {})
     # A mistake in its set-up is called an "unexpected server error", with a reference to the log.
     logged = "ref" in details and re.search(rf' ref={re.escape(details["ref"])} error="(.*?)" cause=', log)
     message = logged[1] if logged else details.get("message") or error["name"]
-    return Fault(message, details.get("statusCode"), error["name"])
+    return Failure(message, details.get("statusCode"), error["name"])
 
 
-def retry_notice(line: str) -> Fault | None:
+def retry_notice(line: str) -> Failure | None:
     notice = re.match(r'timestamp=.* message="stream error" .* small=false .*error\.error="(.*)"', line)
-    return Fault(notice[1]) if notice else None
+    return Failure(notice[1]) if notice else None
 
 
 def state(environment: Mapping[str, str]) -> list[Path]:
@@ -101,7 +101,7 @@ AGENT = Agent(
     read,
     package="opencode-ai",
     login="Log in with `opencode auth login`, or set your provider's key",
-    forgotten="Session not found",
+    lost_conversation="Session not found",
     retry_notice=retry_notice,
     state=state,
     keys=(*PROVIDER_KEYS, "OPENCODE_API_KEY"),

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from planproof.agents.account import Account, Fault
 from planproof.agents.agent import PROVIDER_KEYS, Agent, Call, Event, Launch, home, subject, text_of
+from planproof.agents.recorder import Failure, Recorder
 from planproof.model.usage import Usage
 
 _READ = ("--tools", "read,grep,find,ls", "--no-mcp", "--no-context-files", "--no-skills")
@@ -15,32 +15,32 @@ def launch(call: Call) -> Launch:
     return Launch([*command, *call.options(model="--model", resume="--session")])
 
 
-def read(event: Event, account: Account) -> None:
+def read(event: Event, recorder: Recorder) -> None:
     match event:
         case {"type": "session"}:
-            account.conversation = event["id"]
+            recorder.conversation = event["id"]
         case {"type": "tool_execution_start", "toolName": tool, "args": arguments}:
-            account.used(tool, subject(arguments))
+            recorder.tool_call(tool, subject(arguments))
             if tool == "read":
-                account.read(arguments["path"])
+                recorder.file_read(arguments["path"])
         case {"type": "tool_execution_end"}:
-            account.got(text_of(event["result"]["content"]))
+            recorder.tool_output(text_of(event["result"]["content"]))
         case {"type": "message_end", "message": {"role": "assistant"} as message}:
-            _read_answer(message, account)
+            _read_answer(message, recorder)
         case {"type": "auto_retry_start"}:
-            account.warned(f"Retrying: {event['errorMessage']}")
+            recorder.warning(f"Retrying: {event['errorMessage']}")
         case {"type": "agent_settled"}:
-            account.over = True
+            recorder.finished = True
 
 
-def _read_answer(message: Event, account: Account) -> None:
-    # It exits 0 whatever happens, so its last message is all that tells.
+def _read_answer(message: Event, recorder: Recorder) -> None:
+    # It exits 0 whatever happens, so only its last message shows a failure.
     failed = message["stopReason"] in ("error", "aborted")
-    account.fault = Fault(message.get("errorMessage") or message["stopReason"]) if failed else None
-    account.said(text_of(message["content"]))
-    account.model, usage = message["model"], message["usage"]
+    recorder.failure = Failure(message.get("errorMessage") or message["stopReason"]) if failed else None
+    recorder.message(text_of(message["content"]))
+    recorder.model, usage = message["model"], message["usage"]
     inputs = usage["input"] + usage["cacheRead"] + usage["cacheWrite"]
-    account.usage += Usage(inputs, usage["output"], usage["cost"]["total"])
+    recorder.usage += Usage(inputs, usage["output"], usage["cost"]["total"])
 
 
 def state(environment: Mapping[str, str]) -> list[Path]:
@@ -53,7 +53,7 @@ AGENT = Agent(
     read,
     package="@earendil-works/pi-coding-agent",
     login="Start `pi` and use /login, or set your provider's key",
-    forgotten="No session found",
+    lost_conversation="No session found",
     state=state,
     keys=PROVIDER_KEYS,
 )

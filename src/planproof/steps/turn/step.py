@@ -6,8 +6,8 @@ from fnmatch import fnmatchcase
 from msgspec.structs import replace
 
 from planproof.agents.answers import Answer
-from planproof.agents.briefs import turn_prompts
 from planproof.agents.call import Request, converse
+from planproof.agents.prompt_builder import turn_prompts
 from planproof.journal.receipts import Receipts
 from planproof.model.config import root_project
 from planproof.model.errors import CancelledError, PlanproofError

@@ -1,5 +1,6 @@
 """Starts every child process but git's, bounds its time and output, and lets no descendant outlive it."""
 
+import codecs
 import os
 import selectors
 import subprocess
@@ -13,13 +14,14 @@ from typing import Literal
 
 from planproof.model.errors import CancelledError
 from planproof.model.suite_run import Completed
+from planproof.text.excerpt import Excerpt
 from planproof.workspace.files import MIN_FREE_BYTES, require_free_space
 from planproof.workspace.processes import orphans
 
 LineHandler = Callable[[str], bool | None]
 """Gets each line without its ending. Returns True once the program has printed its final line."""
 
-KEPT_BYTES = 128 * 1024
+KEPT_CHARACTERS = 128 * 1024
 LONGEST_LINE = 4 * 1024 * 1024
 LINGER_SECONDS = 5
 """How long a program may keep running after its final line."""
@@ -104,8 +106,8 @@ class Processes:
         require_free_space(cwd, MIN_FREE_BYTES if child.returncode else 1)
         seconds = time.monotonic() - began
         if cut == "lingered":
-            return Completed(0, pipes.output.text(), seconds)
-        return Completed(child.returncode, pipes.output.text(), seconds, cut)
+            return Completed(0, str(pipes.output), seconds)
+        return Completed(child.returncode, str(pipes.output), seconds, cut)
 
 
 def detach(command: Sequence[str], cwd: Path) -> None:
@@ -117,32 +119,14 @@ def detach(command: Sequence[str], cwd: Path) -> None:
     )
 
 
-class _Ends:
-    """The start and the end of a stream, in constant memory."""
-
-    def __init__(self) -> None:
-        self._head, self._tail, self._dropped = bytearray(), bytearray(), 0
-
-    def add(self, data: bytes) -> None:
-        room = KEPT_BYTES - len(self._head)
-        self._head += data[:room]
-        self._tail += data[room:]
-        excess = max(len(self._tail) - KEPT_BYTES, 0)
-        del self._tail[:excess]
-        self._dropped += excess
-
-    def text(self) -> str:
-        gap = f"\n[… {self._dropped} bytes left out …]\n".encode() if self._dropped else b""
-        return (self._head + gap + self._tail).decode(errors="replace")
-
-
 class _ChildPipes:
     """Feeds and drains one child's pipes until it exits, runs out of time or is cancelled."""
 
     def __init__(
         self, child: subprocess.Popen[bytes], stdin: bytes, on_line: LineHandler | None, split: bool
     ) -> None:
-        self.output = _Ends()
+        self.output = Excerpt(KEPT_CHARACTERS, KEPT_CHARACTERS)
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._child, self._unsent, self._on_line, self._split = child, memoryview(stdin), on_line, split
         self._partial = bytearray()
         self._done_at: float | None = None
@@ -201,7 +185,7 @@ class _ChildPipes:
             self._selector.unregister(key.fileobj)
         is_stdout = key.fileobj is self._child.stdout
         if not (is_stdout and self._split):
-            self.output.add(data)
+            self.output.add(self._decoder.decode(data))
         if is_stdout and self._on_line:
             *ended, rest = data.split(b"\n")
             for piece in ended:
@@ -224,6 +208,7 @@ class _ChildPipes:
                     for _ in range(1024):
                         if not self._read(key):
                             break
+            self.output.add(self._decoder.decode(b"", final=True))
             if self._partial:
                 self._emit(self._partial)
         finally:

@@ -9,7 +9,8 @@ from typing import Literal
 import msgspec
 
 from planproof.testing.reports import Cause, Entry, Outcome
-from planproof.testing.wrapping import Excerpt, Outbox, show
+from planproof.testing.wrapping import Outbox, show
+from planproof.text.excerpt import Excerpt
 
 Style = Literal["brief", "verbose", "json"]
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}

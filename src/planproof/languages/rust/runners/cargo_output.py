@@ -11,7 +11,8 @@ from msgspec.structs import replace
 from planproof.languages.rust.runners.cargo_targets import Metadata, Target, locate
 from planproof.testing.reports import Cause, Entry, Outcome
 from planproof.testing.scripts import small_text
-from planproof.testing.wrapping import Excerpt, Outbox, show
+from planproof.testing.wrapping import Outbox, show
+from planproof.text.excerpt import Excerpt
 
 _BINARY = re.compile(r" {5}Running .*\((.+)\)$| {3}Doc-tests (\S+)$")
 _COUNT = re.compile(r"running (\d+) tests?$")

@@ -1,11 +1,11 @@
-"""Tells how a call ended. Only a failed call's error is classified, never the text of the work."""
+"""Classifies how a call ended, from its error and never from the text of the work."""
 
 import re
 from datetime import datetime
 from typing import Literal
 
-from planproof.agents.account import Account, Fault
 from planproof.agents.agent import Agent
+from planproof.agents.recorder import Failure, Recorder
 from planproof.agents.table import AGENTS
 from planproof.model.config import Config
 from planproof.model.suite_run import Completed
@@ -43,8 +43,9 @@ _CLOCK = re.compile(r"[Tt]ry again at (1[0-2]|[1-9]):([0-5]\d) ([AP]M)")
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
-def ending(name: str, account: Account, completed: Completed, config: Config) -> tuple[End, str]:
-    if completed.timed_out and not account.setbacks:
+def end_reason(name: str, recorder: Recorder, completed: Completed, config: Config) -> tuple[End, str]:
+    """Return how the call ended, and the error message to show."""
+    if completed.timed_out and not recorder.failed_requests:
         if completed.timed_out == "idle":
             return "timeout", "The agent went silent and was ended. If it needs longer, raise idle_timeout."
         spent = f"The agent was ended after {config.agent_timeout:g} seconds."
@@ -52,12 +53,12 @@ def ending(name: str, account: Account, completed: Completed, config: Config) ->
     if AGENTS[name].read is None:
         end, error = _by_exit_code(completed, config)
     else:
-        end, error = _by_events(name, account, completed, config)
-    return end, trimmed(account.mask(error), 2000)
+        end, error = _by_events(name, recorder, completed, config)
+    return end, trimmed(recorder.mask(error), 2000)
 
 
 def stated_wait(error: str) -> float | None:
-    """The seconds that a limit's message asks us to wait."""
+    """Return the seconds that a rate limit's message asks us to wait, if it says."""
     if span := _SPAN.search(error):
         parts = re.findall(r"([\d.]+) ?(ms|[dhms])", span[1])
         return sum(float(number) * _SECONDS[unit] for number, unit in parts)
@@ -79,52 +80,52 @@ def _by_exit_code(completed: Completed, config: Config) -> tuple[End, str]:
     return "failed", error
 
 
-def _by_events(name: str, account: Account, completed: Completed, config: Config) -> tuple[End, str]:
+def _by_events(name: str, recorder: Recorder, completed: Completed, config: Config) -> tuple[End, str]:
     agent = AGENTS[name]
-    stuck = _stuck_on(account, completed)
-    fault = stuck or account.fault
-    if fault is None and completed.ok and account.conversation:
+    blocking = _blocking_failure(recorder, completed)
+    failure = blocking or recorder.failure
+    if failure is None and completed.ok and recorder.conversation:
         return "finished", ""
-    error = f"{name}: {fault.message}" if fault else _exit(name, completed)
-    if fault is None and account.answered:
+    error = f"{name}: {failure.message}" if failure else _exit(name, completed)
+    if failure is None and recorder.answered:
         # It crashed. By now its stderr may quote the work, so that tells us nothing.
         return "failed", error
-    words = f"{fault.message}\n{fault.kind}" if fault else completed.output
-    status = (fault and fault.status) or agent.statuses.get(completed.exit_code) or _stated_status(words)
-    end, mend = _classify(words, status, agent, config)
-    if end == "failed" and stuck:
+    text = f"{failure.message}\n{failure.kind}" if failure else completed.output
+    status = (failure and failure.status) or agent.statuses.get(completed.exit_code) or _stated_status(text)
+    end, mend = _classify(text, status, agent, config)
+    if end == "failed" and blocking:
         end = "unavailable"
-    elif end == "failed" and not (fault and account.conversation) and 0 <= completed.exit_code < 128:
+    elif end == "failed" and not (failure and recorder.conversation) and 0 <= completed.exit_code < 128:
         end, mend = "refused", "It did not start. Check that it is up to date, and that it works by itself."
     return end, f"{error}\n{mend}".strip()
 
 
-def _stuck_on(account: Account, completed: Completed) -> Fault | None:
-    """The failed request for which we ended it. On being ended it may report a cancellation instead."""
-    if account.fault.status if account.fault else account.over:
+def _blocking_failure(recorder: Recorder, completed: Completed) -> Failure | None:
+    """Return the failed request for which we ended the program, which may itself report a cancellation."""
+    if recorder.failure.status if recorder.failure else recorder.finished:
         return None  # it came to an end of its own in the meantime
-    return account.setbacks[-1] if completed.timed_out else account.abandoned
+    return recorder.failed_requests[-1] if completed.timed_out else recorder.gave_up_on
 
 
-def _stated_status(words: str) -> int:
-    stated = _STATUS.search(words)
+def _stated_status(text: str) -> int:
+    stated = _STATUS.search(text)
     return int(stated[1]) if stated else 0
 
 
-def _classify(words: str, status: int, agent: Agent, config: Config) -> tuple[End, str]:
-    if _is_configured_limit(words, config):
+def _classify(text: str, status: int, agent: Agent, config: Config) -> tuple[End, str]:
+    if _is_configured_limit(text, config):
         return "limited", ""
-    if status == 402 or _NO_CREDIT.search(words):
+    if status == 402 or _NO_CREDIT.search(text):
         return "refused", "Add credit to that account, or choose another agent with --agent."
-    if status == 429 or _LIMIT.search(words):
+    if status == 429 or _LIMIT.search(text):
         return "limited", ""
     if status >= 500 or status == 408:
         return "unavailable", ""
-    if status in (401, 403) or _LOGIN.search(words):
+    if status in (401, 403) or _LOGIN.search(text):
         return "refused", f"{agent.login}, then run this again."
-    if status == 404 or _NO_MODEL.search(words):
+    if status == 404 or _NO_MODEL.search(text):
         return "refused", "Check the model's name, and the address of its provider."
-    if _OUTAGE.search(words):
+    if _OUTAGE.search(text):
         return "unavailable", ""
     return "failed", ""
 
@@ -134,7 +135,7 @@ def _is_configured_limit(error: str, config: Config) -> bool:
 
 
 def _exit(who: str, completed: Completed) -> str:
-    code, complaint = completed.exit_code, completed.output.strip()
+    code, error_text = completed.exit_code, completed.output.strip()
     how = f"was ended by signal {-code}" if code < 0 else f"exited with status {code}"
     how = how if code else "stopped before the end of its turn"
-    return f"{who} {how}: {complaint}" if complaint else f"{who} {how}."
+    return f"{who} {how}: {error_text}" if error_text else f"{who} {how}."

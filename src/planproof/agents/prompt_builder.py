@@ -1,4 +1,4 @@
-"""Puts prompts together from the text files beside this module and the facts of a step."""
+"""Builds the prompt of a step from the text files in `prompts/`."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -61,11 +61,11 @@ def _fenced(text: str) -> str:
 def turn_prompts(
     step: Turn, rules: Rules, *, lessons: str, interrupted: bool, left_out: Sequence[str]
 ) -> tuple[str, str]:
-    """The whole brief, and the shorter one for an agent that remembers the earlier turns."""
+    """Return the full prompt, and the shorter one for an agent that remembers the earlier turns."""
     now = _joined(
         [
             _task(step.task),
-            _section("How it is checked", _terms(step, rules)),
+            _section("How it is checked", _checks(step, rules)),
             _section("Your turn", _instructions(step, rules)),
             "An earlier run of this turn was interrupted. Its edits are still in place."
             if interrupted
@@ -86,7 +86,7 @@ def _task(task: Task) -> str:
     return f"## Task {task.id}: {task.title}\n\n{task.text}"
 
 
-def _terms(step: Turn, rules: Rules) -> str:
+def _checks(step: Turn, rules: Rules) -> str:
     task, terms = step.task, []
     if task.files is not None:
         terms.append(f"Change only these: {', '.join(f'`{path}`' for path in task.files)}.")
@@ -131,13 +131,13 @@ def _feedback(feedback: Feedback, *, has_work: bool) -> str | None:
     return _section("Why this comes back to you", printable(_joined([*parts, closing])))
 
 
-def _gate(gate: GateResult, room: int) -> str:
-    output = _fenced(trimmed(gate.output, room)) if gate.output.strip() and room else None
+def _gate(gate: GateResult, limit: int) -> str:
+    output = _fenced(trimmed(gate.output, limit)) if gate.output.strip() and limit else None
     return _joined([f"### {gate.name}: {gate.result}", gate.detail, _some(gate.findings), output])
 
 
 def review_prompt(step: AskReviewer, rules: Rules, diff: str, addressed: Sequence[Finding]) -> str:
-    """`addressed` are the places where the change or its report seems to speak to an AI."""
+    """Return a reviewer's prompt. `addressed` are the places that seem to give orders to an AI."""
     report = "\n".join(f"> {line}" for line in trimmed(step.report).splitlines())
     cut = f"Too long to show whole: read the changed files, or run `git diff {step.base} HEAD`."
     material = [
