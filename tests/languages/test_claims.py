@@ -24,7 +24,7 @@ FILES = {
     ),
     "sub/Makefile": "test:\n\tcd .. && npm run old\n",
     "justfile": 'go := "go"\n\ntest *flags:\n    {{go}} test ./...\n',
-    "bin/check": "#!/usr/bin/env bash\necho it's time\nexec go test ./...\n",
+    "bin/check": "#!/usr/bin/env bash\n# it's time\ngo test ./...\necho it's over\n",
 }
 
 

@@ -1,7 +1,6 @@
 """The plan's own commands give the results that it expects."""
 
 import re
-import shlex
 from collections.abc import Sequence
 
 from planproof.gates.shared.evidence import CANDIDATE, Evidence, Trial
@@ -12,8 +11,9 @@ from planproof.model.config import root_project
 from planproof.model.judgement import CRITERIA_GATE, VERIFY_GATE, Finding, GateResult, Proof
 from planproof.model.plan import Check
 from planproof.model.suite_run import Completed
+from planproof.text.shell import Statement, simple_commands, statements
 
-_ALWAYS_SUCCEEDS = re.compile(r"(?:/usr)?(?:/bin/)?(?:echo|printf|true|:)(?: .*)?|exit 0|", re.DOTALL)
+_ALWAYS_SUCCEEDS = re.compile(r"(?:/usr)?(?:/bin/)?(?:echo|printf|true|:)(?: .*)?|exit 0", re.DOTALL)
 _ONLY_SHOWS = re.compile(r"(?:head|tail|tee|cat|wc|sort)(?: .*)?", re.DOTALL)
 """At the end of a pipe, it stands in for the exit status of all before it."""
 
@@ -73,36 +73,32 @@ def _fault(check: Check, done: Completed) -> str | None:
 
 
 def _cannot_fail(check: Check) -> bool:
-    lexer = shlex.shlex(check.command, posix=True, punctuation_chars=True)
-    lexer.whitespace_split = True
-    try:
-        words = list(lexer)
-    except ValueError:
+    commands = simple_commands(check.command)
+    if "\n" in check.command.strip() or any(words[0] in ("set", "trap") for words in commands):
         return False
-    if "\n" in check.command.strip() or "set" in words or "trap" in words:
-        return False
-    operators, commands = [";"], [""]
-    for word in words:
-        if word in (";", "&&", "||", "|"):
-            operators.append(word)
-            commands.append("")
-        else:
-            commands[-1] = f"{commands[-1]} {word}".strip()
-    if operators[-1] == ";" and not commands[-1] and len(commands) > 1:
-        del operators[-1], commands[-1]
-    sure = [bool(_ALWAYS_SUCCEEDS.fullmatch(command)) for command in commands]
     if check.output:  # then what it prints decides
-        return all(sure) and not re.search(r"[$`*]", check.command)
-    if any("exit" in command.split() and command != "exit 0" for command in commands):
+        return all(map(_is_harmless, statements(check.command))) and not re.search(r"[$`*]", check.command)
+    if any(words[0] == "exit" and words != ("exit", "0") for words in commands):
         return False
+    return _always_succeeds(check.command)
+
+
+def _always_succeeds(script: str) -> bool:
     succeeds = before_pipe = True
     joint = ";"
-    for operator, command, harmless in zip(operators, commands, sure, strict=True):
-        if operator != "|":  # a pipe's status is its last command's
-            joint, before_pipe = operator, succeeds
-        certain = harmless or (operator == "|" and bool(_ONLY_SHOWS.fullmatch(command)))
+    for statement in statements(script):
+        piped = statement.operator == "|"
+        if not piped:  # a pipe's status is its last command's
+            joint, before_pipe = statement.operator, succeeds
+        certain = _is_harmless(statement) or (piped and bool(_ONLY_SHOWS.fullmatch(statement.text)))
         succeeds = {"&&": before_pipe and certain, "||": before_pipe or certain}.get(joint, certain)
     return succeeds
+
+
+def _is_harmless(statement: Statement) -> bool:
+    if group := re.fullmatch(r"[({]([^(){}]*)[)}]", statement.text):
+        return _always_succeeds(group[1])
+    return bool(_ALWAYS_SUCCEEDS.fullmatch(" ".join(statement.words)))
 
 
 VERIFY = Gate(VERIFY_GATE, verify)

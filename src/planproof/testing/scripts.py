@@ -9,9 +9,10 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
+
+from planproof.text.shell import Statement, fails_if_any_command_does, simple_commands, statements
 
 _SCRIPT_RUNNERS = frozenset(
     {"npm", "pnpm", "yarn", "bun", "turbo", "lerna", "nx", "run-s", "run-p", "npm-run-all", "concurrently"}
@@ -27,6 +28,7 @@ _RECIPE_FILES = {
 _FOLDER_OPTIONS = ("-C", "--prefix", "--dir", "--cwd", "--directory")
 _ASSIGNMENT = re.compile(r"^(?:export +)?([\w.]+) *[:?+]*= *(.*)", re.MULTILINE)
 _RULE = re.compile(r"^([^\s:=#][^:=#\n]*):(?!:?=)(.*(?:\n(?:[ \t#].*)?$)*)", re.MULTILINE)
+_RECIPE_PREFIX = re.compile(r"^[-@+ \t]+", re.MULTILINE)
 _REFERENCE = re.compile(r"\$[({]([\w.]+)[)}]|\{\{ *(\w+) *\}\}")
 _SHELL_SCRIPT = re.compile(r"#!.*\b(?:ba|da|z)?sh\b")
 _LARGEST_FILE = 512 * 1024
@@ -46,9 +48,11 @@ class Call:
 
     @property
     def alone(self) -> str | None:
-        """Its own link of an `a && b` chain, as it is written there."""
-        links = (link.strip() for link in self.script.split("&&"))
-        return next((link for link in links if _simple_commands(link) == (self.words,)), None)
+        """The command as the script writes it, unless it is part of a pipe, a loop or an `||`."""
+        for statement, following in pairwise([*statements(self.script), Statement("&&", "", ())]):
+            if statement.words == self.words and {statement.operator, following.operator} <= {";", "&&"}:
+                return statement.text
+        return None
 
     def after(self, program: str) -> tuple[str, ...] | None:
         """The words after the first whose last path segment matches this regular expression."""
@@ -64,18 +68,19 @@ def _last_segment(word: str) -> str:
 
 
 def calls(command: str, directory: Path) -> list[Call]:
+    """Every simple command that `command` may run, with those in the scripts and recipes that it calls."""
     return list(_follow(command, directory, True, set(), 0))
 
 
 def packages_behind(command: str, directory: Path) -> set[str]:
-    """What the packages whose scripts the command runs depend on. A tool in a script may start any of it."""
+    """The development dependencies of each package whose scripts the command runs."""
     folders = {folder for call in calls(command, directory) for _, folder in _package_scripts(call)}
     manifests = (folder / "package.json" for folder in folders)
     return {name for manifest in manifests for name in _table(manifest, "devDependencies")}
 
 
 def small_text(path: Path) -> str:
-    """A script's or a source file's text; empty for whatever is missing, huge or no plain file."""
+    """The text of a script or a source file. Empty if it is missing, huge or not a regular file."""
     try:
         if path.is_file() and path.stat().st_size <= _LARGEST_FILE:
             return path.read_text(encoding="utf-8-sig", errors="replace")
@@ -90,8 +95,8 @@ def _follow(
     if depth > _DEEPEST or (text, directory) in seen:
         return
     seen.add((text, directory))
-    heeded = heeded and not re.search(r"[|;\n`]|\$\(|[^&>]&(?![&>])|^\s*[-!]", text.strip())
-    for words in _simple_commands(text):
+    heeded = heeded and fails_if_any_command_does(text)
+    for words in simple_commands(text):
         if words[0] == "cd" and len(words) > 1:
             directory = directory / words[1]
             continue
@@ -103,27 +108,8 @@ def _follow(
             yield from _follow(inner, folder, False, seen, depth + 1)
 
 
-@lru_cache(maxsize=32)  # each runner asks before each run
-def _simple_commands(text: str) -> tuple[tuple[str, ...], ...]:
-    commands = []
-    for line in text.replace("\\\n", " ").split("\n"):
-        lexer = shlex.shlex(line.lstrip("@-+ \t"), posix=True, punctuation_chars=";&|()")
-        lexer.whitespace_split = True
-        try:
-            tokens = list(lexer)
-        except ValueError:
-            tokens = line.split()
-        words: list[str] = []
-        for token in (*tokens, ";"):
-            if token.strip(";&|()"):
-                words.append(token)
-            elif words:
-                commands.append(tuple(words))
-                words = []
-    return tuple(commands)
-
-
 def _value(words: tuple[str, ...], options: tuple[str, ...]) -> str | None:
+    """The value given to the first of these options, as `--dir x` or `--dir=x`."""
     for word, following in pairwise((*words, "")):
         option, _, attached = word.partition("=")
         if option in options:
@@ -169,7 +155,7 @@ def _recipes(call: Call) -> Iterator[tuple[str, Path]]:
             prerequisites, _, recipe = rules[goal].partition("\n")
             prerequisites, _, inline = prerequisites.partition(";")
             goals += [word for word in dict.fromkeys(prerequisites.split()) if word in rules.keys() - goals]
-            yield f"{inline}\n{recipe}", folder
+            yield _RECIPE_PREFIX.sub("", f"{inline}\n{recipe}"), folder
 
 
 def _rules(text: str) -> dict[str, str]:

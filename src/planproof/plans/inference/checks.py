@@ -1,4 +1,4 @@
-"""Reads "a command, and what it should give" into a Check. Whatever is unclear is no check at all."""
+"""Turns a command and its expected result, as a plan words them, into a Check. If in doubt, into none."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from typing import Literal
 from planproof.model.plan import Check
 from planproof.plans.text.blocks import Fence
 from planproof.plans.text.markdown import split_code
+from planproof.text.shell import replace_quoted, split_comment
 
 _PROGRAMS = frozenset(
     """
@@ -28,7 +29,6 @@ _WHOLE_ALONE = re.compile(
 _PREFIX = re.compile(r"(?:[!(]\s*|[A-Za-z_]\w*=(?:\"[^\"]*\"|'[^']*'|\$\([^()]*\)|\S*)\s+)*+")
 _SCRIPT = re.compile(r"\./[\w./-]+|(?:[\w./-]*/)?bin/[\w.-]+|[\w./-]+/[\w-]+\.sh")
 _NOT_A_SCRIPT = re.compile(r"/$|\.(?:md|json|ya?ml|toml|txt|[jt]sx?|css|html|go|rs)$|\.\.\.$")
-_QUOTED = re.compile(r"\"(?:\\.|[^\"\\])*+\"|'[^']*'")
 _LONGEST = 4000
 _PLACEHOLDER = re.compile(r"<[A-Za-z][\w ./:|-]{0,60}(?<! )>|(?:^|\s)(?:\.\.\.|…)(?:\s|$)|\bpath/to/(?!test)")
 # A path into its author's own checkout would test that, and not the task's tree.
@@ -112,16 +112,24 @@ def looks_like_command(text: str) -> bool:
 
 
 def can_be_check(command: str) -> bool:
-    """False for what changes things, never ends, needs a running server or has a blank to fill in."""
+    """Whether a command is fit to be a check.
+
+    It is not if it changes things, never ends, needs a running server or has a blank to fill in.
+    """
     if len(command) > _LONGEST or _ONE_MACHINE.search(_PROGRAM_PATH.sub("", command)):
         return False
-    bare = _QUOTED.sub("''", command)
+    bare = _without_strings(command)
     return not (_NEVER_A_CHECK.search(bare) or _PLACEHOLDER.search(bare) or _needs_a_variable(command))
 
 
+def _without_strings(command: str) -> str:
+    """The command with its quoted strings emptied, so that no pattern matches inside one."""
+    return replace_quoted(command, lambda quoted: "''")
+
+
 def _needs_a_variable(command: str) -> bool:
-    """One that its author set elsewhere, in a shell that is not ours."""
-    expanded = _QUOTED.sub(lambda quoted: quoted[0] if quoted[0][0] == '"' else "", command)
+    """Whether it reads a variable that it does not set, which only its author's shell would have."""
+    expanded = replace_quoted(command, lambda quoted: quoted if quoted[0] == '"' else "")
     return any(not re.search(rf"\b{name}(?:=|:-| in )", command) for name in _VARIABLE.findall(expanded))
 
 
@@ -136,7 +144,7 @@ def runs_tests(command: str) -> bool:
 
 
 def is_routine(command: str) -> bool:
-    """Tests, linters and builds: what should succeed on any finished tree, said or not."""
+    """Whether it runs tests, a linter or a build, which should succeed on any finished tree."""
     rewrites = re.search(r"\s--(?:fix|write|update\w*)\b|:fix\b", command)
     checks = _QUALITY.search(_PROGRAM_PATH.sub("", command)) and not is_search(command.split("|")[0])
     return not rewrites and (runs_tests(command) or bool(checks))
@@ -148,7 +156,7 @@ def expects_failure(expected: str) -> bool:
 
 
 def read_check(command: str, expected: str = "", line: int | None = None) -> Check | None:
-    """None where the exit status would not settle what the plan expects."""
+    """The check for a command, or None if its exit status would not settle what the plan expects."""
     command, expected = command.strip().removeprefix("$ "), expected[:1000]
     if not command or not can_be_check(command) or _TOLERATED.search(expected):
         return None
@@ -158,9 +166,9 @@ def read_check(command: str, expected: str = "", line: int | None = None) -> Che
     command = _HIDES_THE_STATUS.sub("", command if printed else _ECHOES_THE_STATUS.sub("", command))
     if _COUNTS_LINES.search(command):
         command = _COUNTS_LINES.sub("", command)
-        if not absent or not _SEARCH.search(_QUOTED.sub("''", command)):
+        if not absent or not _SEARCH.search(_without_strings(command)):
             return None
-    bare = _QUOTED.sub("''", command)
+    bare = _without_strings(command)
     searches = bool(_SEARCH.search(bare)) and not bare.startswith("!")
     if searches or _LISTING.search(bare):
         if absent and (_EXCEPTION.search(expected) or not searches) and not _says_only_nothing(expected):
@@ -180,7 +188,7 @@ def read_check(command: str, expected: str = "", line: int | None = None) -> Che
 
 
 def _allows_some(command: str, expected: str) -> bool:
-    """As "no matches in the parser" does, said of a search through more than the parser."""
+    """Whether some matches may remain, as with "no matches in the parser" for a search of all files."""
     place = _NONE_IN.search(expected)
     narrower = place and place[1].lower() not in f"{command} file repository source".lower()
     return bool(narrower or _SOME_MAY_STAY.search(expected))
@@ -227,7 +235,7 @@ def fenced_commands(fence: Fence, *, stated: bool = False) -> Iterator[tuple[str
     commands: list[tuple[str, str, int]] = []
     above = ""
     for number, text in lines:
-        code, comment = _without_comment(text.strip())
+        code, comment = split_comment(text.strip())
         if not code and commands and comment.lower().startswith("expect"):
             commands[-1] = (commands[-1][0], comment, commands[-1][2])
         elif not code:
@@ -245,13 +253,8 @@ def fenced_commands(fence: Fence, *, stated: bool = False) -> Iterator[tuple[str
         yield from (row for row in commands if stated or fence.language or looks_like_command(row[0]))
 
 
-def _without_comment(text: str) -> tuple[str, str]:
-    masked = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), text)
-    comment = re.search(r"(?:^|\s)#", masked)
-    return (text[: comment.start()].rstrip(), text[comment.end() :].strip()) if comment else (text, "")
-
-
 def _shares_state(command: str) -> bool:
-    bare = _QUOTED.sub("", command)
+    """Whether later lines depend on this one: it sets a folder or a variable, or is unfinished."""
+    bare = replace_quoted(command, lambda quoted: "")
     opens = re.match(r"(?:cd|export|source|\.|set|for|if|while|case|pushd)\s|\w+=\S*$|\w+=\$\(", bare)
     return bool(opens and not re.match(r"cd\s.*&&", bare)) or "<<" in bare or '"' in bare or "'" in bare
