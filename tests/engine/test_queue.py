@@ -7,7 +7,6 @@ from support.simulation import FAIL, FLAG, PASS, Simulation, ended, job, name_of
 from planproof.engine.fold import fold
 from planproof.engine.results import Results
 from planproof.engine.scheduling.agenda import agenda
-from planproof.engine.scheduling.readiness import overlap
 from planproof.engine.state import State
 from planproof.model import steps
 from planproof.model.config import Config
@@ -39,20 +38,9 @@ def test_overlapping_scopes_are_kept_apart_and_unscoped_tasks_are_not():
     assert {step.unit for step in run.start() if isinstance(step, steps.Turn)} == {"A", "C", "D"}
 
 
-@pytest.mark.parametrize(
-    ("one", "other", "meet"),
-    [
-        ("a.py", "a.py", True),
-        ("src", "src/a.py", True),
-        ("src/a", "src/ab", False),
-        ("src/*.py", "src/a.py", True),
-        ("src/*.py", "src/a.md", False),
-        ("**/*.py", "src/", True),
-        ("src/*", "docs/*", False),
-    ],
-)
-def test_overlap(one, other, meet):
-    assert overlap((one,), (other,)) is overlap((other,), (one,)) is meet
+def test_a_task_whose_scope_is_the_whole_repository_runs_alone():
+    run = Simulation(job("A", files=(".",)), job("B", files=("src/b.py",)), jobs=2)
+    assert [step.unit for step in run.start() if isinstance(step, steps.Turn)] == ["A"]
 
 
 def test_each_task_is_verified_once_on_top_of_those_ahead_of_it():

@@ -1,8 +1,7 @@
 """What a path is to a plan and to a project."""
 
 import re
-from collections.abc import Iterable
-from posixpath import basename, normpath
+from posixpath import basename
 
 _MANIFEST = re.compile(
     r"pyproject\.toml|setup\.(?:py|cfg)|Pipfile|.*requirements.*\.(?:txt|in)|package\.json|pnpm-workspace\.yaml"
@@ -18,23 +17,6 @@ _MANIFEST_OF_LOCK = {
     "Gemfile.lock": "Gemfile",
     "composer.lock": "composer.json",
 }
-
-
-def covered(path: str, entries: Iterable[str]) -> bool:
-    """Whether one of a plan's paths, folders or globs takes in this file."""
-    return any(_covers(entry, path) for entry in entries)
-
-
-def _covers(entry: str, path: str) -> bool:
-    literal = normpath(entry)
-    if literal in (path, ".") or path.startswith(f"{literal}/"):
-        return True
-    if "*" not in entry and "?" not in entry:  # brackets alone are a name, as in app/[id].tsx
-        return False
-    from pathspec import GitIgnoreSpec
-
-    spellings = (literal, re.sub(r"[\[\]]", r"\\\g<0>", literal))
-    return GitIgnoreSpec.from_lines(spellings).match_file(path)
 
 
 def declares_dependencies(path: str) -> bool:

@@ -1,12 +1,13 @@
 """The change stays within the task's files."""
 
 from planproof.changes.diff import ChangedFile, is_test_path
-from planproof.changes.paths import covered, declares_dependencies, locks
+from planproof.changes.paths import declares_dependencies, locks
 from planproof.gates.shared.evidence import Evidence
 from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import listed
 from planproof.model.judgement import Finding, GateResult, Proof
+from planproof.model.scope import Scope
 from planproof.syntax.tests import tests_in
 
 NAME = "scope"
@@ -41,9 +42,10 @@ def _result(subject: Subject) -> GateResult:
 def _is_allowed(file: ChangedFile, subject: Subject) -> bool:
     task = subject.task
     entries = (*(task.files or ()), *(spec.partition("::")[0] for spec in task.changes_tests))
-    if file.path == subject.policy.lessons or covered(file.path, entries):
+    scope = Scope(entries)
+    if file.path == subject.policy.lessons or scope.covers(file.path):
         return True
-    manifests = (other.path for other in subject.files if covered(other.path, entries))
+    manifests = (other.path for other in subject.files if scope.covers(other.path))
     if any(locks(file.path, manifest) for manifest in (*entries, *manifests)):
         return True
     return file.is_test and _may_add_tests(subject) and _only_grows(file)
@@ -69,7 +71,7 @@ def _untouched(subject: Subject) -> tuple[Finding, ...]:
     return tuple(
         Finding("is named by the task, but was not changed", entry)
         for entry in promised
-        if not any(covered(file.path, [entry]) for file in subject.files)
+        if not any(Scope([entry]).covers(file.path) for file in subject.files)
     )
 
 

@@ -1,13 +1,12 @@
 """Which units may start, which are held up, and by what."""
 
-import re
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
 from planproof.engine.questions import question
 from planproof.engine.state import State
 from planproof.engine.units import Unit
 from planproof.model.result import Question
+from planproof.model.scope import Scope
 
 
 @dataclass
@@ -87,29 +86,9 @@ def starters(state: State, found: Survey) -> list[Unit]:
         queue.sort(key=lambda unit: -state.heights[unit])
     chosen: list[Unit] = []
     for unit in queue:
-        if not any(overlap(unit.task.files, other.task.files) for other in (*found.working, *chosen)):
+        scope = Scope(unit.task.files)
+        if not any(scope.overlaps(Scope(other.task.files)) for other in (*found.working, *chosen)):
             chosen.append(unit)
             if len(chosen) == room:
                 break
     return chosen
-
-
-def overlap(ours: tuple[str, ...] | None, theirs: tuple[str, ...] | None) -> bool:
-    return any(_may_meet(one, other) for one in ours or () for other in theirs or ())
-
-
-def _may_meet(one: str, other: str) -> bool:
-    (first, first_glob), (second, second_glob) = _fixed_part(one), _fixed_part(other)
-    if not (first.startswith(second) or second.startswith(first)):
-        return False
-    if first_glob == second_glob:
-        return True
-    glob, path = (one, other) if first_glob else (other, one)
-    is_folder = "." not in path.rstrip("/").rpartition("/")[2]
-    return is_folder or fnmatchcase(path, glob.replace("**/", "*").replace("[", "[[]"))
-
-
-def _fixed_part(pattern: str) -> tuple[str, bool]:
-    """What every match starts with, and whether the pattern is a glob."""
-    head, *rest = re.split(r"[*?]", pattern, maxsplit=1)
-    return (head, True) if rest else (head.rstrip("/") + "/", False)

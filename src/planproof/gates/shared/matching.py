@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from planproof.changes.paths import covered
+from planproof.model.scope import Scope
 from planproof.model.suite_run import CaseResult, SuiteRun
 
 
@@ -63,6 +63,6 @@ def is_named(id: str, file: str | None, name: str | None, specs: Iterable[str]) 
         path, _, rest = spec.partition("::")
         if spec in (id, name) or id.startswith((f"{spec}::", f"{spec}[", f"{spec}/")):
             return True
-        if file and covered(file, [path]) and (not rest or rest.rpartition("::")[2] == name):
+        if file and Scope([path]).covers(file) and (not rest or rest.rpartition("::")[2] == name):
             return True
     return False

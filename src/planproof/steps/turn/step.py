@@ -1,7 +1,6 @@
 """One turn of the implementer, or a task's `Run` command."""
 
 from contextlib import suppress
-from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
@@ -11,7 +10,9 @@ from planproof.agents.prompt_builder import turn_prompts
 from planproof.journal.receipts import Receipts
 from planproof.model.config import root_project
 from planproof.model.errors import CancelledError, PlanproofError
+from planproof.model.plan import Task
 from planproof.model.result import Work
+from planproof.model.scope import Scope
 from planproof.model.steps import Change, Reply, Turn, TurnEnded
 from planproof.steps.context import StepContext
 from planproof.steps.turn import outside_changes
@@ -123,7 +124,7 @@ def _end(worktree: Worktree, step: Turn, context: StepContext, receipts: Receipt
     if secrets := values_in("".join(patches)):
         reply = replace(reply, text=mask(reply.text, secrets), error=mask(reply.error, secrets))
         context.sink.hide(secrets)
-    notes = _stray_reads(step, reply) if context.rules.policy.report_reads else []
+    notes = stray_reads(step.task, reply) if context.rules.policy.report_reads else []
     notes += save_leftovers(worktree, step, context.rules, tree, reply.text)
     if left_out := save_submodule_edits(worktree, step, tree):
         text, meant = left_out
@@ -159,17 +160,8 @@ def _only_lessons(worktree: Worktree, step: Turn, context: StepContext, tree: st
     return repository.edited(start, {c.path: (c.new_mode, c.new_id) for c in changes if c.new_id})
 
 
-def _stray_reads(step: Turn, reply: Reply) -> list[str]:
-    scope = step.task.files or ()
-    outside = sorted(
-        {
-            path
-            for path in reply.reads
-            if not any(
-                path == p or path.startswith(p.rstrip("/") + "/") or fnmatchcase(path, p) for p in scope
-            )
-        }
-    )
-    return (
-        [f"The agent read outside the task's files: {', '.join(outside[:20])}."] if scope and outside else []
-    )
+def stray_reads(task: Task, reply: Reply) -> list[str]:
+    """Return a note on the files outside the task's scope that the agent read, if there are any."""
+    scope = Scope(task.files)
+    outside = sorted({path for path in reply.reads if not scope.covers(path)}) if task.files else []
+    return [f"The agent read outside the task's files: {', '.join(outside[:20])}."] if outside else []

@@ -4,12 +4,12 @@ The plan's own drift line is only read for its commit and its paths. It never re
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from fnmatch import fnmatchcase
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 from planproof.model.plan import Remark
+from planproof.model.scope import Scope
 from planproof.plans.inference.paths import paths_in
 from planproof.plans.text.markdown import Document, code_spans
 from planproof.plans.workflows.improve.instructions import status_field
@@ -27,14 +27,6 @@ class _Excerpt(NamedTuple):
     """It is code, and the words right before it name its file. Others may be output or a sketch."""
 
 
-def covered(path: str, patterns: Iterable[str]) -> bool:
-    return any(
-        f"{path}/".startswith(f"{pattern.rstrip('/')}/")
-        or fnmatchcase(f"/{path}", "/" + pattern.replace("[", "[[]").replace("**/", "*"))
-        for pattern in patterns
-    )
-
-
 def drift(document: Document, scope: tuple[str, ...], repository: Repository) -> Remark | None:
     """The first place where the plan no longer matches HEAD."""
     command = next((code for code in code_spans(document.text.replace("\n>", "\n")) if _is_drift(code)), "")
@@ -46,10 +38,10 @@ def drift(document: Document, scope: tuple[str, ...], repository: Repository) ->
     planned = repository.resolve(stated[0])
     if planned is None:
         return _against_head(excerpts, watched, repository)
-    changes = [c for c in repository.changes(planned, "HEAD") if c.old_id and covered(c.path, watched)]
+    changes = [c for c in repository.changes(planned, "HEAD") if c.old_id and Scope(watched).covers(c.path)]
     for change in changes:
         old, new = repository.read([f"{planned}:{change.path}", f"HEAD:{change.path}"])
-        if change.new_id is None and covered(change.path, [p for e in excerpts for p in e.named]):
+        if change.new_id is None and Scope(p for e in excerpts for p in e.named).covers(change.path):
             return Remark(f"{change.path} is gone since {stated[0]}")
         for excerpt in excerpts:
             if _was_changed(excerpt, change.path, _lines(old), _lines(new)):
@@ -82,7 +74,7 @@ def _against_head(
     contents = zip(names, repository.read(f"HEAD:{name}" for name in names), strict=True)
     files = {name: _lines(content) for name, content in contents if content is not None}
     for excerpt in excerpts:
-        paths = [path for path in excerpt.named if path in files and covered(path, watched)]
+        paths = [path for path in excerpt.named if path in files and Scope(watched).covers(path)]
         if excerpt.quoted and paths and all(_is_absent(excerpt, lines) for lines in files.values()):
             return Remark(f"this excerpt does not match {paths[-1]}", excerpt.line)
     return None

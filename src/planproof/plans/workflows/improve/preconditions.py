@@ -5,9 +5,10 @@ from pathlib import Path
 
 from planproof.model.errors import PlanproofError, located
 from planproof.model.plan import Plan
+from planproof.model.scope import Scope
 from planproof.plans.text.markdown import parse
 from planproof.plans.text.source import read_text, shown
-from planproof.plans.workflows.improve.drift import covered, drift
+from planproof.plans.workflows.improve.drift import drift
 from planproof.plans.workflows.improve.index import Index, id_of, index_path, plan_files, read_index, same_id
 from planproof.plans.workflows.improve.instructions import branch_of
 from planproof.plans.workflows.records import fit
@@ -32,7 +33,7 @@ def check(plan: Plan, repository: Repository, *, resuming: bool) -> None:
     for needed in task.needs:
         _require_merged(needed, task.id, path.parent, index, repository)
     own = (*plan.documents, *plan.status_files)
-    dirty = [name for name in repository.dirty_paths() if covered(name, task.files or ()) and name not in own]
+    dirty = [name for name in repository.dirty_paths() if Scope(task.files).covers(name) and name not in own]
     if dirty:
         cause = f"Files in the scope of plan {task.id} have uncommitted changes: {fit(', '.join(dirty))}."
         raise PlanproofError(
