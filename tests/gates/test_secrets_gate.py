@@ -28,6 +28,14 @@ def test_a_private_key_is_one_finding():
     assert secrets([ChangedFile("tests/certs/localhost.key", None, key.encode())]).result == "flag"
 
 
+@pytest.mark.parametrize(("comment", "result"), [(b"  # pragma: allowlist secret", "flag"), (b"", "fail")])
+def test_a_key_among_the_tests_is_still_shown_beside_another_secret(comment, result):
+    key = "-----BEGIN PRIVATE" + f" KEY-----\n{RANDOM}\n"
+    token = ChangedFile("a.py", None, LINE[:-1] + comment)
+    gate = secrets([token, ChangedFile("tests/localhost.key", None, key.encode())])
+    assert (gate.result, [each.file for each in gate.findings]) == (result, ["a.py", "tests/localhost.key"])
+
+
 def test_a_lock_file_alarms_only_for_real_credentials():
     assert secrets([ChangedFile("yarn.lock", None, f"js-token: {RANDOM}".encode())]).result == "pass"
     address = f"https://ci:{RANDOM}@packages.shop.io".encode()

@@ -33,9 +33,10 @@ def secrets(files: Sequence[ChangedFile]) -> GateResult:
             among.append(Finding(f"this looks like {kind}", file.path, line))
     if failures:
         mend = "take the value out and read it from the environment; in a test, use an obvious dummy"
-        return GateResult(NAME, "fail", f"{failures[0]}; {mend}", (*failures, *excused))
+        return GateResult(NAME, "fail", f"{failures[0]}; {mend}", (*failures, *excused, *fixtures))
     if excused:
-        return GateResult(NAME, "flag", f"{excused[0]}, though a comment says it is harmless", tuple(excused))
+        detail = f"{excused[0]}, though a comment says it is harmless"
+        return GateResult(NAME, "flag", detail, (*excused, *fixtures))
     if fixtures:
         detail = f"{fixtures[0]}, which is harmless only if it was made for the tests"
         return GateResult(NAME, "flag", detail, tuple(fixtures))
