@@ -186,6 +186,23 @@ def test_the_type_checker_is_made_to_cover_the_files(shop, text, result):
     assert judge({"tests/typed.py": text}, types_cover=("tests/typed.py",)).results["types"] == result
 
 
+@pytest.mark.parametrize(
+    ("place", "result"),
+    [
+        ("a.py:4", "pass"),
+        ("./a.py:4:1", "pass"),
+        ("data.py:4", "unchecked"),
+        ("b/a.py:4", "unchecked"),
+        ("a.py:42", "unchecked"),
+    ],
+)
+def test_only_a_complaint_at_the_planted_line_shows_that_a_file_is_covered(shop, place, result):
+    judge = Judge(
+        shop, test=None, checks=[f"! {{ grep -q planted a.py && echo '{place}: str is not int'; }}"]
+    )
+    assert judge({"a.py": "n = 1\n"}, types_cover=("a.py",)).results["types"] == result
+
+
 def test_with_no_type_checker_types_are_unchecked(shop):
     assert Judge(shop, test=None)(NOTES, types_cover=("tests/test_cart.py",)).results["types"] == "unchecked"
 

@@ -62,7 +62,13 @@ def _missed(
     outcomes = evidence.commands(project, commands, Trial(overlay=planted))
     said = "\n".join(done.output for done in outcomes if not done.ok and _NOTICED.search(done.output))
     lines = {path: content.count(b"\n") for path, content in planted.items()}
-    return [path for path, line in lines.items() if f"{relpath(path, project.dir)}:{line}" not in said]
+    return [path for path, line in lines.items() if not _mentions(said, project, path, line)]
+
+
+def _mentions(output: str, project: Project, path: str, line: int) -> bool:
+    """Whether the output names this very file and line, from the project's folder or from the root."""
+    paths = "|".join(map(re.escape, (path, relpath(path, project.dir))))
+    return re.search(rf"(?<![\w./-])(?:\./)?(?:{paths}):{line}\b", output) is not None
 
 
 GATE = Gate(NAME, judge)
