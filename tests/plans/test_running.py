@@ -27,6 +27,19 @@ def test_each_format_runs_to_commits_and_a_second_run_finds_nothing_to_do(shop, 
     assert [task.status for task in load_plan(shop.repo, path, cwd=shop.repo).tasks] == ["done", "done"]
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "status"),
+    [('"passes": false', '"passes": true', "done"), ("times(3)", "times(4)", "failed")],
+)
+def test_an_agent_may_record_status_in_a_json_plan_but_not_edit_it(shop, before, after, status):
+    path, text, ids = SAMPLES["ralph-prd"]
+    shop.commit({path: text, "planproof.toml": NO_SUITE})
+    shop.script({f"{ids[0]}:implement": [{"write": module(1) | {path: text.replace(before, after)}}]})
+    result = shop.run("--only", ids[0], "--attempts", "1", *UNATTENDED, plan=path)
+    assert result.statuses[0] == status, result
+    assert result.statuses[1] != "done"
+
+
 def test_an_uncommitted_plan_is_ticked_in_place_and_stays_out_of_the_commit(shop):
     shop.commit({"planproof.toml": NO_SUITE})
     shop.write({TASKS: "- [ ] T001 Add the café tax\r\n".encode("utf-16")})

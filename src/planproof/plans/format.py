@@ -1,11 +1,14 @@
 """What a plan format provides."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from planproof.model.plan import Plan, Task
 from planproof.model.result import RunResult
 from planproof.workspace.git.repository import Repository
+
+_CHECKBOX = re.compile(rb"\[[ xX~-]\]")
 
 
 class Format:
@@ -49,6 +52,10 @@ class Format:
         the user's file if the plan is uncommitted. `data` may be an older or a renumbered version.
         """
         return data
+
+    def is_status_edit(self, old: bytes, new: bytes) -> bool:
+        """Whether two versions of the plan file differ only in status: by default, in their checkboxes."""
+        return _CHECKBOX.sub(b"", old) == _CHECKBOX.sub(b"", new)
 
     def write_back(self, root: Path, plan: Plan, result: RunResult) -> None:
         """Bring the status files in line with the run.

@@ -7,19 +7,36 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from planproof.model.errors import PlanproofError
 from planproof.model.plan import Check, Remark, Task
+from planproof.plans.format import Format
 from planproof.plans.identity import digest_of, distinct, places_of
 from planproof.plans.inference.checks import commands_in, is_routine, read_check
 from planproof.plans.inference.paths import paths_in
 from planproof.plans.inference.task_kinds import kind_of, settled
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.text.json_file import JsonFile, Key
+from planproof.plans.text.source import decode
 from planproof.text.display import one_line
 
 _HEADLINE = ("id", "title", "dependencies", "dependsOn", "depends_on", "priority")
 _PASSES = re.compile(
     r"\W*(?:still |must |should )?(?:pass(?:es)?|succeeds?|exits? (?:with )?(?:code )?0)\b", re.I
 )
+
+
+class JsonFormat(Format):
+    status_keys: tuple[str, ...]
+    """The keys that record progress, at any depth."""
+
+    def is_status_edit(self, old: bytes, new: bytes) -> bool:
+        try:
+            before, after = (
+                fingerprint(JsonFile(decode(each)).value, self.status_keys) for each in (old, new)
+            )
+        except PlanproofError:
+            return False
+        return before == after
 
 
 class Entry(NamedTuple):

@@ -8,9 +8,9 @@ from pathlib import Path
 from planproof.model.plan import Plan, Remark, Task
 from planproof.model.policy import Policy
 from planproof.model.result import RunResult
-from planproof.plans.format import Format
 from planproof.plans.formats.json_format import (
     Entry,
+    JsonFormat,
     arranged,
     as_text,
     entries_at,
@@ -30,8 +30,9 @@ _KEYS = ("userStories", "stories", "user_stories")
 _STATUS_KEYS = ("passes",)
 
 
-class RalphPrd(Format):
+class RalphPrd(JsonFormat):
     name = "ralph-prd"
+    status_keys = _STATUS_KEYS
 
     def find(self, root: Path) -> list[Path]:
         return matching(root, "prd.json", "scripts/ralph/prd.json") + list(root.glob(".ralph/prd.json"))

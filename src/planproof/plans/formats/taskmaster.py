@@ -7,9 +7,9 @@ from typing import Any
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark, Status, Task
 from planproof.model.policy import Policy
-from planproof.plans.format import Format
 from planproof.plans.formats.json_format import (
     Entry,
+    JsonFormat,
     arranged,
     as_text,
     entries_at,
@@ -39,8 +39,9 @@ _STATUSES: dict[str, Status] = {
 }
 
 
-class TaskMaster(Format):
+class TaskMaster(JsonFormat):
     name = "taskmaster"
+    status_keys = _STATUS_KEYS
 
     def find(self, root: Path) -> list[Path]:
         return matching(root, ".taskmaster/tasks/tasks.json", "tasks/tasks.json")

@@ -1,7 +1,6 @@
 """Turns work into the very commit that would land: on the right base, marked, through the hooks, signed."""
 
 import os
-import re
 
 from planproof.model.judgement import Finding, GateResult
 from planproof.model.rules import Rules
@@ -14,8 +13,6 @@ from planproof.steps.context import StepContext
 from planproof.text.display import counted
 from planproof.workspace.git.command import GitError
 from planproof.workspace.git.repository import FileChange, Repository
-
-_BOX = re.compile(rb"\[[ xX~-]\]")
 
 
 def seal(step: Seal, context: StepContext) -> Sealed | SealRefused:
@@ -84,7 +81,7 @@ def _without_marks(repository: Repository, step: Seal, rules: Rules, tree: str) 
     for change in repository.changes(step.onto, tree):
         if change.path == plan.path:
             old, new = repository.read([change.old_id or "", change.new_id or ""])
-            is_status = old and new and _BOX.sub(b"", old) == _BOX.sub(b"", new)
+            is_status = old and new and format_named(plan.format).is_status_edit(old, new)
         else:
             is_status = change.path in plan.status_files
         if is_status:

@@ -8,7 +8,7 @@ import msgspec
 from planproof.model.plan import Check, Plan, Remark, Status, Task
 from planproof.model.policy import Policy
 from planproof.model.result import RunResult
-from planproof.plans.format import Format
+from planproof.plans.formats.json_format import JsonFormat
 from planproof.plans.identity import digest_of
 from planproof.plans.inference.checks import expects_failure, read_check
 from planproof.plans.inference.paths import cleaned
@@ -50,8 +50,9 @@ _STATUSES: dict[str, Status] = {
 _SIZES = ("S", "M", "L")
 
 
-class TasksJson(Format):
+class TasksJson(JsonFormat):
     name = "tasks-json"
+    status_keys = ("status", "started_at", "completed_at")
 
     def find(self, root: Path) -> list[Path]:
         return [path for path in (root / NAME, shared_copy(root, root / NAME)) if path.is_file()][:1]
