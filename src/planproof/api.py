@@ -10,6 +10,7 @@ from planproof.model.judgement import GateResult
 from planproof.model.options import Options
 from planproof.model.plan import Plan, Task
 from planproof.model.result import RunResult, TaskResult
+from planproof.operations.locate import project_root
 from planproof.plans import load
 from planproof.runner.run import Run
 from planproof.runner.session import Session
@@ -32,8 +33,7 @@ __all__ = [
 def load_plan(plan: str | PathLike[str], *, cwd: str | PathLike[str] = ".") -> Plan:
     """Read a plan: a file, a plans folder or a plan's number. Runs nothing, and needs no repository."""
     folder = Path(cwd).resolve()
-    repository = Repository.around(folder)
-    return load.load_plan(repository.root if repository else folder, fspath(plan), cwd=folder)
+    return load.load_plan(project_root(folder), fspath(plan), cwd=folder)
 
 
 def run(

@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 from support.results import failed, landed, run_of, running, waiting
 
-from planproof.cli.ui import notify as notifying
 from planproof.cli.ui.notify import Notifier, notify
 from planproof.model.config import Config
 from planproof.model.observer import Observer
+from planproof.operations import notify as notifying
 
 
 @pytest.fixture(autouse=True)

@@ -110,7 +110,7 @@ class RealAgent:
 
     def converse(self, choice, worktree, moves, brief="Do the task.", config=Config(), **request):  # noqa: B008
         """The reply, and what the sink was told."""
-        request |= {"brief": brief, "worktree": str(worktree), "scratch": str(self.folder / "scratch")}
+        request |= {"full_prompt": brief, "worktree": str(worktree), "scratch": str(self.folder / "scratch")}
         order = msgspec.json.encode([choice, config, request]).decode()
         caller = [sys.executable, str(Path(__file__).with_name("one_call.py"))]
         done = self.run(caller, moves, cwd=self.folder, stdin=order)

@@ -1,7 +1,6 @@
 """The tools. None of them decides anything that is a person's to decide."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from anyio import to_thread
@@ -14,13 +13,13 @@ from planproof.model.errors import PlanproofError
 from planproof.model.observer import Observer
 from planproof.model.options import Options
 from planproof.model.plan import Plan
-from planproof.plans.load import load_plan, only_plan
+from planproof.operations.find_plan import find_plan
+from planproof.operations.locate import current_repository
 from planproof.runner import hosting
 from planproof.runner.run import Run
 from planproof.text.secrets import mask
 from planproof.views.document import hosted_document, run_document
 from planproof.views.plan import plan_document
-from planproof.workspace.git.repository import Repository
 
 Document = dict[str, Any]
 
@@ -37,21 +36,16 @@ async def _answer(job: Callable[[], Document]) -> Document:
         raise ToolError(mask(str(error))) from error
 
 
-def make_server(repository: Repository, options: Options, *, yes: bool) -> MCPServer:
+def make_server(options: Options, *, yes: bool) -> MCPServer:
     """The options are the user's, from the command line: a tool's caller cannot loosen them."""
+    repository = current_repository()
     server: MCPServer = MCPServer(
         "planproof", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
     root, reading = repository.root, ToolAnnotations(read_only_hint=True)
 
     def load(plan: str | None) -> Plan:
-        named = plan or hosting.plan_in_hand(repository)
-        memory = Path(options.memory_dir) if options.memory_dir else None
-        return (
-            load_plan(root, named, cwd=root, memory_dir=memory)
-            if named
-            else only_plan(root, memory_dir=memory)
-        )
+        return find_plan(root, plan or hosting.plan_in_hand(repository), options, cwd=root)
 
     @server.tool(name="next", annotations=ToolAnnotations(idempotent_hint=True))
     async def next_work(plan: str | None = None) -> Document:

@@ -1,1 +1,1 @@
-"""The commands that need no run: verify, doctor, clean, init and demo."""
+"""What the commands do besides driving a run: find plans, verify, diagnose, clean, initialise, notify."""

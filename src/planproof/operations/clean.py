@@ -50,10 +50,6 @@ def clean(repository: Repository, *, everything: bool) -> Cleaned:
                 pool.discard(worktree)
                 shutil.rmtree(worktree.private, ignore_errors=True)
     if everything:
-        refs = repository.git.text(
-            "for-each-ref", "--format=delete %(refname)", "refs/planproof/"
-        ).splitlines()
-        repository.git.raw("update-ref", "--stdin", stdin="".join(f"{ref}\n" for ref in refs).encode())
+        cleaned.refs = repository.delete_kept()
         shutil.rmtree(repository.state_dir, ignore_errors=True)
-        cleaned.refs = len(refs)
     return cleaned

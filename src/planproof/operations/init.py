@@ -8,9 +8,10 @@ from pathlib import Path
 
 from planproof.model.config import Project
 from planproof.model.errors import PlanproofError
-from planproof.project.config_file import NAME
+from planproof.project.config_file import NAME, find_config
+from planproof.project.detect import detect_projects
 
-PLAN_NAME = "plan.md"
+CONFIG_NAME, PLAN_NAME = NAME, "plan.md"
 SKILL_FOLDERS = (".claude/skills/planproof", ".agents/skills/planproof")
 
 _HEAD = """\
@@ -74,8 +75,17 @@ def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def write_config(root: Path, projects: Sequence[Project]) -> bool:
-    return _create(root, NAME, config_text(projects).encode(errors="replace"))
+def existing_config(root: Path) -> str | None:
+    """Return the name of the file that already holds settings, if there is one."""
+    file = find_config(root)
+    return file.name if file else None
+
+
+def write_config(root: Path) -> Sequence[Project]:
+    """Write a config for the projects that are detected, and return them."""
+    projects = detect_projects(root)
+    _create(root, CONFIG_NAME, config_text(projects).encode(errors="replace"))
+    return projects
 
 
 def write_plan(root: Path) -> bool:

@@ -1,13 +1,11 @@
 """planproof clean"""
 
-from pathlib import Path
-
 import click
 
 from planproof.cli.ui.output import say
 from planproof.operations.clean import clean
+from planproof.operations.locate import current_repository
 from planproof.text.display import counted
-from planproof.workspace.git.repository import Repository
 
 
 @click.command()
@@ -24,7 +22,7 @@ def command(everything: bool) -> None:
       planproof clean
       planproof clean --all
     """
-    cleaned = clean(Repository.require(Path.cwd()), everything=everything)
+    cleaned = clean(current_repository(), everything=everything)
     say(f"Removed {counted(cleaned.worktrees, 'worktree')}.")
     if cleaned.busy:
         say(f"Left {counted(cleaned.busy, 'worktree')} in use.")

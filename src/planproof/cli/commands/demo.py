@@ -8,12 +8,8 @@ import click
 
 from planproof.cli.ui.output import say
 from planproof.cli.ui.progress import progress
-from planproof.model.options import Options
 from planproof.model.result import RunResult
-from planproof.operations.clean import clean
-from planproof.operations.demo.shop import PLAN, make_shop
-from planproof.plans.load import load_plan
-from planproof.runner.session import Session
+from planproof.operations.demo.shop import commit_log, make_shop, run_shop
 from planproof.text.display import one_line
 from planproof.views.summary import summary
 
@@ -33,15 +29,12 @@ def command(folder: Path | None) -> None:
     repository = make_shop(folder.resolve() if folder else Path(tempfile.mkdtemp(prefix="planproof-demo-")))
     say("This demo's agent is scripted: no model is called. Everything else is real.")
     say("Watch task T1, where the agent claims a success that it does not have.\n")
-    plan = load_plan(repository.root, PLAN, cwd=repository.root)
-    with Session(repository, plan.path) as session, progress() as observer:
-        session.open(plan, Options(), yes=True)
-        result = session.drive(observer)
-    clean(repository, everything=False)
+    with progress() as observer:
+        result = run_shop(repository, observer)
     if result.exit_code:
         say(f"\n{summary(result)}")
     else:
-        log = repository.git.text("log", "--reverse", "--format=  %h %s", f"main..{result.branch}")
+        log = commit_log(repository, result.branch)
         say("\n".join([*_caught(result), "", f"One verified commit a task, on {result.branch}:", log]))
     say(f"""
 Look around

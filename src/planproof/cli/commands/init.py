@@ -6,9 +6,7 @@ import click
 
 from planproof.cli.ui.output import say
 from planproof.operations import init
-from planproof.project.config_file import NAME, find_config
-from planproof.project.detect import detect_projects
-from planproof.workspace.git.repository import Repository
+from planproof.operations.locate import current_repository
 
 
 @click.command()
@@ -23,7 +21,7 @@ def command(skill: bool) -> None:
       planproof init
       planproof init --skill    # lets your interactive agent work through a plan
     """
-    root = Repository.require(Path.cwd()).root
+    root = current_repository().root
     if skill:
         for name, written in init.install_skill(root):
             say(f"Wrote {name}." if written else f"Kept {name}. Delete it first to get this version's.")
@@ -42,12 +40,14 @@ def command(skill: bool) -> None:
 
 
 def _write_config(root: Path) -> None:
-    if existing := find_config(root):
-        say(f"Kept the settings in {existing.name}.")
+    if existing := init.existing_config(root):
+        say(f"Kept the settings in {existing}.")
         return
-    projects = detect_projects(root)
-    init.write_config(root, projects)
-    say(f"Wrote {NAME}, with:" if projects else f"Wrote {NAME}. No project was detected: set `test` in it.")
+    projects = init.write_config(root)
+    say(
+        f"Wrote {init.CONFIG_NAME}"
+        + (", with:" if projects else ". No project was detected: set `test` in it.")
+    )
     for project in projects:
         place = "" if project.dir == "." else f"  (in {project.dir})"
         for kind, commands in (("setup", project.setup), ("check", project.checks), ("test", [project.test])):

@@ -1,14 +1,12 @@
 """planproof mcp"""
 
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import click
 
 from planproof.cli.flags import options_from, rule_options
 from planproof.model.errors import PlanproofError, install_extra
-from planproof.workspace.git.repository import Repository
 
 
 @click.command()
@@ -29,4 +27,4 @@ def command(yes: bool, **flags: Any) -> None:
         )
     from planproof.mcp.server import make_server
 
-    make_server(Repository.require(Path.cwd()), options_from(flags), yes=yes).run("stdio")
+    make_server(options_from(flags), yes=yes).run("stdio")

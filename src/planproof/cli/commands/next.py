@@ -1,6 +1,5 @@
 """planproof next"""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -9,9 +8,9 @@ from planproof.cli.flags import json_option, options_from, plan_argument, rule_o
 from planproof.cli.ui.choose_plan import chosen_plans
 from planproof.cli.ui.hosted import hand_over
 from planproof.cli.ui.progress import progress
+from planproof.operations.locate import current_repository
 from planproof.runner.hosting import next_work, plan_in_hand
 from planproof.runner.run import Run
-from planproof.workspace.git.repository import Repository
 
 
 @click.command()
@@ -29,7 +28,7 @@ def command(plan: str | None, yes: bool, as_json: bool, **flags: Any) -> None:
       planproof next plan.md --json
       planproof next plan.md --reviewer codex
     """
-    options, repository = options_from(flags), Repository.require(Path.cwd())
+    options, repository = options_from(flags), current_repository()
     named = plan or plan_in_hand(repository)
     chosen = chosen_plans(repository.root, named, options, verb="next", as_json=as_json)[0]
     with progress() as observer:

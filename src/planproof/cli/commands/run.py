@@ -1,7 +1,6 @@
 """planproof run"""
 
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import click
@@ -16,13 +15,11 @@ from planproof.cli.ui.progress import progress
 from planproof.cli.ui.prompts import at_terminal, read_line
 from planproof.cli.ui.summary import close
 from planproof.model.errors import PlanproofError
-from planproof.model.options import Options
-from planproof.model.plan import Plan
 from planproof.model.result import RunResult
+from planproof.operations.locate import current_repository
 from planproof.runner.session import Session
 from planproof.views.approval import found
 from planproof.views.document import run_document
-from planproof.workspace.git.repository import Repository
 
 
 @click.command()
@@ -50,36 +47,33 @@ def command(plan: str | None, yes: bool, wait: bool, as_json: bool, **flags: Any
     Exits 0 when all is done, 1 if a task or the final gate failed, 2 if it cannot work, and 3 when it waits
     for a person or a budget is spent.
     """
-    options, repository = options_from(flags), Repository.require(Path.cwd())
-    results = [
-        _run(repository, chosen, options, yes=yes, wait=wait, as_json=as_json)
-        for chosen in chosen_plans(repository.root, plan, options, verb="run", as_json=as_json)
-    ]
+    options, repository = options_from(flags), current_repository()
+    results = []
+    for chosen in chosen_plans(repository.root, plan, options, verb="run", as_json=as_json):
+        with Session(repository, chosen.path, dry_run=options.dry_run) as session:
+            session.open(chosen, options, yes=yes, ask_model=_ask_model if at_terminal() else None)
+            results.append(_run(session, wait=wait))
+        close(repository.root, session.state.rules.plan, results[-1], as_json=as_json)
     worst = min(reversed(results), key=lambda result: (1, 3, 0).index(result.exit_code))
     if as_json:
         print_json(run_document(replace(worst, tasks=tuple(task for each in results for task in each.tasks))))
     raise click.exceptions.Exit(worst.exit_code)
 
 
-def _run(
-    repository: Repository, chosen: Plan, options: Options, *, yes: bool, wait: bool, as_json: bool
-) -> RunResult:
-    with Session(repository, chosen.path, dry_run=options.dry_run) as session:
-        session.open(chosen, options, yes=yes, ask_model=_ask_model if at_terminal() else None)
-        tell(found(session.result()))
-        notifier = Notifier(session.state.rules.config)
-        try:
-            result = _drive(session, notifier, wait=wait)
-        except PlanproofError as error:
-            with suppress(PlanproofError):
-                stopped = session.result()
-                notifier.ended(stopped)
-                error = StoppedRunError(error, run_document(stopped))
-            raise error from None
-        if not at_terminal():
-            checkpoints.show_waiting(session, result)
-        notifier.ended(result)
-    close(repository.root, session.state.rules.plan, result, as_json=as_json)
+def _run(session: Session, *, wait: bool) -> RunResult:
+    tell(found(session.result()))
+    notifier = Notifier(session.state.rules.config)
+    try:
+        result = _drive(session, notifier, wait=wait)
+    except PlanproofError as error:
+        with suppress(PlanproofError):
+            stopped = session.result()
+            notifier.ended(stopped)
+            error = StoppedRunError(error, run_document(stopped))
+        raise error from None
+    if not at_terminal():
+        checkpoints.show_waiting(session, result)
+    notifier.ended(result)
     return result
 
 

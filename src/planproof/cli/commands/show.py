@@ -7,8 +7,8 @@ import click
 from planproof.cli.ui.choose_plan import chosen_plans
 from planproof.cli.ui.output import print_json, say
 from planproof.model.options import Options
+from planproof.operations.locate import project_root
 from planproof.views.plan import describe_plan, plan_document
-from planproof.workspace.git.repository import Repository
 
 
 @click.command("show")
@@ -25,9 +25,7 @@ def command(plan: str | None, as_json: bool, memory_dir: str | None) -> None:
       planproof show plan.md
       planproof show 003 --json
     """
-    cwd = Path.cwd()
-    repository = Repository.around(cwd)
-    root = repository.root if repository else cwd
+    root = project_root(Path.cwd())
     (found,) = chosen_plans(root, plan, Options(memory_dir=memory_dir), verb="show", as_json=as_json)
     if as_json:
         print_json(plan_document(found))

@@ -1,11 +1,9 @@
 """planproof worker"""
 
-from pathlib import Path
-
 import click
 
 from planproof.cli.ui.output import tell
-from planproof.workspace.git.repository import Repository
+from planproof.operations.locate import current_repository
 
 
 @click.command()
@@ -25,4 +23,4 @@ def command(address: str, remote: str, slots: int, allow_plaintext: bool) -> Non
     """
     from planproof.runner.cluster import serve
 
-    serve(Repository.require(Path.cwd()), address, remote, slots, allow_plaintext=allow_plaintext, say=tell)
+    serve(current_repository(), address, remote, slots, allow_plaintext=allow_plaintext, say=tell)

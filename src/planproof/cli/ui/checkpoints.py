@@ -14,7 +14,6 @@ from planproof.runner.session import Session
 from planproof.text.display import trimmed
 from planproof.views.approval import approval
 from planproof.views.checkpoint import checkpoint
-from planproof.workspace.git.repository import Repository
 
 MOST_SHOWN = 3
 LONGEST_UNPAGED = 20_000
@@ -25,7 +24,7 @@ def show_waiting(session: Session, result: RunResult) -> None:
     if result.question:
         tell(approval(session.state.rules, result))
     for task in _waiting(result)[:MOST_SHOWN]:
-        tell(f"\n{trimmed(_shown(session.repository, task, colour=False), LONGEST_UNPAGED)}")
+        tell(f"\n{trimmed(_shown(session, task, colour=False), LONGEST_UNPAGED)}")
 
 
 def _waiting(result: RunResult) -> list[TaskResult]:
@@ -34,8 +33,8 @@ def _waiting(result: RunResult) -> list[TaskResult]:
     ]
 
 
-def _shown(repository: Repository, task: TaskResult, *, colour: bool) -> str:
-    patch = repository.patch(task.base, task.candidate) if task.base and task.candidate else ""
+def _shown(run: Run | Session, task: TaskResult, *, colour: bool) -> str:
+    patch = run.repository.patch(task.base, task.candidate) if task.base and task.candidate else ""
     return checkpoint(task, patch, colour=colour)
 
 
@@ -56,7 +55,7 @@ class InPassing:
             landed = before.get(task.id) and task.status == "done"
             if proven_red or (landed and state.by_task[task.id].task.checkpoints != "full"):
                 colour = sys.stderr.isatty() and wants_colour()
-                yield trimmed(_shown(self._session.repository, task, colour=colour), LONGEST_UNPAGED)
+                yield trimmed(_shown(self._session, task, colour=colour), LONGEST_UNPAGED)
 
 
 def ask(session: Session, result: RunResult) -> bool:
@@ -92,7 +91,7 @@ def ask(session: Session, result: RunResult) -> bool:
 
 def _ask_about(run: Run, task: TaskResult, overtaken: Callable[[], bool]) -> None:
     assert task.question
-    shown = _shown(run.repository, task, colour=wants_colour())
+    shown = _shown(run, task, colour=wants_colour())
     if sys.stdout.isatty():
         page(shown)
     else:

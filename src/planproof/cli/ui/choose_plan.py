@@ -9,9 +9,7 @@ from planproof.cli.ui.output import print_json, tell
 from planproof.cli.ui.prompts import at_terminal, choose
 from planproof.model.options import Options
 from planproof.model.plan import Plan
-from planproof.plans.load import SeveralPlansError, load_plan, only_plan
-from planproof.plans.table import format_named
-from planproof.runner.paths import within
+from planproof.operations.find_plan import find_plans
 
 
 def chosen_plans(
@@ -21,14 +19,8 @@ def chosen_plans(
 
     It is one plan, but for `--all` in a workflow that has a plan for each task.
     """
-    memory = Path(options.memory_dir) if options.memory_dir else None
-    try:
-        if argument:
-            return [load_plan(root, argument, cwd=within(root, Path.cwd()), memory_dir=memory)]
-        return [only_plan(root, memory_dir=memory)]
-    except SeveralPlansError as several:
-        plans, cause = several.plans, several.cause
-    if options.all and all(format_named(plan.format).always_ask for plan in plans):
+    plans, cause = find_plans(root, argument, options)
+    if cause is None:
         return plans
     if at_terminal():
         index = choose(f"{cause} Which one?", [f"{plan.path}  {plan.title}" for plan in plans])

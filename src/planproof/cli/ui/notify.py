@@ -1,21 +1,15 @@
 """Tells a person who has walked away that the run has ended, or needs them."""
 
-import os
-import tempfile
 import threading
 from contextlib import suppress
-from pathlib import Path
 
 from planproof.cli.ui.output import tell
 from planproof.model.config import Config
-from planproof.model.errors import install_extra
 from planproof.model.observer import Observer
 from planproof.model.result import RunResult
+from planproof.operations.notify import send
 from planproof.views import words
 from planproof.views.summary import next_commands, summary
-from planproof.workspace.processes.processes import Processes
-
-COMMAND_TIMEOUT = 30
 
 
 class Notifier(Observer):
@@ -23,13 +17,14 @@ class Notifier(Observer):
 
     def __init__(self, config: Config) -> None:
         self._config = config
+        self._configured = bool(config.notify_command or config.notify_urls)
         self._inner = Observer()
         self._asked: set[str] | None = None
         self._last: dict[str, str] = {}
         self._sending: list[threading.Thread] = []
 
     def around(self, observer: Observer) -> Observer:
-        if not (self._config.notify_command or self._config.notify_urls):
+        if not self._configured:
             return observer
         self._inner = observer
         return self
@@ -49,17 +44,13 @@ class Notifier(Observer):
     def ended(self, result: RunResult) -> None:
         for thread in self._sending:
             thread.join()
-        if _facts(result) != self._last:
+        if self._configured and _facts(result) != self._last:
             notify(self._config, result)
 
 
 def notify(config: Config, result: RunResult) -> None:
     """A failure only warns."""
-    failures = [
-        _by_command(config.notify_command, result) if config.notify_command else None,
-        _by_apprise(config.notify_urls, result) if config.notify_urls else None,
-    ]
-    for failure in filter(None, failures):
+    for failure in send(config, _facts(result), summary(result)):
         with suppress(OSError):
             tell(f"Warning: {failure}")
 
@@ -75,36 +66,3 @@ def _facts(result: RunResult) -> dict[str, str]:
         "PLANPROOF_MESSAGE": f"{news}: {words.line(result.title or result.plan, 80)} ({words.tally(result)})",
         "PLANPROOF_NEXT": next_commands(result)[0],
     }
-
-
-def _by_command(command: str, result: RunResult) -> str | None:
-    try:
-        with tempfile.TemporaryDirectory(prefix="planproof-notify-") as ledger:
-            done = Processes("notify", Path(ledger)).run(
-                command,
-                cwd=Path.cwd(),
-                env=os.environ | _facts(result),
-                timeout=COMMAND_TIMEOUT,
-                stdin=summary(result) + "\n",
-            )
-    except OSError as error:
-        return f"notify_command could not be started: {error.strerror}"
-    if done.timed_out:
-        return f"notify_command was ended after {COMMAND_TIMEOUT} seconds."
-    return None if done.ok else f"notify_command exited {done.exit_code}. {words.line(done.output)}".strip()
-
-
-def _by_apprise(urls: tuple[str, ...], result: RunResult) -> str | None:
-    """Names a URL only by its place in the list, since most hold a secret."""
-    try:
-        from apprise import Apprise, NotifyFormat
-    except ImportError:
-        return f"notify_urls needs the `notify` extra. {install_extra('notify')}"
-    title, body, failures = _facts(result)["PLANPROOF_MESSAGE"], summary(result), []
-    for number, url in enumerate(urls, 1):
-        service = Apprise()
-        if not service.add(url):
-            failures.append(f"entry {number} is no URL that Apprise knows")
-        elif not service.notify(title=title, body=body, body_format=NotifyFormat.TEXT):
-            failures.append(f"entry {number} could not be notified")
-    return f"notify_urls: {'; '.join(failures)}." if failures else None

@@ -6,18 +6,17 @@ from planproof.cli.ui.output import say, tell
 from planproof.cli.ui.prompts import at_terminal, choose
 from planproof.model.plan import Plan
 from planproof.model.result import RunResult
-from planproof.plans.table import format_named
+from planproof.operations.closing import closing_report, take_offer
 from planproof.text.secrets import mask
 from planproof.views.summary import summary
 
 
 def close(root: Path, plan: Plan, result: RunResult, *, as_json: bool) -> None:
     """The summary, and the workflow's own report. With JSON on stdout they go to stderr."""
-    write, workflow = tell if as_json else say, format_named(plan.format)
-    closing = "" if result.question else workflow.closing(root, plan, result)
-    offers = () if result.question else workflow.offers(plan, result)
+    write = tell if as_json else say
+    closing, offers = closing_report(root, plan, result)
     listed = [f"  {number}. {offer}" for number, offer in enumerate(offers, 1) if not at_terminal()]
     parts = [mask(closing).strip(), "\n".join(["You could now", *listed]) if listed else "", summary(result)]
     write("\n" + "\n\n".join(filter(None, parts)))
     if offers and at_terminal() and (choice := choose("What next?", offers)) is not None:
-        write(workflow.take_offer(root, plan, choice))
+        write(take_offer(root, plan, choice))

@@ -6,6 +6,12 @@ import sys
 from pathlib import Path
 
 from planproof.model.errors import PlanproofError
+from planproof.model.observer import Observer
+from planproof.model.options import Options
+from planproof.model.result import RunResult
+from planproof.operations.clean import clean
+from planproof.plans.load import load_plan
+from planproof.runner.session import Session
 from planproof.workspace.git.command import Git
 from planproof.workspace.git.repository import Repository
 
@@ -49,7 +55,12 @@ Prices are whole cents.
 - Verify: `grep -q receipt README.md`
 """,
 }
-_SETTINGS = {"user.name": "Planproof demo", "user.email": "demo@example.invalid", "commit.gpgSign": "false"}
+_SETTINGS = {
+    "user.name": "Planproof demo",
+    "user.email": "demo@example.invalid",
+    "commit.gpgSign": "false",
+    "core.hooksPath": ".git/hooks",  # none of the user's global hooks
+}
 
 
 def make_shop(folder: Path) -> Repository:
@@ -69,10 +80,21 @@ def make_shop(folder: Path) -> Repository:
         (folder / name).write_text(text, encoding="utf-8")
     git = Git(folder)
     git.raw("init", "--quiet", "--initial-branch=main", "--template=")
-    for key, value in (
-        _SETTINGS | {"core.hooksPath": ".git/hooks"}
-    ).items():  # none of the user's global hooks
+    for key, value in _SETTINGS.items():
         git.raw("config", key, value)
     git.raw("add", "--all", "--force")
     git.raw("commit", "--quiet", "-m", "Start the shop")
     return Repository.require(folder)
+
+
+def run_shop(repository: Repository, observer: Observer) -> RunResult:
+    """Run the demo's plan, then remove its worktrees."""
+    with Session(repository, PLAN) as session:
+        session.open(load_plan(repository.root, PLAN, cwd=repository.root), Options(), yes=True)
+        result = session.drive(observer)
+    clean(repository, everything=False)
+    return result
+
+
+def commit_log(repository: Repository, branch: str) -> str:
+    return repository.git.text("log", "--reverse", "--format=  %h %s", f"main..{branch}")

@@ -180,6 +180,12 @@ class Repository:
             (self.common_dir / f"{ref}.lock").unlink()
         self._refs.ask(os.fsencode(f"start\0update {ref}\0{commit}\0\0commit\0"), _committed)
 
+    def delete_kept(self) -> int:
+        """Delete every ref under refs/planproof/, and return how many there were."""
+        commands = self.git.raw("for-each-ref", "--format=delete %(refname)", "refs/planproof/")
+        self.git.raw("update-ref", "--stdin", stdin=commands)
+        return commands.count(b"\n")
+
 
 def _config_home() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git")

@@ -1,0 +1,29 @@
+"""Finds the plan that the user means."""
+
+from pathlib import Path
+
+from planproof.model.options import Options
+from planproof.model.plan import Plan
+from planproof.plans.load import SeveralPlansError, load_plan, only_plan
+from planproof.plans.table import format_named
+from planproof.runner.paths import within
+
+
+def find_plan(root: Path, argument: str | None, options: Options, *, cwd: Path) -> Plan:
+    """Load the named plan, or else the only one that there is."""
+    memory = Path(options.memory_dir) if options.memory_dir else None
+    if argument:
+        return load_plan(root, argument, cwd=within(root, cwd), memory_dir=memory)
+    return only_plan(root, memory_dir=memory)
+
+
+def find_plans(root: Path, argument: str | None, options: Options) -> tuple[list[Plan], str | None]:
+    """Return the plans that may be meant and, if the user must choose one, a sentence that says why.
+
+    With `--all`, a workflow that has a plan for each task means all of them.
+    """
+    try:
+        return [find_plan(root, argument, options, cwd=Path.cwd())], None
+    except SeveralPlansError as several:
+        every = options.all and all(format_named(plan.format).always_ask for plan in several.plans)
+        return several.plans, None if every else several.cause
