@@ -6,7 +6,7 @@ from support.plan_samples import SAMPLES, read
 
 from planproof.model.errors import PlanproofError
 from planproof.plans.text.markdown import parse, set_cell
-from planproof.plans.text.source import patched
+from planproof.text.encoding import patched
 
 FENCES = {
     "backticks": "```\n### Task 9: No\n- [ ] no\n```",

@@ -8,37 +8,20 @@ from hypothesis import strategies as st
 from planproof.model.errors import PlanproofError
 from planproof.plans.limits import MAX_BYTES, MAX_LINES
 from planproof.plans.text.json_file import JsonFile
-from planproof.plans.text.source import Edit, appended, decode, patched, read_text
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
-@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-def test_an_edit_takes_the_encoding_and_the_line_ending(encoding, ending):
-    data = "one café\ntwo\nthree\n".replace("\n", ending).encode(encoding)
-    start = decode(data).index("three")
-    expected = "one café\ntwo\n€3\n4\n".replace("\n", ending).encode(encoding)
-    assert patched(data, [Edit(start, start + 5, "€3\n4")]) == expected
-
-
-def test_mixed_encodings_and_endings_are_read_and_kept():
-    data = b"caf\xc3\xa9\r\ncaf\xe9 \x81\nend"
-    assert decode(data) == "café\ncafé \ufffd\nend"
-    assert patched(data, [Edit(12, 15, "END")]) == data.replace(b"end", b"END")
-
-
-def test_an_emoji_can_be_written_to_a_windows_1252_file():
-    assert decode(appended(b"caf\xe9", "✅ done\n")) == "café\n✅ done\n"
+from planproof.plans.text.source import read_text
+from planproof.text.encoding import patched
 
 
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
         (b"PK\x03\x04\0\0\0\0zip", "not a text file"),
-        ("plan".encode("utf-16")[:-1], "cut short"),
+        ("plan".encode("utf-16")[:-1], "not a text file"),
+        ("plan".encode("utf-16-le"), "not a text file"),
         (b"x" * (MAX_BYTES + 1), "limit of 10 MB"),
         (b"\n" * (MAX_LINES + 1), "limit of 250,000 lines"),
     ],
-    ids=["binary", "torn", "large", "long"],
+    ids=["binary", "torn", "no byte-order mark", "large", "long"],
 )
 def test_what_cannot_be_read_is_refused_by_name(tmp_path, data, cause):
     (tmp_path / "p.md").write_bytes(data)

@@ -38,11 +38,16 @@ def test_a_complete_config_needs_no_git(tmp_path, monkeypatch):
     assert load(tmp_path, {"planproof.toml": COMPLETE}).projects[0].test == "make test"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32", "cp1252"])
 @pytest.mark.parametrize("newline", ["\r\n", "\r"])
 def test_as_any_editor_saves_it(tmp_path, encoding, newline):
     text = (COMPLETE + 'model = "café"\n').replace("\n", newline)
     assert load(tmp_path, {"planproof.toml": text.encode(encoding)}).model == "café"
+
+
+def test_utf_16_without_a_byte_order_mark_is_refused_with_the_mend(tmp_path):
+    with pytest.raises(PlanproofError, match="Save the file as UTF-8"):
+        load(tmp_path, {"planproof.toml": COMPLETE.encode("utf-16-le")})
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import found
 from planproof.model.judgement import Finding, GateResult, Proof
+from planproof.text.encoding import decode
 
 NAME = "rules"
 
@@ -44,7 +45,7 @@ def _settings(pyproject: bytes | None) -> object:
     import tomllib
 
     try:
-        return tomllib.loads((pyproject or b"").decode("utf-8-sig")).get("tool", {}).get("planproof")
+        return tomllib.loads(decode(pyproject or b"")).get("tool", {}).get("planproof")
     except (ValueError, AttributeError):
         return None
 

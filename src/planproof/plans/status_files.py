@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from planproof.model.errors import PlanproofError
-from planproof.plans.text.source import appended, read_bytes, read_text
+from planproof.plans.text.source import read_bytes, read_text
+from planproof.text.encoding import appended
 from planproof.text.secrets import mask
 from planproof.workspace.files import write_atomically
 

@@ -1,6 +1,5 @@
 """Finds and parses the config file, and tells on which line a key stands."""
 
-import codecs
 import re
 import tomllib
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from planproof.model.errors import PlanproofError, located
+from planproof.text.encoding import decode
 
 NAME = "planproof.toml"
 _EMBEDDED = ("tool", "planproof")
@@ -15,20 +15,6 @@ _HEADER = re.compile(r"\s*(\[\[?)([^\[\]=,]+)\]\]?\s*(?:#.*)?$")
 _ASSIGNMENT = re.compile(r"""\s*([\w\-."' ]+?)\s*=""")
 
 KeyPath = tuple[str | int, ...]
-
-
-def decode(data: bytes) -> str:
-    """Text as any editor saves it, with plain newlines."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    elif b"\0" in data[:2]:
-        text = data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", errors="replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
-    return re.sub(r"\r\n?", "\n", text)
 
 
 @dataclass(frozen=True)
@@ -110,6 +96,8 @@ def _parse(name: str, text: str) -> dict[str, Any]:
 
 
 def _syntax_mend(problem: str, line: str) -> str:
+    if "\0" in line:
+        return "Save the file as UTF-8."
     if line.startswith("```"):
         return "Remove the Markdown fence around the settings."
     if re.search("[“”‘’]", line):

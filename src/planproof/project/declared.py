@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from planproof.model.config import Project
-from planproof.project.config_file import decode
+from planproof.text.encoding import decode
 
 _LAUNCHER = (
     r"(?:\w+=\S+ )*"

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from planproof.project.config_file import decode
+from planproof.text.encoding import decode
 from planproof.workspace.git.command import Git
 from planproof.workspace.manifests import is_aside
 

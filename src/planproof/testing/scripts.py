@@ -12,6 +12,7 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 from pathlib import Path
 
+from planproof.text.encoding import decode
 from planproof.text.shell import Statement, fails_if_any_command_does, simple_commands, statements
 
 _SCRIPT_RUNNERS = frozenset(
@@ -83,7 +84,7 @@ def small_text(path: Path) -> str:
     """The text of a script or a source file. Empty if it is missing, huge or not a regular file."""
     try:
         if path.is_file() and path.stat().st_size <= _LARGEST_FILE:
-            return path.read_text(encoding="utf-8-sig", errors="replace")
+            return decode(path.read_bytes())
     except (OSError, ValueError):
         pass
     return ""

@@ -9,6 +9,7 @@ from shutil import which
 from planproof.model.config import Config
 from planproof.model.errors import PlanproofError
 from planproof.text.display import one_line
+from planproof.text.encoding import decode
 from planproof.text.secrets import mask
 from planproof.workspace.agent_credentials import is_agent_key
 from planproof.workspace.git.command import inherited_environment
@@ -140,5 +141,5 @@ def _copy_warnings(repository: Repository, config: Config) -> list[str]:
 def _agent_keys(file: Path) -> list[str]:
     if not re.match(r"\.env|.*\.env$", file.name) or not file.is_file() or not os.access(file, os.R_OK):
         return []
-    text = file.read_text(encoding="utf-8-sig", errors="replace")
+    text = decode(file.read_bytes())
     return list(filter(is_agent_key, re.findall(r"""(?m)^\s*(?:export +)?(\w+) *= *["']?[^\s"'#]""", text)))

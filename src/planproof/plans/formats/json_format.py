@@ -16,8 +16,8 @@ from planproof.plans.inference.paths import paths_in
 from planproof.plans.inference.task_kinds import kind_of, settled
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.text.json_file import JsonFile, Key
-from planproof.plans.text.source import decode
 from planproof.text.display import one_line
+from planproof.text.encoding import decode
 
 _HEADLINE = ("id", "title", "dependencies", "dependsOn", "depends_on", "priority")
 _PASSES = re.compile(

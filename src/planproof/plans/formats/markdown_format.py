@@ -15,8 +15,9 @@ from planproof.plans.inference.instructions import closing_checks
 from planproof.plans.ordering import Ids
 from planproof.plans.orphaned_work import hidden_tasks, stray_boxes
 from planproof.plans.text.markdown import Document, parse, tick
-from planproof.plans.text.source import decode, patched, shown
+from planproof.plans.text.source import shown
 from planproof.plans.text.task_span import Unit
+from planproof.text.encoding import decode, patched
 
 _OPEN_BOX = re.compile(r"\[(?:\s{0,2}|[-~/!?>])\]")
 

@@ -23,8 +23,9 @@ from planproof.plans.locations import matching
 from planproof.plans.ordering import Ids
 from planproof.plans.status_files import add_lines, text_of
 from planproof.plans.text.json_file import JsonFile, parse_json
-from planproof.plans.text.source import decode, patched, shown
+from planproof.plans.text.source import shown
 from planproof.text.display import one_line, trimmed
+from planproof.text.encoding import decode, patched
 
 _KEYS = ("userStories", "stories", "user_stories")
 _STATUS_KEYS = ("passes",)

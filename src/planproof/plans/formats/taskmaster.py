@@ -22,8 +22,9 @@ from planproof.plans.locations import matching
 from planproof.plans.ordering import Ids
 from planproof.plans.status_files import text_of
 from planproof.plans.text.json_file import JsonFile, parse_json
-from planproof.plans.text.source import Edit, decode, patched, shown
+from planproof.plans.text.source import shown
 from planproof.text.display import one_line
+from planproof.text.encoding import Edit, decode, patched
 
 _STATUS_KEYS = ("status", "updatedAt")
 _STATUSES: dict[str, Status] = {

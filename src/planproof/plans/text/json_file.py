@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from planproof.model.errors import PlanproofError, located
 from planproof.plans.limits import MAX_NESTING
-from planproof.plans.text.source import Edit
+from planproof.text.encoding import Edit
 
 Key = str | int
 _DECODER = json.JSONDecoder(strict=False)

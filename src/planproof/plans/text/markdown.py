@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from planproof.plans.text.blocks import Fence, Field, Heading, Item, Paragraph, Row, Table
 from planproof.plans.text.markdown_parser import BlockReader, front_matter_lines
-from planproof.plans.text.source import Edit
+from planproof.text.encoding import Edit
 
 Block = TypeVar("Block", Heading, Item, Paragraph, Fence, Table)
 

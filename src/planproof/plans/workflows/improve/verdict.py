@@ -8,10 +8,10 @@ from planproof.model.judgement import CRITERIA_GATE, VERIFY_GATE
 from planproof.model.plan import Plan
 from planproof.model.result import RunResult, TaskResult
 from planproof.plans.text.markdown import parse, set_cell
-from planproof.plans.text.source import Edit, decode, patched
 from planproof.plans.workflows.improve.index import Index, index_path
 from planproof.plans.workflows.records import fit, reason_of, rewrite, stamp
 from planproof.text.display import counted
+from planproof.text.encoding import Edit, decode, patched
 from planproof.text.secrets import mask
 from planproof.workspace.git.command import Git
 

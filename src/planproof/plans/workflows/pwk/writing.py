@@ -6,9 +6,9 @@ from planproof.model.plan import Plan, Status
 from planproof.model.result import RunResult, TaskResult
 from planproof.plans.text.blocks import Row
 from planproof.plans.text.markdown import parse, set_cell
-from planproof.plans.text.source import Edit, decode, patched
 from planproof.plans.workflows.pwk.progress import REASON, Progress, progress_path
 from planproof.plans.workflows.records import fit, reason_of, rewrite, stamp
+from planproof.text.encoding import Edit, decode, patched
 
 _STATES: dict[Status, str] = {
     "pending": "⬜ pending",

@@ -8,9 +8,10 @@ from typing import Any
 from planproof.model.plan import Plan, Status
 from planproof.model.result import Attempt, RunResult, TaskResult
 from planproof.plans.text.json_file import JsonFile
-from planproof.plans.text.source import Edit, appended, decode, patched, shown
+from planproof.plans.text.source import shown
 from planproof.plans.workflows.records import fit, reason_of, rewrite, shaped, stamp
 from planproof.plans.workflows.tasks_json.file import JSON_LOG, LOCK, TEXT_LOG, Entry, Tasks, shared_copy
+from planproof.text.encoding import Edit, appended, decode, patched
 from planproof.workspace.files import take_lock
 
 
@@ -125,7 +126,11 @@ def _log(root: Path, task: TaskResult) -> None:
 
 
 def _append_once(path: Path, line: str) -> None:
-    rewrite(
-        path,
-        lambda data: data if line in decode(data, path.name).split("\n") else appended(data, f"{line}\n"),
-    )
+    rewrite(path, lambda data: _with_line(data, line))
+
+
+def _with_line(data: bytes, line: str) -> bytes:
+    """The log with this line at its end, unless it has it already, as its encoding would spell it."""
+    longer = appended(data, f"{line}\n")
+    *earlier, added, _ = decode(longer).split("\n")
+    return data if added in earlier else longer
