@@ -1,9 +1,9 @@
 import pytest
 
+from planproof.markdown.document import parse
 from planproof.plans.inference.checks import checks_in
 from planproof.plans.inference.instructions import commit_step, read_instructions
 from planproof.plans.inference.paths import paths_in, read_scope
-from planproof.plans.text.markdown import parse
 
 
 @pytest.mark.parametrize(

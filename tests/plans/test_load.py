@@ -4,14 +4,16 @@ from support.shop import task
 
 from planproof.model.errors import PlanproofError
 from planproof.plans.limits import MAX_TASKS
-from planproof.plans.load import SeveralPlansError, find_plans, load_plan, only_plan
+from planproof.plans.load import SeveralPlansError, load_plan, only_plan
 
 TODO, DONE = "- [ ] T001 Add it\n", "- [x] T001 Add it\n"
 
 
 def test_every_format_is_found_in_its_usual_place(tmp_path):
     write(tmp_path, {sample.path: sample.text for sample in SAMPLES.values()})
-    assert {plan.format: plan.path for plan in find_plans(tmp_path)} == {
+    with pytest.raises(SeveralPlansError) as several:
+        only_plan(tmp_path)
+    assert {plan.format: plan.path for plan in several.value.plans} == {
         format: sample.path for format, sample in SAMPLES.items()
     }
 
@@ -64,12 +66,12 @@ def test_a_plan_is_named_by_file_folder_or_number(tmp_path, argument):
 def test_an_unreadable_plan_neither_hides_the_others_nor_vanishes(tmp_path):
     write(tmp_path, {"prd.json": "{"})
     with pytest.raises(PlanproofError, match=r"prd\.json:1"):
-        find_plans(tmp_path)
-    write(tmp_path, {"plan.md": task("T1")})
-    (plan,) = find_plans(tmp_path)
-    assert "prd.json:1" in plan.warnings[0].text
-    with pytest.raises(SeveralPlansError, match=r"prd\.json:1"):
         only_plan(tmp_path)
+    write(tmp_path, {"plan.md": task("T1")})
+    with pytest.raises(SeveralPlansError, match=r"prd\.json:1") as several:
+        only_plan(tmp_path)
+    (plan,) = several.value.plans
+    assert "prd.json:1" in plan.warnings[0].text
 
 
 def test_a_mistyped_path_gets_a_suggestion(tmp_path):

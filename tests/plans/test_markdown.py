@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from support.plan_samples import SAMPLES, read
 
+from planproof.markdown.document import parse, set_cell
 from planproof.model.errors import PlanproofError
-from planproof.plans.text.markdown import parse, set_cell
 from planproof.text.encoding import patched
 
 FENCES = {

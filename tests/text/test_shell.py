@@ -4,6 +4,7 @@ from planproof.text.shell import (
     fails_if_any_command_does,
     replace_quoted,
     simple_commands,
+    split_at_and,
     split_comment,
     statements,
 )
@@ -41,6 +42,10 @@ def test_other_operators_can_hide_a_failure(script):
 
 def test_a_comment_begins_only_outside_quotes_and_words():
     assert split_comment("grep '# é' a#b # it's gone") == ("grep '# é' a#b", "it's gone")
+
+
+def test_a_line_is_split_only_at_its_outermost_ands():
+    assert split_at_and("a '&&' >b && (c && d) | e") == ["a '&&' >b", "(c && d) | e"]
 
 
 def test_only_closed_strings_are_replaced():

@@ -3,7 +3,7 @@ from support.workflows import IMPROVE, INDEX, Loaded, improve, improve_plan, ind
 
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Check
-from planproof.plans.load import SeveralPlansError, find_plans, only_plan
+from planproof.plans.load import SeveralPlansError, only_plan
 from planproof.plans.workflows.improve.index import referenced
 
 
@@ -193,7 +193,9 @@ def test_a_shortened_path_or_a_number_to_fill_in_is_in_scope(shop):
 def test_with_none_ready_it_offers_the_plan_in_progress_or_says_why_there_is_none(shop):
     improve(shop)
     shop.write({INDEX: index("IN PROGRESS")})
-    assert [plan.path for plan in find_plans(shop.repo)] == [IMPROVE]
+    with pytest.raises(SeveralPlansError) as several:
+        only_plan(shop.repo)
+    assert [plan.path for plan in several.value.plans] == [IMPROVE]
     shop.write({INDEX: index("BLOCKED (no rates)")})
     with pytest.raises(PlanproofError, match="No plan here is ready"):
         only_plan(shop.repo)

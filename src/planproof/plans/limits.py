@@ -4,6 +4,6 @@ MAX_BYTES = 10_000_000
 MAX_LINES = 250_000
 MAX_TASKS = 20_000
 MAX_NESTING = 40
-"""Lists and quotes within each other, or JSON objects and arrays."""
+"""JSON objects and arrays within each other."""
 MAX_CONTEXT = 60_000
 """Characters of the documents beside a plan that go into every brief."""

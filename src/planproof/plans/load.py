@@ -64,17 +64,6 @@ def only_plan(root: Path, *, memory_dir: Path | None = None) -> Plan:
     return _only(_search(root, None, memory_dir), f"in {memory_dir}" if memory_dir else "here", named=False)
 
 
-def find_plans(root: Path, *, within: Path | None = None, memory_dir: Path | None = None) -> list[Plan]:
-    """Unarchived plans, those with work left first.
-
-    A file that cannot be read is a warning on each of the others, or with no others an error.
-    """
-    found = _search(root, within, memory_dir)
-    if found.unreadable and not found.plans:
-        raise found.unreadable[0]
-    return _with_notes(found)
-
-
 def _search(root: Path, within: Path | None, memory_dir: Path | None) -> _Search:
     """Folders are shared, so a workflow's plan counts only where that workflow itself offers it."""
     root = root.resolve()

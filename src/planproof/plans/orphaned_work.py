@@ -4,8 +4,8 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
+from planproof.markdown.document import Document, plain
 from planproof.model.plan import Remark
-from planproof.plans.text.markdown import Document, plain
 from planproof.plans.text.task_span import Unit
 
 _TASK_LIKE = re.compile(r"\s*(?:#{1,6}\s*\W{0,2}(?:task|iteration|step|phase)\s|[-*+] \[.\] )", re.I)

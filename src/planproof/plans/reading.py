@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from planproof.markdown.document import parse
 from planproof.model.errors import PlanproofError, located
 from planproof.model.plan import Plan, Remark
 from planproof.plans.formats.markdown_format import MarkdownFormat
@@ -12,7 +13,6 @@ from planproof.plans.limits import MAX_TASKS
 from planproof.plans.monorepo import rooted
 from planproof.plans.table import formats
 from planproof.plans.text.json_file import parse_json
-from planproof.plans.text.markdown import parse
 from planproof.plans.text.source import shown
 from planproof.plans.validation import faults_of
 

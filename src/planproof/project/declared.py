@@ -6,8 +6,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from planproof.markdown.document import Document
 from planproof.model.config import Project
+from planproof.model.errors import PlanproofError
 from planproof.text.encoding import decode
+from planproof.text.shell import split_at_and, split_comment
 
 _LAUNCHER = (
     r"(?:\w+=\S+ )*"
@@ -31,15 +34,15 @@ _FORBIDDING = re.compile(r"(?i)\b(never|don['’]t|do not|avoid|instead of|not)\
 
 
 def with_declared(root: Path, found: Project) -> Project:
-    """What is declared takes the place of what was detected for the same purpose."""
+    """The project with each declared command in place of the one detected for the same purpose."""
     declared: dict[str, str] = {}
     for name in ("AGENTS.md", "CLAUDE.md"):
         try:
-            text = decode((root / found.dir / name).read_bytes())
-        except OSError:
+            document = Document(decode((root / found.dir / name).read_bytes()), name)
+        except (OSError, PlanproofError):
             continue
         # A bare `pytest` in a sentence names the tool; one with arguments, or in a block, is the command.
-        for command in sorted(_commands(text), key=lambda command: " " not in command):
+        for command in sorted(_commands(document), key=lambda command: " " not in command):
             if kind := _kind(command):
                 declared.setdefault(kind, _harmless(kind, command))
     checks = [declared[kind] for kind in _KINDS if kind in declared and kind != "test"]
@@ -47,20 +50,17 @@ def with_declared(root: Path, found: Project) -> Project:
     return replace(found, test=declared.get("test", found.test), checks=tuple(checks))
 
 
-def _commands(text: str) -> Iterator[str]:
-    fenced = False
-    for line in text.split("\n"):
-        if line.lstrip().startswith(("```", "~~~")):
-            fenced = not fenced
-            continue
-        spans = [line] if fenced else _spans(line)
-        for span in spans:
-            plain = re.sub(r"\s+#.*", "", span).strip().removeprefix("$ ")
-            if not plain.startswith("cd "):
-                yield from (" ".join(part.split()) for part in plain.split("&&"))
+def _commands(document: Document) -> Iterator[str]:
+    """The commands in code blocks and code spans, in order, but for those that come after a `cd`."""
+    fenced = {line for fence in document.blocks.fences for line in range(fence.line, fence.end)}
+    for number, line in enumerate(document.lines, start=1):
+        for code in [line] if number in fenced else _recommended_spans(line):
+            script = split_comment(code.strip().removeprefix("$ "))[0]
+            if not script.startswith("cd "):
+                yield from (" ".join(part.split()) for part in split_at_and(script))
 
 
-def _spans(line: str) -> list[str]:
+def _recommended_spans(line: str) -> list[str]:
     return [
         span[1] for span in re.finditer(r"`([^`]+)`", line) if not _FORBIDDING.search(line[: span.start()])
     ]

@@ -13,7 +13,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from planproof.text.encoding import decode
-from planproof.text.shell import Statement, fails_if_any_command_does, simple_commands, statements
+from planproof.text.shell import fails_if_any_command_does, simple_commands, split_at_and
 
 _SCRIPT_RUNNERS = frozenset(
     {"npm", "pnpm", "yarn", "bun", "turbo", "lerna", "nx", "run-s", "run-p", "npm-run-all", "concurrently"}
@@ -49,11 +49,9 @@ class Call:
 
     @property
     def alone(self) -> str | None:
-        """The command as the script writes it, unless it is part of a pipe, a loop or an `||`."""
-        for statement, following in pairwise([*statements(self.script), Statement("&&", "", ())]):
-            if statement.words == self.words and {statement.operator, following.operator} <= {";", "&&"}:
-                return statement.text
-        return None
+        """The command as the script writes it, if it is a whole part of an `a && b` chain."""
+        parts = split_at_and(self.script)
+        return next((part for part in parts if simple_commands(part) == (self.words,)), None)
 
     def after(self, program: str) -> tuple[str, ...] | None:
         """The words after the first whose last path segment matches this regular expression."""

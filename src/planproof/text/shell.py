@@ -57,6 +57,13 @@ def split_comment(line: str) -> tuple[str, str]:
     return line[:start].rstrip(), line[start + 1 :].strip()
 
 
+def split_at_and(line: str) -> list[str]:
+    """The parts of a line between its outermost `&&` operators, as written."""
+    ands = [node for node in _nodes(line, enter=lambda node: node.type in _JOINING) if node.type == "&&"]
+    starts, ends = [0, *(node.end_byte for node in ands)], [*(node.start_byte for node in ands), len(line)]
+    return [line[start:end].strip() for start, end in zip(starts, ends, strict=True)]
+
+
 def replace_quoted(script: str, replacement: Callable[[str], str]) -> str:
     """Replace each quoted string, quotes included. One that is never closed stays."""
     pieces, position = [], 0

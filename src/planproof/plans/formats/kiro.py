@@ -6,6 +6,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from planproof.markdown.blocks import Item
+from planproof.markdown.document import Document, plain
 from planproof.model.plan import Plan
 from planproof.model.policy import Policy
 from planproof.plans.formats.markdown_format import MarkdownFormat
@@ -13,8 +15,6 @@ from planproof.plans.formats.outline import Label, in_a_box, list_units, loose_u
 from planproof.plans.inference.task_fields import inferred
 from planproof.plans.locations import matching
 from planproof.plans.ordering import Ids, chained
-from planproof.plans.text.blocks import Item
-from planproof.plans.text.markdown import Document, plain
 from planproof.plans.text.task_span import Unit
 
 _TASK = re.compile(r"(?:\\?\*\s+)?(?:task )?([A-Z]?\d+[a-z]?(?:\.\d+)*)[.:)]?\*?\s+(?:\(P\)\s*)?", re.I)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from planproof.markdown.document import Document, parse, tick
 from planproof.model.plan import Plan, Task
 from planproof.model.policy import Policy
 from planproof.plans.documents import read_documents
@@ -14,7 +15,6 @@ from planproof.plans.identity import digest_of, distinct, places_of, plan_name
 from planproof.plans.inference.instructions import closing_checks
 from planproof.plans.ordering import Ids
 from planproof.plans.orphaned_work import hidden_tasks, stray_boxes
-from planproof.plans.text.markdown import Document, parse, tick
 from planproof.plans.text.source import shown
 from planproof.plans.text.task_span import Unit
 from planproof.text.encoding import decode, patched

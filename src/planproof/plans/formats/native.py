@@ -4,6 +4,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from planproof.markdown.document import Document, plain
 from planproof.model.plan import Check, Plan, Remark, Task, TaskKind
 from planproof.plans.formats.markdown_format import MarkdownFormat
 from planproof.plans.formats.native_fields import FieldReader, stated_checks
@@ -12,7 +13,6 @@ from planproof.plans.inference.checks import fenced_commands
 from planproof.plans.inference.task_fields import hints_of, inferred, kind_in, with_steps
 from planproof.plans.inference.task_kinds import settled
 from planproof.plans.ordering import Ids
-from planproof.plans.text.markdown import Document, plain
 from planproof.plans.text.task_span import Unit
 from planproof.text.display import one_line
 

@@ -8,6 +8,8 @@ from typing import Any, get_args
 
 from msgspec.structs import replace
 
+from planproof.markdown.blocks import Field
+from planproof.markdown.document import code_spans, split_code
 from planproof.model.errors import PlanproofError, located
 from planproof.model.plan import Check, Remark, Task
 from planproof.model.policy import Checkpoints, ReviewMode, TestsMode
@@ -22,8 +24,6 @@ from planproof.plans.inference.checks import (
 )
 from planproof.plans.inference.paths import is_path, paths_in, read_scope
 from planproof.plans.ordering import Ids
-from planproof.plans.text.blocks import Field
-from planproof.plans.text.markdown import code_spans, split_code
 from planproof.plans.text.task_span import Unit
 from planproof.text.display import one_line
 

@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
-from planproof.plans.text.blocks import Heading, Item
-from planproof.plans.text.markdown import Document, plain
+from planproof.markdown.blocks import Heading, Item
+from planproof.markdown.document import Document, plain
 from planproof.plans.text.task_span import Unit
 
 Label = tuple[str, str]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from planproof.markdown.document import Document, parse, split_code
 from planproof.model.plan import Check, Plan, Remark, Task
 from planproof.model.policy import Policy
 from planproof.plans.formats.markdown_format import MarkdownFormat
@@ -20,7 +21,6 @@ from planproof.plans.inference.checks import (
 from planproof.plans.inference.paths import cleaned, paths_in
 from planproof.plans.inference.task_fields import inferred
 from planproof.plans.ordering import Ids, chained
-from planproof.plans.text.markdown import Document, parse, split_code
 from planproof.plans.text.task_span import Unit
 from planproof.text.display import one_line
 

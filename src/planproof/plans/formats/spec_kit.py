@@ -6,6 +6,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from planproof.markdown.blocks import Item
+from planproof.markdown.document import Document, parse, plain
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark, Task
 from planproof.model.policy import Policy
@@ -15,8 +17,6 @@ from planproof.plans.inference.task_fields import inferred
 from planproof.plans.locations import matching
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.status_files import text_of
-from planproof.plans.text.blocks import Item
-from planproof.plans.text.markdown import Document, parse, plain
 from planproof.plans.text.source import read_text, shown
 from planproof.plans.text.task_span import Unit
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from planproof.markdown.document import Document
 from planproof.model.plan import Plan
 from planproof.model.policy import Policy
 from planproof.model.result import RunResult
@@ -15,7 +16,6 @@ from planproof.plans.inference.task_fields import inferred
 from planproof.plans.locations import matching
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.status_files import add_lines, text_of
-from planproof.plans.text.markdown import Document
 from planproof.plans.text.task_span import Unit
 from planproof.text.display import one_line
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
+from planproof.markdown.blocks import Fence
+from planproof.markdown.document import split_code
 from planproof.model.plan import Check
-from planproof.plans.text.blocks import Fence
-from planproof.plans.text.markdown import split_code
 from planproof.text.shell import replace_quoted, split_comment
 
 _PROGRAMS = frozenset(

@@ -7,6 +7,8 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
+from planproof.markdown.blocks import Fence, Paragraph
+from planproof.markdown.document import Document, Section, code_spans
 from planproof.model.plan import Check, Remark
 from planproof.plans.inference.checks import (
     commands_in,
@@ -18,8 +20,6 @@ from planproof.plans.inference.checks import (
     runs_tests,
 )
 from planproof.plans.inference.paths import cleaned, is_path
-from planproof.plans.text.blocks import Fence, Paragraph
-from planproof.plans.text.markdown import Document, Section, code_spans
 from planproof.plans.text.task_span import Unit
 from planproof.text.display import one_line
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from planproof.markdown.document import plain, split_code
 from planproof.plans.inference.checks import looks_like_command
-from planproof.plans.text.markdown import plain, split_code
 
 _LINES = re.compile(r"(?::~?L?\d[\d,~+ L–-]*|#L\d+(?:-L?\d+)?|::[\w:.\[\]-]+)$")
 _PATH = re.compile(r"[\w@.*?/\[\](){},+$~%=#-]+")

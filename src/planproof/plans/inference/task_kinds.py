@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from planproof.markdown.document import split_code
 from planproof.model.plan import Remark, Task, TaskKind
 from planproof.plans.inference.checks import commands_in, is_routine
-from planproof.plans.text.markdown import split_code
-from planproof.text.shell import statements
+from planproof.text.shell import split_at_and
 
 _TAGS = re.compile(r"^(?:\W*\[[^\]]{1,20}\])*\W*(?:step \d+\w?\W*|\d+(?:\.\d+)*\W+)?", re.I)
 _AUTHORS = re.compile(
@@ -132,17 +132,12 @@ def _claimed(title: str, task: Task) -> TaskKind | None:
         return "manual"
     commands = [command for command, _ in commands_in(title)]
     if commands and re.match(r"(?:re-?)?run\b|verify|confirm|ensure|check|validate|execute|`", title, re.I):
-        checked = tuple(_last_statement(check.command) for check in task.verify)
-        if all(_last_statement(command).startswith(checked) for command in commands):
+        checked = tuple(split_at_and(check.command)[-1] for check in task.verify)
+        if all(split_at_and(command)[-1].startswith(checked) for command in commands):
             return "check" if title[:3].lower() == "run" or all(map(is_routine, commands)) else None
     elif any(pattern.match(title) for pattern in (_RUNS_THE_SUITE, _SUMS_UP, _MAY_SUM_UP)):
         return "check"
     return None if _OBSERVES.match(title) else "change"
-
-
-def _last_statement(command: str) -> str:
-    """The command without what prepares for it, such as `cd web &&`."""
-    return next((s.text for s in reversed(statements(command)) if s.operator != "|"), command)
 
 
 def settled(tasks: Sequence[Task], kinds: Sequence[TaskKind | None], *, batched: bool) -> list[Task]:

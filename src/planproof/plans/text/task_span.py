@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from planproof.markdown.blocks import Item
+from planproof.markdown.document import Section
 from planproof.model.plan import Task
-from planproof.plans.text.blocks import Item
-from planproof.plans.text.markdown import Section
 
 
 @dataclass(slots=True)

@@ -2,10 +2,10 @@
 
 import re
 
+from planproof.markdown.document import Document, plain, split_code
 from planproof.model.plan import Check, Remark
 from planproof.plans.inference.checks import checks_in, fenced_commands, read_check
 from planproof.plans.inference.paths import is_path
-from planproof.plans.text.markdown import Document, plain, split_code
 from planproof.text.display import one_line
 
 _STATUS_ROW = re.compile(

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from planproof.markdown.document import Document, code_spans
 from planproof.model.plan import Remark
 from planproof.model.scope import Scope
 from planproof.plans.inference.paths import paths_in
-from planproof.plans.text.markdown import Document, code_spans
 from planproof.plans.workflows.improve.instructions import status_field
 from planproof.workspace.git.repository import Repository
 

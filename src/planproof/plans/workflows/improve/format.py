@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from planproof.markdown.document import Document, parse
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark, Task
 from planproof.model.policy import Policy
@@ -11,7 +12,6 @@ from planproof.model.result import RunResult
 from planproof.plans.format import Format
 from planproof.plans.identity import digest_of, slug
 from planproof.plans.inference.risky_requests import consents
-from planproof.plans.text.markdown import Document, parse
 from planproof.plans.text.source import read_text, shown
 from planproof.plans.workflows.improve import instructions, preconditions, verdict
 from planproof.plans.workflows.improve.criteria import done_criteria

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from planproof.markdown.blocks import Row
+from planproof.markdown.document import Document, parse, plain
 from planproof.model.plan import Status
-from planproof.plans.text.blocks import Row
-from planproof.plans.text.markdown import Document, parse, plain
 from planproof.plans.text.source import read_text, shown
 
 FOLDERS = ("plans", "advisor-plans", "improve-plans")

@@ -2,9 +2,9 @@
 
 import re
 
+from planproof.markdown.document import Document, code_spans, plain, split_code
 from planproof.model.policy import TestsMode
 from planproof.plans.inference.checks import looks_like_command
-from planproof.plans.text.markdown import Document, code_spans, plain, split_code
 
 _NO_NEW_TESTS = re.compile(
     r"\bno (?:new |additional )?(?:[\w/-]+ ){0,2}(?:tests?|harness|runner)\b|^\W*(?:none|n/a)\b"

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
+from planproof.markdown.document import parse
 from planproof.model.errors import PlanproofError, located
 from planproof.model.plan import Plan
 from planproof.model.scope import Scope
-from planproof.plans.text.markdown import parse
 from planproof.plans.text.source import read_text, shown
 from planproof.plans.workflows.improve.drift import drift
 from planproof.plans.workflows.improve.index import Index, id_of, index_path, plan_files, read_index, same_id

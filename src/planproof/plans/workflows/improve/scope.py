@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from planproof.markdown.document import Document, Section, plain
 from planproof.plans.inference.paths import Scope, read_scope
-from planproof.plans.text.markdown import Document, Section, plain
 
 _LEFT_ALONE = (
     r"out[- ]of[- ]scope|not in[- ]scope|read[- ]only|do not|don't|never|non-goals?|excluded|explicitly"

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from planproof.markdown.blocks import Heading
+from planproof.markdown.document import Document, Section, plain
 from planproof.model.plan import Remark, Task
 from planproof.model.policy import Checkpoints, Policy, ReviewMode
 from planproof.plans.inference.paths import Scope, read_scope
 from planproof.plans.inference.task_kinds import may_change_nothing
-from planproof.plans.text.blocks import Heading
-from planproof.plans.text.markdown import Document, Section, plain
 from planproof.plans.workflows.records import fit
 
 POLICY = Policy(

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from planproof.markdown.document import Document, parse
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark, Task
 from planproof.model.result import RunResult
 from planproof.plans.documents import Documents, read_documents
 from planproof.plans.format import Format
 from planproof.plans.identity import digest_of, distinct, slug
-from planproof.plans.text.markdown import Document, parse
 from planproof.plans.text.source import read_text, shown
 from planproof.plans.workflows.pwk import writing
 from planproof.plans.workflows.pwk.dialects import (

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from planproof.markdown.blocks import Row, Table
+from planproof.markdown.document import Document, plain
 from planproof.model.plan import Remark, Status, Task
-from planproof.plans.text.blocks import Row, Table
-from planproof.plans.text.markdown import Document, plain
 from planproof.plans.workflows.records import fit
 
 _MARKS: dict[str, Status] = {

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from planproof.markdown.blocks import Row
+from planproof.markdown.document import parse, set_cell
 from planproof.model.plan import Plan, Status
 from planproof.model.result import RunResult, TaskResult
-from planproof.plans.text.blocks import Row
-from planproof.plans.text.markdown import parse, set_cell
 from planproof.plans.workflows.pwk.progress import REASON, Progress, progress_path
 from planproof.plans.workflows.records import fit, reason_of, rewrite, stamp
 from planproof.text.encoding import Edit, decode, patched

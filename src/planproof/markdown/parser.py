@@ -1,4 +1,4 @@
-"""Turns markdown-it's tokens into blocks, after mending the slips that would hide a plan's structure."""
+"""Turns markdown-it's tokens into blocks, after repairing common mistakes that would hide structure."""
 
 import re
 import textwrap
@@ -6,14 +6,16 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
+from planproof.markdown.blocks import Fence, Heading, Item, Paragraph, Row, Table
 from planproof.model.errors import PlanproofError, located
-from planproof.plans.limits import MAX_NESTING
-from planproof.plans.text.blocks import Fence, Heading, Item, Paragraph, Row, Table
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.rules_block import StateBlock
     from markdown_it.token import Token
+
+MAX_NESTING = 40
+"""How deep lists and quotations may lie within each other."""
 
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[\w\"'-]+ *[:=]).*?\n(?:\1|\.\.\.)[ \t]*$", re.S | re.M)
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
@@ -43,7 +45,7 @@ def _parser() -> "MarkdownIt":
 
 
 def _short_item(state: "StateBlock", line: int, _end: int, _silent: bool) -> bool:
-    """Most of a long plan is one-line entries. One token for each, in place of five, halves the time."""
+    """A parser rule for one-line list entries, which most of a long plan is. It is only there for speed."""
     found = None if state.level else _SHORT_ITEM.match(state.src, state.bMarks[line])
     if found is None:
         return False
@@ -58,8 +60,8 @@ def front_matter_lines(text: str) -> int:
     return found[0].count("\n") + 1 if found else 0
 
 
-def _mended(text: str) -> str:
-    """The text for the parser, line for line. Only comments keep their power to hide what they enclose."""
+def _repaired(text: str) -> str:
+    """The text with common mistakes repaired, line for line. HTML other than comments becomes plain text."""
     if skipped := front_matter_lines(text):
         text = "\n" * skipped + "".join(text.split("\n", skipped)[skipped:])
     text = _INVISIBLE.sub("", _ODD_SPACE.sub(" ", text))
@@ -68,9 +70,10 @@ def _mended(text: str) -> str:
 
 
 def _with_whole_fences(text: str) -> str:
-    """Authors nest ```sh within ```markdown, and leave the body of an indented fence unindented.
+    """Rewrite fences so that the parser ends each where its author meant.
 
-    Taken strictly, either would end the fence early and turn the rest of the file inside out.
+    Authors nest ```sh within ```markdown, and leave the body of an indented fence unindented. Read strictly,
+    either ends the fence early, and the rest of the file swaps code for prose.
     """
     pieces, position = [], 0
     for opener, closer, nested in _fence_pairs(text):
@@ -99,7 +102,7 @@ def _fence_pairs(text: str) -> Iterator[tuple[re.Match[str], re.Match[str], bool
 
 
 class BlockReader:
-    """One pass over the tokens. Headings and lists within a quotation are not structure."""
+    """Collects the blocks of a file. Headings, lists and tables within a quotation do not count."""
 
     def __init__(self, text: str, lines: list[str], starts: list[int], name: str) -> None:
         self.headings: list[Heading] = []
@@ -112,7 +115,7 @@ class BlockReader:
         self._item: Item | None = None
         self._quotes = 0
         tokens: list[Token] = []
-        _parser().block.parse(_mended(text), _parser(), {}, tokens)
+        _parser().block.parse(_repaired(text), _parser(), {}, tokens)
         for index, token in enumerate(tokens):
             if token.level > 2 * MAX_NESTING or self._quotes > MAX_NESTING:
                 line = token.map[0] + 1 if token.map else None

@@ -1,4 +1,4 @@
-"""A Markdown plan as sections, fields, lists, tables and fences, each with its lines."""
+"""A Markdown file as sections, fields, lists, tables and fences, each with its lines."""
 
 import re
 from bisect import bisect_left
@@ -9,8 +9,8 @@ from itertools import accumulate
 from operator import attrgetter
 from typing import TypeVar
 
-from planproof.plans.text.blocks import Fence, Field, Heading, Item, Paragraph, Row, Table
-from planproof.plans.text.markdown_parser import BlockReader, front_matter_lines
+from planproof.markdown.blocks import Fence, Field, Heading, Item, Paragraph, Row, Table
+from planproof.markdown.parser import BlockReader, front_matter_lines
 from planproof.text.encoding import Edit
 
 Block = TypeVar("Block", Heading, Item, Paragraph, Fence, Table)
@@ -26,7 +26,7 @@ _BOLD = re.compile(r"\*\*(?=\S)([^*]+)\*\*")
 
 
 class Document:
-    """Made by `parse`, from text that `source.decode` gave."""
+    """A parsed Markdown file. Make one with `parse`, from text that `decode` gave."""
 
     def __init__(self, text: str, name: str) -> None:
         self.text = text
@@ -47,7 +47,7 @@ class Document:
 
     @cached_property
     def unmarked(self) -> str:
-        """The text with every checkbox empty: what stays the same as work is ticked off."""
+        """The text with every checkbox empty, which stays the same as work is ticked off."""
         boxes = [item.box for item in self.blocks.items if item.mark is not None]
         kept = zip([0, *(end for _, end in boxes)], [*(start for start, _ in boxes), None], strict=True)
         return " ".join(self.text[start:end] for start, end in kept)
@@ -62,11 +62,8 @@ class Document:
     def between(self, start: int, end: int) -> "Section":
         return Section(self, start, end)
 
-    def replace_line(self, line: int, text: str) -> Edit:
-        return Edit(self.starts[line - 1], self.starts[line] - 1, text)
-
     def insert_before(self, line: int, text: str) -> Edit:
-        """`text` is whole lines. A line past the end appends."""
+        """An edit that inserts whole lines. A line past the end appends them."""
         if line <= len(self.lines):
             return Edit(self.starts[line - 1], self.starts[line - 1], text)
         return Edit(len(self.text), len(self.text), ("\n" if self.lines[-1] else "") + text)
@@ -91,7 +88,7 @@ class Section:
 
     @property
     def text(self) -> str:
-        """As written, but with every checkbox empty."""
+        """The text as written, but with every checkbox empty."""
         return "\n".join(self.document.unmarked_lines[self.start - 1 : self.end - 1]).strip("\n").rstrip()
 
     @property
@@ -100,7 +97,7 @@ class Section:
 
     @property
     def items(self) -> Sequence[Item]:
-        """At every depth, in the file's order."""
+        """The list entries at every depth, in the file's order."""
         return self._within(self.document.blocks.items)
 
     @property
@@ -109,7 +106,7 @@ class Section:
 
     @property
     def paragraphs(self) -> Sequence[Paragraph]:
-        """Those of list entries and quotations too."""
+        """The paragraphs, with those of list entries and quotations."""
         return self._within(self.document.blocks.paragraphs)
 
     @property
@@ -125,7 +122,7 @@ class Section:
         return self._within(self.document.blocks.comments)
 
     def sections(self, pattern: str) -> "list[Section]":
-        """Those whose plain title begins with a match of this pattern, in any case."""
+        """The sections whose plain title begins with a match of this pattern, ignoring case."""
         matches = re.compile(pattern, re.I).match
         return [self.document.under(heading) for heading in self.headings if matches(plain(heading.text))]
 
@@ -190,7 +187,10 @@ _latest: dict[str, Document] = {}
 
 
 def parse(text: str, name: str = "The plan") -> Document:
-    """Every format asks about the same text in turn, so the latest result is kept. Do not change it."""
+    """The document for this text, which callers must not change. `name` is what messages call the file.
+
+    Every plan format asks about the same text in turn, so the latest result is kept.
+    """
     document = _latest.get(text)
     if document is None:
         document = Document(text, name)
@@ -213,7 +213,7 @@ def code_spans(text: str) -> list[str]:
 
 
 def split_code(text: str) -> list[str]:
-    """Prose and code in turn, beginning and ending with prose."""
+    """Split text at its code spans: prose and code in turn, beginning and ending with prose."""
     parts = _CODE.split(text)
     del parts[1::3]
     parts[1::2] = [code.replace("\n", " ").strip() for code in parts[1::2]]
@@ -225,7 +225,7 @@ def tick(item: Item, mark: str = "x") -> Edit:
 
 
 def set_cell(row: Row, column: int, text: str) -> Edit:
-    """The text stays one cell, whatever it holds. A short row gains the cells that it lacks."""
+    """An edit that puts text in one cell, whatever the text holds. A short row gains the cells it lacks."""
     text = re.sub(r"(\\*)\|", lambda pipe: "\\|", " ".join(text.split()))
     if column < len(row.spans):
         return Edit(*row.spans[column], text)

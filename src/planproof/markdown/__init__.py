@@ -1,0 +1,1 @@
+"""The one Markdown parser, for plans and for any other file whose structure matters."""
