@@ -12,7 +12,9 @@ from support.shop import GOOD, NO_SUITE, note, task
 
 import planproof
 from planproof.cli.main import planproof as group
+from planproof.gates.table import ROUNDS
 from planproof.project.config import load_config
+from planproof.project.settings import TOP
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -58,6 +60,20 @@ def test_the_reference_has_every_command_and_every_flag_of_run():
     } <= named
 
 
+def test_every_gate_has_a_section():
+    gates = {gate.name for stage in ROUNDS.values() for round in stage for gate in round}
+    assert gates <= set(re.findall(r"(?m)^### (.*)", TEXTS["docs/gates.md"]))
+
+
+def test_the_configuration_page_has_every_key():
+    assert set(TOP) <= set(re.findall(r"`(\w+)`", TEXTS["docs/config.md"]))
+
+
+def test_the_readme_links_to_every_page():
+    pages = {page for page in TEXTS if page.startswith("docs/")}
+    assert pages <= set(re.findall(r"\]\((.*?)\)", TEXTS["README.md"]))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
@@ -82,6 +98,12 @@ def test_configs_load(block, shop):
     folders = {f"{name}/keep": "" for name in re.findall(r'dir = "(.*)"', block)}
     shop.write({"planproof.toml": block} | folders)
     assert load_config(shop.repo).check_timeout > 0
+
+
+def test_show_prints_what_the_page_on_plans_quotes(shop):
+    text = TEXTS["docs/plans.md"]
+    shop.write({"plan.md": blocks("markdown", text)[0]})
+    assert shop.cli("show", "plan.md").out.split() == blocks("text", text)[0].split()
 
 
 def test_the_first_run_goes_as_described(shop):
