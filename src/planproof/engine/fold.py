@@ -1,7 +1,5 @@
 """Folds one journal entry into a run's state. No I/O and no clock, so a replay gives the same state."""
 
-from dataclasses import fields
-
 from planproof.engine.state import RunningStep, State
 from planproof.engine.transitions import proofs
 from planproof.engine.transitions.attempts import succeed
@@ -13,6 +11,7 @@ from planproof.engine.transitions.turns import turn_ended
 from planproof.engine.units import Unit
 from planproof.model import events, steps
 from planproof.model.judgement import Baseline
+from planproof.model.rules import Rules
 
 
 def fold(state: State, entry: events.Entry) -> None:
@@ -22,7 +21,7 @@ def fold(state: State, entry: events.Entry) -> None:
     state.number, state.now = entry.number, entry.at
     match event:
         case events.Pinned():
-            _pin(state, event)
+            _pin(state, event.rules)
         case events.Opened():
             open_run(state, event)
         case events.Forgotten():
@@ -45,28 +44,22 @@ def _working(state: State) -> bool:
     return any(not isinstance(running.step, steps.Wait) for running in state.running.values())
 
 
-def _pin(state: State, event: events.Pinned) -> None:
-    before, state.pinned = state.pinned, event.rules
+def _pin(state: State, rules: Rules) -> None:
+    before, state.pinned = state.pinned, rules
     carry_over(state, before.plan if before else None)
-    if before and before.plan.digest != event.rules.plan.digest:
+    if before and before.plan.digest != rules.plan.digest:
         state.final = None
-    if before and (before.config.projects, before.branch) != (
-        event.rules.config.projects,
-        event.rules.branch,
-    ):
+    if before and (before.config.projects != rules.config.projects or before.branch != rules.branch):
         for unit in state.active:  # what was verified by other commands is verified again
-            unit.progress.unseal()
+            unit.progress.drop_candidate()
     select(state)
 
 
 def _forget(state: State) -> None:
-    rules, fresh = (
-        state.rules,
-        State(approved_digest=state.approved_digest, number=state.number, now=state.now),
-    )
-    for field in fields(State):
-        setattr(state, field.name, getattr(fresh, field.name))
-    _pin(state, events.Pinned(rules))
+    rules = state.rules
+    fresh = State(approved_digest=state.approved_digest, number=state.number, now=state.now)
+    vars(state).update(vars(fresh))
+    _pin(state, rules)
 
 
 def _start(state: State, step: steps.Step) -> None:
@@ -76,7 +69,7 @@ def _start(state: State, step: steps.Step) -> None:
         unit.status, unit.touched, unit.version = "active", True, state.number
         unit.started_at = unit.started_at or state.now
         if isinstance(step, steps.Turn):
-            unit.progress.base = step.base
+            unit.progress.work.base = step.base
 
 
 def _finish(state: State, event: events.Finished) -> None:
@@ -85,15 +78,15 @@ def _finish(state: State, event: events.Finished) -> None:
         return
     if running.unit:
         running.unit.version = state.number
-        running.unit.seconds += state.now - running.at
-        _of_unit(state, running, running.unit, event.outcome)
+        running.unit.seconds += state.now - running.started_at
+        _apply_to_unit(state, running, running.unit, event.outcome)
     else:
-        _of_run(state, running.step, event.outcome)
+        _apply_to_run(state, running.step, event.outcome)
     for unit in state.active:
-        proofs.settle(state, unit)
+        proofs.act_on_proof(state, unit)
 
 
-def _of_unit(state: State, running: RunningStep, unit: Unit, outcome: steps.Outcome) -> None:
+def _apply_to_unit(state: State, running: RunningStep, unit: Unit, outcome: steps.Outcome) -> None:
     progress = unit.progress
     match running.step, outcome:
         case steps.Turn() as step, steps.TurnEnded():
@@ -109,19 +102,16 @@ def _of_unit(state: State, running: RunningStep, unit: Unit, outcome: steps.Outc
         case _ if not running.current:
             pass
         case _, steps.Sealed(candidate=candidate):
-            progress.unseal()
-            progress.candidate, progress.sealed_at = candidate, state.number
+            progress.sealed(candidate, at=state.number)
         case _, steps.SealRefused():
-            progress.unseal()
-            progress.refusal = outcome
+            progress.seal_refused(outcome)
         case steps.Verify(stage="red"), steps.Verified(proof=proof):
             proofs.red_verified(state, unit, proof)
         case steps.Verify(commit=commit), steps.Verified(proof=proof):
-            if progress.candidate and progress.candidate.commit == commit:
-                proofs.green_verified(unit, proof)
+            proofs.green_verified(unit, commit, proof)
 
 
-def _of_run(state: State, step: steps.Step, outcome: steps.Outcome) -> None:
+def _apply_to_run(state: State, step: steps.Step, outcome: steps.Outcome) -> None:
     match step, outcome:
         case _, steps.BaselineTaken(baseline=baseline):
             _take_baseline(state, baseline)

@@ -7,6 +7,7 @@ from typing import TypeVar, get_args
 
 from msgspec.structs import replace
 
+from planproof.engine.task_kinds import KINDS
 from planproof.model.plan import Task
 from planproof.model.policy import Batch, Checkpoints, ReviewMode
 
@@ -19,12 +20,8 @@ def groups(tasks: Sequence[Task], batch: Batch) -> list[tuple[Task, ...]]:
     held_until = -1
     for index, task in enumerate(tasks):
         last = found[-1][-1] if found else None
-        if (
-            last
-            and _joinable(last)
-            and _joinable(task)
-            and (index <= held_until or _batched(last, task, batch))
-        ):
+        joinable = last and _joinable(last) and _joinable(task)
+        if last and joinable and (index <= held_until or _batched(last, task, batch)):
             found[-1].append(task)
         else:
             found.append([task])
@@ -34,7 +31,7 @@ def groups(tasks: Sequence[Task], batch: Batch) -> list[tuple[Task, ...]]:
 
 
 def _joinable(task: Task) -> bool:
-    return task.kind in ("change", "red", "check") and not task.run
+    return KINDS[task.kind].joins_others and not task.run
 
 
 def _batched(last: Task, task: Task, batch: Batch) -> bool:
@@ -85,13 +82,19 @@ def merged(members: tuple[Task, ...]) -> Task:
         verify=tuple({(check.command, check.expect, check.output): check for check in checks}.values()),
         criteria=_distinct(criterion for member in members for criterion in member.criteria),
         tests="required" if any(member.tests in ("first", "required") for member in authored) else "optional",
-        checkpoints=max(
-            (member.checkpoints or "none" for member in members), key=get_args(Checkpoints).index
-        ),
-        review=max((member.review or "none" for member in members), key=get_args(ReviewMode).index),
+        checkpoints=strictest_checkpoints(members),
+        review=strictest_review(members),
         may_change_nothing=bool(authored) and all(member.may_change_nothing for member in authored),
         commit=main.commit if main else None,
     )
+
+
+def strictest_checkpoints(tasks: Iterable[Task]) -> Checkpoints:
+    return max((task.checkpoints or "none" for task in tasks), key=get_args(Checkpoints).index)
+
+
+def strictest_review(tasks: Iterable[Task]) -> ReviewMode:
+    return max((task.review or "none" for task in tasks), key=get_args(ReviewMode).index)
 
 
 def _distinct(values: Iterable[T]) -> tuple[T, ...]:

@@ -1,22 +1,24 @@
 """When a unit needs a reviewer, and when a person."""
 
 import hashlib
-from typing import Literal
 
+from planproof.engine.lifecycle import UnitStage
+from planproof.engine.progress import flag_key
 from planproof.engine.state import State
-from planproof.engine.units import Unit, flag_key
+from planproof.engine.units import Unit
 from planproof.model.judgement import Lens, summarised
-from planproof.model.result import Question
+from planproof.model.plan import Task
+from planproof.model.result import Question, QuestionKind
 from planproof.text.display import counted
 
-PARALLEL: tuple[Lens, ...] = ("spec", "tracing", "smell", "hazard")
-ASKS = 2
+PARALLEL_LENSES: tuple[Lens, ...] = ("spec", "tracing", "smell", "hazard")
+MOST_ASKS = 2
 """How often a reviewer is asked for an answer that can be read."""
 
 
 def plan_question(state: State) -> Question | None:
     plan = state.rules.plan
-    nothing_to_run = not plan.acceptance and all(unit.status in ("done", "skipped") for unit in state.units)
+    nothing_to_run = not plan.acceptance and state.complete
     if state.approved_digest == plan.digest or (nothing_to_run and state.approved_digest is None):
         return None
     text = (
@@ -28,48 +30,45 @@ def plan_question(state: State) -> Question | None:
 
 
 def lenses(unit: Unit) -> tuple[Lens, ...]:
-    """Who has to review this work."""
-    progress, mode = unit.progress, unit.task.review
-    if mode == "none" or progress.overridden or "review" in progress.approved:
+    """The reviewers that this work needs."""
+    progress, review, mode = unit.progress, unit.progress.review, unit.task.review
+    if mode == "none" or progress.proof.overridden or "review" in review.approvals:
         return ()
-    if unit.task.kind == "acceptance":
-        return ("composition",)
-    if progress.work is None or unit.task.kind == "setup":
+    if unit.kind.lenses is not None:
+        return unit.kind.lenses
+    if progress.work.change is None:
         return ()
     if mode == "flagged":
-        return ("lead",) if progress.open_flags or "lead" in progress.reviews else ()
-    return PARALLEL if mode == "parallel" and not progress.inline_instead else ("lead",)
+        return ("lead",) if progress.open_flags or "lead" in review.reviews else ()
+    return PARALLEL_LENSES if mode == "parallel" and not review.parallel_failed else ("lead",)
 
 
 def missing_lenses(unit: Unit) -> list[Lens]:
-    return [lens for lens in lenses(unit) if lens not in unit.progress.reviews]
+    return [lens for lens in lenses(unit) if lens not in unit.progress.review.reviews]
 
 
 def lenses_to_ask(unit: Unit) -> list[Lens]:
-    return [lens for lens in missing_lenses(unit) if len(unit.progress.unreadable.get(lens, ())) < ASKS]
+    unreadable = unit.progress.review.unreadable
+    return [lens for lens in missing_lenses(unit) if len(unreadable.get(lens, ())) < MOST_ASKS]
 
 
 def question(unit: Unit) -> Question | None:
-    """What a unit that may otherwise go on is waiting for."""
-    progress = unit.progress
-    if unit.task.kind == "manual" and "manual" not in progress.approved:
+    """The question that a person must answer before the unit goes on, if any."""
+    progress, approvals = unit.progress, unit.progress.review.approvals
+    if unit.task.kind == "manual" and "manual" not in approvals:
         return _ask(unit, "manual", "Only a person can do this task. Approve it once it is done.")
-    if progress.red_shown:
-        return _ask(
-            unit, "tests", f"Checkpoint: {counted(len(progress.red.red_to_green), 'test')} proven red."
-        )
-    if progress.todo or progress.proof is None or progress.disproven or progress.overridden:
+    if progress.stage is UnitStage.SHOWING_RED:
+        tests = counted(len(progress.tests_first.red), "test")
+        return _ask(unit, "tests", f"Checkpoint: {tests} proven red.")
+    if not progress.is_proven or progress.proof.overridden:
         return None
     flagged = summarised(progress.open_flags)
     also = f" Flagged: {flagged}" if flagged else ""
-    if unit.task.kind == "setup" and "setup" not in progress.approved:
-        return _ask(unit, "setup", f"Checkpoint: the set-up is done.{also}")
-    if (
-        _stops_before_commit(unit)
-        and unit.task.listed
-        and progress.work
-        and "complete" not in progress.approved
-    ):
+    if unit.kind.checkpoint:
+        kind, text = unit.kind.checkpoint
+        if kind not in approvals:
+            return _ask(unit, kind, f"Checkpoint: {text}{also}")
+    if _stops_before_commit(unit.task) and progress.work.change and "complete" not in approvals:
         return _ask(unit, "complete", f"Checkpoint: the gates have run, and the commit is next.{also}")
     if lenses_to_ask(unit):
         return None
@@ -78,26 +77,24 @@ def question(unit: Unit) -> Question | None:
     return _ask(unit, "flag", flagged) if flagged else None
 
 
-def _stops_before_commit(unit: Unit) -> bool:
-    """Where the tests have no turn of their own, this is the only place at which `spec` can show them."""
-    return unit.task.checkpoints == "full" or (unit.task.checkpoints == "spec" and unit.task.tests != "first")
+def _stops_before_commit(task: Task) -> bool:
+    # Where the tests have no turn of their own, this is the only place at which `spec` can show them.
+    shows_tests = task.checkpoints == "spec" and task.tests != "first"
+    return task.listed and (task.checkpoints == "full" or shows_tests)
 
 
 def _review_trouble(unit: Unit) -> str | None:
-    progress = unit.progress
+    review = unit.progress.review
     if silent := missing_lenses(unit):
-        return f"The {silent[0]} reviewer gave no readable verdict: {progress.unreadable[silent[0]][-1]}"
+        return f"The {silent[0]} reviewer gave no readable verdict: {review.unreadable[silent[0]][-1]}"
     for lens in lenses(unit):
-        if (review := progress.reviews[lens]).verdict == "block":
-            return (
-                f"The {lens} reviewer blocks it: {'; '.join(map(str, review.findings)) or 'no reason given.'}"
-            )
+        if review.reviews[lens].verdict == "block":
+            findings = "; ".join(map(str, review.reviews[lens].findings))
+            return f"The {lens} reviewer blocks it: {findings or 'no reason given.'}"
     return None
 
 
-def _ask(
-    unit: Unit, kind: Literal["tests", "complete", "setup", "flag", "review", "manual"], text: str
-) -> Question:
-    work = unit.progress.work
-    shown = (unit.id, kind, work and work.tree, sorted(map(flag_key, unit.progress.open_flags)))
+def _ask(unit: Unit, kind: QuestionKind, text: str) -> Question:
+    change = unit.progress.work.change
+    shown = (unit.id, kind, change and change.tree, sorted(map(flag_key, unit.progress.open_flags)))
     return Question(kind, text, hashlib.sha256(repr(shown).encode()).hexdigest()[:16])

@@ -1,23 +1,22 @@
 """A run's state as the result that callers, views and formats see."""
 
 from collections import Counter
-from typing import Literal
 
 from msgspec.structs import replace
 
+from planproof.engine.lifecycle import UnitStage
+from planproof.engine.progress import flag_key
 from planproof.engine.questions import lenses, lenses_to_ask, missing_lenses, plan_question
 from planproof.engine.scheduling.agenda import Agenda
 from planproof.engine.scheduling.limits import limited_until
 from planproof.engine.scheduling.readiness import given_up
 from planproof.engine.state import State
-from planproof.engine.units import Unit, flag_key
+from planproof.engine.units import Unit
 from planproof.model.judgement import GateResult, having, summarised
 from planproof.model.plan import Status, Task
-from planproof.model.result import ModelCost, Question, RunResult, Stage, TaskResult
+from planproof.model.result import ModelCost, Question, RunResult, RunState, Stage, TaskResult
 from planproof.model.usage import Usage
 from planproof.text.display import counted
-
-RunState = Literal["running", "done", "failed", "paused", "unfinished"]
 
 
 class Results:
@@ -33,15 +32,15 @@ class Results:
     def _refresh(self, state: State, questions: dict[Unit, Question], blocked: dict[Unit, str]) -> None:
         keys: list[object] = [(u.version, u.status, questions.get(u), blocked.get(u)) for u in state.units]
         if self._units is not state.units:  # a new plan or grouping makes a new list
-            self._arrange(state)
+            self._lay_out(state)
         for unit, key, known in zip(state.units, keys, self._keys, strict=True):
             if key != known:
                 for member in unit.members:
-                    result = _task(unit, member, questions.get(unit), blocked.get(unit))
+                    result = _task_result(unit, member, questions.get(unit), blocked.get(unit))
                     self._tasks[self._places[member.id]] = result
         self._keys = keys
 
-    def _arrange(self, state: State) -> None:
+    def _lay_out(self, state: State) -> None:
         """The plan's own tasks come first, and then those that its workflow adds."""
         tasks = sorted(state.rules.plan.tasks, key=lambda task: not task.listed)
         self._units, self._keys = state.units, [None] * len(state.units)
@@ -52,14 +51,14 @@ class Results:
     def of(self, state: State, due: Agenda, *, live: bool) -> RunResult:
         rules, asked = state.rules, plan_question(state)
         self._refresh(state, {} if asked else due.survey.questions, due.survey.blocked)
-        standing, reason = _standing(state, due, live=live)
+        run_state, reason = _run_state(state, due, live=live)
         return RunResult(
-            rules.plan.path,
-            rules.plan.format,
-            rules.plan.title,
-            rules.branch,
-            standing,
-            tuple(self._tasks[: self._listed]),
+            plan=rules.plan.path,
+            format=rules.plan.format,
+            title=rules.plan.title,
+            branch=rules.branch,
+            state=run_state,
+            tasks=tuple(self._tasks[: self._listed]),
             own_tasks=tuple(self._tasks[self._listed :]),
             selected=tuple([task.id for task in rules.plan.tasks if task.id in state.selected]),
             reason=reason,
@@ -82,7 +81,7 @@ class Results:
         )
 
 
-def _standing(state: State, due: Agenda, *, live: bool) -> tuple[RunState, str | None]:
+def _run_state(state: State, due: Agenda, *, live: bool) -> tuple[RunState, str | None]:
     if asked := plan_question(state):
         return "paused", asked.text
     if live and due.steps:
@@ -92,7 +91,7 @@ def _standing(state: State, due: Agenda, *, live: bool) -> tuple[RunState, str |
     if due.steps:
         return "unfinished", None
     selected = [unit for unit in state.units if state.is_selected(unit)]
-    pause = _pause(state, due, selected)
+    pause = _pause_reason(state, due, selected)
     if failed := having("fail", state.final.gates if state.final else ()):
         return "failed", f"The final gate failed. {summarised(failed)}"
     if failures := [unit.id for unit in selected if unit.status == "failed"]:
@@ -105,7 +104,7 @@ def _standing(state: State, due: Agenda, *, live: bool) -> tuple[RunState, str |
     return "done", None if selected else "There is no task left to do."
 
 
-def _pause(state: State, due: Agenda, selected: list[Unit]) -> str | None:
+def _pause_reason(state: State, due: Agenda, selected: list[Unit]) -> str | None:
     unfinished = [unit for unit in selected if unit.status in ("pending", "active")]
     if due.cut_short or (state.stopped and unfinished):
         return "A person stopped the run."
@@ -115,24 +114,24 @@ def _pause(state: State, due: Agenda, selected: list[Unit]) -> str | None:
         return f"Waiting for a person: {', '.join(waiting[:10])}."
     if unfinished and not any(unit.status == "failed" for unit in selected):
         return f"{counted(len(unfinished), 'task')} cannot start, for want of a task that is not done."
-    complete = all(unit.status in ("done", "skipped") for unit in state.units)
-    return state.rules.plan.unfinished if complete and state.selection.wrap_up else None
+    return state.rules.plan.unfinished if state.complete and state.selection.wrap_up else None
 
 
-def _task(unit: Unit, member: Task, question: Question | None, blocker: str | None) -> TaskResult:
-    progress, leads = unit.progress, member is unit.members[0]
+def _task_result(unit: Unit, member: Task, question: Question | None, blocker: str | None) -> TaskResult:
+    work, proof, review = unit.progress.work, unit.progress.proof, unit.progress.review
+    leads = member is unit.members[0]
     status: Status = "running" if unit.status == "active" else unit.status
     reason = unit.reason
     if question:
         status, reason = "waiting", question.text
     elif blocker:
         status, reason = "blocked", f"it depends on {blocker}, which is not done"
-    change = progress.candidate.change if progress.candidate and not progress.todo else progress.work
-    turns = {phase: count for (id, phase), count in progress.turns.items() if id == member.id}
+    change = proof.candidate.change if proof.candidate and not work.next_turn else work.change
+    turns = {phase: count for (id, phase), count in work.turns.items() if id == member.id}
     return TaskResult(
-        member.id,
-        member.title,
-        status,
+        id=member.id,
+        title=member.title,
+        status=status,
         commit=unit.commit,
         attempts=turns.get("implement") or turns.get("tests") or turns.get("setup", 0),
         reason=reason,
@@ -143,13 +142,13 @@ def _task(unit: Unit, member: Task, question: Question | None, blocker: str | No
         question=question,
         base=change.base if change else None,
         candidate=change.commit if change else unit.commit,
-        red_to_green=progress.last_proof.red_to_green,
-        flaky=progress.last_proof.flaky,
-        reviews=tuple(progress.reviews.values()),
-        follow_ups=tuple(progress.follow_ups) if leads else (),
-        selfcheck=tuple(progress.selfcheck),
+        red_to_green=proof.latest.red_to_green,
+        flaky=proof.latest.flaky,
+        reviews=tuple(review.reviews.values()),
+        follow_ups=tuple(review.follow_ups) if leads else (),
+        selfcheck=tuple(work.selfcheck),
         notes=tuple(unit.notes) if leads else (),
-        overridden=progress.overridden,
+        overridden=proof.overridden,
         history=tuple(unit.history) if leads else (),
         usage=unit.usage if leads else Usage(),
         started_at=unit.started_at,
@@ -158,31 +157,30 @@ def _task(unit: Unit, member: Task, question: Question | None, blocker: str | No
 
 
 def _stage(unit: Unit) -> Stage:
+    """The stage as it is shown."""
     progress = unit.progress
-    if progress.todo:
-        return progress.todo.phase
-    if progress.red_due:
-        return "red"
-    if progress.proof is None or progress.disproven:
-        return "gates"
-    return "review" if lenses_to_ask(unit) else "landing"
+    if progress.work.next_turn:
+        return progress.work.next_turn.phase
+    if progress.stage is UnitStage.PROVEN:
+        return "review" if lenses_to_ask(unit) else "landing"
+    return "red" if progress.stage is UnitStage.CHECKING_RED else "gates"
 
 
 def _gates(unit: Unit) -> tuple[GateResult, ...]:
-    progress = unit.progress
+    progress, proof = unit.progress, unit.progress.proof
     gates = tuple(
         replace(gate, detail=f"{gate.detail} (judged, and let pass)")
-        if gate.result == "flag" and flag_key(gate) in progress.judged
+        if gate.result == "flag" and flag_key(gate) in progress.review.passed_flags
         else gate
         for gate in progress.gates
     )
-    review = _review_gate(unit) if progress.proof and progress.work and not progress.disproven else None
+    review = _review_gate(unit) if proof.current and progress.work.change and not proof.failed else None
     return (*gates, review) if review else gates
 
 
 def _review_gate(unit: Unit) -> GateResult | None:
-    reviews = list(unit.progress.reviews.values())
-    if "review" in unit.progress.approved:
+    reviews = list(unit.progress.review.reviews.values())
+    if "review" in unit.progress.review.approvals:
         return GateResult("review", "flag", "no reviewer approved it, and a person let it pass.")
     if not lenses(unit):
         return GateResult("review", "unchecked", "nobody reviewed it.")

@@ -17,14 +17,14 @@ class RunningStep:
 
     step: Step
     unit: Unit | None
-    at: float
+    started_at: float
 
     @property
     def current(self) -> bool:
-        return (
-            not (self.unit and isinstance(self.step, UnitStep))
-            or self.unit.generation == self.step.generation
-        )
+        """Whether its outcome still counts."""
+        if self.unit and isinstance(self.step, UnitStep):
+            return self.unit.generation == self.step.generation
+        return True
 
 
 @dataclass
@@ -43,7 +43,7 @@ class State:
     nonce: str = ""
     number: int = 0
     now: float = 0
-    evidence_scope: int = 0
+    evidence_since: int = 0
     approved_digest: str | None = None
 
     units: list[Unit] = field(default_factory=list)
@@ -51,7 +51,7 @@ class State:
     by_task: dict[str, Unit] = field(default_factory=dict)
     sorted_units: list[Unit] = field(default_factory=list)
     """Each after those it depends on or follows."""
-    heights: dict[Unit, int] = field(default_factory=dict)
+    chain_lengths: dict[Unit, int] = field(default_factory=dict)
     """The length of the longest chain that each heads."""
     selection: Selection = field(default_factory=Selection)
     selected: set[str] = field(default_factory=set)
@@ -61,7 +61,7 @@ class State:
     tip: str = ""
     tips: set[str] = field(default_factory=set)
     """Every commit that the branch has stood at."""
-    disowned: set[str] = field(default_factory=set)
+    orphaned_commits: set[str] = field(default_factory=set)
     """The commits of tasks that the plan no longer has. A new task of the same title is not one of them."""
     baseline: Baseline | None = None
     baseline_due: bool = True
@@ -87,12 +87,20 @@ class State:
         return self.pinned
 
     @property
+    def evidence_scope(self) -> str:
+        return f"{self.nonce}-{self.evidence_since}"
+
+    @property
     def usage(self) -> Usage:
         return sum(self.usage_by_model.values(), Usage())
 
     @property
     def active(self) -> list[Unit]:
         return [unit for unit in self.units if unit.status == "active"]
+
+    @property
+    def complete(self) -> bool:
+        return all(unit.status in ("done", "skipped") for unit in self.units)
 
     def is_selected(self, unit: Unit) -> bool:
         return unit.task.id in self.selected

@@ -9,12 +9,14 @@ from planproof.model.value import Value
 
 Phase = Literal["tests", "implement", "selfcheck", "review", "setup", "lessons"]
 Stage = Literal["tests", "red", "implement", "selfcheck", "setup", "lessons", "gates", "review", "landing"]
+QuestionKind = Literal["plan", "tests", "complete", "setup", "flag", "review", "manual"]
+RunState = Literal["running", "done", "failed", "paused", "unfinished"]
 
 
 class Question(Value, frozen=True):
     """Something that only a person can answer."""
 
-    kind: Literal["plan", "tests", "complete", "setup", "flag", "review", "manual"]
+    kind: QuestionKind
     """`tests`, `complete` and `setup` are checkpoints. `review`: a block, or no readable verdict."""
     text: str
     token: str
@@ -102,7 +104,7 @@ class RunResult(Value, frozen=True):
     format: str
     title: str
     branch: str
-    state: Literal["running", "done", "failed", "paused", "unfinished"]
+    state: RunState
     """`unfinished`: nothing is running and nobody is needed; `run` goes on."""
     tasks: tuple[TaskResult, ...]
     own_tasks: tuple[TaskResult, ...] = ()

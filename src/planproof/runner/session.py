@@ -130,7 +130,7 @@ class Session:
         trailers = landed_tasks(self.repository, state.rules.plan, tip)
         named = trailers_by_name(state, trailers)
         lost = [
-            Trailer(*unit.landed_as, unit.commit, unit.progress.overridden)
+            Trailer(*unit.landed_as, unit.commit, unit.progress.proof.overridden)
             for unit in state.units
             if unit.commit and unit.landed_as and unit.landed_as not in named
         ]

@@ -10,9 +10,9 @@ from planproof.model.steps import Reply
 from planproof.model.usage import Usage
 
 FIRST_WAIT, LONGEST_WAIT = 3.0, 900.0
-PATIENCE = 24 * 3600.0
+LONGEST_LIMIT = 24 * 3600.0
 """A limit that lasts longer than this pauses the run."""
-SERVER_ERRORS = 6
+MOST_SERVER_ERRORS = 6
 
 
 def _key(agent: AgentChoice) -> str:
@@ -45,7 +45,7 @@ def _back_off(state: State, agent: AgentChoice, reply: Reply) -> None:
     limit.until = state.now + max(min(FIRST_WAIT * 3**limit.streak, LONGEST_WAIT), reply.retry_after or 0)
     limit.streak = min(limit.streak + 1, 10)
     limit.errors = limit.errors + 1 if reply.end == "unavailable" else 0
-    if limit.errors >= SERVER_ERRORS and not any(available(state, other) for other in _fallbacks(state)):
+    if limit.errors >= MOST_SERVER_ERRORS and not any(available(state, other) for other in _fallbacks(state)):
         state.halted = Halted(
             f"{agent.name} could not reach its model, {limit.errors} times in a row: {reply.error}",
             "No attempt was spent. Run the same command again when the service is back.",
@@ -61,7 +61,7 @@ def available(state: State, agent: AgentChoice) -> bool:
     return limit is None or limit.until <= state.now
 
 
-def stand_in(state: State, agent: AgentChoice) -> AgentChoice | None:
+def available_agent(state: State, agent: AgentChoice) -> AgentChoice | None:
     """The agent itself, or else the fallback. None while both are limited."""
     return next((choice for choice in (agent, *_fallbacks(state)) if available(state, choice)), None)
 
@@ -70,27 +70,27 @@ def limited_until(state: State) -> float | None:
     return min((limit.until for limit in state.limits.values() if limit.until > state.now), default=None)
 
 
-def rungs(state: State, unit: Unit) -> int:
+def model_tiers(state: State, unit: Unit) -> int:
     return 1 if unit.task.model else max(len(state.rules.ladder), 1)
 
 
 def implementer(state: State, unit: Unit) -> AgentChoice | None:
-    """Each rung of the ladder gets the task's full number of attempts."""
+    """Each tier of the ladder gets the task's full number of attempts."""
     agent, ladder = state.rules.agent, state.rules.ladder
     if agent is None:
         return None
     if unit.task.model or not ladder:
         return replace(agent, model=unit.task.model or agent.model)
-    rung = max(unit.progress.failures.values(), default=0) // state.rules.policy.attempts
-    return replace(agent, model=ladder[min(rung, len(ladder) - 1)])
+    tier = max(unit.progress.work.failures.values(), default=0) // state.rules.policy.attempts
+    return replace(agent, model=ladder[min(tier, len(ladder) - 1)])
 
 
-def exhausted(state: State, unit: Unit) -> str | None:
+def over_budget(state: State, unit: Unit) -> str | None:
     """Why no further agent may be called for this unit."""
     config = state.rules.config
-    if any(limit.until - limit.since > PATIENCE for limit in state.limits.values()):
+    if any(limit.until - limit.since > LONGEST_LIMIT for limit in state.limits.values()):
         until = limited_until(state)
-        if until and (until - state.now > PATIENCE or not _fallbacks(state)):
+        if until and (until - state.now > LONGEST_LIMIT or not _fallbacks(state)):
             return "The agent's usage limit lasts for more than a day. Run again once it has lifted."
     return _over(config.run_budget, state.usage, state.seconds, "The run", "max_") or _over(
         config.task_budget, unit.usage, unit.seconds, f"Task {unit.id}", "max_task_"

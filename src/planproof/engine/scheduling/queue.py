@@ -2,21 +2,22 @@
 
 from collections import defaultdict
 
+from planproof.engine.lifecycle import UnitStage
 from planproof.engine.state import State
 from planproof.engine.units import Unit
 
 
-def chain(state: State, working: list[Unit]) -> tuple[list[Unit], str]:
+def landing_queue(state: State, working: list[Unit]) -> tuple[list[Unit], str]:
     """The units in line, from the branch's tip on, and the commit that the next one builds on.
 
     A unit drops out when it fails, goes back to its agent or waits for a person. Those behind it then find
     themselves on a base that is not in line, and are sealed and verified again.
     """
     on_base: defaultdict[str, list[tuple[Unit, str]]] = defaultdict(list)
-    for unit in sorted(working, key=lambda unit: unit.progress.sealed_at):
-        progress = unit.progress
-        if progress.candidate and not progress.todo and not progress.disproven:
-            on_base[progress.candidate.change.base].append((unit, progress.candidate.commit))
+    for unit in sorted(working, key=lambda unit: unit.progress.proof.sealed_at):
+        candidate = unit.progress.proof.candidate
+        if candidate and unit.progress.stage not in (UnitStage.WRITING, UnitStage.REJECTED):
+            on_base[candidate.change.base].append((unit, candidate.commit))
     line: list[Unit] = []
     end = state.tip
     while here := on_base.pop(end, None):
@@ -30,8 +31,6 @@ def chain(state: State, working: list[Unit]) -> tuple[list[Unit], str]:
 
 def awaits_verdict_on_base(unit: Unit, line: list[Unit]) -> bool:
     """It failed on top of a commit that is still in line, so it is too early to say whose fault that is."""
-    progress = unit.progress
-    base = progress.refusal.onto if progress.refusal else None
-    if progress.disproven and progress.candidate:
-        base = progress.candidate.change.base
-    return any(other.progress.candidate and other.progress.candidate.commit == base for other in line)
+    candidates = (other.progress.proof.candidate for other in line)
+    base = unit.progress.rejected_on
+    return base is not None and any(candidate and candidate.commit == base for candidate in candidates)

@@ -83,7 +83,7 @@ def starters(state: State, found: Survey) -> list[Unit]:
     ready = set(found.ready)
     queue = [unit for unit in state.units if unit in ready]
     if policy.jobs > 1:
-        queue.sort(key=lambda unit: -state.heights[unit])
+        queue.sort(key=lambda unit: -state.chain_lengths[unit])
     chosen: list[Unit] = []
     for unit in queue:
         scope = Scope(unit.task.files)

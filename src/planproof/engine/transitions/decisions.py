@@ -1,11 +1,13 @@
 """A person's decisions: when each applies, and what it does."""
 
+from planproof.engine.lifecycle import UnitStage
+from planproof.engine.progress import NextTurn, flag_key
 from planproof.engine.questions import plan_question, question
 from planproof.engine.scheduling.readiness import survey
 from planproof.engine.state import State
 from planproof.engine.transitions.attempts import amend_attempt, give_turn
 from planproof.engine.transitions.plan_changes import regroup, set_apart
-from planproof.engine.units import Todo, Unit, flag_key
+from planproof.engine.units import Unit
 from planproof.model.errors import PlanproofError
 from planproof.model.events import Decided
 from planproof.model.result import Phase
@@ -32,7 +34,7 @@ def objection(state: State, event: Decided) -> PlanproofError | None:
     if event.decision == "approve":
         asked = survey(state).questions.get(unit)
         return None if asked and asked.token == event.token else _stale(f"Task {event.task}")
-    return _unsuited(unit, event)
+    return _objection_to_kind(unit, event)
 
 
 def _stale(who: str) -> PlanproofError:
@@ -42,7 +44,7 @@ def _stale(who: str) -> PlanproofError:
     )
 
 
-def _unsuited(unit: Unit, event: Decided) -> PlanproofError | None:
+def _objection_to_kind(unit: Unit, event: Decided) -> PlanproofError | None:
     name = f"Task {event.task}"
     if event.decision in ("revise", "accept") and not event.message.strip():
         return PlanproofError(f"`{event.decision}` needs a message.", "Give one with -m.")
@@ -50,12 +52,11 @@ def _unsuited(unit: Unit, event: Decided) -> PlanproofError | None:
         return PlanproofError(
             f"{name} has not failed.", "What is waiting is let through by `planproof approve`."
         )
-    if event.decision == "accept" and unit.progress.work is None and unit.authored:
+    if event.decision == "accept" and unit.progress.work.change is None and unit.authored:
         return PlanproofError(f"{name} left no work to accept.", "Use `planproof retry` or `planproof skip`.")
-    had_turn = {id for id, _ in unit.progress.turns}
-    if event.decision == "accept" and (
-        left := [task.id for task in unit.authored if task.id not in had_turn]
-    ):
+    had_turn = {id for id, _ in unit.progress.work.turns}
+    left = [task.id for task in unit.authored if task.id not in had_turn]
+    if event.decision == "accept" and left:
         return PlanproofError(
             f"{name} lands together with {', '.join(left)}, on which no work was done.",
             "Use `planproof revise` to go on from here, or `planproof retry`.",
@@ -91,7 +92,7 @@ def decide(state: State, event: Decided) -> None:
     elif event.decision == "retry":
         unit.start_over()
         state.invalidate_steps(unit)
-        state.evidence_scope = state.number
+        state.evidence_since = state.number
     else:
         unit = set_apart(state, event.task)
         unit.status, unit.reason, unit.touched = "skipped", "skipped by a person", True
@@ -110,32 +111,29 @@ def _approve(unit: Unit) -> None:
     progress, asked = unit.progress, question(unit)
     assert asked
     if asked.kind == "tests":
-        progress.red_shown = False
+        progress.approve_red()
     else:
-        progress.approved.add(asked.kind)
-        progress.judged |= {flag_key(gate) for gate in progress.open_flags}
+        progress.review.approvals.add(asked.kind)
+        progress.review.passed_flags |= {flag_key(gate) for gate in progress.open_flags}
 
 
 def _revise(state: State, unit: Unit, message: str) -> None:
-    """Redo the step in hand, with attempts to spare."""
+    """Give the agent the person's message and a full set of attempts, in the phase that it was in."""
     progress = unit.progress
-    in_tests = progress.red_shown or (unit.first_turn() == Todo("tests") and not progress.frozen)
-    phase: Phase = "setup" if unit.task.kind == "setup" else "tests" if in_tests else "implement"
-    had_turn = sum((task.id, "implement") in progress.turns for task in unit.authored)
+    before_freeze = unit.first_turn() == NextTurn("tests") and not progress.tests_first.frozen
+    in_tests = before_freeze or progress.stage is UnitStage.SHOWING_RED
+    phase: Phase = unit.kind.only_phase or ("tests" if in_tests else "implement")
+    had_turn = sum((task.id, "implement") in progress.work.turns for task in unit.authored)
     member = None if phase != "implement" or had_turn == len(unit.authored) else max(had_turn - 1, 0)
     if in_tests:
-        progress.frozen = None
-    progress.red_shown = progress.red_due = progress.polishing = False
-    progress.overridden = None
-    for forgotten in (progress.failures, progress.approved, progress.reviews, progress.unreadable):
-        forgotten.clear()
+        progress.tests_first.frozen = None
+    progress.reset_for_revision()
     amend_attempt(unit, rejected=f"a person asked for changes: {message}")
     unit.status, unit.reason, unit.finished_at = "active", None, None
-    give_turn(state, unit, Todo(phase, member, Feedback("person", message)))
+    give_turn(state, unit, NextTurn(phase, member, Feedback("person", message)))
 
 
 def _accept(state: State, unit: Unit, reason: str) -> None:
     unit.status, unit.reason = "active", None
-    unit.progress.overridden, unit.progress.red_due = reason, False
-    unit.progress.unseal()
+    unit.progress.override(reason)
     state.invalidate_steps(unit)

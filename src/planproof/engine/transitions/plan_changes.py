@@ -5,25 +5,23 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from graphlib import TopologicalSorter
 from itertools import groupby
-from typing import get_args
 
 from msgspec.structs import replace
 
-from planproof.engine.grouping import groups, merged
+from planproof.engine.grouping import groups, merged, strictest_checkpoints, strictest_review
 from planproof.engine.identity import landed_among, successors, title_of, with_full_title
 from planproof.engine.state import State
 from planproof.engine.units import Unit
 from planproof.model.events import Trailer
 from planproof.model.plan import Plan, Task
-from planproof.model.policy import Checkpoints, ReviewMode
 
 
-def _brief(task: Task) -> object:
+def _instructions(task: Task) -> object:
     """What the work was done from. If this changes, it starts over. A commit's subject is no part of it."""
     return re.sub(r"(?im)^\W*commit\W*:.*$", "", task.text).split(), task.run, task.kind
 
 
-def _demands(task: Task) -> Hashable:
+def _requirements(task: Task) -> Hashable:
     """What the work was judged against. If this changes, the work is judged again."""
     checks = tuple((check.command, check.expect, check.output) for check in task.verify)
     return task.title, task.kind, task.files, task.changes_tests, task.run, task.tests, checks, task.commit
@@ -38,13 +36,13 @@ def carry_over(state: State, before: Plan | None) -> None:
     for unit in state.units:
         members = tuple(by_id[new_ids[old.id]] for old in unit.members if old.id in new_ids)
         if members:
-            _refit(state, unit, members)
+            _update_members(state, unit, members)
             state.by_task |= dict.fromkeys((member.id for member in members), unit)
         else:
             state.invalidate_steps(unit)
-            state.disowned |= {unit.commit} if unit.commit else set()
+            state.orphaned_commits |= {unit.commit} if unit.commit else set()
     for task in tasks:
-        unit = state.by_task.setdefault(task.id, Unit.of((task,), task))
+        unit = state.by_task.setdefault(task.id, Unit((task,), task))
         if task.status == "done" and unit.status != "done":
             set_apart(state, task.id).status = "done"
         elif task.status in ("failed", "skipped") and not unit.touched:
@@ -55,35 +53,33 @@ def carry_over(state: State, before: Plan | None) -> None:
     state.units = list(dict.fromkeys(state.by_task[task.id] for task in tasks))
 
 
-def _refit(state: State, unit: Unit, members: tuple[Task, ...]) -> None:
+def _update_members(state: State, unit: Unit, members: tuple[Task, ...]) -> None:
     old, unit.task = unit.task, merged(members)
     regrouped, unit.members, unit.version = len(members) != len(unit.members), members, state.number
     if unit.status in ("done", "skipped"):
         return
-    rewritten = regrouped or _brief(old) != _brief(unit.task)
+    rewritten = regrouped or _instructions(old) != _instructions(unit.task)
     if unit.status == "active" and not rewritten:
-        unit.task = _no_laxer(state, unit.task, old)
+        unit.task = _keep_strictest(state, unit.task, old)
     if rewritten:
         touched = unit.touched
         unit.start_over()
         unit.touched = touched
         state.invalidate_steps(unit)
     elif unit.status == "pending":
-        unit.progress.todo = unit.first_turn()
-    elif _demands(old) != _demands(unit.task):
+        unit.reset_progress()
+    elif _requirements(old) != _requirements(unit.task):
         if unit.status == "failed":
             unit.start_over()
-        unit.progress.unseal()
-        unit.progress.approved.clear()
+        unit.progress.reset_for_new_requirements()
         state.invalidate_steps(unit)
 
 
-def _no_laxer(state: State, task: Task, old: Task) -> Task:
+def _keep_strictest(state: State, task: Task, old: Task) -> Task:
     """Resuming without a flag is no answer to the checkpoint or the review that it asked for."""
-    options = state.rules.options
-    stops = max(task.checkpoints or "none", old.checkpoints or "none", key=get_args(Checkpoints).index)
-    review = max(task.review or "none", old.review or "none", key=get_args(ReviewMode).index)
-    return replace(task, checkpoints=options.checkpoints or stops, review=options.review or review)
+    checkpoints = state.rules.options.checkpoints or strictest_checkpoints((task, old))
+    review = state.rules.options.review or strictest_review((task, old))
+    return replace(task, checkpoints=checkpoints, review=review)
 
 
 def set_apart(state: State, task_id: str) -> Unit:
@@ -95,7 +91,7 @@ def set_apart(state: State, task_id: str) -> Unit:
     first, *others = unit.members
     unit.members, unit.task = (first,), first
     unit.start_over()
-    state.by_task |= {member.id: Unit.of((member,), member) for member in others}
+    state.by_task |= {member.id: Unit((member,), member) for member in others}
     for member in others:
         state.invalidate_steps(state.by_task[member.id])
     return state.by_task[task_id]
@@ -109,10 +105,10 @@ def trailers_by_name(state: State, trailers: Sequence[Trailer]) -> dict[tuple[st
     return {(trailer.id, trailer.title): trailer for trailer in restored}
 
 
-def settle_with_git(state: State, trailers: Sequence[Trailer]) -> None:
+def match_trailers(state: State, trailers: Sequence[Trailer]) -> None:
     """A task has landed if and only if the branch holds its trailer, or the plan's files say so."""
     by_name = trailers_by_name(state, trailers)
-    claimed = set(state.disowned)
+    claimed = set(state.orphaned_commits)
     for unit in state.units:
         if unit.status != "done" or not unit.landed_as:
             continue
@@ -133,7 +129,7 @@ def settle_with_git(state: State, trailers: Sequence[Trailer]) -> None:
         trailer = found[unit.id]
         unit.status, unit.reason, unit.touched = "done", None, True
         unit.commit, unit.landed_as = trailer.commit, (trailer.id, trailer.title)
-        unit.progress.overridden = trailer.overridden
+        unit.progress.proof.overridden = trailer.overridden
         state.invalidate_steps(unit)
 
 
@@ -167,7 +163,7 @@ def _join(state: State, members: tuple[Task, ...]) -> None:
     former = state.by_task[members[0].id]
     if former.members == members:
         return
-    unit = Unit.of(members, merged(members))
+    unit = Unit(members, merged(members))
     unit.touched = former.touched
     if former.id == unit.id:
         unit.history, unit.notes, unit.usage = former.history, former.notes, former.usage
@@ -183,7 +179,7 @@ def _sort(state: State) -> None:
         if unit.status not in ("done", "skipped")
     }
     state.sorted_units = list(TopologicalSorter(dict.fromkeys(state.units, ()) | earlier).static_order())
-    state.heights = dict.fromkeys(state.units, 1)
+    state.chain_lengths = dict.fromkeys(state.units, 1)
     for unit in reversed(state.sorted_units):
         for other in earlier.get(unit, ()):
-            state.heights[other] = max(state.heights[other], state.heights[unit] + 1)
+            state.chain_lengths[other] = max(state.chain_lengths[other], state.chain_lengths[unit] + 1)

@@ -1,7 +1,7 @@
 """What happens when a runner takes up the run: git settles any doubt, and the tasks are chosen."""
 
 from planproof.engine.state import State
-from planproof.engine.transitions.plan_changes import regroup, settle_with_git
+from planproof.engine.transitions.plan_changes import match_trailers, regroup
 from planproof.engine.units import Unit
 from planproof.model.events import Opened, Selection
 from planproof.model.judgement import having
@@ -9,14 +9,14 @@ from planproof.model.judgement import having
 
 def open_run(state: State, event: Opened) -> None:
     interrupted = bool(state.running or state.active) and event.selection == state.selection
-    state.nonce, state.selection, state.evidence_scope = event.nonce, event.selection, state.number
+    state.nonce, state.selection, state.evidence_since = event.nonce, event.selection, state.number
     state.running, state.limits, state.notes = {}, {}, list(event.notes)
     state.stopped, state.halted, state.failures_in_a_row = False, None, 0
     # The world may have changed since: a database that is down now would make every task look innocent.
     state.baseline_due = True
     if event.tip != state.tip or (state.final and having("fail", state.final.gates)):
         state.final = None
-    settle_with_git(state, event.trailers)
+    match_trailers(state, event.trailers)
     if not any(unit.commit for unit in state.units) or not state.origin:
         state.origin = event.tip
     state.tip = event.tip
@@ -42,15 +42,15 @@ def _reopen_failures(state: State) -> None:
 
 
 def select(state: State) -> None:
-    asked = {id for id in asked_for(state, state.selection) if not _held_by_its_files(state, id)}
+    asked = {id for id in asked_for(state, state.selection) if not _blocked_in_plan(state, id)}
     regroup(state, lambda task: task.id in asked)
     units = [unit for unit in state.units if any(member.id in asked for member in unit.members)]
     if state.rules.policy.one_at_a_time and not state.selection.only:
-        units = _next_one(state, units)
+        units = _one_unit(state, units)
     state.selected = {member.id for unit in units for member in unit.members}
 
 
-def _held_by_its_files(state: State, id: str) -> bool:
+def _blocked_in_plan(state: State, id: str) -> bool:
     """Somebody marked it blocked, which `retry` or `--only` overrules."""
     unit = state.by_task[id]
     # A dependency that failed here explains the mark: it is our own.
@@ -58,12 +58,12 @@ def _held_by_its_files(state: State, id: str) -> bool:
     return unit.task.status == "blocked" and not (unit.touched or explained or state.selection.only)
 
 
-def _next_one(state: State, units: list[Unit]) -> list[Unit]:
+def _one_unit(state: State, units: list[Unit]) -> list[Unit]:
     """The task in progress, or the first that can start. With neither, the failures that are in the way."""
-    able = [unit for unit in units if all(_met(state, id) for id in unit.task.depends_on)]
+    able = [unit for unit in units if all(_dependency_met(state, id) for id in unit.task.depends_on)]
     pending = [unit for unit in able if unit.status == "pending"]
     choices = [
-        # Killed between its commit and its write-back: healing that is all that this run was asked for.
+        # Killed between its commit and its write-back: the write-back is all that this run was asked for.
         *(unit for unit in units if unit.commit and unit.task.status == "running" and state.final is None),
         *(unit for unit in able if unit.status == "active"),
         *(unit for unit in pending if unit.task.status in ("running", "waiting")),
@@ -72,6 +72,6 @@ def _next_one(state: State, units: list[Unit]) -> list[Unit]:
     return choices[:1] or [unit for unit in units if unit.status == "failed"]
 
 
-def _met(state: State, task_id: str) -> bool:
+def _dependency_met(state: State, task_id: str) -> bool:
     status = state.by_task[task_id].status
     return status == "done" or (status == "skipped" and state.rules.policy.implied_order)

@@ -1,0 +1,159 @@
+"""The stages of a unit, the moves between them, and what each way back forgets.
+
+    WRITING ──► SEALING ──► VERIFYING ──► PROVEN ──► reviewers and people agree, and it lands
+     │  ▲          │            │           │
+     │  │          └► REJECTED ◄┘           │
+     │  ├───────────────┴───────────────────┘  another turn
+     ▼  │
+    CHECKING_RED (tests first), back by way of SHOWING_RED if there is a checkpoint
+
+Only this module sets a stage. `transitions/` picks the move that an event calls for, and `scheduling/`
+names the step that each stage needs. A stage counts while the unit's status is pending or active.
+"""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from planproof.engine.progress import (
+    NextTurn,
+    ProofProgress,
+    ReviewProgress,
+    TestsFirstProgress,
+    WorkProgress,
+    flag_key,
+)
+from planproof.model.judgement import GateResult, Proof, having
+from planproof.model.steps import Candidate, Change, SealRefused
+
+
+class UnitStage(Enum):
+    WRITING = auto()  # the agent takes `work.next_turn`
+    CHECKING_RED = auto()  # tests that were written first are run, and must fail
+    SHOWING_RED = auto()  # those tests wait for a person's approval
+    SEALING = auto()  # the work is committed at the end of the landing queue, which makes a candidate
+    VERIFYING = auto()  # the gates run on the candidate
+    REJECTED = auto()  # sealing or a gate failed, which counts once the base has landed
+    PROVEN = auto()  # the gates let it pass
+
+
+@dataclass
+class Progress:
+    """A unit's stage and all that is known of its work. `retry` forgets the whole of it."""
+
+    stage: UnitStage = UnitStage.SEALING  # where a unit with no turn begins
+    work: WorkProgress = field(default_factory=WorkProgress)
+    tests_first: TestsFirstProgress = field(default_factory=TestsFirstProgress)
+    proof: ProofProgress = field(default_factory=ProofProgress)
+    review: ReviewProgress = field(default_factory=ReviewProgress)
+
+    @property
+    def gates(self) -> tuple[GateResult, ...]:
+        """The latest gates, and a flag if the agent went back on its frozen tests."""
+        gates, reason = self.proof.latest.gates, self.tests_first.unfreeze_reason
+        if reason and gates:
+            detail = f"the agent changed its tests after they were proven red: {reason}"
+            return (*gates, GateResult("back-to-red", "flag", detail))
+        return gates
+
+    @property
+    def open_flags(self) -> tuple[GateResult, ...]:
+        flags = having("flag", self.gates)
+        return tuple(gate for gate in flags if flag_key(gate) not in self.review.passed_flags)
+
+    @property
+    def is_proven(self) -> bool:
+        """Whether the gates have passed the work. A tests turn that changed nothing leaves that so."""
+        if self.stage is UnitStage.CHECKING_RED:
+            return self.proof.current is not None
+        return self.stage is UnitStage.PROVEN
+
+    @property
+    def rejected_on(self) -> str | None:
+        """The base on which it was rejected."""
+        if self.stage is not UnitStage.REJECTED:
+            return None
+        candidate, refusal = self.proof.candidate, self.proof.refusal
+        return refusal.onto if refusal else candidate.change.base if candidate else None
+
+    # Moves
+
+    def begin_turn(self, turn: NextTurn) -> None:
+        self.stage, self.work.next_turn = UnitStage.WRITING, turn
+
+    def end_turn(self) -> None:
+        """Go on from wherever the turn has left the proof."""
+        self.work.next_turn = None
+        if self.tests_first.unchecked:
+            self.stage = UnitStage.CHECKING_RED
+        elif self.proof.current:
+            self.stage = UnitStage.PROVEN
+        else:
+            self.stage = UnitStage.VERIFYING if self.proof.candidate else UnitStage.SEALING
+
+    def check_red(self) -> None:
+        self.stage, self.tests_first.unchecked = UnitStage.CHECKING_RED, True
+
+    def show_red(self) -> None:
+        self.stage = UnitStage.SHOWING_RED
+
+    def approve_red(self) -> None:
+        self.stage = UnitStage.WRITING
+
+    def sealed(self, candidate: Candidate, at: int) -> None:
+        self.drop_candidate()
+        self.stage, self.proof.candidate, self.proof.sealed_at = UnitStage.VERIFYING, candidate, at
+
+    def seal_refused(self, refusal: SealRefused) -> None:
+        self.drop_candidate()
+        self.stage, self.proof.refusal = UnitStage.REJECTED, refusal
+
+    def verified(self, proof: Proof) -> None:
+        self.proof.current = self.proof.latest = proof
+        self.stage = UnitStage.REJECTED if self.proof.failed else UnitStage.PROVEN
+
+    def override(self, reason: str) -> None:
+        """Seal failed work again, to land whatever the gates say."""
+        self.drop_candidate()
+        self.stage, self.proof.overridden, self.tests_first.unchecked = UnitStage.SEALING, reason, False
+
+    # Resets
+
+    def drop_candidate(self) -> None:
+        self.proof.candidate = self.proof.refusal = self.proof.current = None
+        if self.stage in (UnitStage.VERIFYING, UnitStage.REJECTED, UnitStage.PROVEN):
+            self.stage = UnitStage.SEALING
+
+    def replace_change(self, change: Change | None) -> None:
+        """Take a turn's work. A proof, approvals and reviews hold for one tree only."""
+        differs = (change and change.tree) != (self.work.change and self.work.change.tree)
+        self.work.change = change
+        if differs or self.proof.failed or self.proof.refusal:
+            self.drop_candidate()
+        if differs and not self.work.tidying:
+            self.review.approvals.clear()
+            self.review.passed_flags.clear()
+            self.reset_reviews()
+
+    def reset_reviews(self) -> None:
+        self.review.reviews.clear()
+        self.review.unreadable.clear()
+
+    def reset_for_unseen_flag(self) -> None:
+        self.review.reviews.clear()
+
+    def reset_for_refused_seal(self) -> None:
+        self.drop_candidate()
+        self.review.approvals.clear()
+        self.review.passed_flags.clear()
+        self.review.reviews.clear()
+
+    def reset_for_new_requirements(self) -> None:
+        self.drop_candidate()
+        self.review.approvals.clear()
+
+    def reset_for_revision(self) -> None:
+        self.tests_first.unchecked = self.work.tidying = False
+        self.proof.overridden = None
+        self.work.failures.clear()
+        self.review.approvals.clear()
+        self.reset_reviews()

@@ -1,0 +1,78 @@
+"""What is known of a unit's work, in four parts. `lifecycle.Progress` holds them together."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+from planproof.model.judgement import Finding, GateResult, Lens, Proof, Review, having
+from planproof.model.result import Phase, QuestionKind
+from planproof.model.steps import Candidate, Change, Feedback, SealRefused
+from planproof.model.usage import Conversation
+
+
+@dataclass(frozen=True)
+class NextTurn:
+    phase: Phase
+    member: int | None = None
+    """Which of the unit's authored tasks it is for. None: the unit as a whole."""
+    feedback: Feedback | None = None
+
+
+@dataclass
+class WorkProgress:
+    next_turn: NextTurn | None = None
+    base: str | None = None
+    change: Change | None = None
+    """Always on a base that has landed, while a candidate may be on one that is still queued."""
+    conversation: Conversation | None = None
+    report: str = ""
+    turns: Counter[tuple[str, Phase]] = field(default_factory=Counter)
+    failures: Counter[Literal["tests", "implement"]] = field(default_factory=Counter)
+    extra_turns: set[Literal["selfcheck", "lessons", "tidy"]] = field(default_factory=set)
+    tidying: bool = False
+    """Whether this turn tidies work that was already approved, so that the approvals stay."""
+    selfcheck: list[str] = field(default_factory=list)
+
+
+@dataclass
+class TestsFirstProgress:
+    unchecked: bool = False
+    """Whether tests were written that have not yet been run to see them fail."""
+    red: tuple[str, ...] = ()
+    frozen: Change | None = None
+    """The work as it stood when its tests were seen to fail."""
+    unfreeze_reason: str | None = None
+
+
+@dataclass
+class ProofProgress:
+    candidate: Candidate | None = None
+    sealed_at: int = 0
+    refusal: SealRefused | None = None
+    current: Proof | None = None
+    """The candidate's proof."""
+    latest: Proof = field(default_factory=Proof)
+    """Stays for display while the next attempt is under way."""
+    overridden: str | None = None
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.current and having("fail", self.current.gates)) and not self.overridden
+
+
+@dataclass
+class ReviewProgress:
+    approvals: set[QuestionKind] = field(default_factory=set)
+    passed_flags: set[str] = field(default_factory=set)
+    """The flags that a person or a reviewer has let pass."""
+    reviews: dict[Lens, Review] = field(default_factory=dict)
+    reviewed_flags: set[str] = field(default_factory=set)
+    asked: Counter[Lens] = field(default_factory=Counter)
+    unreadable: dict[Lens, list[str]] = field(default_factory=dict)
+    parallel_failed: bool = False
+    follow_ups: list[Finding] = field(default_factory=list)
+
+
+def flag_key(gate: GateResult) -> str:
+    """Identify a flag without its line numbers, which a clean rebase may move."""
+    return repr((gate.name, [(finding.file, finding.text) for finding in gate.findings] or gate.detail))

@@ -1,0 +1,103 @@
+"""Builds each kind of step that is performed for one unit."""
+
+import hashlib
+import re
+
+from msgspec.structs import replace
+
+from planproof.engine.lifecycle import UnitStage
+from planproof.engine.state import State
+from planproof.engine.units import Unit
+from planproof.model.config import AgentChoice
+from planproof.model.judgement import Lens
+from planproof.model.steps import AskReviewer, Land, Seal, Turn, Verify
+
+
+def _step_id(state: State, unit: Unit, kind: str) -> str:
+    name = re.sub(r"[^A-Za-z0-9_]+", "-", unit.id)[:40]
+    if name != unit.id:
+        name += hashlib.sha256(unit.id.encode()).hexdigest()[:6]
+    return f"{state.nonce}-{name}-{unit.generation}-{kind}"
+
+
+def turn(state: State, unit: Unit, agent: AgentChoice | None) -> Turn:
+    work, tests, authored = unit.progress.work, unit.progress.tests_first, unit.authored
+    assert work.next_turn
+    phase, member = work.next_turn.phase, work.next_turn.member
+    task = replace(unit.task, id=authored[-1].id) if member is None else authored[member]
+    return Turn(
+        id=_step_id(state, unit, phase),
+        unit=unit.id,
+        generation=unit.generation,
+        task=task,
+        phase=phase,
+        attempt=work.turns[task.id, phase] + 1,
+        base=work.change.base if work.change else work.base or state.tip,
+        start=work.change,
+        agent=agent,
+        conversation=work.conversation,
+        feedback=work.next_turn.feedback,
+        frozen=tests.red if tests.frozen else (),
+        companions=tuple(f"{m.id}: {m.title}" for m in authored if m.id != task.id and member is not None),
+    )
+
+
+def seal(state: State, unit: Unit, onto: str) -> Seal:
+    return Seal(
+        id=_step_id(state, unit, f"seal-{onto[:12]}"),
+        unit=unit.id,
+        generation=unit.generation,
+        task=unit.task,
+        members=unit.members,
+        work=unit.progress.work.change,
+        onto=onto,
+        overridden=unit.progress.proof.overridden,
+    )
+
+
+def verify(state: State, unit: Unit) -> Verify:
+    work, tests, proof = unit.progress.work, unit.progress.tests_first, unit.progress.proof
+    if red := unit.progress.stage is UnitStage.CHECKING_RED:
+        assert work.change
+        change, commit = work.change, work.change.commit
+    else:
+        assert proof.candidate
+        change, commit = proof.candidate.change, proof.candidate.commit
+    return Verify(
+        id=_step_id(state, unit, f"verify-{commit[:12]}"),
+        unit=unit.id,
+        generation=unit.generation,
+        task=unit.task,
+        stage="red" if red else "green",
+        change=change,
+        commit=commit,
+        evidence_scope=state.evidence_scope,
+        frozen=tests.frozen,
+        red=tests.red if tests.frozen else (),
+        thorough=bool(proof.overridden),
+    )
+
+
+def review(state: State, unit: Unit, lens: Lens, agent: AgentChoice | None) -> AskReviewer:
+    progress = unit.progress
+    assert progress.proof.candidate
+    change, attempt = progress.proof.candidate.change, progress.review.asked[lens] + 1
+    return AskReviewer(
+        id=_step_id(state, unit, f"review-{lens}-{attempt}"),
+        unit=unit.id,
+        generation=unit.generation,
+        task=unit.task,
+        lens=lens,
+        attempt=attempt,
+        base=state.origin if unit.kind.tests_whole_run else change.base,
+        commit=change.commit,
+        proof=replace(progress.proof.latest, gates=progress.gates),
+        report=progress.work.report,
+        agent=agent,
+        unreadable=progress.review.unreadable.get(lens, [""])[-1],
+    )
+
+
+def land(state: State, unit: Unit) -> Land:
+    assert unit.progress.proof.candidate
+    return Land(_step_id(state, unit, "land"), unit.id, unit.generation, unit.progress.proof.candidate)
