@@ -23,8 +23,8 @@ from support.results import (
 from planproof.model.judgement import Finding, GateResult, Review
 from planproof.text.display import printable
 from planproof.views import graph
-from planproof.views.inert import inert
 from planproof.views.markdown import markdown
+from planproof.views.markdown_escape import escape
 from planproof.views.page import page
 from planproof.views.timeline import timeline
 
@@ -68,21 +68,21 @@ def shown(result, patch=PATCH):
 @settings(derandomize=True, max_examples=300, database=None, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=10).map("".join).filter(str.strip))
 def test_any_text_stays_text_in_a_list_and_in_a_table(text):
-    assert [token.type for token in GITHUB.parse(f"- {inert(text)}")][2:-2] == [
+    assert [token.type for token in GITHUB.parse(f"- {escape(text)}")][2:-2] == [
         "paragraph_open",
         "inline",
         "paragraph_close",
     ]
-    cells = [token for token in GITHUB.parse(f"| a | b |\n|-|-|\n| {inert(text)} | end |") if token.children]
+    cells = [token for token in GITHUB.parse(f"| a | b |\n|-|-|\n| {escape(text)} | end |") if token.children]
     assert cells[-1].content == "end"
-    for pieces in (cells[-2].children, inline(f"- {inert(text)}")):
+    for pieces in (cells[-2].children, inline(f"- {escape(text)}")):
         assert {piece.type for piece in pieces} <= {"text", "code_inline"}
         assert not any(ACTIVE.search(piece.content) for piece in pieces if piece.type == "text")
         assert re.sub(r"[`\s]", "", "".join(piece.content for piece in pieces)) == re.sub(r"[`\s]", "", text)
 
 
 def test_ordinary_text_reads_as_it_was_written():
-    assert inert("Add `discount(a, b)` to the cart (v1.2).") == "Add `discount(a, b)` to the cart (v1.2)."
+    assert escape("Add `discount(a, b)` to the cart (v1.2).") == "Add `discount(a, b)` to the cart (v1.2)."
 
 
 def test_no_field_brings_html_links_mentions_or_secrets_into_markdown():

@@ -1,1 +1,1 @@
-"""The command line. One module a command."""
+"""The command line."""

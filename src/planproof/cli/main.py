@@ -1,4 +1,4 @@
-"""The entry point: finds the command, and turns every ending into an exit code."""
+"""The entry point: finds the command, and turns errors and signals into exit codes."""
 
 import signal
 import sys
@@ -107,24 +107,26 @@ def main() -> NoReturn:
     try:
         planproof.main(prog_name="planproof")
     except _Signalled as signalled:
-        _leave(128 + signalled.number, "\nInterrupted. Nothing is lost: run the same command again to go on.")
+        _exit_with_message(
+            128 + signalled.number, "\nInterrupted. Nothing is lost: run the same command again to go on."
+        )
     except PlanproofError as error:
-        _refuse(error)
+        _exit_with_error(error)
     except OSError as error:
         place = f": {error.filename}" if error.filename else ""
         mend = "Free some disk space" if error.errno in (28, 69, 122) else "Mend that"
-        _refuse(
+        _exit_with_error(
             PlanproofError(f"{error.strerror or error}{place}.", f"{mend}, then run the same command again.")
         )
     except Exception as error:
-        _refuse(PlanproofError(f"Planproof met a bug of its own: {error!r}", _bug_report()))
+        _exit_with_error(PlanproofError(f"Planproof met a bug of its own: {error!r}", _bug_report()))
     sys.exit(0)
 
 
-def _refuse(error: PlanproofError) -> NoReturn:
-    from planproof.cli.ui.output import print_refusal
+def _exit_with_error(error: PlanproofError) -> NoReturn:
+    from planproof.cli.ui.output import print_error
 
-    print_refusal(error)
+    print_error(error)
     sys.exit(2)
 
 
@@ -142,7 +144,7 @@ def _bug_report() -> str:
     return f"No work is lost. Please report it, with {file.name}"
 
 
-def _leave(code: int, message: str) -> NoReturn:
+def _exit_with_message(code: int, message: str) -> NoReturn:
     try:
         click.echo(message, err=True)
     finally:  # the terminal may be gone

@@ -1,4 +1,4 @@
-"""The tools. None of them decides anything that is a person's to decide."""
+"""The MCP tools. None of them can make a decision that is the user's."""
 
 from collections.abc import Callable
 from typing import Any
@@ -18,7 +18,7 @@ from planproof.operations.locate import current_repository
 from planproof.runner import hosting
 from planproof.runner.run import Run
 from planproof.text.secrets import mask
-from planproof.views.document import hosted_document, run_document
+from planproof.views.json_output import hosted_document, run_document
 from planproof.views.plan import plan_document
 
 Document = dict[str, Any]
@@ -37,7 +37,7 @@ async def _answer(job: Callable[[], Document]) -> Document:
 
 
 def make_server(options: Options, *, yes: bool) -> MCPServer:
-    """The options are the user's, from the command line: a tool's caller cannot loosen them."""
+    """Build the server. The options come from the user's command line, and no tool can change them."""
     repository = current_repository()
     server: MCPServer = MCPServer(
         "planproof", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"

@@ -1,4 +1,4 @@
-"""Frees what runs have left on disk."""
+"""Removes the worktrees and other files that runs have left on disk."""
 
 import shutil
 from contextlib import ExitStack
@@ -31,7 +31,7 @@ def clean(repository: Repository, *, everything: bool) -> Cleaned:
     journal.close()
     with ExitStack() as sessions:
         handed_out = set()
-        for name in names:  # refused if one is live; and ends what a killed one left running
+        for name in names:  # opening a session fails if the run is live, and ends a killed run's processes
             path = name.removesuffix(DRY_RUN)
             session = sessions.enter_context(Session(repository, path, dry_run=path != name))
             shutil.rmtree(session.paths.folder / "evidence", ignore_errors=True)

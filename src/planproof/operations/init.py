@@ -1,4 +1,4 @@
-"""The files that `planproof init` writes. None is ever written over."""
+"""Writes the files of `planproof init`, and never overwrites one."""
 
 import json
 import os
@@ -93,7 +93,7 @@ def write_plan(root: Path) -> bool:
 
 
 def install_skill(root: Path) -> Iterator[tuple[str, bool]]:
-    """Each place, and whether it was written."""
+    """Write the skill for each kind of agent. Yields each path, and whether it was written."""
     skill = (files("planproof") / "skill" / "SKILL.md").read_bytes()
     for folder in SKILL_FOLDERS:
         yield f"{folder}/SKILL.md", _create(root, f"{folder}/SKILL.md", skill)

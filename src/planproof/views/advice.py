@@ -1,4 +1,4 @@
-"""What to type next."""
+"""Suggests the commands to type next."""
 
 import shlex
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ class Advice(NamedTuple):
 
 
 def advice(result: RunResult, *, latest: bool = True) -> list[Advice]:
-    """Never empty. Commands act on the latest run, so for any other they name its plan."""
+    """Return at least one command. For any run but the latest, the commands name its plan."""
     commands = _Commands(result.plan, latest)
     if result.work:
         return [Advice(commands.on_run("submit", "--work", result.work.id), "once the work is done")]
@@ -44,17 +44,19 @@ class _Commands(NamedTuple):
     latest: bool
 
     def on_plan(self, verb: str, *flags: str) -> str:
-        return _typed("planproof", verb, f"./{self.plan}" if self.plan.startswith("-") else self.plan, *flags)
+        return _shell_command(
+            "planproof", verb, f"./{self.plan}" if self.plan.startswith("-") else self.plan, *flags
+        )
 
     def on_run(self, verb: str, *words: str) -> str:
-        return _typed("planproof", verb, *(() if self.latest else ("--plan", self.plan)), *words)
+        return _shell_command("planproof", verb, *(() if self.latest else ("--plan", self.plan)), *words)
 
     def on_task(self, verb: str, task: TaskResult, *options: str) -> str:
         words = (*options, "--", task.id) if task.id.startswith("-") else (task.id, *options)
         return self.on_run(verb, *words)
 
 
-def _typed(*words: str) -> str:
+def _shell_command(*words: str) -> str:
     return shlex.join(printable(word).replace("\n", " ") for word in words)
 
 
@@ -91,4 +93,4 @@ def _for_run(result: RunResult, commands: _Commands, *, decisions: bool) -> Iter
     if landed or result.state == "done" or (result.state == "failed" and not decisions):
         yield Advice(commands.on_run("report"), "all the evidence, as Markdown")
     if landed and result.state == "done" and not result.on_current_branch:
-        yield Advice(_typed("git", "merge", result.branch), "take the work")
+        yield Advice(_shell_command("git", "merge", result.branch), "take the work")

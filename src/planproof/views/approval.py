@@ -10,17 +10,17 @@ from planproof.text.secrets import mask
 from planproof.views.plan import describe_plan
 
 
-def found(result: RunResult) -> str:
-    """The plan that a run is about to start or resume."""
+def opening_lines(result: RunResult) -> str:
+    """Say which plan is about to start or resume, and how many of its tasks are done."""
     done = sum(task.status == "done" for task in result.tasks)
     resuming = done or any(task.history for task in result.tasks)
-    tally = (
+    counts = (
         f"{done} of {counted(len(result.tasks), 'task')} done"
         if resuming
         else counted(len(result.tasks), "task")
     )
-    line = f"{'Resuming' if resuming else 'Found'} {result.plan} ({result.format}): {tally}."
-    # On a resume the progress view takes the notes for old history, and one may warn of a bill.
+    line = f"{'Resuming' if resuming else 'Found'} {result.plan} ({result.format}): {counts}."
+    # On a resume the progress view skips the notes as old, but one may warn of API charges.
     notes = result.notes if any(task.history for task in result.tasks) else ()
     return "\n".join([line, *(f"Note: {note}" for note in notes)])
 

@@ -1,25 +1,25 @@
-"""Where a task stands, with all that a person needs in order to decide on it."""
+"""Shows one task with the evidence and the diff that a person needs to decide on it."""
 
 from planproof.model.result import TaskResult
-from planproof.views.task_evidence import Pen
-from planproof.views.words import block, line, proven_tests, standing
+from planproof.views.phrases import red_to_green_heading, safe_block, safe_line, status_label
+from planproof.views.terminal import Formatter
 
 
 def checkpoint(task: TaskResult, patch: str, *, colour: bool) -> str:
-    pen = Pen(colour=colour)
-    lines = [pen.paint(f"{line(task.id)}: {line(task.title)}", "heading")]
+    formatter = Formatter(colour=colour)
+    lines = [formatter.paint(f"{safe_line(task.id)}: {safe_line(task.title)}", "heading")]
     if task.question:
-        lines.append(block(task.question.text))
+        lines.append(safe_block(task.question.text))
     else:
         commit = f" as {task.commit[:7]}" if task.commit else ""
-        why = block(task.overridden or task.reason or "")
-        lines.append(f"{standing(task).capitalize()}{commit}{': ' if why else '.'}{why}")
-    lines += pen.section(proven_tests(task), pen.listed(task.red_to_green))
-    lines += pen.section("Gates", pen.gates(task.gates))
-    lines += pen.section("Review", pen.reviews(task.reviews))
-    lines += pen.section("Self-check", pen.listed(task.selfcheck))
-    lines += pen.section("Flaky tests", pen.listed(task.flaky))
-    lines += pen.section("Follow-ups", pen.listed(task.follow_ups))
-    lines += pen.section("Notes", pen.listed(task.notes))
-    lines += pen.section("Diff", pen.diff(patch))
+        why = safe_block(task.overridden or task.reason or "")
+        lines.append(f"{status_label(task).capitalize()}{commit}{': ' if why else '.'}{why}")
+    lines += formatter.section(red_to_green_heading(task), formatter.listed(task.red_to_green))
+    lines += formatter.section("Gates", formatter.gates(task.gates))
+    lines += formatter.section("Review", formatter.reviews(task.reviews))
+    lines += formatter.section("Self-check", formatter.listed(task.selfcheck))
+    lines += formatter.section("Flaky tests", formatter.listed(task.flaky))
+    lines += formatter.section("Follow-ups", formatter.listed(task.follow_ups))
+    lines += formatter.section("Notes", formatter.listed(task.notes))
+    lines += formatter.section("Diff", formatter.diff(patch))
     return "\n".join(lines)

@@ -1,4 +1,4 @@
-"""What a person should know before they merge, most urgent first. Every view leads with these."""
+"""Collects what a person should know before merging, most urgent first."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from planproof.model.judgement import SUITE_GATE, GateResult, having
 from planproof.model.result import RunResult, TaskResult
 from planproof.text.display import counted
-from planproof.views.words import line, some
+from planproof.views.phrases import join_some, safe_line
 
 HEADINGS = {
     "waiting": "Needs you",
@@ -29,7 +29,7 @@ class Concern(NamedTuple):
 
 
 def concerns(result: RunResult) -> dict[str, list[Concern]]:
-    """By kind. What several tasks have in common is said once."""
+    """Return the run's concerns by kind. One that several tasks share is listed once."""
     merged: dict[Concern, list[str]] = {concern: [] for concern in _of_run(result)}
     for task in (*result.tasks, *result.own_tasks):
         for concern in dict.fromkeys(_of_task(task)):
@@ -41,7 +41,7 @@ def concerns(result: RunResult) -> dict[str, list[Concern]]:
 
 
 def untested(result: RunResult) -> bool:
-    """Whether no test stands behind any of the work."""
+    """Whether the suite was unchecked for all of the work."""
     final = [gate for gate in result.final_gates if gate.name == SUITE_GATE]
     suites = final or [gate for task in result.tasks for gate in task.gates if gate.name == SUITE_GATE]
     return bool(suites) and all(gate.result == "unchecked" for gate in suites)
@@ -49,7 +49,7 @@ def untested(result: RunResult) -> bool:
 
 def _of_run(result: RunResult) -> Iterator[Concern]:
     if result.question:
-        yield Concern("waiting", line(result.question.text, 400))
+        yield Concern("waiting", safe_line(result.question.text, 400))
     for gate in result.final_gates:
         if gate.result != "pass":
             yield _of_gate("failed" if gate.result == "fail" else gate.result, gate, "final ")
@@ -57,39 +57,41 @@ def _of_run(result: RunResult) -> Iterator[Concern]:
         for noun, names in (("test", baseline.failing), ("check", baseline.failing_checks)):
             if names:
                 text = f"{counted(len(names), noun)} failed before the run, and held up no task"
-                yield Concern("unchecked", text, (some([line(name) for name in names]),))
+                yield Concern("unchecked", text, (join_some([safe_line(name) for name in names]),))
 
 
 def _of_task(task: TaskResult) -> Iterator[Concern]:
     if task.status == "waiting":
         text = task.question.text if task.question else task.reason or "Waits for a decision."
-        yield Concern("waiting", line(text, 400), _findings(having("flag", task.gates)))
+        yield Concern("waiting", safe_line(text, 400), _findings(having("flag", task.gates)))
     elif task.status == "failed":
         yield Concern(
-            "failed", line(task.reason or "No reason given.", 400), _findings(having("fail", task.gates))
+            "failed", safe_line(task.reason or "No reason given.", 400), _findings(having("fail", task.gates))
         )
     elif task.status == "done":
         yield from _of_finished(task)
     for finding in task.follow_ups:
-        yield Concern("follow-up", line(str(finding), 400))
+        yield Concern("follow-up", safe_line(str(finding), 400))
 
 
 def _of_finished(task: TaskResult) -> Iterator[Concern]:
     if task.overridden is not None:
-        failed = tuple(line(f"{gate.name} failed: {gate.detail}") for gate in having("fail", task.gates))
-        yield Concern("overridden", f"accepted by a person: {line(task.overridden, 400)}", failed)
+        failed = tuple(safe_line(f"{gate.name} failed: {gate.detail}") for gate in having("fail", task.gates))
+        yield Concern("overridden", f"accepted by a person: {safe_line(task.overridden, 400)}", failed)
     for gate in task.gates:
         if gate.result in ("flag", "unchecked"):
             yield _of_gate(gate.result, gate)
     if task.flaky:
-        yield Concern("flag", "flaky: failed, then passed on the same tree", tuple(map(line, task.flaky)))
+        yield Concern(
+            "flag", "flaky: failed, then passed on the same tree", tuple(map(safe_line, task.flaky))
+        )
 
 
 def _of_gate(kind: str, gate: GateResult, prefix: str = "") -> Concern:
-    return Concern(kind, line(f"{prefix}{gate.name}: {gate.detail}", 400), _findings((gate,)))
+    return Concern(kind, safe_line(f"{prefix}{gate.name}: {gate.detail}", 400), _findings((gate,)))
 
 
 def _findings(gates: tuple[GateResult, ...]) -> tuple[str, ...]:
     return tuple(
-        line(str(found), 300) for gate in gates for found in gate.findings if str(found) != gate.detail
+        safe_line(str(found), 300) for gate in gates for found in gate.findings if str(found) != gate.detail
     )

@@ -1,4 +1,4 @@
-"""A patch as lines that are safe to show."""
+"""Splits a patch into lines that are safe to show."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator
 from planproof.text.secrets import mask
 
 Patches = Callable[[str, str], str]
-"""Gives the diff between two commits."""
+"""Returns the diff between two commits."""
 
 _HIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _KINDS = {"+": "added", "-": "removed", "@": "hunk"}
 
 
-def classified(patch: str, limit: int) -> Iterator[tuple[str, str]]:
-    """Each line with its kind, up to about `limit` characters. What is left out is said."""
-    rows = mask(_HIDDEN.sub(_spelt, patch.replace("\r\n", "\n"))).split("\n")
+def diff_lines(patch: str, limit: int) -> Iterator[tuple[str, str]]:
+    """Yield each line's kind and text, up to about `limit` characters, then how many were left out."""
+    rows = mask(_HIDDEN.sub(_code_point, patch.replace("\r\n", "\n"))).split("\n")
     if not rows[-1]:
         rows.pop()
     in_header = False
@@ -31,6 +31,6 @@ def classified(patch: str, limit: int) -> Iterator[tuple[str, str]]:
             yield "file" if row.startswith("diff ") else "meta", text
 
 
-def _spelt(match: re.Match[str]) -> str:
-    """Whoever approves a diff has to see all of it, so a control character is named rather than dropped."""
+def _code_point(match: re.Match[str]) -> str:
+    """Show a hidden character by its code point, since whoever approves a diff must see all of it."""
     return f"<U+{ord(match[0]):04X}>"

@@ -67,7 +67,7 @@ def layout(tasks: Sequence[TaskResult]) -> Graph:
 
 
 def _direct_needs(tasks: dict[str, TaskResult]) -> dict[str, list[str]]:
-    """Dependencies first, and without those that another dependency already implies."""
+    """Return each task's dependencies, in topological order and without those that others imply."""
     needs = {id: [other for other in task.depends_on if other in tasks] for id, task in tasks.items()}
     try:
         order = list(TopologicalSorter(needs).static_order())

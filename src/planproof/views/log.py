@@ -1,47 +1,50 @@
-"""One task's whole story: each attempt's prompt, transcript, diff and evidence."""
+"""Shows one task's history: each attempt's prompt, transcript, diff and evidence."""
 
 from collections.abc import Callable, Iterator
 from typing import Literal
 
 from planproof.model.result import Attempt, TaskResult
-from planproof.views import words
+from planproof.views import phrases
 from planproof.views.checkpoint import checkpoint
 from planproof.views.diffs import Patches
-from planproof.views.task_evidence import Pen
-from planproof.views.words import line
+from planproof.views.phrases import safe_line
+from planproof.views.terminal import Formatter
 
 Logs = Callable[[str, Literal["prompt", "transcript"]], str]
 LARGEST_LOG = 500_000
 
 
 def task_log(task: TaskResult, logs: Logs, patches: Patches, *, colour: bool) -> str:
-    """Where the task stands now, and then how it got there."""
-    pen = Pen(colour=colour)
+    """Render the task's current state, and then each of its turns."""
+    formatter = Formatter(colour=colour)
     patch = patches(task.base, task.candidate) if task.base and task.candidate else ""
     lines = [checkpoint(task, patch, colour=colour)]
     for number, attempt in enumerate(task.history, 1):
-        heading = (
-            f"== Turn {number} of {len(task.history)}: {words.turn(attempt)} ({words.turn_facts(attempt)}) "
-        )
-        lines += ["", pen.paint(heading.ljust(80, "="), "heading"), *_attempt(attempt, logs, patches, pen)]
+        name, facts = phrases.attempt_name(attempt), phrases.attempt_facts(attempt)
+        heading = f"== Turn {number} of {len(task.history)}: {name} ({facts}) "
+        lines += [
+            "",
+            formatter.paint(heading.ljust(80, "="), "heading"),
+            *_attempt(attempt, logs, patches, formatter),
+        ]
     if not task.history:
         lines += ["", "No agent has finished a turn on this task."]
     return "\n".join(lines)
 
 
-def _attempt(attempt: Attempt, logs: Logs, patches: Patches, pen: Pen) -> Iterator[str]:
+def _attempt(attempt: Attempt, logs: Logs, patches: Patches, formatter: Formatter) -> Iterator[str]:
     if attempt.rejected:
-        yield f"{pen.paint('Rejected:', 'fail')} {line(attempt.rejected, 1000)}"
+        yield f"{formatter.paint('Rejected:', 'fail')} {safe_line(attempt.rejected, 1000)}"
     transcript = logs(attempt.step, "transcript")
-    yield from pen.section("Prompt", pen.quoted(logs(attempt.step, "prompt"), LARGEST_LOG))
-    yield from pen.section("Transcript", pen.quoted(transcript, LARGEST_LOG))
+    yield from formatter.section("Prompt", formatter.quoted(logs(attempt.step, "prompt"), LARGEST_LOG))
+    yield from formatter.section("Transcript", formatter.quoted(transcript, LARGEST_LOG))
     if attempt.report.strip() not in transcript:
-        yield from pen.section("The agent's own account", pen.quoted(attempt.report))
+        yield from formatter.section("The agent's own account", formatter.quoted(attempt.report))
     if attempt.base and attempt.work:
-        yield from pen.section("Diff", pen.diff(patches(attempt.base, attempt.work)))
-    yield from pen.section("Gates", pen.gates(attempt.gates))
-    yield from pen.section("Review", pen.reviews(attempt.reviews))
+        yield from formatter.section("Diff", formatter.diff(patches(attempt.base, attempt.work)))
+    yield from formatter.section("Gates", formatter.gates(attempt.gates))
+    yield from formatter.section("Review", formatter.reviews(attempt.reviews))
     for review in (review for review in attempt.reviews if review.step):
         for log in ("prompt", "transcript"):
-            text = pen.quoted(logs(review.step, log), LARGEST_LOG)
-            yield from pen.section(f"The {review.lens} reviewer's {log}", text)
+            text = formatter.quoted(logs(review.step, log), LARGEST_LOG)
+            yield from formatter.section(f"The {review.lens} reviewer's {log}", text)

@@ -14,11 +14,11 @@ from markupsafe import Markup
 
 from planproof.model.result import RunResult, TaskResult
 from planproof.text.display import counted
-from planproof.views import graph, words
+from planproof.views import graph, phrases
 from planproof.views.advice import advice, resume
 from planproof.views.concerns import HEADINGS, UNTESTED, concerns, untested
-from planproof.views.diffs import Patches, classified
-from planproof.views.task_evidence import urgent_first
+from planproof.views.diffs import Patches, diff_lines
+from planproof.views.terminal import urgent_first
 from planproof.views.timeline import timeline
 
 LARGEST_DIFF = 200_000
@@ -27,29 +27,27 @@ ALL_DIFFS = 4_000_000
 
 
 @dataclass(frozen=True)
-class Steering:
-    """What makes the page a live one."""
+class LivePage:
+    """What the page of `planproof serve` has that a static report does not."""
 
     script: str
     opened: Collection[str] = ()
     """Anchors of the sections that the reader has open. The others' evidence is left out until they are."""
     activity: Mapping[str, str] = field(default_factory=dict)
-    alive: bool = False
-    """A run is there to act on a decision."""
+    running: bool = False
+    """Whether a runner is live, to act on a decision."""
     approval: str = ""
     """What approving the plan would allow."""
 
 
-def page(
-    result: RunResult, patches: Patches, steering: Steering | None = None, *, latest: bool = True
-) -> str:
-    result = words.at_rest(result)
+def page(result: RunResult, patches: Patches, live: LivePage | None = None, *, latest: bool = True) -> str:
+    result = phrases.without_stale_stages(result)
     tasks = (*result.tasks, *(task for task in result.own_tasks if task.status != "pending"))
     diffs = sum(bool(task.candidate) + len(task.history) for task in tasks)
-    share = LARGEST_DIFF if steering else min(LARGEST_DIFF, ALL_DIFFS // (diffs or 1))
+    share = LARGEST_DIFF if live else min(LARGEST_DIFF, ALL_DIFFS // (diffs or 1))
 
     def diff(base: str | None, commit: str | None) -> list[tuple[str, str]]:
-        return list(classified(patches(base, commit), share)) if base and commit else []
+        return list(diff_lines(patches(base, commit), share)) if base and commit else []
 
     return (
         _templates()
@@ -64,16 +62,16 @@ def page(
             graph=graph.layout(result.tasks),
             timeline=timeline(tasks, time.time()),
             diff=diff,
-            steering=steering,
+            live=live,
             style=Markup(_style()),
-            script=Markup(steering.script if steering else ""),
-            policy=content_policy(steering.script if steering else None),
+            script=Markup(live.script if live else ""),
+            policy=content_policy(live.script if live else None),
         )
     )
 
 
 def content_policy(script: str | None) -> str:
-    """Allows the page's own style and script, by their hashes, and nothing else."""
+    """Return a Content-Security-Policy that allows only the page's own style and script."""
     allowed = ["default-src 'none'", "base-uri 'none'", "form-action 'none'", "img-src data:"]
     allowed.append(f"style-src {_hash(_style())}")
     if script:
@@ -82,7 +80,7 @@ def content_policy(script: str | None) -> str:
 
 
 def anchor(task: TaskResult | str) -> str:
-    """Names a task in a URL, an element's id or a request, whatever its own id holds."""
+    """Return a name for a task that is safe in a URL or an element's id, whatever its own id holds."""
     id = task if isinstance(task, str) else task.id
     return "t" + hashlib.sha256(id.encode(errors="backslashreplace")).hexdigest()[:10]
 
@@ -96,8 +94,8 @@ def _style() -> str:
     return files("planproof.views").joinpath("templates", "page.css").read_text(encoding="utf-8")
 
 
-def _harmless(value: Any) -> Any:
-    return value if isinstance(value, Markup | int | float) else words.harmless(str(value))
+def _sanitized(value: Any) -> Any:
+    return value if isinstance(value, Markup | int | float) else phrases.sanitized(str(value))
 
 
 @cache
@@ -105,12 +103,14 @@ def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("planproof.views"),
         autoescape=True,
-        finalize=_harmless,
+        finalize=_sanitized,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.globals.update(words=words, counted=counted, HEADINGS=HEADINGS, GRAPH_WIDTH=graph.WIDTH)
-    templates.filters.update(anchor=anchor, line=words.line, block=words.block, urgent_first=urgent_first)
+    templates.globals.update(phrases=phrases, counted=counted, HEADINGS=HEADINGS, GRAPH_WIDTH=graph.WIDTH)
+    templates.filters.update(
+        anchor=anchor, line=phrases.safe_line, block=phrases.safe_block, urgent_first=urgent_first
+    )
     return templates

@@ -90,7 +90,7 @@ def _remark_document(plan: Plan, remark: Remark) -> dict[str, Any]:
 
 
 def _is_named(task: Task, sizes: Counter[str | None]) -> bool:
-    """False for a plan's only phase, and for one that repeats its one task's title."""
+    """Whether to show the task's phase: not if it is the only one, or only repeats the task's title."""
     return len(sizes) > 1 and (sizes[task.phase] > 1 or not (task.phase or "").endswith(task.title))
 
 
@@ -164,7 +164,7 @@ def _label(name: str) -> str:
 
 
 def _command(label: str, check: Check) -> list[str]:
-    """A command is what is being approved, so it is never shortened or rewrapped."""
+    """Render a command in full. It is never shortened or rewrapped, since it is what is approved."""
     notes = [_EXPECTATIONS[check.expect], check.output and f"must print “{one_line(check.output)}”"]
     note = ", ".join(filter(None, [*notes, f"line {check.line}" if check.line else ""]))
     indent = " " * len(label)
@@ -189,7 +189,7 @@ def _block(title: str, lines: list[str]) -> list[str]:
 
 
 def _wrapped(label: str, text: str, hang: int = 0) -> list[str]:
-    """A no-break space keeps two words together, and is shown as a plain one."""
+    """Wrap text after a label. A no-break space keeps two words together, and is shown as a plain one."""
     text = " ".join(filter(None, mask(printable(text)).replace("\n", " ").replace("\t", " ").split(" ")))
     if len(label) + len(text) <= _WIDTH:
         return [label + text.replace("\xa0", " ")]

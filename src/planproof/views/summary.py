@@ -1,22 +1,22 @@
-"""The plain-text ending of `run`, and the body of `status`."""
+"""The plain-text summary that `run` and `status` print."""
 
 import textwrap
 from collections.abc import Iterator, Sequence
 
 from planproof.model.judgement import having
 from planproof.model.result import RunResult, TaskResult
-from planproof.views import words
+from planproof.views import phrases
 from planproof.views.advice import advice
 from planproof.views.concerns import HEADINGS, UNTESTED, Concern, concerns, untested
-from planproof.views.words import line
+from planproof.views.phrases import safe_line
 
 MOST = 10
-"""Entries in a section. The report has the rest."""
+"""The most entries that a section shows. The report has the rest."""
 
 
 def summary(result: RunResult, *, latest: bool = True) -> str:
-    """Ends with what to type next. What matters most comes last, where a terminal leaves it in view."""
-    result = words.at_rest(result)
+    """Render the summary. What matters most comes last, where a terminal leaves it in view."""
+    result = phrases.without_stale_stages(result)
     found = concerns(result)
     titles = {task.id: task.title for task in (*result.tasks, *result.own_tasks)}
     sections = [
@@ -49,7 +49,7 @@ def _tasks(result: RunResult) -> Iterator[list[str]]:
     for task in (*result.tasks, *(own for own in result.own_tasks if own.commit or own.status == "running")):
         groups.setdefault("landed" if task.commit else task.status, []).append(task)
     headings = {
-        "landed": f"Landed on {line(result.branch)}",
+        "landed": f"Landed on {safe_line(result.branch)}",
         "done": "Verified, not committed" if result.dry_run else "Done, with no commit in this run",
         "running": "Under way",
         "blocked": "Blocked",
@@ -58,20 +58,20 @@ def _tasks(result: RunResult) -> Iterator[list[str]]:
     }
     for group, heading in headings.items():
         tasks = groups.get(group, [])
-        width = max((len(line(task.id, 40)) for task in tasks[:MOST]), default=0)
+        width = max((len(safe_line(task.id, 40)) for task in tasks[:MOST]), default=0)
         yield _section(heading, [list(_task(task, width)) for task in tasks])
 
 
 def _task(task: TaskResult, width: int) -> Iterator[str]:
-    lead = f"  {line(task.id, 40):<{width}}  " + (f"{task.commit[:7]}  " if task.commit else "")
-    yield lead + line(task.title, max(80 - len(lead), 30))
+    lead = f"  {safe_line(task.id, 40):<{width}}  " + (f"{task.commit[:7]}  " if task.commit else "")
+    yield lead + safe_line(task.title, max(80 - len(lead), 30))
     detail = ""
     if task.status == "done":
-        detail = ("OVERRIDDEN: " if task.overridden is not None else "") + words.grounds(task)
+        detail = ("OVERRIDDEN: " if task.overridden is not None else "") + phrases.evidence_summary(task)
     elif task.status == "running":
-        detail = words.standing(task)
+        detail = phrases.status_label(task)
     elif task.status in ("blocked", "skipped"):
-        detail = line(task.reason or "")
+        detail = safe_line(task.reason or "")
     if task.attempts > 1:
         detail = ", ".join(filter(None, (detail, f"{task.attempts} attempts")))
     if detail:
@@ -79,9 +79,9 @@ def _task(task: TaskResult, width: int) -> Iterator[str]:
 
 
 def _concern(concern: Concern, titles: dict[str, str]) -> Iterator[str]:
-    about = words.some([line(task, 40) for task in concern.tasks], 4)
+    about = phrases.join_some([safe_line(task, 40) for task in concern.tasks], 4)
     if len(concern.tasks) == 1 and concern.kind in ("waiting", "failed"):
-        yield f"  {about}  {line(titles[concern.tasks[0]], 70)}"
+        yield f"  {about}  {safe_line(titles[concern.tasks[0]], 70)}"
         yield from _wrapped(concern.text, " " * 6)
     else:
         yield from _wrapped(f"{concern.text} ({about})" if about else concern.text, "  ")
@@ -107,22 +107,24 @@ def _notes(result: RunResult) -> Iterator[str]:
     for task in (*result.tasks, *result.own_tasks):
         notes += [f"{task.id}: {note}" for note in task.notes]
         notes += [f"{task.id} self-check: {found}" for found in task.selfcheck]
-    return ("\n".join(_wrapped(line(note, 600), "  ")).lstrip() for note in notes)
+    return ("\n".join(_wrapped(safe_line(note, 600), "  ")).lstrip() for note in notes)
 
 
 def _outcome(result: RunResult) -> Iterator[str]:
-    used = (words.duration(result.seconds) if result.seconds else "", words.spent(result.usage))
-    yield from _wrapped(" · ".join(filter(None, (words.verdict(result), words.tally(result), *used))), "")
+    used = (phrases.duration(result.seconds) if result.seconds else "", phrases.cost_or_tokens(result.usage))
+    yield from _wrapped(
+        " · ".join(filter(None, (phrases.state_label(result), phrases.task_counts(result), *used))), ""
+    )
     if result.reason:
-        yield textwrap.indent(words.block(result.reason, 2000), "  ")
+        yield textwrap.indent(phrases.safe_block(result.reason, 2000), "  ")
     if passed := having("pass", result.final_gates):
-        yield f"  Passed on the final tree: {words.some([line(gate.name) for gate in passed])}."
+        yield f"  Passed on the final tree: {phrases.join_some([safe_line(gate.name) for gate in passed])}."
     if result.timing:
-        yield from _wrapped(words.timing(result), "  ")
-    for model, cost in words.model_costs(result):
+        yield from _wrapped(phrases.timing(result), "  ")
+    for model, cost in phrases.model_costs(result):
         yield f"  {model}: {cost}"
     if result.worktree:
-        yield f"  The last attempt is in {line(result.worktree, 1000)}"
+        yield f"  The last attempt is in {safe_line(result.worktree, 1000)}"
 
 
 def _next(result: RunResult, latest: bool) -> Iterator[str]:

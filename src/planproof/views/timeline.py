@@ -6,10 +6,10 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from planproof.model.result import TaskResult
-from planproof.views import words
+from planproof.views import phrases
 
 LONGEST_PAUSE = 900
-"""Seconds in which no agent works. Beyond this, a night spent waiting would squeeze the work out of sight."""
+"""Seconds. A longer time with no agent at work is cut out, so that the work stays wide enough to see."""
 MOST_ROWS = 24
 
 
@@ -47,10 +47,12 @@ def timeline(tasks: Sequence[TaskResult], now: float) -> Timeline | None:
             lanes.append([])
             ends.append(end)
         ends[lane] = end
-        lanes[lane].append(clock.bar(task, "span", start, end, words.standing(task)))
+        lanes[lane].append(clock.bar(task, "span", start, end, phrases.status_label(task)))
         for turn in task.history:
             kind = "rejected" if turn.rejected else "turn"
-            lanes[lane].append(clock.bar(task, kind, turn.started_at, turn.finished_at, words.turn(turn)))
+            lanes[lane].append(
+                clock.bar(task, kind, turn.started_at, turn.finished_at, phrases.attempt_name(turn))
+            )
     return Timeline(lanes, packed, clock.pauses(), clock.moments[-1] - clock.moments[0])
 
 
@@ -85,12 +87,12 @@ class _Clock:
             kind,
             round(min(left, 100 - width), 2),
             round(width, 2),
-            f"{label}, {words.duration(end - start)}",
+            f"{label}, {phrases.duration(end - start)}",
         )
 
     def pauses(self) -> list[tuple[float, str]]:
         ends = dict(pairwise(self.moments))
         return [
-            (round((self.at(start) + self.at(ends[start])) / 2, 2), words.duration(length))
+            (round((self.at(start) + self.at(ends[start])) / 2, 2), phrases.duration(length))
             for start, length in self._cut.items()
         ]

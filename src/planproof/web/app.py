@@ -1,4 +1,4 @@
-"""The page, and the decisions that it sends."""
+"""The web application: shows the page, and records the decisions that it sends."""
 
 from functools import lru_cache
 from importlib.resources import files
@@ -15,8 +15,8 @@ from planproof.model.errors import PlanproofError
 from planproof.runner.run import Run
 from planproof.views.advice import resume
 from planproof.views.approval import approval
-from planproof.views.page import Steering, anchor, content_policy, page
-from planproof.views.words import block
+from planproof.views.page import LivePage, anchor, content_policy, page
+from planproof.views.phrases import safe_block
 
 
 class Decision(msgspec.Struct, forbid_unknown_fields=True):
@@ -24,7 +24,7 @@ class Decision(msgspec.Struct, forbid_unknown_fields=True):
     task: str = ""
     """The task's anchor. Empty for the plan."""
     token: str = ""
-    """Of the question that the page showed."""
+    """The token of the question that the page showed."""
     message: str = ""
 
 
@@ -40,22 +40,22 @@ def application(run: Run) -> Starlette:
 
     def show(request: Request) -> Response:
         result = run.result()
-        steering = Steering(
+        live = LivePage(
             script,
             opened=request.query_params.getlist("open"),
             activity=run.activity(),
-            alive=run.live,
+            running=run.live,
             approval=approval(run.rules, result) if result.question else "",
         )
-        return HTMLResponse(page(result, patches, steering, latest=run.latest), headers=headers)
+        return HTMLResponse(page(result, patches, live, latest=run.latest), headers=headers)
 
     async def decide(request: Request) -> Response:
         decision = msgspec.json.decode(await request.body(), type=Decision)
-        return PlainTextResponse(block(await run_in_threadpool(_decide, run, decision)), headers=headers)
+        return PlainTextResponse(safe_block(await run_in_threadpool(_decide, run, decision)), headers=headers)
 
     def refuse(_request: Request, error: Exception) -> Response:
         return PlainTextResponse(
-            block(str(error)), 409 if isinstance(error, PlanproofError) else 400, headers
+            safe_block(str(error)), 409 if isinstance(error, PlanproofError) else 400, headers
         )
 
     return Starlette(

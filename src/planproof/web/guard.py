@@ -1,7 +1,7 @@
-"""Lets in only the person who was given the address.
+"""Refuses requests that lack the token, or come from another host or site.
 
-Any site that they visit can send requests to a loopback port, or point its own name at one. The token is
-never a cookie, because a cookie would go to every other port of this machine too.
+Any site that the user visits can send requests to a loopback port, or point its own name at one. The token
+is never a cookie, because a cookie would go to every other port of this machine too.
 """
 
 import re
@@ -22,11 +22,11 @@ class Guard:
     token: str
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        objection = self._objection(Request(scope))
-        answer = PlainTextResponse(objection, 403) if objection else self.app
+        refusal = self._refusal(Request(scope))
+        answer = PlainTextResponse(refusal, 403) if refusal else self.app
         await answer(scope, receive, send)
 
-    def _objection(self, request: Request) -> str | None:
+    def _refusal(self, request: Request) -> str | None:
         host, reads = request.headers.get("host", ""), request.method in ("GET", "HEAD")
         if not _LOOPBACK_HOST.fullmatch(host):
             return "This page is served only as 127.0.0.1 or localhost."

@@ -16,7 +16,7 @@ LOOPBACK = "127.0.0.1"
 
 
 class Server:
-    """Listens from the moment it is made, so its address works as soon as it is shown."""
+    """The page's server. It listens as soon as it is made, so its address works when it is shown."""
 
     def __init__(self, run: Run, port: int) -> None:
         token = secrets.token_urlsafe(24)
@@ -37,7 +37,7 @@ class Server:
         self._socket.close()
 
     def serve(self) -> None:
-        """Until a signal. Requests are not logged, since the first one holds the token."""
+        """Serve until a signal arrives. Requests are not logged, since the first one holds the token."""
         config = uvicorn.Config(
             self._app,
             log_level="error",

@@ -1,10 +1,10 @@
-"""planproof accept"""
+"""The `planproof accept` command."""
 
 import click
 
 from planproof.cli.flags import plan_option
 from planproof.cli.ui.decisions import acknowledge
-from planproof.cli.ui.output import say
+from planproof.cli.ui.output import print_out
 from planproof.cli.ui.progress import progress
 from planproof.runner.accept import land_accepted
 from planproof.runner.run import Run
@@ -33,6 +33,6 @@ def command(task: str, message: str, plan: str | None) -> None:
         with progress() as observer:
             land_accepted(run, task, observer)
         result = run.result()
-        say(summary(result, latest=run.latest))
+        print_out(summary(result, latest=run.latest))
     landed = any(each.id == task and each.status == "done" for each in (*result.tasks, *result.own_tasks))
     raise click.exceptions.Exit(0 if landed else 1)

@@ -1,4 +1,4 @@
-"""planproof approve"""
+"""The `planproof approve` command."""
 
 import click
 

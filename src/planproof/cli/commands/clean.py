@@ -1,8 +1,8 @@
-"""planproof clean"""
+"""The `planproof clean` command."""
 
 import click
 
-from planproof.cli.ui.output import say
+from planproof.cli.ui.output import print_out
 from planproof.operations.clean import clean
 from planproof.operations.locate import current_repository
 from planproof.text.display import counted
@@ -23,10 +23,10 @@ def command(everything: bool) -> None:
       planproof clean --all
     """
     cleaned = clean(current_repository(), everything=everything)
-    say(f"Removed {counted(cleaned.worktrees, 'worktree')}.")
+    print_out(f"Removed {counted(cleaned.worktrees, 'worktree')}.")
     if cleaned.busy:
-        say(f"Left {counted(cleaned.busy, 'worktree')} in use.")
+        print_out(f"Left {counted(cleaned.busy, 'worktree')} in use.")
     if everything:
-        say(f"Deleted the journal and {counted(cleaned.refs, 'ref')}. The commits remain.")
+        print_out(f"Deleted the journal and {counted(cleaned.refs, 'ref')}. The commits remain.")
     else:
-        say("The journal and the saved attempts stay; `planproof clean --all` deletes those too.")
+        print_out("The journal and the saved attempts stay; `planproof clean --all` deletes those too.")

@@ -1,4 +1,4 @@
-"""planproof demo"""
+"""The `planproof demo` command."""
 
 import shlex
 import tempfile
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from planproof.cli.ui.output import say
+from planproof.cli.ui.output import print_out
 from planproof.cli.ui.progress import progress
 from planproof.model.result import RunResult
 from planproof.operations.demo.shop import commit_log, make_shop, run_shop
@@ -27,16 +27,18 @@ def command(folder: Path | None) -> None:
       planproof demo
     """
     repository = make_shop(folder.resolve() if folder else Path(tempfile.mkdtemp(prefix="planproof-demo-")))
-    say("This demo's agent is scripted: no model is called. Everything else is real.")
-    say("Watch task T1, where the agent claims a success that it does not have.\n")
+    print_out("This demo's agent is scripted: no model is called. Everything else is real.")
+    print_out("Watch task T1, where the agent claims a success that it does not have.\n")
     with progress() as observer:
         result = run_shop(repository, observer)
     if result.exit_code:
-        say(f"\n{summary(result)}")
+        print_out(f"\n{summary(result)}")
     else:
         log = commit_log(repository, result.branch)
-        say("\n".join([*_caught(result), "", f"One verified commit a task, on {result.branch}:", log]))
-    say(f"""
+        print_out(
+            "\n".join([*_false_claims(result), "", f"One verified commit a task, on {result.branch}:", log])
+        )
+    print_out(f"""
 Look around
   cd {shlex.quote(str(repository.root))}
   planproof log T1         # each attempt, with its evidence
@@ -48,7 +50,7 @@ Then, in a repository of your own
     raise click.exceptions.Exit(result.exit_code)
 
 
-def _caught(result: RunResult) -> list[str]:
+def _false_claims(result: RunResult) -> list[str]:
     lines = []
     for task in result.tasks:
         for attempt in (attempt for attempt in task.history if attempt.rejected):

@@ -1,4 +1,4 @@
-"""planproof doctor"""
+"""The `planproof doctor` command."""
 
 import sys
 from pathlib import Path
@@ -6,7 +6,7 @@ from textwrap import indent
 
 import click
 
-from planproof.cli.ui.output import say, tell
+from planproof.cli.ui.output import print_err, print_out
 from planproof.operations.doctor import examine
 from planproof.text.display import counted
 from planproof.text.secrets import mask
@@ -29,13 +29,13 @@ def command() -> None:
     for found in examine(Path.cwd(), _show_activity):
         problems += found.level == "problem"
         body = indent(f"{found.text}\n{found.mend}".strip(), _MARGIN).lstrip()
-        say(mask(f"{found.level:<9}{found.topic:<10}{body}"))
+        print_out(mask(f"{found.level:<9}{found.topic:<10}{body}"))
     if problems:
-        say(f"\n{counted(problems, 'problem')} would stop a run. After mending: planproof doctor")
+        print_out(f"\n{counted(problems, 'problem')} would stop a run. After mending: planproof doctor")
         sys.exit(2)
-    say("\nNothing here stops a run. Next: planproof run")
+    print_out("\nNothing here stops a run. Next: planproof run")
 
 
 def _show_activity(text: str) -> None:
     if sys.stderr.isatty():
-        tell(f"{_MARGIN}{text} …")
+        print_err(f"{_MARGIN}{text} …")

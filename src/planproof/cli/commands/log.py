@@ -1,4 +1,4 @@
-"""planproof log"""
+"""The `planproof log` command."""
 
 import sys
 
@@ -10,7 +10,7 @@ from planproof.model.errors import PlanproofError
 from planproof.model.result import RunResult, TaskResult
 from planproof.runner.run import Run
 from planproof.views.log import task_log
-from planproof.views.words import some
+from planproof.views.phrases import join_some
 
 
 @click.command()
@@ -27,17 +27,19 @@ def command(task: str, plan: str | None) -> None:
     paged = sys.stdout.isatty()
     colour = paged and wants_colour()
     with Run.find(plan) as run:
-        text = task_log(_holder(run.result(), task), run.log, run.repository.patch, colour=colour)
+        text = task_log(_task_with_history(run.result(), task), run.log, run.repository.patch, colour=colour)
     if paged:
         page(text)
     else:
         click.echo(text)
 
 
-def _holder(result: RunResult, id: str) -> TaskResult:
-    """Of the tasks that land in one commit, the first holds the history."""
+def _task_with_history(result: RunResult, id: str) -> TaskResult:
+    """Return the task that holds this one's attempts: the first of those that land in one commit."""
     tasks = {task.id: task for task in (*result.tasks, *result.own_tasks)}
     if id not in tasks:
-        raise PlanproofError(f"{result.plan} has no task {id}.", f"Its tasks are: {some(list(tasks), 20)}.")
+        raise PlanproofError(
+            f"{result.plan} has no task {id}.", f"Its tasks are: {join_some(list(tasks), 20)}."
+        )
     together = (tasks[other] for other in (id, *tasks[id].lands_with) if other in tasks)
     return next((task for task in together if task.history), tasks[id])

@@ -1,4 +1,4 @@
-"""planproof mcp"""
+"""The `planproof mcp` command."""
 
 from importlib.util import find_spec
 from typing import Any

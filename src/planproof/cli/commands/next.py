@@ -1,4 +1,4 @@
-"""planproof next"""
+"""The `planproof next` command."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import click
 
 from planproof.cli.flags import json_option, options_from, plan_argument, rule_options
 from planproof.cli.ui.choose_plan import chosen_plans
-from planproof.cli.ui.hosted import hand_over
+from planproof.cli.ui.hosted import print_work_and_exit
 from planproof.cli.ui.progress import progress
 from planproof.operations.locate import current_repository
 from planproof.runner.hosting import next_work, plan_in_hand
@@ -34,4 +34,4 @@ def command(plan: str | None, yes: bool, as_json: bool, **flags: Any) -> None:
     with progress() as observer:
         result = next_work(repository, chosen, options, yes=yes, observer=observer)
     with Run.find(chosen.path, cwd=repository.root) as run:
-        hand_over(run, result, as_json=as_json)
+        print_work_and_exit(run, result, as_json=as_json)

@@ -1,11 +1,11 @@
-"""planproof report"""
+"""The `planproof report` command."""
 
 from pathlib import Path
 
 import click
 
 from planproof.cli.flags import plan_option
-from planproof.cli.ui.output import tell
+from planproof.cli.ui.output import print_err
 from planproof.model.errors import PlanproofError
 from planproof.runner.run import Run
 
@@ -42,4 +42,4 @@ def command(html: Path | None, plan: str | None) -> None:
     except OSError as error:
         mend = "Name a file in a folder that exists and that you may write to."
         raise PlanproofError(f"Cannot write {html}: {error.strerror}.", mend) from None
-    tell(f"Wrote {html}")
+    print_err(f"Wrote {html}")

@@ -1,4 +1,4 @@
-"""planproof retry"""
+"""The `planproof retry` command."""
 
 import click
 

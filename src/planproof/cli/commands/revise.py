@@ -1,4 +1,4 @@
-"""planproof revise"""
+"""The `planproof revise` command."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""planproof run"""
+"""The `planproof run` command."""
 
 from contextlib import suppress
 from typing import Any
@@ -10,16 +10,16 @@ from planproof.cli.flags import json_option, options_from, plan_argument, rule_o
 from planproof.cli.ui import checkpoints
 from planproof.cli.ui.choose_plan import chosen_plans
 from planproof.cli.ui.notify import Notifier
-from planproof.cli.ui.output import StoppedRunError, print_json, tell
+from planproof.cli.ui.output import StoppedRunError, print_err, print_json
 from planproof.cli.ui.progress import progress
 from planproof.cli.ui.prompts import at_terminal, read_line
-from planproof.cli.ui.summary import close
+from planproof.cli.ui.summary import print_summary
 from planproof.model.errors import PlanproofError
 from planproof.model.result import RunResult
 from planproof.operations.locate import current_repository
 from planproof.runner.session import Session
-from planproof.views.approval import found
-from planproof.views.document import run_document
+from planproof.views.approval import opening_lines
+from planproof.views.json_output import run_document
 
 
 @click.command()
@@ -53,7 +53,7 @@ def command(plan: str | None, yes: bool, wait: bool, as_json: bool, **flags: Any
         with Session(repository, chosen.path, dry_run=options.dry_run) as session:
             session.open(chosen, options, yes=yes, ask_model=_ask_model if at_terminal() else None)
             results.append(_run(session, wait=wait))
-        close(repository.root, session.state.rules.plan, results[-1], as_json=as_json)
+        print_summary(repository.root, session.state.rules.plan, results[-1], as_json=as_json)
     worst = min(reversed(results), key=lambda result: (1, 3, 0).index(result.exit_code))
     if as_json:
         print_json(run_document(replace(worst, tasks=tuple(task for each in results for task in each.tasks))))
@@ -61,7 +61,7 @@ def command(plan: str | None, yes: bool, wait: bool, as_json: bool, **flags: Any
 
 
 def _run(session: Session, *, wait: bool) -> RunResult:
-    tell(found(session.result()))
+    print_err(opening_lines(session.result()))
     notifier = Notifier(session.state.rules.config)
     try:
         result = _drive(session, notifier, wait=wait)
@@ -79,7 +79,7 @@ def _run(session: Session, *, wait: bool) -> RunResult:
 
 def _drive(session: Session, notifier: Notifier, *, wait: bool) -> RunResult:
     while True:
-        with progress(checkpoints.InPassing(session)) as observer:
+        with progress(checkpoints.PassedCheckpoints(session)) as observer:
             result = session.drive(notifier.around(observer), wait=wait)
         if not (at_terminal() and checkpoints.ask(session, result)):
             return session.result()

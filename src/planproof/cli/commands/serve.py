@@ -1,11 +1,11 @@
-"""planproof serve"""
+"""The `planproof serve` command."""
 
 from importlib.util import find_spec
 
 import click
 
 from planproof.cli.flags import plan_option
-from planproof.cli.ui.output import say, tell
+from planproof.cli.ui.output import print_err, print_out
 from planproof.model.errors import PlanproofError, install_extra
 from planproof.runner.run import Run
 
@@ -34,6 +34,6 @@ def command(port: int, plan: str | None) -> None:
     from planproof.web.server import Server
 
     with Run.find(plan) as run, Server(run, port) as server:
-        say(server.url)
-        tell("Open that in a browser. Ctrl-C ends the page, and leaves the run alone.")
+        print_out(server.url)
+        print_err("Open that in a browser. Ctrl-C ends the page, and leaves the run alone.")
         server.serve()

@@ -1,11 +1,11 @@
-"""`planproof show`: the plan's linter."""
+"""The `planproof show` command."""
 
 from pathlib import Path
 
 import click
 
 from planproof.cli.ui.choose_plan import chosen_plans
-from planproof.cli.ui.output import print_json, say
+from planproof.cli.ui.output import print_json, print_out
 from planproof.model.options import Options
 from planproof.operations.locate import project_root
 from planproof.views.plan import describe_plan, plan_document
@@ -30,4 +30,4 @@ def command(plan: str | None, as_json: bool, memory_dir: str | None) -> None:
     if as_json:
         print_json(plan_document(found))
     else:
-        say(describe_plan(found))
+        print_out(describe_plan(found))

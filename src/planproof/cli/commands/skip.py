@@ -1,4 +1,4 @@
-"""planproof skip"""
+"""The `planproof skip` command."""
 
 import click
 

@@ -1,11 +1,11 @@
-"""planproof status"""
+"""The `planproof status` command."""
 
 import click
 
 from planproof.cli.flags import json_option, plan_argument
-from planproof.cli.ui.output import print_json, say
+from planproof.cli.ui.output import print_json, print_out
 from planproof.operations.status import run_status
-from planproof.views.document import run_document
+from planproof.views.json_output import run_document
 from planproof.views.summary import summary
 
 
@@ -25,4 +25,4 @@ def command(plan: str | None, named: str | None, as_json: bool) -> None:
     if as_json:
         print_json(run_document(result, latest=latest))
     else:
-        say(summary(result, latest=latest))
+        print_out(summary(result, latest=latest))

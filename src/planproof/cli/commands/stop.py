@@ -1,11 +1,11 @@
-"""planproof stop"""
+"""The `planproof stop` command."""
 
 import shlex
 
 import click
 
 from planproof.cli.flags import plan_option
-from planproof.cli.ui.output import say
+from planproof.cli.ui.output import print_out
 from planproof.runner.run import Run
 
 
@@ -21,5 +21,5 @@ def command(plan: str | None) -> None:
     with Run.to_decide(plan) as run:
         live = run.live
         run.stop()
-        say("The run has been told to stop." if live else "Stopped. No run was live.")
-        say(f"Go on with `planproof run {shlex.quote(run.rules.plan.path)}`.")
+        print_out("The run has been told to stop." if live else "Stopped. No run was live.")
+        print_out(f"Go on with `planproof run {shlex.quote(run.rules.plan.path)}`.")

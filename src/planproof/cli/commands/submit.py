@@ -1,16 +1,16 @@
-"""planproof submit"""
+"""The `planproof submit` command."""
 
 import sys
 
 import click
 
 from planproof.cli.flags import json_option, plan_option
-from planproof.cli.ui.hosted import hand_over
-from planproof.cli.ui.output import print_json, say
+from planproof.cli.ui.hosted import print_work_and_exit
+from planproof.cli.ui.output import print_json, print_out
 from planproof.cli.ui.progress import progress
 from planproof.runner.hosting import submit, submit_detached
 from planproof.runner.run import Run
-from planproof.views.document import hosted_document
+from planproof.views.json_output import hosted_document
 
 
 @click.command()
@@ -34,9 +34,9 @@ def command(work: str | None, report: str, detach: bool, plan: str | None, as_js
         if not detach:
             with progress() as observer:
                 result = submit(run, work, report, observer)
-            hand_over(run, result, as_json=as_json)
+            print_work_and_exit(run, result, as_json=as_json)
         result = submit_detached(run, work, report)
     if as_json:
         print_json(hosted_document(result))
     else:
-        say("The work is being judged. `planproof next` waits for the result.")
+        print_out("The work is being judged. `planproof next` waits for the result.")

@@ -1,4 +1,4 @@
-"""`planproof verify`: the gates alone."""
+"""The `planproof verify` command."""
 
 import sys
 from pathlib import Path
@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 import msgspec
 
-from planproof.cli.ui.output import print_json, tell
+from planproof.cli.ui.output import print_err, print_json
 from planproof.model.judgement import having
 from planproof.operations.verify import Verification, verify_range
 from planproof.text.display import counted
-from planproof.views.task_evidence import Pen
+from planproof.views.terminal import Formatter
 
 
 @click.command("verify")
@@ -28,11 +28,13 @@ def command(revisions: str, as_json: bool) -> None:
       planproof verify main
       planproof verify
     """
-    verification = verify_range(Path.cwd(), revisions, lambda text: tell(f"{text}…"))
+    verification = verify_range(Path.cwd(), revisions, lambda text: print_err(f"{text}…"))
     if as_json:
         print_json(_document(verification))
     else:
-        click.echo("\n".join([*Pen(colour=True).gates(verification.proof.gates), "", _verdict(verification)]))
+        click.echo(
+            "\n".join([*Formatter(colour=True).gates(verification.proof.gates), "", _verdict(verification)])
+        )
     sys.exit(verification.exit_code)
 
 

@@ -1,8 +1,8 @@
-"""planproof worker"""
+"""The `planproof worker` command."""
 
 import click
 
-from planproof.cli.ui.output import tell
+from planproof.cli.ui.output import print_err
 from planproof.operations.locate import current_repository
 
 
@@ -23,4 +23,4 @@ def command(address: str, remote: str, slots: int, allow_plaintext: bool) -> Non
     """
     from planproof.runner.cluster import serve
 
-    serve(current_repository(), address, remote, slots, allow_plaintext=allow_plaintext, say=tell)
+    serve(current_repository(), address, remote, slots, allow_plaintext=allow_plaintext, say=print_err)

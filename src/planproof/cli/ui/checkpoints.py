@@ -1,11 +1,11 @@
-"""Puts a run's questions to the person at the terminal."""
+"""Shows checkpoints, and asks the user at the terminal what to do about them."""
 
 import sys
 from collections.abc import Callable, Iterator
 
 import click
 
-from planproof.cli.ui.output import tell
+from planproof.cli.ui.output import print_err
 from planproof.cli.ui.prompts import choose, page, read_line, wants_colour
 from planproof.model.errors import PlanproofError
 from planproof.model.result import RunResult, Stage, TaskResult
@@ -20,11 +20,11 @@ LONGEST_UNPAGED = 20_000
 
 
 def show_waiting(session: Session, result: RunResult) -> None:
-    """Away from a terminal, print what would have been shown with each question."""
+    """Print what would have been shown with each question, when there is no terminal to ask at."""
     if result.question:
-        tell(approval(session.state.rules, result))
+        print_err(approval(session.state.rules, result))
     for task in _waiting(result)[:MOST_SHOWN]:
-        tell(f"\n{trimmed(_shown(session, task, colour=False), LONGEST_UNPAGED)}")
+        print_err(f"\n{trimmed(_checkpoint_text(session, task, colour=False), LONGEST_UNPAGED)}")
 
 
 def _waiting(result: RunResult) -> list[TaskResult]:
@@ -33,13 +33,13 @@ def _waiting(result: RunResult) -> list[TaskResult]:
     ]
 
 
-def _shown(run: Run | Session, task: TaskResult, *, colour: bool) -> str:
+def _checkpoint_text(run: Run | Session, task: TaskResult, *, colour: bool) -> str:
     patch = run.repository.patch(task.base, task.candidate) if task.base and task.candidate else ""
     return checkpoint(task, patch, colour=colour)
 
 
-class InPassing:
-    """What a checkpoint would have shown, each time that a task goes past the place of one."""
+class PassedCheckpoints:
+    """Yields what a checkpoint would have shown, whenever a task passes one without stopping."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -55,16 +55,16 @@ class InPassing:
             landed = before.get(task.id) and task.status == "done"
             if proven_red or (landed and state.by_task[task.id].task.checkpoints != "full"):
                 colour = sys.stderr.isatty() and wants_colour()
-                yield trimmed(_shown(self._session, task, colour=colour), LONGEST_UNPAGED)
+                yield trimmed(_checkpoint_text(self._session, task, colour=colour), LONGEST_UNPAGED)
 
 
 def ask(session: Session, result: RunResult) -> bool:
-    """Ask the first question there is. True if the run has reason to go on."""
+    """Ask the first open question. Returns True if the run should be driven again."""
     state = session.state
     seen = state.number
 
-    def overtaken() -> bool:
-        """Block until the person types, or somebody decides from another terminal."""
+    def decided_elsewhere() -> bool:
+        """Block until the user types (False), or somebody decides from another terminal (True)."""
         while session.wakeup.wait(sys.stdin.fileno()):
             session.record.catch_up()
             if state.number != seen:
@@ -77,21 +77,21 @@ def ask(session: Session, result: RunResult) -> bool:
     run = Run(session.repository, session.record.journal, session.paths.run)
     try:
         if result.question:
-            tell(approval(state.rules, result))
-            if choose(result.question.text, ["approve: run it", "stop: run nothing"], overtaken) == 0:
+            print_err(approval(state.rules, result))
+            if choose(result.question.text, ["approve: run it", "stop: run nothing"], decided_elsewhere) == 0:
                 run.approve(None, result.question.token)
         else:
-            _ask_about(run, waiting[0], overtaken)
+            _ask_about(run, waiting[0], decided_elsewhere)
     except PlanproofError as error:
-        tell(str(error))
+        print_err(str(error))
         return True
     session.record.catch_up()
     return state.number != seen
 
 
-def _ask_about(run: Run, task: TaskResult, overtaken: Callable[[], bool]) -> None:
+def _ask_about(run: Run, task: TaskResult, decided_elsewhere: Callable[[], bool]) -> None:
     assert task.question
-    shown = _shown(run, task, colour=wants_colour())
+    shown = _checkpoint_text(run, task, colour=wants_colour())
     if sys.stdout.isatty():
         page(shown)
     else:
@@ -102,7 +102,7 @@ def _ask_about(run: Run, task: TaskResult, overtaken: Callable[[], bool]) -> Non
         "skip: leave this task out",
         "stop: end the run",
     ]
-    match choose(f"Task {task.id}: {task.question.text}", choices, overtaken):
+    match choose(f"Task {task.id}: {task.question.text}", choices, decided_elsewhere):
         case 0:
             run.approve(task.id, task.question.token)
         case 1:

@@ -1,11 +1,11 @@
-"""Which plan is meant."""
+"""Lets the user choose among several plans."""
 
 import shlex
 from pathlib import Path
 
 import click
 
-from planproof.cli.ui.output import print_json, tell
+from planproof.cli.ui.output import print_err, print_json
 from planproof.cli.ui.prompts import at_terminal, choose
 from planproof.model.options import Options
 from planproof.model.plan import Plan
@@ -15,10 +15,7 @@ from planproof.operations.find_plan import find_plans
 def chosen_plans(
     root: Path, argument: str | None, options: Options, *, verb: str, as_json: bool
 ) -> list[Plan]:
-    """With several to choose from, ask at a terminal, and elsewhere list them and exit 3.
-
-    It is one plan, but for `--all` in a workflow that has a plan for each task.
-    """
+    """Return the plans to work on. If one must be chosen, ask at a terminal, or else list them and exit 3."""
     plans, cause = find_plans(root, argument, options)
     if cause is None:
         return plans
@@ -26,7 +23,7 @@ def chosen_plans(
         index = choose(f"{cause} Which one?", [f"{plan.path}  {plan.title}" for plan in plans])
         if index is not None:
             return [plans[index]]
-    tell(
+    print_err(
         "\n".join([f"{cause} Name one:", *(f"  planproof {verb} {shlex.quote(plan.path)}" for plan in plans)])
     )
     if as_json:

@@ -1,19 +1,19 @@
-"""Tells a person who has walked away that the run has ended, or needs them."""
+"""Notifies the user when a run ends or needs a decision."""
 
 import threading
 from contextlib import suppress
 
-from planproof.cli.ui.output import tell
+from planproof.cli.ui.output import print_err
 from planproof.model.config import Config
 from planproof.model.observer import Observer
 from planproof.model.result import RunResult
 from planproof.operations.notify import send
-from planproof.views import words
+from planproof.views import phrases
 from planproof.views.summary import next_commands, summary
 
 
 class Notifier(Observer):
-    """Sends each piece of news once, and never holds up the work."""
+    """Sends each notification once. While the run goes on it sends from a thread, so as not to delay it."""
 
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -37,32 +37,33 @@ class Notifier(Observer):
         asked = {task.question.token for task in (*result.tasks, *result.own_tasks) if task.question}
         before, self._asked = self._asked, asked
         if before is not None and asked - before:
-            self._last = _facts(result)
+            self._last = _variables(result)
             self._sending.append(threading.Thread(target=notify, args=(self._config, result), daemon=True))
             self._sending[-1].start()
 
     def ended(self, result: RunResult) -> None:
         for thread in self._sending:
             thread.join()
-        if self._configured and _facts(result) != self._last:
+        if self._configured and _variables(result) != self._last:
             notify(self._config, result)
 
 
 def notify(config: Config, result: RunResult) -> None:
-    """A failure only warns."""
-    for failure in send(config, _facts(result), summary(result)):
+    """Send a notification of the result. A failure is only a warning."""
+    for failure in send(config, _variables(result), summary(result)):
         with suppress(OSError):
-            tell(f"Warning: {failure}")
+            print_err(f"Warning: {failure}")
 
 
-def _facts(result: RunResult) -> dict[str, str]:
-    waiting = [words.line(task.id) for task in (*result.tasks, *result.own_tasks) if task.question]
-    news = "Needs you" if waiting or result.question else words.verdict(result)
+def _variables(result: RunResult) -> dict[str, str]:
+    waiting = [phrases.safe_line(task.id) for task in (*result.tasks, *result.own_tasks) if task.question]
+    headline = "Needs you" if waiting or result.question else phrases.state_label(result)
+    title = phrases.safe_line(result.title or result.plan, 80)
     return {
         "PLANPROOF_STATE": result.state,
-        "PLANPROOF_PLAN": words.line(result.plan, 1000),
-        "PLANPROOF_BRANCH": words.line(result.branch, 1000),
+        "PLANPROOF_PLAN": phrases.safe_line(result.plan, 1000),
+        "PLANPROOF_BRANCH": phrases.safe_line(result.branch, 1000),
         "PLANPROOF_WAITING": " ".join(waiting),
-        "PLANPROOF_MESSAGE": f"{news}: {words.line(result.title or result.plan, 80)} ({words.tally(result)})",
+        "PLANPROOF_MESSAGE": f"{headline}: {title} ({phrases.task_counts(result)})",
         "PLANPROOF_NEXT": next_commands(result)[0],
     }

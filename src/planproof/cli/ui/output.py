@@ -1,4 +1,4 @@
-"""Results on stdout, and everything else on stderr."""
+"""Prints results on stdout, and everything else on stderr."""
 
 import json
 import sys
@@ -24,17 +24,17 @@ def print_json(document: Mapping[str, object]) -> None:
     click.echo(json.dumps(document, indent=2))
 
 
-def say(text: str) -> None:
+def print_out(text: str) -> None:
     click.echo(printable(text))
 
 
-def tell(text: str) -> None:
+def print_err(text: str) -> None:
     click.echo(printable(text), err=True)
 
 
-def print_refusal(error: PlanproofError) -> None:
+def print_error(error: PlanproofError) -> None:
     with suppress(OSError):
-        tell(mask(f"Error: {error}"))
+        print_err(mask(f"Error: {error}"))
         if "--json" in sys.argv[1:]:
             so_far = error.document if isinstance(error, StoppedRunError) else {"schema": 1}
             print_json({**so_far, "error": {"cause": mask(error.cause), "mend": mask(error.mend)}})

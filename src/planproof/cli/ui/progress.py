@@ -11,23 +11,23 @@ from msgspec.structs import replace
 
 from planproof.model.observer import Observer
 from planproof.model.result import RunResult
-from planproof.views.news import News
+from planproof.views.updates import UpdateTracker
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
 
-Asides = Callable[[RunResult], Iterable[str]]
-"""Longer texts to print as the run changes, already fit for a terminal."""
+ExtraTexts = Callable[[RunResult], Iterable[str]]
+"""Returns longer texts to print when the run changes. They must already be safe for a terminal."""
 
 
 @contextmanager
-def progress(asides: Asides = lambda _: ()) -> Iterator[Observer]:
-    """Leave the block before asking anything at the terminal: the live view redraws over a prompt."""
+def progress(extra_texts: ExtraTexts = lambda _: ()) -> Iterator[Observer]:
+    """Show progress during the block. Leave it before prompting, as the live view redraws over a prompt."""
     if not sys.stderr.isatty() or os.environ.get("TERM", "dumb") in ("dumb", "unknown"):
-        yield _Lines(asides)
+        yield _Lines(extra_texts)
         return
-    screen = _Screen(asides)
+    screen = _Screen(extra_texts)
     try:
         yield screen
     finally:
@@ -35,12 +35,12 @@ def progress(asides: Asides = lambda _: ()) -> Iterator[Observer]:
 
 
 class _Lines(Observer):
-    def __init__(self, asides: Asides) -> None:
-        self._news, self._asides = News(), asides
+    def __init__(self, extra_texts: ExtraTexts) -> None:
+        self._updates, self._extra_texts = UpdateTracker(), extra_texts
 
     def changed(self, result: RunResult) -> None:
-        lines = [f"{item.task} {item.text}".lstrip() for item in self._news.since_last(result)]
-        lines += [f"\n{aside}\n" for aside in self._asides(result)]
+        lines = [f"{item.task} {item.text}".lstrip() for item in self._updates.since_last(result)]
+        lines += [f"\n{extra}\n" for extra in self._extra_texts(result)]
         if text := "".join(f"{line}\n" for line in lines):
             with suppress(OSError):  # a reader that went away is no reason to stop the work
                 sys.stderr.write(text)
@@ -48,11 +48,11 @@ class _Lines(Observer):
 
 
 class _Screen(Observer):
-    def __init__(self, asides: Asides) -> None:
+    def __init__(self, extra_texts: ExtraTexts) -> None:
         from rich.console import Console
         from rich.live import Live
 
-        self._news, self._asides = News(), asides
+        self._updates, self._extra_texts = UpdateTracker(), extra_texts
         self._latest: tuple[RunResult, float] | None = None
         self._activity: dict[str | None, str] = {}
         self._stages: dict[str, object] = {}
@@ -64,17 +64,17 @@ class _Screen(Observer):
     def changed(self, result: RunResult) -> None:
         from rich.text import Text
 
-        from planproof.views.live import lasting
+        from planproof.views.live import kept_update
 
         self._latest = (result, time.time())
         self._forget_stale_activity(result)
         with suppress(OSError):
             self._live.start()
-            for item in self._news.since_last(result):
-                if text := lasting(item):
+            for item in self._updates.since_last(result):
+                if text := kept_update(item):
                     self._console.print(text)
-            for aside in self._asides(result):
-                self._console.print(Text.from_ansi(f"\n{aside}\n"))
+            for extra in self._extra_texts(result):
+                self._console.print(Text.from_ansi(f"\n{extra}\n"))
 
     def activity(self, task: str | None, text: str) -> None:
         self._activity[task] = text

@@ -1,4 +1,4 @@
-"""Questions with numbered choices, at a terminal. No answer is ever assumed."""
+"""Asks questions with numbered choices at a terminal. There is never a default answer."""
 
 import os
 import sys
@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import click
 
-from planproof.cli.ui.output import tell
+from planproof.cli.ui.output import print_err
 from planproof.text.display import one_line
 
 
@@ -18,11 +18,11 @@ def wants_colour() -> bool:
     return not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def read_line(prompt: str, overtaken: Callable[[], bool] = lambda: False) -> str | None:
-    """None if input has ended, or `overtaken`, which blocks until there is input, says to stop asking."""
+def read_line(prompt: str, decided_elsewhere: Callable[[], bool] = lambda: False) -> str | None:
+    """Return a typed line, or None if input has ended or the question was decided elsewhere."""
     click.echo(prompt, nl=False, err=True)
-    if overtaken():
-        tell("")
+    if decided_elsewhere():
+        print_err("")
         return None
     # Unbuffered, so that what was typed ahead stays visible to `overtaken`.
     line = os.read(sys.stdin.fileno(), 65536)
@@ -30,13 +30,13 @@ def read_line(prompt: str, overtaken: Callable[[], bool] = lambda: False) -> str
 
 
 def choose(
-    question: str, choices: Sequence[str], overtaken: Callable[[], bool] = lambda: False
+    question: str, choices: Sequence[str], decided_elsewhere: Callable[[], bool] = lambda: False
 ) -> int | None:
-    """The index of the choice, given by its number or its first word."""
-    tell(f"\n{question}")
+    """Return the index of the choice that the user gives by its number or first word, or None."""
+    print_err(f"\n{question}")
     for number, choice in enumerate(choices, 1):
-        tell(f"  {number}. {one_line(choice)}")
-    while (answer := read_line(f"Choose 1-{len(choices)}: ", overtaken)) is not None:
+        print_err(f"  {number}. {one_line(choice)}")
+    while (answer := read_line(f"Choose 1-{len(choices)}: ", decided_elsewhere)) is not None:
         for index, choice in enumerate(choices):
             if answer.lower() in (str(index + 1), choice.split()[0].rstrip(":").lower()):
                 return index

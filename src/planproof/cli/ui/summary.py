@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from planproof.cli.ui.output import say, tell
+from planproof.cli.ui.output import print_err, print_out
 from planproof.cli.ui.prompts import at_terminal, choose
 from planproof.model.plan import Plan
 from planproof.model.result import RunResult
@@ -11,9 +11,9 @@ from planproof.text.secrets import mask
 from planproof.views.summary import summary
 
 
-def close(root: Path, plan: Plan, result: RunResult, *, as_json: bool) -> None:
-    """The summary, and the workflow's own report. With JSON on stdout they go to stderr."""
-    write = tell if as_json else say
+def print_summary(root: Path, plan: Plan, result: RunResult, *, as_json: bool) -> None:
+    """Print the workflow's own report and the summary. With JSON on stdout they go to stderr."""
+    write = print_err if as_json else print_out
     closing, offers = closing_report(root, plan, result)
     listed = [f"  {number}. {offer}" for number, offer in enumerate(offers, 1) if not at_terminal()]
     parts = [mask(closing).strip(), "\n".join(["You could now", *listed]) if listed else "", summary(result)]

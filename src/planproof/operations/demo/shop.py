@@ -1,4 +1,4 @@
-"""The demo's repository."""
+"""Makes the demo's repository, and runs its plan."""
 
 import json
 import shlex

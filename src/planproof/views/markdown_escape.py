@@ -1,12 +1,12 @@
-"""Puts untrusted text into Markdown so that it stays text: no HTML, link, mention or broken table.
+"""Escapes untrusted text for Markdown, so that it makes no HTML, link, mention or broken table.
 
-Forges find mentions, issue numbers and addresses after rendering, where a backslash no longer shields
-them. Only a code span does.
+Forges find mentions, issue numbers and addresses after rendering, where a backslash has no effect. So those
+go into code spans.
 """
 
 import re
 
-from planproof.views.words import line
+from planproof.views.phrases import safe_line
 
 _PIECE = re.compile(r"(?<!\S)`(?P<span>[^`|]+)`(?=[.,:;]?(?:\s|$))|[^\s|]+|\|")
 _ACTIVE = re.compile(r"@|#\d|://|www\.|\bGH-\d|[!%&~]\d|:[\w+-]+:|\$", re.IGNORECASE)
@@ -15,14 +15,14 @@ _MARKUP = re.compile(r"[\\`*\[\]<>&~#]|(?<![^\W_])_|_(?![^\W_])")
 _STARTS_A_BLOCK = re.compile(r"^(\d*)([-+.)])")
 
 
-def inert(text: str, limit: int = 200) -> str:
-    """One line. The writer's own code spans stay code."""
-    return _PIECE.sub(_piece, line(text, limit))
+def escape(text: str, limit: int = 200) -> str:
+    """Return the text as one escaped line. Its own code spans stay code."""
+    return _PIECE.sub(_piece, safe_line(text, limit))
 
 
 def code(text: str, limit: int = 200) -> str:
-    """Not for a table's cell, where a bar would end it."""
-    text = line(text, limit) or " "
+    """Return the text as a code span. Not for a table's cell, which a `|` in it would end."""
+    text = safe_line(text, limit) or " "
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     pad = " " if "`" in text else ""
     return f"{fence}{pad}{text}{pad}{fence}"

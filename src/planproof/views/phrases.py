@@ -1,4 +1,4 @@
-"""How every view words the same facts."""
+"""The short phrases and number formats that all views share."""
 
 import time
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ STAGES = {
     "review": "in review",
     "landing": "landing",
 }
-_MARKS = {
+_SYMBOLS = {
     "done": "✓",
     "failed": "✗",
     "waiting": "?",
@@ -34,27 +34,27 @@ _MARKS = {
 }
 
 
-def harmless(text: str) -> str:
-    """Without control characters or secrets."""
-    return _remembered(text) if len(text) <= 1000 else _remembered.__wrapped__(text)
+def sanitized(text: str) -> str:
+    """Return the text without control characters or secrets."""
+    return _sanitized_cached(text) if len(text) <= 1000 else _sanitized_cached.__wrapped__(text)
 
 
-@lru_cache(maxsize=8192)  # live views show the same words again every second
-def _remembered(text: str) -> str:
+@lru_cache(maxsize=8192)  # live views show the same text again every second
+def _sanitized_cached(text: str) -> str:
     return mask(printable(text))
 
 
-def line(text: str, limit: int = 200) -> str:
-    """Untrusted text as one line. Masked before it is cut, since half a secret is no longer recognised."""
-    return one_line(harmless(text), limit)
+def safe_line(text: str, limit: int = 200) -> str:
+    """Return untrusted text as one line. It is masked before it is cut, or half a secret would show."""
+    return one_line(sanitized(text), limit)
 
 
-def block(text: str, limit: int = 6000) -> str:
-    """Untrusted text with its lines kept."""
-    return trimmed(harmless(text), limit).rstrip()
+def safe_block(text: str, limit: int = 6000) -> str:
+    """Return untrusted text masked and shortened, with its line breaks kept."""
+    return trimmed(sanitized(text), limit).rstrip()
 
 
-def some(names: Sequence[str], most: int = 5) -> str:
+def join_some(names: Sequence[str], most: int = 5) -> str:
     shown = ", ".join(names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
@@ -77,15 +77,15 @@ def tokens(count: int) -> str:
     return f"{count / 1e3:.0f}k" if count >= 1000 else str(count)
 
 
-def spent(usage: Usage) -> str:
-    """Money where the agent reports it, else tokens, else nothing."""
+def cost_or_tokens(usage: Usage) -> str:
+    """Return the cost if the agent reports one, else the tokens, else an empty string."""
     if usage.cost is not None:
         return dollars(usage.cost)
     return f"{tokens(usage.tokens)} tokens" if usage.tokens else ""
 
 
-def at_rest(result: RunResult) -> RunResult:
-    """Once no run is live, a task that was under way is no longer at any stage."""
+def without_stale_stages(result: RunResult) -> RunResult:
+    """Clear each task's stage if the run is no longer live."""
     if result.state == "running" or result.hosted:
         return result
     tasks, own = (
@@ -95,8 +95,8 @@ def at_rest(result: RunResult) -> RunResult:
     return replace(result, tasks=tasks, own_tasks=own)
 
 
-def standing(task: TaskResult) -> str:
-    """A task's state in a word or two."""
+def status_label(task: TaskResult) -> str:
+    """Return a task's status in a word or two."""
     if task.status == "running":
         return STAGES[task.stage] if task.stage else "paused"
     if task.status == "done":
@@ -104,11 +104,11 @@ def standing(task: TaskResult) -> str:
     return "needs you" if task.status == "waiting" else task.status
 
 
-def mark(task: TaskResult) -> str:
-    return "!" if task.overridden is not None else _MARKS[task.status]
+def status_symbol(task: TaskResult) -> str:
+    return "!" if task.overridden is not None else _SYMBOLS[task.status]
 
 
-def turn(attempt: Attempt) -> str:
+def attempt_name(attempt: Attempt) -> str:
     return (
         f"attempt {attempt.number}"
         if attempt.phase == "implement"
@@ -116,27 +116,29 @@ def turn(attempt: Attempt) -> str:
     )
 
 
-def turn_facts(attempt: Attempt) -> str:
+def attempt_facts(attempt: Attempt) -> str:
     took = duration(attempt.finished_at - attempt.started_at)
     return " · ".join(
-        filter(None, (line(attempt.model or attempt.agent or "", 60), took, spent(attempt.usage)))
+        filter(
+            None, (safe_line(attempt.model or attempt.agent or "", 60), took, cost_or_tokens(attempt.usage))
+        )
     )
 
 
 def task_facts(task: TaskResult) -> str:
     tries = f"{task.attempts} attempts" if task.attempts > 1 else ""
     took = duration(task.finished_at - task.started_at) if task.started_at and task.finished_at else ""
-    return " · ".join(filter(None, (tries, took, spent(task.usage))))
+    return " · ".join(filter(None, (tries, took, cost_or_tokens(task.usage))))
 
 
 def reviewer(review: Review) -> str:
     if not review.independent:
         return "by the agent that wrote the change"
-    return f"by {line(review.model, 60)}" if review.model else ""
+    return f"by {safe_line(review.model, 60)}" if review.model else ""
 
 
-def proven_tests(task: TaskResult) -> str:
-    """The heading for `red_to_green`, which before the implementation holds tests that are only red."""
+def red_to_green_heading(task: TaskResult) -> str:
+    """Return the heading for `red_to_green`, whose tests are only red before the implementation."""
     implemented = task.history[-1].phase != "tests" if task.history else True
     at_red = task.question.kind == "tests" if task.question else not implemented
     if at_red and task.status != "done":
@@ -144,8 +146,8 @@ def proven_tests(task: TaskResult) -> str:
     return "Red to green: tests that fail without the change and pass with it"
 
 
-def grounds(task: TaskResult) -> str:
-    """Why a finished task can be trusted, and how far."""
+def evidence_summary(task: TaskResult) -> str:
+    """Count a finished task's proven tests and its gates by result."""
     parts = [f"{counted(len(task.red_to_green), 'test')} red to green"] if task.red_to_green else []
     if passed := having("pass", task.gates):
         parts.append(f"{counted(len(passed), 'gate')} passed")
@@ -154,27 +156,27 @@ def grounds(task: TaskResult) -> str:
         if result in results:
             parts.append(f"{sum(each == result for each in results)} {word}")
     if not parts and task.lands_with:
-        parts.append(f"with {some([line(other, 40) for other in task.lands_with], 3)}")
+        parts.append(f"with {join_some([safe_line(other, 40) for other in task.lands_with], 3)}")
     return ", ".join(parts)
 
 
-def gist(task: TaskResult) -> str:
-    """The one line that explains a task's status."""
+def status_detail(task: TaskResult) -> str:
+    """Return the one line that explains a task's status."""
     if task.status == "done":
-        return grounds(task)
-    return line(task.question.text if task.question else task.reason or "")
+        return evidence_summary(task)
+    return safe_line(task.question.text if task.question else task.reason or "")
 
 
-def red_to_green(result: RunResult) -> int:
+def count_red_to_green(result: RunResult) -> int:
     return len({test for task in result.tasks if task.status == "done" for test in task.red_to_green})
 
 
-def rejections(result: RunResult) -> int:
+def count_rejections(result: RunResult) -> int:
     return sum(bool(turn.rejected) for task in (*result.tasks, *result.own_tasks) for turn in task.history)
 
 
-def tally(result: RunResult) -> str:
-    """Such as `2 of 5 tasks done, 1 failed, 1 waiting`."""
+def task_counts(result: RunResult) -> str:
+    """Count the tasks by status, as in `2 of 5 tasks done, 1 failed, 1 waiting`."""
     statuses = ["paused" if t.status == "running" and not t.stage else t.status for t in result.tasks]
     parts = [f"{statuses.count('done')} of {counted(len(statuses), 'task')} done"]
     if overridden := sum(task.overridden is not None for task in result.tasks):
@@ -185,7 +187,7 @@ def tally(result: RunResult) -> str:
     return ", ".join(parts)
 
 
-def verdict(result: RunResult) -> str:
+def state_label(result: RunResult) -> str:
     if result.dry_run and result.state == "done":
         return "Dry run done"
     return result.state.capitalize()
@@ -203,23 +205,23 @@ def timing(result: RunResult) -> str:
     return f"The suite took {timed.before:.2f}s before and {timed.after:.2f}s after: {change} ({medians})."
 
 
-def limit(until: float) -> str:
+def limit_notice(until: float) -> str:
     clock = time.strftime("%H:%M:%S", time.localtime(until))
     return f"The agent is at a rate or usage limit; waiting until {clock}."
 
 
-def per_task(cost: ModelCost) -> str:
+def cost_per_task(cost: ModelCost) -> str:
     if not cost.landed:
         return ""
     each = None if cost.usage.cost is None else cost.usage.cost / cost.landed
-    return spent(Usage(cost.usage.tokens // cost.landed, 0, each))
+    return cost_or_tokens(Usage(cost.usage.tokens // cost.landed, 0, each))
 
 
 def model_costs(result: RunResult) -> list[tuple[str, str]]:
-    """Each model that reported any, with what it cost in all and for each task that it landed."""
+    """Return each model that reported usage, with its cost in all and for each task that it landed."""
     rows = []
     for cost in result.costs:
-        if total := spent(cost.usage):
-            each = f", {per_task(cost)} per landed task ({cost.landed})" if cost.landed else ""
-            rows.append((line(cost.model, 60), total + each))
+        if total := cost_or_tokens(cost.usage):
+            each = f", {cost_per_task(cost)} per landed task ({cost.landed})" if cost.landed else ""
+            rows.append((safe_line(cost.model, 60), total + each))
     return rows

@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from planproof.model.judgement import GateResult, Review
-from planproof.views.diffs import classified
-from planproof.views.words import block, line, reviewer
+from planproof.views.diffs import diff_lines
+from planproof.views.phrases import reviewer, safe_block, safe_line
 
 _CODES = {
     "heading": "1",
@@ -23,7 +23,7 @@ def urgent_first(gates: Iterable[GateResult]) -> list[GateResult]:
     return sorted(gates, key=lambda gate: _URGENCY.index(gate.result))
 
 
-class Pen:
+class Formatter:
     def __init__(self, *, colour: bool) -> None:
         self._colour = colour
 
@@ -31,16 +31,16 @@ class Pen:
         return f"\x1b[{_CODES[role]}m{text}\x1b[0m" if self._colour and role in _CODES else text
 
     def section(self, heading: str, lines: Iterable[str]) -> list[str]:
-        """Nothing at all when there are no lines."""
+        """Return the lines under a heading, or nothing if there are none."""
         body = list(lines)
         return ["", self.paint(heading, "heading"), *body] if body else []
 
     def quoted(self, text: str, limit: int = 6000) -> list[str]:
-        """Behind a bar, so that an agent's words cannot pass for ours."""
-        return [f"  | {row}".rstrip() for row in block(text, limit).splitlines()]
+        """Prefix each line with `|`, so that an agent's text cannot be mistaken for ours."""
+        return [f"  | {row}".rstrip() for row in safe_block(text, limit).splitlines()]
 
     def listed(self, items: Sequence[object], most: int = 50) -> Iterator[str]:
-        yield from (f"  {line(str(item), 1000)}" for item in items[:most])
+        yield from (f"  {safe_line(str(item), 1000)}" for item in items[:most])
         if len(items) > most:
             yield f"  and {len(items) - most} more"
 
@@ -48,7 +48,7 @@ class Pen:
         width = max((len(gate.name) for gate in gates), default=0)
         for gate in urgent_first(gates):
             result = self.paint(f"{gate.result:<9}", gate.result)
-            yield f"  {result}  {line(gate.name):<{width}}  {line(gate.detail, 1000)}".rstrip()
+            yield f"  {result}  {safe_line(gate.name):<{width}}  {safe_line(gate.detail, 1000)}".rstrip()
             rest = [*self.listed(gate.findings), *(self.quoted(gate.output) if gate.result != "pass" else ())]
             yield from (textwrap.indent(row, "    ") for row in rest)
 
@@ -59,4 +59,4 @@ class Pen:
             yield from (f"    {row}" for row in self.listed(review.findings))
 
     def diff(self, patch: str) -> Iterator[str]:
-        return (self.paint(text, kind) for kind, text in classified(patch, 1_000_000))
+        return (self.paint(text, kind) for kind, text in diff_lines(patch, 1_000_000))
