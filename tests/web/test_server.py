@@ -9,7 +9,7 @@ import pytest
 from support.serving import serving
 from support.shop import GOOD, NO_SUITE, UNATTENDED, task
 
-from planproof.cli.commands import serve
+from planproof.cli.main import planproof as command_line
 from planproof.model.errors import PlanproofError
 from planproof.views.page import anchor
 
@@ -84,4 +84,4 @@ def test_an_approval_holds_only_for_what_the_page_showed(shop):
 def test_without_the_extra_the_error_names_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     with pytest.raises(PlanproofError, match=r"\.\[web\]"):
-        serve.command.main([], standalone_mode=False)
+        command_line.main(["serve"], standalone_mode=False)
