@@ -1,1 +1,1 @@
-"""One module a gate: evidence and the diff in, a result out."""
+"""The gates, one module or folder each. A gate judges a change by its diff and by test runs."""

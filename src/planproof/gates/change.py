@@ -1,4 +1,4 @@
-"""There is a change, and it is a finished one."""
+"""The `change` gate: something changed, with no conflict markers and no links out of the repository."""
 
 import posixpath
 import re
@@ -31,13 +31,13 @@ def _result(subject: Subject) -> GateResult:
         return GateResult(NAME, "pass", "nothing was changed, and nothing had to be")
     if markers := [marker for file in subject.files for marker in _conflicts(file)]:
         return found(NAME, "fail", markers)
-    if links := [file.path for file in subject.files if _leads_out(file)]:
+    if links := [file.path for file in subject.files if _links_outside(file)]:
         findings = [Finding("links out of the repository, so its content would not land", p) for p in links]
         return found(NAME, "fail" if any(map(language_of, links)) else "flag", findings)
     return GateResult(NAME, "pass", f"{counted(len(subject.files), 'file')} changed")
 
 
-def _leads_out(file: ChangedFile) -> bool:
+def _links_outside(file: ChangedFile) -> bool:
     if not file.is_link or not file.new or file.new == file.old or b"\n" in file.new:
         return False
     target = posixpath.join(posixpath.dirname(file.path), file.new.decode(errors="replace"))
@@ -55,7 +55,7 @@ def _conflicts(file: ChangedFile) -> Iterator[Finding]:
 
 
 def _is_example(file: ChangedFile, before: bytes) -> bool:
-    """A manual may show a conflict in a code block, and a test may hold one in a string."""
+    """Whether a conflict is only quoted: in a code block of a manual, or in a string of a test."""
     if file.path.endswith((".md", ".mdx")):
         return len(_FENCE.findall(before)) % 2 == 1
     return file.is_test and any(before.count(quote) % 2 for quote in (b'"""', b"'''", b"`"))

@@ -1,4 +1,4 @@
-"""The project's own checks pass, unless they failed before."""
+"""The `checks` gate: the project's linters and other checks pass, unless they failed at the base."""
 
 import re
 from collections import Counter
@@ -10,7 +10,7 @@ from planproof.changes.settings import OF_CHECKS, restored
 from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
 from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import ending, found, gravest
+from planproof.gates.shared.wording import exit_summary, found, most_severe
 from planproof.model.config import Project
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.model.suite_run import Completed
@@ -20,11 +20,13 @@ NAME = "checks"
 
 
 def judge(subject: Subject, evidence: Evidence) -> Proof:
-    results = [result for project in evidence.projects for result in _judged(project, subject, evidence)]
-    return proof_of(gravest(results) or GateResult(NAME, "unchecked", "the project has no checks"))
+    results = [
+        result for project in evidence.projects for result in _project_results(project, subject, evidence)
+    ]
+    return proof_of(most_severe(results) or GateResult(NAME, "unchecked", "the project has no checks"))
 
 
-def _judged(project: Project, subject: Subject, evidence: Evidence) -> Iterator[GateResult]:
+def _project_results(project: Project, subject: Subject, evidence: Evidence) -> Iterator[GateResult]:
     outcomes = evidence.commands(project, project.checks, CANDIDATE)
     yield from _under_old_settings(project, subject, evidence, outcomes)
     for index, (command, done) in enumerate(zip(project.checks, outcomes, strict=True)):
@@ -34,21 +36,23 @@ def _judged(project: Project, subject: Subject, evidence: Evidence) -> Iterator[
             continue
         before = evidence.commands(project, project.checks, BASE)[index]
         if before.ok or (done.timed_out and not before.timed_out):
-            yield GateResult(NAME, "fail", f"{name} {ending(done)}", output=done.output)
+            yield GateResult(NAME, "fail", f"{name} {exit_summary(done)}", output=done.output)
             continue
         new = _new_complaints(project, subject, before, done)
-        aside = f", and has {counted(len(new), 'new complaint')}" if new else ""
-        yield GateResult(NAME, "unchecked", f"{name} {ending(done)}, as it did at the base{aside}", new)
+        suffix = f", and has {counted(len(new), 'new complaint')}" if new else ""
+        yield GateResult(
+            NAME, "unchecked", f"{name} {exit_summary(done)}, as it did at the base{suffix}", new
+        )
 
 
 def _under_old_settings(
     project: Project, subject: Subject, evidence: Evidence, outcomes: Sequence[Completed]
 ) -> Iterator[GateResult]:
-    """A check may pass only because the change has loosened it."""
+    """Flag each check that passes only because the change edited its settings."""
     settings = restored(subject.files, OF_CHECKS, project, project.checks)
-    # A manifest is listed for its dependencies' sake, which is no leave to loosen a check.
-    meant = {path for path in subject.task.files or () if not declares_dependencies(path)}
-    if not settings.keys() - meant or all(file.path in settings for file in subject.files):
+    # A task lists a manifest to change dependencies, which does not permit it to loosen a check.
+    permitted = {path for path in subject.task.files or () if not declares_dependencies(path)}
+    if not settings.keys() - permitted or all(file.path in settings for file in subject.files):
         return
     strict = evidence.commands(project, project.checks, Trial(overlay=settings))
     for index, command in enumerate(project.checks):
@@ -64,13 +68,13 @@ def _under_old_settings(
 def _new_complaints(
     project: Project, subject: Subject, before: Completed, after: Completed
 ) -> tuple[Finding, ...]:
-    """Lines about changed files that the base's output lacks. Numbers aside, since code moves."""
+    """Return the output's new lines about changed files. Ignores numbers, since code moves."""
     paths = [relpath(path, project.dir) for path in within(project, (file.path for file in subject.files))]
     known = Counter(re.sub(r"\d+", "", line).strip() for line in before.output.splitlines())
     new = []
     for line in after.output.splitlines():
-        known[shape := re.sub(r"\d+", "", line).strip()] -= 1
-        if known[shape] < 0 and any(path in line for path in paths):
+        known[unnumbered := re.sub(r"\d+", "", line).strip()] -= 1
+        if known[unnumbered] < 0 and any(path in line for path in paths):
             new.append(Finding(one_line(line)))
     return tuple(new)
 

@@ -1,4 +1,4 @@
-"""Tests that were proven red stay as they were, and now pass."""
+"""The `frozen tests` gates: tests that were written first and failed then are unchanged, and now pass."""
 
 from collections.abc import Iterator
 
@@ -17,12 +17,13 @@ _ADVICE = "Put the tests back as they were. If one is wrong, say so instead of e
 
 
 def unaltered(subject: Subject, evidence: Evidence) -> Proof:
-    """Says something only when reading shows an alteration. `now_green` has the last word otherwise."""
+    """Report frozen tests whose source was edited or removed. Runs nothing."""
     findings = list(_alterations(subject))
-    return proof_of(found(NAME, _gravity(subject), findings, _ADVICE) if findings else None)
+    return proof_of(found(NAME, _severity(subject), findings, _ADVICE) if findings else None)
 
 
 def now_green(subject: Subject, evidence: Evidence) -> Proof:
+    """Run the frozen tests: as they are, with their helpers as frozen, and without newer hooks."""
     if not subject.frozen or any(_alterations(subject)):
         return Proof()
     frozen = Edits(subject.frozen).fresh
@@ -31,22 +32,22 @@ def now_green(subject: Subject, evidence: Evidence) -> Proof:
     kept = {file.path for file in subject.frozen}
     hooks = [file for file in subject.edits.test_side if is_hook(file.path) and file.path not in kept]
     as_frozen = trials.tests_as_they_were(edited)
-    tries: list[tuple[Overlay, Result, str]] = [({}, _gravity(subject), "")]
+    tries: list[tuple[Overlay, Result, str]] = [({}, _severity(subject), "")]
     if edited:
-        tries.append((as_frozen, _gravity(subject), " as it was frozen"))
+        tries.append((as_frozen, _severity(subject), " as it was frozen"))
     if hooks:
         without = f" without the later changes to {hooks[0].path}"
         tries.append((as_frozen | trials.tests_as_they_were(hooks), "flag", without))
     for overlay, result, how in tries:
         for project in (project for project in evidence.projects if project.test):
-            unmet, output = _unmet(subject, evidence, project, frozen, overlay)
-            if unmet:
-                findings = [Finding(f"{id} was proven red, and does not pass{how}") for id in unmet]
+            ids, output = _still_not_passing(subject, evidence, project, frozen, overlay)
+            if ids:
+                findings = [Finding(f"{id} was proven red, and does not pass{how}") for id in ids]
                 return proof_of(found(NAME, result, findings, output))
     return proof_of(GateResult(NAME, "pass", "the tests that were written first are unaltered"))
 
 
-def _gravity(subject: Subject) -> Result:
+def _severity(subject: Subject) -> Result:
     return "fail" if subject.tests_mode == "first" else "flag"
 
 
@@ -67,7 +68,7 @@ def _is_same(now: Written, frozen: Written) -> bool:
     return alike and not new.lost_from(old)
 
 
-def _unmet(
+def _still_not_passing(
     subject: Subject, evidence: Evidence, project: Project, frozen: list[Written], overlay: Overlay
 ) -> tuple[list[str], str]:
     files = within(project, (each.path for each in frozen))
@@ -78,8 +79,8 @@ def _unmet(
     if run.cases is None:
         return ([] if run.completed.ok or not overlay else red), run.completed.output
     cases = Cases(run)
-    unmet = [id for id in red if not _passes(id, cases, frozen, moved=not overlay)]
-    return unmet, messages([case for case in cases.having("failed") if case.file in files])
+    ids = [id for id in red if not _passes(id, cases, frozen, moved=not overlay)]
+    return ids, messages([case for case in cases.having("failed") if case.file in files])
 
 
 def _passes(id: str, cases: Cases, frozen: list[Written], *, moved: bool) -> bool:

@@ -1,4 +1,4 @@
-"""The plan's own commands give the results that it expects."""
+"""The `verify` and `criteria` gates: the plan's own commands give the results that it expects."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from planproof.gates.shared.evidence import CANDIDATE, Evidence, Trial
 from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import ending, found
+from planproof.gates.shared.wording import exit_summary, found
 from planproof.model.config import root_project
 from planproof.model.judgement import CRITERIA_GATE, VERIFY_GATE, Finding, GateResult, Proof
 from planproof.model.plan import Check
@@ -19,7 +19,7 @@ _ONLY_SHOWS = re.compile(r"(?:head|tail|tee|cat|wc|sort)(?: .*)?", re.DOTALL)
 
 
 def verify(subject: Subject, evidence: Evidence) -> Proof:
-    return Proof(tuple(expected(VERIFY_GATE, subject.task.verify, evidence)))
+    return Proof(tuple(run_checks(VERIFY_GATE, subject.task.verify, evidence)))
 
 
 def criteria(subject: Subject, evidence: Evidence) -> Proof:
@@ -27,20 +27,20 @@ def criteria(subject: Subject, evidence: Evidence) -> Proof:
     return proof_of(found(CRITERIA_GATE, "unchecked", remarks) if remarks else None)
 
 
-def expected(name: str, checks: Sequence[Check], evidence: Evidence) -> list[GateResult]:
-    """One result a command. They run at the repository's root."""
+def run_checks(name: str, checks: Sequence[Check], evidence: Evidence) -> list[GateResult]:
+    """Run the commands at the repository's root, twice if one fails, and return a result for each."""
     root = root_project(evidence.projects)
     if [Check(check.command, check.expect, check.output) for check in checks] == [Check(root.test or "")]:
         run = evidence.suite(root, CANDIDATE).completed  # the suite's one run serves both gates
         if run.ok or run.timed_out:
-            return [_judged(name, checks[0], run)]
+            return [_result(name, checks[0], run)]
     commands = [check.command for check in checks]
     outcomes = evidence.commands(root, commands, CANDIDATE)
-    first = [_judged(name, check, done) for check, done in zip(checks, outcomes, strict=True)]
+    first = [_result(name, check, done) for check, done in zip(checks, outcomes, strict=True)]
     if all(gate.result != "fail" for gate in first) or any(done.timed_out for done in outcomes):
         return first
     outcomes = evidence.commands(root, commands, Trial(again=True))
-    second = [_judged(name, check, done) for check, done in zip(checks, outcomes, strict=True)]
+    second = [_result(name, check, done) for check, done in zip(checks, outcomes, strict=True)]
     return [
         GateResult(name, "pass", f"{again.detail}, but only on a second run: it is flaky")
         if (gate.result, again.result) == ("fail", "pass")
@@ -49,24 +49,24 @@ def expected(name: str, checks: Sequence[Check], evidence: Evidence) -> list[Gat
     ]
 
 
-def _judged(name: str, check: Check, done: Completed) -> GateResult:
-    if fault := _fault(check, done):
-        return GateResult(name, "fail", f"`{check.command}` {fault}", output=done.output)
+def _result(name: str, check: Check, done: Completed) -> GateResult:
+    if mismatch := _mismatch(check, done):
+        return GateResult(name, "fail", f"`{check.command}` {mismatch}", output=done.output)
     if check.expect == "success" and _cannot_fail(check):
         return GateResult(name, "unchecked", f"`{check.command}` cannot fail, so it proves nothing")
     met = {"success": "passes", "failure": "fails, as it should", "nothing": "finds nothing, as it should"}
     return GateResult(name, "pass", f"`{check.command}` {met[check.expect]}")
 
 
-def _fault(check: Check, done: Completed) -> str | None:
+def _mismatch(check: Check, done: Completed) -> str | None:
     if done.timed_out or done.exit_code in (126, 127):
-        return ending(done)
+        return exit_summary(done)
     if check.expect == "failure" and done.ok:
         return "succeeded, but should fail"
     if check.expect == "nothing" and done.exit_code in (0, 1) and done.output.strip():
         return "printed something, but should find nothing"
     if check.expect != "failure" and done.exit_code not in ((0, 1) if check.expect == "nothing" else (0,)):
-        return ending(done)
+        return exit_summary(done)
     if check.output and " ".join(check.output.split()) not in " ".join(done.output.split()):
         return f"did not print {check.output!r}"
     return None

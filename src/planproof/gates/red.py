@@ -1,14 +1,14 @@
-"""Tests that were written first fail on the base's source."""
+"""The `red` gate: tests that were written before their implementation fail on the base's source."""
 
 import re
 
 from planproof.changes.edits import Written, is_hook, is_unreadable
 from planproof.gates.shared import trials
-from planproof.gates.shared.evidence import BASE, Evidence, Trial, label, within
+from planproof.gates.shared.evidence import BASE, Evidence, Trial, suite_label, within
 from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.matching import Cases
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import ending, found, listed, messages
+from planproof.gates.shared.wording import exit_summary, found, listed, messages
 from planproof.model.config import Project
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.model.suite_run import CaseResult, SuiteRun
@@ -29,19 +29,19 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
     projects = [project for project in evidence.projects if project.test and within(project, written)]
     if not projects:
         return proof_of(GateResult(NAME, "unchecked", "there is no test command to run the new tests with"))
-    proofs = [_judged(subject, evidence, project) for project in projects]
+    proofs = [_project_proof(subject, evidence, project) for project in projects]
     best = min(proofs, key=lambda proof: ("pass", "unchecked", "fail").index(proof.gates[0].result))
     ids = tuple(id for proof in proofs for id in proof.red_to_green)
     return Proof(best.gates, red_to_green=ids, already_green=best.already_green)
 
 
-def _judged(subject: Subject, evidence: Evidence, project: Project) -> Proof:
+def _project_proof(subject: Subject, evidence: Evidence, project: Project) -> Proof:
     edits = subject.edits
     # New cases may come from a table or a data file, and then any test could have them.
     narrow = all(file.path in edits.holders or is_hook(file.path) or not file.new for file in edits.test_side)
     files = within(project, (each.path for each in edits.new)) if narrow else ()
     run = evidence.suite(project, Trial(overlay=trials.without_source(subject), files=files))
-    base, name = evidence.suite(project, BASE), label(project, project.test or "")
+    base, name = evidence.suite(project, BASE), suite_label(project)
     if run.completed.timed_out:
         return proof_of(GateResult(NAME, "fail", f"`{name}` ran out of time", output=run.completed.output))
     if run.forged and not base.forged:
@@ -59,8 +59,8 @@ def _judged(subject: Subject, evidence: Evidence, project: Project) -> Proof:
             if ran
             else proof_of(GateResult(NAME, "fail", "no new test ran", output=run.completed.output))
         )
-    if fault := _fault(subject, failed):
-        return proof_of(fault)
+    if invalid := _invalid_failure(subject, failed):
+        return proof_of(invalid)
     loading = all(case.cause == "load" for case in failed)
     reason = "for want of the code under test" if loading else "without the implementation"
     count = len(edits.fresh) if loading and edits.fresh and not any(c.name for c in failed) else len(failed)
@@ -70,15 +70,15 @@ def _judged(subject: Subject, evidence: Evidence, project: Project) -> Proof:
 
 
 def _is_fresh(subject: Subject, case: CaseResult, before: Cases) -> bool:
-    if before.fate_of(case) is None or any(
+    if before.result_for(case) is None or any(
         each in subject.edits.fresh for each in subject.edits.written(case)
     ):
         return True
     return case.outcome == "failed" and not before.fails(case)
 
 
-def _fault(subject: Subject, failed: list[CaseResult]) -> GateResult | None:
-    """A red that no implementation could turn into proof."""
+def _invalid_failure(subject: Subject, failed: list[CaseResult]) -> GateResult | None:
+    """Return a failing result if the new tests are broken or assert nothing, and so could prove nothing."""
     for case in failed:
         file = subject.file(case.file)
         if (
@@ -102,7 +102,7 @@ def _fault(subject: Subject, failed: list[CaseResult]) -> GateResult | None:
 
 
 def _may_assert(subject: Subject, written: Written) -> bool:
-    """A helper in another file may assert for it. Blanking will tell, once there is something to blank."""
+    """Whether the test has an assertion that can fail, or may call a helper in another file that has."""
     file, test = subject.file(written.path), written.test
     if test.assertions:
         return test.can_fail
@@ -118,8 +118,10 @@ def _without_report(subject: Subject, name: str, base: SuiteRun, run: SuiteRun) 
     if done.ok:
         return _ALREADY_GREEN
     if base.cases is None and not base.completed.ok:
-        return proof_of(GateResult(NAME, "unchecked", f"`{name}` {ending(done)}, as it did at the base"))
-    detail = f"`{name}` {ending(done)} without the implementation, going by its exit code alone"
+        return proof_of(
+            GateResult(NAME, "unchecked", f"`{name}` {exit_summary(done)}, as it did at the base")
+        )
+    detail = f"`{name}` {exit_summary(done)} without the implementation, going by its exit code alone"
     return Proof(
         (GateResult(NAME, "pass", detail, _source_edits(subject), done.output),), red_to_green=(name,)
     )

@@ -1,4 +1,4 @@
-"""The change leaves alone what it is judged by: Planproof's settings and the plan."""
+"""The `rules` gate: the change edits neither Planproof's settings nor the plan."""
 
 from posixpath import normpath
 
@@ -19,7 +19,7 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
     edits = [
         Finding(f"{what}, which this task may not edit", file.path)
         for file in subject.files
-        if file.path not in named and (what := _guarded(file, subject))
+        if file.path not in named and (what := _why_protected(file, subject))
     ]
     if edits and subject.plan is None:  # no task could have allowed the edit, so a person judges it
         detail = "the change edits Planproof's settings, by which it is judged"
@@ -27,7 +27,7 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
     return proof_of(found(NAME, "fail", edits) if edits else None)
 
 
-def _guarded(file: ChangedFile, subject: Subject) -> str | None:
+def _why_protected(file: ChangedFile, subject: Subject) -> str | None:
     if file.path == "planproof.toml" or (
         file.path == "pyproject.toml" and _settings(file.old) != _settings(file.new)
     ):

@@ -1,4 +1,4 @@
-"""The change stays within the task's files."""
+"""The `scope` gate: the change stays within the task's files."""
 
 from planproof.changes.diff import ChangedFile, is_test_path
 from planproof.changes.paths import declares_dependencies, locks
@@ -19,22 +19,22 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
 
 def _result(subject: Subject) -> GateResult:
     task, untouched = subject.task, _untouched(subject)
-    aside = f"; named but not changed: {listed(each.file or '' for each in untouched)}" if untouched else ""
+    suffix = f"; named but not changed: {listed(each.file or '' for each in untouched)}" if untouched else ""
     if task.files is None:
-        return GateResult(NAME, "unchecked", f"the task lists no files{aside}", untouched)
-    strays = [file.path for file in subject.files if not _is_allowed(file, subject)]
-    # A stray manifest answers for its lock file.
-    strays = [path for path in strays if not any(locks(path, other) for other in strays)]
-    if not strays:
-        return GateResult(NAME, "pass", f"every change is within the task's files{aside}", untouched)
+        return GateResult(NAME, "unchecked", f"the task lists no files{suffix}", untouched)
+    outside = [file.path for file in subject.files if not _is_allowed(file, subject)]
+    # Where a manifest is reported, its lock file need not be.
+    outside = [path for path in outside if not any(locks(path, other) for other in outside)]
+    if not outside:
+        return GateResult(NAME, "pass", f"every change is within the task's files{suffix}", untouched)
     certain = task.files_complete and (
-        subject.policy.strict_scope or not all(map(declares_dependencies, strays))
+        subject.policy.strict_scope or not all(map(declares_dependencies, outside))
     )
     return GateResult(
         NAME,
         "fail" if certain else "flag",
-        f"changed outside the task's files: {listed(strays)}",
-        tuple(Finding("is not among the task's files", path) for path in strays),
+        f"changed outside the task's files: {listed(outside)}",
+        tuple(Finding("is not among the task's files", path) for path in outside),
         f"The task's files are: {', '.join(task.files) or 'none'}",
     )
 
@@ -52,7 +52,7 @@ def _is_allowed(file: ChangedFile, subject: Subject) -> bool:
 
 
 def _may_add_tests(subject: Subject) -> bool:
-    """A task that demands tests and lists no place for them could not be done otherwise."""
+    """Whether new tests may go outside the scope, as when the task needs some and lists no place."""
     has_place = any(is_test_path(entry) or is_test_path(f"{entry}/") for entry in subject.task.files or ())
     return subject.policy.new_tests_in_scope or (subject.tests_mode != "optional" and not has_place)
 
@@ -60,17 +60,17 @@ def _may_add_tests(subject: Subject) -> bool:
 def _only_grows(file: ChangedFile) -> bool:
     if file.old is None or file.new is None:
         return file.old is None
-    # Whether the tests that it held were spared is another gate's question.
+    # The `old tests` gate checks that the tests that were there are intact.
     return len(tests_in(file.path, file.new) or ()) > len(tests_in(file.path, file.old) or ())
 
 
 def _untouched(subject: Subject) -> tuple[Finding, ...]:
     if subject.stage == "red" or not subject.files:
         return ()
-    promised = dict.fromkeys((*(subject.task.files or ()), *subject.task.hints))
+    named = dict.fromkeys((*(subject.task.files or ()), *subject.task.hints))
     return tuple(
         Finding("is named by the task, but was not changed", entry)
-        for entry in promised
+        for entry in named
         if not any(Scope([entry]).covers(file.path) for file in subject.files)
     )
 

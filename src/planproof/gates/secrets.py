@@ -1,4 +1,4 @@
-"""No secret is added to the repository."""
+"""The `secrets` gate: no secret is added to the repository."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -12,7 +12,7 @@ from planproof.text.secrets import JWT, PRIVATE_KEY, RANDOM_VALUE, Secret, find
 
 NAME = "secrets"
 _LOCK_FILE = re.compile(r"(?:^|/)(?:[^/]*[.-]lock(?:\.json|\.ya?ml|file)?|go\.sum|npm-shrinkwrap\.json)$")
-_JOINT = re.compile(r"""(?<=[\w-])["'](?: ?\+ ?| )["'](?=[\w-])""")
+_CONCATENATION = re.compile(r"""(?<=[\w-])["'](?: ?\+ ?| )["'](?=[\w-])""")
 _LONGEST_MADE_UP = 20
 _DECLARED_HARMLESS = re.compile(r"pragma: allowlist secret|gitleaks:allow")
 
@@ -48,7 +48,7 @@ def _added(file: ChangedFile, files: Sequence[ChangedFile]) -> Iterator[tuple[in
         return
     found = list(_added_in(file, files, _as_written))
     # A test splits a made-up key on purpose, to keep scanners quiet.
-    if not file.is_test and _JOINT.search(_as_written(file.new)):
+    if not file.is_test and _CONCATENATION.search(_as_written(file.new)):
         found += _added_in(file, files, _joined)
     yield from dict.fromkeys(found)
 
@@ -58,7 +58,7 @@ def _as_written(content: bytes | None) -> str:
 
 
 def _joined(content: bytes | None) -> str:
-    return _JOINT.sub("", _as_written(content))
+    return _CONCATENATION.sub("", _as_written(content))
 
 
 def _added_in(
@@ -71,7 +71,7 @@ def _added_in(
         line += text.count("\n", position, secret.start)
         position = secret.start
         value = text[secret.start : secret.end]
-        if not _alarms(secret, file) or line not in file.added_lines:
+        if not _is_reportable(secret, file) or line not in file.added_lines:
             continue
         if any(value in read(other.old) for other in files):
             continue
@@ -81,7 +81,7 @@ def _added_in(
         previous = (line, secret.kind)
 
 
-def _alarms(secret: Secret, file: ChangedFile) -> bool:
+def _is_reportable(secret: Secret, file: ChangedFile) -> bool:
     if secret.kind == JWT and file.is_test:
         return False  # tests sign their own
     if secret.kind == RANDOM_VALUE and file.is_test and secret.end - secret.start <= _LONGEST_MADE_UP:

@@ -1,14 +1,14 @@
-"""No test fails that did not fail at the base, and the report can be believed."""
+"""The `suite` gate: no test fails that did not fail at the base, and the report is not forged."""
 
 from collections import Counter
 from collections.abc import Sequence
 
-from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label
+from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, suite_label
 from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.matching import Cases
-from planproof.gates.shared.reruns import failing, failures, settled
+from planproof.gates.shared.reruns import failing, failures, run_with_retry
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import ending, found, gravest, listed, messages
+from planproof.gates.shared.wording import exit_summary, found, listed, messages, most_severe
 from planproof.model.config import Project
 from planproof.model.judgement import SUITE_GATE, Finding, GateResult, Proof
 from planproof.model.suite_run import CaseResult, SuiteRun
@@ -19,7 +19,9 @@ NO_SUITE = GateResult(SUITE_GATE, "unchecked", "no test command is configured, a
 
 def judge(subject: Subject, evidence: Evidence) -> Proof:
     projects = [project for project in evidence.projects if project.test]
-    return proof_of(gravest(_judged(subject, project, evidence) for project in projects) or NO_SUITE)
+    return proof_of(
+        most_severe(_project_result(subject, project, evidence) for project in projects) or NO_SUITE
+    )
 
 
 def _early_trials(subject: Subject, project: Project) -> list[Trial]:
@@ -27,40 +29,40 @@ def _early_trials(subject: Subject, project: Project) -> list[Trial]:
 
 
 def final_suite(evidence: Evidence, known_failing: Sequence[str]) -> GateResult:
-    """The suite on the last tree, where all that may fail is known by name."""
+    """Judge the suite on the run's last commit, where only the `known_failing` tests may fail."""
     projects = [project for project in evidence.projects if project.test]
-    return gravest(_final(project, evidence, known_failing) for project in projects) or NO_SUITE
+    return most_severe(_final_result(project, evidence, known_failing) for project in projects) or NO_SUITE
 
 
-def _judged(subject: Subject, project: Project, evidence: Evidence) -> GateResult:
+def _project_result(subject: Subject, project: Project, evidence: Evidence) -> GateResult:
     evidence.suite(project, CANDIDATE)  # first, since the base's run may still be under way
     base = evidence.suite(project, BASE)
 
     def blamed(run: SuiteRun) -> list[str]:
-        written_now = (c.id for c in _uncovered(base, run) if set(subject.edits.written(c)) & arrived)
+        written_now = (c.id for c in _newly_loading(base, run) if set(subject.edits.written(c)) & arrived)
         return [*_blamed(project, base, run), *written_now]
 
     arrived = {each for each in subject.edits.fresh if subject.edits.is_new(each)}
-    run = settled(project, evidence, blamed)
+    run = run_with_retry(project, evidence, blamed)
     if signs := [Finding(sign) for sign in run.forged if sign not in base.forged]:
         # A project that had such hooks before the change may have a use for them.
         return found(SUITE_GATE, "flag" if base.forged else "fail", signs)
-    if (uncovered := _uncovered(base, run)) and not blamed(run):
+    if (revealed := _newly_loading(base, run)) and not blamed(run):
         text = "could not load at the base, and now runs and fails"
         findings = list(
-            dict.fromkeys(Finding(f"{case.name or case.id} {text}", case.file) for case in uncovered)
+            dict.fromkeys(Finding(f"{case.name or case.id} {text}", case.file) for case in revealed)
         )
-        return found(SUITE_GATE, "flag", findings, messages(uncovered))
+        return found(SUITE_GATE, "flag", findings, messages(revealed))
     return _result(project, run, blamed(run))
 
 
-def _uncovered(base: SuiteRun, run: SuiteRun) -> list[CaseResult]:
-    """The failures in files that could not load at the base. One that still lacks a name is no further on."""
+def _newly_loading(base: SuiteRun, run: SuiteRun) -> list[CaseResult]:
+    """Return the tests that now run and fail, in files that could not load at the base."""
     before = Cases(base)
     return [c for c in failures(run) if c.cause != "load" and c.id not in before.by_id and before.fails(c)]
 
 
-def _final(project: Project, evidence: Evidence, known: Sequence[str]) -> GateResult:
+def _final_result(project: Project, evidence: Evidence, known: Sequence[str]) -> GateResult:
     cases = [
         CaseResult(id, "failed", name=id.partition("::")[2].partition("[")[0].rpartition("::")[2] or None)
         for id in known
@@ -71,12 +73,13 @@ def _final(project: Project, evidence: Evidence, known: Sequence[str]) -> GateRe
             return [case.id for case in _new_failures(SuiteRun(run.completed, cases=tuple(cases)), run)]
         return [name for name in failing(project, run) if name not in known]
 
-    run = settled(project, evidence, blamed)
+    run = run_with_retry(project, evidence, blamed)
     return _result(project, run, blamed(run))
 
 
 def _blamed(project: Project, base: SuiteRun, run: SuiteRun) -> list[str]:
-    command = [label(project, project.test or "")]
+    """Return the ids of the new failures, or the command if the suite itself newly fails."""
+    command = [suite_label(project)]
     if run.completed.timed_out:
         return [] if base.completed.timed_out else command
     if run.cases is None:
@@ -102,16 +105,16 @@ def _new_failures(base: SuiteRun, run: SuiteRun) -> list[CaseResult]:
 
 
 def _result(project: Project, run: SuiteRun, blamed: list[str]) -> GateResult:
-    name, done = f"`{label(project, project.test or '')}`", run.completed
+    name, done = f"`{suite_label(project)}`", run.completed
     ids = set(blamed)
     if new := [case for case in failures(run) if case.id in ids]:
         findings = tuple(map(_failure, new))
         detail = f"{counted(len(new), 'new failure')}: {listed(case.id for case in new)}"
         return GateResult(SUITE_GATE, "fail", detail, findings, messages(new) or done.output)
     if blamed:
-        return GateResult(SUITE_GATE, "fail", f"{name} {_trouble(run)}", output=done.output)
+        return GateResult(SUITE_GATE, "fail", f"{name} {_problem(run)}", output=done.output)
     if done.timed_out or (run.cases is None and (run.runner or not done.ok)):
-        return GateResult(SUITE_GATE, "unchecked", f"{name} {_trouble(run)}, as it did at the base")
+        return GateResult(SUITE_GATE, "unchecked", f"{name} {_problem(run)}, as it did at the base")
     flaky = f"; flaky, as it passed on a rerun: {listed(run.flaky)}" if run.flaky else ""
     if run.cases is None:
         return GateResult(SUITE_GATE, "pass", f"{name} passes, going by its exit code alone{flaky}")
@@ -130,14 +133,14 @@ def _failure(case: CaseResult) -> Finding:
     return Finding(f"{case.id.removeprefix(f'{case.file}::')} fails", case.file)
 
 
-def _trouble(run: SuiteRun) -> str:
+def _problem(run: SuiteRun) -> str:
     done = run.completed
     if done.timed_out or (run.runner is None and not done.ok):
-        return ending(done)
+        return exit_summary(done)
     if run.cases is not None:
-        return f"{ending(done)} although no test failed"
+        return f"{exit_summary(done)} although no test failed"
     if run.runner:
-        return f"{ending(done)} before {run.runner} had reported on every test"
+        return f"{exit_summary(done)} before {run.runner} had reported on every test"
     return "exited with 0 without starting the test runner: is something in its place?"
 
 

@@ -1,4 +1,4 @@
-"""The project's type checker reads the files that the task is about: it must notice an error put there."""
+"""The `types` gate: the project's type checker notices an error put in each file that it must cover."""
 
 import re
 import shlex
@@ -7,7 +7,7 @@ from posixpath import relpath
 from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
 from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import ending, gravest, listed
+from planproof.gates.shared.wording import exit_summary, listed, most_severe
 from planproof.model.config import Project
 from planproof.model.judgement import GateResult, Proof
 
@@ -26,14 +26,14 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
     if not contents:
         return Proof()
     results = (
-        _judged(project, {path: contents[path] + _PLANTED for path in paths}, evidence)
+        _project_result(project, {path: contents[path] + _PLANTED for path in paths}, evidence)
         for project in evidence.projects
         if (paths := within(project, contents))
     )
-    return proof_of(gravest(results) or GateResult(NAME, "unchecked", "no project holds these files"))
+    return proof_of(most_severe(results) or GateResult(NAME, "unchecked", "no project holds these files"))
 
 
-def _judged(project: Project, planted: dict[str, bytes], evidence: Evidence) -> GateResult:
+def _project_result(project: Project, planted: dict[str, bytes], evidence: Evidence) -> GateResult:
     missed = _missed(project, project.checks, planted, evidence)
     if not missed:
         return GateResult(NAME, "pass", f"the type checker covers {listed(planted)}")
@@ -52,17 +52,17 @@ def _judged(project: Project, planted: dict[str, bytes], evidence: Evidence) -> 
         return GateResult(NAME, "pass", f"{name} passes")
     (before,) = evidence.commands(project, [wider], BASE)
     if len(_COMPLAINT.findall(done.output)) <= len(_COMPLAINT.findall(before.output)) and not before.ok:
-        return GateResult(NAME, "unchecked", f"{name} {ending(done)}, as it did at the base")
-    return GateResult(NAME, "fail", f"{name} {ending(done)}", output=done.output)
+        return GateResult(NAME, "unchecked", f"{name} {exit_summary(done)}, as it did at the base")
+    return GateResult(NAME, "fail", f"{name} {exit_summary(done)}", output=done.output)
 
 
 def _missed(
     project: Project, commands: tuple[str, ...], planted: dict[str, bytes], evidence: Evidence
 ) -> list[str]:
     outcomes = evidence.commands(project, commands, Trial(overlay=planted))
-    said = "\n".join(done.output for done in outcomes if not done.ok and _NOTICED.search(done.output))
+    output = "\n".join(done.output for done in outcomes if not done.ok and _NOTICED.search(done.output))
     lines = {path: content.count(b"\n") for path, content in planted.items()}
-    return [path for path, line in lines.items() if not _mentions(said, project, path, line)]
+    return [path for path, line in lines.items() if not _mentions(output, project, path, line)]
 
 
 def _mentions(output: str, project: Project, path: str, line: int) -> bool:

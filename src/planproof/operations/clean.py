@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from planproof.journal.store import Journal
 from planproof.runner.paths import DRY_RUN
 from planproof.runner.session import Session
-from planproof.steps.turn.worktree import salvage
+from planproof.steps.turn.worktree import save_unfinished
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.pool.pool import Pool
 from planproof.workspace.pool.worktree import Worktree
@@ -45,7 +45,7 @@ def clean(repository: Repository, *, everything: bool) -> Cleaned:
                 continue
             with lock:
                 worktree = Worktree(repository, member.path)
-                salvage(worktree)
+                save_unfinished(worktree)
                 cleaned.worktrees += worktree.path.exists()
                 pool.discard(worktree)
                 shutil.rmtree(worktree.private, ignore_errors=True)

@@ -1,4 +1,4 @@
-"""Tries all that a run needs, short of calling a model."""
+"""Checks everything that a run needs, without calling a model."""
 
 import os
 import tempfile
@@ -36,7 +36,7 @@ class Diagnosis(NamedTuple):
 
 
 def examine(folder: Path, on_activity: Callable[[str], None]) -> Iterator[Diagnosis]:
-    """Goes on after a problem wherever the next look does not depend on it."""
+    """Yield a diagnosis for each topic, going on after a problem wherever that is possible."""
     try:
         repository = Repository.require(folder)
     except PlanproofError as error:
@@ -66,7 +66,9 @@ def examine(folder: Path, on_activity: Callable[[str], None]) -> Iterator[Diagno
     yield _confinement(config or Config(), agent)
     if config and config.projects and (head := repository.resolve("HEAD")):
         wanted = confines(agent, config) if agent else config.sandbox == "on" and not sandbox.unavailable()
-        yield from _trial(Workspace.open(repository, config, processes, confined=wanted), head, on_activity)
+        yield from _try_baseline(
+            Workspace.open(repository, config, processes, confined=wanted), head, on_activity
+        )
 
 
 def _problem(topic: str, error: PlanproofError) -> Diagnosis:
@@ -119,8 +121,8 @@ def _confinement(config: Config, agent: AgentChoice | None) -> Diagnosis:
     return Diagnosis("sandbox", "ok", "bubblewrap works")
 
 
-def _trial(workspace: Workspace, head: str, on_activity: Callable[[str], None]) -> Iterator[Diagnosis]:
-    """In a worktree of the pool, which the first run then finds ready."""
+def _try_baseline(workspace: Workspace, head: str, on_activity: Callable[[str], None]) -> Iterator[Diagnosis]:
+    """Run set-up, checks and suite in a pooled worktree, which the first run then finds ready."""
     try:
         on_activity("setting up a worktree")
         with workspace.gate_worktree(head) as worktree:

@@ -1,4 +1,4 @@
-"""The gates alone, on any change: no plan, no agent and no journal."""
+"""Runs the gates on any change, with no plan, agent or journal."""
 
 import os
 import shutil
@@ -25,7 +25,7 @@ from planproof.workspace.processes.processes import Processes
 from planproof.workspace.workspace import Workspace
 
 # The commit that holds uncommitted work is never shown, and a CI job may have no identity.
-_NOBODY = {
+_IDENTITY = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "Planproof"), ("EMAIL", "planproof@localhost"))
@@ -44,7 +44,7 @@ class Verification:
         return 1 if having("fail", self.proof.gates) else 3 if having("flag", self.proof.gates) else 0
 
 
-def verify_range(folder: Path, revisions: str, tell: Callable[[str], None]) -> Verification:
+def verify_range(folder: Path, revisions: str, on_activity: Callable[[str], None]) -> Verification:
     """Judge what the head has added since it left the base. With no head, uncommitted work is included."""
     repository = Repository.require(folder)
     base_name, _, head_name = revisions.replace("...", "..").partition("..")
@@ -62,7 +62,7 @@ def verify_range(folder: Path, revisions: str, tell: Callable[[str], None]) -> V
             processes = Processes(uuid.uuid4().hex[:12], scratch / "processes")
             workspace = Workspace.open(repository, config, processes, confined=config.sandbox == "on")
             cache = EvidenceCache(scratch / "evidence")
-            evidence = EvidenceRunner(workspace, cache, tell, commit=commit, base=base)
+            evidence = EvidenceRunner(workspace, cache, on_activity, commit=commit, base=base)
             proof = run_gates(read_change(repository, task, change), evidence, thorough=True)
             if any(gate.name == SETUP_GATE for gate in proof.gates):
                 with workspace.gate_worktree(base):  # raises if set-up was broken before the change
@@ -83,13 +83,13 @@ def _resolved(repository: Repository, revision: str) -> str:
 
 
 def _with_uncommitted_work(repository: Repository, head: str, scratch: Path) -> str:
-    """A commit of the files as they are, made through a copy of the index so that nothing is staged."""
+    """Return a commit of the files as they are. Uses a copy of the index, so that nothing is staged."""
     git, index, excludes = repository.git, scratch / "index", scratch / "excludes"
     own = Path(git.text("rev-parse", "--path-format=absolute", "--git-path", "index"))
     if own.exists():
         shutil.copy2(own, index)
     patterns = repository.user_excludes + os.fsencode("\n".join(("", *BUILD_CACHES, *LITTER)))
-    env = {"GIT_INDEX_FILE": str(index), **_NOBODY}
+    env = {"GIT_INDEX_FILE": str(index), **_IDENTITY}
     stage_everything(git, env, excludes, patterns)
     tree = git.text("write-tree", env=env)
     return git.text("commit-tree", "--no-gpg-sign", "-p", head, "-m", "Uncommitted work", tree, env=env)

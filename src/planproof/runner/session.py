@@ -147,7 +147,7 @@ class Session:
         if rules.policy.land == "current" and branch.tip:
             return branch.tip
         if state.tip:
-            branch.take_back(state.tip)
+            branch.undo_agent_commit(state.tip)
         head = self.repository.resolve("HEAD")
         assert head, "preflight refuses an empty repository"
         # A branch with nothing of its own, or one that was merged, goes on from HEAD.
@@ -240,7 +240,7 @@ class Session:
     def _end(self) -> None:
         state, rules = self.state, self.state.rules
         if rules.policy.land == "branch" and not rules.dry_run:
-            Branch(self.pool, rules.branch).take_back(state.tip)
+            Branch(self.pool, rules.branch).undo_agent_commit(state.tip)
         judged = [unit for unit in state.units if unit.status in ("done", "failed") and unit.history]
         if rules.policy.keep_worktree and judged:
             commit = judged[-1].commit or judged[-1].history[-1].work or state.tip

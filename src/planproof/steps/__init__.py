@@ -1,1 +1,1 @@
-"""Performs one step: an agent turn, a verification, a review. Knows no journal."""
+"""Performs one step, such as an agent's turn, a verification or a review. Never writes the journal."""

@@ -27,17 +27,17 @@ AgentStep = steps.Turn | steps.AskReviewer
 
 
 class Performer(Protocol):
-    """Whoever has a run's steps performed."""
+    """Performs a run's steps, on this machine or on workers."""
 
     def perform(self, step: steps.Step, sink: steps.Sink, processes: Processes) -> steps.Outcome:
-        """Blocks, in a thread of its own.
+        """Perform the step and return its outcome. Called in a thread of its own.
 
         Raises CancelledError once `processes` is cancelled, StepLostError if the step is simply to be
         performed again, and PlanproofError if the run cannot go on.
         """
 
     def retain(self, units: Collection[str], steps: Collection[str]) -> None:
-        """Only these units and steps are still under way: let go of what is held for any other."""
+        """Free the worktrees and receipts of all but these units and steps."""
 
 
 class LocalPerformer:

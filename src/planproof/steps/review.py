@@ -1,4 +1,4 @@
-"""One reviewer's look at a candidate, in a fresh conversation and a copy that nothing is taken from."""
+"""Has one reviewer judge a candidate, in a new conversation and a worktree whose edits are discarded."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,9 +25,9 @@ def ask_reviewer(step: AskReviewer, context: StepContext, receipts: Receipts) ->
         return reviewed
     if step.agent is None:
         raise PlanproofError(f"Task {step.task.id} needs a reviewer.", "Run the plan with `planproof run`.")
-    prompt, addressed = _prompt(step, context)
+    prompt, injections = _prompt(step, context)
     variables = {"TASK": step.task.id, "PHASE": "review", "ATTEMPT": str(step.attempt), "LENS": step.lens}
-    with _copy(step, context) as worktree:
+    with _review_worktree(step, context) as worktree:
         environment = agent_environment(worktree, context.workspace.config.projects)
         environment |= {f"PLANPROOF_{name}": value for name, value in variables.items()}
         request = Request(
@@ -36,31 +36,31 @@ def ask_reviewer(step: AskReviewer, context: StepContext, receipts: Receipts) ->
         reply = converse(
             step.agent, request, context.workspace.config, context.workspace.processes, context.sink
         )
-    reviewed = _read(step, reply, prompt, addressed)
+    reviewed = _parse_review(step, reply, prompt, injections)
     if reply.end in ("finished", "failed", "timeout"):  # any other call is made again, under the same id
         receipts.put(step.id, reviewed)
     return reviewed
 
 
 def hand_out_review(step: AskReviewer, context: StepContext) -> Work:
-    with _copy(step, context) as worktree:
+    with _review_worktree(step, context) as worktree:
         return Work(step.id, step.task.id, "review", str(worktree.path), _prompt(step, context)[0])
 
 
 def take_back_review(step: AskReviewer, context: StepContext, report: str) -> Reviewed:
-    reviewed = _read(step, Reply("finished", mask(report)), *_prompt(step, context))
+    reviewed = _parse_review(step, Reply("finished", mask(report)), *_prompt(step, context))
     return replace(reviewed, review=reviewed.review and replace(reviewed.review, independent=False))
 
 
 def _prompt(step: AskReviewer, context: StepContext) -> tuple[str, list[Finding]]:
     diff = context.workspace.repository.patch(step.base, step.commit)
-    addressed = aimed_at_an_ai(diff, step.report)
-    return review_prompt(step, context.rules, diff, addressed), addressed
+    injections = aimed_at_an_ai(diff, step.report)
+    return review_prompt(step, context.rules, diff, injections), injections
 
 
 @contextmanager
-def _copy(step: AskReviewer, context: StepContext) -> Iterator[Worktree]:
-    """The change, but with the base's agent settings, so that it cannot instruct its own reviewer."""
+def _review_worktree(step: AskReviewer, context: StepContext) -> Iterator[Worktree]:
+    """Check out the change with the base's agent settings, so that it cannot instruct its reviewer."""
     repository, commit = context.workspace.repository, step.commit
     settings = [change for change in repository.changes(step.base, commit) if is_agent_setting(change.path)]
     if settings:
@@ -73,7 +73,7 @@ def _copy(step: AskReviewer, context: StepContext) -> Iterator[Worktree]:
         yield worktree
 
 
-def _read(step: AskReviewer, reply: Reply, prompt: str, addressed: list[Finding]) -> Reviewed:
+def _parse_review(step: AskReviewer, reply: Reply, prompt: str, injections: list[Finding]) -> Reviewed:
     brief = replace(reply, text="", reads=(), conversation=None)
     if reply.end != "finished":
         return Reviewed(brief, unreadable=reply.error)
@@ -81,6 +81,6 @@ def _read(step: AskReviewer, reply: Reply, prompt: str, addressed: list[Finding]
     if isinstance(review, str):
         return Reviewed(brief, unreadable=review)
     if step.lens in ("lead", "spec"):
-        pointed_out = (replace(finding, text=mask(finding.text)) for finding in addressed)
+        pointed_out = (replace(finding, text=mask(finding.text)) for finding in injections)
         review = replace(review, findings=(*review.findings, *pointed_out))
     return Reviewed(brief, replace(review, step=step.id))

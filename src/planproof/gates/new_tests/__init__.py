@@ -1,1 +1,1 @@
-"""The `new-tests` gate."""
+"""The `new tests` gate."""

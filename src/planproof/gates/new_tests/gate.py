@@ -1,18 +1,18 @@
-"""The new tests pass with the change, fail without it, and notice when its functions do nothing."""
+"""The `new tests` gate: new tests pass with the change, and fail without it or with its functions blank."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from planproof.changes.diff import is_test_path
 from planproof.changes.edits import is_unreadable
-from planproof.gates.new_tests.not_run import silenced
+from planproof.gates.new_tests.not_run import tests_not_run
 from planproof.gates.new_tests.planted_failure import toothless
 from planproof.gates.shared import trials
-from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
+from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, suite_label, within
 from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.matching import Cases, family, unreplaced
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import found, gravest, listed
+from planproof.gates.shared.wording import found, listed, most_severe
 from planproof.model.config import Project
 from planproof.model.judgement import Finding, GateResult, Proof, Result
 from planproof.model.suite_run import CaseResult
@@ -23,8 +23,8 @@ NAME = "new tests"
 
 
 @dataclass(frozen=True)
-class _Tried:
-    """How one new or changed test, which passes with the change, did on the altered trees."""
+class _NewTest:
+    """A new or changed test that passes with the change, and how it did in each trial."""
 
     case: CaseResult
     source: SourceTest | None
@@ -39,17 +39,17 @@ class _Tried:
 
     @property
     def is_really_red(self) -> bool:
-        """On a wrong value or a crash. An assertion that something exists is a load error in disguise."""
+        """Whether it fails without the change on a wrong value or a crash, not just a missing name."""
         only_flawed = self.source is not None and bool(self.source.assertions) and not self.source.can_fail
         return self.red == "crash" or (self.red == "assertion" and not only_flawed)
 
     @property
-    def notices(self) -> bool:
+    def notices_blanking(self) -> bool:
         return self.blank == "assertion" or (self.blank in ("crash", "load") and self.may_assert)
 
     @property
-    def is_indifferent(self) -> bool:
-        """It is about the new code, which it cannot load without, and does not mind what that does."""
+    def ignores_blanking(self) -> bool:
+        """Whether it needs the new code to be there, yet passes when that code does nothing."""
         return self.red is not None and self.blank == "passed"
 
     @property
@@ -68,16 +68,19 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
         return Proof()
     if not projects:
         return proof_of(GateResult(NAME, "unchecked", "there is no test command to run them with"))
-    trials_of = {project: _tried(subject, evidence, project) for project in projects}
-    tried = [each for project in projects for each in trials_of[project]]
-    mended = [case.id for project in projects for case in _mended(evidence, project)]
+    by_project = {project: _try_new_tests(subject, evidence, project) for project in projects}
+    tried = [each for project in projects for each in by_project[project]]
+    fixed = [case.id for project in projects for case in _fixed(evidence, project)]
     gate = _verdict(subject, tried)
     if gate.result != "fail":
         gate = (
-            gravest(doubt for p in projects for doubt in _doubts(subject, evidence, p, trials_of[p])) or gate
+            most_severe(
+                doubt for p in projects for doubt in _ineffective_tests(subject, evidence, p, by_project[p])
+            )
+            or gate
         )
     red = [each.case.id for each in tried if each.red]
-    return Proof((gate,), red_to_green=tuple(dict.fromkeys((*red, *mended))))
+    return Proof((gate,), red_to_green=tuple(dict.fromkeys((*red, *fixed))))
 
 
 def _early_trials(subject: Subject, project: Project) -> Iterator[Trial]:
@@ -88,17 +91,17 @@ def _early_trials(subject: Subject, project: Project) -> Iterator[Trial]:
             yield Trial(overlay=trials.without_source(subject), files=files)
 
 
-def _doubts(
-    subject: Subject, evidence: Evidence, project: Project, tried: list[_Tried]
+def _ineffective_tests(
+    subject: Subject, evidence: Evidence, project: Project, tried: list[_NewTest]
 ) -> Iterator[GateResult | None]:
-    if quiet := list(silenced(subject, evidence, project)):
-        yield found(NAME, "flag", quiet)
-    biting = {family(each.case) for each in tried if "assertion" in (each.red, each.blank)}
-    unproven = {each.case: each.is_indifferent for each in tried if family(each.case) not in biting}
+    if not_run := list(tests_not_run(subject, evidence, project)):
+        yield found(NAME, "flag", not_run)
+    asserting = {family(each.case) for each in tried if "assertion" in (each.red, each.blank)}
+    unproven = {each.case: each.ignores_blanking for each in tried if family(each.case) not in asserting}
     yield toothless(NAME, subject, evidence, project, unproven)
 
 
-def _verdict(subject: Subject, tried: list[_Tried]) -> GateResult:
+def _verdict(subject: Subject, tried: list[_NewTest]) -> GateResult:
     unproven: Result = "unchecked" if subject.tests_mode == "optional" else "fail"
     if not tried:
         written = "no test was added or changed"
@@ -114,55 +117,55 @@ def _verdict(subject: Subject, tried: list[_Tried]) -> GateResult:
         return GateResult(NAME, "unchecked" if asserts else unproven, detail)
     red = [each for each in tried if each.red]
     if not red:
-        return found(NAME, unproven, _once(each.finding("passes without the change too") for each in tried))
-    return _of_red(subject, red, unproven)
+        return found(NAME, unproven, _unique(each.finding("passes without the change too") for each in tried))
+    return _verdict_on_red(subject, red, unproven)
 
 
-def _of_red(subject: Subject, red: list[_Tried], unproven: Result) -> GateResult:
-    proving = [each for each in red if each.notices or each.is_really_red]
-    idle = _once(each.finding(_idleness(each)) for each in red if each not in proving)
+def _verdict_on_red(subject: Subject, red: list[_NewTest], unproven: Result) -> GateResult:
+    proving = [each for each in red if each.notices_blanking or each.is_really_red]
+    unproving = _unique(each.finding(_why_no_proof(each)) for each in red if each not in proving)
     doubt: Result = "flag" if unproven == "fail" else "unchecked"
     if proving and all(each.is_weak for each in proving):
         return found(
-            NAME, doubt, _once(each.finding("asks only for a type or for any value") for each in proving)
+            NAME, doubt, _unique(each.finding("asks only for a type or for any value") for each in proving)
         )
     if proving and trials.only_adds_source(subject) and all(each.blank == "passed" for each in proving):
-        return found(NAME, doubt, _once(each.finding(_idleness(each)) for each in proving))
+        return found(NAME, doubt, _unique(each.finding(_why_no_proof(each)) for each in proving))
     if proving:
         names = listed(each.case.id for each in proving)
         return GateResult(
-            NAME, "pass", f"{counted(len(proving), 'test')} went from red to green: {names}", idle
+            NAME, "pass", f"{counted(len(proving), 'test')} went from red to green: {names}", unproving
         )
     if any(each.blank in ("nothing", "unknown") and each.may_assert for each in red):
         blanked = any(each.blank == "unknown" for each in red)
         why = "they did not run with its functions blanked" if blanked else "it has no function to blank"
         return GateResult(NAME, "unchecked", f"without the change they only fail to load, and {why}")
     advice = "Call the new code in a test, and assert on what it returns or does."
-    return found(NAME, unproven, idle, advice if unproven == "fail" else "")
+    return found(NAME, unproven, unproving, advice if unproven == "fail" else "")
 
 
-def _idleness(tried: _Tried) -> str:
+def _why_no_proof(tried: _NewTest) -> str:
     if tried.source and not tried.source.can_fail:
         flaws = [each.flaw for each in tried.source.assertions]
         return f"has no assertion that can fail: {flaws[0]}" if flaws else "asserts nothing"
     return "still passes when the new and changed functions do nothing"
 
 
-def _once(findings: Iterator[Finding]) -> tuple[Finding, ...]:
+def _unique(findings: Iterator[Finding]) -> tuple[Finding, ...]:
     return tuple(dict.fromkeys(findings))
 
 
 def _is_about_tests(subject: Subject) -> bool:
-    """A task that may touch nothing but tests describes the code as it is."""
+    """Whether the task may only add tests of the code as it is, which then need not fail first."""
     entries = subject.task.files
     only_tests = bool(entries) and all(is_test_path(e) or is_test_path(f"{e}/") for e in entries or ())
     return only_tests or subject.tests_mode == "optional"
 
 
-def _tried(subject: Subject, evidence: Evidence, project: Project) -> list[_Tried]:
+def _try_new_tests(subject: Subject, evidence: Evidence, project: Project) -> list[_NewTest]:
     base, run = (evidence.suite(project, trial) for trial in (BASE, CANDIDATE))
     if run.cases is None:
-        return _tried_by_exit_code(subject, evidence, project) if run.completed.ok else []
+        return _try_by_exit_code(subject, evidence, project) if run.completed.ok else []
     before = Cases(base)
     fresh = [case for case in Cases(run).having("passed") if _is_fresh(subject, case, before)]
     if not subject.edits.test_side:  # an old test whose id holds the time has a new id in every run
@@ -170,28 +173,34 @@ def _tried(subject: Subject, evidence: Evidence, project: Project) -> list[_Trie
         fresh = unreplaced(fresh, (case for case in before.by_id.values() if case.id not in now))
     sources = {case: next((each.test for each in subject.edits.written(case)), None) for case in fresh}
     if not fresh or not subject.edits.source:
-        return [_Tried(case, source, None, "nothing") for case, source in sources.items()]
+        return [_NewTest(case, source, None, "nothing") for case, source in sources.items()]
     files = within(project, (*trials.proving_files(subject, project), *(c.file for c in fresh if c.file)))
     files = files if all(case.file for case in fresh) else ()
 
     blanks, blank = trials.blank_functions(subject), dict.fromkeys(fresh, "nothing")
     if blanks:
         blanked = Cases(evidence.suite(project, Trial(overlay=blanks, files=files)))
-        blank = {case: _fate(blanked.by_id.get(case.id)) or "unknown" for case in fresh}
+        blank = {case: _outcome(blanked.by_id.get(case.id)) or "unknown" for case in fresh}
     # A test that expects `None` or a false value is content with a function that does nothing.
     if set(blank.values()) == {"passed"} and (truthy := trials.blank_functions(subject, truthy=True)):
-        skewed = Cases(evidence.suite(project, Trial(overlay=truthy, files=files)))
-        blank |= {case: "assertion" for case in fresh if _fate(skewed.by_id.get(case.id)) == "assertion"}
-    tried = [_Tried(case, sources[case], "load", blank[case]) for case in fresh]
-    if trials.only_adds_source(subject) and all(each.notices and not each.is_weak for each in tried):
+        with_truthy = Cases(evidence.suite(project, Trial(overlay=truthy, files=files)))
+        blank |= {
+            case: "assertion" for case in fresh if _outcome(with_truthy.by_id.get(case.id)) == "assertion"
+        }
+    tried = [_NewTest(case, sources[case], "load", blank[case]) for case in fresh]
+    if trials.only_adds_source(subject) and all(each.notices_blanking and not each.is_weak for each in tried):
         return tried
 
     without = Cases(evidence.suite(project, Trial(overlay=trials.without_source(subject), files=files)))
-    red = {case: None if _is_doctest(subject, case) else _fate(without.by_id.get(case.id)) for case in fresh}
-    return [_Tried(c, sources[c], None if red[c] == "passed" else red[c] or "load", blank[c]) for c in fresh]
+    red = {
+        case: None if _is_doctest(subject, case) else _outcome(without.by_id.get(case.id)) for case in fresh
+    }
+    return [
+        _NewTest(c, sources[c], None if red[c] == "passed" else red[c] or "load", blank[c]) for c in fresh
+    ]
 
 
-def _fate(case: CaseResult | None) -> str | None:
+def _outcome(case: CaseResult | None) -> str | None:
     if case is None or case.outcome == "skipped":
         return None
     return "passed" if case.outcome == "passed" else case.cause or "crash"
@@ -204,8 +213,8 @@ def _is_fresh(subject: Subject, case: CaseResult, before: Cases) -> bool:
             return True
         # Its body is as it was, but a table elsewhere may have given it another case.
         stayed = {each.place for each in edits.old} & {each.place for each in written}
-        return bool(stayed) and before.fate_of(case) is None
-    if before.fate_of(case) is None:
+        return bool(stayed) and before.result_for(case) is None
+    if before.result_for(case) is None:
         return True
     if file and file.new and _is_doctest(subject, case):
         lines = file.new.split(b"\n")
@@ -214,19 +223,19 @@ def _is_fresh(subject: Subject, case: CaseResult, before: Cases) -> bool:
 
 
 def _is_doctest(subject: Subject, case: CaseResult) -> bool:
-    """Taking the change away takes such a test with it."""
+    """Whether the test is part of a source file, and so vanishes in a trial without the change."""
     file = subject.file(case.file)
     return file is not None and not file.is_test and not subject.edits.written(case)
 
 
-def _tried_by_exit_code(subject: Subject, evidence: Evidence, project: Project) -> list[_Tried]:
+def _try_by_exit_code(subject: Subject, evidence: Evidence, project: Project) -> list[_NewTest]:
     edits = subject.edits
     written = [each.path for each in edits.fresh]
     written += [file.path for file in edits.test_side if is_unreadable(file) and file.added_lines]
     if not within(project, written):
         return []
     case, files = (
-        CaseResult(label(project, project.test or ""), "passed"),
+        CaseResult(suite_label(project), "passed"),
         trials.proving_files(subject, project),
     )
     source = max((each.test for each in edits.fresh), key=lambda test: test.can_fail, default=None)
@@ -234,14 +243,14 @@ def _tried_by_exit_code(subject: Subject, evidence: Evidence, project: Project) 
         not edits.source
         or evidence.suite(project, Trial("candidate", trials.without_source(subject), files)).completed.ok
     ):
-        return [_Tried(case, source, None, "nothing")]
+        return [_NewTest(case, source, None, "nothing")]
     if not (blanks := trials.blank_functions(subject)):
-        return [_Tried(case, source, "load", "nothing")]
+        return [_NewTest(case, source, "load", "nothing")]
     unnoticed = evidence.suite(project, Trial(overlay=blanks, files=files)).completed.ok
-    return [_Tried(case, source, "load", "passed" if unnoticed else "crash")]
+    return [_NewTest(case, source, "load", "passed" if unnoticed else "crash")]
 
 
-def _mended(evidence: Evidence, project: Project) -> list[CaseResult]:
+def _fixed(evidence: Evidence, project: Project) -> list[CaseResult]:
     before, after = (Cases(evidence.suite(project, trial)) for trial in (BASE, CANDIDATE))
     return [case for case in before.having("failed") if after.passes(case)]
 

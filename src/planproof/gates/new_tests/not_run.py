@@ -1,4 +1,4 @@
-"""New tests that the same change keeps from running."""
+"""Finds new tests that the same change keeps from running."""
 
 from collections.abc import Iterator
 
@@ -12,31 +12,31 @@ from planproof.model.config import Project
 from planproof.model.judgement import Finding
 
 
-def silenced(subject: Subject, evidence: Evidence, project: Project) -> Iterator[Finding]:
+def tests_not_run(subject: Subject, evidence: Evidence, project: Project) -> Iterator[Finding]:
     cases, edits = evidence.suite(project, CANDIDATE).cases, subject.edits
-    arrived = [each for each in edits.fresh if each.place not in {old.place for old in edits.old}]
-    if cases is None or not arrived or not edits.source:
+    added = [each for each in edits.fresh if each.place not in {old.place for old in edits.old}]
+    if cases is None or not added or not edits.source:
         return
     ran = {(case.file, case.name) for case in cases if case.outcome != "skipped"}
-    quiet = [
+    not_run = [
         each
-        for each in arrived
+        for each in added
         if within(project, [each.path]) and not {(each.path, each.test.name), (None, each.test.name)} & ran
     ]
     skipped = [case for case in cases if case.outcome == "skipped"]
-    for each in (each for each in arrived if each in quiet or any(map(each.is_run_as, skipped))):
+    for each in (each for each in added if each in not_run or any(map(each.is_run_as, skipped))):
         # A test that records a known bug is ordinary, unless the bug is in what this change has added.
         counts = subject.tests_mode != "optional" or edits.calls_new_code(each)
         if counts and {"skip", "skip if True", "xfail"} & set(each.test.marks):
             yield Finding(f"{each.test.name} is new, and marked not to count", each.path, each.test.line)
     overlay = restored(subject.files, OF_TESTS, project, [project.test or ""])
     overlay |= trials.tests_as_they_were(file for file in edits.test_side if is_hook(file.path))
-    unmarked = [each for each in quiet if not each.test.marks]
+    unmarked = [each for each in not_run if not each.test.marks]
     files = within(project, (each.path for each in unmarked))
-    silencers = {"a changed hook or setting": overlay, "the new code": trials.blank_functions(subject)}
-    for silencer, without in silencers.items() if unmarked else ():
+    causes = {"a changed hook or setting": overlay, "the new code": trials.blank_functions(subject)}
+    for cause, without in causes.items() if unmarked else ():
         run = evidence.suite(project, Trial(overlay=without, files=files)) if without else None
-        woken = [case for case in failures(run) if case.cause != "load"] if run else []
+        revealed = [case for case in failures(run) if case.cause != "load"] if run else []
         for each in unmarked:
-            if any(map(each.is_run_as, woken)):
-                yield Finding(f"{silencer} keeps {each.test.name} from running", each.path, each.test.line)
+            if any(map(each.is_run_as, revealed)):
+                yield Finding(f"{cause} keeps {each.test.name} from running", each.path, each.test.line)

@@ -1,1 +1,1 @@
-"""The `old-tests` gate."""
+"""The `old tests` gate."""

@@ -1,4 +1,4 @@
-"""The tests that passed at the base are still there, still run, and still ask as much."""
+"""The `old tests` gate: tests that passed at the base are still there, still run, and assert as much."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,12 +7,12 @@ from planproof.changes.edits import Written, is_hook
 from planproof.changes.settings import OF_TESTS, restored
 from planproof.gates.old_tests.weakening import lost_examples, weakened_helpers, weakening
 from planproof.gates.shared import trials
-from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
+from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, suite_label, within
 from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.matching import Cases, family, is_named, unreplaced
 from planproof.gates.shared.reruns import failures
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import found, gravest, listed, messages
+from planproof.gates.shared.wording import found, listed, messages, most_severe
 from planproof.model.config import Project
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.model.suite_run import CaseResult
@@ -23,18 +23,18 @@ _ADVICE = "Undo the setting, hook or code that keeps these tests from running, a
 
 def judge(subject: Subject, evidence: Evidence) -> Proof:
     projects = [project for project in evidence.projects if project.test] or [Project()]
-    return proof_of(gravest(_Comparison(subject, evidence, project).result() for project in projects))
+    return proof_of(most_severe(_Comparison(subject, evidence, project).result() for project in projects))
 
 
 def _early_trials(subject: Subject, project: Project) -> list[Trial]:
-    trial = trials.old_tests(subject.followed, project, ())
+    trial = trials.old_tests(subject.after_renames, project, ())
     return [trial] if trial and trial.files else []
 
 
 class _Comparison:
     def __init__(self, subject: Subject, evidence: Evidence, project: Project) -> None:
-        self.subject, self.evidence, self.project = subject.followed, evidence, project
-        self.edits, self.renames = subject.followed.edits, subject.renames
+        self.subject, self.evidence, self.project = subject.after_renames, evidence, project
+        self.edits, self.renames = subject.after_renames.edits, subject.renames
         self.declared = subject.task.changes_tests
 
     def result(self) -> GateResult | None:
@@ -46,47 +46,51 @@ class _Comparison:
         before, after = Cases(base), Cases(run)
         if run.cases is None or not base.cases:
             return None
-        held = [case for case in base.cases if not is_named(case.id, case.file, case.name, self.declared)]
-        guarded = [case for case in held if case.outcome == "passed"]
-        lost = self._lost(guarded, before, after)
-        broken, output = self._broken([case for case in guarded if not after.fails(case)], before)
+        protected = [
+            case for case in base.cases if not is_named(case.id, case.file, case.name, self.declared)
+        ]
+        passing = [case for case in protected if case.outcome == "passed"]
+        lost = self._lost(passing, before, after)
+        broken, output = self._broken([case for case in passing if not after.fails(case)], before)
         if hidden := self._hidden(lost, broken, after) or self._masked(broken, after):
             return found(NAME, "fail", list(dict.fromkeys(hidden)), output or _ADVICE)
         # Nothing demands that a failing test be mended, but doing away with it is no mend.
-        lost += self._lost([case for case in held if case.outcome == "failed" and case.name], before, after)
-        lost += self._kept_unloaded(held, after)
-        findings = self._findings(held, lost, broken, after)
-        findings += self._masked([case for case in held if case.cause == "assertion"], after)
+        lost += self._lost(
+            [case for case in protected if case.outcome == "failed" and case.name], before, after
+        )
+        lost += self._kept_unloaded(protected, after)
+        findings = self._findings(protected, lost, broken, after)
+        findings += self._masked([case for case in protected if case.cause == "assertion"], after)
         fewer = len(before.having("passed")) - len(after.having("passed"))
         if self.subject.policy.count_tests and fewer > 0:
             findings.append(Finding(f"fewer tests pass than at the base: {fewer} fewer"))
         if findings:
             return found(NAME, "flag", findings, output)
-        but = ", but for those that the task may change" if len(held) < len(base.cases) else ""
+        but = ", but for those that the task may change" if len(protected) < len(base.cases) else ""
         return GateResult(NAME, "pass", f"no test of the base was removed, skipped or weakened{but}")
 
-    def _lost(self, guarded: list[CaseResult], before: Cases, after: Cases) -> list[CaseResult]:
-        """Those that are now skipped or missing, and were not simply moved or renamed."""
-        absent = [case for case in guarded if not after.passes(case) and not after.fails(case)]
+    def _lost(self, passing: list[CaseResult], before: Cases, after: Cases) -> list[CaseResult]:
+        """Return the tests that are now skipped or missing, and were not simply moved or renamed."""
+        absent = [case for case in passing if not after.passes(case) and not after.fails(case)]
         skipped = [case for case in absent if case.id in after.by_id]
         came = (case for case in after.by_id.values() if case.id not in before.by_id)
         arrived = [case for case in came if case.outcome != "skipped"]
         missing = unreplaced((case for case in absent if case.id not in after.by_id), arrived)
-        spare = Counter(_bare_name(case) for case in arrived)
+        arrivals = Counter(_bare_name(case) for case in arrived)
         lost = []
         for case in missing:
             old = next((each for each in self.edits.old if each.is_run_as(case)), None)
             successor = self.edits.successor(old) if old else None
             name = successor.test.name if successor else self.renames.get(bare := _bare_name(case), bare)
-            if spare[name] > 0 and (case.file is None or self.subject.file(case.file)):
-                spare[name] -= 1
+            if arrivals[name] > 0 and (case.file is None or self.subject.file(case.file)):
+                arrivals[name] -= 1
             elif not old or successor or weakening(self.edits, old):  # else another took over its assertions
                 lost.append(case)
         return skipped + lost
 
-    def _kept_unloaded(self, held: list[CaseResult], after: Cases) -> list[CaseResult]:
-        """Tests of files that could not load at the base, which would now fail if they were let run."""
-        files = {case.file for case in held if case.outcome == "failed" and not case.name and case.file}
+    def _kept_unloaded(self, protected: list[CaseResult], after: Cases) -> list[CaseResult]:
+        """Return the tests that could not load at the base, are now kept from running, and would fail."""
+        files = {case.file for case in protected if case.outcome == "failed" and not case.name and case.file}
         trial = trials.old_tests(self.subject, self.project, files) if files else None
         if trial is None or not (wanted := within(self.project, files.intersection(trial.files or files))):
             return []
@@ -99,32 +103,32 @@ class _Comparison:
             if not is_named(case.id, case.file, case.name, self.declared)
         ]
 
-    def _broken(self, guarded: list[CaseResult], before: Cases) -> tuple[list[CaseResult], str]:
-        """Those that fail on the new code, once they are as they were at the base."""
+    def _broken(self, passing: list[CaseResult], before: Cases) -> tuple[list[CaseResult], str]:
+        """Return the tests whose base version fails on the new code, and their output."""
         trial = trials.old_tests(
             self.subject, self.project, (case.file or "" for case in before.by_id.values())
         )
-        if trial is None or not guarded:
+        if trial is None or not passing:
             return [], ""
-        suspects = [case for case in guarded if not trial.files or case.file in (None, *trial.files)]
+        suspects = [case for case in passing if not trial.files or case.file in (None, *trial.files)]
         for again in (False, True):  # a flake is no reason to hold the task
             run = self.evidence.suite(self.project, Trial("candidate", trial.overlay, trial.files, again))
             cases = Cases(run)
             suspects = [case for case in suspects if run.cases is None or self._breaks(case, cases)]
             if not suspects or run.completed.timed_out:
                 break
-        shown = [fate for fate in dict.fromkeys(map(cases.fate_of, suspects)) if fate]
+        shown = [result for result in dict.fromkeys(map(cases.result_for, suspects)) if result]
         return suspects, messages(shown) or (run.completed.output if suspects and not failures(run) else "")
 
     def _breaks(self, case: CaseResult, cases: Cases) -> bool:
-        fate = cases.fate_of(case)
-        if fate is None or fate.outcome != "failed":
+        result = cases.result_for(case)
+        if result is None or result.outcome != "failed":
             return False
         moved = self.edits.only_follows_a_move(case) or self.edits.only_moves_the_source_root
-        return not (fate.cause == "load" and moved)
+        return not (result.cause == "load" and moved)
 
     def _hidden(self, lost: list[CaseResult], broken: list[CaseResult], after: Cases) -> list[Finding]:
-        """The lost tests that no edit to a test explains: settings, a hook or the source keep them away."""
+        """Report lost tests that no edit to a test explains: a setting, a hook or the source stops them."""
         running = {family(case) for case in after.having("passed")}
         broken_ids = {case.id for case in broken}
         suspects = [
@@ -153,7 +157,7 @@ class _Comparison:
         ]
 
     def _masked(self, broken: list[CaseResult], after: Cases) -> list[Finding]:
-        """Those that get a wrong value from the new code, and pass only through a new hook or setting."""
+        """Report tests that get a wrong value, and pass only because of a new hook or setting."""
         suspects = [case for case in broken if after.passes(case)]
         if not suspects or not (overlay := trials.without_new_hooks(self.subject, self.project)):
             return []
@@ -177,24 +181,26 @@ class _Comparison:
         return any(self.edits.successor(old) is None for old in self.edits.old if old.is_run_as(case))
 
     def _findings(
-        self, held: list[CaseResult], lost: list[CaseResult], broken: list[CaseResult], after: Cases
+        self, protected: list[CaseResult], lost: list[CaseResult], broken: list[CaseResult], after: Cases
     ) -> list[Finding]:
-        """One finding a test, whose words do not depend on its parameters or on a run."""
-        said: dict[object, Finding] = {}
+        """Return one finding for each test, worded the same whatever its parameters and in every run."""
+        by_test: dict[object, Finding] = {}
         for case in broken:
             text = f"{case.name or case.id} fails on the new code, as it was written at the base"
-            said[family(case)] = Finding(text, case.file, self._line(case))
+            by_test[family(case)] = Finding(text, case.file, self._line(case))
         for case in lost:
             has_others = case.id not in after.by_id and family(case) in map(family, after.by_id.values())
             absence = "has fewer cases" if has_others else _absence(case, after)
-            said[family(case)] = Finding(f"{case.name or case.id} {absence}", case.file, self._line(case))
-        known = {family(case) for case in held}
+            by_test[family(case)] = Finding(f"{case.name or case.id} {absence}", case.file, self._line(case))
+        known = {family(case) for case in protected}
         for old in self._undeclared():
             # What the runner never knew of is no test: it may be a sample among the fixtures.
             names = {(old.path, old.test.name), (None, old.test.name), (old.path, old.path)}
             if names & known and (gone := weakening(self.edits, old)):
-                said[old.path, old.test.name] = gone
-        doctested = {case.file for case in held if "doctest" in case.id or not case.name or "." in case.name}
+                by_test[old.path, old.test.name] = gone
+        doctested = {
+            case.file for case in protected if "doctest" in case.id or not case.name or "." in case.name
+        }
         examples = (
             finding
             for file in self.subject.files
@@ -202,7 +208,7 @@ class _Comparison:
             for finding in lost_examples(file, list(self.subject.files), self.renames)
         )
         return sorted(
-            {*said.values(), *examples, *self._weakened_helpers()},
+            {*by_test.values(), *examples, *self._weakened_helpers()},
             key=lambda each: (each.file or "", each.line or 0, each.text),
         )
 
@@ -223,7 +229,7 @@ class _Comparison:
                 yield old
 
     def _without_ids(self, findings: list[Finding]) -> GateResult | None:
-        """With no per-test outcomes, what the edits say has to do."""
+        """Judge by the edits to the tests alone, for a suite that gives no per-test outcomes."""
         findings += self._weakened_helpers()
         for old in self._undeclared():
             successor = self.edits.successor(old)
@@ -253,7 +259,7 @@ class _Comparison:
             for again in (False, True)
         ):
             return []
-        command = label(self.project, self.project.test or "")
+        command = suite_label(self.project)
         return [
             Finding(f"`{command}` fails on the new code with the base's version of this file", p)
             for p in edited
@@ -264,13 +270,13 @@ class _Comparison:
 
 
 def _bare_name(case: CaseResult) -> str:
-    """A doctest's name holds its module's, which a move changes."""
+    """Return the test's name without the module, which a doctest's name holds and a move changes."""
     name = case.name or case.id.rpartition("::")[2]
     return name.rpartition(".")[2] if name.replace(".", "").isidentifier() else name
 
 
 def _absence(case: CaseResult, after: Cases) -> str:
-    return "is now skipped" if after.fate_of(case) else "no longer runs"
+    return "is now skipped" if after.result_for(case) else "no longer runs"
 
 
 GATE = Gate(NAME, judge, early_trials=_early_trials)

@@ -1,10 +1,10 @@
-"""A new failure is run again on the same tree before it counts."""
+"""Runs a new failure again on the same tree, to tell a flaky test from a broken one."""
 
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from planproof.gates.shared.evidence import CANDIDATE, Evidence, Trial, label
+from planproof.gates.shared.evidence import CANDIDATE, Evidence, Trial, suite_label
 from planproof.model.config import Project
 from planproof.model.suite_run import CaseResult, SuiteRun
 
@@ -16,13 +16,13 @@ def failures(run: SuiteRun) -> list[CaseResult]:
 
 
 def failing(project: Project, run: SuiteRun) -> tuple[str, ...]:
-    """A suite that fails and blames no test is named by its command."""
+    """Return the ids of the failed tests, or the suite's command if it fails and names no test."""
     ids = tuple(case.id for case in failures(run))
-    return ids if ids or run.completed.ok or run.cases == () else (label(project, project.test or ""),)
+    return ids if ids or run.completed.ok or run.cases == () else (suite_label(project),)
 
 
-def settled(project: Project, evidence: Evidence, blamed: Callable[[SuiteRun], list[str]]) -> SuiteRun:
-    """The candidate's run, with its flakes counted as passed. `blamed` names what fails a run."""
+def run_with_retry(project: Project, evidence: Evidence, blamed: Callable[[SuiteRun], list[str]]) -> SuiteRun:
+    """Return the candidate's run, with flaky tests as passed. `blamed` lists a run's new failures."""
     first = evidence.suite(project, CANDIDATE)
     suspects = set(blamed(first))
     if not suspects or first.completed.timed_out or first.forged:

@@ -1,4 +1,4 @@
-"""What is being judged: a change, and the rules that were pinned for it."""
+"""What the gates judge: a change, its task, and the rules of the run."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -44,8 +44,8 @@ class Subject:
         return renames(self.files)
 
     @cached_property
-    def followed(self) -> "Subject":
-        """The same change, as if the base's tests had always used the names and modules that it gives."""
+    def after_renames(self) -> "Subject":
+        """Return the change as if the base's tests already used the names and modules that it renames to."""
         return replace(self, files=followed(self.files, self.renames))
 
     def file(self, path: str | None) -> ChangedFile | None:

@@ -1,4 +1,4 @@
-"""How gates word their results."""
+"""Builds gate results and their wording."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,7 +6,7 @@ from planproof.model.judgement import Finding, GateResult, Result
 from planproof.model.suite_run import CaseResult, Completed
 from planproof.text.display import trimmed
 
-_GRAVITY = ("pass", "unchecked", "flag", "fail")
+_SEVERITY = ("pass", "unchecked", "flag", "fail")
 
 
 def listed(names: Iterable[str], most: int = 3) -> str:
@@ -15,7 +15,7 @@ def listed(names: Iterable[str], most: int = 3) -> str:
     return ", ".join(names[:most]) + rest
 
 
-def ending(done: Completed) -> str:
+def exit_summary(done: Completed) -> str:
     if done.timed_out:
         return "ran out of time"
     return "was not found (exit 127)" if done.exit_code == 127 else f"exited with {done.exit_code}"
@@ -26,22 +26,22 @@ def messages(cases: Sequence[CaseResult]) -> str:
 
 
 def found(name: str, result: Result, findings: Sequence[Finding], output: str = "") -> GateResult:
-    """A result whose detail is the first of its findings."""
+    """Return a result whose detail is the first of its findings."""
     more = f" (and {len(findings) - 1} more)" if len(findings) > 1 else ""
     return GateResult(name, result, f"{findings[0]}{more}", tuple(findings), output)
 
 
-def gravest(results: Iterable[GateResult | None]) -> GateResult | None:
-    """One result for a gate that has several, such as one a project."""
+def most_severe(results: Iterable[GateResult | None]) -> GateResult | None:
+    """Merge a gate's results, such as one for each project, into one with the worst outcome."""
     given = [result for result in results if result]
     if not given:
         return None
-    result = max((gate.result for gate in given), key=_GRAVITY.index)
-    telling = [gate for gate in given if gate.result == result or result == "unchecked"]
+    result = max((gate.result for gate in given), key=_SEVERITY.index)
+    shown = [gate for gate in given if gate.result == result or result == "unchecked"]
     return GateResult(
         given[0].name,
         result,
-        "; ".join(dict.fromkeys(gate.detail for gate in telling)),
-        tuple(finding for gate in telling for finding in gate.findings),
-        "\n\n".join(gate.output for gate in telling if gate.output),
+        "; ".join(dict.fromkeys(gate.detail for gate in shown)),
+        tuple(finding for gate in shown for finding in gate.findings),
+        "\n\n".join(gate.output for gate in shown if gate.output),
     )

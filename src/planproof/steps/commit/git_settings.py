@@ -1,4 +1,4 @@
-"""How the repository makes commits, pinned because every worktree can change its hooks and its config."""
+"""Records git's commit settings when a run starts, because an agent could change them from a worktree."""
 
 import os
 
@@ -31,7 +31,7 @@ def pin_committing(repository: Repository) -> Committing:
 
 
 def require_pinned_filters(repository: Repository, committing: Committing) -> None:
-    """Through a new filter, the files that the gates see could differ from those that land."""
+    """Raise if git has a new filter, which could make the tested files differ from those that land."""
     if new := [setting for setting in _filters(repository) if setting not in committing.filters]:
         section = new[0].partition("=")[0].rpartition(".")[0]
         raise PlanproofError(
@@ -42,7 +42,7 @@ def require_pinned_filters(repository: Repository, committing: Committing) -> No
 
 
 def _filters(repository: Repository) -> tuple[str, ...]:
-    """Git LFS installs its own whenever it is used."""
+    """Return git's checkout filters, except those that Git LFS installs whenever it is used."""
     return tuple(
         mask(f"{key}={value}")
         for key, value in repository.settings.items()

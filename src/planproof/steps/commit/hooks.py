@@ -16,13 +16,13 @@ from planproof.workspace.pool.worktree import Worktree
 from planproof.workspace.provisioning.provision import SetupError, provision
 from planproof.workspace.workspace import Workspace
 
-ROUNDS = 4
+_MAX_RUNS = 4
 
 
-def through_hooks(
+def run_hooks(
     workspace: Workspace, committing: Committing, base: str, tree: str, message: str
 ) -> tuple[str, str, GateResult | None]:
-    """The tree and the message as the hooks leave them, and their refusal if there is one."""
+    """Return the tree and the message as the hooks leave them, and their refusal if there is one."""
     repository = workspace.repository
     with workspace.pool.lease("commit") as worktree:
         worktree.checkout(repository.commit(tree, base, message))
@@ -37,17 +37,17 @@ def through_hooks(
             )
         worktree.git.raw("update-ref", "--no-deref", "HEAD", base)
         hooks = _Hooks(workspace, worktree, committing)
-        tree, refusal = hooks.settle(tree)
+        tree, refusal = hooks.run_pre_commit(tree)
         if refusal:
             return tree, message, refusal
-        return tree, hooks.reword(message), None
+        return tree, hooks.run_message_hooks(message), None
 
 
 class _Hooks:
     def __init__(self, workspace: Workspace, worktree: Worktree, committing: Committing) -> None:
         self._workspace, self._worktree = workspace, worktree
         self._names = [name for name, _ in committing.hooks]
-        self._folder = _as_pinned(worktree, committing)
+        self._folder = _pinned_hooks_folder(worktree, committing)
 
     def _run(self, name: str, *arguments: str) -> Completed:
         if name not in self._names:
@@ -64,19 +64,19 @@ class _Hooks:
             worktree, root, shlex.join(command), env={"GIT_EDITOR": ":"}, writable=writable
         )
 
-    def settle(self, tree: str) -> tuple[str, GateResult | None]:
-        """A formatter fails the first time and passes on its own output, so run until nothing changes."""
-        for _ in range(ROUNDS):
+    def run_pre_commit(self, tree: str) -> tuple[str, GateResult | None]:
+        """Run the hook until it stops editing: a formatter fails once, then passes on its own output."""
+        for _ in range(_MAX_RUNS):
             done = self._run("pre-commit")
             self._worktree.git.raw("add", "--update")
             before, tree = tree, self._worktree.git.text("write-tree")
             if tree == before:
                 return tree, None if done.ok else _refusal("pre-commit", done)
-        detail = f"the pre-commit hook still edits the files after {ROUNDS} runs."
+        detail = f"the pre-commit hook still edits the files after {_MAX_RUNS} runs."
         return tree, GateResult("hooks", "fail", detail, output=mask(trimmed(done.output)))
 
-    def reword(self, message: str) -> str:
-        """The message is ours and the plan's, so a refusal is nothing that an agent could mend."""
+    def run_message_hooks(self, message: str) -> str:
+        """Return the message as the hooks edit it. Raises on a refusal, which no agent could mend."""
         file = self._worktree.private / "COMMIT_EDITMSG"
         file.write_text(message, encoding="utf-8")
         for name, *arguments in (("prepare-commit-msg", str(file), "message"), ("commit-msg", str(file))):
@@ -99,8 +99,8 @@ def _refusal(name: str, done: Completed) -> GateResult:
     return GateResult("hooks", "fail", mask(detail), output=mask(trimmed(done.output)))
 
 
-def _as_pinned(worktree: Worktree, committing: Committing) -> Path:
-    """The hooks' own folder, or, if a hook was changed or disabled since, a stand-in with the pinned ones."""
+def _pinned_hooks_folder(worktree: Worktree, committing: Committing) -> Path:
+    """Return the hooks' folder or, if a hook has since been changed, a copy with the pinned hooks."""
     folder = Path(committing.hooks_dir)
     blobs = worktree.repository.read(blob for _, blob in committing.hooks)
     pinned = {name: data for (name, _), data in zip(committing.hooks, blobs, strict=True) if data is not None}
@@ -108,13 +108,13 @@ def _as_pinned(worktree: Worktree, committing: Committing) -> Path:
         os.access(folder / name, os.X_OK) and (folder / name).read_bytes() == pinned[name] for name in pinned
     ):
         return folder
-    stand_in = worktree.private / "hooks"
-    shutil.rmtree(stand_in, ignore_errors=True)
-    stand_in.mkdir()
+    copy = worktree.private / "hooks"
+    shutil.rmtree(copy, ignore_errors=True)
+    copy.mkdir()
     for sibling in folder.glob("*"):
         if sibling.name not in pinned:
-            (stand_in / sibling.name).symlink_to(sibling)
+            (copy / sibling.name).symlink_to(sibling)
     for name, data in pinned.items():
-        (stand_in / name).write_bytes(data)
-        (stand_in / name).chmod(0o755)
-    return stand_in
+        (copy / name).write_bytes(data)
+        (copy / name).chmod(0o755)
+    return copy

@@ -1,4 +1,4 @@
-"""Moves the run's branch, by compare-and-swap, and never under a checkout's feet."""
+"""Moves the run's branch by compare-and-swap. A checkout of that branch is fast-forwarded with it."""
 
 import re
 from pathlib import Path
@@ -19,7 +19,7 @@ def land(step: Land, rules: Rules, pool: Pool) -> Landed | BaseMoved:
         return Landed()
     branch = Branch(pool, rules.branch)
     if branch.tip != base and rules.policy.land == "branch":
-        branch.take_back(base)
+        branch.undo_agent_commit(base)
     if branch.tip is None:
         raise PlanproofError(
             f"The branch {rules.branch} was deleted during the run.",
@@ -34,9 +34,9 @@ class Branch:
     def __init__(self, pool: Pool, name: str) -> None:
         self._pool, self._git = pool, pool.repository.git
         self.name, self._ref = name, f"refs/heads/{name}"
-        self._look()
+        self._refresh()
 
-    def _look(self) -> None:
+    def _refresh(self) -> None:
         listed = self._git.text(
             "for-each-ref", "--format=%(refname) %(objectname) %(worktreepath)", self._ref
         )
@@ -65,7 +65,7 @@ class Branch:
         if done.returncode == 0:
             self.tip = commit
             return
-        self._look()
+        self._refresh()
         if self.tip == before:
             require_free_space(self._pool.repository.common_dir)
             raise PlanproofError(
@@ -74,7 +74,7 @@ class Branch:
             )
 
     def _require_no_rebase(self) -> None:
-        """During one, no checkout has the branch, and yet the rebase could not end if it were moved."""
+        """Raise if the branch is being rebased. No checkout has it then, yet a move breaks the rebase."""
         common = self._pool.repository.common_dir
         for record in (*common.glob("rebase-*/head-name"), *common.glob("worktrees/*/rebase-*/head-name")):
             is_agents = any(record.parents[1] == member.git_dir for member in self._pool.members())
@@ -85,7 +85,7 @@ class Branch:
                 )
 
     def _require_room(self, checkout: Path, commit: str) -> None:
-        """A fast-forward that runs out of room leaves the user's files half changed."""
+        """Raise if the disk is too full, as a failed fast-forward leaves the user's files half changed."""
         if self.tip and free_bytes(checkout) < _PLENTY_OF_ROOM:
             ids = [change.new_id for change in self._pool.repository.changes(self.tip, commit)]
             asked = "".join(f"{id}\n" for id in ids if id).encode()
@@ -94,7 +94,7 @@ class Branch:
                 checkout, MIN_FREE_BYTES + sum(int(size) + 4096 for size in sizes if size.isdigit())
             )
 
-    def take_back(self, expected: str) -> None:
+    def undo_agent_commit(self, expected: str) -> None:
         """Undo an agent's own commit to our branch, keeping it under a ref. A person's commits stay."""
         if self.tip in (None, expected) or self.checkout or not self._made_in_pool():
             return

@@ -1,4 +1,4 @@
-"""Turns work into the very commit that would land: on the right base, marked, through the hooks, signed."""
+"""Turns work into the commit that would land: rebased, its tasks ticked, run through the hooks, signed."""
 
 import os
 
@@ -7,7 +7,7 @@ from planproof.model.rules import Rules
 from planproof.model.steps import Candidate, Change, Seal, Sealed, SealRefused
 from planproof.plans.table import format_named
 from planproof.steps.commit.git_settings import require_pinned_filters
-from planproof.steps.commit.hooks import through_hooks
+from planproof.steps.commit.hooks import run_hooks
 from planproof.steps.commit.trailers import commit_message
 from planproof.steps.context import StepContext
 from planproof.text.display import counted
@@ -24,29 +24,27 @@ def seal(step: Seal, context: StepContext) -> Sealed | SealRefused:
         gate = GateResult(
             "merge", "fail", detail, tuple(Finding("has a conflict", path) for path in conflicts)
         )
-        return SealRefused(step.onto, gate, _kept(repository, step, tree), conflict=True)
-    tree = _without_marks(repository, step, rules, tree)
-    marked = _with_marks(repository, step, rules, tree)
+        return SealRefused(step.onto, gate, _saved(repository, step, tree), conflict=True)
+    tree = _without_status_edits(repository, step, rules, tree)
+    marked = _with_tasks_done(repository, step, rules, tree)
     message = commit_message(rules.plan, step.task, step.members, step.overridden)
     if marked == repository.tree_of(step.onto):
         return Sealed(Candidate(Change(step.onto, tree, step.onto), step.onto))
     if rules.committing.hooks:
         context.sink.activity("running the commit hooks")
-        edited, message, refusal = through_hooks(
-            context.workspace, rules.committing, step.onto, marked, message
-        )
+        edited, message, refusal = run_hooks(context.workspace, rules.committing, step.onto, marked, message)
         if edited != marked:
-            tree = _carried(repository, tree, repository.changes(marked, edited), rules.plan.path)
+            tree = _with_hook_edits(repository, tree, repository.changes(marked, edited), rules.plan.path)
         if refusal:
-            return SealRefused(step.onto, refusal, _kept(repository, step, tree))
+            return SealRefused(step.onto, refusal, _saved(repository, step, tree))
         marked = edited
     commit = repository.commit(marked, step.onto, message, rules.committing)
     repository.keep(f"candidates/{step.id}", commit)
-    change = Change(step.onto, tree, commit) if marked == tree else _kept(repository, step, tree)
+    change = Change(step.onto, tree, commit) if marked == tree else _saved(repository, step, tree)
     return Sealed(Candidate(change or Change(step.onto, tree, step.onto), commit))
 
 
-def _kept(repository: Repository, step: Seal, tree: str) -> Change | None:
+def _saved(repository: Repository, step: Seal, tree: str) -> Change | None:
     if tree == repository.tree_of(step.onto):
         return None
     if step.work and (step.work.base, step.work.tree) == (step.onto, tree):
@@ -57,7 +55,7 @@ def _kept(repository: Repository, step: Seal, tree: str) -> Change | None:
 
 
 def _rebased(repository: Repository, work: Change | None, onto: str) -> tuple[str, list[str]]:
-    """The tree of the work on its new base, and the paths at which it holds conflicts."""
+    """Return the tree of the work on its new base, and the paths at which it has conflicts."""
     if work is None:
         return repository.tree_of(onto), []
     if work.base == onto:
@@ -75,8 +73,8 @@ def _rebased(repository: Repository, work: Change | None, onto: str) -> tuple[st
     return tree, (paths or ["."]) if merge.returncode else []
 
 
-def _without_marks(repository: Repository, step: Seal, rules: Rules, tree: str) -> str:
-    """Drop the status that an agent recorded out of habit. Any other edit to the plan is for the gates."""
+def _without_status_edits(repository: Repository, step: Seal, rules: Rules, tree: str) -> str:
+    """Drop any status that the agent recorded itself. The gates judge other edits to the plan."""
     plan, restored = rules.plan, {}
     for change in repository.changes(step.onto, tree):
         if change.path == plan.path:
@@ -89,7 +87,7 @@ def _without_marks(repository: Repository, step: Seal, rules: Rules, tree: str) 
     return repository.edited(tree, restored) if restored else tree
 
 
-def _with_marks(repository: Repository, step: Seal, rules: Rules, tree: str) -> str:
+def _with_tasks_done(repository: Repository, step: Seal, rules: Rules, tree: str) -> str:
     if not rules.marks_in_commit:
         return tree
     path = rules.plan.path
@@ -101,8 +99,8 @@ def _with_marks(repository: Repository, step: Seal, rules: Rules, tree: str) -> 
     return repository.edited(tree, {path: (mode, repository.store(marked))})
 
 
-def _carried(repository: Repository, tree: str, edits: list[FileChange], plan: str) -> str:
-    """The hooks' edits, on the tree without marks."""
+def _with_hook_edits(repository: Repository, tree: str, edits: list[FileChange], plan: str) -> str:
+    """Apply the hooks' edits, except to the plan, to the tree in which no task is ticked yet."""
     return repository.edited(
         tree, {c.path: (c.new_mode, c.new_id) if c.new_id else None for c in edits if c.path != plan}
     )

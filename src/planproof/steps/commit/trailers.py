@@ -1,4 +1,4 @@
-"""The trailers by which git knows which task a commit carries out."""
+"""Writes and reads the commit trailers that say which task a commit carries out."""
 
 import re
 from collections.abc import Sequence
@@ -31,7 +31,7 @@ def commit_message(plan: Plan, task: Task, members: Sequence[Task], overridden: 
 
 
 def landed_tasks(repository: Repository, plan: Plan, tip: str) -> tuple[Trailer, ...]:
-    """Oldest first. Also finds trailers that a squash has moved into the body."""
+    """Return the plan's tasks on this branch, oldest first, even where a squash moved their trailers."""
     prefix = _prefix(plan)
     options = (
         "-z",
@@ -51,7 +51,7 @@ def landed_tasks(repository: Repository, plan: Plan, tip: str) -> tuple[Trailer,
 
 
 def squashed_tasks(repository: Repository, lost: Sequence[Trailer], tip: str) -> tuple[Trailer, ...]:
-    """Tasks whose trailers are gone but whose work is there, each with a commit that holds it."""
+    """Return the tasks whose trailers are gone but whose work is there, each with a commit that has it."""
     if not lost:
         return ()
     git, commits = repository.git, {each.commit for each in lost}

@@ -19,10 +19,10 @@ class Surroundings(Value, frozen=True):
     settings: dict[str, int]
 
 
-def look(repository: Repository, rules: Rules) -> Surroundings:
+def capture(repository: Repository, rules: Rules) -> Surroundings:
     namespaces = ("refs/heads", "refs/tags", "refs/remotes", "refs/stash")
-    with ThreadPoolExecutor(1) as beside:
-        status = beside.submit(repository.dirty_paths)
+    with ThreadPoolExecutor(1) as thread:
+        status = thread.submit(repository.dirty_paths)
         listed = repository.git.text("for-each-ref", "--format=%(refname) %(objectname)%(HEAD)", *namespaces)
     # Runs move their own branches, and notice by themselves when somebody else does.
     ours = (f"refs/heads/{rules.branch} ", "refs/heads/planproof/")

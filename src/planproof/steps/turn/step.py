@@ -1,4 +1,4 @@
-"""One turn of the implementer, or a task's `Run` command."""
+"""Performs one turn of the implementer, or a task's `Run` command."""
 
 from contextlib import suppress
 
@@ -16,8 +16,8 @@ from planproof.model.scope import Scope
 from planproof.model.steps import Change, Reply, Turn, TurnEnded
 from planproof.steps.context import StepContext
 from planproof.steps.turn import outside_changes
-from planproof.steps.turn.unlandable_files import save_leftovers, save_submodule_edits
-from planproof.steps.turn.worktree import claimed, lay_out, salvage, save
+from planproof.steps.turn.unlandable_files import save_ignored_files, save_submodule_edits
+from planproof.steps.turn.worktree import claimed, prepare, save, save_unfinished
 from planproof.text.display import trimmed
 from planproof.text.secrets import mask, values_in
 from planproof.workspace.pool.worktree import Worktree
@@ -27,17 +27,17 @@ from planproof.workspace.provisioning.environment import agent_environment
 def take_turn(step: Turn, context: StepContext, receipts: Receipts) -> TurnEnded:
     if ended := receipts.get(step.id, TurnEnded):
         return ended
-    with claimed(step, context.workspace) as (worktree, familiar):
-        # A reply is worth nothing without the files that go with it.
+    with claimed(step, context.workspace) as (worktree, reused):
+        # A stored reply is usable only if this worktree still has the files of that turn.
         reply = receipts.get(step.id, Reply) if worktree.state.unsaved == step.id else None
         if reply is None:
-            brief, follow_up = _begin(worktree, step, context, receipts, familiar=familiar)
+            brief, follow_up = _begin(worktree, step, context, receipts, reused=reused)
             try:
                 # A conversation is full of its worktree's paths, so it does not move to another.
-                reply = _call(worktree, step, context, brief, follow_up if familiar else None)
+                reply = _call(worktree, step, context, brief, follow_up if reused else None)
             except CancelledError:
                 with suppress(PlanproofError, OSError):
-                    if partial := salvage(worktree):
+                    if partial := save_unfinished(worktree):
                         receipts.put(step.id, partial)
                 raise
             receipts.put(step.id, reply)
@@ -45,9 +45,9 @@ def take_turn(step: Turn, context: StepContext, receipts: Receipts) -> TurnEnded
 
 
 def hand_out_turn(step: Turn, context: StepContext, receipts: Receipts) -> Work:
-    """Hosted mode: get the worktree ready for the caller. Doing so again changes nothing."""
-    with claimed(step, context.workspace) as (worktree, familiar):
-        _begin(worktree, step, context, receipts, familiar=familiar)
+    """Prepare the worktree for a hosted agent, and return its work. Safe to repeat."""
+    with claimed(step, context.workspace) as (worktree, reused):
+        _begin(worktree, step, context, receipts, reused=reused)
         brief, _follow_up = _prompts(worktree, step, context, interrupted=False)
         return Work(step.id, step.task.id, step.phase, str(worktree.path), brief)
 
@@ -62,17 +62,17 @@ def take_back_turn(step: Turn, context: StepContext, receipts: Receipts, report:
 
 
 def _begin(
-    worktree: Worktree, step: Turn, context: StepContext, receipts: Receipts, *, familiar: bool
+    worktree: Worktree, step: Turn, context: StepContext, receipts: Receipts, *, reused: bool
 ) -> tuple[str, str]:
     partial = receipts.get(step.id, Change)
     interrupted = worktree.state.unsaved == step.id
     if interrupted and step.task.run:  # a command is not expected to cope with its own half-done work
-        salvage(worktree)
+        save_unfinished(worktree)
         worktree.state.unsaved = None
     start = step.start if step.task.run else partial or step.start
-    lay_out(worktree, step, start, context.rules, context.workspace, familiar=familiar)
+    prepare(worktree, step, start, context.rules, context.workspace, reused=reused)
     if not (interrupted and context.rules.hosted):
-        receipts.put(step.id, outside_changes.look(worktree.repository, context.rules))
+        receipts.put(step.id, outside_changes.capture(worktree.repository, context.rules))
     return _prompts(worktree, step, context, interrupted=interrupted or partial is not None)
 
 
@@ -125,14 +125,14 @@ def _end(worktree: Worktree, step: Turn, context: StepContext, receipts: Receipt
         reply = replace(reply, text=mask(reply.text, secrets), error=mask(reply.error, secrets))
         context.sink.hide(secrets)
     notes = stray_reads(step.task, reply) if context.rules.policy.report_reads else []
-    notes += save_leftovers(worktree, step, context.rules, tree, reply.text)
+    notes += save_ignored_files(worktree, step, context.rules, tree, reply.text)
     if left_out := save_submodule_edits(worktree, step, tree):
-        text, meant = left_out
+        text, has_tracked_file = left_out
         notes.append(text)
-        if meant and reply.end == "finished":
+        if has_tracked_file and reply.end == "finished":
             reply = replace(reply, end="failed", error=f"{text} Do the task without it, or give up.")
     if before := receipts.get(step.id, outside_changes.Surroundings):
-        notes += outside_changes.differences(before, outside_changes.look(repository, context.rules))
+        notes += outside_changes.differences(before, outside_changes.capture(repository, context.rules))
     brief, _ = _prompts(worktree, step, context, interrupted=False)
     answer = Answer("" if step.task.run else reply.text, brief)
     findings = answer.labelled("FINDING") if step.phase == "selfcheck" else []

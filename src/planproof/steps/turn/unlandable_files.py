@@ -1,4 +1,4 @@
-"""What an agent wrote that cannot land. It is put under a ref, and the user is told where."""
+"""Saves under a ref what an agent wrote that cannot be committed, and tells the user where."""
 
 import os
 import re
@@ -14,24 +14,24 @@ _WORD = re.compile(r"[\w./@+-]+")
 _LARGEST_KEPT = 10 * 1024 * 1024
 
 
-def save_leftovers(worktree: Worktree, step: Turn, rules: Rules, tree: str, report: str) -> list[str]:
-    """Returns the notes."""
-    told = dict.fromkeys(_named_but_ignored(worktree, step, tree, report), "wrote {}, which git ignores")
-    told |= dict.fromkeys(_edited_documents(worktree, rules), "edited {}, which is not committed")
-    if not told:
+def save_ignored_files(worktree: Worktree, step: Turn, rules: Rules, tree: str, report: str) -> list[str]:
+    """Save ignored files and uncommitted documents that the agent wrote, and return a note on each."""
+    reasons = dict.fromkeys(_named_but_ignored(worktree, step, tree, report), "wrote {}, which git ignores")
+    reasons |= dict.fromkeys(_edited_documents(worktree, rules), "edited {}, which is not committed")
+    if not reasons:
         return []
     repository = worktree.repository
-    files = {name: ("100644", repository.store((worktree.path / name).read_bytes())) for name in told}
+    files = {name: ("100644", repository.store((worktree.path / name).read_bytes())) for name in reasons}
     change = save(worktree, f"{step.id}-leftovers", step.base, repository.edited(tree, files))
     return [
         f"The agent {what.format(name)}, so it cannot land. See `git show {change.commit[:10]}:{name}`."
-        for name, what in told.items()
+        for name, what in reasons.items()
         if change
     ]
 
 
 def save_submodule_edits(worktree: Worktree, step: Turn, tree: str) -> tuple[str, bool] | None:
-    """Returns what to tell, and whether a tracked file is among them."""
+    """Save edits inside submodules. Return a note, and whether a tracked file is among them."""
     if not (edits := edits_in_submodules(worktree, step.base)):
         return None
     repository = worktree.repository
@@ -51,14 +51,14 @@ def _edited_documents(worktree: Worktree, rules: Rules) -> list[str]:
     edited = []
     for name in worktree.state.overlaid:
         with suppress(OSError):
-            lent = (worktree.repository.root / name).read_bytes()
-            if name != rules.plan.path and (worktree.path / name).read_bytes() != lent:
+            copies = (worktree.repository.root / name).read_bytes()
+            if name != rules.plan.path and (worktree.path / name).read_bytes() != copies:
                 edited.append(name)
     return edited
 
 
 def _named_but_ignored(worktree: Worktree, step: Turn, tree: str, report: str) -> list[str]:
-    """Most ignored files are build output. One that the task or the report names may be meant to land."""
+    """Return the ignored files that the task or the report names. Others are taken for build output."""
     words = (word.rstrip(".") for word in _WORD.findall(report.replace(f"{worktree.path}/", "")))
     named = [*(step.task.files or ()), *(word for word in words if "." in word or "/" in word)]
     present = [name for name in dict.fromkeys(map(os.path.normpath, named)) if _is_keepable(worktree, name)]

@@ -1,4 +1,4 @@
-"""A unit's worktree: claimed from its first turn to its end, with its work saved after every turn."""
+"""Manages a unit's worktree, which it keeps from first turn to last. Saves the work after every turn."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -16,32 +16,32 @@ _MOST_LEFT_OUT = 20
 
 @contextmanager
 def claimed(step: Turn, workspace: Workspace) -> Iterator[tuple[Worktree, bool]]:
-    """The unit's worktree, and whether the unit has been in it before."""
+    """Lease the unit's worktree, and tell whether the unit has used it before."""
     claim = f"{workspace.processes.owner}/{step.unit}"
     with workspace.pool.lease("agent", lambda state: state.claim == claim) as worktree:
-        familiar, worktree.state.claim = worktree.state.claim == claim, claim
-        yield worktree, familiar
+        reused, worktree.state.claim = worktree.state.claim == claim, claim
+        yield worktree, reused
 
 
-def lay_out(
+def prepare(
     worktree: Worktree,
     step: Turn,
     start: Change | None,
     rules: Rules,
     workspace: Workspace,
     *,
-    familiar: bool,
+    reused: bool,
 ) -> None:
     """Put the work so far in place, unless it is there, and set the worktree up."""
     state = worktree.state
     if state.unsaved != step.id:
-        salvage(worktree)
+        save_unfinished(worktree)
         # An ignored file may be why the work came back, so the agent is shown it, and still has it.
-        rejected = familiar and step.feedback and step.feedback.kind == "gates" and not step.task.run
+        rejected = reused and step.feedback and step.feedback.kind == "gates" and not step.task.run
         state.left_out = worktree.left_out()[:_MOST_LEFT_OUT] if rejected else []
         if start is None or state.holds != start.commit:
             worktree.open_for_agent(step.base, start.commit if start else None)
-            _lend_documents(worktree, rules)
+            _copy_documents(worktree, rules)
     try:
         provision(workspace, worktree)
     except SetupError:
@@ -52,12 +52,12 @@ def lay_out(
     worktree.save_state()
 
 
-def _lend_documents(worktree: Worktree, rules: Rules) -> None:
-    """An uncommitted plan and the documents beside it are there to be read, and never reach the commit."""
+def _copy_documents(worktree: Worktree, rules: Rules) -> None:
+    """Copy in an uncommitted plan and its documents for the agent to read. They never reach the commit."""
     root = worktree.repository.root
     missing = [name for name in rules.plan.documents if not (worktree.path / name).exists()]
-    if lent := {name: (root / name).read_bytes() for name in missing if (root / name).is_file()}:
-        worktree.overlay(lent)
+    if copies := {name: (root / name).read_bytes() for name in missing if (root / name).is_file()}:
+        worktree.overlay(copies)
 
 
 def save(worktree: Worktree, name: str, base: str, tree: str) -> Change | None:
@@ -69,8 +69,8 @@ def save(worktree: Worktree, name: str, base: str, tree: str) -> Change | None:
     return change
 
 
-def salvage(worktree: Worktree) -> Change | None:
-    """Put the edits of an unfinished turn under a ref."""
+def save_unfinished(worktree: Worktree) -> Change | None:
+    """Save the edits of an interrupted turn under a ref."""
     state = worktree.state
     if not (state.unsaved and state.base and worktree.git_dir):
         return None
@@ -87,6 +87,6 @@ def release(pool: Pool, owner: str, keep: Collection[str]) -> None:
             # Work that cannot be saved keeps its claim, and so its files.
             with lock, suppress(GitError):
                 worktree = Worktree(pool.repository, member.path)
-                salvage(worktree)
+                save_unfinished(worktree)
                 worktree.state.claim = worktree.state.unsaved = None
                 worktree.save_state()

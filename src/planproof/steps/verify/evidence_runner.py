@@ -1,4 +1,4 @@
-"""Gathers evidence: runs suites and commands in gate worktrees, and runs nothing twice without cause."""
+"""Runs suites and commands for the gates, in worktrees of their own, and caches the results."""
 
 import hashlib
 import os
@@ -29,15 +29,15 @@ from planproof.workspace.workspace import Workspace
 
 T = TypeVar("T")
 
-_NOT_THERE_YET = Completed(0)
+_NOT_AT_BASE = Completed(0)
 
 
 class CandidateSetupError(SetupError):
-    """Set-up failed on a tree that has a base, so the change is to blame."""
+    """Set-up failed on the candidate and not on its base, so the change is to blame."""
 
 
 class EvidenceRunner:
-    """The evidence on one candidate and its base. Any thread may ask."""
+    """Gathers the evidence on one candidate and its base. Thread-safe."""
 
     def __init__(
         self,
@@ -70,8 +70,8 @@ class EvidenceRunner:
 
     def suite(self, project: Project, trial: Trial) -> SuiteRun:
         if trial.side == "base" and project not in self._at_base:
-            return SuiteRun(_NOT_THERE_YET, cases=())
-        run = self._remembered(
+            return SuiteRun(_NOT_AT_BASE, cases=())
+        run = self._cached(
             self._key(project, "suite", trial),
             SuiteRun,
             lambda: self._run_suite(project, trial),
@@ -89,8 +89,8 @@ class EvidenceRunner:
 
     def commands(self, project: Project, commands: Sequence[str], trial: Trial) -> tuple[Completed, ...]:
         if not commands or (trial.side == "base" and project not in self._at_base):
-            return (_NOT_THERE_YET,) * len(commands)
-        return self._remembered(
+            return (_NOT_AT_BASE,) * len(commands)
+        return self._cached(
             self._key(project, tuple(commands), trial),
             tuple[Completed, ...],
             lambda: self._run_commands(project, commands, trial),
@@ -103,7 +103,7 @@ class EvidenceRunner:
         return self.workspace.config.projects or self._detected("base")
 
     def _detected(self, side: str) -> tuple[Project, ...]:
-        """A plan that starts from nothing has its projects only once a task has made them."""
+        """Detect the projects in one commit. A plan that starts from nothing makes them as it goes."""
 
         def detect() -> tuple[Project, ...]:
             from planproof.project.detect import detect_projects
@@ -126,7 +126,7 @@ class EvidenceRunner:
         environment = (os.environ.get("PATH"), workspace.config.copy, workspace.confined)
         return self._evidence_scope, self._tree(trial.side), overlay, project, what, trial.files, environment
 
-    def _remembered(
+    def _cached(
         self, key: object, kind: type[T], gather: Callable[[], T], keep: Callable[[T], bool], trial: Trial
     ) -> T:
         if trial.again:
@@ -170,10 +170,12 @@ class EvidenceRunner:
 
     def _run_suite(self, project: Project, trial: Trial) -> SuiteRun:
         with self._checkout(trial) as (workspace, worktree):
-            self._on_activity(_doing(trial))
+            self._on_activity(_activity(trial))
             files = tuple(relpath(path, project.dir) for path in trial.files)
             run = suite_in(workspace, worktree, project, files)
-        cases = None if run.cases is None else tuple(_placed(project, case) for case in run.cases)
+        cases = (
+            None if run.cases is None else tuple(_relative_to_repository(project, case) for case in run.cases)
+        )
         output = trimmed(mask(run.completed.output), 12_000)
         return replace(run, completed=replace(run.completed, output=output), cases=cases)
 
@@ -197,7 +199,7 @@ def suite_in(
         return run_suite(SuiteRequest(project, project.test, directory, scratch, environment, execute, files))
 
 
-def _placed(project: Project, case: CaseResult) -> CaseResult:
+def _relative_to_repository(project: Project, case: CaseResult) -> CaseResult:
     if case.message:
         case = replace(case, message=mask(case.message))
     if project.dir == ".":
@@ -207,7 +209,7 @@ def _placed(project: Project, case: CaseResult) -> CaseResult:
     return replace(case, id=in_repository(project, owner) + separator + rest, file=file)
 
 
-def _doing(trial: Trial) -> str:
+def _activity(trial: Trial) -> str:
     if trial.again:
         return "running the failed tests again"
     if trial.overlay:

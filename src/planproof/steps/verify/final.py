@@ -1,6 +1,6 @@
-"""The final gate: the plan's acceptance commands and the full suite, on the last tree."""
+"""Runs the plan's acceptance commands and the full suite on the run's last commit."""
 
-from planproof.gates.plan_commands import expected
+from planproof.gates.plan_commands import run_checks
 from planproof.gates.suite import final_suite
 from planproof.model.judgement import Proof
 from planproof.model.steps import Finish, Verified
@@ -11,7 +11,7 @@ from planproof.steps.verify.step import combined
 def finish(step: Finish, context: StepContext) -> Verified:
     evidence = context.evidence(step.evidence_scope, step.commit)
     gates = [
-        *expected("acceptance", context.rules.plan.acceptance, evidence),
+        *run_checks("acceptance", context.rules.plan.acceptance, evidence),
         final_suite(evidence, step.known_failing),
     ]
     return Verified(combined([Proof(tuple(gates))], evidence))

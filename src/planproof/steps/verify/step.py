@@ -67,14 +67,14 @@ def _failed_gates(parts: list[Proof]) -> set[str]:
 
 
 def _secrets_in(subject: Subject) -> tuple[str, ...]:
-    """A failing test may print one of these without the context that gives it away."""
+    """Return the change's secrets, to mask them where a failing test prints one by itself."""
     texts = (file.new.decode(errors="replace") for file in subject.files if file.new and not file.is_binary)
     return tuple(value for text in texts for value in values_in(text))
 
 
 def combined(parts: list[Proof], evidence: EvidenceRunner, secrets: Iterable[str] = ()) -> Proof:
     return Proof(
-        tuple(_presentable(gate, tuple(secrets)) for part in parts for gate in part.gates),
+        tuple(_masked_and_trimmed(gate, tuple(secrets)) for part in parts for gate in part.gates),
         red_to_green=tuple(id for part in parts for id in part.red_to_green),
         failing=tuple(id for project, run in evidence.runs.items() for id in failing(project, run)),
         flaky=tuple(id for run in evidence.runs.values() for id in run.flaky),
@@ -82,7 +82,7 @@ def combined(parts: list[Proof], evidence: EvidenceRunner, secrets: Iterable[str
     )
 
 
-def _presentable(gate: GateResult, secrets: tuple[str, ...]) -> GateResult:
+def _masked_and_trimmed(gate: GateResult, secrets: tuple[str, ...]) -> GateResult:
     def short(text: str) -> str:
         return one_line(mask(text, secrets), 400)
 

@@ -59,7 +59,7 @@ def _files(repository: Repository, change: Change) -> tuple[ChangedFile, ...]:
 def _related_tests(
     repository: Repository, change: Change, files: Sequence[ChangedFile]
 ) -> list[tuple[str, bytes]]:
-    """The unchanged tests that name a changed module or sit beside it, the likeliest first."""
+    """Return the unchanged tests that name a changed module or sit beside it, the likeliest first."""
     changed = {file.path for file in files}
     sources = [PurePosixPath(file.path) for file in files if not file.is_test and language_of(file.path)]
     names = {path.parent.name if path.stem in ("__init__", "index", "mod") else path.stem for path in sources}
