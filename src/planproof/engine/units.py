@@ -16,7 +16,7 @@ class Unit:
     members: tuple[Task, ...]
     task: Task
     """The members as one task."""
-    progress: Progress = field(init=False)
+    progress: Progress = field(default_factory=Progress)
     status: Literal["pending", "active", "done", "failed", "skipped"] = "pending"
     generation: int = 0
     """The journal entry that last invalidated its steps. A step of an older generation is not due."""
@@ -36,7 +36,7 @@ class Unit:
     finished_at: float | None = None
 
     def __post_init__(self) -> None:
-        self.reset_progress()
+        self.begin()
 
     @property
     def id(self) -> str:
@@ -60,13 +60,13 @@ class Unit:
             return NextTurn("tests")
         return NextTurn("implement", member=0)
 
-    def reset_progress(self) -> None:
-        self.progress = Progress()
+    def begin(self) -> None:
         if turn := self.first_turn():
             self.progress.begin_turn(turn)
 
     def start_over(self) -> None:
-        self.reset_progress()
+        self.progress = Progress()
+        self.begin()
         self.status, self.touched = "pending", True
         self.reason = self.commit = self.landed_as = self.finished_at = None
 

@@ -67,7 +67,7 @@ def _update_members(state: State, unit: Unit, members: tuple[Task, ...]) -> None
         unit.touched = touched
         state.invalidate_steps(unit)
     elif unit.status == "pending":
-        unit.reset_progress()
+        unit.begin()
     elif _requirements(old) != _requirements(unit.task):
         if unit.status == "failed":
             unit.start_over()

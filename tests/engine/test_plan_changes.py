@@ -8,7 +8,8 @@ def test_an_edited_plan_keeps_its_finished_tasks_though_they_are_renumbered():
     run.run()
     run.edit(job("1", title="Add a cart"), job("2", title="Add tax"))
     assert run.statuses == ["pending", "done"]
-    assert run.result().question and not run.due()
+    assert run.result().question
+    assert not run.due()
 
 
 def test_a_new_task_of_an_old_title_on_other_files_is_still_to_do():
@@ -52,7 +53,8 @@ def test_failing_tests_land_with_the_later_task_that_makes_them_pass():
     red = job("A", kind="red", hints=("tests/test_tax.py",))
     run = Simulation(red, job("B", hints=("cart.py",)), job("C", hints=("tax.py",)), job("D"))
     run.run()
-    assert run.names(Land) == ["A land", "D land"] and run.task("A").lands_with == ("B", "C")
+    assert run.names(Land) == ["A land", "D land"]
+    assert run.task("A").lands_with == ("B", "C")
     assert run.steps(Verify)[0].frozen.tree == f"tree-{run.steps(Turn)[0].id}"
 
 
@@ -61,14 +63,16 @@ def test_a_manual_task_waits_and_a_check_needs_no_agent():
     run.run()
     assert run.statuses == ["done", "waiting"]
     run.decide("approve", "B")
-    assert run.run().state == "done" and not run.steps(Turn)
+    assert run.run().state == "done"
+    assert not run.steps(Turn)
 
 
 def test_skipping_one_task_of_a_phase_leaves_the_others_to_do():
     run = Simulation(*(job(id, phase="1") for id in "ABC"), batch="phase")
     run.decide("skip", "B")
     run.run()
-    assert run.statuses == ["done", "skipped", "done"] and len(run.steps(Land)) == 1
+    assert run.statuses == ["done", "skipped", "done"]
+    assert len(run.steps(Land)) == 1
 
 
 def test_a_task_that_comes_to_stand_inside_a_failed_group_splits_it():
@@ -107,7 +111,8 @@ def test_resuming_without_the_flag_does_not_answer_a_checkpoint():
     run.run()
     run.edit(job("A"))
     run.decide("approve")
-    assert run.run().exit_code == 3 and run.task("A").question.kind == "complete"
+    assert run.run().exit_code == 3
+    assert run.task("A").question.kind == "complete"
 
 
 def test_a_group_with_a_task_that_had_no_turn_is_revised_rather_than_accepted():
@@ -115,7 +120,8 @@ def test_a_group_with_a_task_that_had_no_turn_is_revised_rather_than_accepted():
     run.run({"A implement": [lambda step: wrote(step, stopped="no")]})
     assert "B" in run.decide("accept", "A").cause
     run.decide("revise", "A")
-    assert run.run().state == "done" and run.names(Turn) == ["A implement", "A implement", "B implement"]
+    assert run.run().state == "done"
+    assert run.names(Turn) == ["A implement", "A implement", "B implement"]
 
 
 def test_a_task_that_its_files_call_blocked_runs_only_when_named():
@@ -123,4 +129,13 @@ def test_a_task_that_its_files_call_blocked_runs_only_when_named():
     run.run()
     assert run.statuses == ["pending", "done"]
     run.open(only=("A",))
-    assert run.run().state == "done" and run.statuses == ["done", "done"]
+    assert run.run().state == "done"
+    assert run.statuses == ["done", "done"]
+
+
+def test_an_approved_manual_task_stays_approved_when_the_plan_is_pinned_again():
+    run = Simulation(job("T1", kind="manual"))
+    run.decide("approve", "T1")
+    run.edit(job("T1", kind="manual"), job("T2"))
+    run.decide("approve")
+    assert run.run().state == "done"
