@@ -24,7 +24,8 @@ def test_the_first_agent_does_not_wait_for_the_baseline_but_its_gates_do():
 def test_a_dead_baseline_halts_the_run_and_is_taken_again_on_resume():
     run = Simulation(job("T1"))
     run.run({"takebaseline": [steps.BaselineTaken(Baseline(2, dead="all fail"))]})
-    assert "--accept-baseline" in run.state.halted.mend and not run.steps(Land)
+    assert "--accept-baseline" in run.state.halted.mend
+    assert not run.steps(Land)
     run.open()
     assert run.run().state == "done"
     assert len({step.evidence_scope for step in run.steps(steps.TakeBaseline)}) == 2
@@ -50,7 +51,8 @@ def test_a_landed_task_is_never_dispatched_again():
     run = Simulation(job("T1"))
     run.run()
     run.open()
-    assert run.due() == {} and run.decide("retry", "T1")
+    assert run.due() == {}
+    assert run.decide("retry", "T1")
 
 
 def test_a_failure_blocks_its_dependents_but_not_those_that_only_follow():
@@ -66,13 +68,15 @@ def test_a_failure_blocks_its_dependents_but_not_those_that_only_follow():
 def test_three_failures_in_a_row_end_the_run():
     run = Simulation(*(job(id) for id in "ABCD"), attempts=1)
     result = run.run({f"{id} green": [FAIL] for id in "ABC"})
-    assert run.statuses == ["failed", "failed", "failed", "pending"] and "No further" in result.reason
+    assert run.statuses == ["failed", "failed", "failed", "pending"]
+    assert "No further" in result.reason
 
 
 def test_giving_up_ends_the_task_at_once():
     run = Simulation(job("T1"))
     run.run({"T1 implement": [lambda step: wrote(step, stopped="the spec contradicts itself")]})
-    assert "contradicts" in run.task("T1").reason and not run.steps(Verify)
+    assert "contradicts" in run.task("T1").reason
+    assert not run.steps(Verify)
 
 
 def test_a_run_command_gets_one_attempt_and_no_agent():
@@ -92,7 +96,8 @@ def test_tests_that_already_pass_can_end_a_task():
     green = steps.Verified(Proof((GateResult("red", "fail"),), already_green=True))
     run = Simulation(job("T1", tests="first"), early_green_stops=True)
     run.run({"T1 red": [green]})
-    assert run.names(Turn) == ["T1 tests"] and "may exist" in run.task("T1").reason
+    assert run.names(Turn) == ["T1 tests"]
+    assert "may exist" in run.task("T1").reason
 
 
 def test_what_a_selfcheck_changes_is_verified_again_and_what_it_leaves_is_not():
@@ -106,7 +111,8 @@ def test_a_mistake_that_recurs_gets_one_lessons_turn():
     run = Simulation(job("A"), job("B"), job("C"), lessons="docs/lessons.md")
     run.run({"A green": [FAIL], "B green": [FAIL]})
     (turn,) = [step for step in run.steps(Turn) if step.phase == "lessons"]
-    assert turn.unit == "B" and "t::a fails" in turn.feedback.text
+    assert turn.unit == "B"
+    assert "t::a fails" in turn.feedback.text
 
 
 def test_a_flag_waits_for_a_person_while_other_tasks_go_on():
@@ -130,7 +136,8 @@ def test_an_approval_holds_only_for_the_tree_that_was_shown():
     shown = run.task("T1").question.token
     run.decide("approve", "T1")
     run.run({"T1 lead": [said("revise")]})
-    assert run.statuses == ["waiting"] and run.decide("approve", "T1", token=shown)
+    assert run.statuses == ["waiting"]
+    assert run.decide("approve", "T1", token=shown)
     assert run.run().exit_code == 3
 
 
@@ -139,7 +146,8 @@ def test_revising_red_tests_writes_and_shows_them_again():
     run.run()
     run.decide("revise", "T1", "cover zero too")
     run.run()
-    assert run.names(Turn) == ["T1 tests"] * 2 and run.steps(Turn)[1].feedback.text == "cover zero too"
+    assert run.names(Turn) == ["T1 tests"] * 2
+    assert run.steps(Turn)[1].feedback.text == "cover zero too"
     assert run.task("T1").question.kind == "tests"
 
 
@@ -159,7 +167,8 @@ def test_accepted_work_lands_and_its_failures_are_known_to_the_final_gate():
     run.decide("accept", "T1", "known bug")
     run.run({"T1 green": [FAIL]})
     assert (run.task("T1").status, run.task("T1").overridden) == ("done", "known bug")
-    assert run.steps(steps.Seal)[-1].overridden and run.steps(steps.Finish)[0].known_failing == ("t::a",)
+    assert run.steps(steps.Seal)[-1].overridden
+    assert run.steps(steps.Finish)[0].known_failing == ("t::a",)
 
 
 def test_a_skip_blocks_stated_dependencies_but_not_implied_ones():

@@ -11,20 +11,23 @@ def test_a_limit_costs_no_attempt_and_the_waits_grow():
     run = Simulation(job("T1"), attempts=1)
     assert run.run({"T1 implement": [ended("limited")] * 3}).state == "done"
     first, second, third = (step.until for step in run.steps(Wait))
-    assert first < 5 and first < second - first < third - second
+    assert first < 5
+    assert first < second - first < third - second
     assert {step.attempt for step in run.steps(Turn)} == {1}
 
 
 def test_a_limit_moves_the_work_to_the_fallback_without_a_wait():
     run = Simulation(job("T1"), rules={"fallback": AgentChoice("codex")})
     run.run({"T1 implement": [ended("limited")]})
-    assert [step.agent.name for step in run.steps(Turn)] == ["claude", "codex"] and not run.steps(Wait)
+    assert [step.agent.name for step in run.steps(Turn)] == ["claude", "codex"]
+    assert not run.steps(Wait)
 
 
 def test_a_limit_that_never_lifts_pauses_the_run():
     run = Simulation(job("T1"))
     result = run.run({"T1 implement": [ended("limited")] * 4000})
-    assert result.exit_code == 3 and "more than a day" in result.reason
+    assert result.exit_code == 3
+    assert "more than a day" in result.reason
 
 
 @pytest.mark.parametrize("end", ["refused", "unavailable"])
@@ -42,7 +45,8 @@ def test_a_spent_budget_stops_dispatch_and_survives_a_resume(budget):
     run.start()
     for _ in range(2):
         result = run.run({"A implement": [partial(wrote, cost=1.5)]})
-        assert (result.exit_code, run.statuses) == (3, ["done", "pending"]) and "max_" in result.reason
+        assert (result.exit_code, run.statuses) == (3, ["done", "pending"])
+        assert "max_" in result.reason
         run.open()
     run.edit(config=Config())
     assert run.run().state == "done"
@@ -51,7 +55,8 @@ def test_a_spent_budget_stops_dispatch_and_survives_a_resume(budget):
 def test_a_tasks_own_budget_pauses_before_its_next_attempt():
     run = Simulation(job("T1"), config=Config(task_budget=Budget(cost=1)))
     result = run.run({"T1 implement": [partial(wrote, cost=1.5)], "T1 green": [FAIL]})
-    assert "max_task_cost" in result.reason and len(run.steps(Turn)) == 1
+    assert "max_task_cost" in result.reason
+    assert len(run.steps(Turn)) == 1
 
 
 def test_the_ladder_moves_up_when_a_models_attempts_fail_and_costs_are_kept_apart():

@@ -9,7 +9,8 @@ CRASH = Reviewed(Reply("failed"), unreadable="it exited 1")
 
 def test_no_reviewer_sees_or_overrules_a_failed_gate():
     run = Simulation(job("T1", review="inline"), attempts=1)
-    assert run.run({"T1 green": [FAIL]}).state == "failed" and not run.steps(AskReviewer)
+    assert run.run({"T1 green": [FAIL]}).state == "failed"
+    assert not run.steps(AskReviewer)
 
 
 def test_flagged_mode_asks_only_about_flags_and_an_approval_settles_them():
@@ -40,14 +41,16 @@ def test_an_unreadable_answer_is_asked_for_again_and_then_waits():
     run.run({"T1 lead": [PROSE] * 9})
     assert [step.unreadable for step in run.steps(AskReviewer)] == ["", "no JSON"]
     run.decide("approve", "T1")
-    assert run.run().state == "done" and run.task("T1").gates[-1].result == "flag"
+    assert run.run().state == "done"
+    assert run.task("T1").gates[-1].result == "flag"
 
 
 def test_a_block_fails_the_task_or_waits_as_the_workflow_says():
     for waits, status in ((False, "failed"), (True, "waiting")):
         run = Simulation(job("T1", review="inline"), block_waits=waits)
         run.run({"T1 lead": [said("block")]})
-        assert run.statuses == [status] and "too clever" in run.task("T1").reason
+        assert run.statuses == [status]
+        assert "too clever" in run.task("T1").reason
 
 
 def test_four_reviewers_are_due_at_once_and_one_stands_in_if_they_cannot_run():

@@ -42,6 +42,11 @@ def ended(end, **fields):
     return lambda step: steps.TurnEnded(steps.Reply(end, error=f"it was {end}", **fields), step.start)
 
 
+def conflict(step):
+    work = steps.Change(step.onto, f"marked-{step.id}", f"marked-{step.id}")
+    return steps.SealRefused(step.onto, GateResult("merge", "fail"), work, conflict=True)
+
+
 def usual(step):
     """What happens when all goes well."""
     match step:

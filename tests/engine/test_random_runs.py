@@ -1,0 +1,140 @@
+"""Random plans, policies, outcomes and decisions."""
+
+import random
+
+import pytest
+from msgspec.structs import asdict, replace
+from support.simulation import FAIL, FLAG, Simulation, conflict, ended, job, name_of, said, usual, wrote
+
+from planproof.engine.fold import fold
+from planproof.engine.lifecycle import UnitStage
+from planproof.engine.results import Results
+from planproof.engine.scheduling.agenda import agenda
+from planproof.engine.scheduling.readiness import given_up
+from planproof.engine.state import State
+from planproof.model import steps
+from planproof.model.config import Config
+from planproof.model.judgement import GateResult, Proof
+from planproof.model.policy import Policy
+
+SWITCHES = [name for name, default in asdict(Policy()).items() if default is False]
+ALREADY_GREEN = steps.Verified(Proof((GateResult("new-tests", "flag", "they pass"),), already_green=True))
+
+
+def any_policy(dice):
+    return {name: dice.random() < 0.3 for name in SWITCHES} | {
+        "land": dice.choice(["branch", "current"]),
+        "batch": dice.choice(["task", "phase"]),
+        "jobs": dice.randint(1, 4),
+        "attempts": dice.randint(1, 3),
+        "failures_in_a_row": dice.choice([None, 1, 3]),
+        "lessons": dice.choice([None, "lessons.md"]),
+    }
+
+
+def any_plan(dice):
+    kinds = [dice.choice(["change"] * 5 + ["red", "check", "manual"]) for _ in range(dice.randint(1, 7))]
+    if dice.random() < 0.3:
+        kinds = ["setup", *kinds, "acceptance"]
+    for n, kind in enumerate(kinds):
+        yield job(
+            f"T{n}",
+            kind=kind,
+            phase=str(n // 3),
+            depends_on=tuple(f"T{m}" for m in range(n) if dice.random() < 0.2),
+            after=(f"T{n - 1}",) if n and dice.random() < 0.3 else (),
+            tests=dice.choice(["first", "optional"]),
+            review=dice.choice(["none", "flagged", "inline", "parallel"]),
+            checkpoints=dice.choice(["none", "none", "spec", "full"]),
+        )
+
+
+def any_edit(dice, tasks):
+    """A new task somewhere, which the one after it depends on, or a new scope for a task."""
+    at, new = dice.randrange(len(tasks)), f"N{len(tasks)}"
+    if dice.random() < 0.5:
+        return *tasks[:at], replace(tasks[at], files=(f"{dice.random()}.py",)), *tasks[at + 1 :]
+    added = job(new, phase=tasks[at].phase, depends_on=tuple(task.id for task in tasks[:at][-1:]))
+    return *tasks[:at], added, replace(tasks[at], depends_on=(*tasks[at].depends_on, new)), *tasks[at + 1 :]
+
+
+def any_outcome(dice, step):
+    if dice.random() > 0.3:
+        return usual
+    match step:
+        case steps.Turn():
+            unchanged = steps.TurnEnded(steps.Reply("finished"), step.start)
+            doubts = replace(unchanged, tests_wrong="it tests the opposite")
+            options = [ended("failed"), ended("limited"), unchanged, doubts, wrote(step, stopped="no way")]
+        case steps.Verify():
+            options = [FAIL, FLAG, ALREADY_GREEN]
+        case steps.AskReviewer():
+            options = [said("revise"), said("block"), steps.Reviewed(steps.Reply("finished"), unreadable="?")]
+        case steps.Seal() if step.work and step.work.base != step.onto:
+            options = [conflict]
+        case steps.Seal():
+            options = [steps.SealRefused(step.onto, GateResult("hooks", "fail"), step.work)]
+        case _:
+            options = [usual]
+    return dice.choice(options)
+
+
+def check_stage(progress):
+    """A unit holds what its stage says that it does."""
+    proof = progress.proof
+    has_turn = progress.stage in (UnitStage.WRITING, UnitStage.SHOWING_RED)
+    assert has_turn == bool(progress.work.next_turn)
+    if not has_turn and progress.stage is not UnitStage.CHECKING_RED:
+        assert (progress.stage is UnitStage.SEALING) == (not proof.candidate and not proof.refusal)
+        assert (progress.stage is UnitStage.REJECTED) == bool(proof.refusal or proof.failed)
+        assert (progress.stage is UnitStage.PROVEN) == bool(proof.current and not proof.failed)
+
+
+def play(dice):
+    """Run a random plan to its end, checking each landing."""
+    run = Simulation(*any_plan(dice), config=Config(test_jobs=dice.randint(1, 3)), **any_policy(dice))
+    proven, landed = set(), set()
+    for _ in range(2000):
+        due, result = run.start(), run.result()
+        for unit in run.state.active:
+            check_stage(unit.progress)
+        waiting = [task.id for task in (*result.tasks, *result.own_tasks) if task.question]
+        if not (due or waiting):
+            return run
+        if dice.random() < 0.02:
+            run.open()
+        elif dice.random() < 0.01:
+            run.edit(*any_edit(dice, run.rules.plan.tasks))
+            run.decide("approve")
+        elif dice.random() < 0.005:
+            run.decide("stop")
+            run.open()
+        elif dice.random() < 0.03:
+            decision = dice.choice(["skip", "retry", "revise", "accept"])
+            run.decide(decision, dice.choice(list(run.state.by_task)))
+        elif waiting and (not due or dice.random() < 0.3):
+            assert run.decide("approve", dice.choice(waiting)) is None
+        else:
+            step = next((step for step in due if isinstance(step, steps.Land)), dice.choice(due))
+            outcome = any_outcome(dice, step)
+            if isinstance(step, steps.Verify) and (outcome is not FAIL or step.thorough):
+                proven.add(step.commit)
+            if isinstance(step, steps.Land):
+                assert step.candidate.change.base == run.state.tip
+                assert step.candidate.commit in proven
+                assert name_of(step) not in landed
+                landed.add(name_of(step))
+            run.finish(step, outcome)
+    pytest.fail("it never ends")
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_whatever_happens_only_proven_commits_land_and_the_run_ends(seed):
+    run = play(random.Random(seed))
+    asked_for = {run.task(id).status for id in run.state.selected}
+    assert "running" not in asked_for
+    assert "pending" not in asked_for or given_up(run.state)
+    replayed = State()
+    for entry in run.entries:
+        fold(replayed, entry)
+    assert Results().of(replayed, agenda(replayed), live=False) == run.result()
