@@ -138,6 +138,10 @@ class RunResult(Value, frozen=True):
     """That command is `next`, not `run`."""
 
     @property
+    def all_tasks(self) -> tuple[TaskResult, ...]:
+        return (*self.tasks, *self.own_tasks)
+
+    @property
     def exit_code(self) -> int:
         if self.work:
             return 0

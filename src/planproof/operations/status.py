@@ -27,5 +27,11 @@ def _from_plan_files(argument: str) -> RunResult:
     own = plan.branch or f"planproof/{plan.name}"
     branch = own if plan.policy.land == "branch" else repository.current_branch() or "HEAD"
     return RunResult(
-        plan.path, plan.format, plan.title, branch, "unfinished", tasks, reason="It has not been run yet."
+        plan=plan.path,
+        format=plan.format,
+        title=plan.title,
+        branch=branch,
+        state="unfinished",
+        tasks=tasks,
+        reason="It has not been run yet.",
     )

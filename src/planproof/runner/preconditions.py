@@ -54,10 +54,7 @@ def check_checkout(repository: Repository, rules: Rules) -> list[str]:
 
 def check_branch_name(repository: Repository, branch: str) -> None:
     """Git cannot have both `a` and `a/b`."""
-    top = branch.partition("/")[0]
-    for name in repository.git.text(
-        "for-each-ref", "--format=%(refname:lstrip=2)", f"refs/heads/{top}"
-    ).splitlines():
+    for name in repository.branches(branch.partition("/")[0]):
         if branch.startswith(f"{name}/") or name.startswith(f"{branch}/"):
             raise PlanproofError(
                 f"The branch {branch} cannot be made while there is one called {name}.",
@@ -69,10 +66,10 @@ def check_leftovers(repository: Repository, rules: Rules, tip: str) -> tuple[str
     """The run's branch may be left over from another plan of the same name."""
     if rules.policy.land != "branch" or rules.dry_run:
         return ()
-    ahead, behind = repository.git.text("rev-list", "--left-right", "--count", f"{tip}...HEAD", "--").split()
-    if ahead == "0":
+    ahead, behind = repository.ahead_and_behind(tip)
+    if not ahead:
         return ()
     return (
-        f"The run goes on from {rules.branch}, which has {counted(int(ahead), 'commit')} of its own "
+        f"The run goes on from {rules.branch}, which has {counted(ahead, 'commit')} of its own "
         f"and lacks {behind} of HEAD's. To start from HEAD instead, rename or delete that branch.",
     )

@@ -115,7 +115,7 @@ def _branch(
     usual = f"planproof/{plan.name}"
     if plan.branch is None:
         return usual
-    valid = repository.git.maybe("check-ref-format", f"refs/heads/{plan.branch}") is not None
+    valid = repository.is_valid_branch_name(plan.branch)
     if valid and plan.branch not in (current, "main", "master", "HEAD") and not plan.branch.startswith("-"):
         return plan.branch
     why = "is yours" if valid else "is no valid name"
@@ -138,5 +138,4 @@ def _lenses(repository: Repository) -> tuple[tuple[str, str], ...]:
 def _is_committed(repository: Repository, plan: Plan) -> bool:
     if plan.path.startswith("/") or plan.path in plan.status_files:
         return False
-    tracked = repository.git.maybe("cat-file", "-e", f"HEAD:{plan.path}") is not None
-    return tracked and repository.git.maybe("diff", "--quiet", "HEAD", "--", plan.path) is not None
+    return repository.is_committed(plan.path)

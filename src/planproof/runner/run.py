@@ -108,7 +108,7 @@ class Run:
     def approve(self, task: str | None = None, token: str | None = None) -> str | None:
         """Approve the plan, or what the task is waiting for. Returns the task, which may be left out."""
         result = self.result()
-        asking = {t.id: t.question for t in (*result.tasks, *result.own_tasks) if t.question}
+        asking = {t.id: t.question for t in result.all_tasks if t.question}
         if result.question:
             if task:
                 raise PlanproofError("The plan itself is waiting.", "Approve it first: `planproof approve`.")

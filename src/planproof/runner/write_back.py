@@ -28,7 +28,7 @@ class WriteBack:
         plan = self._rules.plan
         if result.question or not (self._root / plan.path).exists():
             return
-        tasks = (*result.tasks, *result.own_tasks)
+        tasks = result.all_tasks
         standing = (result.state, [(t.status, t.stage, t.question, t.commit, t.attempts) for t in tasks])
         if standing == self._written:
             return

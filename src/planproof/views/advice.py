@@ -24,12 +24,11 @@ def advice(result: RunResult, *, latest: bool = True) -> list[Advice]:
             Advice(commands.on_run("approve"), "approve the plan"),
             Advice(resume(result), "then start it"),
         ]
-    tasks = (*result.tasks, *result.own_tasks)
     found: list[Advice] = []
     # One task of each kind: the commands for the others differ only by their id.
-    if waiting := next((task for task in tasks if task.status == "waiting"), None):
+    if waiting := next((task for task in result.all_tasks if task.status == "waiting"), None):
         found += _for_waiting(waiting, commands)
-    if failed := next((task for task in tasks if task.status == "failed"), None):
+    if failed := next((task for task in result.all_tasks if task.status == "failed"), None):
         found += _for_failed(failed, commands)
     return [*found, *_for_run(result, commands, decisions=bool(found))]
 

@@ -31,7 +31,7 @@ class Concern(NamedTuple):
 def concerns(result: RunResult) -> dict[str, list[Concern]]:
     """Return the run's concerns by kind. One that several tasks share is listed once."""
     merged: dict[Concern, list[str]] = {concern: [] for concern in _of_run(result)}
-    for task in (*result.tasks, *result.own_tasks):
+    for task in result.all_tasks:
         for concern in dict.fromkeys(_of_task(task)):
             merged.setdefault(concern, []).append(task.id)
     kinds: dict[str, list[Concern]] = {kind: [] for kind in HEADINGS}

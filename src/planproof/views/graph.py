@@ -63,7 +63,9 @@ def layout(tasks: Sequence[TaskResult]) -> Graph:
             edges.append(_edge(start, end, wraps=depths[other] // per_band != depths[id] // per_band))
     loose = [task for task in tasks if task.id not in joined]
     bottom = top - _BAND_GAP - _ROW_GAP + 2
-    return Graph(list(nodes.values()), edges, loose, width, height, bottom, titled)
+    return Graph(
+        list(nodes.values()), edges, loose, node_width=width, node_height=height, height=bottom, titled=titled
+    )
 
 
 def _direct_needs(tasks: dict[str, TaskResult]) -> dict[str, list[str]]:

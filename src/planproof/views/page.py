@@ -49,24 +49,21 @@ def page(result: RunResult, patches: Patches, live: LivePage | None = None, *, l
     def diff(base: str | None, commit: str | None) -> list[tuple[str, str]]:
         return list(diff_lines(patches(base, commit), share)) if base and commit else []
 
-    return (
-        _templates()
-        .get_template("page.html")
-        .render(
-            run=result,
-            tasks=tasks,
-            concerns=concerns(result),
-            untested=UNTESTED if untested(result) else "",
-            advice=advice(result, latest=latest),
-            resume=resume(result),
-            graph=graph.layout(result.tasks),
-            timeline=timeline(tasks, time.time()),
-            diff=diff,
-            live=live,
-            style=Markup(_style()),
-            script=Markup(live.script if live else ""),
-            policy=content_policy(live.script if live else None),
-        )
+    template = _templates().get_template("page.html")
+    return template.render(
+        run=result,
+        tasks=tasks,
+        concerns=concerns(result),
+        untested=UNTESTED if untested(result) else "",
+        advice=advice(result, latest=latest),
+        resume=resume(result),
+        graph=graph.layout(result.tasks),
+        timeline=timeline(tasks, time.time()),
+        diff=diff,
+        live=live,
+        style=Markup(_style()),
+        script=Markup(live.script if live else ""),
+        policy=content_policy(live.script if live else None),
     )
 
 

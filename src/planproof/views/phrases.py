@@ -172,7 +172,7 @@ def count_red_to_green(result: RunResult) -> int:
 
 
 def count_rejections(result: RunResult) -> int:
-    return sum(bool(turn.rejected) for task in (*result.tasks, *result.own_tasks) for turn in task.history)
+    return sum(bool(turn.rejected) for task in result.all_tasks for turn in task.history)
 
 
 def task_counts(result: RunResult) -> str:

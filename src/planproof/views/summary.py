@@ -18,7 +18,7 @@ def summary(result: RunResult, *, latest: bool = True) -> str:
     """Render the summary. What matters most comes last, where a terminal leaves it in view."""
     result = phrases.without_stale_stages(result)
     found = concerns(result)
-    titles = {task.id: task.title for task in (*result.tasks, *result.own_tasks)}
+    titles = {task.id: task.title for task in result.all_tasks}
     sections = [
         *_tasks(result),
         _section("Notes", [[f"  {note}"] for note in _notes(result)]),
@@ -104,7 +104,7 @@ def _wrapped(text: str, lead: str) -> list[str]:
 
 def _notes(result: RunResult) -> Iterator[str]:
     notes = list(result.notes)
-    for task in (*result.tasks, *result.own_tasks):
+    for task in result.all_tasks:
         notes += [f"{task.id}: {note}" for note in task.notes]
         notes += [f"{task.id} self-check: {found}" for found in task.selfcheck]
     return ("\n".join(_wrapped(safe_line(note, 600), "  ")).lstrip() for note in notes)

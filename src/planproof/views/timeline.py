@@ -82,13 +82,8 @@ class _Clock:
 
     def bar(self, task: TaskResult, kind: str, start: float, end: float, label: str) -> Bar:
         left, width = self.at(start), max(self.at(end) - self.at(start), 0.2)
-        return Bar(
-            task,
-            kind,
-            round(min(left, 100 - width), 2),
-            round(width, 2),
-            f"{label}, {phrases.duration(end - start)}",
-        )
+        label = f"{label}, {phrases.duration(end - start)}"
+        return Bar(task, kind, left=round(min(left, 100 - width), 2), width=round(width, 2), label=label)
 
     def pauses(self) -> list[tuple[float, str]]:
         ends = dict(pairwise(self.moments))

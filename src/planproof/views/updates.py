@@ -36,7 +36,7 @@ class UpdateTracker:
         """Report only the tasks that are running, since on a resume the rest is not new."""
         if any(task.history for task in result.tasks):
             self._notes.update(result.notes)
-        for task in (*result.tasks, *result.own_tasks):
+        for task in result.all_tasks:
             if task.stage:
                 yield Update("progress", safe_line(task.id, 40), phrases.status_label(task))
 

@@ -66,7 +66,7 @@ def application(run: Run) -> Starlette:
 
 def _decide(run: Run, asked: Decision) -> str:
     result = run.result()
-    task = next((t.id for t in (*result.tasks, *result.own_tasks) if anchor(t) == asked.task), None)
+    task = next((t.id for t in result.all_tasks if anchor(t) == asked.task), None)
     if asked.decision == "approve" and not asked.token:
         raise PlanproofError("An approval must name the question that was shown.", "Load the page again.")
     if asked.decision == "approve" and not asked.task:

@@ -34,5 +34,5 @@ def command(task: str, message: str, plan: str | None) -> None:
             land_accepted(run, task, observer)
         result = run.result()
         print_out(summary(result, latest=run.latest))
-    landed = any(each.id == task and each.status == "done" for each in (*result.tasks, *result.own_tasks))
+    landed = any(each.id == task and each.status == "done" for each in result.all_tasks)
     raise click.exceptions.Exit(0 if landed else 1)

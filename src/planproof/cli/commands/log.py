@@ -36,7 +36,7 @@ def command(task: str, plan: str | None) -> None:
 
 def _task_with_history(result: RunResult, id: str) -> TaskResult:
     """Return the task that holds this one's attempts: the first of those that land in one commit."""
-    tasks = {task.id: task for task in (*result.tasks, *result.own_tasks)}
+    tasks = {task.id: task for task in result.all_tasks}
     if id not in tasks:
         raise PlanproofError(
             f"{result.plan} has no task {id}.", f"Its tasks are: {join_some(list(tasks), 20)}."

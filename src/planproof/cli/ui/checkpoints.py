@@ -28,9 +28,7 @@ def show_waiting(session: Session, result: RunResult) -> None:
 
 
 def _waiting(result: RunResult) -> list[TaskResult]:
-    return [
-        task for task in (*result.tasks, *result.own_tasks) if task.question and task.id in result.selected
-    ]
+    return [task for task in result.all_tasks if task.question and task.id in result.selected]
 
 
 def _checkpoint_text(run: Run | Session, task: TaskResult, *, colour: bool) -> str:

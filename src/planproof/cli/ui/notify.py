@@ -34,7 +34,7 @@ class Notifier(Observer):
 
     def changed(self, result: RunResult) -> None:
         self._inner.changed(result)
-        asked = {task.question.token for task in (*result.tasks, *result.own_tasks) if task.question}
+        asked = {task.question.token for task in result.all_tasks if task.question}
         before, self._asked = self._asked, asked
         if before is not None and asked - before:
             self._last = _variables(result)
@@ -56,7 +56,7 @@ def notify(config: Config, result: RunResult) -> None:
 
 
 def _variables(result: RunResult) -> dict[str, str]:
-    waiting = [phrases.safe_line(task.id) for task in (*result.tasks, *result.own_tasks) if task.question]
+    waiting = [phrases.safe_line(task.id) for task in result.all_tasks if task.question]
     headline = "Needs you" if waiting or result.question else phrases.state_label(result)
     title = phrases.safe_line(result.title or result.plan, 80)
     return {

@@ -84,7 +84,7 @@ class _Screen(Observer):
             self._live.stop()
 
     def _forget_stale_activity(self, result: RunResult) -> None:
-        running = {task.id: task.stage for task in (*result.tasks, *result.own_tasks) if task.stage}
+        running = {task.id: task.stage for task in result.all_tasks if task.stage}
         for task, stage in self._stages.items():
             if running.get(task) != stage:
                 self._activity.pop(task, None)

@@ -103,6 +103,25 @@ class Repository:
         ref = self.git.maybe("symbolic-ref", "-q", "HEAD")
         return ref.removeprefix("refs/heads/") if ref else None
 
+    def branches(self, prefix: str) -> list[str]:
+        """Return the local branches that are called `prefix` or lie under it."""
+        return self.git.text(
+            "for-each-ref", "--format=%(refname:lstrip=2)", f"refs/heads/{prefix}"
+        ).splitlines()
+
+    def is_valid_branch_name(self, name: str) -> bool:
+        return self.git.maybe("check-ref-format", f"refs/heads/{name}") is not None
+
+    def ahead_and_behind(self, commit: str) -> tuple[int, int]:
+        """Count the commits that only `commit` has, and those that only HEAD has."""
+        ahead, behind = self.git.text("rev-list", "--left-right", "--count", f"{commit}...HEAD", "--").split()
+        return int(ahead), int(behind)
+
+    def is_committed(self, path: str) -> bool:
+        """Whether HEAD has the file, and the checkout has not changed it."""
+        tracked = self.git.maybe("cat-file", "-e", f"HEAD:{path}") is not None
+        return tracked and self.git.maybe("diff", "--quiet", "HEAD", "--", path) is not None
+
     def is_ancestor(self, ancestor: str, descendant: str) -> bool:
         return self.git.maybe("merge-base", "--is-ancestor", ancestor, descendant) is not None
 
