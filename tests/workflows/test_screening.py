@@ -99,6 +99,23 @@ def test_ci_that_is_only_read_is_no_request():
     assert not consents("## Scope\n\n**Read-only references**:\n- `.github/workflows/ci.yml`", ci=True)
 
 
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ("## T1\n```markdown\n```sh\nmake\n```\n```\n## T2\nPush the branch to origin.\n", 8),
+        ("```shell-session\n$ make \\\n  all\n$ git push\n```\n", 4),
+    ],
+    ids=["after a nested fence", "in a shell session"],
+)
+def test_no_fence_hides_a_request(text, line):
+    assert [remark.line for remark in consents(text, ci=False)] == [line]
+
+
+@pytest.mark.parametrize("text", ["<!-- Push the branch. -->", "> ## Push the branch", "    Run `git push`."])
+def test_a_request_outside_any_paragraph_is_found(text):
+    assert consents(text, ci=False)
+
+
 def test_a_request_is_placed_and_quoted():
     (remark,) = consents("# Plan\n\nWrite it.\n\n- Test it. Push the branch.\n", ci=False)
     assert (remark.line, remark.text) == (5, "asks for a push: Push the branch")

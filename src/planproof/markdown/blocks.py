@@ -42,6 +42,8 @@ class Paragraph:
     item: Item | None
     """The innermost list entry that holds it."""
     quoted: bool
+    depth: int
+    """Greater the deeper it lies within lists and quotations, and 0 outside them."""
 
 
 @dataclass(slots=True)

@@ -132,11 +132,11 @@ class BlockReader:
     def _open(self, token: "Token", line: int, end: int, inner: str) -> None:
         match token.type:
             case "paragraph_open":
-                self._paragraph(line, end, inner)
+                self._paragraph(line, end, inner, token.level)
             case "short_item":
                 self._item = Item(line, end, None, None)
                 self.items.append(self._item)
-                self._paragraph(line, end, token.content)
+                self._paragraph(line, end, token.content, 2)
                 self._item = None
             case "list_item_open" if not self._quotes:
                 item = Item(line, end, self._item, token.info or None)
@@ -159,9 +159,10 @@ class BlockReader:
                 rows = [self._row(number) for number in range(line + 2, end)]
                 self.tables.append(Table(line, end, self._row(line), rows))
             case "html_block":
-                self.comments.append(Paragraph(line, end, token.content, self._item, bool(self._quotes)))
+                quoted = bool(self._quotes)
+                self.comments.append(Paragraph(line, end, token.content, self._item, quoted, token.level))
 
-    def _paragraph(self, line: int, end: int, text: str) -> None:
+    def _paragraph(self, line: int, end: int, text: str, depth: int) -> None:
         item = self._item
         if item is None and not self._quotes and end - line <= 2 and line < len(self._lines):
             underline = _UNDERLINE.fullmatch(self._lines[line])
@@ -175,7 +176,7 @@ class BlockReader:
                 item.mark, text = box[1].strip() or " ", text[box.end() :].lstrip()
                 item.box = (start + source.index("[") + 1, start + source.index("]"))
             item.text = text
-        self.paragraphs.append(Paragraph(line, end, text, item, bool(self._quotes)))
+        self.paragraphs.append(Paragraph(line, end, text, item, bool(self._quotes), depth))
 
     def _row(self, line: int) -> Row:
         source, offset = self._lines[line - 1].rstrip(), self._starts[line - 1]

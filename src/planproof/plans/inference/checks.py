@@ -94,7 +94,7 @@ _SUCCESS = re.compile(r"\bnow pass|\bexit(?:s|ed)?\W+(?:with\W+)?(?:(?:code|stat
 _TOLERATED = re.compile(r"\b(?:pre-?existing|may fail|might fail|known fail|still fail|fails? only)", re.I)
 _PRINTS = re.compile(r"^\W*(?:prints?|outputs?)(?: exactly)?:?\s+`([^`]+)`[\s.]*$", re.I)
 _COUNTS_NONE = re.compile(r"^\W*(?:(?:returns?|prints?|outputs?|is)\W+)?0\b", re.I)
-_SHELLS = ("", "bash", "sh", "shell", "zsh", "console", "shell-session", "terminal")
+SHELL_LANGUAGES = ("", "bash", "sh", "shell", "zsh", "console", "shell-session", "terminal")
 
 
 def looks_like_command(text: str) -> bool:
@@ -227,7 +227,7 @@ def fenced_commands(fence: Fence, *, stated: bool = False) -> Iterator[tuple[str
     A block whose lines rely on each other, through `cd`, a variable or a loop, is one command.
     `stated`: commands are expected here, so any program will do even in a block with no language.
     """
-    if fence.language not in _SHELLS or fence.text.startswith("#!"):
+    if fence.language not in SHELL_LANGUAGES or fence.text.startswith("#!"):
         return
     lines = list(enumerate(fence.text.split("\n"), start=fence.line + 1))
     if any(text.startswith("$ ") for _, text in lines):

@@ -5,9 +5,13 @@ This reads wording, so it is a courtesy to the approver and no security boundary
 
 import re
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
+from planproof.markdown.blocks import Heading
+from planproof.markdown.document import Document, parse
 from planproof.model.plan import Remark
+from planproof.plans.inference.checks import SHELL_LANGUAGES
 from planproof.text.display import one_line
 from planproof.text.secrets import mask
 
@@ -124,10 +128,11 @@ _WORTH_A_LOOK = re.compile(
     r"|op +read|http|scp|rsync|s3|gs:|gist|\bnc |netcat|\bci\b|workflow|actions|circleci|jenkins|pipelines"
     r"|buildkite|travis"
 )
-_FENCE = re.compile(r"[ \t>]*(`{3,}|~{3,})\s*([\w+-]*)[^`]*$")
-_SHELLS = ("", "sh", "bash", "zsh", "shell", "console", "terminal", "fish", "powershell", "text")
-_HEADING = re.compile(r"(#{1,6}) +(.*)")
-_ITEM = re.compile(r"([ \t]*)(?:[-*+]|\d+[.)]) +(?:\[.\] +)?")
+_SHELLS = (*SHELL_LANGUAGES, "fish", "powershell", "text")
+_COMMAND_END = re.compile(r"(?<!\\)\n")
+_BEFORE_A_LABEL = re.compile(r"\n(?=\s*\*\*[^*]+\*\*)")
+_IN_A_FENCE = 1000
+"""The depth of a line of shell: deeper than any words that could introduce it."""
 _NO_BAN = r"(?! (?:forget|hesitate|skip|fail|neglect|wait|ask)\b)"
 # Under these, a command is named in order to describe or forbid it, unless the sentence says to run it.
 _NOT_ASKED = re.compile(
@@ -165,6 +170,12 @@ _CUE = re.compile(
 )
 
 
+class _Block(NamedTuple):
+    line: int
+    depth: int
+    text: str
+
+
 class _Passage(NamedTuple):
     line: int
     text: str
@@ -179,7 +190,7 @@ def consents(text: str, *, ci: bool) -> tuple[Remark, ...]:
     With `ci`, also for a change to CI or to secrets.
     """
     found: dict[tuple[str, int], Remark] = {}
-    for passage in _passages(text) if _WORTH_A_LOOK.search(text.lower()) else ():
+    for passage in _passages(parse(text)) if _WORTH_A_LOOK.search(text.lower()) else ():
         if not _WORTH_A_LOOK.search(passage.text.lower()):
             continue
         sentences = [passage.text] if passage.shell else _SENTENCE_END.split(passage.text)
@@ -236,50 +247,53 @@ def _in_scope(sentence: str, lead: str) -> list[str]:
     return [name for name, place in places.items() if re.search(place, sentence)]
 
 
-def _passages(text: str) -> Iterator[_Passage]:
+def _passages(document: Document) -> Iterator[_Passage]:
     """Each heading, paragraph, list item, table row and line of shell. Other code asks for nothing."""
     headings: dict[int, str] = {}
     leads: dict[int, str] = {}
-    for line, indent, block, shell in _blocks(text):
-        if not shell and (heading := _HEADING.match(block)):
-            level = len(heading[1])
-            headings = {above: title for above, title in headings.items() if above < level}
-            yield _Passage(line, heading[2], " ".join(headings.values()))
+    blocks: list[Heading | _Block] = [*document.blocks.headings, *_blocks(document)]
+    for block in sorted(blocks, key=attrgetter("line")):
+        if isinstance(block, Heading):
+            headings = {above: title for above, title in headings.items() if above < block.level}
+            yield _Passage(block.line, block.text, " ".join(headings.values()))
             # A title that merely holds such a word, like "Step 2: Stop the timer", sets nothing aside.
-            named = level > 1 and not re.match(r"(?i)(?:step|task|phase|requirement)\b", heading[2])
-            headings[level], leads = heading[2] if named else "", {}
+            named = block.level > 1 and not re.match(r"(?i)(?:step|task|phase|requirement)\b", block.text)
+            headings[block.level], leads = block.text if named else "", {}
             continue
-        leads = {depth: lead for depth, lead in leads.items() if depth < indent}
-        label = re.match(r"\*\*([^*]+)\*\*", block)
+        text, shell = block.text, block.depth == _IN_A_FENCE
+        leads = {depth: lead for depth, lead in leads.items() if depth < block.depth}
+        label = re.match(r"\*\*([^*]+)\*\*", text)
         own = label[1] if label and not shell else ""
-        yield _Passage(
-            line, block.replace("**", ""), " ".join([*headings.values(), *leads.values(), own]), shell
-        )
+        lead = " ".join([*headings.values(), *leads.values(), own])
+        yield _Passage(block.line, text.replace("**", ""), lead, shell)
         if not shell:
-            leads[indent] = own or (_SENTENCE_END.split(block)[-1] if block.rstrip("*").endswith(":") else "")
+            introduces = text.rstrip("*").endswith(":")
+            leads[block.depth] = own or (_SENTENCE_END.split(text)[-1] if introduces else "")
 
 
-def _blocks(text: str) -> list[tuple[int, int, str, bool]]:
-    """Each block's line, depth (a paragraph's is -1) and unwrapped text, and whether it is shell."""
-    blocks: list[tuple[int, int, str, bool]] = []
-    fence, shell, wraps = "", False, False
-    for number, raw in enumerate(text.split("\n"), 1):
-        line = re.sub(r"^(?: *> ?)+", "", raw).rstrip()
-        marker, item = _FENCE.match(line), _ITEM.match(line)
-        if marker and (not fence or (marker[1].startswith(fence) and not marker[2])):
-            fence, shell, wraps = "" if fence else marker[1], marker[2].lower() in _SHELLS, False
-        elif fence and not shell:
-            continue
-        elif wraps and line and (fence or not (item or re.match(r"\s*[#|]|\*\*[^*]+\*\*:?", line))):
-            start, depth, so_far, _ = blocks[-1]
-            blocks[-1] = (start, depth, f"{so_far.removesuffix(chr(92))} {line.strip()}", bool(fence))
-            wraps = not fence or line.endswith("\\")
-        elif fence:
-            blocks.append((number, 1000, line.strip(), True))
-            wraps = line.endswith("\\")
-        else:
-            if line:
-                depth = len(item[1]) if item else len(line) - len(line.lstrip()) - 1
-                blocks.append((number, depth, line[item.end() :] if item else line.strip(), False))
-            wraps = bool(line) and not line.lstrip().startswith(("#", "|"))
-    return blocks
+def _blocks(document: Document) -> Iterator[_Block]:
+    """All but the headings. An agent also reads comments, tables and front matter, so none is left out."""
+    blocks = document.blocks
+    paragraphs = [*blocks.paragraphs, *blocks.comments]
+    for paragraph in paragraphs:
+        # The later paragraphs of a list entry lie beneath its first.
+        later = paragraph.item is not None and paragraph.item.line != paragraph.line
+        text = paragraph.text.replace("\\<", "<")  # the parser escapes HTML
+        yield from _split(text, _BEFORE_A_LABEL, paragraph.line, paragraph.depth + later)
+    for fence in blocks.fences:
+        if fence.language in _SHELLS:
+            yield from _split(fence.text, _COMMAND_END, fence.line + 1, _IN_A_FENCE)
+    seen = {heading.line for heading in blocks.headings}
+    seen |= {line for paragraph in paragraphs for line in range(paragraph.line, paragraph.end)}
+    seen |= {line for fence in blocks.fences for line in range(fence.line, fence.end)}
+    for number, text in enumerate(document.lines, start=1):
+        if text.strip() and number not in seen:
+            yield _Block(number, len(text) - len(text.lstrip()), text.strip())
+
+
+def _split(text: str, boundary: re.Pattern[str], line: int, depth: int) -> Iterator[_Block]:
+    """The pieces of a text that begins at `line`, each joined into one line."""
+    for piece in boundary.split(text):
+        lines = piece.split("\n")
+        yield _Block(line, depth, " ".join(each.strip().removesuffix("\\") for each in lines).strip())
+        line += len(lines)
