@@ -10,9 +10,9 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from planproof.model.display import one_line
 from planproof.model.events import Trailer
 from planproof.model.plan import Plan, Task
-from planproof.text.display import one_line
 
 Known = TypeVar("Known", Task, Trailer)
 MASK = "[masked]"

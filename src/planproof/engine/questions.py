@@ -6,10 +6,10 @@ from planproof.engine.lifecycle import UnitStage
 from planproof.engine.progress import flag_key
 from planproof.engine.state import State
 from planproof.engine.units import Unit
+from planproof.model.display import counted
 from planproof.model.judgement import Lens, summarised
 from planproof.model.plan import Task
 from planproof.model.result import Question, QuestionKind
-from planproof.text.display import counted
 
 PARALLEL_LENSES: tuple[Lens, ...] = ("spec", "tracing", "smell", "hazard")
 MOST_ASKS = 2

@@ -12,11 +12,11 @@ from planproof.engine.scheduling.limits import limited_until
 from planproof.engine.scheduling.readiness import given_up
 from planproof.engine.state import State
 from planproof.engine.units import Unit
+from planproof.model.display import counted
 from planproof.model.judgement import GateResult, having, summarised
 from planproof.model.plan import Status, Task
 from planproof.model.result import ModelCost, Question, RunResult, RunState, Stage, TaskResult
 from planproof.model.usage import Usage
-from planproof.text.display import counted
 
 
 class Results:

@@ -9,7 +9,7 @@ from planproof.engine.progress import NextTurn
 from planproof.engine.scheduling.limits import model_tiers
 from planproof.engine.state import State
 from planproof.engine.units import Unit
-from planproof.text.display import one_line
+from planproof.model.display import one_line
 
 
 def amend_attempt(unit: Unit, **fields: object) -> None:

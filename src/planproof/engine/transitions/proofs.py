@@ -5,10 +5,10 @@ from planproof.engine.state import State
 from planproof.engine.transitions import extra_turns
 from planproof.engine.transitions.attempts import amend_attempt, fail, give_turn, note_mistake, send_back
 from planproof.engine.units import Unit
+from planproof.model.display import one_line
 from planproof.model.judgement import Proof, having, summarised
 from planproof.model.result import Phase
 from planproof.model.steps import Feedback, SealRefused
-from planproof.text.display import one_line
 
 
 def red_verified(state: State, unit: Unit, proof: Proof) -> None:

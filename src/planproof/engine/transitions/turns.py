@@ -6,10 +6,10 @@ from planproof.engine.state import RunningStep, State
 from planproof.engine.transitions.attempts import amend_attempt, fail, send_back
 from planproof.engine.transitions.proofs import red_verified
 from planproof.engine.units import Unit
+from planproof.model.display import one_line, trimmed
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.model.result import Attempt
 from planproof.model.steps import Feedback, Turn, TurnEnded
-from planproof.text.display import one_line, trimmed
 
 
 def turn_ended(state: State, running: RunningStep, unit: Unit, step: Turn, outcome: TurnEnded) -> None:
