@@ -117,7 +117,8 @@ def test_a_commit_that_is_only_an_example_gives_no_message():
 
 def test_a_result_that_no_exit_status_settles_is_shown_as_unchecked():
     found = steps("Run: `npm run build`\nExpected: PASS or only the known type errors")
-    assert not found.checks and "npm run build" in found.unchecked[0].text
+    assert not found.checks
+    assert "npm run build" in found.unchecked[0].text
 
 
 def test_the_commit_step_gives_the_message_and_the_files():

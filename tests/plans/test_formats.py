@@ -75,7 +75,8 @@ def test_spec_kit_brings_its_documents_and_asks_about_open_checklists(tmp_path):
         "specs/001-cafe/checklists/ux.md": "- [x] a\n- [ ] b\n",
     }
     plan = read(tmp_path, SPEC_KIT, "spec-kit", beside)
-    assert "Round down." in plan.context and len(plan.context) < MAX_CONTEXT + 500
+    assert "Round down." in plan.context
+    assert len(plan.context) < MAX_CONTEXT + 500
     assert plan.documents == (plan.path, "specs/001-cafe/spec.md", "specs/001-cafe/plan.md")
     assert [(remark.path, remark.line) for remark in plan.consents] == [
         ("specs/001-cafe/checklists/ux.md", 2)
@@ -93,7 +94,8 @@ def test_kiro_sub_tasks_belong_to_their_task_even_unindented(tmp_path):
     text = "- [-] 1. One\n- [~] 1.1 Part\n  - detail\n- [ ]* 1.2 Optional\n- [x] 2. Two\n  - [ ]* 2.1 Open\n"
     plan = read(tmp_path, text, "kiro")
     assert [(task.id, task.status) for task in plan.tasks] == [("1", "running"), ("2", "done")]
-    assert "detail" in plan.tasks[0].text and plan.tasks[0].phase != plan.tasks[1].phase
+    assert "detail" in plan.tasks[0].text
+    assert plan.tasks[0].phase != plan.tasks[1].phase
     assert marked(text, "kiro", plan.tasks[:1]) == text.replace("[-]", "[x]").replace("[~]", "[x]")
 
 
@@ -115,7 +117,8 @@ def test_ralphex_validates_each_task_once_what_a_command_names_exists(tmp_path):
     )
     plan = read(tmp_path, text, "ralphex")
     assert [(task.id, len(task.verify)) for task in plan.tasks] == [("1", 1), ("2a", 2), ("2.5", 3)]
-    assert len(plan.acceptance) == 3 and "make serve" in plan.warnings[0].text
+    assert len(plan.acceptance) == 3
+    assert "make serve" in plan.warnings[0].text
 
 
 def test_a_native_plan_in_docs_plans_stays_native(tmp_path):
@@ -135,7 +138,8 @@ def test_superpowers_scope_steps_and_constraints(tmp_path):
     assert (first.files, first.files_complete) == (("a.py", "tests/test_a.py", "c.py"), True)
     assert (first.tests, first.verify, first.commit) == ("required", (), "feat: a")
     assert (second.files, second.files_complete, second.depends_on) == (("e.py",), False, ("1",))
-    assert "No floats." in plan.context and "d.py" in plan.warnings[0].text
+    assert "No floats." in plan.context
+    assert "d.py" in plan.warnings[0].text
 
 
 @pytest.mark.parametrize(
@@ -200,7 +204,8 @@ def test_taskmaster_reads_and_marks_the_current_tag_only(tmp_path):
     plan = read(tmp_path, text, "taskmaster", {".taskmaster/state.json": '{"currentTag": "next"}'})
     after = json.loads(marked(text, "taskmaster", plan.tasks))
     assert [after[tag]["tasks"][0]["status"] for tag in after] == ["pending", "done"]
-    assert plan.name == "tasks-next" and "master" in plan.warnings[0].text
+    assert plan.name == "tasks-next"
+    assert "master" in plan.warnings[0].text
 
 
 def test_with_no_current_tag_taskmaster_takes_the_only_one_with_tasks(tmp_path):
@@ -276,7 +281,8 @@ def test_a_range_or_a_letter_in_an_id_drops_no_task(tmp_path, format, text, ids)
 def test_steps_written_as_headings_of_the_tasks_own_rank_belong_to_it(tmp_path):
     text = "### Task 1: A\n### Step 1: Test\n- [ ] a\n### Step 2: Write\n- [ ] b\n### Notes\nLater.\n"
     plan = read(tmp_path, text, "superpowers")
-    assert plan.tasks[0].text.endswith("- [ ] b") and not plan.faults
+    assert plan.tasks[0].text.endswith("- [ ] b")
+    assert not plan.faults
 
 
 def test_a_step_that_edits_an_unlisted_file_makes_the_list_incomplete(tmp_path):

@@ -35,7 +35,8 @@ def test_a_task_ends_at_a_heading_of_equal_or_higher_rank(tmp_path):
         tmp_path, "### Task A: One\n#### Detail\nin\n### Notes\nout\n### Task B: Two\nin\n## Risks\nout\n"
     )
     assert [task.text for task in plan.tasks] == ["#### Detail\nin", "in"]
-    assert "### Notes\nout" in plan.context and "## Risks\nout" in plan.context
+    assert "### Notes\nout" in plan.context
+    assert "## Risks\nout" in plan.context
 
 
 @pytest.mark.parametrize("format", ["native", "ralphex", "superpowers", "spec-kit", "kiro"])

@@ -36,7 +36,10 @@ def test_a_plan_as_people_type_it(tmp_path, way):
     first, second = plan.tasks
     assert (first.title, first.files, first.tests) == ("Café prices", ("a.py", "b.py"), "first")
     assert (second.title, second.depends_on, second.verify[0].command) == ("Two", ("T1",), "test -f a.py")
-    assert first.files_complete and not plan.warnings and not plan.faults and "For all." in plan.context
+    assert first.files_complete
+    assert not plan.warnings
+    assert not plan.faults
+    assert "For all." in plan.context
 
 
 def test_every_field(tmp_path):
@@ -114,7 +117,9 @@ def test_a_bad_plan_is_refused_with_its_line_and_a_mend(tmp_path, text, cause):
 )
 def test_a_misspelt_field_is_pointed_out(tmp_path, typo, meant):
     (fault,) = read(tmp_path, task("T1", f"{typo}: x", "Note: x", "Mode: x")).faults
-    assert fault.line == 2 and typo in fault.text and meant in fault.mend
+    assert fault.line == 2
+    assert typo in fault.text
+    assert meant in fault.mend
 
 
 @pytest.mark.parametrize("heading", ["Tsak T2: Two", "T2: Two", "Step T2 - Two"])

@@ -65,7 +65,8 @@ def test_a_mutated_plan_is_read_or_refused_and_marking_it_changes_only_the_statu
             plan = read(tmp_path, data, format)
         if plan:
             readable += 1
-            assert describe_plan(plan) and json.encode(plan)
+            assert describe_plan(plan)
+            assert json.encode(plan)
             assert_marking_changes_only_the_status(tmp_path, format, data, plan)
     assert readable > 20
 

@@ -94,4 +94,5 @@ def test_a_phase_is_verified_and_committed_as_one(shop):
 def test_no_agent_starts_on_a_plan_with_no_tasks_or_a_fault(shop, text, cause):
     shop.commit({"plan.md": text})
     result = shop.run(*UNATTENDED)
-    assert (result.code, shop.calls()) == (2, []) and cause in result.err, result
+    assert (result.code, shop.calls()) == (2, []), result
+    assert cause in result.err, result

@@ -27,7 +27,6 @@ class Item:
     """What its checkbox holds, if it has one."""
     box: tuple[int, int] = (0, 0)
     """The offsets of the mark in the file's text."""
-    children: "list[Item]" = field(default_factory=list)
 
     @property
     def ticked(self) -> bool:
@@ -41,7 +40,6 @@ class Paragraph:
     text: str
     item: Item | None
     """The innermost list entry that holds it."""
-    quoted: bool
     depth: int
     """Greater the deeper it lies within lists and quotations, and 0 outside them."""
 

@@ -139,11 +139,8 @@ class BlockReader:
                 self._paragraph(line, end, token.content, 2)
                 self._item = None
             case "list_item_open" if not self._quotes:
-                item = Item(line, end, self._item, token.info or None)
-                if self._item:
-                    self._item.children.append(item)
-                self.items.append(item)
-                self._item = item
+                self._item = Item(line, end, self._item, token.info or None)
+                self.items.append(self._item)
             case "heading_open" if not self._quotes:
                 self.headings.append(Heading(line, len(token.markup), inner))
             case "blockquote_open":
@@ -159,8 +156,7 @@ class BlockReader:
                 rows = [self._row(number) for number in range(line + 2, end)]
                 self.tables.append(Table(line, end, self._row(line), rows))
             case "html_block":
-                quoted = bool(self._quotes)
-                self.comments.append(Paragraph(line, end, token.content, self._item, quoted, token.level))
+                self.comments.append(Paragraph(line, end, token.content, self._item, token.level))
 
     def _paragraph(self, line: int, end: int, text: str, depth: int) -> None:
         item = self._item
@@ -176,7 +172,7 @@ class BlockReader:
                 item.mark, text = box[1].strip() or " ", text[box.end() :].lstrip()
                 item.box = (start + source.index("[") + 1, start + source.index("]"))
             item.text = text
-        self.paragraphs.append(Paragraph(line, end, text, item, bool(self._quotes), depth))
+        self.paragraphs.append(Paragraph(line, end, text, item, depth))
 
     def _row(self, line: int) -> Row:
         source, offset = self._lines[line - 1].rstrip(), self._starts[line - 1]

@@ -17,14 +17,17 @@ class Documents(NamedTuple):
 
 
 def read_documents(root: Path, candidates: Iterable[Path]) -> Documents:
-    """Those that exist share MAX_CONTEXT, and what a short one leaves goes to the longer ones."""
+    """The text of those candidates that exist, cut to MAX_CONTEXT characters in all.
+
+    Each gets an equal share, and what a short one does not use goes to the longer ones.
+    """
     texts: dict[str, str] = {}
     warnings = []
     for path in candidates:
         name = shown(root, path)
         try:
             # A link must not bring a file from elsewhere on this machine into a prompt.
-            if path.is_file() and path.resolve().is_relative_to(_home(root, path)):
+            if path.is_file() and path.resolve().is_relative_to(_allowed_folder(root, path)):
                 texts[name] = read_text(path, name).strip()
         except (PlanproofError, OSError):
             warnings.append(Remark("This file cannot be read, so no task is given it.", path=name))
@@ -38,5 +41,5 @@ def read_documents(root: Path, candidates: Iterable[Path]) -> Documents:
     return Documents(tuple(texts), text, tuple(warnings))
 
 
-def _home(root: Path, path: Path) -> Path:
+def _allowed_folder(root: Path, path: Path) -> Path:
     return (root if path.is_relative_to(root) else path.parent).resolve()

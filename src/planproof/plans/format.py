@@ -12,14 +12,14 @@ _CHECKBOX = re.compile(rb"\[[ xX~-]\]")
 
 
 class Format:
-    """One instance a format, listed in `plans/table.py`. `root` is the user's checkout."""
+    """A plan format, with one instance listed in `plans/table.py`. `root` is the user's checkout."""
 
     name: str
     strict: bool = False
     """Plans are written for Planproof, so a broken order or path is an error for `show` too."""
     always_ask: bool = False
     """With no plan named, the user chooses even where only one is found."""
-    screens_itself: bool = False
+    finds_own_consents: bool = False
     """`read` fills in `Plan.consents`. Otherwise the loader does."""
 
     def find(self, root: Path) -> list[Path]:
@@ -39,7 +39,7 @@ class Format:
         return []
 
     def read(self, root: Path, path: Path, text: str) -> Plan:
-        """`path` is absolute and `text` decoded. The loader validates the result."""
+        """The plan in this file, which the loader then validates. `path` is absolute and `text` decoded."""
         raise NotImplementedError
 
     def check(self, plan: Plan, repository: Repository, *, resuming: bool) -> None:
@@ -60,8 +60,8 @@ class Format:
     def write_back(self, root: Path, plan: Plan, result: RunResult) -> None:
         """Bring the status files in line with the run.
 
-        Called after every change of status or stage, and on every resume, so it must be idempotent: that is
-        what heals a crash. It never takes back a `done` that the files record.
+        Called after every change of status or stage, and on every resume. It must be idempotent, so that a
+        resume repairs what a crash left undone. It never takes back a `done` that the files record.
         """
 
     def closing(self, root: Path, plan: Plan, result: RunResult) -> str:
@@ -69,7 +69,10 @@ class Format:
         return ""
 
     def offers(self, plan: Plan, result: RunResult) -> Sequence[str]:
-        """Closing offers. A terminal numbers them and asks; elsewhere they are only printed."""
+        """What to offer the user when the run ends.
+
+        A terminal asks which; elsewhere they are only printed.
+        """
         return ()
 
     def take_offer(self, root: Path, plan: Plan, choice: int) -> str:

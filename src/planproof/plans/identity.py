@@ -1,4 +1,4 @@
-"""What a plan and its tasks are called, and how they are known again after an edit."""
+"""Names plans and tasks, and recognises a task after the plan is edited."""
 
 import hashlib
 import re
@@ -18,20 +18,20 @@ def digest_of(*texts: str) -> str:
 
 
 def slug(text: str) -> str:
-    """Safe in a branch name."""
+    """The text as lower-case words and hyphens, safe in a branch name."""
     words = re.findall(r"[^\W_]+", unicodedata.normalize("NFC", text).lower())
     return "-".join(words)[:60].rstrip("-") or "plan"
 
 
 def plan_name(root: Path, path: Path) -> str:
-    """A file with a generic name takes its folder's, unless that is the repository or says no more."""
+    """A plan's name: its file's, or its folder's if the file has a generic one like `tasks.md`."""
     stem, folder = slug(path.stem), slug(path.parent.name)
     generic = stem in _GENERIC or (stem in _GENERIC_IN_A_FOLDER and folder not in ("docs", "plans"))
     return folder if generic and path.parent != root else stem
 
 
 def distinct(ids: Sequence[str]) -> list[str]:
-    """The second `T4` becomes `T4-2`."""
+    """The ids made unique: the second `T4` becomes `T4-2`."""
     taken, seen, result = set(ids), Counter[str](), []
     for written in ids:
         seen[written] += 1

@@ -1,4 +1,4 @@
-"""From what the user typed, or from nothing, to a validated plan."""
+"""Finds the plan that the user means, and loads it."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -22,7 +22,7 @@ _NUMBER = re.compile(r"(?!\d{4}-\d\d-\d\d)(\d{1,9})(?:[-_. ]|$)")
 
 
 class SeveralPlansError(PlanproofError):
-    """The user must choose. `plans` has those with work left first."""
+    """Several plans fit, so the user must choose. `plans` has those with work left first."""
 
     def __init__(self, cause: str, plans: Sequence[Plan]) -> None:
         super().__init__(
@@ -40,7 +40,7 @@ class _Search(NamedTuple):
 
 
 def load_plan(root: Path, argument: str, *, cwd: Path, memory_dir: Path | None = None) -> Plan:
-    """`argument` is a file, a plans folder or a plan's number. Without a repository, `root` is `cwd`."""
+    """Load the plan at a file, in a folder or with a number. Without a repository, `root` is `cwd`."""
     root = root.resolve()
     bases = [cwd, *([cwd / memory_dir] if memory_dir else []), root]
     paths = (_real(root, base / expanduser(argument)) for base in bases)  # noqa: PTH111
@@ -65,7 +65,10 @@ def only_plan(root: Path, *, memory_dir: Path | None = None) -> Plan:
 
 
 def _search(root: Path, within: Path | None, memory_dir: Path | None) -> _Search:
-    """Folders are shared, so a workflow's plan counts only where that workflow itself offers it."""
+    """Read all plans in the usual places.
+
+    Workflows share folders, so a workflow's plan counts only if that workflow itself finds it.
+    """
     root = root.resolve()
     candidates = _candidates(root, within, memory_dir)
     found = _read_all(root, candidates)
@@ -84,6 +87,7 @@ def _has_work(plan: Plan) -> bool:
 
 
 def _only(found: _Search, where: str, *, named: bool = True) -> Plan:
+    """The one plan with work left. With none or several, raise an error that says so."""
     plans = _with_notes(found)
     unfinished = [plan for plan in plans if _has_work(plan)]
     if found.unreadable and not unfinished:
@@ -112,7 +116,7 @@ def _with_notes(found: _Search) -> list[Plan]:
 
 
 def _candidates(root: Path, within: Path | None, memory_dir: Path | None) -> dict[Path, set[str]]:
-    """Each with the formats that found it."""
+    """The files that may be plans, each with the formats that found it."""
     if memory_dir:
         return {_real(root, path): set() for path in memory_dir.glob("plan.json")}
     folder = _real(root, within) if within else None
@@ -150,7 +154,7 @@ def _named(root: Path, path: Path) -> Plan:
 
 
 def _real(root: Path, path: Path) -> Path:
-    """Through links, so that a plan has one name; but a link out of the repository keeps its own."""
+    """The absolute path with links resolved, unless a link leads out of the repository."""
     plain = Path(abspath(path))  # noqa: PTH100
     if not _exists(plain):
         return plain

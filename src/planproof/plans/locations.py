@@ -1,4 +1,4 @@
-"""Where plans are kept, and which files there are none."""
+"""Finds the files that may be plans."""
 
 import re
 from pathlib import Path
@@ -29,7 +29,10 @@ def matching(root: Path, *patterns: str) -> list[Path]:
 
 
 def plans_in_folder(folder: Path) -> list[Path]:
-    """For a folder that is none of the usual places. Beside a task list, the rest are its documents."""
+    """The possible plans in a folder that is none of the usual places.
+
+    If it has a task list such as `tasks.md`, the other files are only that list's documents.
+    """
     lists = [folder / name for name in ("tasks.md", "tasks.json", "prd.json", "plan.json")]
     return [path for path in lists if path.is_file()] or sorted(
         [*folder.glob("*.md"), *folder.glob("*/tasks.md")]

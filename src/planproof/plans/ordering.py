@@ -34,7 +34,7 @@ class Ids:
         return self._place(name) is not None
 
     def resolve(self, name: str, line: int | None) -> str:
-        """An unknown name is kept, for validation to report."""
+        """The id of the task with this name. An unknown name is kept, for validation to report."""
         place = self._place(name)
         found = name if place is None else self.ids[place]
         if found in self._repeated:
@@ -47,7 +47,7 @@ class Ids:
         return tuple(dict.fromkeys(self.resolve(name, line) for name in self._names(text)))
 
     def mentioned(self, text: str) -> list[str]:
-        """The same for prose, in which a name that is no task's means nothing."""
+        """The tasks that prose names. Unlike in a list of dependencies, unknown names are ignored."""
         return [self.ids[place] for name in self._names(text) if (place := self._place(name)) is not None]
 
     def _names(self, text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""What looks like work in a Markdown plan and is part of no task, so that none is dropped in silence."""
+"""Reports what looks like work in a Markdown plan but is part of no task."""
 
 import re
 from bisect import bisect_left
@@ -6,27 +6,31 @@ from collections.abc import Iterator
 
 from planproof.markdown.document import Document, plain
 from planproof.model.plan import Remark
-from planproof.plans.text.task_span import Unit
+from planproof.plans.text.task_span import TaskSpan
 
 _TASK_LIKE = re.compile(r"\s*(?:#{1,6}\s*\W{0,2}(?:task|iteration|step|phase)\s|[-*+] \[.\] )", re.I)
 _LABELLED = re.compile(r"(?:step |[tk][a-z]{2,4} )?([A-Za-z]?\d+) ?[:.—–-] ", re.I)
 _NUMBER = re.compile(r"(\D*)(\d{1,6})")
 
 
-def hidden_tasks(document: Document, units: list[Unit]) -> list[Remark]:
-    return [*_left_open(document), *_fenced_in(document, units), *_mislabelled(document, units)]
+def hidden_tasks(document: Document, spans: list[TaskSpan]) -> list[Remark]:
+    return [
+        *_hidden_by_unclosed_block(document),
+        *_hidden_in_fence(document, spans),
+        *_mislabelled(document, spans),
+    ]
 
 
-def stray_boxes(document: Document, units: list[Unit]) -> Iterator[Remark]:
-    owned = {box.line for unit in units for box in unit.body.boxes}
+def stray_boxes(document: Document, spans: list[TaskSpan]) -> Iterator[Remark]:
+    owned = {box.line for span in spans for box in span.body.boxes}
     stray = [box.line for box in document.whole.boxes if not box.ticked and box.line not in owned]
     if stray:
         text = f"This checkbox is part of no task, so it makes no work ({len(stray)} in all)."
         yield Remark(text, stray[0])
 
 
-def _left_open(document: Document) -> Iterator[Remark]:
-    """A fence or a comment that is never closed swallows the rest of the file."""
+def _hidden_by_unclosed_block(document: Document) -> Iterator[Remark]:
+    """Report a fence or a comment that is never closed, and so hides tasks after it."""
     blocks = document.blocks
     unclosed = [(fence.line, fence.end, "code fence") for fence in blocks.fences if not fence.closed]
     unclosed += [(note.line, note.end, "comment") for note in blocks.comments if "-->" not in note.text]
@@ -37,21 +41,24 @@ def _left_open(document: Document) -> Iterator[Remark]:
             yield Remark(text, start, mend=f"Close the {kind}.")
 
 
-def _fenced_in(document: Document, units: list[Unit]) -> Iterator[Remark]:
-    """A fence that lacks its end pairs up with the next one. The sign is a gap in the numbering."""
-    lines = [unit.line for unit in units]
+def _hidden_in_fence(document: Document, spans: list[TaskSpan]) -> Iterator[Remark]:
+    """Report a task within a fence that lacks its end, and so runs on to the next fence.
+
+    The sign of that is a gap in the numbering.
+    """
+    lines = [span.line for span in spans]
     for fence in document.blocks.fences:
         place = bisect_left(lines, fence.line)
-        next_id = _next_id(units[place - 1].id) if place else None
+        next_id = _next_id(spans[place - 1].id) if place else None
         if not next_id or not fence.closed:
             continue
-        follows = place < len(units) and units[place].id == next_id
+        follows = place < len(spans) and spans[place].id == next_id
         heading = re.search(rf"^#+ (?:task|step) {re.escape(next_id)}\b", fence.text, re.I | re.M)
         reopens = heading and re.search(r"^```\w", fence.text[heading.end() :], re.M)
         if (
             heading
             and not follows
-            and (place < len(units) or (reopens and fence.language not in ("md", "markdown")))
+            and (place < len(spans) or (reopens and fence.language not in ("md", "markdown")))
         ):
             text = f"Task {next_id} lies within this code fence, so it would not be done."
             yield Remark(
@@ -59,10 +66,10 @@ def _fenced_in(document: Document, units: list[Unit]) -> Iterator[Remark]:
             )
 
 
-def _mislabelled(document: Document, units: list[Unit]) -> Iterator[Remark]:
-    """A heading like `Tsak 3:` that stands beside a task and goes on with its numbering."""
-    by_end = {unit.body.end: unit for unit in units if not unit.item}
-    lines = {unit.line for unit in units}
+def _mislabelled(document: Document, spans: list[TaskSpan]) -> Iterator[Remark]:
+    """Report a heading like `Tsak 3:` that stands beside a task and goes on with its numbering."""
+    by_end = {span.body.end: span for span in spans if not span.item}
+    lines = {span.line for span in spans}
     levels = {heading.line: heading.level for heading in document.blocks.headings}
     for heading in document.blocks.headings:
         before = None if heading.line in lines else by_end.get(heading.line)

@@ -1,4 +1,4 @@
-"""From one file to a validated plan, by whichever format claims it."""
+"""Reads one file into a validated plan, with the format that claims it."""
 
 from pathlib import Path
 
@@ -48,12 +48,12 @@ def read_plan(root: Path, path: Path, text: str) -> Plan:
     faults = faults_of(plan, text)
     if faults and row.strict:
         raise PlanproofError(located(name, faults[0].line, faults[0].text), faults[0].mend)
-    asked = () if row.screens_itself else _consents(plan, None if is_json else text)
+    asked = () if row.finds_own_consents else _consents(plan, None if is_json else text)
     return replace(plan, faults=(*plan.faults, *faults), consents=(*plan.consents, *asked))
 
 
 def _consents(plan: Plan, markdown: str | None) -> tuple[Remark, ...]:
-    """A JSON plan is screened task by task, since its strings hide their line breaks."""
+    """The risky requests in a plan. JSON is searched task by task, as its strings hide line breaks."""
     if markdown is not None:
         return consents(markdown, ci=plan.policy.screen_ci)
     found = []

@@ -10,12 +10,12 @@ from planproof.workspace.files import write_atomically
 
 
 def text_of(root: Path, name: str) -> str:
-    """Empty where the file does not exist."""
+    """A status file's text, or nothing if it does not exist."""
     return read_text(root / name, name) if (root / name).exists() else ""
 
 
 def add_lines(root: Path, name: str, lines: str, *, opening: str = "") -> None:
-    """`opening` begins a file that is new."""
+    """Append lines to a status file, with secrets masked. A new file begins with `opening`."""
     path = root / name
     if not Path(name).is_absolute() and not path.resolve().is_relative_to(root.resolve()):
         raise PlanproofError(f"{name} leads out of the repository, so it is not written.", "Remove the link.")

@@ -10,22 +10,25 @@ from itertools import islice
 from planproof.model.plan import Plan, Remark, Task
 from planproof.text.display import one_line
 
-_MOST = 50
+_MAX_FAULTS = 50
 
 
 def faults_of(plan: Plan, text: str) -> list[Remark]:
-    """`text` is the plan's file."""
+    """What keeps the plan from running. `text` is the plan's file."""
     lines = text.split("\n")
     unknown, outside = _unknown_dependencies(plan, lines), _outside_paths(plan, lines)
-    return [*islice(unknown, _MOST), *(_repeated(plan) or _cycle(plan)), *islice(outside, _MOST)]
+    return [*islice(unknown, _MAX_FAULTS), *(_repeated(plan) or _cycle(plan)), *islice(outside, _MAX_FAULTS)]
 
 
 def _repeated(plan: Plan) -> list[Remark]:
-    """Most formats tell such tasks apart themselves. These are the ones whose records go by id."""
+    """Report ids that are used twice. Most formats rename such tasks, but those with records by id cannot."""
     first = {task.id: task for task in reversed(plan.tasks)}
     again = (task for task in plan.tasks if task is not first[task.id])
     mend = "Give each task an id of its own."
-    return [Remark(f"The id {task.id} is used twice.", task.line, mend=mend) for task in islice(again, _MOST)]
+    return [
+        Remark(f"The id {task.id} is used twice.", task.line, mend=mend)
+        for task in islice(again, _MAX_FAULTS)
+    ]
 
 
 def _line_of(word: str, task: Task, lines: list[str]) -> int | None:

@@ -13,7 +13,7 @@ from planproof.plans.format import Format
 from planproof.plans.identity import digest_of, distinct, places_of
 from planproof.plans.inference.checks import commands_in, is_routine, read_check
 from planproof.plans.inference.paths import paths_in
-from planproof.plans.inference.task_kinds import kind_of, settled
+from planproof.plans.inference.task_kinds import kind_of, with_kinds
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.text.json_file import JsonFile, Key
 from planproof.text.display import one_line
@@ -79,7 +79,7 @@ def fingerprint(value: Any, status_keys: Collection[str]) -> str:
 
 
 def as_text(value: dict[str, Any], status_keys: Collection[str]) -> str:
-    """Every key reaches the agent, known or not."""
+    """An object as text for the agent, with unknown keys too, but without its id, title and status."""
     parts = [
         f"{_label(key)}:\n{_rendered(inner)}"
         for key, inner in without(value, status_keys).items()
@@ -101,7 +101,7 @@ def _rendered(value: Any) -> str:
 
 
 def with_criteria(task: Task, criteria: Sequence[Remark]) -> Task:
-    """A criterion like "`npm test` passes" is a check. The rest are for the reviewer."""
+    """The task with criteria like "`npm test` passes" as checks, and the others for the reviewer."""
     checks: list[Check] = []
     prose = []
     for criterion in criteria:
@@ -119,7 +119,7 @@ def arranged(tasks: Sequence[Task], entries: Sequence[Entry], ids: Ids) -> tuple
     """The tasks with their kinds and dependencies, and whether only their order implies those."""
     said = ([line for line in task.text.split("\n") if line and not line.endswith(":")] for task in tasks)
     kinds = [kind_of(task, lines) for task, lines in zip(tasks, said, strict=True)]
-    tasks = settled(tasks, [kind or "change" for kind in kinds], batched=False)
+    tasks = with_kinds(tasks, [kind or "change" for kind in kinds], batched=False)
     stated = [next((e.value[key] for key in _HEADLINE[2:5] if key in e.value), None) for e in entries]
     if all(names is None for names in stated):
         return chained(tasks), True
@@ -128,7 +128,11 @@ def arranged(tasks: Sequence[Task], entries: Sequence[Entry], ids: Ids) -> tuple
 
 
 def _dependencies(task: Task, stated: Any, ids: Ids) -> tuple[str, ...]:
-    """`12.3` is a sub-task of 12. What a finished task once waited for may be gone."""
+    """The ids that a task depends on.
+
+    A sub-task like `12.3` stands for task 12. A finished task may name tasks that are gone, which are
+    dropped.
+    """
     names = map(str, stated if isinstance(stated, list) else [stated] if stated else [])
     whole = [
         name if ids.knows(name) or not ids.knows(name.split(".")[0]) else name.split(".")[0] for name in names

@@ -11,11 +11,11 @@ from planproof.markdown.document import Document, plain
 from planproof.model.plan import Plan
 from planproof.model.policy import Policy
 from planproof.plans.formats.markdown_format import MarkdownFormat
-from planproof.plans.formats.outline import Label, in_a_box, list_units, loose_units
+from planproof.plans.formats.outline import Label, in_a_box, list_spans, loose_spans
 from planproof.plans.inference.task_fields import inferred
 from planproof.plans.locations import matching
 from planproof.plans.ordering import Ids, chained
-from planproof.plans.text.task_span import Unit
+from planproof.plans.text.task_span import TaskSpan
 
 _TASK = re.compile(r"(?:\\?\*\s+)?(?:task )?([A-Z]?\d+[a-z]?(?:\.\d+)*)[.:)]?\*?\s+(?:\(P\)\s*)?", re.I)
 _OPTIONAL = "A sub-task with `*` after its checkbox is optional."
@@ -36,37 +36,37 @@ class Kiro(MarkdownFormat):
     def siblings(self, root: Path, path: Path, document: Document) -> list[Path]:
         return [path.with_name(name) for name in ("requirements.md", "bugfix.md", "design.md")]
 
-    def units(self, document: Document) -> list[Unit]:
+    def spans(self, document: Document) -> list[TaskSpan]:
         found: list[tuple[Item, Label]] = []
         for item in document.whole.boxes:
             text = plain(item.text.split("\n")[0])
             label = _TASK.match(text)
             if label and not in_a_box(item) and not (found and label[1].startswith(f"{found[-1][1][0]}.")):
                 found.append((item, (label[1], text[label.end() :])))
-        units = list_units(document, found)
+        spans = list_spans(document, found)
         # Sub-tasks are often not indented, so a task runs on to the next one or to a heading.
-        stops = sorted([*(unit.line for unit in units), document.whole.end])
+        stops = sorted([*(span.line for span in spans), document.whole.end])
         headings = [*(heading.line for heading in document.whole.headings), document.whole.end]
-        for unit in units:
-            after = document.between(unit.line, stops[bisect_right(stops, unit.line)]).boxes
-            parts = [box for box in after if plain(box.text).lstrip("\\* ").startswith(f"{unit.id}.")]
-            last = max((box.line for box in parts), default=unit.line)
+        for span in spans:
+            after = document.between(span.line, stops[bisect_right(stops, span.line)]).boxes
+            parts = [box for box in after if plain(box.text).lstrip("\\* ").startswith(f"{span.id}.")]
+            last = max((box.line for box in parts), default=span.line)
             end = min(stops[bisect_right(stops, last)], headings[bisect_right(headings, last)])
-            unit.body = document.between(unit.line, end)
-            unit.boxes = [box for box in unit.body.boxes if box is unit.item or not _is_optional(box)]
-        return units or loose_units(document)
+            span.body = document.between(span.line, end)
+            span.boxes = [box for box in span.body.boxes if box is span.item or not _is_optional(box)]
+        return spans or loose_spans(document)
 
-    def understand(self, root: Path, plan: Plan, document: Document, units: list[Unit], ids: Ids) -> Plan:
-        grouped = len({unit.phase for unit in units}) > 1
+    def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
+        grouped = len({span.phase for span in spans}) > 1
         tasks = [
             replace(
                 task,
                 phase=task.phase if grouped else f"{task.id}. {task.title}",
-                status="running" if unit.item and unit.item.mark == "-" else task.status,
+                status="running" if span.item and span.item.mark == "-" else task.status,
             )
-            for unit, task in zip(units, plan.tasks, strict=True)
+            for span, task in zip(spans, plan.tasks, strict=True)
         ]
-        plan = inferred(root, replace(plan, tasks=tuple(tasks)), units)
+        plan = inferred(root, replace(plan, tasks=tuple(tasks)), spans)
         optional = any(map(_is_optional, document.whole.boxes))
         context = f"{_OPTIONAL}\n\n{plan.context}".strip() if optional else plan.context
         return replace(plan, tasks=tuple(chained(plan.tasks)), context=context)

@@ -1,4 +1,4 @@
-"""What the Markdown formats share: a plan is units of work, and the text around them is their context."""
+"""The base of the Markdown formats: a plan is its tasks, and the text around them is their context."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -11,12 +11,13 @@ from planproof.model.plan import Plan, Task
 from planproof.model.policy import Policy
 from planproof.plans.documents import read_documents
 from planproof.plans.format import Format
+from planproof.plans.formats.outline import labelled, loose_spans, task_headings
 from planproof.plans.identity import digest_of, distinct, places_of, plan_name
 from planproof.plans.inference.instructions import closing_checks
 from planproof.plans.ordering import Ids
 from planproof.plans.orphaned_work import hidden_tasks, stray_boxes
 from planproof.plans.text.source import shown
-from planproof.plans.text.task_span import Unit
+from planproof.plans.text.task_span import TaskSpan
 from planproof.text.encoding import decode, patched
 
 _OPEN_BOX = re.compile(r"\[(?:\s{0,2}|[-~/!?>])\]")
@@ -24,12 +25,14 @@ _OPEN_BOX = re.compile(r"\[(?:\s{0,2}|[-~/!?>])\]")
 
 class MarkdownFormat(Format):
     tick_mark = "x"
+    task_words: tuple[str, ...] = ("task",)
     policy = Policy()
 
-    def units(self, document: Document) -> list[Unit]:
-        raise NotImplementedError
+    def spans(self, document: Document) -> list[TaskSpan]:
+        """Where each task lies. By default under a heading like `Task 1:`, or else in any outline."""
+        return task_headings(document, labelled(*self.task_words)) or loose_spans(document)
 
-    def understand(self, root: Path, plan: Plan, document: Document, units: list[Unit], ids: Ids) -> Plan:
+    def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
         """Add what the format offers to a plan whose tasks have only their id, title, text and status."""
         raise NotImplementedError
 
@@ -40,8 +43,8 @@ class MarkdownFormat(Format):
     def read(self, root: Path, path: Path, text: str) -> Plan:
         name = shown(root, path)
         document = parse(text, name)
-        units = self.units(document)
-        ids = Ids([unit.id for unit in units], [unit.line for unit in units])
+        spans = self.spans(document)
+        ids = Ids([span.id for span in spans], [span.line for span in spans])
         siblings = read_documents(
             root, [file for file in self.siblings(root, path, document) if file != path]
         )
@@ -50,34 +53,34 @@ class MarkdownFormat(Format):
             format=self.name,
             name=plan_name(root, path),
             digest=digest_of(document.unmarked),
-            tasks=tuple(unit.task(id) for unit, id in zip(units, ids.ids, strict=True)),
+            tasks=tuple(span.task(id) for span, id in zip(spans, ids.ids, strict=True)),
             title=re.sub(r"^(?:implementation plan|plan|tasks)\s*[:—–-]\s+", "", document.title, flags=re.I),
-            context="\n\n".join(filter(None, [*_around(document, units), siblings.text])),
-            acceptance=closing_checks(document, units),
+            context="\n\n".join(filter(None, [*_around(document, spans), siblings.text])),
+            acceptance=closing_checks(document, spans),
             documents=(name, *siblings.paths),
             policy=self.policy,
-            warnings=(*ids.warnings, *siblings.warnings, *stray_boxes(document, units)),
-            faults=tuple(hidden_tasks(document, units)),
+            warnings=(*ids.warnings, *siblings.warnings, *stray_boxes(document, spans)),
+            faults=tuple(hidden_tasks(document, spans)),
         )
-        plan = self.understand(root, plan, document, units, ids)
+        plan = self.interpret(root, plan, document, spans, ids)
         return replace(plan, faults=(*plan.faults, *ids.faults))
 
     def mark(self, data: bytes, done: Sequence[Task]) -> bytes:
         text = decode(data)
         if not _OPEN_BOX.search(text):
             return data
-        units = self.units(parse(text))
+        spans = self.spans(parse(text))
         present = list(
-            zip(distinct([unit.id for unit in units]), [unit.title for unit in units], strict=True)
+            zip(distinct([span.id for span in spans]), [span.title for span in spans], strict=True)
         )
-        boxes = [box for place in places_of(done, present) for box in units[place].boxes if not box.ticked]
+        boxes = [box for place in places_of(done, present) for box in spans[place].boxes if not box.ticked]
         return patched(data, [tick(box, self.tick_mark) for box in dict.fromkeys(boxes)])
 
 
-def _around(document: Document, units: list[Unit]) -> Iterator[str]:
+def _around(document: Document, spans: list[TaskSpan]) -> Iterator[str]:
     """The text outside every task, but for headings that had only tasks beneath them."""
     start = document.whole.start
-    for end, after in [*((unit.line, unit.body.end) for unit in units), (document.whole.end, 0)]:
+    for end, after in [*((span.line, span.body.end) for span in spans), (document.whole.end, 0)]:
         if start < end:
             lines = document.between(start, end).text.split("\n")
             if any(line.strip(" -") and not line.startswith("#") for line in lines):

@@ -8,12 +8,12 @@ from planproof.markdown.document import Document, plain
 from planproof.model.plan import Check, Plan, Remark, Task, TaskKind
 from planproof.plans.formats.markdown_format import MarkdownFormat
 from planproof.plans.formats.native_fields import FieldReader, stated_checks
-from planproof.plans.formats.outline import labelled, loose_units, task_headings
+from planproof.plans.formats.outline import labelled
 from planproof.plans.inference.checks import fenced_commands
 from planproof.plans.inference.task_fields import hints_of, inferred, kind_in, with_steps
-from planproof.plans.inference.task_kinds import settled
+from planproof.plans.inference.task_kinds import with_kinds
 from planproof.plans.ordering import Ids
-from planproof.plans.text.task_span import Unit
+from planproof.plans.text.task_span import TaskSpan
 from planproof.text.display import one_line
 
 _TASK = labelled("task")
@@ -32,14 +32,11 @@ class Native(MarkdownFormat):
     def claims(self, path: Path, text: str) -> bool:
         return path.suffix.lower() != ".json"
 
-    def units(self, document: Document) -> list[Unit]:
-        return task_headings(document, _TASK) or loose_units(document)
-
-    def understand(self, root: Path, plan: Plan, document: Document, units: list[Unit], ids: Ids) -> Plan:
+    def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
         exact = any(_TASK(plain(heading.text)) for heading in document.whole.headings if heading.level > 1)
         reader = FieldReader(plan.path, ids, exact=exact)
-        read = [reader.read(unit, task) for unit, task in zip(units, plan.tasks, strict=True)]
-        acceptance, prose = _acceptance(document, units, exact=exact)
+        read = [reader.read(span, task) for span, task in zip(spans, plan.tasks, strict=True)]
+        acceptance, prose = _acceptance(document, spans, exact=exact)
         plan = replace(
             plan,
             tasks=tuple(_in_order(read)),
@@ -48,19 +45,19 @@ class Native(MarkdownFormat):
             faults=(*plan.faults, *reader.faults),
         )
         if not exact:
-            return inferred(root, plan, units, scoped=True)
-        tasks, kinds = zip(*map(_with_prose, units, plan.tasks), strict=True)
-        return replace(plan, tasks=tuple(settled(tasks, kinds, batched=False)))
+            return inferred(root, plan, spans, scoped=True)
+        tasks, kinds = zip(*map(_with_prose, spans, plan.tasks), strict=True)
+        return replace(plan, tasks=tuple(with_kinds(tasks, kinds, batched=False)))
 
 
-def _with_prose(unit: Unit, task: Task) -> tuple[Task, TaskKind | None]:
-    """Fields say all that is demanded of a task. Only steps with an `Expected:` add to them."""
+def _with_prose(span: TaskSpan, task: Task) -> tuple[Task, TaskKind | None]:
+    """The task with what its prose adds to its fields, and its kind. Only an `Expected:` adds a check."""
     if task.run or task.tests:
-        return replace(task, hints=() if task.files else hints_of(unit)), "change"
+        return replace(task, hints=() if task.files else hints_of(span)), "change"
     if "Expected" in task.text or "`" in task.title:
-        task, kind = with_steps(unit, task)
+        task, kind = with_steps(span, task)
     else:
-        task, kind = replace(task, hints=() if task.files else hints_of(unit)), kind_in(unit, task)
+        task, kind = replace(task, hints=() if task.files else hints_of(span)), kind_in(span, task)
     return task, kind or "change"
 
 
@@ -70,7 +67,7 @@ def _is_named_as_a_plan(path: Path) -> bool:
 
 
 def _in_order(read: list[tuple[Task, bool]]) -> list[Task]:
-    """A task that states no dependencies follows the one before it, unless that one waits for it."""
+    """Put each task that states no dependencies after the one before it, unless that one waits for it."""
     tasks: list[Task] = []
     awaited: set[str] = set()
     for task, stated in read:
@@ -80,11 +77,13 @@ def _in_order(read: list[tuple[Task, bool]]) -> list[Task]:
     return tasks
 
 
-def _acceptance(document: Document, units: list[Unit], *, exact: bool) -> tuple[list[Check], list[Remark]]:
+def _acceptance(
+    document: Document, spans: list[TaskSpan], *, exact: bool
+) -> tuple[list[Check], list[Remark]]:
     checks: list[Check] = []
     prose: list[Remark] = []
     for section in document.whole.sections(r"acceptance(?: (?:criteria|tests|commands|checks))?:?$"):
-        if any(unit.line < section.line < unit.body.end for unit in units):
+        if any(span.line < section.line < span.body.end for span in spans):
             continue
         for paragraph in section.paragraphs:
             found = stated_checks(paragraph.text, paragraph.line, exact=exact)

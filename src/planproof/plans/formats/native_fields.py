@@ -24,7 +24,7 @@ from planproof.plans.inference.checks import (
 )
 from planproof.plans.inference.paths import is_path, paths_in, read_scope
 from planproof.plans.ordering import Ids
-from planproof.plans.text.task_span import Unit
+from planproof.plans.text.task_span import TaskSpan
 from planproof.text.display import one_line
 
 _NAMES = ("files", "depends on", "tests", "changes tests", "verify", "run", "checkpoints", "review", "commit")
@@ -59,17 +59,20 @@ _SHELL_SIGNS = re.compile(r"\s--?\w|[|&<>$=]|^[\w./-]+(?<!\.)$")
 
 
 class FieldReader:
-    """`exact`: the plan has `Task` headings, so its fields were meant for Planproof and must be right."""
+    """Reads the fields of tasks.
+
+    With `exact`, the plan was written for Planproof, so a bad field is a fault.
+    """
 
     def __init__(self, path: str, ids: Ids, *, exact: bool) -> None:
         self.path, self.ids, self.exact = path, ids, exact
         self.warnings: list[Remark] = []
         self.faults: list[Remark] = []
 
-    def read(self, unit: Unit, task: Task) -> tuple[Task, bool]:
+    def read(self, span: TaskSpan, task: Task) -> tuple[Task, bool]:
         """The task with its fields, and whether it states its dependencies."""
         found: dict[str, list[Field]] = {}
-        fields = [field for field in unit.body.fields() if _is_own(field, unit)]
+        fields = [field for field in span.body.fields() if _is_own(field, span)]
         listed = {line for field in fields if field.name == "files" for _, line in _entries(field)}
         for field in fields:
             name = _FIELDS.get(field.name)
@@ -81,7 +84,7 @@ class FieldReader:
                 self._point_out(field)
             else:
                 found.setdefault(name, []).append(field)
-        if "run" in found and (not self.exact or _is_a_step(found["run"][0], fields, unit)):
+        if "run" in found and (not self.exact or _is_a_step(found["run"][0], fields, span)):
             del found["run"]
         values: dict[str, Any] = {}
         for name, group in found.items():
@@ -160,22 +163,22 @@ def _meant(name: str) -> str | None:
     return _FIELDS[close[0]] if close else None
 
 
-def _is_own(field: Field, unit: Unit) -> bool:
-    """A label within a step or a nested list is part of the prose."""
-    return field.item is None or (field.item.parent is unit.item and field.item.mark is None)
+def _is_own(field: Field, span: TaskSpan) -> bool:
+    """Whether a field is the task's own, and not a label within a step or a nested list."""
+    return field.item is None or (field.item.parent is span.item and field.item.mark is None)
 
 
-def _is_a_step(run: Field, fields: list[Field], unit: Unit) -> bool:
-    """Among instructions, `Run:` is something to try. As the change, it would leave the work undone."""
+def _is_a_step(run: Field, fields: list[Field], span: TaskSpan) -> bool:
+    """Whether `Run:` is one step among instructions, and not the command that makes the task's change."""
     if any(field.name.startswith("expect") for field in fields):
         return True
-    opening = takewhile(lambda paragraph: paragraph.line <= run.line, unit.body.paragraphs)
+    opening = takewhile(lambda paragraph: paragraph.line <= run.line, span.body.paragraphs)
     labels = {field.line for field in fields if field.name in _FIELDS}
-    return not all(p.line in labels for p in opening) and (not run.item or bool(unit.boxes))
+    return not all(p.line in labels for p in opening) and (not run.item or bool(span.boxes))
 
 
 def _entries(field: Field) -> list[tuple[str, int]]:
-    """A value runs on only after a comma or within backticks, since prose may follow it directly."""
+    """A field's values, with their lines. One runs on to the next line only after a comma or in backticks."""
     value, *more = field.value.split("\n")
     for line in more:
         unfinished = value.endswith((",", "\\", " and")) or value.count("`") % 2
@@ -221,7 +224,7 @@ def _verification(fields: list[Field], *, exact: bool) -> dict[str, Any]:
 
 
 def _is_bare_command(text: str) -> bool:
-    """Without backticks, "make sure that it works" must be told from `make test`."""
+    """Whether text without backticks is a command, like `make test` and unlike "make sure that it works"."""
     if _TAKES_WORDS.match(text):
         return True
     bare = re.sub(r"\"[^\"]*\"|'[^']*'", "", text)

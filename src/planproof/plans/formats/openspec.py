@@ -9,11 +9,11 @@ from planproof.markdown.document import Document
 from planproof.model.plan import Plan
 from planproof.model.policy import Policy
 from planproof.plans.formats.markdown_format import MarkdownFormat
-from planproof.plans.formats.outline import Label, list_units, loose_units
+from planproof.plans.formats.outline import Label, list_spans, loose_spans
 from planproof.plans.inference.task_fields import inferred
 from planproof.plans.locations import matching
 from planproof.plans.ordering import Ids, chained
-from planproof.plans.text.task_span import Unit
+from planproof.plans.text.task_span import TaskSpan
 
 _NUMBER = re.compile(r"\*{0,2}(\d+[a-z]?(?:\.\d+[a-z]?)+|\d+(?=[.)]))[.):]?\*{0,2}\s+")
 
@@ -33,12 +33,12 @@ class OpenSpec(MarkdownFormat):
         specs = sorted(path.parent.glob("specs/**/*.md"))
         return [path.with_name("proposal.md"), path.with_name("design.md"), *specs]
 
-    def units(self, document: Document) -> list[Unit]:
+    def spans(self, document: Document) -> list[TaskSpan]:
         found = ((item, _label(item.text)) for item in document.whole.boxes)
-        return list_units(document, found) or loose_units(document)
+        return list_spans(document, found) or loose_spans(document)
 
-    def understand(self, root: Path, plan: Plan, document: Document, units: list[Unit], ids: Ids) -> Plan:
-        plan = inferred(root, plan, units)
+    def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
+        plan = inferred(root, plan, spans)
         return replace(plan, tasks=tuple(chained(plan.tasks)))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from planproof.markdown.blocks import Heading, Item
 from planproof.markdown.document import Document, plain
-from planproof.plans.text.task_span import Unit
+from planproof.plans.text.task_span import TaskSpan
 
 Label = tuple[str, str]
 """An id, which may be empty, and a title."""
@@ -42,7 +42,7 @@ _NOT_WORK = re.compile(
 
 
 def labelled(*words: str) -> Callable[[str], Label | None]:
-    """Reads titles like `Task T1: Title`. Without a digit, only a separator tells an id from `Task list`."""
+    """A reader of titles like `Task T1: Title`. An id with no digit needs a separator, unlike `Task list`."""
     separator = r"(?:\s*[:：]\s*|\s*[—–]\s*|\s+--?\s+|[.)]\s+)"
     pattern = re.compile(
         rf"\W{{0,4}}(?:{'|'.join(words)})(?:{separator}|\s+#?(?P<word>\w[\w./+-]*?){separator}"
@@ -70,8 +70,11 @@ def _any_label(text: str) -> Label | None:
     return (found[1] or found[2], found[3]) if found else numbered(text)
 
 
-def task_headings(document: Document, read: Callable[[str], Label | None]) -> list[Unit]:
-    """A task ends at the next task, or at the next heading of equal or higher rank."""
+def task_headings(document: Document, read: Callable[[str], Label | None]) -> list[TaskSpan]:
+    """The tasks whose headings `read` accepts.
+
+    Each ends at the next, or at a heading of its rank or above.
+    """
     found: list[tuple[Heading, Label]] = []
     tops = sum(heading.level == 1 for heading in document.blocks.headings)
     for place, heading in enumerate(document.blocks.headings):
@@ -79,54 +82,56 @@ def task_headings(document: Document, read: Callable[[str], Label | None]) -> li
         names_the_plan = place == 0 and heading.level == 1 and tops == 1
         if label and not names_the_plan and not (found and _is_part(heading, label[0], *found[-1])):
             found.append((heading, label))
-    return _heading_units(document, found)
+    return _heading_spans(document, found)
 
 
 def _title(text: str) -> str:
-    """A title is one line, and a mark that somebody adds to it on finishing is no part of it."""
+    """A title as one line, without a tick that somebody added on finishing."""
     return plain(text).strip("✅✔✓ \ufe0f")
 
 
 def _is_part(heading: Heading, id: str, parent: Heading, label: Label) -> bool:
-    """`Task 2.1` beneath `Task 2` is a step of it."""
+    """Whether a heading is a step of the task above it, as `Task 2.1` is beneath `Task 2`."""
     within = heading.line < parent.end
     return within and (not id or bool(re.match(rf"{re.escape(label[0])}[.a-z-]", id)))
 
 
-def _heading_units(document: Document, found: list[tuple[Heading, Label]]) -> list[Unit]:
-    units = []
+def _heading_spans(document: Document, found: list[tuple[Heading, Label]]) -> list[TaskSpan]:
+    spans = []
     phases = _phases(document, [heading.line for heading, _ in found], {heading.line for heading, _ in found})
     for place, ((heading, (id, title)), phase) in enumerate(zip(found, phases, strict=True), start=1):
         end = _end_of_steps(document, heading)
         end = min(end, found[place][0].line) if place < len(found) else end
         body = document.between(heading.line + 1, end)
         id = id or str(place)
-        units.append(Unit(id, _title(title) or f"Task {id}", heading.line, body, body.boxes, phase))
-    return units
+        spans.append(TaskSpan(id, _title(title) or f"Task {id}", heading.line, body, body.boxes, phase))
+    return spans
 
 
 def _end_of_steps(document: Document, task: Heading) -> int:
-    """`Step 1`, `Step 2` and so on belong to the task before them, even as headings of its own rank."""
+    """The line after a task, counting headings like `Step 1` as part of it even at its own rank."""
     end, number = task.end, 1
     while steps := document.between(end, end + 1).sections(rf"step {number}\b"):
         end, number = steps[0].end, number + 1
     return end
 
 
-def list_units(document: Document, found: Iterable[tuple[Item, Label]], *, deepest: int = 6) -> list[Unit]:
-    """A task is a list entry with all beneath it. Headings down to level `deepest` are phases."""
+def list_spans(
+    document: Document, found: Iterable[tuple[Item, Label]], *, deepest: int = 6
+) -> list[TaskSpan]:
+    """The tasks that these list entries begin. Headings down to level `deepest` are their phases."""
     entries = list(found)
     lines = [item.line for item, _ in entries]
     places = zip(
         entries, _phases(document, lines, set(), deepest), _phases(document, lines, set()), strict=True
     )
-    units = []
+    spans = []
     for place, ((item, (id, title)), phase, under) in enumerate(places, start=1):
         body = document.between(item.line, min(item.end, lines[place]) if place < len(lines) else item.end)
         id = id or str(place)
         name = _title(title.split("\n")[0]) or f"Task {id}"
-        units.append(Unit(id, name, item.line, body, body.boxes, phase, item, under or ""))
-    return units
+        spans.append(TaskSpan(id, name, item.line, body, body.boxes, phase, item, under or ""))
+    return spans
 
 
 def _phases(document: Document, lines: list[int], tasks: set[int], deepest: int = 6) -> Iterator[str | None]:
@@ -145,17 +150,17 @@ def _phases(document: Document, lines: list[int], tasks: set[int], deepest: int 
         yield around[-1][1] if around else None
 
 
-def loose_units(document: Document) -> list[Unit]:
+def loose_spans(document: Document) -> list[TaskSpan]:
     """The tasks of a plan in no format: steps, numbered headings, a checklist or a numbered list."""
     aside = _lines_under(document, _NOT_WORK)
     for read in (labelled("step"), labelled("phase", "stage", "milestone", "part", "iteration")):
-        units = task_headings(document, read)
-        if units and _holds_the_boxes(document, units, aside):
-            return units
+        spans = task_headings(document, read)
+        if spans and _holds_the_boxes(document, spans, aside):
+            return spans
     work = _lines_under(document, _WORK)
-    units = _numbered_headings(document, work, aside)
-    if units and _holds_the_boxes(document, units, aside):
-        return units
+    spans = _numbered_headings(document, work, aside)
+    if spans and _holds_the_boxes(document, spans, aside):
+        return spans
     boxes = [item for item in document.whole.boxes if item.line not in aside and not in_a_box(item)]
     ordered = [i for i in document.blocks.items if i.number and not i.parent and i.line not in aside]
     steps = [item for item in ordered if item.line in work]
@@ -167,10 +172,10 @@ def loose_units(document: Document) -> list[Unit]:
     labels = [_any_label(plain(item.text.split("\n")[0])) or ("", item.text) for item in items]
     if not all(id for id, _ in labels):
         labels = [("", title) for _, title in labels]
-    return list_units(document, zip(items, labels, strict=True))
+    return list_spans(document, zip(items, labels, strict=True))
 
 
-def _numbered_headings(document: Document, work: set[int], aside: set[int]) -> list[Unit]:
+def _numbered_headings(document: Document, work: set[int], aside: set[int]) -> list[TaskSpan]:
     headings = [h for h in document.blocks.headings if h.level > 1]
     found = [(heading, label) for heading in headings if (label := _any_label(plain(heading.text)))]
     # "1. Purpose" opens a document's chapters, unless the others say what to do.
@@ -194,10 +199,10 @@ def _numbered_headings(document: Document, work: set[int], aside: set[int]) -> l
     for heading, label in found:
         if not top or heading.line >= top[-1][0].end:
             top.append((heading, label))
-    return _heading_units(document, top)
+    return _heading_spans(document, top)
 
 
-def _work_headings(document: Document, aside: set[int]) -> list[Unit]:
+def _work_headings(document: Document, aside: set[int]) -> list[TaskSpan]:
     """The headings right beneath one like `Changes`, which a plan mode often leaves unnumbered."""
     parents = [h for h in document.blocks.headings if h.level > 1 and _ONLY_WORK.fullmatch(plain(h.text))]
     found = [
@@ -206,12 +211,12 @@ def _work_headings(document: Document, aside: set[int]) -> list[Unit]:
         for heading in document.under(parent).headings
         if heading.level == parent.level + 1 and heading.line not in aside
     ]
-    return _heading_units(document, found)
+    return _heading_spans(document, found)
 
 
-def _holds_the_boxes(document: Document, units: list[Unit], aside: set[int]) -> bool:
-    """Headings are not the tasks when they have no boxes and a checklist stands elsewhere under `Tasks`."""
-    if any(unit.boxes for unit in units):
+def _holds_the_boxes(document: Document, spans: list[TaskSpan], aside: set[int]) -> bool:
+    """Whether these headings can be the tasks: not if they have no boxes while a `Tasks` checklist does."""
+    if any(span.boxes for span in spans):
         return True
     work = _lines_under(document, _WORK)
     return not any(box.line in work and box.line not in aside for box in document.whole.boxes)

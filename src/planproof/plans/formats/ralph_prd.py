@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from planproof.markdown.document import parse
 from planproof.model.plan import Plan, Remark, Task
 from planproof.model.policy import Policy
 from planproof.model.result import RunResult
@@ -101,7 +102,7 @@ def _key(file: JsonFile) -> str | None:
 
 
 def _stories(file: JsonFile) -> list[Entry]:
-    """By priority, 1 first."""
+    """The stories by priority, 1 first."""
     key = _key(file)
     return sorted(entries_at(file, key), key=_priority) if key else []
 
@@ -130,8 +131,9 @@ def _task(file: JsonFile, entry: Entry, id: str) -> Task:
 
 def _patterns(progress: str) -> str:
     """What earlier iterations learned about the codebase."""
-    found = re.search(r"^## Codebase Patterns\n(?:(?!## |---).*\n)*", progress, re.M)
-    return trimmed(found[0]) if found else ""
+    section = parse(progress, "progress.txt").whole.section("codebase patterns$")
+    lines = section.document.lines[section.line - 1 : section.end - 1] if section else []
+    return trimmed("\n".join(lines).partition("\n---")[0])
 
 
 FORMAT = RalphPrd()

@@ -9,7 +9,6 @@ from planproof.markdown.document import Document, parse, split_code
 from planproof.model.plan import Check, Plan, Remark, Task
 from planproof.model.policy import Policy
 from planproof.plans.formats.markdown_format import MarkdownFormat
-from planproof.plans.formats.outline import labelled, loose_units, task_headings
 from planproof.plans.inference.checks import (
     commands_in,
     fenced_commands,
@@ -21,21 +20,19 @@ from planproof.plans.inference.checks import (
 from planproof.plans.inference.paths import cleaned, paths_in
 from planproof.plans.inference.task_fields import inferred
 from planproof.plans.ordering import Ids, chained
-from planproof.plans.text.task_span import Unit
+from planproof.plans.text.task_span import TaskSpan
 from planproof.text.display import one_line
 
-_TASK = labelled("task", "iteration")
 _VALIDATION = r"validation commands"
 _STAYS = "Leave the plan's own file where it is, even where a step says to move it."
 _TEMPLATE = r"development approach|progress tracking|post-completion"
 _PROGRAM = re.compile(r"[\w./-]+(?: [^=(]|(?<!\.md)$)")
-_NATIVE_FIELD = re.compile(
-    r"^### .*\n+[-*+] \**(?:files|depends on|verify|run|tests|checkpoints|review|commit)\**:", re.I | re.M
-)
+_NATIVE_FIELD = re.compile(r"\**(?:files|depends on|verify|run|tests|checkpoints|review|commit)\**:", re.I)
 
 
 class Ralphex(MarkdownFormat):
     name = "ralphex"
+    task_words = ("task", "iteration")
     policy = Policy(implied_order=True, new_tests_in_scope=True)
 
     def find(self, root: Path) -> list[Path]:
@@ -52,14 +49,11 @@ class Ralphex(MarkdownFormat):
         title = r"(?:task |iteration )?\d" if early else r"(?:task|iteration) \d"
         numbered = [heading for heading in document.whole.headings if re.match(title, heading.text, re.I)]
         usual = any(heading.level == 3 and document.under(heading).boxes for heading in numbered)
-        return usual and "/docs/plans/" in path.as_posix() and not _NATIVE_FIELD.search(text)
+        return usual and "/docs/plans/" in path.as_posix() and not _has_native_fields(document)
 
-    def units(self, document: Document) -> list[Unit]:
-        return task_headings(document, _TASK) or loose_units(document)
-
-    def understand(self, root: Path, plan: Plan, document: Document, units: list[Unit], ids: Ids) -> Plan:
-        plan = inferred(root, plan, units, scoped=True)
-        checks, unusable = _validation(document, units)
+    def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
+        plan = inferred(root, plan, spans, scoped=True)
+        checks, unusable = _validation(document, spans)
         return replace(
             plan,
             tasks=tuple(chained(_validated(plan.tasks, checks))),
@@ -69,12 +63,18 @@ class Ralphex(MarkdownFormat):
         )
 
 
-def _validation(document: Document, units: list[Unit]) -> tuple[list[Check], list[Remark]]:
+def _has_native_fields(document: Document) -> bool:
+    """Whether a `###` section opens with a list entry like `- Files:`."""
+    firsts = (p for h in document.whole.headings if h.level == 3 for p in document.under(h).paragraphs[:1])
+    return any(p.item and not p.item.mark and _NATIVE_FIELD.match(p.text) for p in firsts)
+
+
+def _validation(document: Document, spans: list[TaskSpan]) -> tuple[list[Check], list[Remark]]:
     whole = document.whole.section(_VALIDATION)
     if whole is None:
         return [], []
     # In ralphex's own template the tasks follow as this section's sub-headings.
-    end = next((unit.line for unit in units if whole.line < unit.line < whole.end), whole.end)
+    end = next((span.line for span in spans if whole.line < span.line < whole.end), whole.end)
     section = document.between(whole.start, end)
     found = [row for fence in section.fences for row in fenced_commands(fence, stated=True)]
     found += [(*row, item.line) for item in section.items for row in _listed(item.text)]
@@ -99,7 +99,7 @@ def _listed(text: str) -> list[tuple[str, str]]:
 
 
 def _validated(tasks: tuple[Task, ...], checks: list[Check]) -> list[Task]:
-    """Each command guards every task, but not before the files that it names are written."""
+    """Add each validation command to every task, from the one that writes the files that it names."""
     named = [{*(task.files or ()), *task.hints} for task in tasks]
     starts = [_first_due(check.command, named) for check in checks]
     result = []
@@ -111,7 +111,10 @@ def _validated(tasks: tuple[Task, ...], checks: list[Check]) -> list[Task]:
 
 
 def _first_due(command: str, named: list[set[str]]) -> int:
-    """A command that looks at files describes the finished work, so it waits for the last task on them."""
+    """The index of the first task that a command applies to.
+
+    A search waits for the last task on its files.
+    """
     folders = (cleaned(word).removesuffix("...").rstrip("/") for word in command.split() if "/" in word)
     starts = []
     for path in filter(None, {*paths_in(command), *folders}):

@@ -12,13 +12,13 @@ from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark, Task
 from planproof.model.policy import Policy
 from planproof.plans.formats.markdown_format import MarkdownFormat
-from planproof.plans.formats.outline import Label, list_units, loose_units, task_headings
+from planproof.plans.formats.outline import Label, list_spans, loose_spans, task_headings
 from planproof.plans.inference.task_fields import inferred
 from planproof.plans.locations import matching
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.status_files import text_of
-from planproof.plans.text.source import read_text, shown
-from planproof.plans.text.task_span import Unit
+from planproof.plans.text.source import read_markdown, shown
+from planproof.plans.text.task_span import TaskSpan
 
 _ID = r"[Tt][A-Z]?-?\d+(?:[.–/+-]?[A-Za-z\d]+){0,3}"
 _TAGS = r"(?:\s*\[[^\[\]]{1,20}\](?!\())*"
@@ -35,13 +35,13 @@ class SpecKit(MarkdownFormat):
     policy = Policy(batch="phase", implied_order=True)
 
     def find(self, root: Path) -> list[Path]:
-        """The active feature comes first."""
+        """The task lists, with that of the active feature first."""
         paths = matching(root, "specs/*/tasks.md") + sorted(root.glob(".specify/specs/*/tasks.md"))
         active = text_of(root, ".specify/feature.json")
         return sorted(paths, key=lambda path: f'{path.parent.name}"' not in active)
 
     def stands_for(self, path: Path, text: str) -> list[Path]:
-        """A feature's `plan.md` is its design. The work is in the list beside it."""
+        """The `tasks.md` beside a feature's design documents, such as its `plan.md`."""
         tasks = path.with_name("tasks.md")
         is_document = path.name in _DOCUMENTS and path.parent.parent.name == "specs"
         return [tasks] if is_document and tasks.is_file() else []
@@ -60,18 +60,18 @@ class SpecKit(MarkdownFormat):
         beside = [*(path.with_name(name) for name in _DOCUMENTS), *sorted(path.parent.glob("contracts/*"))]
         return [*(beside if path.parent != root else []), root / ".specify/memory/constitution.md"]
 
-    def units(self, document: Document) -> list[Unit]:
+    def spans(self, document: Document) -> list[TaskSpan]:
         items = _outermost([item for item in document.whole.boxes if _label(item.text)])
         if not items and (headings := task_headings(document, _label)):
             return headings
         items = items or _outermost([item for item in document.whole.items if _BOXLESS.match(item.text)])
         levels = [h.level for h in document.whole.headings if re.match(r"\W*phase\b", h.text, re.I)]
         found = ((item, label) for item in items if (label := _label(item.text)))
-        return list_units(document, found, deepest=max(min(levels, default=2), 2)) or loose_units(document)
+        return list_spans(document, found, deepest=max(min(levels, default=2), 2)) or loose_spans(document)
 
-    def understand(self, root: Path, plan: Plan, document: Document, units: list[Unit], ids: Ids) -> Plan:
-        plan = inferred(root, plan, units)
-        parallel = ["[P]" in document.lines[unit.line - 1].upper() for unit in units]
+    def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
+        plan = inferred(root, plan, spans)
+        parallel = ["[P]" in document.lines[span.line - 1].upper() for span in spans]
         tasks = chained(list(_with_stated_dependencies(plan.tasks, ids)), parallel)
         return replace(plan, tasks=tuple(tasks), consents=tuple(_open_checklists(root, root / plan.path)))
 
@@ -82,7 +82,7 @@ def _label(text: str) -> Label | None:
 
 
 def _outermost(items: list[Item]) -> list[Item]:
-    """A task within a task is one of its steps."""
+    """The entries that lie within no other of them. A task within a task is one of its steps."""
     kept: list[Item] = []
     for item in items:
         if not kept or item.line >= kept[-1].end:
@@ -91,7 +91,7 @@ def _outermost(items: list[Item]) -> list[Item]:
 
 
 def _with_stated_dependencies(tasks: tuple[Task, ...], ids: Ids) -> Iterator[Task]:
-    """Prose like "(depends on T012, T013)" keeps a `[P]` task from starting too soon."""
+    """The tasks with the dependencies that prose like "(depends on T012, T013)" gives them."""
     earlier: set[str] = set()
     for task in tasks:
         named = (name for found in _DEPENDS.findall(plain(task.text)) for name in ids.mentioned(found))
@@ -103,7 +103,7 @@ def _open_checklists(root: Path, path: Path) -> Iterator[Remark]:
     for checklist in sorted(path.parent.glob("checklists/*.md")):
         name = shown(root, checklist)
         try:
-            boxes = [box for box in parse(read_text(checklist, name), name).whole.boxes if not box.ticked]
+            boxes = [box for box in read_markdown(root, checklist).whole.boxes if not box.ticked]
         except PlanproofError:
             yield Remark("This checklist cannot be read, so it may have open items.", path=name)
             continue

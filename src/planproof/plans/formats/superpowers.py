@@ -10,16 +10,14 @@ from planproof.model.plan import Plan
 from planproof.model.policy import Policy
 from planproof.model.result import RunResult
 from planproof.plans.formats.markdown_format import MarkdownFormat
-from planproof.plans.formats.outline import labelled, loose_units, task_headings
 from planproof.plans.inference.paths import paths_in
 from planproof.plans.inference.task_fields import inferred
 from planproof.plans.locations import matching
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.status_files import add_lines, text_of
-from planproof.plans.text.task_span import Unit
+from planproof.plans.text.task_span import TaskSpan
 from planproof.text.display import one_line
 
-_TASK = labelled("task")
 _LEDGERS = ".superpowers/sdd"
 _COMPLETE = re.compile(r"^(?:- )?Task ([\w.-]+): complete\b(?:.*?, by Planproof\) (.*))?", re.M)
 
@@ -38,18 +36,15 @@ class Superpowers(MarkdownFormat):
 
     def siblings(self, root: Path, path: Path, document: Document) -> list[Path]:
         """The design that the opening names, or the one that shares the plan's name."""
-        first = next(iter(self.units(document)), None)
+        first = next(iter(self.spans(document)), None)
         opening = document.between(1, first.line if first else 1)
         fields = [field for field in opening.fields() if re.match(r"spec|design", field.name)]
         named = [root / name for field in fields for name in paths_in(field.value) if name.endswith(".md")]
         design = f"{path.stem.removesuffix('-implementation').removesuffix('-plan')}-design.md"
         return [*named, path.with_name(design), path.parent.parent / "specs" / design]
 
-    def units(self, document: Document) -> list[Unit]:
-        return task_headings(document, _TASK) or loose_units(document)
-
-    def understand(self, root: Path, plan: Plan, document: Document, units: list[Unit], ids: Ids) -> Plan:
-        plan = inferred(root, plan, units, scoped=True)
+    def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
+        plan = inferred(root, plan, spans, scoped=True)
         complete = _complete(root, plan)
         tasks = [
             replace(task, status="done") if _is_listed(complete, task.id, task.title) else task
@@ -87,13 +82,16 @@ def _is_about(ledger: str, plan: Plan) -> bool:
 
 
 def _complete(root: Path, plan: Plan) -> set[tuple[str, str]]:
-    """Ids repeat across plans, so a ledger counts only if it names this one. Older ones lie in no folder."""
+    """The id and title of each task that a ledger lists as complete.
+
+    Ids repeat across plans, so a ledger counts only if it names this one. Older ledgers lie in no folder.
+    """
     ledgers = (text_of(root, name) for name in (_ledger(plan), f"{_LEDGERS}/progress.md"))
     return {entry for ledger in ledgers if _is_about(ledger, plan) for entry in _COMPLETE.findall(ledger)}
 
 
 def _is_listed(complete: set[tuple[str, str]], id: str, title: str) -> bool:
-    """Our own lines carry the title, so that they cannot finish another task after a renumbering."""
+    """Whether a ledger lists the task. Our own lines must match its title too, in case of a renumbering."""
     return (id, "") in complete or (id, one_line(title)) in complete
 
 

@@ -77,7 +77,7 @@ class TaskMaster(JsonFormat):
         )
 
     def mark(self, data: bytes, done: Sequence[Task]) -> bytes:
-        """Tags may hold copies of each other's tasks, so a task's `phase` says whose it is."""
+        """Set these tasks to done, each under the tag in its `phase`: other tags may hold copies of it."""
         file = parse_json(decode(data))
         edits: list[Edit] = []
         for tag in {task.phase for task in done}:

@@ -20,7 +20,7 @@ from planproof.plans.inference.checks import (
     runs_tests,
 )
 from planproof.plans.inference.paths import cleaned, is_path
-from planproof.plans.text.task_span import Unit
+from planproof.plans.text.task_span import TaskSpan
 from planproof.text.display import one_line
 
 _EXPECTED = re.compile(r"(?:^|(?<=[.`)—–-] ))[*_]{0,2}Expect(?:ed)?\b(?: [\w ]{1,20}(?=:))?[*_:]*", re.M)
@@ -81,7 +81,7 @@ class Instructions:
 
 
 def read_instructions(body: Section, *, asked: bool = False) -> Instructions:
-    """`asked`: its heading already says to run what its code blocks hold."""
+    """The checks in a task's steps. `asked` says that its heading already asks to run its code blocks."""
     found = Instructions()
     if not any("`" in paragraph.text for paragraph in body.paragraphs) and not body.fences:
         return found
@@ -107,9 +107,9 @@ def read_instructions(body: Section, *, asked: bool = False) -> Instructions:
     return found
 
 
-def closing_checks(document: Document, units: Sequence[Unit]) -> tuple[Check, ...]:
+def closing_checks(document: Document, spans: Sequence[TaskSpan]) -> tuple[Check, ...]:
     """The tests, linters and builds that a section like `## Verification` asks for after the last task."""
-    end = units[-1].body.end if units else document.whole.end
+    end = spans[-1].body.end if spans else document.whole.end
     sections = document.between(end, document.whole.end).sections(_CLOSING)
     found = (read_instructions(section, asked=True).checks for section in sections)
     routine = (c for checks in found for c in checks if c.expect == "success" and is_routine(c.command))
@@ -124,7 +124,7 @@ def _meant_to_fail(run: _Run) -> bool:
 
 
 def _check(run: _Run, *, final: bool) -> Check | None:
-    """Only what is routine can be trusted to outlast the steps that follow it."""
+    """The check for a command. Before the last step of work, only a routine command becomes one."""
     check = read_check(run.command, run.expected, run.line)
     if check is None or _HEDGED.search(run.expected) or (check.expect == "failure" and not run.alone):
         return None
@@ -160,7 +160,7 @@ def _is_work(paragraph: Paragraph) -> bool:
 
 
 def _runs(body: Section, step: str) -> list[_Run]:
-    """An `Expected:` speaks of the commands before it in the same step."""
+    """The commands that the steps name. An `Expected:` applies to those before it in the same step."""
     runs: list[_Run] = []
     answered, lead = 0, ""
     blocks: list[Paragraph | Fence] = [*body.paragraphs, *body.fences]
@@ -203,7 +203,7 @@ def _inline(text: str, line: int, step: str) -> Iterator[_Run]:
 
 
 def _is_asked(lead: str, expected: str) -> bool:
-    """`lead` is the words before a command, and `expected` those after it."""
+    """Whether a command is to be run, by the words before it (`lead`) and after it (`expected`)."""
     if re.search(r"\b(?:not|never|don't|if|optional\w*|e\.g)\b", lead, re.I):
         return False
     stands_first = not re.search(r"[^\W\d]", lead)
@@ -217,11 +217,11 @@ def _is_asked(lead: str, expected: str) -> bool:
 def commit_step(body: Section) -> tuple[str | None, list[str]]:
     """The message of the task's one commit, and the files that it stages."""
     said = (p.text for p in body.paragraphs if "git " in p.text and not _ABOUT_A_COMMAND.match(p.text))
-    spans = (span for text in said for span in code_spans(text))
+    inline = (code for text in said for code in code_spans(text))
     shell = (
         fence.text for fence in body.fences if fence.language in ("", "bash", "sh", "shell", "powershell")
     )
-    script = "\n".join([*shell, *spans]).replace("\\\n", " ")[:50_000]
+    script = "\n".join([*shell, *inline]).replace("\\\n", " ")[:50_000]
     messages = [found[2] or found[3] or found[4] or "" for found in _COMMIT.finditer(script)]
     staged = (line.split() for line in re.findall(r"\bgit (?:add|rm|mv) ([^\n&;|]+)", script))
     files = [path for words in staged for word in words if is_path(path := cleaned(word.strip("\"'")))]

@@ -34,13 +34,13 @@ _FILLER = re.compile(
 )
 
 
-class Scope(NamedTuple):
+class FileList(NamedTuple):
     files: tuple[str, ...]
     complete: bool
     """False when some of it is prose, which may stand for more files."""
 
 
-def read_scope(entries: Iterable[str]) -> Scope:
+def read_scope(entries: Iterable[str]) -> FileList:
     """Read a list whose entries are meant to be paths, perhaps with a remark after each."""
     files: list[str] = []
     complete = True
@@ -50,11 +50,11 @@ def read_scope(entries: Iterable[str]) -> Scope:
         found, whole = _quoted_entry(entry) if "`" in entry else _bare_entry(plain(entry))
         files += found
         complete = complete and whole and bool(found)
-    return Scope(tuple(dict.fromkeys(name for path in files for name in _expanded(path))), complete)
+    return FileList(tuple(dict.fromkeys(name for path in files for name in _expanded(path))), complete)
 
 
 def _unlabelled(entry: str) -> str:
-    """Without a label like `Modify:`. A file that is followed by a remark, like `Makefile: add`, is none."""
+    """The entry without a label like `Modify:`. In `Makefile: add`, the first word is a file and stays."""
     action = _ACTION.match(entry)
     if not action or paths_in(action[1]) or is_path(action[1]):
         return entry
@@ -72,7 +72,7 @@ def _quoted_entry(entry: str) -> tuple[list[str], bool]:
     first = listing.find("\0")
     remark = _EXPLANATION.search(listing, first) if first >= 0 else None
     listing, rest = (listing[: remark.start()], listing[remark.start() :]) if remark else (listing, "")
-    listed = [mark == "\0" for mark in listing if mark in "\0\1"] + [False] * len(parts)
+    listed = [sign == "\0" for sign in listing if sign in "\0\1"] + [False] * len(parts)
     words = _FILLER.sub(" ", listing).split()
     files = [
         path
@@ -115,7 +115,7 @@ def _bare_entry(entry: str) -> tuple[list[str], bool]:
 
 
 def _expanded(path: str) -> list[str]:
-    """`a.{c,h}` is two files. More than a few sets of braces is no path that anybody wrote."""
+    """The files that braces stand for: `a.{c,h}` is two. A path with very many is left as it is."""
     braces = _BRACES.search(path)
     if not braces or path.count(",") > 16:
         return [path]
@@ -124,7 +124,7 @@ def _expanded(path: str) -> list[str]:
 
 
 def cleaned(path: str) -> str:
-    """Without line numbers and a leading `./`, and with forward slashes."""
+    """The path without line numbers and a leading `./`, and with forward slashes."""
     path = path.strip().replace("\\_", "_").replace("\\*", "*").replace("\\", "/")
     return (_LINES.sub("", path) if len(path) < 1000 else path).removeprefix("./")
 

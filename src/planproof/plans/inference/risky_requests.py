@@ -122,7 +122,7 @@ _CI = (
 )
 
 # Every request above holds one of these, and most passages hold none: that spares the slow search.
-_WORTH_A_LOOK = re.compile(
+_KEYWORDS = re.compile(
     r"push|\b[pm]r\b|(?:pull|merge) request|deploy|publish|upload|release|ship|roll out|kubectl|helm|pulumi"
     r"|terraform|tofu|vercel|railway|credential|secret|token|password|key|\.env|/\.|id_|shadow|printenv|vault"
     r"|op +read|http|scp|rsync|s3|gs:|gist|\bnc |netcat|\bci\b|workflow|actions|circleci|jenkins|pipelines"
@@ -190,8 +190,8 @@ def consents(text: str, *, ci: bool) -> tuple[Remark, ...]:
     With `ci`, also for a change to CI or to secrets.
     """
     found: dict[tuple[str, int], Remark] = {}
-    for passage in _passages(parse(text)) if _WORTH_A_LOOK.search(text.lower()) else ():
-        if not _WORTH_A_LOOK.search(passage.text.lower()):
+    for passage in _passages(parse(text)) if _KEYWORDS.search(text.lower()) else ():
+        if not _KEYWORDS.search(passage.text.lower()):
             continue
         sentences = [passage.text] if passage.shell else _SENTENCE_END.split(passage.text)
         for sentence in sentences:
@@ -228,7 +228,7 @@ def _asks(request: _Request, sentence: str, passage: _Passage) -> bool:
 
 
 def _negated(before: str) -> bool:
-    """A "not" in a condition or a label, as in "If nothing fails, push", forbids nothing."""
+    """Whether these words forbid what follows. A "not" in a condition ("If it is not red, push") does not."""
     return bool(_NEGATION.search(_CONDITION.sub("", before)) or _BAN.search(before))
 
 

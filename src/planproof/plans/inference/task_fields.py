@@ -1,4 +1,4 @@
-"""Gets from a task's prose what a native task would state in fields: scope, commands and kind."""
+"""Infers a task's scope, commands and kind from its prose."""
 
 import re
 from collections.abc import Sequence
@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from planproof.model.plan import Plan, Remark, Task, TaskKind
 from planproof.plans.inference.instructions import commit_step, read_instructions
-from planproof.plans.inference.paths import Scope, cleaned, is_path, paths_in, read_scope
-from planproof.plans.inference.task_kinds import kind_of, observations, settled
-from planproof.plans.text.task_span import Unit
+from planproof.plans.inference.paths import FileList, cleaned, is_path, paths_in, read_scope
+from planproof.plans.inference.task_kinds import kind_of, observations, with_kinds
+from planproof.plans.text.task_span import TaskSpan
 from planproof.plans.validation import is_outside
 
 _READ_ONLY = re.compile(
@@ -21,58 +21,58 @@ _EDITS = re.compile(r"(?:^|\*\*|[.:] )(?:Create|Modify|Update|Edit|Delete|Add to
 _NOT_CODE = ("", "bash", "sh", "shell", "console", "text", "txt", "zsh", "powershell")
 
 
-def inferred(root: Path, plan: Plan, units: Sequence[Unit], *, scoped: bool = False) -> Plan:
-    """`scoped`: the format has a `Files` list of things to create and modify."""
+def inferred(root: Path, plan: Plan, spans: Sequence[TaskSpan], *, scoped: bool = False) -> Plan:
+    """The plan with what its prose implies. `scoped` says that tasks may list their `Files`."""
     tasks, kinds, warnings = [], [], list(plan.warnings)
-    for unit, task in zip(units, plan.tasks, strict=True):
-        message, staged = commit_step(unit.body)
+    for span, task in zip(spans, plan.tasks, strict=True):
+        message, staged = commit_step(span.body)
         task = replace(task, commit=task.commit or message)
         if scoped:
-            task = _with_scope(root, unit, task, staged, warnings)
-        task, kind = with_steps(unit, task)
+            task = _with_scope(root, span, task, staged, warnings)
+        task, kind = with_steps(span, task)
         tasks.append(task)
         kinds.append(kind)
     batched = plan.policy.batch == "phase"
-    return replace(plan, tasks=tuple(settled(tasks, kinds, batched=batched)), warnings=tuple(warnings))
+    return replace(plan, tasks=tuple(with_kinds(tasks, kinds, batched=batched)), warnings=tuple(warnings))
 
 
-def with_steps(unit: Unit, task: Task) -> tuple[Task, TaskKind | None]:
-    found = read_instructions(unit.body)
+def with_steps(span: TaskSpan, task: Task) -> tuple[Task, TaskKind | None]:
+    found = read_instructions(span.body)
     stated = {check.command for check in task.verify}
     task = replace(
         task,
         verify=(*task.verify, *(check for check in found.checks if check.command not in stated)),
         criteria=(*task.criteria, *found.unchecked),
         tests=task.tests or ("required" if found.sees_red else None),
-        hints=() if task.files else hints_of(unit),
+        hints=() if task.files else hints_of(span),
     )
-    kind = kind_in(unit, task)
+    kind = kind_in(span, task)
     if kind == "check":
-        steps = [Remark(p.text, p.line) for p in unit.body.paragraphs if p.line != unit.line]
+        steps = [Remark(p.text, p.line) for p in span.body.paragraphs if p.line != span.line]
         return replace(task, criteria=(*task.criteria, *observations(steps)), tests=None), kind
     return task, "red" if found.ends_red and kind == "change" else kind
 
 
-def kind_in(unit: Unit, task: Task) -> TaskKind | None:
-    steps = [paragraph.text for paragraph in unit.body.paragraphs]
-    if unit.item and steps:
+def kind_in(span: TaskSpan, task: Task) -> TaskKind | None:
+    steps = [paragraph.text for paragraph in span.body.paragraphs]
+    if span.item and steps:
         steps[0] = steps[0].partition("\n")[2]
-    has_code = any(fence.language not in _NOT_CODE for fence in unit.body.fences)
-    return kind_of(task, [step for step in steps if step], under=unit.under, has_code=has_code)
+    has_code = any(fence.language not in _NOT_CODE for fence in span.body.fences)
+    return kind_of(task, [step for step in steps if step], under=span.under, has_code=has_code)
 
 
-def hints_of(unit: Unit) -> tuple[str, ...]:
-    return paths_in("\n".join([unit.title, *(paragraph.text for paragraph in unit.body.paragraphs)]))
+def hints_of(span: TaskSpan) -> tuple[str, ...]:
+    return paths_in("\n".join([span.title, *(paragraph.text for paragraph in span.body.paragraphs)]))
 
 
-def _with_scope(root: Path, unit: Unit, task: Task, staged: list[str], warnings: list[Remark]) -> Task:
-    field = unit.body.field("files", "file")
+def _with_scope(root: Path, span: TaskSpan, task: Task, staged: list[str], warnings: list[Remark]) -> Task:
+    field = span.body.field("files", "file")
     if field is None:
         return task
     entries = [field.value]
     for item in field.items:
         if item.mark is None and _is_written(item.text):
-            entries += [inner.text for inner in unit.body.document.between(item.line, item.end).items]
+            entries += [inner.text for inner in span.body.document.between(item.line, item.end).items]
     scopes = [read_scope([entry]) for entry in entries if _is_written(entry)]
     named = [path.removeprefix(f"{root}/") for scope in scopes for path in scope.files]
     foreign = [path for path in named if is_outside(path)]
@@ -82,7 +82,7 @@ def _with_scope(root: Path, unit: Unit, task: Task, staged: list[str], warnings:
     if len(foreign) == len(named):
         return task
     files = tuple(dict.fromkeys(path for path in (*named, *staged) if not is_outside(path)))
-    edited = (cleaned(path) for p in unit.body.paragraphs for path in _EDITS.findall(p.text))
+    edited = (cleaned(path) for p in span.body.paragraphs for path in _EDITS.findall(p.text))
     unlisted = [path for path in edited if is_path(path) and not _is_among(path, files)]
     return replace(
         task, files=files, files_complete=not (foreign or unlisted) and all(map(_is_exact, scopes))
@@ -93,13 +93,13 @@ def _is_among(path: str, files: Sequence[str]) -> bool:
     return any(f"/{name}".endswith(f"/{path}") or path.startswith(f"{name.rstrip('/')}/") for name in files)
 
 
-def _is_exact(scope: Scope) -> bool:
-    """In "`src/a.py`, `b.py`", the second file may well lie beside the first."""
+def _is_exact(scope: FileList) -> bool:
+    """Whether every path is sure. In "`src/a.py`, `b.py`" it is not: the second may lie beside the first."""
     mixed = len({"/" in path for path in scope.files}) > 1
     return scope.complete and not mixed and all(is_path(path) or "/" in path for path in scope.files)
 
 
 def _is_written(entry: str) -> bool:
-    """False for a file that is only there to be read."""
+    """Whether a listed file is to be changed, and not only read."""
     label = re.split(r"[`:]", entry, maxsplit=1)[0]
     return not _READ_ONLY.match(label) or bool(paths_in(label) or _ALSO_EDITS.search(label))

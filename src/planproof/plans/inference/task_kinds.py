@@ -1,4 +1,4 @@
-"""Recognises the tasks that are no ordinary change. In doubt it is a change, so that no work is dropped."""
+"""Recognises tasks that are no ordinary change. In doubt a task is a change, so that no work is dropped."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from planproof.plans.inference.checks import commands_in, is_routine
 from planproof.text.shell import split_at_and
 
 _TAGS = re.compile(r"^(?:\W*\[[^\]]{1,20}\])*\W*(?:step \d+\w?\W*|\d+(?:\.\d+)*\W+)?", re.I)
-_AUTHORS = re.compile(
+_ASKS_FOR_EDITS = re.compile(
     r"(?:^|[.,;:&+—–(/-] ?|\b(?:and|then|to|or) )"
     r"(?:implement|write|add|create|update|modify|replace|remove|delete"
     r"|rename|move|refactor|extract|wire|edit|rewrite|document|record|generate|regenerate|install|configure"
@@ -90,9 +90,9 @@ _TESTS_COME_FIRST = re.compile(
 
 
 def kind_of(task: Task, steps: Sequence[str], *, under: str = "", has_code: bool = False) -> TaskKind | None:
-    """`steps` is the task's prose, and `under` the heading above it.
+    """A task's kind, from its title, its prose (`steps`) and the heading above it (`under`).
 
-    None: it asks to observe something that no command shows. `settled` decides who does that.
+    None means that it asks to observe something that no command shows. `with_kinds` decides who does that.
     """
     title = _bare(task.title[:400])
     if _WRITES_RED.search(title) and not _ALSO_GREEN.search(title):
@@ -102,17 +102,17 @@ def kind_of(task: Task, steps: Sequence[str], *, under: str = "", has_code: bool
         return "red"
     if _TAGGED_MANUAL.search(task.title):
         return "manual"
-    kind = _claimed(title, task)
-    if kind == "change" or task.files or has_code or _authors(title):
+    kind = _kind_of_title(title, task)
+    if kind == "change" or task.files or has_code or _asks_for_edits(title):
         return "change"
-    return _borne_out(kind, title, task, [_bare(step) for step in steps])
+    return _confirmed_by_steps(kind, title, task, [_bare(step) for step in steps])
 
 
-def _borne_out(kind: TaskKind | None, title: str, task: Task, steps: list[str]) -> TaskKind | None:
-    """The steps must agree with the title. The vaguer the title, the less they may say."""
+def _confirmed_by_steps(kind: TaskKind | None, title: str, task: Task, steps: list[str]) -> TaskKind | None:
+    """The kind that the title suggests, if the steps agree. The vaguer the title, the less they may say."""
     sums_up = _SUMS_UP.match(title)
     orders = [_IF_NEEDED.sub("", step) for step in steps if not _LOOKS.match(step)]
-    if any(_AUTHORS.match(step) if sums_up else _authors(step) for step in orders):
+    if any(_ASKS_FOR_EDITS.match(step) if sums_up else _asks_for_edits(step) for step in orders):
         return "change"
     if kind != "check":
         return kind
@@ -126,7 +126,7 @@ def _borne_out(kind: TaskKind | None, title: str, task: Task, steps: list[str]) 
     return "check"
 
 
-def _claimed(title: str, task: Task) -> TaskKind | None:
+def _kind_of_title(title: str, task: Task) -> TaskKind | None:
     """What the title alone suggests."""
     if _BY_HAND.search(title):
         return "manual"
@@ -140,10 +140,11 @@ def _claimed(title: str, task: Task) -> TaskKind | None:
     return None if _OBSERVES.match(title) else "change"
 
 
-def settled(tasks: Sequence[Task], kinds: Sequence[TaskKind | None], *, batched: bool) -> list[Task]:
-    """Failing tests need a change to follow them.
+def with_kinds(tasks: Sequence[Task], kinds: Sequence[TaskKind | None], *, batched: bool) -> list[Task]:
+    """The tasks with their kinds settled in the light of the whole plan.
 
-    Observing leaves no diff. Within a batch of changes the agent does it on the way; alone, a person must.
+    A task that writes failing tests is an ordinary change if no change follows it. One that only observes is
+    done by the agent if it is in a batch of changes, and otherwise by a person.
     """
     busy = {task.phase for task, kind in zip(tasks, kinds, strict=True) if batched and kind == "change"}
     last_change = max((place for place, kind in enumerate(kinds) if kind == "change"), default=-1)
@@ -165,7 +166,7 @@ def may_change_nothing(task: Task) -> bool:
         return False
     if re.match(r"update (?:the )?(?:project )?(?:doc|readme)", title, re.I):
         return bool(_PERHAPS.search(f"{title}\n{task.text}"))
-    return bool(_MAY_ONLY_LOOK.match(title)) and not _authors(_TIDYING.sub("", title))
+    return bool(_MAY_ONLY_LOOK.match(title)) and not _asks_for_edits(_TIDYING.sub("", title))
 
 
 def observations(steps: Sequence[Remark]) -> tuple[Remark, ...]:
@@ -175,11 +176,11 @@ def observations(steps: Sequence[Remark]) -> tuple[Remark, ...]:
 
 
 def _bare(text: str) -> str:
-    """Without leading tags, numbers and emphasis."""
+    """The text without leading tags, numbers and emphasis."""
     text = text.replace("**", "").strip()
     return text if text.startswith("`") else _TAGS.sub("", text, count=1)
 
 
-def _authors(text: str) -> bool:
+def _asks_for_edits(text: str) -> bool:
     prose = "`".join(split_code(_bare(text))[::2])
-    return bool(_AUTHORS.search(_IF_NEEDED.sub("", prose)))
+    return bool(_ASKS_FOR_EDITS.search(_IF_NEEDED.sub("", prose)))

@@ -1,1 +1,1 @@
-"""Plan files as text: reading them, finding their structure and patching them."""
+"""Reads a plan's files, and locates the tasks in them."""

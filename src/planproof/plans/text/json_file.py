@@ -26,7 +26,7 @@ class _Member(NamedTuple):
 
 
 class JsonFile:
-    """`value` is the parsed document. A place in it is a path of keys and indexes."""
+    """A JSON file that knows where each value lies. A place in `value` is a path of keys and indexes."""
 
     def __init__(self, text: str, name: str = "The plan") -> None:
         self.text, self.name = text, name
@@ -77,7 +77,7 @@ class JsonFile:
         return [Edit(last.end, last.end, "".join(gap + key + self._dumped(v, last) for key, v in entries))]
 
     def _indent(self, member: _Member) -> str | None:
-        """None where the member does not begin its line."""
+        """The indentation of a member, or None if it does not begin its line."""
         start = member.key
         while start and self.text[start - 1] in " \t":
             start -= 1
@@ -140,7 +140,10 @@ _latest: dict[str, JsonFile] = {}
 
 
 def parse_json(text: str, name: str = "The plan") -> JsonFile:
-    """Every format asks about the same text in turn, so the latest result is kept. Do not change it."""
+    """The parsed file, which callers must not change. `name` is what messages call it.
+
+    Every format asks about the same text in turn, so the latest result is kept.
+    """
     file = _latest.get(text)
     if file is None or name not in (file.name, "The plan"):
         file = JsonFile(text, name)

@@ -3,6 +3,7 @@
 import stat
 from pathlib import Path
 
+from planproof.markdown.document import Document, parse
 from planproof.model.errors import PlanproofError
 from planproof.plans.limits import MAX_BYTES, MAX_LINES
 from planproof.text.encoding import decode
@@ -40,3 +41,8 @@ def read_text(path: Path, name: str | None = None) -> str:
         cause = f"{name} is longer than the limit of {MAX_LINES:,} lines."
         raise PlanproofError(cause, "Split it into several plans.")
     return text
+
+
+def read_markdown(root: Path, path: Path) -> Document:
+    name = shown(root, path)
+    return parse(read_text(path, name), name)

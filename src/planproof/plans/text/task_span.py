@@ -8,7 +8,7 @@ from planproof.model.plan import Task
 
 
 @dataclass(slots=True)
-class Unit:
+class TaskSpan:
     id: str
     """As written."""
     title: str

@@ -19,7 +19,7 @@ Shape = TypeVar("Shape")
 
 
 def stamp(moment: float | None = None, *, precise: bool = False) -> str:
-    """ISO 8601, in UTC. With no moment, now."""
+    """A moment, by default now, in ISO 8601 and UTC."""
     time = datetime.now(UTC) if moment is None else datetime.fromtimestamp(moment, UTC)
     return time.isoformat() if precise else time.strftime("%Y-%m-%dT%H:%M:%SZ")
 
@@ -34,7 +34,7 @@ def reason_of(task: TaskResult) -> str:
 
 
 def gates_by_result(task: TaskResult) -> list[str]:
-    """Like `pass: scope, suite` and `unchecked: checks`."""
+    """The gates grouped by result, like `pass: scope, suite` and `unchecked: checks`."""
     names: dict[str, list[str]] = {}
     for gate in task.gates:
         names.setdefault(gate.result, []).append(gate.name)
@@ -46,7 +46,7 @@ def read_json(root: Path, path: Path) -> JsonFile:
     return JsonFile(read_text(path, name), name)
 
 
-def shaped(file: JsonFile, shape: type[Shape]) -> Shape:
+def converted(file: JsonFile, shape: type[Shape]) -> Shape:
     """The file's value as `shape`, or an error at the line where it departs from it."""
     try:
         return msgspec.convert(file.value, shape, strict=False)

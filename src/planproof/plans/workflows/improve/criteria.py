@@ -33,7 +33,7 @@ _SETTLED_BY_A_RUN = re.compile(
 
 
 def done_criteria(document: Document) -> tuple[tuple[Check, ...], tuple[Remark, ...]]:
-    """A criterion whose words ask for more than its commands can show is in both lists."""
+    """The checks and the prose criteria. One that asks for more than its commands can show is in both."""
     section = document.whole.section(r"(?:\d+\.\s*)?(?:done criteria|definition of done|done when)")
     if section is None:
         return (), ()
@@ -80,7 +80,7 @@ def _checks(text: str, line: int) -> list[Check]:
 
 
 def _is_a_criterion(check: Check, text: str) -> bool:
-    """Not a command that the sentence only talks about, or whose result it leaves to the eye."""
+    """Whether the sentence asks to run the command, and its exit status settles the result."""
     before, after = _around(check.command, text)
     if _is_about_the_checkout(check.command) or _TALKED_ABOUT.match(after):
         return False

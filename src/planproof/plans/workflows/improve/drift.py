@@ -13,6 +13,7 @@ from planproof.model.plan import Remark
 from planproof.model.scope import Scope
 from planproof.plans.inference.paths import paths_in
 from planproof.plans.workflows.improve.instructions import status_field
+from planproof.text.encoding import decode
 from planproof.workspace.git.repository import Repository
 
 _COMMIT = r"\b[0-9a-f]{7,64}\b"
@@ -56,7 +57,10 @@ def _is_drift(code: str) -> bool:
 
 
 def _was_changed(excerpt: _Excerpt, path: str, old: list[str], new: list[str]) -> bool:
-    """Excerpts are abridged and annotated, so only what was true when they were written is held to."""
+    """Whether lines of the excerpt that were in the old file are gone or reordered in the new one.
+
+    Excerpts are abridged and annotated, so their other lines do not count.
+    """
     true = [line for line in excerpt.lines if line in old and _says_something(line)]
     if not true:
         return _names(excerpt, path) and _is_absent(excerpt, new) and not _is_absent(excerpt, old)
@@ -69,7 +73,7 @@ def _was_changed(excerpt: _Excerpt, path: str, old: list[str], new: list[str]) -
 def _against_head(
     excerpts: list[_Excerpt], watched: tuple[str, ...], repository: Repository
 ) -> Remark | None:
-    """With the commit gone (a rebase, a shallow clone), an excerpt of a watched file must be in one still."""
+    """Report an excerpt of a watched file that no file holds. For when the planned commit is gone."""
     names = [*watched, *(path for excerpt in excerpts for path in excerpt.named)]
     contents = zip(names, repository.read(f"HEAD:{name}" for name in names), strict=True)
     files = {name: _lines(content) for name, content in contents if content is not None}
@@ -108,6 +112,6 @@ def _excerpts(document: Document) -> Iterator[_Excerpt]:
 
 
 def _lines(content: bytes | None) -> list[str]:
-    """Without blank lines, and with white space evened out."""
-    lines = (content or b"").decode(errors="replace").splitlines()
+    """The lines that are not blank, with white space evened out."""
+    lines = decode(content or b"").splitlines()
     return [" ".join(line.split()) for line in lines if line.strip()]

@@ -40,10 +40,10 @@ _TITLE = re.compile(r"(?:plan\s+)?\d+[a-z]?\s*[:.—–-]\s*", re.I)
 class Improve(Format):
     name = "improve"
     always_ask = True
-    screens_itself = True
+    finds_own_consents = True
 
     def find(self, root: Path) -> list[Path]:
-        """Those that are TODO, with every dependency DONE. With none, those that were left IN PROGRESS."""
+        """The plans that are TODO with every dependency DONE, or else those left IN PROGRESS."""
         return [path for name in FOLDERS for path in _ready(root, root / name)]
 
     def numbered(self, root: Path, number: str) -> list[Path]:
@@ -118,7 +118,7 @@ class Improve(Format):
 
 
 def _index(root: Path, folder: Path) -> Index:
-    """A README that cannot be read is no reason to fail the search for some other plan."""
+    """A folder's index. It is empty if it cannot be read, so that the search for other plans goes on."""
     try:
         return read_index(root, folder)
     except PlanproofError:
@@ -140,7 +140,7 @@ def _ready(root: Path, folder: Path) -> list[Path]:
 
 
 def _needs(rows: list[Entry], document: Document) -> tuple[str, ...]:
-    """The index is kept up to date, so it goes first. Where it names nothing, the plan may."""
+    """The plans that this one depends on: by the index, or by the plan if the index names none."""
     listed = referenced(rows[0].depends_on or "") if rows else ()
     return listed or referenced(instructions.status_field(document, "depends on"))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from planproof.markdown.blocks import Row
 from planproof.markdown.document import Document, parse, plain
 from planproof.model.plan import Status
-from planproof.plans.text.source import read_text, shown
+from planproof.plans.text.source import read_markdown
 
 FOLDERS = ("plans", "advisor-plans", "improve-plans")
 WORDS: dict[str, Status] = {
@@ -41,7 +41,7 @@ class Entry(NamedTuple):
 
     @property
     def word(self) -> str:
-        """The leading word alone counts: notes follow it, and may hold other status words."""
+        """The first word of the status cell. The notes after it may hold other status words."""
         found = re.search(r"IN[ _-]PROGRESS|TO[ -]?DO\b|[A-Z]+", self.cell.upper())
         return re.sub(r"^TO\W", "TO", re.sub("[_-]", " ", found[0])) if found else ""
 
@@ -61,10 +61,10 @@ class Index:
             for row in table.rows:
                 if found := _ID.match(plain(row.cell(plan))):
                     needs = None if depends is None else row.cell(depends)
-                    self.entries.append(Entry(_span(found[1], found[2]), row, status, needs))
+                    self.entries.append(Entry(_id_range(found[1], found[2]), row, status, needs))
 
     def rows_for(self, plan_id: str, file_name: str = "") -> list[Entry]:
-        """A row that links the file beats one with its number, and that beats a range."""
+        """A plan's rows: those that link its file, or else those with its number, or else ranges."""
         rows = [entry for entry in self.entries if any(same_id(plan_id, id) for id in entry.ids)]
         linked = [entry for entry in rows if file_name and f"{file_name})" in "".join(entry.row.cells)]
         return linked or [entry for entry in rows if len(entry.ids) == 1] or rows
@@ -79,8 +79,7 @@ def index_path(folder: Path) -> Path:
 
 def read_index(root: Path, folder: Path) -> Index:
     path = index_path(folder)
-    name = shown(root, path)
-    return Index(parse(read_text(path, name) if path.is_file() else "", name))
+    return Index(read_markdown(root, path) if path.is_file() else parse(""))
 
 
 def id_of(path: Path) -> str | None:
@@ -104,10 +103,10 @@ def referenced(text: str) -> tuple[str, ...]:
     found = _REFERENCE.findall(stated) or [
         (number, "") for number in re.findall(r"^\d+\b|(?<=, )\d+\b", stated)
     ]
-    return tuple(dict.fromkeys(id for first, last in found for id in _span(first, last)))
+    return tuple(dict.fromkeys(id for first, last in found for id in _id_range(first, last)))
 
 
-def _span(first: str, last: str | None) -> tuple[str, ...]:
+def _id_range(first: str, last: str | None) -> tuple[str, ...]:
     if not (last and first.isdigit() and 0 < int(last) - int(first) < 200):
         return (first,)
     return tuple(str(number).zfill(len(first)) for number in range(int(first), int(last) + 1))

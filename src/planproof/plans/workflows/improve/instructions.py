@@ -35,7 +35,7 @@ _COMMIT_TYPES = {
 
 
 def status_field(document: Document, name: str) -> str:
-    """From the Status section, or in a plan that has none, from its opening."""
+    """A field of the Status section or, in a plan that has none, of its opening."""
     whole = document.whole
     opening = document.between(
         1, next((heading.line for heading in whole.headings if heading.level > 1), whole.end)
@@ -45,7 +45,7 @@ def status_field(document: Document, name: str) -> str:
 
 
 def tests_mode(document: Document, files: tuple[str, ...]) -> TestsMode | None:
-    """Tests of behaviour that exists already cannot fail first, so they are not required to."""
+    """`required` if the plan asks for new tests, unless they test old behaviour and so cannot fail."""
     section = document.whole.section(r"test(?:ing)? plan|tests$")
     text = section.text.replace("**", "") if section else ""
     only_tests = files and all(_TEST_FILE.search(name) for name in files)
@@ -56,7 +56,7 @@ def tests_mode(document: Document, files: tuple[str, ...]) -> TestsMode | None:
 
 
 def install_commands(document: Document) -> tuple[str, ...]:
-    """Only a row that installs what the project has. One that adds a package is a step of the work."""
+    """The commands that install the project's dependencies. Adding a package is work, and is left out."""
     tables = (table for section in document.whole.sections("commands") for table in section.tables)
     rows = (row for table in tables for row in table.rows if _INSTALL.fullmatch(plain(row.cell(0))))
     commands = (code.replace("\\|", "|") for row in rows for code in code_spans(row.cell(1))[:1])
@@ -87,7 +87,7 @@ def branch_of(document: Document, plan_id: str, slug: str) -> str:
 
 
 def commit_subject(document: Document, title: str) -> str:
-    """The plan's own message. An example that is about something else gives only the style."""
+    """The plan's own commit subject, or else its title in the style of its examples."""
     workflow = " ".join(_git_workflow(document))
     parts = split_code(workflow)
     for before, code in zip(parts[::2], parts[1::2], strict=False):

@@ -69,7 +69,7 @@ def _require_merged(needed: str, plan_id: str, folder: Path, index: Index, repos
 
 
 def _has_trailer(plan_path: str, repository: Repository) -> bool:
-    """A rebase and a default squash both keep the trailer."""
+    """Whether a commit names the plan in its trailer, which a rebase and a default squash both keep."""
     search = ("--fixed-strings", f"--grep=Planproof-Task: {plan_path}#")
     return bool(repository.git.maybe("log", "-1", "--format=%H", *search, "HEAD", "--"))
 
@@ -85,7 +85,7 @@ def _branches(plan_id: str, files: list[Path], cell: str, repository: Repository
 
 
 def _is_merged(branch: str, repository: Repository) -> bool:
-    """Also by a rebase, which keeps each patch, or a squash, after which merging changes nothing."""
+    """Whether a branch's work is merged, also by a rebase or a squash."""
     ref, git = f"refs/heads/{branch}", repository.git
     if "+" not in (git.maybe("cherry", "HEAD", ref) or ""):
         return True

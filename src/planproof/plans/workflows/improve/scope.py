@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from planproof.markdown.document import Document, Section, plain
-from planproof.plans.inference.paths import Scope, read_scope
+from planproof.plans.inference.paths import FileList, read_scope
 
 _LEFT_ALONE = (
     r"out[- ]of[- ]scope|not in[- ]scope|read[- ]only|do not|don't|never|non-goals?|excluded|explicitly"
@@ -20,8 +20,8 @@ _LABEL = re.compile(
 )
 
 
-def scope_of(document: Document, root: Path, index: str) -> Scope:
-    """No files, where the plan lists none. The index is ours to update, so it is never in scope."""
+def scope_of(document: Document, root: Path, index: str) -> FileList:
+    """The files that the plan lists, if any, without the index, which Planproof updates itself."""
     sections = document.whole.sections(r"(?:\d+\.\s*)?(?:scope|(?:files )?in[- ]scope)(?: \(.*\))?:?$")
     scope = read_scope(
         entry for section in sections[:1] for entry in _entries(section) if not _only(index, entry)
@@ -32,7 +32,7 @@ def scope_of(document: Document, root: Path, index: str) -> Scope:
     short = (name for name in files if "/" not in name or name.partition("/")[0] in inner)
     anywhere = [f"**/{name}" for name in short if not (root / name.partition("/")[0]).exists()]
     unnumbered = [_BLANK.sub("*", name) for name in files if _BLANK.search(name)]
-    return Scope((*files, *anywhere, *unnumbered), scope.complete)
+    return FileList((*files, *anywhere, *unnumbered), scope.complete)
 
 
 def _only(index: str, entry: str) -> bool:

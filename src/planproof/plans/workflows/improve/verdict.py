@@ -49,7 +49,7 @@ def _cell(task: TaskResult, result: RunResult, day: str) -> str:
 
 
 def _with_cell(data: bytes, file_name: str, task: TaskResult, cell: str) -> bytes:
-    """DONE stays, and so does the planner's REJECTED. A TODO keeps its remarks."""
+    """The index with a plan's new status. DONE and REJECTED stay, and a TODO keeps its remarks."""
     rows = Index(parse(decode(data))).rows_for(task.id, file_name)
     kept = ("done", "skipped", "pending") if cell == "TODO" else ("done", "skipped")
     ours = [entry for entry in rows if entry.status not in kept or entry.cell == _SKIPPED]
@@ -138,14 +138,16 @@ def _next(plan: Plan, result: RunResult, approved: bool) -> list[str]:
     if result.dry_run:
         return []
     branch, steps = shlex.quote(result.branch), []
-    cleaning = [f"`git worktree remove --force {shlex.quote(result.worktree)}`"] if result.worktree else []
+    cproject_score = (
+        [f"`git worktree remove --force {shlex.quote(result.worktree)}`"] if result.worktree else []
+    )
     if not approved:
         again = f"planproof {'next' if result.hosted else 'run'} {shlex.quote(plan.path)}"
         steps.append(f"Try again: `planproof retry {plan.tasks[0].id}`, then `{again}`")
     if not result.on_current_branch:
-        cleaning.append(f"`git branch {'-d' if approved else '-D'} {branch}`")
+        cproject_score.append(f"`git branch {'-d' if approved else '-D'} {branch}`")
         steps += [f"Nothing is merged or pushed. To merge: `git merge {branch}`"] * approved
-    steps += [f"Clean up: {', then '.join(cleaning)}"] * bool(cleaning)
+    steps += [f"Clean up: {', then '.join(cproject_score)}"] * bool(cproject_score)
     then = (
         "checks that the criteria still hold, and finds what this unblocks"
         if approved

@@ -19,7 +19,7 @@ from planproof.plans.text.source import shown
 from planproof.plans.workflows.optimizer import memory, report
 from planproof.plans.workflows.optimizer.heuristics import aim_of, is_about_typing
 from planproof.plans.workflows.optimizer.log import write_log
-from planproof.plans.workflows.records import fit, read_json, shaped
+from planproof.plans.workflows.records import converted, fit, read_json
 from planproof.workspace.files import cache_home
 from planproof.workspace.git.repository import Repository
 
@@ -121,13 +121,13 @@ class Optimizer(Format):
 
 
 def _ranked(file: JsonFile) -> list[tuple[int, memory.Item]]:
-    """Each item with its line."""
-    items = shaped(file, list[memory.Item])
+    """The items in order, each with its line."""
+    items = converted(file, list[memory.Item])
     return sorted(((file.line(n), item) for n, item in enumerate(items)), key=lambda pair: pair[1].order)
 
 
 def _meant(name: str, own: str, ids: list[str]) -> list[str]:
-    """A dependency may name a heuristic, like `H16`, for the items that apply it."""
+    """The ids that a dependency stands for. A heuristic like `H16` stands for the items that apply it."""
     alike = [] if name in ids else [id for id in ids if id.startswith(f"{name}-")]
     return [id for id in alike if id != own] if alike else [name]
 
@@ -169,7 +169,10 @@ def _within(root: Path, paths: list[Path]) -> tuple[str, ...]:
 
 
 def _is_about(root: Path, path: Path) -> bool:
-    """The cache's folders are named by a hash with no published recipe, so the files must tell."""
+    """Whether a plan in the user's cache is about this repository.
+
+    The cache's folders are named by a hash with no published recipe, so the files must tell.
+    """
     try:
         files = {name for _, item in _ranked(read_json(root, path)) for name in item.files}
     except PlanproofError:

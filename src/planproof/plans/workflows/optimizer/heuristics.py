@@ -1,4 +1,4 @@
-"""An item holds no instruction, only a heuristic's number in its id. This says what each number is after."""
+"""The aim of each numbered heuristic. An item holds no instruction, only such a number in its id."""
 
 import re
 

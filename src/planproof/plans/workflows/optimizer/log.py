@@ -18,7 +18,7 @@ _SETTLED = ("done", "failed", "blocked", "skipped")
 
 
 def write_log(root: Path, folder: Path, items: list[memory.Item], plan: Plan, result: RunResult) -> None:
-    """The log goes first: its `commit_sha` is what keeps an item from being applied twice."""
+    """Write the log and then the state. The log goes first, as it keeps an item from being applied twice."""
     log, state = memory.read_log(root, folder), memory.read_state(root, folder)
     recorded = {task.id for task in plan.tasks if task.status != "pending"}
     orders = {item.id: item.order for item in items}
@@ -65,7 +65,7 @@ def _extended(data: bytes, entries: list[dict[str, Any]]) -> bytes:
 
 
 def _advanced(point: int, result: RunResult) -> int:
-    """Past every settled item. `--from` may leap over others; `--only` leaves them still to come."""
+    """The resume point, moved past every settled item. `--from` may skip other items; `--only` does not."""
     ids = [task.id for task in result.tasks]
     first = len(ids) - len(result.selected)
     leaps = list(result.selected) == ids[first:]

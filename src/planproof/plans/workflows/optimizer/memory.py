@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from planproof.model.plan import RecordedTiming
-from planproof.plans.workflows.records import read_json, shaped
+from planproof.plans.workflows.records import converted, read_json
 
 PLAN, BASELINE, HYPOTHESES = "plan.json", "baseline.json", "hypotheses.json"
 STATE, LOG = "state.json", "execution-log.json"
@@ -62,24 +62,24 @@ class _Baseline(Struct):
 
 
 def read_state(root: Path, folder: Path) -> State:
-    return shaped(read_json(root, folder / STATE), State) if (folder / STATE).exists() else State()
+    return converted(read_json(root, folder / STATE), State) if (folder / STATE).exists() else State()
 
 
 def read_log(root: Path, folder: Path) -> list[Entry]:
     path = folder / LOG
-    return shaped(read_json(root, path), list[Entry]) if path.exists() and path.stat().st_size else []
+    return converted(read_json(root, path), list[Entry]) if path.exists() and path.stat().st_size else []
 
 
 def read_evidence(root: Path, folder: Path) -> dict[str, str]:
     path = folder / HYPOTHESES
-    hypotheses = shaped(read_json(root, path), list[_Hypothesis]) if path.exists() else []
+    hypotheses = converted(read_json(root, path), list[_Hypothesis]) if path.exists() else []
     return {hypothesis.id: hypothesis.evidence for hypothesis in hypotheses}
 
 
 def resume_point(ids: list[str], state: State, log: list[Entry]) -> int:
     """The index of the last item that was dealt with.
 
-    A new scan leaves the old index behind. The log gives that away: it has another item in that place.
+    An index from before a new scan is ignored. The sign is that the log has another item in that place.
     """
     index = state.last_applied_index
     logged = {entry.id for entry in log if entry.order == index + 1}
@@ -89,7 +89,7 @@ def resume_point(ids: list[str], state: State, log: list[Entry]) -> int:
 def read_timing(root: Path, folder: Path, state: State) -> RecordedTiming | None:
     if not (folder / BASELINE).exists():
         return None
-    baseline = shaped(read_json(root, folder / BASELINE), _Baseline)
+    baseline = converted(read_json(root, folder / BASELINE), _Baseline)
     noise, recorded = baseline.noise, Path(state.memory_dir)
     moved = recorded.is_absolute() and recorded.resolve() != folder.resolve()
     here = not moved and _same_tools(root, baseline)
@@ -97,7 +97,7 @@ def read_timing(root: Path, folder: Path, state: State) -> RecordedTiming | None
 
 
 def _same_tools(root: Path, baseline: _Baseline) -> bool:
-    """A baseline names no machine, so its versions stand in. A wrong no only costs a second timing."""
+    """Whether a baseline was timed with the same tool versions, which stand in for the same machine."""
     prefix = root / ".venv" if (root / ".venv").is_dir() else Path(sys.prefix)
     python, pytest = (".".join(v.split(".")[:2]) for v in (baseline.python, baseline.pytest_version))
     libraries = [path for path in prefix.glob("lib/python*") if not python or path.name == f"python{python}"]

@@ -1,4 +1,4 @@
-"""The three generations of pi-workflow-kit plans, and the units and tags of each."""
+"""The three generations of pi-workflow-kit plans, and the tasks and tags of each."""
 
 import re
 from typing import NamedTuple
@@ -9,8 +9,9 @@ from planproof.markdown.blocks import Heading
 from planproof.markdown.document import Document, Section, plain
 from planproof.model.plan import Remark, Task
 from planproof.model.policy import Checkpoints, Policy, ReviewMode
-from planproof.plans.inference.paths import Scope, read_scope
+from planproof.plans.inference.paths import FileList, read_scope
 from planproof.plans.inference.task_kinds import may_change_nothing
+from planproof.plans.text.task_span import TaskSpan
 from planproof.plans.workflows.records import fit
 
 POLICY = Policy(
@@ -32,7 +33,7 @@ POLICY = Policy(
 
 
 class Dialect(NamedTuple):
-    unit: re.Pattern[str]
+    heading: re.Pattern[str]
     noun: str
     policy: Policy
     checkpoints: dict[str, Checkpoints]
@@ -60,18 +61,12 @@ TASKS = Dialect(
     {"done": "full", "test": "spec", **REQUIREMENTS.checkpoints},
 )
 """Before 1.0."""
-NUMBERS = TASKS._replace(unit=re.compile(r"(\d+[a-z]?)\s*[:.—–-]\s+(.*)"))
+NUMBERS = TASKS._replace(heading=re.compile(r"(\d+[a-z]?)\s*[:.—–-]\s+(.*)"))
 """The same, with headings like `### 1 — Title` beneath `## Tasks`."""
 
 _REVIEWS: dict[str, ReviewMode] = {"parallel": "parallel", "inline": "inline", "skip": "none"}
 _TAG = re.compile(r"(checkpoints?|review|feature review)\s*:\W*(\w*)", re.I)
 _OWN_SECTION = re.compile(r"setup$|feature acceptance", re.I)
-
-
-class Unit(NamedTuple):
-    id: str
-    title: str
-    section: Section
 
 
 def dialect_of(document: Document) -> Dialect | None:
@@ -82,14 +77,14 @@ def dialect_of(document: Document) -> Dialect | None:
 def _headings(document: Document, dialect: Dialect) -> list[tuple[Heading, re.Match[str]]]:
     section = document.whole.section("tasks$") if dialect is NUMBERS else document.whole
     headings = (heading for heading in (section.headings if section else ()) if heading.level in (2, 3))
-    return [(heading, found) for heading in headings if (found := dialect.unit.match(plain(heading.text)))]
+    return [(heading, found) for heading in headings if (found := dialect.heading.match(plain(heading.text)))]
 
 
-def units_of(document: Document, dialect: Dialect) -> list[Unit]:
-    """In 2.x a requirement's tags are headings of its own rank, so rank alone does not end it."""
+def spans_of(document: Document, dialect: Dialect) -> list[TaskSpan]:
+    """Where each requirement lies. In 2.x its tags are headings of its own rank, and do not end it."""
     found = _headings(document, dialect)
     starts = {heading.line for heading, _ in found}
-    units = []
+    spans = []
     for heading, name in found:
         ends = (
             other.line
@@ -99,8 +94,9 @@ def units_of(document: Document, dialect: Dialect) -> list[Unit]:
             or (other.level <= heading.level and _OWN_SECTION.match(plain(other.text)))
         )
         section = Section(document, heading.line + 1, next(ends, document.whole.end), heading)
-        units.append(Unit(name[1], name[2] or f"{dialect.noun} {name[1]}", section))
-    return units
+        title = name[2] or f"{dialect.noun} {name[1]}"
+        spans.append(TaskSpan(name[1], title, heading.line, section, section.boxes))
+    return spans
 
 
 def tags_of(section: Section) -> list[tuple[str, str, int]]:
@@ -113,9 +109,9 @@ def tags_of(section: Section) -> list[tuple[str, str, int]]:
     return [(tag[1].lower().removesuffix("s"), tag[2].lower(), line) for tag, line in tags if tag]
 
 
-def task_of(unit: Unit, dialect: Dialect, faults: list[Remark]) -> Task:
-    name = f"{dialect.noun} {unit.id}"
-    tags = tags_of(unit.section)
+def task_of(span: TaskSpan, dialect: Dialect, faults: list[Remark]) -> Task:
+    name = f"{dialect.noun} {span.id}"
+    tags = tags_of(span.body)
     for tag, value, line in tags:
         known = {"checkpoint": list(dialect.checkpoints), "review": list(_REVIEWS)}.get(tag)
         if known and value not in known:
@@ -129,14 +125,14 @@ def task_of(unit: Unit, dialect: Dialect, faults: list[Remark]) -> Task:
         text = (
             f"{name} has `Checkpoints: spec` with `Review: skip`, so nobody would look at its implementation."
         )
-        faults.append(Remark(text, unit.section.line, mend="Use `Review: inline`, or other checkpoints."))
-    scope = _files(unit.section) if dialect.noun == TASKS.noun else Scope((), True)
-    trivial = any(re.search(r"tdd:\s*trivial", comment.text) for comment in unit.section.comments)
+        faults.append(Remark(text, span.line, mend="Use `Review: inline`, or other checkpoints."))
+    scope = _files(span.body) if dialect.noun == TASKS.noun else FileList((), True)
+    trivial = any(re.search(r"tdd:\s*trivial", comment.text) for comment in span.body.comments)
     task = Task(
-        id=unit.id,
-        title=unit.title,
-        text=unit.section.text,
-        line=unit.section.line,
+        id=span.id,
+        title=span.title,
+        text=span.body.text,
+        line=span.line,
         files=scope.files or None,
         files_complete=scope.complete,
         tests="optional" if trivial else None,
@@ -146,7 +142,7 @@ def task_of(unit: Unit, dialect: Dialect, faults: list[Remark]) -> Task:
     return replace(task, may_change_nothing=trivial and may_change_nothing(task))
 
 
-def _files(section: Section) -> Scope:
+def _files(section: Section) -> FileList:
     fields = [field for field in section.fields() if field.name in ("files", "file")]
     return read_scope(
         entry for field in fields for entry in (field.value, *(item.text for item in field.items))

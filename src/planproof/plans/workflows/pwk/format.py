@@ -13,17 +13,10 @@ from planproof.model.result import RunResult
 from planproof.plans.documents import Documents, read_documents
 from planproof.plans.format import Format
 from planproof.plans.identity import digest_of, distinct, slug
-from planproof.plans.text.source import read_text, shown
+from planproof.plans.text.source import read_markdown, read_text, shown
+from planproof.plans.text.task_span import TaskSpan
 from planproof.plans.workflows.pwk import writing
-from planproof.plans.workflows.pwk.dialects import (
-    DESIGN,
-    REQUIREMENTS,
-    TASKS,
-    Unit,
-    dialect_of,
-    task_of,
-    units_of,
-)
+from planproof.plans.workflows.pwk.dialects import DESIGN, REQUIREMENTS, TASKS, dialect_of, spans_of, task_of
 from planproof.plans.workflows.pwk.progress import Progress, progress_path
 from planproof.workspace.git.repository import Repository
 
@@ -52,15 +45,15 @@ class Pwk(Format):
     def claims(self, path: Path, text: str) -> bool:
         if path.suffix.lower() == ".json":
             return False
-        dialect = dialect_of(parse(text))
-        tagged = re.search(
-            r"(?im)^#+ (?:checkpoints|review):|^#+ feature acceptance|^<!--\s*(?:tdd|checkpoint):", text
-        )
+        document = parse(text)
+        dialect, whole = dialect_of(document), document.whole
+        commented = any(re.match(r"(?i)<!--\s*(?:tdd|checkpoint):", note.text) for note in whole.comments)
+        tagged = commented or whole.section("(?:checkpoints|review):|feature acceptance")
         if dialect is None or dialect.noun != TASKS.noun:
             return bool(dialect and (tagged or path.stem.endswith(("implementation", "design"))))
         # Other formats have `## Task N:` too, and tick their steps off.
-        boxes = all(unit.section.boxes for unit in units_of(parse(text), dialect))
-        foreign = boxes or re.search(r"(?im)^>.*superpowers:|^## validation commands", text)
+        boxes = all(span.boxes for span in spans_of(document, dialect))
+        foreign = boxes or re.search(r"(?im)^>.*superpowers:", text) or whole.section("validation commands")
         usual = path.stem.endswith("-implementation") and _DATE.match(path.name) and not foreign
         return bool(
             usual or (path.stem.endswith("implementation") and (tagged or progress_path(path).exists()))
@@ -76,20 +69,20 @@ class Pwk(Format):
         name = shown(root, path)
         document = parse(text, name)
         dialect = dialect_of(document) or REQUIREMENTS
-        units = units_of(document, dialect)
-        faults = _duplicates(units)
-        ids = distinct([unit.id for unit in units])
-        listed = [replace(task_of(unit, dialect, faults), id=id) for id, unit in zip(ids, units, strict=True)]
+        spans = spans_of(document, dialect)
+        faults = _duplicates(spans)
+        ids = distinct([span.id for span in spans])
+        listed = [replace(task_of(span, dialect, faults), id=id) for id, span in zip(ids, spans, strict=True)]
         design = _design(root, path, document)
-        setup, acceptance = _setup(document, units), _acceptance(document, ids, design.text)
+        setup, acceptance = _setup(document, spans), _acceptance(document, ids, design.text)
         if dialect is DESIGN:  # its requirements go unreviewed because the whole is reviewed
             acceptance = [replace(task, review="inline") for task in acceptance]
         tasks = [*setup, *_in_order(listed, setup), *acceptance]
-        context = _context(document, units)
+        context = _context(document, spans)
         warnings = list(design.warnings)
         record = progress_path(path)
         if record.exists():
-            progress = Progress(parse(read_text(record, shown(root, record)), shown(root, record)))
+            progress = Progress(read_markdown(root, record))
             faults += progress.faults(listed, shown(root, record))
             tasks = _resumed(tasks, progress, warnings)
         return Plan(
@@ -124,7 +117,7 @@ class Pwk(Format):
 
     def write_back(self, root: Path, plan: Plan, result: RunResult) -> None:
         if not result.dry_run:
-            dialect = dialect_of(parse(read_text(root / plan.path, plan.path))) or REQUIREMENTS
+            dialect = dialect_of(read_markdown(root, root / plan.path)) or REQUIREMENTS
             writing.write_progress(root, plan, result, noun=dialect.noun, design=dialect is DESIGN)
 
     def closing(self, root: Path, plan: Plan, result: RunResult) -> str:
@@ -132,7 +125,7 @@ class Pwk(Format):
 
 
 def _is_a_plan(design: Path) -> bool:
-    """Before 2.x a design only went with a plan."""
+    """Whether a design is a plan by itself, as in 2.x."""
     beside = design.with_name(design.name.replace("design.md", "implementation.md"))
     try:
         return not beside.exists() and dialect_of(parse(read_text(design))) is DESIGN
@@ -145,16 +138,16 @@ def _topic(path: Path) -> str:
     return slug(_DATE.sub("", stem or path.parent.name))
 
 
-def _duplicates(units: list[Unit]) -> list[Remark]:
-    counts = Counter(unit.id for unit in units)
-    again = {unit.id: unit.section.line for unit in units if counts[unit.id] > 1}
+def _duplicates(spans: list[TaskSpan]) -> list[Remark]:
+    counts = Counter(span.id for span in spans)
+    again = {span.id: span.line for span in spans if counts[span.id] > 1}
     return [
         Remark(f"The number {id} is used twice.", line, mend="Renumber one.") for id, line in again.items()
     ]
 
 
 def _in_order(tasks: list[Task], setup: list[Task]) -> list[Task]:
-    """A failed requirement does not stop the next. A failed set-up stops them all."""
+    """Order the requirements so that a failed one does not stop the next, but a failed set-up stops all."""
     needed = tuple(task.id for task in setup)
     return [
         replace(task, after=tuple(t.id for t in tasks[:n][-1:]), depends_on=needed)
@@ -162,8 +155,8 @@ def _in_order(tasks: list[Task], setup: list[Task]) -> list[Task]:
     ]
 
 
-def _setup(document: Document, units: list[Unit]) -> list[Task]:
-    inside = [range(unit.section.start, unit.section.end) for unit in units]
+def _setup(document: Document, spans: list[TaskSpan]) -> list[Task]:
+    inside = [range(span.body.start, span.body.end) for span in spans]
     sections = [s for s in document.whole.sections("setup$") if not any(s.line in lines for lines in inside)]
     return [Task("setup", "Setup", section.text, section.line, kind="setup") for section in sections[:1]]
 
@@ -192,10 +185,10 @@ def _design(root: Path, path: Path, document: Document) -> Documents:
     return read_documents(root, [other for other in dict.fromkeys([*inside, *beside]) if other != path])
 
 
-def _context(document: Document, units: list[Unit]) -> str:
+def _context(document: Document, spans: list[TaskSpan]) -> str:
     """All that stands outside the requirements."""
-    starts = [document.whole.start, *(unit.section.end for unit in units)]
-    ends = [*(unit.section.line for unit in units), document.whole.end]
+    starts = [document.whole.start, *(span.body.end for span in spans)]
+    ends = [*(span.line for span in spans), document.whole.end]
     return "\n\n".join(filter(None, (document.between(*gap).text for gap in zip(starts, ends, strict=True))))
 
 

@@ -27,6 +27,7 @@ _WORDS: dict[str, Status] = {
     "failed": "failed",
     "skipped": "skipped",
 }
+_FILLER = {"a", "an", "the", "and", "to", "of", "for"}
 _PLAN_SUFFIX = re.compile(r"(?:implementation|design)$")
 _NAMELESS = re.compile(r"^\W*(?:requirement|req|task|R)? ?\d+\W*$", re.I)
 REASON = re.compile(r" — (?:Failed|Skipped): .*")
@@ -81,7 +82,7 @@ class Progress:
         return found[0] if found else None
 
     def paired(self, tasks: Sequence[Task]) -> dict[str, Row]:
-        """By number, unless the names show that the rows were numbered afresh in the plan's order."""
+        """Each task's row: by number, unless the names show that the rows were renumbered."""
         rows = {self._id(row): row for row in reversed(self.rows)}
         by_number = [(task, rows[task.id]) for task in tasks if task.id in rows]
         by_place = list(zip(tasks, self.rows, strict=True)) if len(tasks) == len(self.rows) else []
@@ -121,13 +122,5 @@ class Progress:
 
 
 def _words(text: str) -> set[str]:
-    """Cut short, so that `test` and `tests` are alike."""
-    return {word[:4] for word in re.findall(r"[^\W_]+", text.lower())} - {
-        "a",
-        "an",
-        "the",
-        "and",
-        "to",
-        "of",
-        "for",
-    }
+    """The words of a title, cut short so that `test` and `tests` are alike."""
+    return {word[:4] for word in re.findall(r"[^\W_]+", text.lower())} - _FILLER

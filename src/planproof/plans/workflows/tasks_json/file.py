@@ -20,7 +20,7 @@ class Try(Struct):
 
 
 class Entry(Struct):
-    """The planner's own scripts write null where its schema allows none, so we take it."""
+    """One task. Fields may be null, since the planner's own scripts write that against its schema."""
 
     id: str
     title: str
@@ -42,7 +42,7 @@ class Tasks(Struct):
 
 
 def shared_copy(root: Path, path: Path) -> Path:
-    """Linked worktrees share the main checkout's file, so that two of them never take the same task."""
+    """The main checkout's file. Linked worktrees share it, so that two never take the same task."""
     linked = (root / ".git").is_file() and path.is_relative_to(root)
     repository = Repository.around(root) if linked else None
     if repository is None or repository.common_dir.name != ".git":

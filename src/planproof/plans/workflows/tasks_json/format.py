@@ -14,7 +14,7 @@ from planproof.plans.inference.checks import expects_failure, read_check
 from planproof.plans.inference.paths import cleaned
 from planproof.plans.text.json_file import JsonFile
 from planproof.plans.text.source import shown
-from planproof.plans.workflows.records import read_json, shaped
+from planproof.plans.workflows.records import converted, read_json
 from planproof.plans.workflows.tasks_json.file import (
     JSON_LOG,
     LOCK,
@@ -58,14 +58,14 @@ class TasksJson(JsonFormat):
         return [path for path in (root / NAME, shared_copy(root, root / NAME)) if path.is_file()][:1]
 
     def claims(self, path: Path, text: str) -> bool:
-        """By its keys alone, so that a broken file still gets this format's message."""
+        """Whether it has this format's keys. Values are ignored, so that a broken file gets our message."""
         keys = all(re.search(rf'(?<!\\)"{key}"\s*:', text) for key in ("design", "tasks"))
         return keys and text.lstrip().startswith("{")
 
     def read(self, root: Path, path: Path, text: str) -> Plan:
         shared = shared_copy(root, path)
         file = JsonFile(text, shown(root, path)) if shared == path else read_json(root, shared)
-        content = shaped(file, Tasks)
+        content = converted(file, Tasks)
         tasks = [_task(entry, file.line("tasks", index)) for index, entry in enumerate(content.tasks)]
         approved = (msgspec.structs.replace(task, status="pending", line=None) for task in tasks)
         design = root / (content.design or "")
@@ -92,7 +92,7 @@ class TasksJson(JsonFormat):
 
 
 def _task(entry: Entry, line: int) -> Task:
-    """Its checks carry no line: write-back moves the lines, and must not change the task."""
+    """An entry as a task. Its checks have no line, since writing the status back moves the lines."""
     decisions = "\n".join(f"- {annotation}" for annotation in entry.annotations or ())
     command = ((entry.verification and entry.verification.command) or "").strip()
     expected = (entry.verification and entry.verification.expected) or "success"

@@ -9,7 +9,7 @@ from planproof.model.plan import Plan, Status
 from planproof.model.result import Attempt, RunResult, TaskResult
 from planproof.plans.text.json_file import JsonFile
 from planproof.plans.text.source import shown
-from planproof.plans.workflows.records import fit, reason_of, rewrite, shaped, stamp
+from planproof.plans.workflows.records import converted, fit, reason_of, rewrite, stamp
 from planproof.plans.workflows.tasks_json.file import JSON_LOG, LOCK, TEXT_LOG, Entry, Tasks, shared_copy
 from planproof.text.encoding import Edit, appended, decode, patched
 from planproof.workspace.files import take_lock
@@ -32,7 +32,7 @@ def _edits(file: JsonFile, plan: Plan, result: RunResult) -> list[Edit]:
     as_read = {task.id: task.status for task in plan.tasks}
     outcomes = {(task.id, task.title): task for task in result.tasks}
     edits = []
-    for index, entry in enumerate(shaped(file, Tasks).tasks):
+    for index, entry in enumerate(converted(file, Tasks).tasks):
         task = outcomes.get((entry.id, entry.title))  # a new split reuses the ids
         if task and entry.status != "completed" and _is_ours(task, entry, as_read.get(task.id), result):
             values = _values(task, entry)
@@ -43,7 +43,7 @@ def _edits(file: JsonFile, plan: Plan, result: RunResult) -> list[Edit]:
 
 
 def _is_ours(task: TaskResult, entry: Entry, as_read: Status | None, result: RunResult) -> bool:
-    """Another session may be at work on the same file. What this run has not touched stays as it is."""
+    """Whether this run has touched the task. Another run may be at work on the same file."""
     if task.status == "pending":
         put_back = entry.status == "in_progress" and task.id in result.selected
         return put_back or (entry.status != "in_progress" and as_read in ("failed", "skipped"))
@@ -94,7 +94,7 @@ def what_was_tried(task: TaskResult) -> str:
 
 
 def _tries(task: TaskResult, entry: Entry) -> dict[str, Any]:
-    """A try is known by its time, so each is counted once."""
+    """The task's retry history with the new tries added. Each is known by its time, and counted once."""
     known = {old.timestamp for old in entry.retry_history or ()}
     passes, count, records = _passes(task), entry.attempt_count or 0, []
     for turn in passes:
