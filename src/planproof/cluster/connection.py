@@ -26,7 +26,7 @@ CONNECT_SECONDS = 15.0
 OUTAGE_SECONDS = 90.0
 """How long a server may be away in the middle of a run."""
 
-_PASSING = {
+_TRANSIENT = {
     RPCStatusCode.UNAVAILABLE,
     RPCStatusCode.DEADLINE_EXCEEDED,
     RPCStatusCode.RESOURCE_EXHAUSTED,
@@ -44,7 +44,9 @@ def settings_for(address: str, *, allow_plaintext: bool) -> ClientConnectConfig:
     try:
         settings = ClientConfig.load_client_connect_config()
     except (OSError, RuntimeError, ValueError) as error:
-        raise PlanproofError(f"Temporal's settings cannot be read: {_said(error)}", _CHECK_SETTINGS) from None
+        raise PlanproofError(
+            f"Temporal's settings cannot be read: {_describe(error)}", _CHECK_SETTINGS
+        ) from None
     if not (settings.get("tls") or allow_plaintext or _is_loopback(host)):
         raise PlanproofError(
             f"{address} is not on this machine, and the connection would be plain text. "
@@ -67,24 +69,24 @@ def _host_of(address: str) -> str:
 
 
 def _is_loopback(host: str) -> bool:
-    """By its spelling alone: what a name resolves to may change."""
+    """Whether the host is this machine, by its spelling alone: what a name resolves to may change."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
         return host == "localhost"
 
 
-def _said(error: BaseException) -> str:
+def _describe(error: BaseException) -> str:
     return mask(one_line(str(error), 400))
 
 
 class Connection:
-    """The SDK is asynchronous, so it gets an event loop in a thread of its own."""
+    """Runs the asynchronous SDK on an event loop in a thread of its own."""
 
     def __init__(self, settings: ClientConnectConfig) -> None:
         self.address = settings["target_host"]
-        self.is_away = False
-        """The server has stayed silent for a whole outage's length."""
+        self.is_down = False
+        """Whether the server has been silent for `OUTAGE_SECONDS`."""
         # The SDK would print tracebacks for what we handle and explain ourselves.
         logging.getLogger("temporalio").addHandler(logging.NullHandler())
         self._loop = asyncio.new_event_loop()
@@ -106,7 +108,7 @@ class Connection:
                 await client.workflow_service.describe_namespace(request, retry=True)
                 return client
         except (TimeoutError, RuntimeError, ValueError, RPCError) as error:
-            said = _said(error) or "it gave no answer"
+            said = _describe(error) or "it gave no answer"
             if "ConnectionRefused" in said:
                 said = "nothing listens there."
             raise PlanproofError(
@@ -121,10 +123,10 @@ class Connection:
         self,
         request: Callable[[], Coroutine[Any, Any, T]],
         cancelled: threading.Event,
-        patience: float | None = None,
+        timeout: float | None = None,
     ) -> T:
         """Make a request, again and again while the server is away."""
-        deadline = time.monotonic() + (patience or OUTAGE_SECONDS)
+        deadline = time.monotonic() + (timeout or OUTAGE_SECONDS)
         future = self.submit(request())
         try:
             while True:
@@ -132,9 +134,10 @@ class Connection:
                     error = future.exception()
                     if not isinstance(error, RPCError):
                         return future.result()
-                    if error.status not in _PASSING:
+                    if error.status not in _TRANSIENT:
                         raise PlanproofError(
-                            f"The Temporal server at {self.address} refused: {_said(error)}", _CHECK_SETTINGS
+                            f"The Temporal server at {self.address} refused: {_describe(error)}",
+                            _CHECK_SETTINGS,
                         )
                     cancelled.wait(0.5)
                     future = self.submit(request())
@@ -142,7 +145,7 @@ class Connection:
                     wait([future], timeout=2)  # lest a workflow starts just after it was withdrawn
                     raise CancelledError
                 if time.monotonic() > deadline:
-                    self.is_away |= patience is None
+                    self.is_down |= timeout is None
                     raise PlanproofError(
                         f"The Temporal server at {self.address} has stopped answering.",
                         "Nothing is lost. Once it is back, run the same command again.",

@@ -26,7 +26,7 @@ from planproof.cluster.workflows import REFUSAL, PerformStep, RollCall, task_que
 from planproof.model.errors import CancelledError, PlanproofError, StepLostError
 
 SILENCE_SECONDS = 20.0
-"""A worker without a heartbeat for this long is lost."""
+"""How long a worker may send no heartbeat before it counts as lost."""
 FIRST_ROLL_CALL_SECONDS = 20.0
 ROLL_CALL_SECONDS = 60.0
 """How long a run that is under way waits with no worker at all."""
@@ -39,11 +39,12 @@ class Dispatcher:
     def __init__(self, connection: Connection, repository: str) -> None:
         self._connection, self._client = connection, connection.client
         self._queue = task_queue(repository)
-        self._heard = time.monotonic()
+        self._worker_seen_at = time.monotonic()
         """When a worker was last known to be there."""
         self._calling = threading.Lock()
 
     def roll_call(self, cancelled: threading.Event = _NEVER, seconds: float | None = None) -> None:
+        """Check that a worker of our version answers."""
         seconds = seconds or FIRST_ROLL_CALL_SECONDS
 
         async def ask() -> str:
@@ -66,7 +67,7 @@ class Dispatcher:
                 "then run the same command again.",
             ) from None
         check_version(version, "a worker")
-        self._heard = time.monotonic()
+        self._worker_seen_at = time.monotonic()
 
     def can_attach(self, id: str, cancelled: threading.Event) -> bool:
         """Whether the step's last workflow is running, or has a report."""
@@ -97,26 +98,28 @@ class Dispatcher:
                     return report.result()
                 if cancelled.wait(1 if ended else 0):
                     raise CancelledError
-                if (line := self._look(id, cancelled)) != shown:
+                if (line := self._current_activity(id, cancelled)) != shown:
                     activity(shown := line)
                 if ended:  # the server was away
                     report = self._connection.submit(handle.result())
         except WorkflowFailureError as failure:
-            raise _meaning(failure) from None
+            raise _as_error(failure) from None
         finally:
             report.cancel()
 
-    def _look(self, id: str, cancelled: threading.Event) -> str:
+    def _current_activity(self, id: str, cancelled: threading.Event) -> str:
         found = self._connection.call(lambda: self._describe(id), cancelled)
         if found is None:  # the server came back without its data
             raise StepLostError
         if started := _started(found):
-            self._heard = time.monotonic()
+            self._worker_seen_at = time.monotonic()
             beats = self._client.data_converter.payload_converter.from_payloads(
                 started.heartbeat_details.payloads
             )
             return f"{started.last_worker_identity}: {beats[0] if beats else 'starting'}"
-        if time.monotonic() - self._heard > FIRST_ROLL_CALL_SECONDS and self._calling.acquire(blocking=False):
+        if time.monotonic() - self._worker_seen_at > FIRST_ROLL_CALL_SECONDS and self._calling.acquire(
+            blocking=False
+        ):
             try:
                 self.roll_call(cancelled, ROLL_CALL_SECONDS)
             finally:
@@ -125,7 +128,7 @@ class Dispatcher:
 
     def withdraw(self, id: str) -> bool:
         """End the step, and wait until its processes are gone. False if the server could not be told."""
-        if self._connection.is_away:
+        if self._connection.is_down:
             return False
         handle = self._client.get_workflow_handle(id)
 
@@ -137,7 +140,7 @@ class Dispatcher:
                     await handle.result()
 
         async def terminate() -> None:
-            """A worker that is still at it hears of this with its next heartbeat."""
+            """End the workflow. A worker that is still at it hears of this with its next heartbeat."""
             try:
                 await handle.terminate()
             except RPCError as error:
@@ -166,7 +169,7 @@ def _started(found: WorkflowExecutionDescription) -> PendingActivityInfo | None:
     return next((each for each in found.raw_description.pending_activities if each.state != waiting), None)
 
 
-def _meaning(failure: WorkflowFailureError) -> Exception:
+def _as_error(failure: WorkflowFailureError) -> Exception:
     outer = failure.cause
     cause = outer.__cause__ if outer else None
     if isinstance(outer, ActivityError) and isinstance(cause, ApplicationError) and cause.type == REFUSAL:

@@ -60,7 +60,7 @@ def unpack(data: bytes, kind: type[V]) -> V:
 
 
 def check_version(theirs: str, who: str) -> None:
-    """Gates change between versions, so that one run must not be judged by two."""
+    """Refuse another version: gates change between versions, and one run must not be judged by two."""
     if theirs != VERSION:
         raise PlanproofError(
             f"The versions of Planproof differ: {who} has {theirs}, and this one is {VERSION}.",
@@ -87,7 +87,7 @@ def portable(rules: Rules) -> Rules:
 
 
 def commits_of(step: RemoteStep) -> set[str]:
-    """All that a step reads from git is reachable from these."""
+    """The commits from which all that a step reads is reachable."""
     match step:
         case steps.Turn():
             return {step.base, *([step.start.commit] if step.start else [])}

@@ -33,7 +33,7 @@ MOST_LOSSES = 3
 
 
 class Ticket(Value, frozen=True):
-    """On disk while a step is out, so that the next coordinator knows of it."""
+    """A file that exists while a step is with the workers, so that the next coordinator knows of it."""
 
     terms: str = ""
     """Once its workflow has started: a digest of the settings that the step runs under."""
@@ -56,11 +56,11 @@ class ClusterPerformer:
         """`folder` is for tickets. `repository` and `run` are the names by which workers know them."""
         self._rules, self._local, self._dispatcher, self._remote = portable(rules), local, dispatcher, remote
         self._folder, self._repository, self._run = folder, repository, run
-        self._terms = hashlib.sha256(ascii((self._rules.config, rules.plan.digest)).encode()).hexdigest()
+        self._settings = hashlib.sha256(ascii((self._rules.config, rules.plan.digest)).encode()).hexdigest()
         self._lock = threading.Lock()
         self._units: set[str] = set()
         self._followed: set[str] = set()
-        self._dealt_with: set[str] = set()
+        self._performed: set[str] = set()
         self._losses: Counter[str] = Counter()
 
     def perform(self, step: steps.Step, sink: steps.Sink, processes: Processes) -> steps.Outcome:
@@ -81,7 +81,7 @@ class ClusterPerformer:
             raise
         finally:
             self._followed.discard(step.id)
-            self._dealt_with.add(step.id)
+            self._performed.add(step.id)
         self._ticket(step.id).unlink(missing_ok=True)
         return outcome
 
@@ -93,18 +93,18 @@ class ClusterPerformer:
         if not attach:
             write_atomically(self._ticket(step.id), msgspec.json.encode(Ticket()))
             self._dispatcher.start(step.id, payload, processes.cancelled)
-        write_atomically(self._ticket(step.id), msgspec.json.encode(Ticket(self._terms, verifies)))
+        write_atomically(self._ticket(step.id), msgspec.json.encode(Ticket(self._settings, verifies)))
 
     def _is_inherited(self, step: RemoteStep) -> bool:
         """Whether a workflow of this id would be one that an earlier coordinator was waiting for.
 
         A turn's id is used once. A baseline's comes again on every resume, and a review's after a limit.
         """
-        if step.id in self._dealt_with:
+        if step.id in self._performed:
             return False
         if isinstance(step, steps.AskReviewer):
             return self._ticket(step.id).exists()
-        return isinstance(step, steps.Turn) or self._read(step.id).terms == self._terms
+        return isinstance(step, steps.Turn) or self._read(step.id).terms == self._settings
 
     def _receive(self, step: RemoteStep, sink: steps.Sink, processes: Processes) -> steps.Outcome:
         data = self._dispatcher.follow(step.id, sink.activity, processes.cancelled)
@@ -136,13 +136,15 @@ class ClusterPerformer:
             self._units = set(units)
         self._local.retain(units, steps)
         # After a restart a verification is not due until the baseline has been taken again.
-        unwanted = [id for id in self._left() if id not in steps and self._read(id).verifies not in units]
+        unwanted = [
+            id for id in self._unfollowed() if id not in steps and self._read(id).verifies not in units
+        ]
         self._withdraw_all(unwanted)
 
     def close(self, processes: Processes) -> None:
         """Withdraw what is still out, and clear the remote. Steps that may be running keep their refs."""
-        self._withdraw_all(self._left())
-        if not self._left():
+        self._withdraw_all(self._unfollowed())
+        if not self._unfollowed():
             self._remote.sweep(processes)
 
     def _withdraw_all(self, ids: list[str]) -> None:
@@ -153,7 +155,7 @@ class ClusterPerformer:
         if self._ticket(id).exists() and self._dispatcher.withdraw(id):
             self._ticket(id).unlink(missing_ok=True)
 
-    def _left(self) -> list[str]:
+    def _unfollowed(self) -> list[str]:
         """The steps that are out, and that nobody follows."""
         return [file.stem for file in self._folder.glob("*.json") if file.stem not in self._followed]
 

@@ -118,10 +118,10 @@ class Remote:
 
     def _git(self, processes: Processes, verb: tuple[str, ...], refs: list[str]) -> list[str]:
         batches = (refs[start : start + _REFS_AT_ONCE] for start in range(0, len(refs), _REFS_AT_ONCE))
-        return [line for batch in batches for line in self._persist(processes, verb, batch)]
+        return [line for batch in batches for line in self._git_with_retries(processes, verb, batch)]
 
-    def _persist(self, processes: Processes, verb: tuple[str, ...], refs: list[str]) -> list[str]:
-        """Through `processes`, so that a transfer can be cancelled and a silent ssh is ended."""
+    def _git_with_retries(self, processes: Processes, verb: tuple[str, ...], refs: list[str]) -> list[str]:
+        """Run git, retrying on failure. `processes` lets a transfer be cancelled, and ends a silent ssh."""
         settings = ("-c", f"core.hooksPath={os.devnull}")
         for pause in _PAUSES:
             lines: list[str] = []
@@ -139,7 +139,7 @@ class Remote:
             if done.timed_out or pause is None:
                 break
             processes.cancelled.wait(pause)
-        said = "it gave no answer" if done.timed_out else _complaint(done.output)
+        said = "it gave no answer" if done.timed_out else _git_error(done.output)
         raise PlanproofError(
             mask(f"git {verb[0]} failed with the remote {self._name}: {said}"),
             "Nothing is lost. --remote must name one that every machine can fetch from and push to, "
@@ -147,7 +147,7 @@ class Remote:
         )
 
 
-def _complaint(output: str) -> str:
+def _git_error(output: str) -> str:
     """What git said, without its progress."""
     noise = ("Enumerating", "Counting", "Delta ", "Compressing", "Writing", "Receiving", "Resolving", "Total")
     lines = (line for line in output.splitlines() if not line.removeprefix("remote: ").startswith(noise))

@@ -75,7 +75,7 @@ class Service:
     @activity.defn(name=ACTIVITY)
     async def _perform(self, data: bytes) -> bytes:
         try:
-            return await self._attend(unpack(data, Order))
+            return await self._work_with_heartbeats(unpack(data, Order))
         except CancelledError:
             raise asyncio.CancelledError from None
         except PlanproofError as error:
@@ -87,7 +87,7 @@ class Service:
         self._say(mask(f"Refused: {cause}"))
         raise ApplicationError(mask(cause), mask(mend), type=REFUSAL, non_retryable=True)
 
-    async def _attend(self, order: Order) -> bytes:
+    async def _work_with_heartbeats(self, order: Order) -> bytes:
         id, notebook, processes = order.step.id, Notebook(), self._clone.processes(order.run)
         # We were given up for lost, and now get the same step again: the first try still holds its worktree.
         while earlier := self._running.get(id):

@@ -1,4 +1,4 @@
-"""Temporal only dispatches: a step is one activity, tried once. The journal owns state and retries."""
+"""The Temporal workflows. A step is one activity, tried once: the journal owns state and retries."""
 
 from datetime import timedelta
 
@@ -20,7 +20,7 @@ def task_queue(repository: str) -> str:
 class PerformStep:
     @workflow.run
     async def run(self, order: bytes, silence: float) -> bytes:
-        """A worker that sends no heartbeat for `silence` seconds is lost."""
+        """Perform the order. A worker that sends no heartbeat for `silence` seconds is lost."""
         report: bytes = await workflow.execute_activity(
             ACTIVITY,
             order,
@@ -37,7 +37,7 @@ class PerformStep:
 
 @workflow.defn(name="planproof.roll-call", sandboxed=False)
 class RollCall:
-    """Needs no slot, so a busy worker answers too. The server's own list keeps dead workers for minutes."""
+    """Asks a worker for its version. It needs no slot, so a busy worker answers too."""
 
     @workflow.run
     async def run(self) -> str:

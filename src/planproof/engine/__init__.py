@@ -1,1 +1,1 @@
-"""The lifecycle, the landing queue and the driver."""
+"""Folds events into a run's state and names the steps that are due. Pure. Start at `lifecycle.py`."""

@@ -1,4 +1,4 @@
-"""Which tasks land together, and the one task that they then make."""
+"""Groups the tasks that land in one commit, and merges each group into one task."""
 
 from collections.abc import Iterable, Sequence
 from itertools import chain, takewhile
@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 def groups(tasks: Sequence[Task], batch: Batch) -> list[tuple[Task, ...]]:
-    """Split a stretch of pending tasks. Tests that are written to fail stay with what makes them pass."""
+    """Split consecutive pending tasks into groups. Failing tests stay with what makes them pass."""
     found: list[list[Task]] = []
     held_until = -1
     for index, task in enumerate(tasks):
@@ -26,7 +26,7 @@ def groups(tasks: Sequence[Task], batch: Batch) -> list[tuple[Task, ...]]:
         else:
             found.append([task])
         if task.kind == "red":
-            held_until = max(held_until, _partner(tasks, index))
+            held_until = max(held_until, _implementing_task(tasks, index))
     return [tuple(group) for group in found]
 
 
@@ -39,8 +39,8 @@ def _batched(last: Task, task: Task, batch: Batch) -> bool:
     return same_phase and "first" not in (last.tests, task.tests)
 
 
-def _partner(tasks: Sequence[Task], red: int) -> int:
-    """The first change of that phase that names what the tests are about, or else the next change."""
+def _implementing_task(tasks: Sequence[Task], red: int) -> int:
+    """Find the task that makes these tests pass: the first nearby change of their subject, or the next."""
     changes = (index for index in range(red + 1, len(tasks)) if tasks[index].kind == "change")
     nearest = next(changes, red)
     nearby = takewhile(lambda index: tasks[index].phase == tasks[nearest].phase, chain([nearest], changes))

@@ -1,4 +1,4 @@
-"""Which task of an edited plan is which of the plan before, or of the commits on the branch."""
+"""Matches a plan's tasks to those of its earlier version, and to the trailers on the branch."""
 
 import glob
 import re
@@ -41,7 +41,7 @@ def _name(task: Task | Trailer) -> Hashable:
 
 
 def _wording(task: Task) -> Hashable:
-    """Without numbers, which change when the tasks that it refers to are renumbered."""
+    """The title and text without numbers, which change when other tasks are renumbered."""
     return task.title, re.sub(r"\d+", "", task.text)
 
 
@@ -50,7 +50,7 @@ def _id_and_text(task: Task) -> Hashable:
 
 
 def successors(old: Plan, new: Plan) -> dict[str, str]:
-    """Each old task's id in the new plan. Under another title it may be another feature's plan."""
+    """Map each old task's id to its new one. A plan with another title is matched by wording alone."""
     keys: list[Callable[[Task], Hashable]] = [_wording]
     if old.title == new.title:
         keys = [_name, title_of if new.title else _wording, _id_and_text]
@@ -74,7 +74,7 @@ def landed_among(trailers: Sequence[Trailer], tasks: Sequence[Task]) -> dict[str
 def _paired(
     known: Sequence[Known], tasks: Sequence[Task], keys: Sequence[Callable[..., Hashable]]
 ) -> dict[str, Known]:
-    """Try each key in turn on what is left, where it is unambiguous."""
+    """Pair tasks with known ones, trying each key in turn on those left. Ambiguous keys pair nothing."""
     pairs: dict[str, Known] = {}
     for key in keys:
         taken = {id(old) for old in pairs.values()}

@@ -1,4 +1,4 @@
-"""When a unit needs a reviewer, and when a person."""
+"""Decides which reviewers a unit needs, and what a person must be asked."""
 
 import hashlib
 

@@ -1,4 +1,4 @@
-"""A run's state as the result that callers, views and formats see."""
+"""Turns a run's state into the result that callers, views and formats see."""
 
 from collections import Counter
 
@@ -20,7 +20,7 @@ from planproof.model.usage import Usage
 
 
 class Results:
-    """Remembers each unit's part, so that an event costs little however long the plan is."""
+    """Builds results, and caches each unit's part so that a long plan stays fast."""
 
     def __init__(self) -> None:
         self._units: list[Unit] = []
@@ -41,7 +41,7 @@ class Results:
         self._keys = keys
 
     def _lay_out(self, state: State) -> None:
-        """The plan's own tasks come first, and then those that its workflow adds."""
+        """Make room for the plan's own tasks, followed by those that its workflow adds."""
         tasks = sorted(state.rules.plan.tasks, key=lambda task: not task.listed)
         self._units, self._keys = state.units, [None] * len(state.units)
         self._places = {task.id: place for place, task in enumerate(tasks)}

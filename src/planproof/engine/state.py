@@ -50,9 +50,9 @@ class State:
     """In the plan's order."""
     by_task: dict[str, Unit] = field(default_factory=dict)
     sorted_units: list[Unit] = field(default_factory=list)
-    """Each after those it depends on or follows."""
+    """The units, each after those that it depends on or follows."""
     chain_lengths: dict[Unit, int] = field(default_factory=dict)
-    """The length of the longest chain that each heads."""
+    """For each unit, the length of the longest chain of units that starts with it."""
     selection: Selection = field(default_factory=Selection)
     selected: set[str] = field(default_factory=set)
     running: dict[str, RunningStep] = field(default_factory=dict)
@@ -106,7 +106,7 @@ class State:
         return unit.task.id in self.selected
 
     def invalidate_steps(self, unit: Unit) -> None:
-        """Its course has changed, so that the steps it had in running are no longer due."""
+        """Start a new generation, so that the unit's running steps are no longer due."""
         unit.generation = unit.version = self.number
 
     def note(self, text: str) -> None:

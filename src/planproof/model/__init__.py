@@ -1,1 +1,1 @@
-"""Frozen, typed values that every other room shares. No I/O."""
+"""Frozen, typed values that every other package shares. No I/O."""

@@ -23,7 +23,7 @@ class Project(Value, frozen=True):
 
 
 def root_project(projects: Iterable[Project]) -> Project:
-    """The one at the repository's root, or else a bare one there, for commands that belong to no project."""
+    """The project at the repository's root, or else an empty one, for commands that belong to no project."""
     return next((project for project in projects if project.dir == "."), Project())
 
 
@@ -59,7 +59,7 @@ class Config(Value, frozen=True):
     agent_cmd: str | None = None
     model: str | None = None
     models: tuple[str, ...] = ()
-    """A ladder, cheapest first."""
+    """The models to try in turn, cheapest first."""
     reviewer: str | None = None
     reviewer_model: str | None = None
     fallback_agent: str | None = None

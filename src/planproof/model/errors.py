@@ -22,7 +22,7 @@ class StepLostError(Exception):
 
 
 def install_extra(name: str) -> str:
-    """The mend for a missing extra. By path, as a registry's package of our name may be a stranger's."""
+    """Say how to install a missing extra. By path, as a registry's package of our name may not be ours."""
     return f"In Planproof's own clone, install it again with that extra: `uv tool install '.[{name}]'`."
 
 

@@ -34,7 +34,7 @@ class Pinned(BaseEvent, frozen=True):
 
 
 class Opened(BaseEvent, frozen=True):
-    """A runner has taken up the run. Whatever an earlier one was doing is over."""
+    """A runner has started or resumed the run. Whatever an earlier one was doing is over."""
 
     nonce: str
     """Makes step ids unique, should the journal be deleted and begun again."""
@@ -68,7 +68,7 @@ class Decided(BaseEvent, frozen=True):
     task: str | None = None
     message: str = ""
     token: str = ""
-    """Of the question that an approval answers."""
+    """The token of the question that an approval answers."""
 
 
 class Halted(BaseEvent, frozen=True):

@@ -1,4 +1,4 @@
-"""What a caller asks of one run. Each beats the plan and the config."""
+"""What a caller asks of one run. Each option overrides the plan and the config."""
 
 from msgspec.structs import asdict
 

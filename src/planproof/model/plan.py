@@ -77,10 +77,11 @@ class Task(Value, frozen=True):
     """The commit's message: a subject, and perhaps a body after a blank line."""
     model: str | None = None
     may_change_nothing: bool = False
-    """Its words may ask only for a check, so an empty change is a matter for judgement."""
+    """Whether its text may ask only for a check, so that an empty change is flagged and does not fail."""
 
     @property
     def listed(self) -> bool:
+        """Whether it is one of the plan's tasks, rather than a workflow's own."""
         return self.kind not in ("setup", "acceptance")
 
 
@@ -101,7 +102,7 @@ class Plan(Value, frozen=True):
     name: str
     """A short slug, safe in a branch name."""
     digest: str
-    """Of all that approval covers: the plan's content, status marks aside."""
+    """A hash of all that approval covers: the plan's content, status marks aside."""
     tasks: tuple[Task, ...]
     title: str = ""
     context: str = ""
@@ -122,6 +123,6 @@ class Plan(Value, frozen=True):
     timing: RecordedTiming | None = None
     warnings: tuple[Remark, ...] = ()
     faults: tuple[Remark, ...] = ()
-    """Oddities that `show` only warns of, and `run` refuses because it would have to guess."""
+    """Problems that `show` only warns of, and `run` refuses because it would have to guess."""
     consents: tuple[Remark, ...] = ()
     """What the plan asks for that `--yes` does not cover, such as a push."""

@@ -1,4 +1,4 @@
-"""All that is pinned before an agent runs."""
+"""The rules of a run, which are fixed before an agent runs."""
 
 from planproof.model.config import AgentChoice, Config
 from planproof.model.options import Options
@@ -22,7 +22,7 @@ class Committing(Value, frozen=True):
 
 class Rules(Value, frozen=True):
     plan: Plan
-    """Each task's `tests`, `checkpoints` and `review` are settled: flag, then plan, config and workflow."""
+    """The plan, with each task's `tests`, `checkpoints` and `review` filled in."""
     policy: Policy
     config: Config
     branch: str

@@ -51,7 +51,7 @@ class Reply(Value, frozen=True):
     """Unless finished: the cause, and the mend where one is known."""
     conversation: Conversation | None = None
     usage: Usage = Usage()
-    """Of this call alone."""
+    """The usage of this call alone."""
     model: str | None = None
     denials: tuple[str, ...] = ()
     """Tool calls that the agent's own permissions refused."""
@@ -181,7 +181,7 @@ class TurnEnded(BaseOutcome, frozen=True):
     """The reason for going back to red."""
     disputes: tuple[str, ...] = ()
     findings: tuple[str, ...] = ()
-    """Of a self-check."""
+    """What a self-check found."""
     notes: tuple[str, ...] = ()
 
 
@@ -190,7 +190,7 @@ class Sealed(BaseOutcome, frozen=True):
 
 
 class SealRefused(BaseOutcome, frozen=True):
-    """A hook said no, or the work conflicts with its new base."""
+    """A hook refused the commit, or the work conflicts with its new base."""
 
     onto: str
     gate: GateResult

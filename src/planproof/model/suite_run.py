@@ -1,4 +1,4 @@
-"""What running something on a tree yields."""
+"""The results of running a command or a test suite."""
 
 from typing import Literal
 

@@ -24,7 +24,7 @@ class Usage(Value, frozen=True):
 
 
 class Conversation(Value, frozen=True):
-    """What it takes to go on talking to an agent."""
+    """What is needed to resume a conversation with an agent."""
 
     agent: str
     id: str

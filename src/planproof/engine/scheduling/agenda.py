@@ -6,7 +6,7 @@ from planproof.engine.lifecycle import UnitStage
 from planproof.engine.questions import lenses_to_ask, plan_question
 from planproof.engine.scheduling import limits, unit_steps
 from planproof.engine.scheduling.queue import awaits_verdict_on_base, landing_queue
-from planproof.engine.scheduling.readiness import Survey, starters, survey
+from planproof.engine.scheduling.readiness import Survey, survey, units_to_start
 from planproof.engine.state import State
 from planproof.engine.units import Unit
 from planproof.model.config import AgentChoice
@@ -20,22 +20,22 @@ class Agenda:
     steps: list[Step] = field(default_factory=list)
     over_budget: str | None = None
     limited: bool = False
-    """An agent is wanted, and must be waited for."""
+    """Whether a call to an agent is held up by a rate or usage limit."""
     cut_short: bool = False
-    """Steps would be due, had a person not stopped the run."""
+    """Whether steps would be due, had a person not stopped the run."""
 
 
 def agenda(state: State) -> Agenda:
     due = Agenda(survey(state))
     if not (state.halted or plan_question(state)):
-        _fill(state, due)
+        _add_steps(state, due)
     if state.stopped:
         due.steps, due.cut_short = [], bool(due.steps)
     return due
 
 
-def _fill(state: State, due: Agenda) -> None:
-    units = [*due.survey.working, *starters(state, due.survey)]
+def _add_steps(state: State, due: Agenda) -> None:
+    units = [*due.survey.working, *units_to_start(state, due.survey)]
     # A call to an agent is never cut off by a budget, a limit or a rebase: it has been paid for.
     calls = [running for running in state.running.values() if isinstance(running.step, Turn | AskReviewer)]
     due.steps = [running.step for running in calls if running.current]
@@ -72,7 +72,7 @@ def _may_call(state: State, agent: AgentChoice | None, due: Agenda) -> tuple[boo
 
 def _write_and_review(state: State, unit: Unit, due: Agenda) -> None:
     if unit.progress.stage is UnitStage.WRITING:
-        _want_baseline(state, due)
+        _require_baseline(state, due)
         writing = {step.unit for step in due.steps if isinstance(step, Turn)}
         if unit.id in writing or len(writing) >= state.rules.policy.jobs:
             return
@@ -83,7 +83,7 @@ def _write_and_review(state: State, unit: Unit, due: Agenda) -> None:
         due.steps += [unit_steps.review(state, unit, lens, agent) for lens in lenses_to_ask(unit) if go]
 
 
-def _want_baseline(state: State, due: Agenda) -> bool:
+def _require_baseline(state: State, due: Agenda) -> bool:
     """Make the baseline due if it is needed. Returns whether the gates must wait for it."""
     first = state.units[0]
     if not state.baseline_due or (first.kind.before_baseline and first.status in ("pending", "active")):
@@ -98,11 +98,11 @@ def _verify_and_land(state: State, units: list[Unit], due: Agenda) -> None:
     for unit in units:
         stage = unit.progress.stage
         if stage is UnitStage.CHECKING_RED:
-            due.steps += [] if _want_baseline(state, due) else [unit_steps.verify(state, unit)]
+            due.steps += [] if _require_baseline(state, due) else [unit_steps.verify(state, unit)]
         elif not (stage is UnitStage.WRITING or unit in queue or awaits_verdict_on_base(unit, queue)):
             unsealed.append(unit)
     unproven = [unit for unit in queue if not unit.progress.is_proven]
-    if unproven and not _want_baseline(state, due):
+    if unproven and not _require_baseline(state, due):
         due.steps += [unit_steps.verify(state, unit) for unit in unproven[:test_jobs]]
     if unsealed and len(unproven) < test_jobs:
         due.steps.append(unit_steps.seal(state, min(unsealed, key=lambda unit: unit.generation), end))
@@ -115,7 +115,7 @@ def _wrap_up(state: State, due: Agenda) -> None:
         return
     landed = any(unit.commit for unit in state.units) or state.tip != state.origin
     if state.complete and state.final is None and (landed or state.rules.plan.acceptance):
-        if state.baseline is None and _want_baseline(state, due):
+        if state.baseline is None and _require_baseline(state, due):
             return
         known = sorted({*(state.baseline.failing if state.baseline else ()), *state.accepted_failures})
         due.steps.append(Finish(_run_step_id(state, "finish"), state.tip, state.evidence_scope, tuple(known)))

@@ -1,4 +1,4 @@
-"""Which agent and model is called next, if the limits and budgets allow a call at all."""
+"""Chooses the agent and model to call next, within rate limits and budgets."""
 
 from msgspec.structs import replace
 
@@ -20,7 +20,7 @@ def _key(agent: AgentChoice) -> str:
 
 
 def note_reply(state: State, agent: AgentChoice | None, reply: Reply) -> bool:
-    """Count what a call cost and how the agent is faring. False if the call is simply to be made again."""
+    """Record a call's cost and any limit that it met. Returns False if the call must be made again."""
     if agent is None:
         return True
     if reply.usage != Usage() or reply.end == "finished":
@@ -45,25 +45,20 @@ def _back_off(state: State, agent: AgentChoice, reply: Reply) -> None:
     limit.until = state.now + max(min(FIRST_WAIT * 3**limit.streak, LONGEST_WAIT), reply.retry_after or 0)
     limit.streak = min(limit.streak + 1, 10)
     limit.errors = limit.errors + 1 if reply.end == "unavailable" else 0
-    if limit.errors >= MOST_SERVER_ERRORS and not any(available(state, other) for other in _fallbacks(state)):
+    if limit.errors >= MOST_SERVER_ERRORS and not available_agent(state, agent):
         state.halted = Halted(
             f"{agent.name} could not reach its model, {limit.errors} times in a row: {reply.error}",
             "No attempt was spent. Run the same command again when the service is back.",
         )
 
 
-def _fallbacks(state: State) -> list[AgentChoice]:
-    return [state.rules.fallback] if state.rules.fallback else []
-
-
-def available(state: State, agent: AgentChoice) -> bool:
-    limit = state.limits.get(_key(agent))
-    return limit is None or limit.until <= state.now
-
-
 def available_agent(state: State, agent: AgentChoice) -> AgentChoice | None:
     """The agent itself, or else the fallback. None while both are limited."""
-    return next((choice for choice in (agent, *_fallbacks(state)) if available(state, choice)), None)
+    for choice in filter(None, (agent, state.rules.fallback)):
+        limit = state.limits.get(_key(choice))
+        if limit is None or limit.until <= state.now:
+            return choice
+    return None
 
 
 def limited_until(state: State) -> float | None:
@@ -75,7 +70,7 @@ def model_tiers(state: State, unit: Unit) -> int:
 
 
 def implementer(state: State, unit: Unit) -> AgentChoice | None:
-    """Each tier of the ladder gets the task's full number of attempts."""
+    """The agent and model for the next turn. Each model gets the task's full number of attempts."""
     agent, ladder = state.rules.agent, state.rules.ladder
     if agent is None:
         return None
@@ -86,11 +81,11 @@ def implementer(state: State, unit: Unit) -> AgentChoice | None:
 
 
 def over_budget(state: State, unit: Unit) -> str | None:
-    """Why no further agent may be called for this unit."""
+    """The reason why no further agent may be called for this unit, if there is one."""
     config = state.rules.config
     if any(limit.until - limit.since > LONGEST_LIMIT for limit in state.limits.values()):
         until = limited_until(state)
-        if until and (until - state.now > LONGEST_LIMIT or not _fallbacks(state)):
+        if until and (until - state.now > LONGEST_LIMIT or not state.rules.fallback):
             return "The agent's usage limit lasts for more than a day. Run again once it has lifted."
     return _over(config.run_budget, state.usage, state.seconds, "The run", "max_") or _over(
         config.task_budget, unit.usage, unit.seconds, f"Task {unit.id}", "max_task_"

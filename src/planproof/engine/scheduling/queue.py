@@ -30,7 +30,7 @@ def landing_queue(state: State, working: list[Unit]) -> tuple[list[Unit], str]:
 
 
 def awaits_verdict_on_base(unit: Unit, line: list[Unit]) -> bool:
-    """It failed on top of a commit that is still in line, so it is too early to say whose fault that is."""
+    """Whether it failed on top of a commit that is still queued, and may be the one at fault."""
     candidates = (other.progress.proof.candidate for other in line)
     base = unit.progress.rejected_on
     return base is not None and any(candidate and candidate.commit == base for candidate in candidates)

@@ -16,7 +16,7 @@ class Survey:
     ready: list[Unit] = field(default_factory=list)
     questions: dict[Unit, Question] = field(default_factory=dict)
     blocked: dict[Unit, str] = field(default_factory=dict)
-    """With the task that is in the way."""
+    """Each blocked unit, with the id of the task that blocks it."""
     stalled: set[Unit] = field(default_factory=set)
     """Held up by a question, their own or a dependency's."""
 
@@ -40,7 +40,7 @@ def survey(state: State) -> Survey:
 
 
 def _clear_to_go(state: State, unit: Unit, found: Survey) -> bool:
-    """Also asked of one that is under way, whose dependency may have been taken off the branch."""
+    """Whether all that it must follow is out of the way. A dependency can leave the branch at any time."""
     earlier = unit.task.after if unit.status == "pending" else ()
     met = _dependencies_met(state, unit, found)
     return met and not any(_still_to_come(state, state.by_task[id], found) for id in earlier)
@@ -73,7 +73,7 @@ def given_up(state: State) -> bool:
     return most is not None and state.failures_in_a_row >= most
 
 
-def starters(state: State, found: Survey) -> list[Unit]:
+def units_to_start(state: State, found: Survey) -> list[Unit]:
     """The ready units that there is room for: longest chain first, and no two with overlapping scopes."""
     policy = state.rules.policy
     room = policy.jobs - len(found.working)

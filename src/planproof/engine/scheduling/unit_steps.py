@@ -13,11 +13,12 @@ from planproof.model.judgement import Lens
 from planproof.model.steps import AskReviewer, Land, Seal, Turn, Verify
 
 
-def _step_id(state: State, unit: Unit, kind: str) -> str:
+def _header(state: State, unit: Unit, kind: str) -> tuple[str, str, int]:
+    """The fields that every unit's step begins with: its id, its unit and its generation."""
     name = re.sub(r"[^A-Za-z0-9_]+", "-", unit.id)[:40]
     if name != unit.id:
         name += hashlib.sha256(unit.id.encode()).hexdigest()[:6]
-    return f"{state.nonce}-{name}-{unit.generation}-{kind}"
+    return f"{state.nonce}-{name}-{unit.generation}-{kind}", unit.id, unit.generation
 
 
 def turn(state: State, unit: Unit, agent: AgentChoice | None) -> Turn:
@@ -26,9 +27,7 @@ def turn(state: State, unit: Unit, agent: AgentChoice | None) -> Turn:
     phase, member = work.next_turn.phase, work.next_turn.member
     task = replace(unit.task, id=authored[-1].id) if member is None else authored[member]
     return Turn(
-        id=_step_id(state, unit, phase),
-        unit=unit.id,
-        generation=unit.generation,
+        *_header(state, unit, phase),
         task=task,
         phase=phase,
         attempt=work.turns[task.id, phase] + 1,
@@ -44,9 +43,7 @@ def turn(state: State, unit: Unit, agent: AgentChoice | None) -> Turn:
 
 def seal(state: State, unit: Unit, onto: str) -> Seal:
     return Seal(
-        id=_step_id(state, unit, f"seal-{onto[:12]}"),
-        unit=unit.id,
-        generation=unit.generation,
+        *_header(state, unit, f"seal-{onto[:12]}"),
         task=unit.task,
         members=unit.members,
         work=unit.progress.work.change,
@@ -64,9 +61,7 @@ def verify(state: State, unit: Unit) -> Verify:
         assert proof.candidate
         change, commit = proof.candidate.change, proof.candidate.commit
     return Verify(
-        id=_step_id(state, unit, f"verify-{commit[:12]}"),
-        unit=unit.id,
-        generation=unit.generation,
+        *_header(state, unit, f"verify-{commit[:12]}"),
         task=unit.task,
         stage="red" if red else "green",
         change=change,
@@ -83,9 +78,7 @@ def review(state: State, unit: Unit, lens: Lens, agent: AgentChoice | None) -> A
     assert progress.proof.candidate
     change, attempt = progress.proof.candidate.change, progress.review.asked[lens] + 1
     return AskReviewer(
-        id=_step_id(state, unit, f"review-{lens}-{attempt}"),
-        unit=unit.id,
-        generation=unit.generation,
+        *_header(state, unit, f"review-{lens}-{attempt}"),
         task=unit.task,
         lens=lens,
         attempt=attempt,
@@ -100,4 +93,4 @@ def review(state: State, unit: Unit, lens: Lens, agent: AgentChoice | None) -> A
 
 def land(state: State, unit: Unit) -> Land:
     assert unit.progress.proof.candidate
-    return Land(_step_id(state, unit, "land"), unit.id, unit.generation, unit.progress.proof.candidate)
+    return Land(*_header(state, unit, "land"), candidate=unit.progress.proof.candidate)

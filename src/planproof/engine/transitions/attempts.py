@@ -1,4 +1,4 @@
-"""The bounded way back to the agent, and the two ends of a unit."""
+"""Gives a unit another turn, fails it or finishes it."""
 
 from typing import Literal
 
@@ -12,7 +12,7 @@ from planproof.engine.units import Unit
 from planproof.model.display import one_line
 
 
-def amend_attempt(unit: Unit, **fields: object) -> None:
+def update_last_attempt(unit: Unit, **fields: object) -> None:
     if unit.history and unit.progress.work.turns:
         unit.history[-1] = replace(unit.history[-1], **fields)
 
@@ -33,7 +33,7 @@ def send_back(state: State, unit: Unit, reason: str, turn: NextTurn) -> None:
     budget: Literal["tests", "implement"] = "tests" if before_freeze else "implement"
     work.failures[budget] += 1
     work.tidying = False
-    amend_attempt(unit, rejected=one_line(reason, 600))
+    update_last_attempt(unit, rejected=one_line(reason, 600))
     has_agent = unit.authored and not unit.task.run
     if has_agent and work.failures[budget] < state.rules.policy.attempts * model_tiers(state, unit):
         give_turn(state, unit, turn)

@@ -1,11 +1,11 @@
-"""A person's decisions: when each applies, and what it does."""
+"""Checks and applies a person's decisions."""
 
 from planproof.engine.lifecycle import UnitStage
 from planproof.engine.progress import NextTurn, flag_key
 from planproof.engine.questions import plan_question, question
 from planproof.engine.scheduling.readiness import survey
 from planproof.engine.state import State
-from planproof.engine.transitions.attempts import amend_attempt, give_turn
+from planproof.engine.transitions.attempts import give_turn, update_last_attempt
 from planproof.engine.transitions.plan_changes import regroup, set_apart
 from planproof.engine.units import Unit
 from planproof.model.errors import PlanproofError
@@ -15,7 +15,7 @@ from planproof.model.steps import Feedback
 
 
 def objection(state: State, event: Decided) -> PlanproofError | None:
-    """Why this decision does not apply. Asked before it is recorded, and again when it is folded."""
+    """The reason why this decision does not apply, if any. Asked before it is recorded, and when folded."""
     if event.decision == "stop":
         return None
     if event.task is None:
@@ -128,7 +128,7 @@ def _revise(state: State, unit: Unit, message: str) -> None:
     if in_tests:
         progress.tests_first.frozen = None
     progress.reset_for_revision()
-    amend_attempt(unit, rejected=f"a person asked for changes: {message}")
+    update_last_attempt(unit, rejected=f"a person asked for changes: {message}")
     unit.status, unit.reason, unit.finished_at = "active", None, None
     give_turn(state, unit, NextTurn(phase, member, Feedback("person", message)))
 

@@ -17,7 +17,7 @@ from planproof.model.plan import Plan, Task
 
 
 def _instructions(task: Task) -> object:
-    """What the work was done from. If this changes, it starts over. A commit's subject is no part of it."""
+    """What the agent was told to do, less any commit subject. If this changes, the work starts over."""
     return re.sub(r"(?im)^\W*commit\W*:.*$", "", task.text).split(), task.run, task.kind
 
 
@@ -28,7 +28,7 @@ def _requirements(task: Task) -> Hashable:
 
 
 def carry_over(state: State, before: Plan | None) -> None:
-    """Take up a newly pinned plan."""
+    """Fit the units to a newly pinned plan."""
     tasks = state.rules.plan.tasks
     new_ids = successors(before, state.rules.plan) if before else {}
     by_id = {task.id: task for task in tasks}
@@ -76,7 +76,7 @@ def _update_members(state: State, unit: Unit, members: tuple[Task, ...]) -> None
 
 
 def _keep_strictest(state: State, task: Task, old: Task) -> Task:
-    """Resuming without a flag is no answer to the checkpoint or the review that it asked for."""
+    """Keep the stricter checkpoints and review, unless a flag says otherwise. A resume may omit flags."""
     checkpoints = state.rules.options.checkpoints or strictest_checkpoints((task, old))
     review = state.rules.options.review or strictest_review((task, old))
     return replace(task, checkpoints=checkpoints, review=review)
@@ -106,7 +106,7 @@ def trailers_by_name(state: State, trailers: Sequence[Trailer]) -> dict[tuple[st
 
 
 def match_trailers(state: State, trailers: Sequence[Trailer]) -> None:
-    """A task has landed if and only if the branch holds its trailer, or the plan's files say so."""
+    """Mark as done the tasks whose trailers are on the branch, and reopen those whose commit has gone."""
     by_name = trailers_by_name(state, trailers)
     claimed = set(state.orphaned_commits)
     for unit in state.units:

@@ -1,9 +1,15 @@
-"""What follows from sealing and verifying a unit's work."""
+"""Applies the outcomes of sealing and verifying a unit's work."""
 
 from planproof.engine.progress import NextTurn, flag_key
 from planproof.engine.state import State
 from planproof.engine.transitions import extra_turns
-from planproof.engine.transitions.attempts import amend_attempt, fail, give_turn, note_mistake, send_back
+from planproof.engine.transitions.attempts import (
+    fail,
+    give_turn,
+    note_mistake,
+    send_back,
+    update_last_attempt,
+)
 from planproof.engine.units import Unit
 from planproof.model.display import one_line
 from planproof.model.judgement import Proof, having, summarised
@@ -14,9 +20,9 @@ from planproof.model.steps import Feedback, SealRefused
 def red_verified(state: State, unit: Unit, proof: Proof) -> None:
     progress, tests = unit.progress, unit.progress.tests_first
     tests.unchecked, progress.proof.latest = False, proof
-    amend_attempt(unit, gates=proof.gates)
+    update_last_attempt(unit, gates=proof.gates)
     if proof.already_green and state.rules.policy.early_green_stops:
-        amend_attempt(unit, rejected="the new tests already pass")
+        update_last_attempt(unit, rejected="the new tests already pass")
         fail(state, unit, "the new tests already pass, so the feature may exist")
     elif having("fail", proof.gates):
         _reject(state, unit, "tests")
@@ -32,7 +38,7 @@ def green_verified(unit: Unit, commit: str, proof: Proof) -> None:
     if not progress.proof.candidate or progress.proof.candidate.commit != commit:
         return
     progress.verified(proof)
-    amend_attempt(unit, gates=progress.gates)
+    update_last_attempt(unit, gates=progress.gates)
     unseen = {flag_key(gate) for gate in progress.open_flags} - progress.review.reviewed_flags
     if unseen and not progress.work.tidying:  # a rebase can raise a flag
         progress.reset_for_unseen_flag()
@@ -76,7 +82,7 @@ def _refused(state: State, unit: Unit, refusal: SealRefused) -> None:
     work, proof = unit.progress.work, unit.progress.proof
     unit.progress.reset_for_refused_seal()
     proof.latest = Proof((refusal.gate,))
-    amend_attempt(unit, gates=(refusal.gate,))
+    update_last_attempt(unit, gates=(refusal.gate,))
     if proof.overridden:
         proof.overridden = None
         fail(state, unit, f"it was accepted, but cannot be committed. {summarised([refusal.gate])}")
@@ -86,7 +92,7 @@ def _refused(state: State, unit: Unit, refusal: SealRefused) -> None:
         _reject(state, unit, _phase_to_mend(unit))
         return
     # Nobody is at fault, so no attempt is spent. Each conflict takes another landing, which bounds them.
-    amend_attempt(unit, rejected=refusal.gate.detail)
+    update_last_attempt(unit, rejected=refusal.gate.detail)
     if unit.task.run:
         work.change = None
     give_turn(state, unit, NextTurn("implement", feedback=Feedback("conflict", gates=(refusal.gate,))))

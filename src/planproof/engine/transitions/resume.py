@@ -1,4 +1,4 @@
-"""What happens when a runner takes up the run: git settles any doubt, and the tasks are chosen."""
+"""Starts or resumes a run: brings the state in line with git, and selects the tasks."""
 
 from planproof.engine.state import State
 from planproof.engine.transitions.plan_changes import match_trailers, regroup
@@ -51,7 +51,7 @@ def select(state: State) -> None:
 
 
 def _blocked_in_plan(state: State, id: str) -> bool:
-    """Somebody marked it blocked, which `retry` or `--only` overrules."""
+    """Whether somebody marked it as blocked in the plan, which `retry` or `--only` overrules."""
     unit = state.by_task[id]
     # A dependency that failed here explains the mark: it is our own.
     explained = any(state.by_task[other].touched for other in unit.task.depends_on)

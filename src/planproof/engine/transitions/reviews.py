@@ -1,4 +1,4 @@
-"""What follows from reviewers' answers."""
+"""Applies reviewers' answers."""
 
 from msgspec.structs import replace
 
@@ -7,7 +7,7 @@ from planproof.engine.questions import MOST_ASKS, PARALLEL_LENSES, lenses, missi
 from planproof.engine.scheduling.limits import note_reply
 from planproof.engine.state import RunningStep, State
 from planproof.engine.transitions import extra_turns
-from planproof.engine.transitions.attempts import amend_attempt, fail, note_mistake, send_back
+from planproof.engine.transitions.attempts import fail, note_mistake, send_back, update_last_attempt
 from planproof.engine.units import Unit
 from planproof.model.judgement import Finding, Review, having
 from planproof.model.steps import AskReviewer, Feedback, Reviewed
@@ -25,7 +25,7 @@ def reviewed(state: State, running: RunningStep, unit: Unit, step: AskReviewer, 
         return
     review.reviews[step.lens] = outcome.review
     review.reviewed_flags = {flag_key(gate) for gate in having("flag", step.proof.gates)}
-    amend_attempt(unit, reviews=tuple(review.reviews.values()))
+    update_last_attempt(unit, reviews=tuple(review.reviews.values()))
     if not missing_lenses(unit):
         _conclude(state, unit, [review.reviews[lens] for lens in lenses(unit)])
 
@@ -47,7 +47,7 @@ def _conclude(state: State, unit: Unit, reviews: list[Review]) -> None:
         progress.review.passed_flags |= progress.review.reviewed_flags
     blocks = [review for review in objections if review.verdict == "block"]
     if blocks and not policy.block_waits:
-        amend_attempt(unit, rejected=f"blocked: {_summary(blocks)}")
+        update_last_attempt(unit, rejected=f"blocked: {_summary(blocks)}")
         fail(state, unit, f"the reviewer blocked it: {_summary(blocks)}")
     elif blocks:
         _follow_up(unit, reviews)

@@ -1,9 +1,9 @@
-"""What follows from the end of an agent's turn."""
+"""Applies the outcome of an agent's turn."""
 
 from planproof.engine.progress import NextTurn
 from planproof.engine.scheduling.limits import note_reply
 from planproof.engine.state import RunningStep, State
-from planproof.engine.transitions.attempts import amend_attempt, fail, send_back
+from planproof.engine.transitions.attempts import fail, send_back, update_last_attempt
 from planproof.engine.transitions.proofs import red_verified
 from planproof.engine.units import Unit
 from planproof.model.display import one_line, trimmed
@@ -34,7 +34,7 @@ def turn_ended(state: State, running: RunningStep, unit: Unit, step: Turn, outco
     if step.phase in ("selfcheck", "lessons") or (work.tidying and cut_short):
         _extra_turn_ended(unit, step, outcome)
     elif outcome.stopped is not None:
-        amend_attempt(unit, rejected="the agent gave up")
+        update_last_attempt(unit, rejected="the agent gave up")
         fail(state, unit, f"the agent gave up: {outcome.stopped}")
     elif reply.end != "finished":
         send_back(state, unit, reply.error, NextTurn(step.phase, turn.member, Feedback("turn", reply.error)))
