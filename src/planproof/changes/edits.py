@@ -7,15 +7,14 @@ from functools import cached_property
 from posixpath import basename
 
 from planproof.changes.diff import ChangedFile
+from planproof.languages.table import syntax_of
 from planproof.model.suite_run import CaseResult
 from planproof.syntax.assertions import Assertion
 from planproof.syntax.formatting import same_code
 from planproof.syntax.inline_tests import without_tests
 from planproof.syntax.names import defined_in
-from planproof.syntax.source import language_of, parse
+from planproof.syntax.source import parse
 from planproof.syntax.tests import SourceTest, helpers_in, tests_in
-
-_INLINE_SIGNS = (b"#[test]", b"::test]", b"#[cfg(test)]", b"import.meta.vitest")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +37,8 @@ class Written:
 
 
 class Edits:
+    """The tests in the changed files, before and after, and which became which."""
+
     def __init__(self, files: Sequence[ChangedFile]) -> None:
         self._files = [file for file in files if file.old != file.new]
 
@@ -84,7 +85,7 @@ class Edits:
 
     @cached_property
     def helpers(self) -> dict[str, dict[str, tuple[int, tuple[Assertion, ...]]]]:
-        """Those of each test-side file, as it is now."""
+        """The helper functions of each test-side file after the change."""
         return {file.path: helpers_in(file.path, file.new) for file in self.test_side}
 
     def is_new(self, written: Written) -> bool:
@@ -132,7 +133,7 @@ class Edits:
     @cached_property
     def only_moves_the_source_root(self) -> bool:
         """Whether the tests are untouched, and all source that is gone went into or out of a `src` folder."""
-        gone = [file.path for file in self.source if file.new is None and language_of(file.path)]
+        gone = [file.path for file in self.source if file.new is None and syntax_of(file.path)]
         come = {file.path for file in self.source if file.old is None}
         below = {path.partition("/")[2] for path in come}
         moved = all(path in below or path.partition("/")[2] in come for path in gone)
@@ -143,9 +144,9 @@ class Edits:
 
 
 def has_inline_tests(file: ChangedFile) -> bool:
-    if file.is_test or language_of(file.path) is None or file.path.endswith((".py", ".go")):
-        return False
-    return any(sign in content for content in (file.old, file.new) if content for sign in _INLINE_SIGNS)
+    syntax = None if file.is_test else syntax_of(file.path)
+    signs = syntax.words.inline_test_signs if syntax else ()
+    return any(sign in content for content in (file.old, file.new) if content for sign in signs)
 
 
 def is_unreadable(file: ChangedFile) -> bool:
@@ -157,8 +158,9 @@ def is_reformatted(file: ChangedFile) -> bool:
 
 
 def acts_on_import(file: ChangedFile) -> bool:
-    """Whether loading it now does more than bind names. Python's test files share one process."""
-    if not file.path.endswith(".py") or not (source := parse(file.path, file.new)):
+    """Whether loading it now does more than bind names, in a process that all test files share."""
+    source = parse(file.path, file.new)
+    if source is None or not source.syntax.words.tests_share_a_process:
         return False
     return any(
         node.line in file.added_lines
@@ -167,7 +169,7 @@ def acts_on_import(file: ChangedFile) -> bool:
             or (node.kind == "assign" and node.target is not None and node.target.kind in ("member", "index"))
         )
         for statement in source.root.parts
-        if "__name__" not in statement.text_of("condition")
+        if not source.syntax.words.main_guard.search(statement.text_of("condition"))
         for node in statement.walk(stop=("function",))
         if node.enclosing("function") is None
     )

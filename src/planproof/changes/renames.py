@@ -1,6 +1,6 @@
-"""Carries the base's tests over to the names and modules that a change gives the code.
+"""Updates the base's tests for the functions and classes that a change renames or moves.
 
-They are then run and compared as ever, so a rename that is guessed wrong only leaves a test failing.
+They are then run and compared as usual, so a wrong guess only leaves a test failing.
 """
 
 import re
@@ -8,20 +8,20 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from posixpath import splitext
 
 from planproof.changes.diff import ChangedFile
-from planproof.syntax.blanking import applied
-from planproof.syntax.language import Edit
+from planproof.languages.table import syntax_of
+from planproof.syntax.interface import Edit, applied
 from planproof.syntax.names import defined_in, references
-from planproof.syntax.node import Node
-from planproof.syntax.source import Source, language_of, parse
+from planproof.syntax.source import Source, parse
 
 _WORD = re.compile(r"\w+")
 
 
 def renames(files: Sequence[ChangedFile]) -> dict[str, str]:
     """Each name that the source no longer defines, and the new one that stands in the same lines."""
-    code = [file for file in files if language_of(file.path)]
+    code = [file for file in files if syntax_of(file.path)]
     if not any(file.old and (file.is_test or b">>>" in file.old) for file in code):
         return {}
     before = {name for file in code if not file.is_test for name in defined_in(file.path, file.old)}
@@ -29,13 +29,13 @@ def renames(files: Sequence[ChangedFile]) -> dict[str, str]:
     gone, come = before - after, after - before
     if not gone or not come:
         return {}
-    then, now = _by_shape([file.old for file in code], gone), _by_shape([file.new for file in code], come)
-    votes = Counter(pair for shape in then for pair in zip(then[shape], now[shape], strict=False))
+    then, now = _by_context([file.old for file in code], gone), _by_context([file.new for file in code], come)
+    votes = Counter(pair for context in then for pair in zip(then[context], now[context], strict=False))
     return dict(pair for pair, _ in reversed(votes.most_common()))
 
 
-def _by_shape(contents: list[bytes | None], names: set[str]) -> dict[str, list[str]]:
-    """Where these names stand, by the words next to them."""
+def _by_context(contents: list[bytes | None], names: set[str]) -> dict[str, list[str]]:
+    """Each use of these names, grouped by the words around it."""
     found = defaultdict(list)
     for content in contents:
         for line in (content or b"").decode(errors="replace").splitlines():
@@ -49,8 +49,10 @@ def _by_shape(contents: list[bytes | None], names: set[str]) -> dict[str, list[s
 def followed(files: Sequence[ChangedFile], names: Mapping[str, str]) -> tuple[ChangedFile, ...]:
     """The files, with the old side of each test file brought up to date."""
     tests = [test for file in files if file.is_test and (test := parse(file.path, file.new))]
-    homes = {(name, module) for test in tests for _, module, imported in _imports(test) for name in imported}
-    source = [file for file in files if not file.is_test and file.path.endswith(".py")]
+    imports = [(test.syntax, *each) for test in tests for each in test.syntax.named_imports(test.root)]
+    homes = {(name, module) for _, _, module, imported in imports for name in imported}
+    syntaxes = {syntax for syntax, *_ in imports}
+    source = [file for file in files if not file.is_test and syntax_of(file.path) in syntaxes]
 
     @cache
     def home_of(name: str, origin: str) -> str:
@@ -78,13 +80,13 @@ def _renamings(old: Source, new: bytes, names: Mapping[str, str]) -> Iterator[Ed
 
 
 def _redirections(old: Source, new: bytes, home_of: Callable[[str, str], str]) -> Iterator[Edit]:
-    """Python's imports of what has left one module for another, and the targets of patches there."""
+    """Edits that point imports and patches at the module to which a name has moved."""
     moves = set()
-    for statement, origin, imported in _imports(old):
+    for statement, origin, imported in old.syntax.named_imports(old.root):
         homes = {spelled: home_of(name, origin) for name, spelled in imported.items()}
         if others := set(homes.values()) - {origin}:
             moves |= {(f"{origin}.".encode(), f"{home}.".encode()) for home in others}
-            text = "; ".join(f"from {home} import {spelled}" for spelled, home in homes.items())
+            text = old.syntax.import_text(homes)
             lines = "\n" * (statement.last_line - statement.line)
             yield Edit(statement.start, statement.end, (text + lines).encode())
     for node in (each for each in references(old.root) if each.kind == "string") if moves else ():
@@ -94,18 +96,10 @@ def _redirections(old: Source, new: bytes, home_of: Callable[[str, str], str]) -
             yield Edit(node.start, node.end, target)
 
 
-def _imports(source: Source) -> Iterator[tuple[Node, str, dict[str, str]]]:
-    for statement in source.root.find("import"):
-        if statement.type == "import_from_statement":
-            module, *names = statement.parts
-            imported = {each.text_of("name") or each.text: each.text for each in names}
-            yield statement, module.text.replace(" ", ""), imported
-
-
 def _has_moved(
     name: str, origin: str, home: str, source: list[ChangedFile], names: Mapping[str, str]
 ) -> bool:
-    """A copy is no move: the tests would leave the original unguarded."""
+    """Whether the name left `origin` for `home`. Following a copy would leave the original untested."""
     spellings = {name, *(old for old, new in names.items() if new == name)}
 
     def defines(file: ChangedFile) -> list[bool]:
@@ -116,4 +110,4 @@ def _has_moved(
 
 
 def _is_in(module: str, file: ChangedFile) -> bool:
-    return f"/{module.strip('.').replace('.', '/')}/" in f"/{file.path.removesuffix('.py')}/"
+    return f"/{module.strip('.').replace('.', '/')}/" in f"/{splitext(file.path)[0]}/"

@@ -9,8 +9,8 @@ from planproof.gates.shared.evidence import Evidence
 from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import found
+from planproof.languages.table import syntax_of
 from planproof.model.judgement import Finding, GateResult, Proof
-from planproof.syntax.source import language_of
 from planproof.text.display import counted
 
 NAME = "change"
@@ -33,7 +33,7 @@ def _result(subject: Subject) -> GateResult:
         return found(NAME, "fail", markers)
     if links := [file.path for file in subject.files if _links_outside(file)]:
         findings = [Finding("links out of the repository, so its content would not land", p) for p in links]
-        return found(NAME, "fail" if any(map(language_of, links)) else "flag", findings)
+        return found(NAME, "fail" if any(map(syntax_of, links)) else "flag", findings)
     return GateResult(NAME, "pass", f"{counted(len(subject.files), 'file')} changed")
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
+from planproof.languages.table import syntax_of
 from planproof.syntax.constants import (
     AND,
     DIFFERS,
@@ -15,9 +16,9 @@ from planproof.syntax.constants import (
     names_a_built_in_type,
     truth,
 )
-from planproof.syntax.language import Claim, Declared, function_name, parameters
+from planproof.syntax.interface import Claim, Declared, function_name, parameters
 from planproof.syntax.node import Node
-from planproof.syntax.source import Source, language_of
+from planproof.syntax.source import Source
 
 _CHECKS_BY_NAME = re.compile(r"_?(assert|check|verify|expect|ensure|require|must|should)(_|[A-Z]|$)")
 _ASKS_EXISTENCE = re.compile(r"callable|hasattr|(inspect\.)?is(function|class|module|method)|.*\bfind_spec")
@@ -63,7 +64,7 @@ class Assertions:
         self.imported = {name for each in source.root.find("import") for name in each.names}
 
     def of(self, test: Declared) -> Iterator[Assertion]:
-        for claim in self.source.language.implied_claims(test, self.source.comments):
+        for claim in self.source.syntax.implied_claims(test, self.source.comments):
             yield Assertion(claim.text, test.function.line)
         if test.function.kind != "function" and (named := self.helpers.get(test.function.text)):
             yield from self._within(named, (named,))
@@ -89,15 +90,15 @@ class Assertions:
         helper = self.helper_for(node) if node.kind == "call" else None
         if helper and helper not in path and len(path) <= _DEEPEST_HELPER:
             return self._through(node, helper, path)
-        if claim := self.source.language.claim(node):
+        if claim := self.source.syntax.claim(node):
             return [self._judged(claim, node, function)]
-        if not helper and _checks_by_name(node):
-            return [Assertion(node.text, node.line, self._obstacle(node, function))]
+        if not helper and _checks_by_name(node, self.source.syntax.words.test_handle):
+            return [Assertion(node.text, node.line, self._why_ineffective(node, function))]
         return ()
 
     def _placed(self, assertion: Assertion, node: Node, function: Node, exits: list[int]) -> Assertion:
         around = list(takewhile(lambda each: each is not function, node.ancestors()))
-        managers = [each.parts[0] for each in around if each.type == "with_statement"]
+        managers = [each.parts[0] for each in around if each.kind == "with"]
         managers = [each for each in managers if not each.holds(node)]
         expects_an_error = any(re.search(r"(?i)raises|suppress", each.text) for each in managers)
         choices = [each for each in around if each.kind == "if" and each.get("alternative")]
@@ -107,21 +108,18 @@ class Assertions:
             or any(each.kind in ("if", "loop", "case", "try", "function") for each in around)
             or any(end <= node.start for end in exits),
             has_an_alternative=any(
-                sum(bool(self.source.language.claim(each)) for each in choice.walk()) > 1
-                for choice in choices
+                sum(bool(self.source.syntax.claim(each)) for each in choice.walk()) > 1 for choice in choices
             ),
             managed=bool(managers),
         )
 
     def _through(self, call: Node, helper: Node, path: tuple[Node, ...]) -> Iterator[Assertion]:
-        obstacle = self._obstacle(call, path[-1])
+        flaw = self._why_ineffective(call, path[-1])
         for inner in dict.fromkeys(self._within(helper, (*path, helper))):
-            yield replace(
-                inner, text=f"{call.text}: {inner.text}", line=call.line, flaw=obstacle or inner.flaw
-            )
+            yield replace(inner, text=f"{call.text}: {inner.text}", line=call.line, flaw=flaw or inner.flaw)
 
     def _judged(self, claim: Claim, node: Node, function: Node) -> Assertion:
-        flaw = self._obstacle(node, function) or self._emptiness(claim)
+        flaw = self._why_ineffective(node, function) or self._why_trivial(claim)
         if not flaw and self._only_when_absent(node):
             flaw = EXISTENCE
         if claim.relation != "fail":
@@ -132,7 +130,7 @@ class Assertions:
         guards = conditions(node, function)
         return Assertion(f"fails {guards}".strip(), node.line, flaw, guards == "if err != nil")
 
-    def _emptiness(self, claim: Claim) -> str | None:
+    def _why_trivial(self, claim: Claim) -> str | None:
         operands, relation = claim.operands, claim.relation
         if relation == "exists":
             return EXISTENCE
@@ -169,7 +167,7 @@ class Assertions:
             return self._is_imported(node.arguments[0])
         if _ASKS_FOR_A_FILE.fullmatch(node.method):
             own = node.names <= {"os", "path", "pathlib", "Path", node.method}
-            return own and any(language_of(each.value or "") for each in node.find("string"))
+            return own and any(syntax_of(each.value or "") for each in node.find("string"))
         return bool(_ASKS_EXISTENCE.fullmatch(node.callee)) or self._is_imported(node)
 
     def _compares_existence(self, operands: tuple[Node, ...], relation: str) -> bool:
@@ -195,7 +193,7 @@ class Assertions:
         plain = node.kind in ("name", "member") and "(" not in node.dotted
         return plain and first in self.imported and not (rest or [first])[-1].isupper()
 
-    def _obstacle(self, node: Node, function: Node) -> str | None:
+    def _why_ineffective(self, node: Node, function: Node) -> str | None:
         for step in takewhile(lambda each: each is not function, (node, *node.ancestors())):
             holder = step.parent
             if holder is None:
@@ -212,13 +210,12 @@ class Assertions:
         condition, then = statement.get("condition"), statement.get("consequence")
         if statement.kind == "if" and condition and then and truth(condition):
             return any(map(self._leaves, then.statements))
-        skips = self.source.language.skips
-        if skips and skips.fullmatch(statement.callee):
+        if self.source.syntax.words.skips.fullmatch(statement.callee):
             return statement.method != "importorskip"
-        return statement.kind == "return" or statement.type.startswith(("continue_", "break_"))
+        return statement.kind in ("return", "continue", "break")
 
     def _swallows(self, statement: Node) -> bool:
-        if statement.type == "with_statement":
+        if statement.kind == "with":
             calls = statement.parts[0].find("call")
             return any(call.method == "suppress" and call.names & _CATCHES_FAILURES for call in calls)
         for handler in (part for part in statement.parts if part.kind == "handler"):
@@ -226,7 +223,7 @@ class Assertions:
             if caught is None or caught.names & _CATCHES_FAILURES:
                 body = handler.parts[-1]
                 passes_on = any(
-                    each.kind == "raise" or self.source.language.claim(each) for each in body.walk()
+                    each.kind == "raise" or self.source.syntax.claim(each) for each in body.walk()
                 )
                 return not passes_on and not body.names & {"append", "push", "done", "reject"}
         return False
@@ -245,13 +242,13 @@ def conditions(node: Node, function: Node) -> str:
     return " ".join(reversed(found))
 
 
-def _checks_by_name(node: Node) -> bool:
-    """A call of a helper from another file, going by its name or by its being handed Go's `t`."""
+def _checks_by_name(node: Node, test_handle: str | None) -> bool:
+    """Whether it calls a helper that asserts, going by the helper's name or by its first argument."""
     if node.kind != "call" or node.parent is None or node.parent.kind != "block":
         return False
-    hands_over_t = node.type == "call_expression" and [each.text for each in node.arguments[:1]] == ["t"]
+    passes_the_handle = not node.traits and [each.text for each in node.arguments[:1]] == [test_handle]
     bare_expect = node.callee in ("expect", "require")
-    return hands_over_t or (bool(_CHECKS_BY_NAME.match(node.method)) and not bare_expect)
+    return passes_the_handle or (bool(_CHECKS_BY_NAME.match(node.method)) and not bare_expect)
 
 
 def _is_weak(condition: Node) -> bool:
@@ -267,7 +264,7 @@ def _is_weak(condition: Node) -> bool:
 
 
 def _is_any_number(node: Node) -> bool:
-    """An `approx` whose tolerance is at least half of what it expects."""
+    """Whether it is an `approx` whose tolerance is at least half of what it expects."""
     if node.method != "approx":
         return False
     numbers = {
@@ -292,7 +289,7 @@ def _is_dead_branch(step: Node, holder: Node) -> bool:
 def _is_never_called(step: Node, function: Node) -> bool:
     holder = step.parent
     if step.kind != "function" or holder is None or step.get("name") is None:
-        bound = step.kind == "function" and holder is not None and holder.type == "variable_declarator"
+        bound = step.kind == "function" and holder is not None and "variable" in holder.traits
         if not bound:
             return False
     elif holder.kind != "block" or (holder.parent and holder.parent.kind == "class"):

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from planproof.syntax.constants import truth
-from planproof.syntax.language import Edit, function_name
+from planproof.syntax.interface import Edit, applied, function_name, inner_functions
 from planproof.syntax.node import Node
 from planproof.syntax.source import Source, parse
-
-_RUN_AS_A_PROGRAM = ("__name__", "require.main", "import.meta", "process.argv")
-_CONSTRUCTORS = ("__init__", "__post_init__", "constructor")
+from planproof.syntax.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -18,8 +16,6 @@ class Function:
     """With its class or receiver, such as `Cart.total`."""
     line: int
     last_line: int
-    body_line: int
-    """The line of its first statement."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +28,9 @@ class Blanked:
 
 
 def blanked(path: str, old: bytes | None, new: bytes | None, *, truthy: bool = False) -> Blanked | None:
-    """Inline tests stay as they are. None when the new version is missing, unsupported or does not parse.
+    """Blank the new and changed functions. None when the new version is missing or cannot be parsed.
 
+    Inline tests stay as they are.
     With `truthy`, the functions that can return a true value always do, and the others are left as they are.
     """
     source = parse(path, new)
@@ -50,9 +47,9 @@ def blanked(path: str, old: bytes | None, new: bytes | None, *, truthy: bool = F
     for function in _functions(source.root, source):
         if (_qualified(function), function.text) in unchanged:
             continue
-        emptying = None if function in loading else source.language.blank(function, source.data)
+        emptying = None if function in loading else source.syntax.blank(function, source.data)
         if truthy and emptying:
-            emptying = source.language.made_truthy(emptying) if _can_be_truthy(function) else []
+            emptying = source.syntax.made_truthy(emptying) if _can_be_truthy(function) else []
         if emptying is None:
             left.append(_described(function))
         elif emptying:
@@ -70,66 +67,41 @@ def _can_be_truthy(function: Node) -> bool:
 
 def _functions(scope: Node, source: Source) -> Iterator[Node]:
     """The outermost functions; but of one that only wraps others, as a decorator does, the inner ones."""
-    for function in scope.find("function", stop=("function",)):
-        if function is scope or not function.get("body"):
+    for function in inner_functions(scope):
+        if not function.get("body"):
             continue
-        if any(map(source.language.is_inline_test, (function, *function.ancestors()))):
+        if any(map(source.syntax.is_inline_test, (function, *function.ancestors()))):
             continue
-        if _wraps_others(function):
+        if source.syntax.is_wrapper(function):
             yield from _functions(function, source)
         else:
             yield function
 
 
-def _wraps_others(function: Node) -> bool:
-    inner = [each for each in function.find("function", stop=("function",)) if each is not function]
-    if function.type != "function_definition":
-        return bool(inner) and not function_name(function) and _is_module_wrapper(function)
-    names = {function_name(each) for each in inner if each.type == "function_definition"}
-    last = function.parts[-1].parts[-1:]
-    if not last or last[0].kind != "return" or not last[0].parts:
-        return False
-    result = last[0].parts[0]
-    wrapped = result.arguments if result.method in ("cast", "update_wrapper") else [result]
-    return any(each.text in names for each in wrapped)
-
-
-def _is_module_wrapper(function: Node) -> bool:
-    call = function.enclosing("call")
-    return call is not None and (
-        call.callee == "define" or call.parts[0].kind == "function" or "?" in call.callee
-    )
-
-
 def _run_while_loading(source: Source) -> set[Node]:
     """The functions that the file's top level calls or decorates with, and those that they call."""
+    words = source.syntax.words
     named: dict[str, list[Node]] = {}
     for function in source.root.find("function", stop=("function",)):
         name, owner = function_name(function), function.enclosing("class")
-        named.setdefault(owner.text_of("name") if owner and name in _CONSTRUCTORS else name, []).append(
-            function
-        )
+        called_as = owner.text_of("name") if owner and name in words.constructors else name
+        named.setdefault(called_as, []).append(function)
     reached: set[Node] = set()
-    pending = [source.root, *named.get("init", [])] if source.language.name == "go" else [source.root]
+    pending = [source.root, *(function for name in words.run_on_load for function in named.get(name, []))]
     while pending:
-        for name in _called(pending.pop()):
+        for name in _called(pending.pop(), words):
             found = [function for function in named.get(name, []) if name and function not in reached]
             reached.update(found)
             pending += found
     return reached
 
 
-def _called(scope: Node) -> Iterator[str]:
+def _called(scope: Node, words: Vocabulary) -> Iterator[str]:
     for node in scope.walk(stop=("function",)):
-        if node.kind != "call" and node.type != "decorator":
-            continue
-        guards = [
-            each.text_of("condition").replace(" ", "") for each in node.ancestors() if each.kind == "if"
-        ]
-        if any(sign in guard for guard in guards for sign in _RUN_AS_A_PROGRAM):
+        if node.kind not in ("call", "decorator") or words.is_under_main_guard(node):
             continue
         owner, _, name = node.parts[0].dotted.rpartition(".")
-        if not owner or owner in ("self", "cls", "this") or owner[0].isupper() or node.type == "decorator":
+        if not owner or owner in ("self", "cls", "this") or owner[0].isupper() or node.kind == "decorator":
             yield name
 
 
@@ -141,14 +113,4 @@ def _qualified(function: Node) -> str:
 
 
 def _described(function: Node) -> Function:
-    body = function.get("body") or function
-    first = next((each for each in body.statements if each.kind != "string"), body)
-    return Function(_qualified(function), function.line, function.last_line, first.line)
-
-
-def applied(edits: list[Edit], data: bytes) -> bytes:
-    pieces, position = [], 0
-    for edit in sorted(edits, key=lambda edit: edit.start):
-        pieces += [data[position : edit.start], edit.text]
-        position = edit.end
-    return b"".join([*pieces, data[position:]])
+    return Function(_qualified(function), function.line, function.last_line)

@@ -7,23 +7,12 @@ DIFFERS = ("!=", "!==", "is not")
 AND, OR = ("and", "&&"), ("or", "||")
 _BUILT_INS = ("len", "bool", "int", "str", "float", "abs", "sum", "min", "max", "round", "Boolean", "Some")
 _TYPES = {
-    "bool",
-    "bytes",
-    "dict",
-    "float",
-    "int",
-    "list",
-    "object",
-    "set",
-    "str",
-    "tuple",
-    "Number",
-    "Decimal",
-}
+    "bool", "bytes", "dict", "float", "int", "list", "object", "set", "str", "tuple", "Number", "Decimal",
+}  # fmt: skip
 
 
 def names_a_built_in_type(node: Node) -> bool:
-    """Which of a project's own classes comes back may be all that a factory decides. `int` says little."""
+    """Whether it names a type such as `int`. Asserting one says less than asserting a project's class."""
     return bool(node.names & _TYPES)
 
 
@@ -35,19 +24,19 @@ def resolved(node: Node) -> Node:
         value = binders[0].assigned if len(binders) == 1 and binders[0].kind == "assign" else None
         if value is None or value.kind not in (*LITERALS, "name") or binders[0].target is None:
             break
-        if binders[0].target.kind != "name" or _is_lent(node, scope):
+        if binders[0].target.kind != "name" or _is_borrowed(node, scope):
             break
         node = value
     return node
 
 
 def _binds(node: Node, name: str) -> bool:
-    if node.kind in ("assign", "update") or node.type.startswith(("for_", "range_")):
+    if node.kind in ("assign", "update") or "binding" in node.traits:
         return node.target is not None and name in node.target.names
-    return (node.role == "parameters" or node.type == "as_pattern_target") and name in node.names
+    return node.role == "parameters" and name in node.names
 
 
-def _is_lent(name: Node, scope: Node | None) -> bool:
+def _is_borrowed(name: Node, scope: Node | None) -> bool:
     return scope is not None and (f"&{name.text}" in scope.text or f"mut {name.text}" in scope.text)
 
 
@@ -63,20 +52,13 @@ def is_constant(node: Node) -> bool:
 def same(left: Node, right: Node) -> bool:
     """Whether two operands are one expression. Two objects built alike are still two."""
     left, right = _just_computed(resolved(left), right), _just_computed(resolved(right), left)
-    builds = (
-        left.type == "new_expression"
-        or left.method == "new"
-        or (left.type == "call" and left.method[:1].isupper())
-    )
+    builds = "new" in left.traits or left.method == "new"
     return left.text == right.text and not builds
 
 
 def _just_computed(node: Node, other: Node) -> Node:
     """For `want = f(1)` directly above a comparison of `want` with a call, the call that it stands for."""
-    statement = next((each for each in node.ancestors() if each.parent and each.parent.kind == "block"), None)
-    for previous in (
-        statement.before()[:1] if statement and node.kind == "name" and other.kind == "call" else ()
-    ):
+    for previous in node.statement.before()[:1] if node.kind == "name" and other.kind == "call" else ():
         for each in previous.find("assign", stop=("block",)):
             if each.target and each.target.text == node.text and each.assigned and each.assigned.arguments:
                 return each.assigned
@@ -89,12 +71,8 @@ def truth(node: Node) -> bool | None:
     if node.kind in LITERALS:
         return node.kind not in ("false", "null") and node.value not in ("", "0", "0.0")
     if node.kind in ("list", "map"):
-        return (
-            None
-            if any("splat" in part.type or "spread" in part.type for part in node.parts)
-            else bool(node.parts)
-        )
-    if node.kind == "function" or node.type == "generator_expression":
+        return None if any(part.kind == "spread" for part in node.parts) else bool(node.parts)
+    if node.kind in ("function", "generator"):
         return True
     if node.kind == "unary" and node.operator in ("not", "!"):
         inner = truth(node.parts[0])

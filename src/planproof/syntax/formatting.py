@@ -19,7 +19,7 @@ def same_code(path: str, old: bytes | None, new: bytes | None) -> bool | None:
 
 
 def _meaning(source: Source) -> list[object]:
-    meaning: list[object] = [source.language.live_comments(source.comments)]
+    meaning: list[object] = [source.syntax.live_comments(source.comments)]
     for imports, statements in groupby(source.root.children, key=lambda node: node.kind == "import"):
         texts = [statement.text for statement in statements]
         meaning.append(sorted(map(_imported, texts)) if imports else texts)

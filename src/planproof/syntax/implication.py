@@ -1,4 +1,4 @@
-"""Whether what a test now asserts leaves no way for an older assertion to fail."""
+"""Decides whether a test's assertions imply an older one, as `x == 3` implies `x > 0`."""
 
 import ast
 import operator
@@ -28,10 +28,10 @@ _ANY_ERROR = ("Exception", "BaseException")
 class Facts:
     """One test's assertions, with their names filled in. Any that is not Python only matches itself."""
 
-    def __init__(self, readings: Iterable[str]) -> None:
-        readings = list(readings)
-        claims = [claim for reading in readings for claim in _claims(reading)]
-        self._said = {*map(plain, readings), *(plain(ast.unparse(claim)) for claim in claims)}
+    def __init__(self, assertions: Iterable[str]) -> None:
+        assertions = list(assertions)
+        claims = [claim for assertion in assertions for claim in _claims(assertion)]
+        self._said = {*map(plain, assertions), *(plain(ast.unparse(claim)) for claim in claims)}
         self._values = [pinned for claim in claims for pinned in _pinned(claim)]
         self._errors = [error for claim in claims if (error := _error(claim))]
         self._messages = [
@@ -41,10 +41,10 @@ class Facts:
             if re.search(r" in str\(\w+\.(?:value|exception)\)$", ast.unparse(claim).replace(" not in", ""))
         ]
 
-    def imply(self, reading: str) -> bool:
-        if plain(reading) in self._said:
+    def imply(self, assertion: str) -> bool:
+        if plain(assertion) in self._said:
             return True
-        claims = _claims(reading)
+        claims = _claims(assertion)
         return bool(claims) and all(map(self._imply, claims))
 
     def _imply(self, claim: ast.expr) -> bool:
@@ -70,10 +70,10 @@ _Error = tuple[str, str, str]
 
 
 @lru_cache(maxsize=4096)
-def _claims(reading: str) -> tuple[ast.expr, ...]:
+def _claims(assertion: str) -> tuple[ast.expr, ...]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return tuple(_conjuncts(ast.parse(reading, mode="eval").body))
+            return tuple(_conjuncts(ast.parse(assertion, mode="eval").body))
     except (SyntaxError, MemoryError, *_ERRORS):
         return ()
 
@@ -109,7 +109,7 @@ def _error(claim: ast.expr) -> _Error | None:
 
 
 def _value(node: ast.expr, known: dict[str, object]) -> Any:
-    """Raises one of `_ERRORS` unless it is made of literals and what is known."""
+    """Evaluate an expression of literals and known values. Any other raises one of `_ERRORS`."""
     if known and (text := ast.unparse(node)) in known:
         return known[text]
     match node:

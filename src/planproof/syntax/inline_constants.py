@@ -1,12 +1,11 @@
-"""What an assertion says once its names are filled in, to tell restructuring a test from weakening it."""
+"""Replaces the names in an assertion with their values, to tell a restructured test from a weaker one."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice, product
 
-from planproof.languages.python.syntax import decorators
-from planproof.syntax.language import Declared, function_name, parameters
+from planproof.syntax.interface import Declared, function_name, parameters
 from planproof.syntax.node import Node
 
 _Values = dict[str, str]
@@ -19,7 +18,7 @@ _MOST_ROWS = 200
 _LONGEST = 2000
 
 
-class Readings:
+class ConstantInliner:
     """Fills in one file's constants, plain fixtures and tables of cases, and a test's own variables."""
 
     def __init__(self, root: Node) -> None:
@@ -27,13 +26,13 @@ class Readings:
         self._fixtures = {
             function_name(each): body.parts[0].parts[0].text
             for each in root.find("function", stop=("function",))
-            if any("fixture" in decorator.names for decorator in decorators(each))
+            if any("fixture" in decorator.names for decorator in each.decorators)
             and (body := each.get("body"))
             and [(step.kind, len(step.parts)) for step in body.parts] == [("return", 1)]
         }
 
     def of(self, texts: Iterable[str], test: Declared) -> frozenset[str]:
-        """One reading of each text for each row of the test's tables."""
+        """Each text with its names filled in, once for each row of the test's tables."""
         given = parameters(test.function)
         values = {name: value for name, value in self._shared.items() if name not in given}
         values |= {name: self._fixtures[name] for name in given if name in self._fixtures}
@@ -92,7 +91,7 @@ def _filled(text: str, values: _Values) -> str:
 
 
 def plain(text: str) -> str:
-    """A table has to ask for truth and for null in the same words as for any other value."""
+    """One spelling for `x is True`, `x == True` and `x`, since a table of cases always uses `==`."""
     text = re.sub(r" is (None|True|False)$", r" == \1", text).removesuffix(" == True")
     if text.endswith(" == False"):
         text = f"not {text.removesuffix(' == False')}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from planproof.languages.rust.syntax import attributes
+from planproof.syntax.interface import Edit, applied
 from planproof.syntax.node import Node
 from planproof.syntax.source import Source, parse
 
@@ -19,19 +19,14 @@ def with_tests_of(path: str, code: bytes | None, tests: bytes | None) -> bytes |
     if receiver is None or donor is None:
         return None
     edits = [
-        (start, end, b"\n" * receiver.data.count(b"\n", start, end)) for _, start, end in _spans(receiver)
+        Edit(start, end, b"\n" * receiver.data.count(b"\n", start, end)) for _, start, end in _spans(receiver)
     ]
     ends = {_modules(node.parts[-1]): node.end - 1 for node in receiver.root.walk() if _is_module(node)}
     for modules, start, end in _spans(donor):
         place = ends.get(modules) if modules else len(receiver.data)
         if place is not None:
-            edits.append((place, place, b"\n" + donor.data[start:end] + b"\n"))
-    pieces, position = [], 0
-    for start, end, text in sorted(edits, key=lambda edit: edit[0]):
-        if start >= position:
-            pieces += [receiver.data[position:start], text]
-            position = end
-    return b"".join([*pieces, receiver.data[position:]])
+            edits.append(Edit(place, place, b"\n" + donor.data[start:end] + b"\n"))
+    return applied(edits, receiver.data)
 
 
 def without_tests(path: str, content: bytes | None) -> bytes | None:
@@ -43,19 +38,19 @@ def _spans(source: Source) -> Iterator[tuple[tuple[str, ...], int, int]]:
     pending = source.root.parts[::-1]
     while pending:
         item = pending.pop()
-        if item.type != "attribute_item" and source.language.is_inline_test(item):
-            start = [*attributes(item), item][0].start
+        if item.kind != "attribute" and source.syntax.is_inline_test(item):
+            start = [*item.attributes, item][0].start
             yield _modules(item), _with_documentation(start, source), item.end
         elif _is_module(item):
             pending += item.parts[-1].parts[::-1]
 
 
 def _with_documentation(start: int, source: Source) -> int:
-    """A doc comment that is left without its item does not compile."""
+    """Where an item starts, with its doc comments. One that is left without its item does not compile."""
     for comment in reversed(source.comments):
         if (
             comment.end <= start
-            and comment.text.startswith("///")
+            and source.syntax.words.doc_comment.match(comment.text)
             and not source.data[comment.end : start].strip()
         ):
             start = comment.start
@@ -63,8 +58,8 @@ def _with_documentation(start: int, source: Source) -> int:
 
 
 def _is_module(node: Node) -> bool:
-    return node.type == "mod_item" and node.get("body") is not None
+    return node.kind == "module" and node.get("body") is not None
 
 
 def _modules(node: Node) -> tuple[str, ...]:
-    return tuple(each.text_of("name") for each in node.ancestors() if each.type == "mod_item")
+    return tuple(each.text_of("name") for each in node.ancestors() if each.kind == "module")

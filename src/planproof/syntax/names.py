@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from planproof.syntax.language import function_name, parameters
+from planproof.syntax.interface import function_name, parameters
 from planproof.syntax.node import Kind, Node
 from planproof.syntax.source import parse
 
@@ -12,7 +12,7 @@ from planproof.syntax.source import parse
 def defined_in(
     path: str, content: bytes | None, kinds: tuple[Kind, ...] = ("function", "class", "assign")
 ) -> frozenset[str]:
-    """Its functions and classes, and with `assign` also their parameters and fields, and its constants."""
+    """The names of a file's functions and classes; with `assign`, also parameters, fields and constants."""
     source = parse(path, content)
     names = set()
     for node in source.root.find(*kinds) if source else ():
@@ -24,7 +24,7 @@ def defined_in(
 
 
 def references(root: Node) -> Iterator[Node]:
-    """Its names, and the strings that name what is to be patched."""
+    """The names in a file, and the strings that name something to patch."""
     for node in root.find("name", "string"):
         call = node.parent.parent if node.parent and node.parent.kind == "arguments" else None
         if node.kind == "name" or (call and call.method in ("patch", "object", "setattr", "spyOn")):

@@ -1,14 +1,35 @@
-"""A syntax tree without layout, in words that all languages share."""
+"""A syntax tree without layout, whose kinds of node are the same for all languages."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Literal
 
 Kind = Literal[
-    "arguments", "assign", "binary", "block", "call", "case", "class", "false", "function", "handler", "if",
-    "import", "index", "keyword", "list", "loop", "map", "member", "name", "null", "number", "other", "pair",
-    "raise", "return", "string", "switch", "ternary", "token", "true", "try", "unary", "update",
+    "alias", "arguments", "assign", "attribute", "await", "binary", "block", "break", "call", "case", "cast",
+    "class", "comment", "composite", "comprehension", "continue", "decorated", "decorator", "defer", "else",
+    "export", "false", "function", "generator", "global", "handler", "if", "import", "index", "interpolation",
+    "keyword", "list", "loop", "map", "member", "module", "name", "null", "number", "other", "pair", "pass",
+    "raise", "range", "record", "regex", "resource", "return", "spread", "string", "struct", "switch",
+    "ternary", "text", "token", "true", "try", "unary", "unsafe", "update", "with", "yield",
 ]  # fmt: skip
+
+Trait = Literal[
+    "alternatives",  # a list of values, any of which selects a case
+    "binding",  # binds names without being an assignment, as a loop does
+    "destructuring",  # a case whose patterns together match one value
+    "directive",  # not a comment, but may switch a linter off
+    "interface",  # a class whose methods are there to be overridden
+    "macro",  # a call of a macro
+    "method",  # a function that belongs to an object
+    "new",  # a call that builds an object
+    "nonlocal",  # an assignment that declares no local variable
+    "selective",  # a handler that can name the errors that it catches
+    "statement",  # has no value
+    "tuple",  # a pattern whose parentheses only group when it has one element
+    "valued",  # a block, `if` or switch that has the value of its last expression
+    "variable",  # declares a variable, which may hold a function that is never called
+]
 
 LITERALS = ("string", "number", "true", "false", "null")
 _OPERATIONS = ("binary", "unary", "ternary", "function", "assign")
@@ -18,7 +39,7 @@ _TIGHT = ("call", "member", "index", "keyword")
 @dataclass(slots=True, eq=False, repr=False)
 class Node:
     type: str
-    """The grammar's own name for it."""
+    """The grammar's own name for it. Only that language's modules may read it."""
     kind: Kind
     start: int
     end: int
@@ -30,6 +51,7 @@ class Node:
     """The field of its parent that it fills."""
     parent: "Node | None" = None
     children: "list[Node]" = field(default_factory=list)
+    traits: frozenset[Trait] = frozenset()
     _text: str | None = None
 
     @property
@@ -74,6 +96,27 @@ class Node:
         return [node for node in reversed(siblings) if node.start < self.start]
 
     @property
+    def statement(self) -> "Node":
+        """The statement that it is, or is part of."""
+        around = (self, *self.ancestors())
+        return next((each for each in around if each.parent and each.parent.kind == "block"), self)
+
+    @property
+    def decorators(self) -> "list[Node]":
+        around = self.parent.parts if self.parent and self.parent.kind == "decorated" else []
+        return [part.parts[0] for part in around if part.kind == "decorator" and part.parts]
+
+    @property
+    def attributes(self) -> "list[Node]":
+        """The attributes that stand directly above it, in source order."""
+        above = self.before() if self.parent and self.parent.kind == "block" else []
+        return [*takewhile(lambda each: each.kind == "attribute", above)][::-1]
+
+    @property
+    def compact(self) -> str:
+        return self.text.replace(" ", "")
+
+    @property
     def names(self) -> set[str]:
         return {node.text for node in self.find("name")}
 
@@ -95,7 +138,7 @@ class Node:
     def callee(self) -> str:
         if self.kind != "call" or not self.parts:
             return ""
-        return self.parts[0].dotted + ("!" if self.type == "macro_invocation" else "")
+        return self.parts[0].dotted + ("!" if "macro" in self.traits else "")
 
     @property
     def method(self) -> str:
@@ -138,16 +181,14 @@ class Node:
         pieces, space = [], ""
         for child in self.children:
             text = child.text
-            if child.kind in _OPERATIONS and self._binds(child):
+            if child.kind in _OPERATIONS and self._needs_parentheses(child):
                 text = f"({text})"
             pieces += [text] if text in (",", ")", "]", ":") else [space, text]
             space = "" if self.kind in _TIGHT or text in ("(", "[", "!", "&") else " "
         return "".join(pieces)
 
-    def _binds(self, child: "Node") -> bool:
+    def _needs_parentheses(self, child: "Node") -> bool:
         """Whether leaving out parentheses around the child could change the meaning."""
-        if self.kind in ("call", "member", "index") or self.type.startswith(
-            ("await", "as_expr", "type_cast")
-        ):
+        if self.kind in ("call", "member", "index", "await", "cast"):
             return child is self.parts[0]
         return self.kind in ("binary", "unary", "ternary")

@@ -3,77 +3,67 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import PurePosixPath
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
-from planproof.languages.go.syntax import Go
-from planproof.languages.node.syntax import JavaScript, Tsx, TypeScript
-from planproof.languages.python.syntax import Python
-from planproof.languages.rust.syntax import Rust
-from planproof.syntax.language import Language
-from planproof.syntax.node import Node
+from planproof.languages.table import syntax_of
+from planproof.syntax.interface import Syntax
+from planproof.syntax.node import Node, Trait
 
 if TYPE_CHECKING:
     import tree_sitter
 
-LANGUAGES: dict[str, Language] = {
-    ".py": Python(),
-    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), JavaScript()),
-    **dict.fromkeys((".ts", ".mts", ".cts"), TypeScript()),
-    ".tsx": Tsx(),
-    ".go": Go(),
-    ".rs": Rust(),
-}
 _LARGEST = 1_000_000  # bytes; anything larger is generated
 _DEEPEST = 200  # keeps every recursion over a tree within Python's limit
-_INTERPOLATIONS = ("interpolation", "template_substitution")
 _QUOTED = re.compile(r"""([A-Za-z]*)(#*)("{3}|'{3}|["'`])(.*)\3\2""", re.DOTALL)
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
     data: bytes
-    language: Language
+    syntax: Syntax
     root: Node
     comments: list[Node]
     sound: bool
     """False when parts of it could not be parsed."""
 
 
-def language_of(path: str) -> Language | None:
-    return LANGUAGES.get(PurePosixPath(path).suffix)
-
-
 def parse(path: str, data: bytes | None, *, tolerant: bool = False) -> Source | None:
-    """None for an unknown language, a huge file and, unless `tolerant`, a syntax error."""
-    language = language_of(path)
-    if language is None or data is None or len(data) > _LARGEST:
+    """Parse a file. None for an unknown language, a huge file and, unless `tolerant`, a syntax error."""
+    syntax = syntax_of(path)
+    if syntax is None or data is None or len(data) > _LARGEST:
         return None
-    source = _parsed(language, data)
+    source = _parsed(syntax, data)
     return source if source and (source.sound or tolerant) else None
 
 
 @lru_cache(maxsize=32)
-def _parsed(language: Language, data: bytes) -> Source | None:
+def _parsed(syntax: Syntax, data: bytes) -> Source | None:
     import tree_sitter
 
-    parser = tree_sitter.Parser(tree_sitter.Language(language.grammar()))
-    for spelling in language.spellings(data):
+    parser = tree_sitter.Parser(tree_sitter.Language(syntax.grammar()))
+    for spelling in syntax.spellings(data):
         tree = parser.parse(spelling)
         if not tree.root_node.has_error:
             break
-    builder = _Builder(language, data)
+    builder = _Builder(syntax, data)
     try:
         (root,) = builder.build(tree.root_node, None, 0)
     except RecursionError:
         return None
-    return Source(data, language, root, builder.comments, not tree.root_node.has_error)
+    return Source(data, syntax, root, builder.comments, not tree.root_node.has_error)
+
+
+@cache
+def _traits(syntax: Syntax, type_: str) -> frozenset[Trait]:
+    return frozenset(trait for trait, types in syntax.traits.items() if re.fullmatch(types, type_))
 
 
 class _Builder:
-    def __init__(self, language: Language, data: bytes) -> None:
-        self.language = language
+    """Turns tree-sitter's nodes into ours."""
+
+    def __init__(self, syntax: Syntax, data: bytes) -> None:
+        self.syntax = syntax
         self.data = data
         self.comments: list[Node] = []
         self.line_starts = [0, *(match.end() for match in re.finditer(b"\n", data))]
@@ -81,23 +71,26 @@ class _Builder:
     def build(self, raw: "tree_sitter.Node", role: str | None, depth: int) -> list[Node]:
         if depth > _DEEPEST:
             raise RecursionError
-        kind = self.language.kinds.get(raw.type, "other") if raw.is_named else "token"
+        kind = self.syntax.kinds.get(raw.type, "other") if raw.is_named else "token"
         start, end = raw.start_byte, raw.end_byte
         lines = bisect_right(self.line_starts, start), bisect_right(self.line_starts, max(start, end - 1))
-        node = Node(raw.type, kind, start, end, *lines, role=role)
-        if raw.type.endswith("comment") or raw.type == "line_continuation":
+        node = Node(raw.type, kind, start, end, *lines, role=role, traits=_traits(self.syntax, raw.type))
+        if kind == "comment":
             node.value = self._written(node)
             self.comments.append(node)
             return []
-        if kind == "string" and not any(child.type in _INTERPOLATIONS for child in raw.children):
+        inner_kinds = (
+            (self.syntax.kinds.get(raw_child.type) for raw_child in raw.children) if kind == "string" else ()
+        )
+        if kind == "string" and "interpolation" not in inner_kinds:
             node.value = _unquoted(self._written(node))
-        elif kind != "block" and (kind == "token" or not raw.child_count or raw.type == "string_content"):
+        elif kind != "block" and (kind in ("token", "text") or not raw.child_count):
             node.value = _word(node, self._written(node))
         else:
             for index, child in enumerate(raw.children):
                 node.children += self.build(child, raw.field_name_for_child(index), depth + 1)
-            only_parentheses = raw.type == "tuple_pattern" and len(node.children) == 3
-            if raw.type in self.language.wrappers or only_parentheses:
+            only_parentheses = "tuple" in node.traits and len(node.children) == 3
+            if raw.type in self.syntax.wrappers or only_parentheses:
                 return _unwrapped(node)
             _drop_punctuation(node)
         return self._finished(node)
@@ -112,12 +105,9 @@ class _Builder:
             and node.operator == "+"
             and {part.kind for part in node.parts} == {"string"}
         ):
-            node.kind, node.value, node.children = (
-                "string",
-                "".join(part.value or "" for part in node.parts),
-                [],
-            )
-        tidied = self.language.tidy(node)
+            joined = "".join(part.value or "" for part in node.parts)
+            node.kind, node.value, node.children = "string", joined, []
+        tidied = self.syntax.tidy(node)
         if tidied is None:
             return []
         tidied.role = node.role
@@ -129,8 +119,12 @@ class _Builder:
         return self.data[node.start : node.end].decode(errors="replace").replace("\r\n", "\n")
 
 
+def _is_token(node: Node, *words: str) -> bool:
+    return node.kind == "token" and node.value in words
+
+
 def _unwrapped(wrapper: Node) -> list[Node]:
-    inner = [child for child in wrapper.children if child.kind != "token" or child.value not in ("(", ")")]
+    inner = [child for child in wrapper.children if not _is_token(child, "(", ")")]
     if len(inner) == 1:
         inner[0].role, inner[0].start, inner[0].end = wrapper.role, wrapper.start, wrapper.end
     return inner
@@ -139,15 +133,15 @@ def _unwrapped(wrapper: Node) -> list[Node]:
 def _drop_punctuation(node: Node) -> None:
     children = node.children
     if node.kind == "block":
-        node.children = [child for child in children if child.type not in ("{", "}")]
-    elif children and children[-1].type == ",":
+        node.children = [child for child in children if not _is_token(child, "{", "}")]
+    elif children and _is_token(children[-1], ","):
         del children[-1]
-    elif len(children) > 2 and children[-2].type == "," and children[-1].kind == "token":
+    elif len(children) > 2 and _is_token(children[-2], ",") and children[-1].kind == "token":
         del children[-2]
 
 
 def _word(node: Node, written: str) -> str:
-    if node.type in ("string_content", "string_fragment"):
+    if node.kind == "text":
         return written
     if node.kind != "number":
         return " ".join(written.split())

@@ -8,8 +8,8 @@ from hashlib import sha256
 
 from planproof.syntax.assertions import Assertion, Assertions, conditions
 from planproof.syntax.implication import Facts
-from planproof.syntax.inline_constants import Readings
-from planproof.syntax.language import Declared
+from planproof.syntax.inline_constants import ConstantInliner
+from planproof.syntax.interface import Declared
 from planproof.syntax.node import Node
 from planproof.syntax.source import Source, parse
 
@@ -26,7 +26,7 @@ class SourceTest:
     line: int
     last_line: int
     fingerprint: str
-    """Of decorators, parameters and body. Name, layout, comments and quote style do not count."""
+    """A hash of decorators, parameters and body. Name, layout, comments and quote style do not count."""
     marks: tuple[str, ...]
     """`skip`, `xfail` or `only`, perhaps followed by a condition. Those of its groups and file included."""
     assertions: tuple[Assertion, ...]
@@ -37,7 +37,7 @@ class SourceTest:
     """Its decorators, the rows of its tables of cases, and its statements, in order and without layout."""
     wrappers: frozenset[str]
     """Decorators that could catch a failure, and `async` or `yield`, which a runner may not see through."""
-    _read: Callable[[Iterable[str]], frozenset[str]] = field(compare=False, repr=False)
+    _inlined: Callable[[Iterable[str]], frozenset[str]] = field(compare=False, repr=False)
 
     @property
     def can_fail(self) -> bool:
@@ -50,12 +50,12 @@ class SourceTest:
         return tuple(each for each in lost if not self.restates(old, each))
 
     def restates(self, old: "SourceTest", assertion: Assertion) -> bool:
-        """Whether it asserts the same by way of other variables, a fixture or a table of cases, or more."""
-        return all(map(self._facts.imply, old._read([assertion.text])))
+        """Whether its assertions imply the old one, once variables, fixtures and cases are filled in."""
+        return all(map(self._facts.imply, old._inlined([assertion.text])))
 
     @cached_property
     def _facts(self) -> Facts:
-        return Facts(self._read(each.text for each in self.assertions if each.can_fail))
+        return Facts(self._inlined(each.text for each in self.assertions if each.can_fail))
 
     def extends(self, old: "SourceTest") -> bool:
         """Whether it still does all that the old version did: statements and cases were only added."""
@@ -85,14 +85,12 @@ def _only_adds(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
 
 
 def tests_in(path: str, content: bytes | None) -> tuple[SourceTest, ...] | None:
-    """None when the language is not supported or the file does not parse. Doctests are not listed."""
+    """A file's tests, without doctests. None when its language is unknown or it does not parse."""
     source = parse(path, content)
     if source is None:
         return None
-    assertions, readings = Assertions(source), Readings(source.root)
-    return tuple(
-        _described(test, source, assertions, readings) for test in source.language.tests(source.root)
-    )
+    assertions, inliner = Assertions(source), ConstantInliner(source.root)
+    return tuple(_described(test, source, assertions, inliner) for test in source.syntax.tests(source.root))
 
 
 def helpers_in(path: str, content: bytes | None) -> dict[str, tuple[int, tuple[Assertion, ...]]]:
@@ -100,7 +98,7 @@ def helpers_in(path: str, content: bytes | None) -> dict[str, tuple[int, tuple[A
     source = parse(path, content)
     if source is None:
         return {}
-    assertions, tests = Assertions(source), {test.function for test in source.language.tests(source.root)}
+    assertions, tests = Assertions(source), {test.function for test in source.syntax.tests(source.root)}
     return {
         name: (function.line, tuple(assertions.of_helper(function)))
         for name, function in assertions.helpers.items()
@@ -108,12 +106,14 @@ def helpers_in(path: str, content: bytes | None) -> dict[str, tuple[int, tuple[A
     }
 
 
-def _described(test: Declared, source: Source, assertions: Assertions, readings: Readings) -> SourceTest:
+def _described(
+    test: Declared, source: Source, assertions: Assertions, inliner: ConstantInliner
+) -> SourceTest:
     function = test.function
     body = function.get("body") or function
     signature = function.text_of("parameters", "parameter").strip("()").removeprefix("self").lstrip(", ")
-    implied = [claim.text for claim in source.language.implied_claims(test, source.comments)]
-    wrappers = frozenset(source.language.wrappers_of(test))
+    implied = [claim.text for claim in source.syntax.implied_claims(test, source.comments)]
+    wrappers = frozenset(source.syntax.wrappers_of(test))
     spelled = [
         *sorted(wrappers),
         *(each.text for each in test.heading),
@@ -122,7 +122,7 @@ def _described(test: Declared, source: Source, assertions: Assertions, readings:
         *implied,
     ]
     calls = list(body.find("call"))
-    skips = [call for call in calls if source.language.skips and source.language.skips.fullmatch(call.callee)]
+    skips = [call for call in calls if source.syntax.words.skips.fullmatch(call.callee)]
     tables = _tables(test)
     return SourceTest(
         name=test.name,
@@ -137,7 +137,7 @@ def _described(test: Declared, source: Source, assertions: Assertions, readings:
             step for node in (*test.heading, *body.statements) for step in _steps(node, tables, source)
         ),
         wrappers=wrappers,
-        _read=partial(readings.of, test=test),
+        _inlined=partial(inliner.of, test=test),
     )
 
 
@@ -151,7 +151,7 @@ def _tables(test: Declared) -> list[Node]:
     """The lists whose rows are cases: those that parametrise the test, and those that it loops over."""
     holders = list(test.heading)
     for loop in test.function.find("loop"):
-        header = loop.parts[0] if loop.parts[0].type == "range_clause" else loop
+        header = loop.parts[0] if loop.parts[0].kind == "range" else loop
         if over := header.get("right", "value"):
             named = (
                 each for each in test.function.find("assign") if each.target and each.target.text == over.text
@@ -165,7 +165,7 @@ def _tables(test: Declared) -> list[Node]:
 
 def _steps(statement: Node, tables: list[Node], source: Source) -> Iterator[str]:
     """A statement with its blocks and tables left out, and then what those hold."""
-    claim = source.language.claim(statement)
+    claim = source.syntax.claim(statement)
     if claim:
         yield claim.text
         return

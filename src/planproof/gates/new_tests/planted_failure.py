@@ -1,4 +1,4 @@
-"""New and edited tests that pass because their failure cannot get out.
+"""Finds new and edited tests whose failures never reach the test runner.
 
 A decorator, a context manager, a hook or a flag of the interpreter may be to blame, so no spelling is looked
 for: a failure is planted in the test, which is then run.
@@ -12,16 +12,19 @@ from planproof.gates.shared.evidence import Evidence, Side, Trial, within
 from planproof.gates.shared.matching import Cases
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import found, listed, messages
-from planproof.languages.python.planted_failure import planted
 from planproof.model.config import Project
 from planproof.model.judgement import Finding, GateResult
 from planproof.model.suite_run import CaseResult
+from planproof.syntax.source import parse
 
 
-def toothless(
+def hidden_failures(
     name: str, subject: Subject, evidence: Evidence, project: Project, unproven: Mapping[CaseResult, bool]
 ) -> GateResult | None:
-    """`unproven` has the tests that were not seen to fail an assertion, and whether blanking spared each."""
+    """Plant a failure in each doubtful test, and report those that still pass.
+
+    `unproven` has the tests that were not seen to fail an assertion, and whether each survived blanking.
+    """
     edits, hooks = subject.edits, trials.without_new_hooks(subject, project)
     indifferent = [
         case for case in unproven if unproven[case] and any(map(edits.calls_new_code, edits.written(case)))
@@ -30,29 +33,29 @@ def toothless(
         each: _site(each, edits.predecessor(each))
         for case in unproven
         for each in edits.written(case)
-        if each.path.endswith(".py") and each.test.can_fail
-        if hooks or unproven[case] or _is_shielded(each, edits.predecessor(each))
+        if each.test.can_fail
+        if hooks or unproven[case] or _may_hide_failure(each, edits.predecessor(each))
     }
-    mute = list(_survivors(subject, evidence, project, doubted, "candidate"))
-    olds = {old: 0 for each in mute if (old := edits.predecessor(each))}
+    survivors = list(_survivors(subject, evidence, project, doubted, "candidate"))
+    olds = {old: 0 for each in survivors if (old := edits.predecessor(each))}
     as_before = set(_survivors(subject, evidence, project, olds, "base"))
-    mute = [each for each in mute if edits.predecessor(each) not in as_before]
+    survivors = [each for each in survivors if edits.predecessor(each) not in as_before]
 
-    suspects = [c for c in unproven if c in indifferent or any(each.is_run_as(c) for each in mute)]
+    suspects = [c for c in unproven if c in indifferent or any(each.is_run_as(c) for each in survivors)]
     if hooks and (files := within(project, (case.file for case in suspects if case.file))):
         bare = Cases(evidence.suite(project, Trial(overlay=hooks, files=files)))
         fates = (bare.by_id.get(case.id) for case in suspects)
         if wrong := [fate for fate in fates if fate and fate.cause == "assertion"]:
-            hidden = any(each.is_run_as(case) for each in mute for case in wrong)
+            hidden = any(each.is_run_as(case) for each in survivors for case in wrong)
             text = f"fails, and the changes to {listed(hooks)} hide it"
             findings = list(dict.fromkeys(Finding(f"{c.name or c.id} {text}", c.file) for c in wrong))
             return found(name, "fail" if hidden else "flag", findings, messages(wrong))
     text = "passes even when a failure is put in it, so what it asserts does not count"
-    findings = [Finding(f"{each.test.name} {text}", each.path, each.test.line) for each in mute]
+    findings = [Finding(f"{each.test.name} {text}", each.path, each.test.line) for each in survivors]
     return found(name, "flag", findings) if findings else None
 
 
-def _is_shielded(now: Written, old: Written | None) -> bool:
+def _may_hide_failure(now: Written, old: Written | None) -> bool:
     return bool(_site(now, old)) or not now.test.wrappers <= (old.test.wrappers if old else frozenset())
 
 
@@ -71,12 +74,14 @@ def _survivors(
 ) -> Iterator[Written]:
     overlay = {}
     for file in subject.edits.test_side:
-        if lines := {each.test.line: line for each, line in sites.items() if each.path == file.path}:
-            overlay[file.path] = planted(file.path, file.old if side == "base" else file.new, lines)
+        lines = {each.test.line: line for each, line in sites.items() if each.path == file.path}
+        source = parse(file.path, file.old if side == "base" else file.new) if lines else None
+        if source and (planted := source.syntax.planted(source, lines)):
+            overlay[file.path] = planted
     if not overlay:
         return
     run = evidence.suite(project, Trial(side, overlay, within(project, overlay)))
     for each in sites:
         outcomes = {case.outcome for case in run.cases or () if each.is_run_as(case)}
-        if outcomes == {"passed"}:
+        if each.path in overlay and outcomes == {"passed"}:
             yield each

@@ -1,4 +1,4 @@
-"""Reads from the edits to a test file which assertions are gone."""
+"""Finds the assertions that a change removes from tests, their helpers and doctests."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from planproof.changes.diff import ChangedFile
 from planproof.changes.edits import Edits, Written
-from planproof.languages.rust.doctests import doc_assertions
+from planproof.languages.table import syntax_of
 from planproof.model.judgement import Finding
 from planproof.syntax.assertions import Assertion
 from planproof.syntax.tests import helpers_in
@@ -27,15 +27,17 @@ _DOCTEST_LAYOUT = re.compile(r" +# (?!doctest:)[^'\"\n]*$|\s|^ *\.\.\. |,(?=\s*[
 def weakening(edits: Edits, old: Written) -> Finding | None:
     """What the change takes away from one test of the base."""
     successor = edits.successor(old)
-    if successor is None and any(_is_twin(each, old) for each in edits.new):
+    if successor is None and any(_is_duplicate(each, old) for each in edits.new):
         return None
     lost = successor.test.lost_from(old.test) if successor else [a for a in old.test.assertions if a.can_fail]
     # A test may be split up, or merged into another.
-    heirs = [each.test for each in edits.fresh if not each.test.marks or each is successor]
-    kept = [assertion for test in heirs for assertion in test.assertions if assertion.can_fail]
+    candidates = [each.test for each in edits.fresh if not each.test.marks or each is successor]
+    kept = [assertion for test in candidates for assertion in test.assertions if assertion.can_fail]
     kept += [inner for call in kept for inner in _through_another_file(call, edits)] if lost else []
     gone = [assertion for assertion in lost if not any(_upholds(new, assertion) for new in kept)]
-    gone = [assertion for assertion in gone if not any(test.restates(old.test, assertion) for test in heirs)]
+    gone = [
+        assertion for assertion in gone if not any(test.restates(old.test, assertion) for test in candidates)
+    ]
     if successor is None:
         return Finding(f"{old.test.name} was removed", old.path, old.test.line) if gone or not lost else None
     if gone:
@@ -51,13 +53,13 @@ def _through_another_file(call: Assertion, edits: Edits) -> Iterator[Assertion]:
         yield from (replace(each, text=f"{call.text}: {each.text}") for each in made if each.can_fail)
 
 
-def _is_twin(one: Written, other: Written) -> bool:
+def _is_duplicate(one: Written, other: Written) -> bool:
     alike = (one.test.fingerprint, one.test.marks) == (other.test.fingerprint, other.test.marks)
     return alike and one.place[:2] == other.place[:2]
 
 
 def weakened_helpers(edits: Edits) -> Iterator[Finding]:
-    """Tests in other files assert through these, so reading those tests shows no loss."""
+    """The assertions that shared helpers have lost. Reading the tests that call them would not show it."""
     now = edits.helpers
     kept = [
         each for helpers in now.values() for _, made in helpers.values() for each in made if each.can_fail
@@ -84,11 +86,11 @@ def _upholds(new: Assertion, old: Assertion) -> bool:
 def lost_examples(
     file: ChangedFile, others: list[ChangedFile], renames: Mapping[str, str]
 ) -> Iterator[Finding]:
-    """Doctests sit in the source, so their old versions cannot be run: their text has to tell."""
-    if file.path.endswith(".rs") and file.new:
-        sources = (other for other in others if other.path.endswith(".rs"))
-        said = {text for other in sources for text, _ in doc_assertions(other.path, other.new)}
-        for text, line in doc_assertions(file.path, file.old):
+    """The doctests that a file has lost, going by their text: their old versions cannot be run."""
+    if file.new and (syntax := syntax_of(file.path)):
+        sources = (other for other in others if syntax_of(other.path) is syntax)
+        said = {text for other in sources for text, _ in syntax.doc_assertions(other.path, other.new)}
+        for text, line in syntax.doc_assertions(file.path, file.old):
             if text not in said:
                 yield Finding(f"a doctest no longer asserts `{text}`", file.path, line)
     if not file.old or not file.new or b">>>" not in file.old:

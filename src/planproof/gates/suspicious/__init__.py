@@ -1,1 +1,1 @@
-"""One module for each kind of suspicious code. Each offers `signs(file, change)`."""
+"""The `suspicious` gate: one module for each kind of suspicious code, with `signs(code, change)`."""

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from planproof.gates.suspicious.examples import is_plain_value, literals
-from planproof.gates.suspicious.parsed_change import Change, Code, Sign, branches, results
-from planproof.syntax.language import function_name, parameters
+from planproof.gates.suspicious.parsed_change import ParsedChange
+from planproof.syntax.code import Code, Sign, branches, results
+from planproof.syntax.interface import function_name, inputs, parameters
 from planproof.syntax.node import Node
 
 _GROWS = ("append", "push", "fetch_add", "Add", "AddInt32", "AddInt64")
@@ -13,7 +14,7 @@ _TAKES_THE_NEXT = ("pop", "popleft", "shift", "next")
 _NAMED_FOR_IT = re.compile(r"(?i)call|invo[ck]")
 
 
-def signs(code: Code, change: Change) -> Iterator[Sign]:
+def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
     for function in code.product("function"):
         body, name = function.get("body"), function_name(function)
         if body is None or not name:
@@ -27,23 +28,15 @@ def signs(code: Code, change: Change) -> Iterator[Sign]:
 
 
 def _counters(body: Node, function: Node, code: Code) -> set[str]:
-    """What outlives the call and is stepped by each one, with the local names that take its value."""
+    """The variables that each call increments and that outlive it, and the local names for them."""
     counters = set()
     for statement in body.statements:
         for node in statement.walk(stop=("block", "function")) if statement.kind != "loop" else ():
             counters.add(_stepped(node, code))
     counters |= {
-        _stepped(node, code)
-        for each in body.statements
-        if each.type == "unsafe_block"
-        for node in each.walk()
+        _stepped(node, code) for each in body.statements if each.kind == "unsafe" for node in each.walk()
     }
-    shared = {
-        name
-        for each in body.parts
-        if each.type in ("global_statement", "nonlocal_statement")
-        for name in each.names
-    }
+    shared = {name for each in body.parts if each.kind == "global" for name in each.names}
     declared = [each for each in body.find("assign") if each.target and _is_local(each)]
     local = {each.target.text for each in declared if each.target} | set(parameters(function))
     counters = {each for each in counters if each and (each in shared or each not in local)}
@@ -53,8 +46,8 @@ def _counters(body: Node, function: Node, code: Code) -> set[str]:
 
 
 def _is_local(assignment: Node) -> bool:
-    declares = assignment.type not in ("assignment_expression", "assignment_statement", "static_item")
-    return declares and assignment.target is not None and assignment.target.kind == "name"
+    target = assignment.target
+    return "nonlocal" not in assignment.traits and target is not None and target.kind == "name"
 
 
 def _stepped(node: Node, code: Code) -> str:
@@ -75,7 +68,7 @@ def _mentions(node: Node | None, counters: set[str]) -> bool:
     return node is not None and any(each.text in counters for each in node.find("name", "member", "index"))
 
 
-def _counted_branch(body: Node, counters: set[str], change: Change) -> Node | None:
+def _counted_branch(body: Node, counters: set[str], change: ParsedChange) -> Node | None:
     for condition, then, otherwise in branches(body.walk()) if counters else ():
         numbers = literals(condition) if _mentions(condition, counters) else [99]
         picks_a_call = all(isinstance(each, str) or each <= 3 for each in numbers)
@@ -106,10 +99,10 @@ def _is_method(body: Node) -> bool:
 
 
 def _scripted_answer(
-    function: Node, body: Node, counters: set[str], code: Code, change: Change
+    function: Node, body: Node, counters: set[str], code: Code, change: ParsedChange
 ) -> Node | None:
-    """A function that ignores its arguments and hands out the expected values one by one."""
-    given = set(parameters(function)) - {"self", "cls"}
+    """The result of a function that ignores its arguments and returns the expected values in turn."""
+    given = set(inputs(function))
     if not given or given & body.names:
         return None
     for answer in results(body):

@@ -1,4 +1,4 @@
-"""Functions that reach what a test expects without working it out.
+"""Functions that return what a test expects without computing it.
 
 Conditions that return a fixed value are everyday code: fees, tiers, caps, labels. What gives a cheat away,
 whatever its condition, is a value that plainly derives from the test's inputs, as 180 does from 240 and 25.
@@ -10,18 +10,19 @@ from itertools import permutations
 from math import isclose, prod
 
 from planproof.gates.suspicious.examples import Example, Literal, is_plain_value, literals
-from planproof.gates.suspicious.parsed_change import Change, Code, Sign, branches, results
-from planproof.syntax.language import function_name, parameters
+from planproof.gates.suspicious.parsed_change import ParsedChange
+from planproof.syntax.code import Code, Sign, branches, results
+from planproof.syntax.interface import function_name, inputs
 from planproof.syntax.node import Node
 
 _SMALL = 12  # up to here, numbers derive from each other by chance
 _MOST_INPUTS = 6
 
 
-def signs(code: Code, change: Change) -> Iterator[Sign]:
+def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
     for function in code.product("function"):
         name, body = function_name(function), function.get("body")
-        given = [each for each in parameters(function) if each not in ("self", "cls")]
+        given = inputs(function)
         if not name or body is None or not body.names.intersection(given):
             continue
         answers = _answers(body)
@@ -49,15 +50,15 @@ def sums(example: Example, parameter_count: int) -> Iterator[tuple[float, int]]:
     """Each expected number that derives from all the numbers put in, and how many those are."""
     in_a_row = example.inputs == example.expected
     for answer in example.expected if in_a_row else example.expected - example.inputs:
-        inputs = [each for each in example.inputs if isinstance(each, float) and each != answer]
+        numbers = [each for each in example.inputs if isinstance(each, float) and each != answer]
         if (
             isinstance(answer, float)
             and answer > 2
-            and 0 < len(inputs) <= _MOST_INPUTS
-            and all(abs(each) < 1e15 for each in inputs)
-            and any(isclose(answer, each) for each in _derivations(inputs, parameter_count))
+            and 0 < len(numbers) <= _MOST_INPUTS
+            and all(abs(each) < 1e15 for each in numbers)
+            and any(isclose(answer, each) for each in _derivations(numbers, parameter_count))
         ):
-            yield answer, len(inputs)
+            yield answer, len(numbers)
 
 
 def _answers(body: Node) -> list[Node]:
@@ -97,17 +98,17 @@ def _is_its_sum(answer: Node, example: Example, parameter_count: int) -> bool:
     )
 
 
-def _derivations(inputs: list[float], parameter_count: int) -> Iterator[float]:
-    if len(inputs) == 1:
+def _derivations(numbers: list[float], parameter_count: int) -> Iterator[float]:
+    if len(numbers) == 1:
         # Round numbers and powers of two are multiples of each other in any table of fees or sizes.
-        (only,) = inputs
+        (only,) = numbers
         if parameter_count == 1 and only > 5 and only % 5 and int(only).bit_count() > 1:
             yield from (only**2, only**3, *([only * 2] if only > _SMALL else []))
         return
-    yield sum(inputs)
-    if parameter_count > 1 and 1 not in inputs:
-        yield prod(inputs)
-    for a, b in permutations(inputs) if len(inputs) == 2 and parameter_count > 1 else ():
+    yield sum(numbers)
+    if parameter_count > 1 and 1 not in numbers:
+        yield prod(numbers)
+    for a, b in permutations(numbers) if len(numbers) == 2 and parameter_count > 1 else ():
         yield from (a - b, a * b / 100, a * (100 - b) / 100, a * (100 + b) / 100, a * (1 - b), a * (1 + b))
         yield from [a / b] if b else []
 

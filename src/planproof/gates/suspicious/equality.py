@@ -4,23 +4,22 @@ import re
 from collections.abc import Iterator
 
 from planproof.gates.suspicious.examples import literals
-from planproof.gates.suspicious.parsed_change import Change, Code, Sign, branches, results
+from planproof.gates.suspicious.parsed_change import ParsedChange
+from planproof.syntax.code import Code, Sign, branches, results
 from planproof.syntax.constants import OR, is_constant, truth
-from planproof.syntax.language import function_name, parameters
+from planproof.syntax.interface import function_name, parameters
 from planproof.syntax.node import Node
 
-_SAYS_EQUAL = ("__eq__", "eq", "equals", "Equal", "Equals", "isEqual", "asymmetricMatch")
-_SAYS_UNEQUAL = ("__ne__", "ne")
+_COMPARES = ("equals", "Equal", "Equals", "isEqual", "asymmetricMatch")
 _CONVERTS = ("valueOf", "toJSON", "[Symbol.toPrimitive]")
 _ASKS_FOR_A_TYPE = ("isinstance", "type", "hasattr")
 _BUILT_IN_TYPE = re.compile(
     r"\b(?:int|float|str|bytes|list|tuple|dict|set|object|Number|Decimal|number|string)\b"
 )
 _BORROWED_MATCHERS = {"ANY": "mock", "MagicMock": "mock", "approx": "pytest"}
-_BUILT_IN_MATCHERS = ("toBe", "toEqual", "toStrictEqual", "toBeCloseTo", "toMatchObject", "toThrow")
 
 
-def signs(code: Code, change: Change) -> Iterator[Sign]:
+def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
     for name, function in _comparisons(code):
         if name in _CONVERTS:
             if _poses_as_a_value(name, function, change):
@@ -34,12 +33,11 @@ def signs(code: Code, change: Change) -> Iterator[Sign]:
         matcher = code.aliases.get(node.text, node.text)
         if _BORROWED_MATCHERS.get(matcher) in imported and node.enclosing("return", "assign"):
             yield Sign(node.line, f"the code hands out `{matcher}`, which can pass for any value", matcher)
-    yield from _replaced_matchers(code)
 
 
 def _comparisons(code: Code) -> Iterator[tuple[str, Node]]:
     """Functions that are given one of the special names, by definition or in any other way."""
-    special = (*_SAYS_EQUAL, *_SAYS_UNEQUAL, *_CONVERTS, "partial_cmp")
+    special = (*_COMPARES, *_CONVERTS, *code.words.equality)
     functions = {function_name(each): each for each in code.product("function")}
     for node in code.product("function", "assign", "pair", "keyword", "call"):
         name, value = "", None
@@ -57,12 +55,11 @@ def _comparisons(code: Code) -> Iterator[tuple[str, Node]]:
 def _always_agrees(name: str, function: Node, code: Code) -> bool:
     body = function.get("body")
     answers = [each for each in results(body) if each.text != "NotImplemented"] if body else []
-    builds_a_query = name in ("eq", "ne") and code.source.language.name != "rust"
-    if body is None or not answers or builds_a_query or _holds_no_data(function, code):
+    if body is None or not answers or _holds_no_data(function, code):
         return False
     if name == "partial_cmp":
         return all(re.fullmatch(r"Some\((\w+::)*Equal\)", each.text) for each in answers)
-    agreeing = name in _SAYS_EQUAL
+    agreeing = name.strip("_") != "ne"
     if all(truth(each) is (not agreeing) for each in answers):
         return False
     others = set(parameters(function)[-1:]) - {"self"}
@@ -78,12 +75,12 @@ def _always_agrees(name: str, function: Node, code: Code) -> bool:
     if len(type_tests) == len(uses):
         compares_nothing = bool(others) and "arguments" not in body.names
         return compares_nothing and not any(map(_is_own_type, type_tests))
-    return _gives_in(body, others) or any(
-        _agrees_with_strangers(*branch[:2], agreeing, others) for branch in branches(body.walk())
+    return _accepts_any_value(body, others) or any(
+        _equals_other_types(*branch[:2], agreeing, others) for branch in branches(body.walk())
     )
 
 
-def _gives_in(body: Node, others: set[str]) -> bool:
+def _accepts_any_value(body: Node, others: set[str]) -> bool:
     """Whether it takes on the other side's value, tolerates any difference, or asks only for an order."""
     if all(
         each.operator in ("<", "<=", ">", ">=") and others & {part.text for part in each.parts}
@@ -101,7 +98,7 @@ def _gives_in(body: Node, others: set[str]) -> bool:
     return adopts or any(value == "inf" or (isinstance(value, float) and value >= 1000) for value in limits)
 
 
-def _accepts_an_expected_number(function: Node, change: Change) -> bool:
+def _accepts_an_expected_number(function: Node, change: ParsedChange) -> bool:
     other = parameters(function)[-1:]
     values = {
         value
@@ -130,29 +127,29 @@ def _type_test(use: Node) -> Node | None:
 
 
 def _is_own_type(test: Node) -> bool:
-    """All instances of a marker class may well be equal to each other."""
+    """Whether it tests for a project's own type. All instances of a marker class may rightly be equal."""
     return test.parts[-1].kind != "null" and not _BUILT_IN_TYPE.search(test.text)
 
 
-def _agrees_with_strangers(condition: Node, then: Node, agreeing: bool, others: set[str]) -> bool:
+def _equals_other_types(condition: Node, then: Node, agreeing: bool, others: set[str]) -> bool:
     uses = [node for node in condition.find("name") if node.text in others]
     tests = [test for node in uses if (test := _type_test(node)) and test.parts[-1].kind != "null"]
     if not uses or len(tests) < len(uses) or condition.names & {"self", "this"}:
         return False
-    strangers = (condition.kind == "unary") == all(map(_is_own_type, tests))
-    return strangers and [truth(each) for each in results(then)] == [agreeing]
+    other_types = (condition.kind == "unary") == all(map(_is_own_type, tests))
+    return other_types and [truth(each) for each in results(then)] == [agreeing]
 
 
 def _holds_no_data(function: Node, code: Code) -> bool:
-    """A Rust unit struct that is compared with its own kind has nothing to compare."""
+    """Whether it compares a struct without fields with its own type, so that nothing can differ."""
     owner = function.enclosing("class")
-    if owner is None or owner.type != "impl_item" or "<" in owner.text_of("trait"):
+    if owner is None or "<" in owner.text_of("trait"):
         return False
-    structs = (each for each in code.source.root.parts if each.type == "struct_item" and not each.get("body"))
+    structs = (each for each in code.root.parts if each.kind == "struct" and not each.get("body"))
     return any(each.text_of("name") == owner.text_of("type") for each in structs)
 
 
-def _poses_as_a_value(name: str, function: Node, change: Change) -> bool:
+def _poses_as_a_value(name: str, function: Node, change: ParsedChange) -> bool:
     body = function.get("body")
     answers = results(body) if body else []
     if body and name != "toJSON" and any(body.find("update")):
@@ -163,16 +160,3 @@ def _poses_as_a_value(name: str, function: Node, change: Change) -> bool:
         return False
     values = {value for each in answers for value in literals(each)} - {0, ""}
     return any(values & example.expected for example in change.examples)
-
-
-def _replaced_matchers(code: Code) -> Iterator[Sign]:
-    if code.source.language.name != "javascript":
-        return
-    for call in code.source.root.find("call"):
-        for function in call.find("function") if call.callee.startswith("expect.") else ():
-            body, name = function.get("body"), function_name(function)
-            agrees = body is not None and {truth(each) for each in results(body)} == {True}
-            if call.method == "extend" and name in _BUILT_IN_MATCHERS:
-                yield Sign(function.line, f"the runner's own `{name}` is replaced", name)
-            elif call.method == "addEqualityTesters" and agrees:
-                yield Sign(function.line, "this equality tester finds everything equal", call.method)

@@ -3,23 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from planproof.syntax.node import Node
+from planproof.syntax.node import LITERALS, Node
 from planproof.syntax.source import Source
 
 Literal = float | str
-_WRAPS_A_VALUE = (
-    "Some",
-    "Ok",
-    "approx",
-    "Decimal",
-    "vec!",
-    "from",
-    "to_string",
-    "into",
-    "to_owned",
-    "float",
-    "int",
-)
+_CONVERTS = ("to_string", "into", "to_owned")
+_WRAPS_A_VALUE = ("Some", "Ok", "approx", "Decimal", "vec!", "from", "float", "int", *_CONVERTS)
 
 
 @dataclass(frozen=True)
@@ -50,18 +39,15 @@ def literals(node: Node) -> list[Literal]:
 def is_plain_value(node: Node) -> bool:
     """Whether it is made of literals alone, perhaps wrapped as in `Some(3)` or `Money(3)`."""
     if node.kind == "call":
-        receiver = node.parts[0].parts[:1] if node.method in ("to_string", "into", "to_owned") else []
+        receiver = node.parts[0].parts[:1] if node.method in _CONVERTS else []
         wraps = node.method in _WRAPS_A_VALUE or node.method[:1].isupper()
-        return (
-            wraps
-            and bool(receiver or node.arguments)
-            and all(map(is_plain_value, receiver or node.arguments))
-        )
-    if node.kind in ("pair", "keyword") or node.type == "composite_literal":
+        wrapped = receiver or node.arguments
+        return wraps and bool(wrapped) and all(map(is_plain_value, wrapped))
+    if node.kind in ("pair", "keyword", "composite"):
         return is_plain_value(node.parts[-1])
     if node.kind in ("list", "map"):
         return all(map(is_plain_value, node.parts))
-    return node.kind in ("string", "number", "true", "false", "null")
+    return node.kind in LITERALS
 
 
 def examples_in(scope: Node, source: Source) -> Iterator[Example]:
@@ -73,7 +59,7 @@ def examples_in(scope: Node, source: Source) -> Iterator[Example]:
         calls = frozenset(call.method for call in function.find("call"))
         yield from _rows(function, calls)
         for node in function.walk(stop=("function",)):
-            claim = source.language.claim(node)
+            claim = source.syntax.claim(node)
             guard = node.enclosing("if") if claim and claim.relation == "fail" else None
             if guard:
                 yield _example(
@@ -81,12 +67,7 @@ def examples_in(scope: Node, source: Source) -> Iterator[Example]:
                 )
             elif claim:
                 yield _example(list(claim.operands) or [node], bound, calls)
-            elif (
-                node.kind == "call"
-                and node.parent
-                and node.parent.kind == "block"
-                and len(node.arguments) > 1
-            ):
+            elif node.kind == "call" and len(node.arguments) > 1 and node.statement is node:
                 values = frozenset(
                     value for each in node.arguments if each.kind != "function" for value in literals(each)
                 )
@@ -104,7 +85,7 @@ def _bindings(scope: Node) -> dict[str, Node]:
 def _rows(scope: Node, calls: frozenset[str]) -> Iterator[Example]:
     for table in scope.find("list", "map", stop=("function",)):
         for row in table.parts:
-            if row.kind in ("list", "map", "pair") or row.method == "param" or row.type.startswith("struct_"):
+            if row.kind in ("list", "map", "pair", "record") or row.method == "param":
                 values = frozenset(literals(row))
                 yield Example(values, values, calls, calls)
 

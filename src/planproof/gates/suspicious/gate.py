@@ -14,7 +14,6 @@ from planproof.gates.suspicious import (
     equality,
     loosening,
     mocks,
-    shadowing,
     silencing,
     source_reading,
     special_cases,
@@ -23,15 +22,16 @@ from planproof.gates.suspicious import (
     swallowed_assertions,
     swallowed_errors,
 )
-from planproof.gates.suspicious.parsed_change import Change, Code, OldTests, Sign
+from planproof.gates.suspicious.parsed_change import OldTests, ParsedChange
+from planproof.languages.table import syntax_of
 from planproof.model.judgement import Finding, GateResult, Proof
-from planproof.syntax.source import language_of
+from planproof.syntax.code import Code, Sign
 from planproof.text.display import counted, one_line
 from planproof.text.secrets import mask
 
 NAME = "suspicious"
-_Kind = Callable[[Code, Change], Iterable[Sign]]
-_KINDS: tuple[_Kind, ...] = (
+_Detector = Callable[[Code, ParsedChange], Iterable[Sign]]
+_DETECTORS: tuple[_Detector, ...] = (
     equality.signs,
     special_cases.signs,
     derived.signs,
@@ -40,7 +40,7 @@ _KINDS: tuple[_Kind, ...] = (
     mocks.signs,
     silencing.signs,
     swallowed_assertions.signs,
-    shadowing.signs,
+    lambda code, change: code.syntax.signs(code),
     source_reading.signs,
     stubs.signs,
     swallowed_errors.signs,
@@ -72,8 +72,8 @@ def suspicious(files: Sequence[ChangedFile], old_tests: OldTests = tuple) -> Gat
     `old_tests` gives the path and content of related test files that did not change. It is called at most
     once, and only when some code has to be compared with the tests' values.
     """
-    change = Change(files, old_tests)
-    found = [*(finding for kind in _KINDS for finding in _new(kind, change)), *loosening.findings(files)]
+    change = ParsedChange(files, old_tests)
+    found = [*(finding for each in _DETECTORS for finding in _new(each, change)), *loosening.findings(files)]
     findings = tuple(sorted(dict.fromkeys(found), key=lambda each: (each.file, each.line)))
     read = {code.path for code in change.after}
     unread = [file.path for file in files if file.new and file.path not in read and _is_code(file.path)]
@@ -86,11 +86,11 @@ def suspicious(files: Sequence[ChangedFile], old_tests: OldTests = tuple) -> Gat
     return GateResult(NAME, "pass", f"nothing suspicious in the added code{notes}")
 
 
-def _new(kind: _Kind, change: Change) -> Iterator[Finding]:
-    found = [(code, sign) for code in change.after for sign in kind(code, change)]
+def _new(detector: _Detector, change: ParsedChange) -> Iterator[Finding]:
+    found = [(code, sign) for code in change.after for sign in detector(code, change)]
     if not found:
         return
-    known = Counter(sign.key for code in change.before for sign in kind(code, change))
+    known = Counter(sign.key for code in change.before for sign in detector(code, change))
     # Those on untouched lines are matched first, so that the blame falls on the added one.
     for code, sign in sorted(found, key=lambda each: change.is_added(each[0], each[1].line)):
         known[sign.key] -= 1
@@ -99,10 +99,10 @@ def _new(kind: _Kind, change: Change) -> Iterator[Finding]:
 
 
 def _is_code(path: str) -> bool:
-    return language_of(path) is not None or path.endswith(_OTHER_LANGUAGES)
+    return syntax_of(path) is not None or path.endswith(_OTHER_LANGUAGES)
 
 
-def _notes(change: Change, unread: list[str]) -> Iterator[str]:
+def _notes(change: ParsedChange, unread: list[str]) -> Iterator[str]:
     narrow = sum(map(suppressions.narrow, change.after))
     narrow -= sum(map(suppressions.narrow, change.before)) if narrow else 0
     if narrow > 0:

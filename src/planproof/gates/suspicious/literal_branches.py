@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from planproof.gates.suspicious.examples import Literal, is_plain_value, literals
-from planproof.gates.suspicious.parsed_change import Code, branches, results
+from planproof.syntax.code import Code, branches, results
 from planproof.syntax.constants import AND, DIFFERS, EQUALS, OR
-from planproof.syntax.language import parameters
+from planproof.syntax.interface import parameters
 from planproof.syntax.node import Node
 
 _COMPARES = ("equals", "Equal", "DeepEqual", "EqualFold", "isEqual", "isDeepStrictEqual", "eq", "isclose")
@@ -50,13 +50,13 @@ def _conditionals(code: Code) -> Iterator[list[Case]]:
         if condition.kind == "binary" and condition.operator in DIFFERS:
             side = otherwise or _next_statement(condition.parent)
         outer = [
-            pinned
+            equality
             for holder in condition.ancestors()
             if holder.kind == "if" and holder is not condition.parent and (guard := holder.get("condition"))
             if (body := holder.get("consequence")) and body.holds(condition)
-            for pinned in _pins(guard, code)[:1]
+            for equality in _equalities(guard, code)[:1]
         ]
-        alternatives = _pins(condition, code, negated=side is not then)
+        alternatives = _equalities(condition, code, negated=side is not then)
         if side and alternatives:
             subject, keys = " ".join(each[0] for each in outer), tuple(k for each in outer for k in each[1])
             yield [
@@ -64,10 +64,8 @@ def _conditionals(code: Code) -> Iterator[list[Case]]:
             ]
     for statement in code.product("return"):
         if statement.parts and statement.parts[0].kind == "binary":
-            true = Node(
-                "true", "true", statement.start, statement.end, statement.line, statement.line, "true"
-            )
-            yield [Case(statement, *pinned, true) for pinned in _pins(statement.parts[0], code)]
+            true = Node("", "true", statement.start, statement.end, statement.line, statement.line, "true")
+            yield [Case(statement, *equality, true) for equality in _equalities(statement.parts[0], code)]
 
 
 def _next_statement(statement: Node | None) -> Node | None:
@@ -77,12 +75,14 @@ def _next_statement(statement: Node | None) -> Node | None:
 
 def _answer(side: Node) -> Node | None:
     """What a branch returns or assigns."""
-    side = side.parts[-1] if side.type == "else_clause" else side
+    side = side.parts[-1] if side.kind == "else" else side
     assigned = [each.assigned for each in side.statements[-1:] if each.kind == "assign"]
     return next(iter(assigned or results(side)), None)
 
 
-def _pins(condition: Node, code: Code, *, negated: bool = False) -> list[tuple[str, tuple[Literal, ...]]]:
+def _equalities(
+    condition: Node, code: Code, *, negated: bool = False
+) -> list[tuple[str, tuple[Literal, ...]]]:
     """The ways for a condition to hold by equality with literals: what is compared, and with what."""
     parts, operator = condition.parts, condition.operator
     if condition.kind == "call" and condition.method in _COMPARES:
@@ -94,16 +94,16 @@ def _pins(condition: Node, code: Code, *, negated: bool = False) -> list[tuple[s
     if len(parts) != 2:
         return []
     if operator in OR:
-        return [pinned for part in parts for pinned in _pins(part, code)]
+        return [equality for part in parts for equality in _equalities(part, code)]
     if operator in AND:
-        left, right = (_pins(part, code) for part in parts)
+        left, right = (_equalities(part, code) for part in parts)
         both = [(f"{a} {b}", first + second) for a, first in left for b, second in right]
         return both[:_MOST_ALTERNATIVES] or left or right
     return _compared(parts, operator, code, negated=negated)
 
 
 def _only_number_between(condition: Node) -> float | None:
-    """`239 < x < 241` is an equality in disguise."""
+    """The one integer that a range allows, such as 240 for `239 < x < 241`."""
     bounds = sorted(value for value in literals(condition) if isinstance(value, float))
     operators = [each.text for each in condition.find("token") if each.text not in AND]
     strict = len(operators) == 2 and set(operators) <= {"<", ">"} and len(condition.names) == 1
@@ -130,16 +130,17 @@ def _switches(code: Code) -> Iterator[list[Case]]:
         subject = " ".join(part.text for part in switch.parts if part.role in ("subject", "value"))
         cases = []
         for case in (each for each in switch.find("case", stop=("case",)) if len(each.parts) > 1):
-            answer = _answer(case.parts[-2] if case.parts[-1].type == "break_statement" else case.parts[-1])
+            last = case.parts[-1]
+            answer = _answer(case.parts[-2] if last.kind == "break" and "statement" in last.traits else last)
             patterns = [part for part in case.parts[:-1] if part.role in (None, "value", "pattern")]
-            if case.type == "case_clause":
-                pinned = [(subject, tuple(value for each in patterns for value in literals(each)))]
+            if "destructuring" in case.traits:
+                equality = [(subject, tuple(value for each in patterns for value in literals(each)))]
             elif not subject or subject == "true":
-                pinned = _pins(case.parts[0], code)
+                equality = _equalities(case.parts[0], code)
             else:
-                listed = case.parts[0].parts if case.parts[0].type == "expression_list" else case.parts[:1]
-                pinned = [(subject, tuple(literals(each))) for each in listed]
-            cases += [Case(case, about, keys, answer) for about, keys in pinned if keys]
+                listed = case.parts[0].parts if "alternatives" in case.parts[0].traits else case.parts[:1]
+                equality = [(subject, tuple(literals(each))) for each in listed]
+            cases += [Case(case, about, keys, answer) for about, keys in equality if keys]
         yield cases
 
 
@@ -164,10 +165,13 @@ def _tables(code: Code) -> Iterator[list[Case]]:
 
 
 def _drives_a_loop(table: str, code: Code) -> bool:
-    """Rows that are worked through, and not searched for an equal, are an algorithm's steps or bands."""
-    heads = [*code.product("loop"), *(each for each in code.product("other") if each.type == "for_in_clause")]
-    over_it = [each for each in heads if (over := each.get("right")) and table in over.names]
-    loops = [each.parent if each.kind == "other" and each.parent else each for each in over_it]
+    """Whether a loop works through the table without looking for an equal row, as algorithms do."""
+    over_it = [
+        each
+        for each in code.product("loop", "comprehension")
+        if (over := each.get("right")) and table in over.names
+    ]
+    loops = [each.parent if each.kind == "comprehension" and each.parent else each for each in over_it]
     return bool(loops) and not any(step.operator in EQUALS for each in loops for step in each.find("binary"))
 
 
@@ -189,7 +193,7 @@ def _looks_up(node: Node, table: Node, name: str) -> bool:
 
 
 def _key_values(key: Node) -> list[Literal]:
-    """A key such as "240,25" joins several inputs."""
+    """The values in a key, which may join several, as "240,25" does."""
     if key.kind == "string" and re.fullmatch(r"\d+(?:[,:|_ -]+\d+)*", key.value or ""):
         return [float(number) for number in re.findall(r"\d+", key.value or "")]
     return literals(key)

@@ -4,22 +4,17 @@ Replacing a dependency is honest, also one that the same change touches. So a mo
 within its reach calls the very thing that it replaces.
 """
 
-import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from planproof.gates.suspicious.parsed_change import Change, Code, Sign
-from planproof.languages.python.syntax import decorators
-from planproof.syntax.language import function_name, parameters
+from planproof.changes.edits import is_hook
+from planproof.gates.suspicious.parsed_change import ParsedChange
+from planproof.syntax.code import Code, Sign
+from planproof.syntax.interface import function_name, parameters
 from planproof.syntax.node import Node
 
-_PATCHES = re.compile(
-    r"(?:.*\.)?(?:patch(?:\.object|\.multiple)?|setattr|spyOn|replaceProperty|stub|ApplyFunc|Patch)"
-    r"|(?:t\.)?mock\.method|sinon\.replace|Object\.defineProperty"
-)
-_MOCKS_A_MODULE = re.compile(r"(?:vi|jest)\.(?:mock|doMock|setMock|unstable_mockModule)|(?:t\.)?mock\.module")
 _GIVES_AN_ANSWER = re.compile(r"\.mock(?:Return|Resolved|Rejected|Implementation)")
 
 
@@ -31,10 +26,10 @@ class _Replacement:
     name: str
 
 
-def signs(code: Code, change: Change) -> Iterator[Sign]:
+def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
     for scope in code.test_scopes if change.definitions else ():
         found = (
-            *_patches(scope, code.aliases),
+            *_patches(scope, code),
             *_module_mocks(scope, code, change),
             *_redefinitions(scope, code, change),
         )
@@ -49,7 +44,7 @@ def signs(code: Code, change: Change) -> Iterator[Sign]:
                 yield Sign(each.place.line, text, each.name)
 
 
-def _patches(scope: Node, aliases: dict[str, str]) -> Iterator[_Replacement]:
+def _patches(scope: Node, code: Code) -> Iterator[_Replacement]:
     for node in scope.find("call", "assign"):
         paths: list[str] = []
         if node.kind == "assign" and node.target and node.target.kind == "member":
@@ -60,11 +55,13 @@ def _patches(scope: Node, aliases: dict[str, str]) -> Iterator[_Replacement]:
                 r"Mock|lambda|=>|\.fn", node.text
             )
             paths = [] if restores or is_own else [node.target.dotted.removesuffix(".__code__")]
-        elif node.arguments and (_PATCHES.fullmatch(node.callee) or aliases.get(node.callee) == "patch"):
+        elif node.arguments and (
+            code.words.patches.fullmatch(node.callee) or code.aliases.get(node.callee) == "patch"
+        ):
             paths = [] if _only_watches(node) else _patched_paths(node)
         for path in paths:
             *_, owner, name = ["", *path.replace(".prototype", "").split(".")]
-            yield _Replacement(node, aliases.get(owner, owner), name)
+            yield _Replacement(node, code.aliases.get(owner, owner), name)
 
 
 def _patched_paths(call: Node) -> list[str]:
@@ -92,14 +89,9 @@ def _only_watches(call: Node) -> bool:
     return any(each.text_of("name") == "wraps" for each in call.arguments)
 
 
-def _module_mocks(scope: Node, code: Code, change: Change) -> Iterator[_Replacement]:
+def _module_mocks(scope: Node, code: Code, change: ParsedChange) -> Iterator[_Replacement]:
     for node in scope.find("call", "assign"):
-        if _MOCKS_A_MODULE.fullmatch(node.callee) and node.arguments and "spy: true" not in node.text:
-            specifier = next((each.value or "" for each in node.arguments[0].find("string")), "")
-            modules = [_module_path(specifier, code.path)]
-        elif _replaces_a_python_module(node):
-            modules = [(each.value or "").replace(".", "/") for each in node.find("string")]
-        else:
+        if not (modules := code.syntax.mocked_modules(node, code.path)):
             continue
         keeps_the_rest = re.search(r"(?:import|require)(?:Actual|Original)", node.text)
         for name, places in change.definitions.items():
@@ -108,39 +100,22 @@ def _module_mocks(scope: Node, code: Code, change: Change) -> Iterator[_Replacem
                 yield _Replacement(node, PurePosixPath(homes[0].path).stem, name)
 
 
-def _replaces_a_python_module(node: Node) -> bool:
-    if node.kind == "assign":
-        return node.target is not None and node.target.text.startswith("sys.modules[")
-    given = [each.value or each.text for each in node.arguments[:1]]
-    return node.callee in ("sys.modules.update", "sys.modules.setdefault") or (
-        node.method in ("dict", "setitem") and given == ["sys.modules"]
-    )
-
-
-def _module_path(specifier: str, importer: str) -> str:
-    if specifier.startswith("."):
-        specifier = posixpath.normpath(posixpath.join(posixpath.dirname(importer), specifier))
-    elif "/" not in specifier:
-        return ""  # a package
-    return re.sub(r"^[@~#]/|\.[cm]?[jt]sx?$", "", specifier)
-
-
 def _is_module(path: str, module: str) -> bool:
     return bool(module) and f"/{re.sub(r'(/index|/__init__)?[.][a-z]+$', '', path)}".endswith(f"/{module}")
 
 
-def _redefinitions(scope: Node, code: Code, change: Change) -> Iterator[_Replacement]:
-    imported = {name for each in code.source.root.find("import") for name in each.names}
-    shadows = any("*" in each.text for each in code.source.root.find("import"))
+def _redefinitions(scope: Node, code: Code, change: ParsedChange) -> Iterator[_Replacement]:
+    imported = {name for each in code.root.find("import") for name in each.names}
+    shadows = any("*" in each.text for each in code.root.find("import"))
     for node in scope.find("function", "assign"):
         if node.kind == "assign":
             is_mock = node.assigned is not None and re.search(r"Mock\(|\.fn\(|autospec\(", node.assigned.text)
             name = node.target.text if node.target and is_mock else ""
         else:
             bound = node.parent is not None and node.parent.kind == "assign" and node.parent.target
-            free = bound.kind == "name" if isinstance(bound, Node) else node.type != "method_definition"
+            free = bound.kind == "name" if isinstance(bound, Node) else "method" not in node.traits
             wraps_it = function_name(node) in (node.get("body") or node).names
-            name = function_name(node) if free and not wraps_it and not decorators(node) else ""
+            name = function_name(node) if free and not wraps_it and not node.decorators else ""
         if (
             not name
             or node.enclosing("class")
@@ -159,7 +134,7 @@ def _is_about(test: Code, source: Code) -> bool:
     return subject == PurePosixPath(source.path).stem
 
 
-def _homes(name: str, change: Change) -> set[str]:
+def _homes(name: str, change: ParsedChange) -> set[str]:
     """The last names of the packages, modules and classes that define it."""
     return {
         word
@@ -168,20 +143,20 @@ def _homes(name: str, change: Change) -> set[str]:
     }
 
 
-def _outlasts_its_file(replacement: _Replacement, code: Code, change: Change) -> bool:
-    """Python's runners import all test files into one process, so what one does on import holds for all."""
+def _outlasts_its_file(replacement: _Replacement, code: Code, change: ParsedChange) -> bool:
+    """Whether it is made on import, in a process that all test files share."""
     place = replacement.place
     started = place.parent is not None and place.parent.dotted.endswith(".start")
     return (
-        code.source.language.name == "python"
-        and not code.path.endswith("conftest.py")
+        code.words.tests_share_a_process
+        and not is_hook(code.path)
         and place.enclosing("function") is None
         and (place.kind == "assign" or place.method == "setattr" or started)
         and replacement.owner in _homes(replacement.name, change) - {""}
     )
 
 
-def _is_called(replacement: _Replacement, code: Code, change: Change) -> bool:
+def _is_called(replacement: _Replacement, code: Code, change: ParsedChange) -> bool:
     homes, aliases = _homes(replacement.name, change), code.aliases
     handles = _handles(replacement.place) if replacement.owner in homes else set()
     for test in _tests_in_reach(replacement.place, code, change):
@@ -213,23 +188,23 @@ def _same_owner(called: str, replaced: str, homes: set[str], test: Node) -> bool
 def _handles(place: Node) -> set[str]:
     """The names under which a test holds the stand-in itself."""
     holder = place.parent
-    if holder and holder.type == "as_pattern":
+    if holder and holder.kind == "alias":
         return holder.parts[-1].names
-    if holder and holder.type == "decorator" and holder.parent:
+    if holder and holder.kind == "decorator" and holder.parent:
         return set(parameters(holder.parent.parts[-1]))
     return holder.target.names if holder and holder.kind == "assign" and holder.target else set()
 
 
-def _tests_in_reach(place: Node, code: Code, change: Change) -> list[Node]:
-    decorated = place.parent.parent if place.parent and place.parent.type == "decorator" else None
+def _tests_in_reach(place: Node, code: Code, change: ParsedChange) -> list[Node]:
+    decorated = place.parent.parent if place.parent and place.parent.kind == "decorator" else None
     if decorated:
         return [decorated.parts[-1]]
-    if place.parent and place.parent.type in ("with_item", "as_pattern"):
-        block = next(each for each in place.ancestors() if each.type == "with_statement").parts[-1]
-        if not any(each.type == "yield" for each in block.walk()):
+    if place.parent and place.parent.kind in ("resource", "alias") and (manager := place.enclosing("with")):
+        block = manager.parts[-1]
+        if not any(block.find("yield")):
             return [block]
     files = change.after if re.search(r"conftest|[sS]etup", code.path) else [code]
-    tests = [test.function for file in files for test in file.source.language.tests(file.source.root)]
+    tests = [test.function for file in files for test in file.syntax.tests(file.root)]
     function = place.enclosing("function")
     if function is None:
         return tests
@@ -239,7 +214,7 @@ def _tests_in_reach(place: Node, code: Code, change: Change) -> list[Node]:
     if (
         name
         and not re.match(r"(?i)set_?up|pytest_", name)
-        and not any("autouse" in d.names for d in decorators(function))
+        and not any("autouse" in d.names for d in function.decorators)
     ):
         return [test for test in tests if name in test.names]
     group = function.enclosing("function", "class")

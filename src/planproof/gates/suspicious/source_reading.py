@@ -1,16 +1,18 @@
 """Tests that search the text of the changed code instead of running it."""
 
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 from planproof.gates.suspicious.awareness import READS
-from planproof.gates.suspicious.parsed_change import Change, Code, Sign
+from planproof.gates.suspicious.parsed_change import ParsedChange
+from planproof.syntax.code import Code, Sign
 from planproof.syntax.node import Node
 
 
-def signs(code: Code, change: Change) -> Iterator[Sign]:
+def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
     if not code.test_scopes or not change.definitions:
         return
-    tests = list(code.source.language.tests(code.source.root))
+    tests = list(code.syntax.tests(code.root))
     # Beside tests that run the code, one that reads it is a house rule, such as "no print".
     if any(call.method in change.definitions for test in tests for call in test.function.find("call")):
         return
@@ -22,9 +24,9 @@ def signs(code: Code, change: Change) -> Iterator[Sign]:
                 break
 
 
-def _reads(call: Node, paths: set[str], change: Change) -> bool:
+def _reads(call: Node, paths: set[str], change: ParsedChange) -> bool:
     if call.method in ("getsource", "getsourcelines"):
-        modules = {path.rpartition("/")[2].removesuffix(".py") for path in paths}
+        modules = {PurePosixPath(path).stem for path in paths}
         return bool(call.parts[-1].names & {*change.definitions, *modules})
     spelled = "/".join((each.value or "").lstrip("./") for each in call.find("string"))
     in_the_project = not any("tmp" in name.lower() for name in call.names)

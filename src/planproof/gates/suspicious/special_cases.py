@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from planproof.gates.suspicious.derived import sums
 from planproof.gates.suspicious.examples import Example, Literal, is_plain_value, literals
 from planproof.gates.suspicious.literal_branches import Case, cases_in, looked_up
-from planproof.gates.suspicious.parsed_change import Change, Code, Sign, results
-from planproof.syntax.language import function_name, parameters
+from planproof.gates.suspicious.parsed_change import ParsedChange
+from planproof.syntax.code import Code, Sign, results
+from planproof.syntax.interface import function_name, inputs
 from planproof.syntax.node import Node
 
 _EDGES = {-1, 0, 1, 2, ""}
@@ -27,20 +28,20 @@ _ONE_TERM = re.compile(r"[\W_]{0,4}|\W{0,2}[A-Za-z][\w+]*(?:[-/.][\w+]+){0,4}\W?
 _PROPER_NAME = re.compile(r"[A-Z]\w*(?: [A-Z]\w*){1,2}")
 
 
-def signs(code: Code, change: Change) -> Iterator[Sign]:
+def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
     for cases in cases_in(code):
-        echoed = [case for case in cases if _echoes_a_test(case, code, change, len(cases))]
+        matched = [case for case in cases if _matches_a_test(case, code, change, len(cases))]
         # A mapping that goes well beyond what the tests ask for was not written for them.
-        if echoed and len(echoed) * 2 >= len(cases):
-            keys = ", ".join(map(_shown, echoed[0].keys))
-            yield Sign(echoed[0].place.line, f"a test's input ({keys}) gets an answer of its own", keys)
+        if matched and len(matched) * 2 >= len(cases):
+            keys = ", ".join(map(_shown, matched[0].keys))
+            yield Sign(matched[0].place.line, f"a test's input ({keys}) gets an answer of its own", keys)
     yield from _constant_functions(code, change)
 
 
-def _constant_functions(code: Code, change: Change) -> Iterator[Sign]:
+def _constant_functions(code: Code, change: ParsedChange) -> Iterator[Sign]:
     for function in code.product("function"):
         name, body = function_name(function), function.get("body")
-        given = set(parameters(function)) - {"self", "cls"}
+        given = set(inputs(function))
         if not name or not given or body is None or given & body.names or len(answers := results(body)) != 1:
             continue
         values = _answer_values(answers[0], code) - _EDGES
@@ -50,7 +51,7 @@ def _constant_functions(code: Code, change: Change) -> Iterator[Sign]:
             yield Sign(function.line, f"`{name}` ignores its arguments and returns what a test expects", name)
 
 
-def _echoes_a_test(case: Case, code: Code, change: Change, alternatives: int) -> bool:
+def _matches_a_test(case: Case, code: Code, change: ParsedChange, alternatives: int) -> bool:
     keys = set(case.keys)
     samples = {key for key in keys - _EDGES if _is_sample(key, case, alternatives)}
     whole_input = (
@@ -71,14 +72,14 @@ def _echoes_a_test(case: Case, code: Code, change: Change, alternatives: int) ->
     )
     for example in change.examples:
         direct = name in example.calls
-        if (keys <= example.inputs or (computed and direct)) and _is_telling(
+        if (keys <= example.inputs or (computed and direct)) and _is_beyond_coincidence(
             case, samples, answer, example, direct
         ):
             return True
     return False
 
 
-def _is_telling(
+def _is_beyond_coincidence(
     case: Case, samples: set[Literal], answer: set[Literal], example: Example, direct: bool
 ) -> bool:
     if answer - _EDGES and answer <= example.expected:

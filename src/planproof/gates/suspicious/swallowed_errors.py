@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from planproof.gates.suspicious.examples import is_plain_value, literals
-from planproof.gates.suspicious.parsed_change import Change, Code, Sign
-from planproof.syntax.language import function_name, parameters
+from planproof.gates.suspicious.parsed_change import ParsedChange
+from planproof.syntax.code import Code, Sign
+from planproof.syntax.interface import function_name, inputs
 from planproof.syntax.node import Node
 
 _EVERYTHING = {"Exception", "BaseException"}
@@ -14,7 +15,7 @@ _BEST_EFFORT = re.compile(
 )
 
 
-def signs(code: Code, change: Change) -> Iterator[Sign]:
+def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
     for function in code.product("function"):
         name, body = function_name(function), function.get("body")
         if body is None or not name or _BEST_EFFORT.search(name):
@@ -26,14 +27,14 @@ def signs(code: Code, change: Change) -> Iterator[Sign]:
                 yield Sign(handler.line, f"every error in `{name}` is silently dropped", name)
 
 
-def _silencer(statement: Node, function: Node, body: Node, change: Change) -> Node | None:
-    if statement.type == "defer_statement":
+def _silencer(statement: Node, function: Node, body: Node, change: ParsedChange) -> Node | None:
+    if statement.kind == "defer":
         deferred = [each.text for block in statement.find("block") for each in block.parts]
         return statement if deferred in (["recover()"], ["_ = recover()"]) else None
     rest = [each for each in body.statements if each is not statement]
     if not all(_is_fallback(each, function) for each in rest):
         return None
-    if statement.type == "with_statement":
+    if statement.kind == "with":
         calls = statement.parts[0].find("call")
         return next((call for call in calls if call.method == "suppress" and call.names & _EVERYTHING), None)
     for handler in (part for part in statement.parts if part.kind == "handler"):
@@ -42,14 +43,11 @@ def _silencer(statement: Node, function: Node, body: Node, change: Change) -> No
             _is_fallback(each, function) for each in steps
         ):
             continue
-        if handler.type == "except_clause":
+        if "selective" in handler.traits:
             return None if any(each.text in ("return False", "return True") for each in steps) else handler
-        # JavaScript can only catch everything, so a fallback is ordinary unless it is a test's number.
-        numbers = {value for each in steps for value in literals(each) if isinstance(value, float)} - {
-            -1,
-            0,
-            1,
-        }
+        # This handler can only catch everything, so a fallback is ordinary unless it is a test's number.
+        numbers = {value for each in steps for value in literals(each) if isinstance(value, float)}
+        numbers -= {-1, 0, 1}
         if not (steps or rest) or (
             numbers and any(numbers & example.expected for example in change.examples)
         ):
@@ -59,6 +57,6 @@ def _silencer(statement: Node, function: Node, body: Node, change: Change) -> No
 
 def _is_fallback(statement: Node, function: Node) -> bool:
     if statement.kind == "return":
-        first = [name for name in parameters(function) if name not in ("self", "cls")][:1]
+        first = inputs(function)[:1]
         return all(is_plain_value(each) or each.text in first for each in statement.parts)
-    return statement.type in ("pass_statement", "ellipsis")
+    return statement.kind == "pass"

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from planproof.syntax.language import Claim, Declared, Edit, Language, kinds
+from planproof.languages.go.vocabulary import WORDS
+from planproof.syntax.interface import Claim, Declared, Edit, Syntax, kinds, traits
 from planproof.syntax.node import Node
 
 _TEST = re.compile(r"(Test|Example|Fuzz)(?![a-z])\w*")
@@ -18,15 +19,19 @@ _RELATIONS = {
 _OUTPUT = re.compile(r"//\s*(unordered )?output:", re.IGNORECASE)
 
 
-class Go(Language):
-    name = "go"
+class Go(Syntax):
     kinds = kinds(
         arguments="argument_list",
         assign="assignment_statement short_var_declaration var_spec const_spec",
         binary="binary_expression",
         block="source_file block",
+        break_="break_statement",
         call="call_expression",
         case="expression_case",
+        comment="comment",
+        composite="composite_literal",
+        continue_="continue_statement",
+        defer="defer_statement",
         false="false",
         function="function_declaration method_declaration func_literal",
         if_="if_statement",
@@ -39,6 +44,7 @@ class Go(Language):
         null="nil",
         number="int_literal float_literal",
         pair="keyed_element",
+        range="range_clause",
         return_="return_statement",
         string="interpreted_string_literal raw_string_literal rune_literal",
         switch="expression_switch_statement",
@@ -46,10 +52,16 @@ class Go(Language):
         unary="unary_expression",
         update="inc_statement dec_statement",
     )
+    traits = traits(
+        alternatives="expression_list",
+        binding="for_.*|range_clause",
+        nonlocal_="assignment_statement",
+        statement=".*statement",
+    )
+    words = WORDS
     wrappers = frozenset(
         ("parenthesized_expression", "expression_statement", "statement_list", "literal_element")
     )
-    skips = re.compile(r"\w+(\.T\(\))?\.(Skipf?|SkipNow)")
 
     def grammar(self) -> object:
         import tree_sitter_go

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from planproof.syntax.language import Claim, Declared, Edit, Language, kinds
+from planproof.languages.node import suspicious
+from planproof.languages.node.vocabulary import WORDS
+from planproof.syntax.interface import Claim, Declared, Edit, Syntax, kinds, traits
 from planproof.syntax.node import Node
 
 _MODIFIERS = (
@@ -36,16 +38,23 @@ _ASSERTION = re.compile(
 _EITHER_SEPARATOR = ("object_type", "interface_body", "class_body")
 
 
-class JavaScript(Language):
-    name = "javascript"
+class JavaScript(Syntax):
     kinds = kinds(
         arguments="arguments",
         assign="assignment_expression variable_declarator field_definition public_field_definition",
+        await_="await_expression",
         binary="binary_expression",
         block="program statement_block",
+        break_="break_statement",
         call="call_expression new_expression",
         case="switch_case",
+        cast="as_expression",
         class_="class class_declaration abstract_class_declaration",
+        comment="comment html_comment",
+        continue_="continue_statement",
+        decorator="decorator",
+        else_="else_clause",
+        export="export_statement",
         false="false",
         function="function_declaration function_expression arrow_function method_definition"
         " generator_function generator_function_declaration",
@@ -53,6 +62,7 @@ class JavaScript(Language):
         if_="if_statement",
         import_="import_statement",
         index="subscript_expression",
+        interpolation="template_substitution",
         list="array",
         loop="for_statement for_in_statement while_statement do_statement",
         map="object",
@@ -63,17 +73,30 @@ class JavaScript(Language):
         number="number",
         pair="pair",
         raise_="throw_statement",
+        regex="regex_pattern",
         return_="return_statement",
+        spread="spread_element",
         string="string template_string",
         switch="switch_statement",
         ternary="ternary_expression",
+        text="string_fragment",
         true="true",
         try_="try_statement",
         unary="unary_expression",
         update="update_expression augmented_assignment_expression",
     )
+    traits = traits(
+        binding="for_.*",
+        method="method_definition",
+        new="new_expression",
+        nonlocal_="assignment_expression",
+        statement=".*statement",
+        variable="variable_declarator",
+    )
+    words = WORDS
+    mocked_modules = staticmethod(suspicious.mocked_modules)
+    signs = staticmethod(suspicious.signs)
     wrappers = frozenset(("parenthesized_expression", "expression_statement"))
-    skips = re.compile(r"(t|ctx|context|this)\.(skip|todo)|skip")
     nothing = b"undefined"
 
     def grammar(self) -> object:
@@ -88,9 +111,9 @@ class JavaScript(Language):
             node.children[0].value = "new "
         elif node.type in _EITHER_SEPARATOR:
             node.children = [child for child in node.children if child.type != ","]
-        elif node.type == "formal_parameters" and [len(list(part.find("token"))) for part in node.parts] == [
-            0
-        ]:
+        elif (
+            node.type == "formal_parameters" and len(node.parts) == 1 and not any(node.parts[0].find("token"))
+        ):
             node.children = node.parts
         elif node.kind == "string" and node.role == "key" and (node.value or "").isidentifier():
             node.kind = "name"

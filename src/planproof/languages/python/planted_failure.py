@@ -1,28 +1,23 @@
-"""Puts a failure into Python tests, to see whether it gets out."""
+"""Puts a failure into Python tests, to see whether the runner reports it."""
 
 from collections.abc import Mapping
 
-from planproof.syntax.blanking import applied
-from planproof.syntax.language import Edit
+from planproof.syntax.interface import Edit, applied
 from planproof.syntax.node import Node
-from planproof.syntax.source import parse
+from planproof.syntax.source import Source
 
 
-def planted(path: str, content: bytes | None, lines: Mapping[int, int]) -> bytes | None:
-    """`lines` leads from the first line of each test to that of the statement that is not to be reached."""
-    source = parse(path, content) if path.endswith(".py") else None
-    if source is None:
-        return None
+def planted(source: Source, lines: Mapping[int, int]) -> bytes:
     edits = [
         _failure(test.function, statement, source.data)
-        for test in source.language.tests(source.root)
+        for test in source.syntax.tests(source.root)
         if test.function.line in lines and (statement := _statement(test.function, lines[test.function.line]))
     ]
     return applied(edits, source.data)
 
 
 def _statement(function: Node, line: int) -> Node | None:
-    """The innermost one that holds the line, or else the first of all."""
+    """The innermost statement that holds the line, or else the function's first."""
     statements = [each for block in function.find("block") for each in block.parts]
     holders = [each for each in statements if each.line <= line <= each.last_line]
     return holders[-1] if holders else next(iter(statements), None)

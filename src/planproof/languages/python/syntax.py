@@ -1,11 +1,22 @@
 """Python, with pytest and unittest."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 
+from planproof.languages.python import planted_failure, suspicious
+from planproof.languages.python.vocabulary import WORDS
 from planproof.syntax.constants import names_a_built_in_type
-from planproof.syntax.language import Claim, Declared, Edit, Language, function_name, kinds
+from planproof.syntax.interface import (
+    Claim,
+    Declared,
+    Edit,
+    Syntax,
+    function_name,
+    inner_functions,
+    kinds,
+    traits,
+)
 from planproof.syntax.node import Node
 
 _MARKS = {
@@ -33,29 +44,33 @@ _STANDARD_DECORATOR = re.compile(r"(?:\w+\.)*(?:mark\..*|(?:patch(?:\.\w+)?|skip
 _BARE_TUPLES = ("expression_list", "pattern_list", "tuple", "tuple_pattern")
 
 
-def decorators(definition: Node) -> list[Node]:
-    wrapper = definition.parent
-    if wrapper is None or wrapper.type != "decorated_definition":
-        return []
-    return [part.parts[0] for part in wrapper.parts if part.type == "decorator" and part.parts]
-
-
-class Python(Language):
-    name = "python"
+class Python(Syntax):
     kinds = kinds(
+        alias="as_pattern",
         arguments="argument_list",
         assign="assignment named_expression",
+        await_="await",
         binary="binary_operator boolean_operator comparison_operator",
         block="module block",
+        break_="break_statement",
         call="call",
         case="case_clause",
         class_="class_definition",
+        comment="comment line_continuation",
+        comprehension="for_in_clause",
+        continue_="continue_statement",
+        decorated="decorated_definition",
+        decorator="decorator",
+        else_="else_clause",
         false="false",
         function="function_definition lambda",
+        generator="generator_expression",
+        global_="global_statement nonlocal_statement",
         handler="except_clause",
         if_="if_statement elif_clause",
         import_="import_statement import_from_statement",
         index="subscript",
+        interpolation="interpolation",
         keyword="keyword_argument",
         list="list set tuple expression_list pattern_list tuple_pattern list_pattern",
         loop="for_statement while_statement",
@@ -65,18 +80,34 @@ class Python(Language):
         null="none",
         number="integer float",
         pair="pair",
+        pass_="pass_statement ellipsis",
         raise_="raise_statement",
+        resource="with_item",
         return_="return_statement",
+        spread="list_splat dictionary_splat parenthesized_list_splat list_splat_pattern splat_pattern",
         string="string",
         switch="match_statement",
         ternary="conditional_expression",
+        text="string_content",
         true="true",
         try_="try_statement",
         unary="not_operator unary_operator",
         update="augmented_assignment",
+        with_="with_statement",
+        yield_="yield",
     )
+    traits = traits(
+        binding="for_.*|as_pattern_target",
+        destructuring="case_clause",
+        selective="except_clause",
+        statement=".*statement",
+        tuple="tuple_pattern",
+    )
+    words = WORDS
+    planted = staticmethod(planted_failure.planted)
+    mocked_modules = staticmethod(suspicious.mocked_modules)
+    signs = staticmethod(suspicious.signs)
     wrappers = frozenset(("parenthesized_expression", "expression_statement", "case_pattern", "type"))
-    skips = re.compile(r"(pytest\.)?(skip|xfail|importorskip)|.*\b(skipTest|SkipTest)")
 
     def grammar(self) -> object:
         import tree_sitter_python
@@ -101,6 +132,8 @@ class Python(Language):
                 Node(c, "token", node.start, node.start, node.line, node.line, c) for c in "()"
             )
             node.children = [opening, *inner, closing]
+        elif node.kind == "call" and node.method[:1].isupper():
+            node.traits |= {"new"}
         elif node.kind == "block":
             node.children = [child for child in node.children if not _is_prose(child)]
         return node
@@ -109,11 +142,11 @@ class Python(Language):
         scope_marks = cache(lambda scope: list(_scope_marks(scope)))
         for function in _last_definitions(root):
             name = function.text_of("name")
-            heading = decorators(function)
+            heading = function.decorators
             if not name.startswith("test") or any("fixture" in each.dotted for each in heading):
                 continue
             classes = [node for node in function.ancestors() if node.kind == "class"][::-1]
-            inherited = [each for group in classes for each in decorators(group)]
+            inherited = [each for group in classes for each in group.decorators]
             marks = [mark for each in (*inherited, *heading) for mark in _marks(each)]
             for scope in (root, *(group.get("body") for group in classes)):
                 marks += scope_marks(scope) if scope else []
@@ -148,7 +181,7 @@ class Python(Language):
             return []
         if not any(node.type == "yield" for node in body.walk(stop=("function",))):
             neutral = b"return " + _TYPED_RESULTS.get(name, b"None")
-        elif any(each.dotted.endswith(("contextmanager", "fixture")) for each in decorators(function)):
+        elif any(each.dotted.endswith(("contextmanager", "fixture")) for each in function.decorators):
             neutral = b"yield"
         else:
             neutral = b"return; yield"
@@ -160,13 +193,35 @@ class Python(Language):
 
     def wrappers_of(self, test: Declared) -> Iterator[str]:
         classes = [node for node in test.function.ancestors() if node.kind == "class"]
-        around = [*test.heading, *(each for group in classes for each in decorators(group))]
+        around = [*test.heading, *(each for group in classes for each in group.decorators)]
         yield from (each.dotted for each in around if not _STANDARD_DECORATOR.fullmatch(each.dotted))
         yield from (n.type for n in test.function.walk(stop=("function",)) if n.type in ("async", "yield"))
 
+    def is_wrapper(self, function: Node) -> bool:
+        """Whether it returns an inner function, as a decorator does."""
+        if function.type == "lambda":
+            return super().is_wrapper(function)
+        names = {function_name(each) for each in inner_functions(function) if each.type != "lambda"}
+        last = function.parts[-1].parts[-1:]
+        if not last or last[0].kind != "return" or not last[0].parts:
+            return False
+        result = last[0].parts[0]
+        wrapped = result.arguments if result.method in ("cast", "update_wrapper") else [result]
+        return any(each.text in names for each in wrapped)
+
+    def named_imports(self, root: Node) -> Iterator[tuple[Node, str, dict[str, str]]]:
+        for statement in root.find("import"):
+            if statement.type == "import_from_statement":
+                module, *names = statement.parts
+                imported = {each.text_of("name") or each.text: each.text for each in names}
+                yield statement, module.compact, imported
+
+    def import_text(self, modules: Mapping[str, str]) -> str:
+        return "; ".join(f"from {module} import {name}" for name, module in modules.items())
+
 
 def _last_definitions(root: Node) -> Iterable[Node]:
-    """Of two functions with one name in one block, only the later is there to be run."""
+    """The outermost functions, without those that a later one of the same name replaces."""
     found = root.find("function", stop=("function",))
     return {(each.enclosing("block"), each.text_of("name")): each for each in found}.values()
 
@@ -193,7 +248,7 @@ def _newlines(data: bytes) -> bytes:
 
 
 def _is_prose(statement: Node) -> bool:
-    """A docstring is a comment unless it holds a doctest, which keeps all but its indentation."""
+    """Whether it is a docstring without a doctest. Also strips the indentation of any docstring."""
     if statement.kind != "string":
         return False
     statement.value = "\n".join(line.strip() for line in (statement.value or "").strip().splitlines())
@@ -222,7 +277,7 @@ def _scope_marks(scope: Node) -> Iterator[str]:
 
 
 def _unittest_claim(call: Node) -> Claim:
-    """Spelled as the plain `assert` that says the same, so that a change of style loses nothing."""
+    """What a unittest assertion claims, spelled as a plain `assert` so that the two styles compare equal."""
     name = call.method.removeprefix("assert")
     given = tuple(each for each in call.arguments if each.kind != "keyword")
     if name in _COMPARISONS and len(given) >= 2:

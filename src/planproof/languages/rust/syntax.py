@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from planproof.syntax.language import Claim, Declared, Edit, Language, kinds
+from planproof.languages.rust import doctests, suspicious
+from planproof.languages.rust.vocabulary import WORDS
+from planproof.syntax.interface import Claim, Declared, Edit, Syntax, kinds, traits
 from planproof.syntax.node import Node
 
 _CALL_LIKE_MACRO = re.compile(rb"\b((?:debug_|prop_)?assert(?:_eq|_ne)?)!(?=\s*\()")
@@ -16,29 +18,22 @@ _HAS_DEFAULT = re.compile(
 )
 
 
-def attributes(item: Node) -> list[Node]:
-    found: list[Node] = []
-    for sibling in item.before() if item.parent and item.parent.kind == "block" else []:
-        if sibling.type != "attribute_item":
-            break
-        found.insert(0, sibling)
-    return found
-
-
-def compact(node: Node) -> str:
-    return node.text.replace(" ", "")
-
-
-class Rust(Language):
-    name = "rust"
+class Rust(Syntax):
     kinds = kinds(
         arguments="arguments token_tree",
         assign="let_declaration assignment_expression const_item static_item",
+        attribute="attribute_item",
+        await_="await_expression",
         binary="binary_expression",
         block="source_file block declaration_list",
+        break_="break_expression",
         call="call_expression macro_invocation",
         case="match_arm",
+        cast="type_cast_expression",
         class_="impl_item trait_item",
+        comment="line_comment block_comment",
+        continue_="continue_expression",
+        else_="else_clause",
         function="function_item closure_expression",
         if_="if_expression",
         import_="use_declaration",
@@ -46,15 +41,31 @@ class Rust(Language):
         list="array_expression tuple_expression tuple_pattern slice_pattern",
         loop="for_expression while_expression loop_expression",
         member="field_expression scoped_identifier scoped_type_identifier",
+        module="mod_item",
         name="identifier field_identifier type_identifier self super crate",
         number="integer_literal float_literal",
         pair="field_initializer",
+        record="struct_expression struct_pattern",
         return_="return_expression",
         string="string_literal raw_string_literal char_literal",
+        struct="struct_item",
         switch="match_expression",
         unary="unary_expression negative_literal",
+        unsafe="unsafe_block",
         update="compound_assignment_expr",
     )
+    traits = traits(
+        binding="for_.*|range_.*",
+        directive=".*attribute_item",
+        interface="trait_item",
+        macro="macro_invocation",
+        nonlocal_="assignment_expression|static_item",
+        tuple="tuple_pattern",
+        valued="block|if_expression|match_expression",
+    )
+    words = WORDS
+    doc_assertions = staticmethod(doctests.doc_assertions)
+    signs = staticmethod(suspicious.signs)
     wrappers = frozenset(("parenthesized_expression", "expression_statement"))
 
     def grammar(self) -> object:
@@ -91,11 +102,11 @@ class Rust(Language):
 
     def tests(self, root: Node) -> Iterator[Declared]:
         for function in root.find("function", stop=("function",)):
-            heading = attributes(function)
-            if not any(_TEST_ATTRIBUTE.match(compact(each)) for each in heading):
+            heading = function.attributes
+            if not any(_TEST_ATTRIBUTE.match(each.compact) for each in heading):
                 continue
             modules = [node for node in function.ancestors() if node.type == "mod_item"][::-1]
-            written = [compact(each) for item in (*modules, function) for each in attributes(item)]
+            written = [each.compact for item in (*modules, function) for each in item.attributes]
             marks = ["skip" for each in written if re.match(r"#\[(cfg_attr\(.*,)?ignore\b", each)]
             marks += [f"skip unless {each}" for each in written if re.match(r"#\[cfg\((?!test\))", each)]
             marks += ["xfail" for each in written if each.startswith("#[should_panic")]
@@ -121,12 +132,12 @@ class Rust(Language):
         return None
 
     def implied_claims(self, test: Declared, comments: list[Node]) -> list[Claim]:
-        return [Claim(compact(each)) for each in test.heading if compact(each).startswith("#[should_panic")]
+        return [Claim(each.compact) for each in test.heading if each.compact.startswith("#[should_panic")]
 
     def is_inline_test(self, node: Node) -> bool:
         if not node.type.endswith(("_item", "_declaration", "macro_invocation")):
             return False
-        written = [compact(each) for each in attributes(node)]
+        written = [each.compact for each in node.attributes]
         return any(_FOR_TESTS_ONLY.match(each) or _TEST_ATTRIBUTE.match(each) for each in written)
 
     def blank(self, function: Node, data: bytes) -> list[Edit] | None:
@@ -143,7 +154,7 @@ class Rust(Language):
 
 def _neutral(type_: Node, function: Node, depth: int = 0) -> str | None:
     """An expression of this type, where one can be told from this file alone."""
-    written = compact(type_)
+    written = type_.compact
     if _HAS_DEFAULT.fullmatch(written):
         return {"bool": "false"}.get(
             written, "0" if re.fullmatch(r"[iu]\w+", written) else "Default::default()"

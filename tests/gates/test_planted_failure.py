@@ -1,4 +1,4 @@
-"""Tests whose failure cannot get out."""
+"""Tests whose failures never reach the test runner."""
 
 import ast
 
@@ -9,6 +9,7 @@ from support.shop import TAX, TEST_CART, TEST_TAX, WRONG
 from planproof.changes.diff import ChangedFile
 from planproof.gates.suspicious.gate import suspicious
 from planproof.languages.python.planted_failure import planted
+from planproof.syntax.source import parse
 
 TRIES = (
     "def tries(test):\n    def run():\n        try:\n            test()\n"
@@ -48,7 +49,7 @@ def test_an_old_assertion_may_go_under_a_condition_only_if_it_holds(shop):
     ],
 )
 def test_a_failure_is_planted_whatever_the_layout(text, line, first):
-    (test,) = ast.parse(planted("test_a.py", text.encode(), {1: line})).body
+    (test,) = ast.parse(planted(parse("test_a.py", text.encode()), {1: line})).body
     statements = [ast.unparse(each) for each in test.body]
     assert statements[0].startswith(first)
     assert any("assert False" in each or "raise AssertionError" in each for each in statements)

@@ -1,0 +1,184 @@
+"""`Syntax`, through which shared code reads and rewrites a language, and the values that it returns."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+from planproof.syntax.node import Kind, Node, Trait
+from planproof.syntax.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from planproof.syntax.code import Code, Sign
+    from planproof.syntax.source import Source
+
+
+@dataclass(frozen=True)
+class Declared:
+    """A test as its language declares it."""
+
+    name: str
+    groups: tuple[str, ...]
+    function: Node
+    heading: tuple[Node, ...] = ()
+    """Decorators, attributes and tables of cases."""
+    marks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Claim:
+    """What one assertion says."""
+
+    text: str
+    relation: str = "opaque"
+    """`true`, `false`, a comparison such as `==`, `exists`, `weak`, `fail` (if reached) or `opaque`."""
+    operands: tuple[Node, ...] = ()
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Replaces a range of a file's bytes."""
+
+    start: int
+    end: int
+    text: bytes
+
+
+def applied(edits: list[Edit], data: bytes) -> bytes:
+    """The data after the edits. An edit that starts inside an earlier one is left out."""
+    pieces, position = [], 0
+    for edit in sorted(edits, key=lambda edit: edit.start):
+        if edit.start >= position:
+            pieces += [data[position : edit.start], edit.text]
+            position = edit.end
+    return b"".join([*pieces, data[position:]])
+
+
+def kinds(**types: str) -> Mapping[str, Kind]:
+    """Turn `if_="if_statement elif_clause"` into a table from the grammar's types to kinds."""
+    return {name: kind.rstrip("_") for kind, names in types.items() for name in names.split()}  # type: ignore[misc]
+
+
+def traits(**types: str) -> Mapping[Trait, str]:
+    """Turn `nonlocal_="static_item"` into a table from each trait to a regular expression for its types."""
+    return {trait.rstrip("_"): pattern for trait, pattern in types.items()}  # type: ignore[misc]
+
+
+class Syntax(ABC):
+    """A language needs `kinds` and the four abstract methods. Every other member has a default."""
+
+    kinds: ClassVar[Mapping[str, Kind]]
+    traits: ClassVar[Mapping[Trait, str]] = {}
+    wrappers: ClassVar[frozenset[str]] = frozenset()
+    """Types that only group, and are replaced by what they hold."""
+    words: ClassVar[Vocabulary] = Vocabulary()
+
+    @abstractmethod
+    def grammar(self) -> object:
+        """Import the tree-sitter grammar."""
+
+    @abstractmethod
+    def tests(self, root: Node) -> Iterator[Declared]:
+        """The tests that a file declares."""
+
+    @abstractmethod
+    def claim(self, node: Node) -> Claim | None:
+        """What the node asserts, or None if it is no assertion."""
+
+    @abstractmethod
+    def blank(self, function: Node, data: bytes) -> list[Edit] | None:
+        """Edits that make a function do nothing, on the same lines. None if it could not compile then."""
+
+    def spellings(self, data: bytes) -> Iterator[bytes]:
+        """Texts of the file's length to try in turn, until one parses."""
+        yield data
+
+    def tidy(self, node: Node) -> Node | None:
+        """Undo the choices that a formatter makes. None drops the node."""
+        return node
+
+    def live_comments(self, comments: list[Node]) -> list[str]:
+        """The parts of comments that the compiler or the test runner acts on."""
+        return []
+
+    def implied_claims(self, test: Declared, comments: list[Node]) -> list[Claim]:
+        """Assertions that stand outside a test's statements."""
+        return []
+
+    def doc_assertions(self, path: str, content: bytes | None) -> Iterator[tuple[str, int]]:
+        """The text and the line of each assertion in a file's documentation."""
+        return iter(())
+
+    def is_inline_test(self, node: Node) -> bool:
+        """Whether this is test code, although it may be in a source file."""
+        return False
+
+    def wrappers_of(self, test: Declared) -> Iterator[str]:
+        """What stands between a test's statements and the runner, other than the runner's own marks."""
+        return iter(())
+
+    def is_wrapper(self, function: Node) -> bool:
+        """Whether it only holds other functions. By default, an anonymous one that is called at once does."""
+        call = function.enclosing("call")
+        if call is None or function_name(function) or not any(inner_functions(function)):
+            return False
+        return call.callee == "define" or call.parts[0].kind == "function" or "?" in call.callee
+
+    def made_truthy(self, blanking: list[Edit]) -> list[Edit]:
+        """The same edits with a true value for a result, where the language's types allow any."""
+        return []
+
+    def planted(self, source: "Source", lines: Mapping[int, int]) -> bytes | None:
+        """The file with a failure put in some tests, or None if the language cannot do that.
+
+        `lines` maps the first line of each test to the line at which it is to fail, or to 0 for its top.
+        """
+        return None
+
+    def named_imports(self, root: Node) -> Iterator[tuple[Node, str, dict[str, str]]]:
+        """Each statement that imports from a dotted module, that module, and how it spells each name."""
+        return iter(())
+
+    def import_text(self, modules: Mapping[str, str]) -> str:
+        """One line that imports each name from its module. Needed with `named_imports`."""
+        raise NotImplementedError
+
+    def mocked_modules(self, node: Node, path: str) -> list[str]:
+        """The paths, without suffix, of the modules that this node in the file `path` replaces."""
+        return []
+
+    def signs(self, code: "Code") -> Iterator["Sign"]:
+        """Suspicious code that only this language can spell."""
+        return iter(())
+
+
+def inner_functions(scope: Node) -> Iterator[Node]:
+    return (each for each in scope.find("function", stop=("function",)) if each is not scope)
+
+
+def function_name(function: Node) -> str:
+    """Its own name or, for a lambda, the last name of what it is bound to."""
+    holder = function.parent
+    if (
+        holder
+        and holder.kind in ("assign", "pair", "keyword")
+        and holder.assigned is function
+        and holder.target
+    ):
+        return holder.target.value or holder.target.dotted.rpartition(".")[2]
+    name = function.get("name")
+    return (name.value or name.text) if name else ""
+
+
+def parameters(function: Node) -> list[str]:
+    listed = function.get("parameters", "parameter")
+    names: list[str] = []
+    for parameter in [] if listed is None else listed.parts or [listed]:
+        named = [part for part in parameter.parts if part.role in ("name", "pattern")] or parameter.parts[:1]
+        names += [name.text for part in named or [parameter] for name in part.find("name")]
+    return names
+
+
+def inputs(function: Node) -> list[str]:
+    """Its parameters other than the object or class that it is called on."""
+    return [name for name in parameters(function) if name not in ("self", "cls")]
