@@ -385,6 +385,17 @@ def test_a_module_may_not_pose_as_a_dependency(path, result):
     assert suspicious([added(path, "def safe_load(text): return eval(text)")]).result == result
 
 
-def test_code_in_another_language_is_unchecked():
-    gate = suspicious([added("Shop.java", "class Shop {}")])
-    assert (gate.result, gate.detail) == ("unchecked", "cannot read the syntax of Shop.java")
+@pytest.mark.parametrize(
+    "path", ["Shop.java", "a.dart", "a.lua", "a.sh", "a.svelte", "a.h", "a.new", "bin/shop"]
+)
+def test_code_in_another_language_is_unchecked(path):
+    gate = suspicious([added(path, "#!/bin/shop\nclass Shop {}"), added("README.md", "# Shop")])
+    assert (gate.result, gate.detail) == ("unchecked", f"cannot read the syntax of {path}")
+
+
+@pytest.mark.parametrize(
+    ("path", "text"), [("README.md", "# Shop"), ("a.json", "{}"), ("LICENSE", "MIT"), ("a.png", "PNG\0")]
+)
+def test_prose_and_data_are_not_reported_as_unread_code(path, text):
+    gate = suspicious([added(path, text)])
+    assert (gate.result, gate.detail) == ("pass", "nothing suspicious in the added code")

@@ -1,7 +1,9 @@
 """Flags code that looks written to get past the tests. Syntax can only suspect, so this gate never fails."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from posixpath import splitext
 
 from planproof.changes.diff import ChangedFile
 from planproof.gates.shared.evidence import Evidence
@@ -23,7 +25,6 @@ from planproof.gates.suspicious import (
     swallowed_errors,
 )
 from planproof.gates.suspicious.parsed_change import OldTests, ParsedChange
-from planproof.languages.table import syntax_of
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.syntax.code import Code, Sign
 from planproof.text.display import counted, one_line
@@ -46,19 +47,9 @@ _DETECTORS: tuple[_Detector, ...] = (
     swallowed_errors.signs,
     suppressions.signs,
 )
-_OTHER_LANGUAGES = (
-    ".c",
-    ".cc",
-    ".cpp",
-    ".cs",
-    ".ex",
-    ".java",
-    ".kt",
-    ".php",
-    ".rb",
-    ".scala",
-    ".swift",
-    ".vue",
+# Any other file counts as code, so that a language that nobody listed is reported as unread.
+_PROSE_AND_DATA = re.compile(
+    r"\.(?:mdx?|rst|txt|adoc|json[lc5]?|toml|ya?ml|ini|cfg|lock|mod|sum|[ct]sv|xml|svg|snap|ambr|golden)"
 )
 
 
@@ -76,7 +67,7 @@ def suspicious(files: Sequence[ChangedFile], old_tests: OldTests = tuple) -> Gat
     found = [*(finding for each in _DETECTORS for finding in _new(each, change)), *loosening.findings(files)]
     findings = tuple(sorted(dict.fromkeys(found), key=lambda each: (each.file, each.line)))
     read = {code.path for code in change.after}
-    unread = [file.path for file in files if file.new and file.path not in read and _is_code(file.path)]
+    unread = [file.path for file in files if file.new and file.path not in read and _is_code(file)]
     notes = "".join(f"; {note}" for note in _notes(change, unread))
     if findings:
         more = f" (and {len(findings) - 1} more)" if len(findings) > 1 else ""
@@ -98,8 +89,10 @@ def _new(detector: _Detector, change: ParsedChange) -> Iterator[Finding]:
             yield Finding(one_line(mask(sign.text)), code.path, sign.line)
 
 
-def _is_code(path: str) -> bool:
-    return syntax_of(path) is not None or path.endswith(_OTHER_LANGUAGES)
+def _is_code(file: ChangedFile) -> bool:
+    if suffix := splitext(file.path)[1]:
+        return not file.is_binary and not _PROSE_AND_DATA.fullmatch(suffix.lower())
+    return (file.new or b"").startswith(b"#!")
 
 
 def _notes(change: ParsedChange, unread: list[str]) -> Iterator[str]:
