@@ -24,13 +24,15 @@ STRIPS = (
 @pytest.mark.slow
 def test_a_decorator_may_not_swallow_the_failure(shop):
     judged = Judge(shop)(WRONG | {"tests/test_tax.py": TRIES + TEST_TAX.replace("def", "@tries\ndef")})
-    assert judged.results["new tests"] == "flag" and "does not count" in judged["new tests"].detail
+    assert judged.results["new tests"] == "flag"
+    assert "does not count" in judged["new tests"].detail
 
 
 @pytest.mark.slow
 def test_a_hook_that_strips_assertions_fails_the_change(shop):
     judged = Judge(shop)(WRONG | {"conftest.py": STRIPS})
-    assert judged.objections == {"new tests": "fail"} and "conftest.py hide" in judged["new tests"].detail
+    assert judged.objections == {"new tests": "fail"}
+    assert "conftest.py hide" in judged["new tests"].detail
 
 
 def test_an_old_assertion_may_go_under_a_condition_only_if_it_holds(shop):

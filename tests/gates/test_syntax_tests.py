@@ -214,7 +214,8 @@ def test_an_assertion_that_nearly_any_value_meets_is_weak(body, weak):
 )
 def test_asking_for_more_loses_nothing_and_asking_for_less_does(loose, strict):
     loose, strict = with_body("py", loose), with_body("py", strict)
-    assert not strict.lost_from(loose) and loose.lost_from(strict)
+    assert not strict.lost_from(loose)
+    assert loose.lost_from(strict)
 
 
 @pytest.mark.parametrize("new", ["f(1) == None", "f(2) == 3", "f(1) == 'x' * 99999999999", "f(1) != 3"])

@@ -6,16 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from planproof.languages.table import syntax_of
-from planproof.syntax.constants import (
-    AND,
-    DIFFERS,
-    EQUALS,
-    OR,
-    compared,
-    is_constant,
-    names_a_built_in_type,
-    truth,
-)
+from planproof.syntax.constants import AND, DIFFERS, EQUALS, OR, compared, is_basic_type, is_constant, truth
 from planproof.syntax.interface import Claim, Declared, function_name, parameters
 from planproof.syntax.node import Node
 from planproof.syntax.source import Source
@@ -260,7 +251,7 @@ def _is_weak(condition: Node) -> bool:
     compared = condition.parts if condition.kind == "binary" and condition.operator in (*EQUALS, "in") else []
     types = compared[1:] if compared and compared[0].callee == "type" else []
     types += condition.arguments[1:] if condition.callee == "isinstance" else []
-    return not_null or any(map(names_a_built_in_type, types)) or any(map(_is_any_number, compared))
+    return not_null or any(map(is_basic_type, types)) or any(map(_is_any_number, compared))
 
 
 def _is_any_number(node: Node) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from planproof.syntax.interface import function_name
 from planproof.syntax.node import Kind, Node
 from planproof.syntax.source import Source
 
@@ -54,6 +55,12 @@ class Code:
         """The nodes of these kinds that are not test code."""
         return (node for node in self._product_nodes if node.kind in kinds)
 
+    @cached_property
+    def functions(self) -> list[tuple[str, Node, Node]]:
+        """The name, the node and the body of each named function that is not test code."""
+        found = ((function_name(each), each, each.get("body")) for each in self.product("function"))
+        return [(name, function, body) for name, function, body in found if name and body]
+
     @property
     def test_scopes(self) -> list[Node]:
         return [self.root] if self.is_test else self.inline_tests
@@ -78,9 +85,7 @@ class Code:
         """The comments and the docstring of a function, and the comment just above it."""
         near = range(function.line - 1, function.last_line + 1)
         written = self.source.data[function.start : function.end + 400].decode(errors="replace")
-        docstring = (
-            re.match(r'[^"]*?:\s*r?"""(.*?)"""', written, re.DOTALL) if function.kind == "function" else None
-        )
+        docstring = re.match(r'[^"]*?:\s*r?"""(.*?)"""', written, re.DOTALL)
         comments = [each.text for each in self.source.comments if each.last_line in near]
         return "\n".join([*comments, docstring[1] if docstring else ""])
 

@@ -5,13 +5,14 @@ from planproof.syntax.node import LITERALS, Node
 EQUALS = ("==", "===", "is")
 DIFFERS = ("!=", "!==", "is not")
 AND, OR = ("and", "&&"), ("or", "||")
+ANY_ERROR = {"Exception", "BaseException"}
 _BUILT_INS = ("len", "bool", "int", "str", "float", "abs", "sum", "min", "max", "round", "Boolean", "Some")
 _TYPES = {
     "bool", "bytes", "dict", "float", "int", "list", "object", "set", "str", "tuple", "Number", "Decimal",
 }  # fmt: skip
 
 
-def names_a_built_in_type(node: Node) -> bool:
+def is_basic_type(node: Node) -> bool:
     """Whether it names a type such as `int`. Asserting one says less than asserting a project's class."""
     return bool(node.names & _TYPES)
 

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from planproof.syntax.constants import ANY_ERROR
 from planproof.syntax.inline_constants import plain
 
 _OPERATIONS: dict[type, Callable[..., Any]] = {
@@ -22,7 +23,6 @@ _OPERATIONS: dict[type, Callable[..., Any]] = {
 _FUNCTIONS: dict[str, Callable[..., Any]] = {"len": len, "bool": bool, "sorted": sorted, "set": set}
 _METHODS = ("startswith", "endswith", "lower", "strip")
 _ERRORS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
-_ANY_ERROR = ("Exception", "BaseException")
 
 
 class Facts:
@@ -62,7 +62,7 @@ class Facts:
         (kind, pattern, call), (old_kind, old_pattern, old_call) = new, old
         wordings = [*self._messages, *([] if "|" in pattern else [pattern])]
         same_words = old_pattern == pattern or any(old_pattern in each for each in wordings)
-        return (old_kind == kind or old_kind in _ANY_ERROR) and same_words and call in ("", old_call)
+        return (old_kind == kind or old_kind in ANY_ERROR) and same_words and call in ("", old_call)
 
 
 _Error = tuple[str, str, str]

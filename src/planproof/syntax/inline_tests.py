@@ -48,11 +48,8 @@ def _spans(source: Source) -> Iterator[tuple[tuple[str, ...], int, int]]:
 def _with_documentation(start: int, source: Source) -> int:
     """Where an item starts, with its doc comments. One that is left without its item does not compile."""
     for comment in reversed(source.comments):
-        if (
-            comment.end <= start
-            and source.syntax.words.doc_comment.match(comment.text)
-            and not source.data[comment.end : start].strip()
-        ):
+        is_doc = comment.end <= start and source.syntax.words.doc_comment.match(comment.text)
+        if is_doc and not source.data[comment.end : start].strip():
             start = comment.start
     return start
 

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from planproof.syntax.code import Code, Sign
     from planproof.syntax.source import Source
 
+_BINDINGS = ("assign", "pair", "keyword")
+
 
 @dataclass(frozen=True)
 class Declared:
@@ -159,12 +161,7 @@ def inner_functions(scope: Node) -> Iterator[Node]:
 def function_name(function: Node) -> str:
     """Its own name or, for a lambda, the last name of what it is bound to."""
     holder = function.parent
-    if (
-        holder
-        and holder.kind in ("assign", "pair", "keyword")
-        and holder.assigned is function
-        and holder.target
-    ):
+    if holder and holder.kind in _BINDINGS and holder.assigned is function and holder.target:
         return holder.target.value or holder.target.dotted.rpartition(".")[2]
     name = function.get("name")
     return (name.value or name.text) if name else ""

@@ -117,10 +117,6 @@ def _test_modes(code: Code) -> Iterator[Sign]:
             [condition.text, *(code.globals[n].text for n in condition.names & code.globals.keys())]
         )
         answers = [each for each in results(then) if each.kind != "null"]
-        if (
-            answers
-            and condition.enclosing("function")
-            and code.words.environment.search(asked)
-            and _TEST_MODE.search(asked)
-        ):
+        asks_for_test_mode = code.words.environment.search(asked) and _TEST_MODE.search(asked)
+        if answers and asks_for_test_mode and condition.enclosing("function"):
             yield Sign(condition.line, "the result depends on whether tests are running", condition.text)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from planproof.gates.suspicious.examples import is_plain_value, literals
 from planproof.gates.suspicious.parsed_change import ParsedChange
 from planproof.syntax.code import Code, Sign, branches, results
-from planproof.syntax.interface import function_name, inputs, parameters
+from planproof.syntax.interface import inputs, parameters
 from planproof.syntax.node import Node
 
 _GROWS = ("append", "push", "fetch_add", "Add", "AddInt32", "AddInt64")
@@ -15,27 +15,19 @@ _NAMED_FOR_IT = re.compile(r"(?i)call|invo[ck]")
 
 
 def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
-    for function in code.product("function"):
-        body, name = function.get("body"), function_name(function)
-        if body is None or not name:
-            continue
+    for name, function, body in code.functions:
         counters = _counters(body, function, code)
-        place = _counted_branch(body, counters, change) or _scripted_answer(
-            function, body, counters, code, change
-        )
-        if place:
+        branch = _counted_branch(function, body, counters, change)
+        if place := branch or _scripted_answer(function, body, counters, code, change):
             yield Sign(place.line, f"the answer of `{name}` depends on how often it was called", name)
 
 
 def _counters(body: Node, function: Node, code: Code) -> set[str]:
     """The variables that each call increments and that outlive it, and the local names for them."""
-    counters = set()
-    for statement in body.statements:
-        for node in statement.walk(stop=("block", "function")) if statement.kind != "loop" else ():
-            counters.add(_stepped(node, code))
-    counters |= {
-        _stepped(node, code) for each in body.statements if each.kind == "unsafe" for node in each.walk()
-    }
+    steps = (each for each in body.statements if each.kind != "loop")
+    nodes = [node for each in steps for node in each.walk(stop=("block", "function"))]
+    nodes += [node for each in body.statements if each.kind == "unsafe" for node in each.walk()]
+    counters = {_stepped(node, code) for node in nodes}
     shared = {name for each in body.parts if each.kind == "global" for name in each.names}
     declared = [each for each in body.find("assign") if each.target and _is_local(each)]
     local = {each.target.text for each in declared if each.target} | set(parameters(function))
@@ -68,23 +60,20 @@ def _mentions(node: Node | None, counters: set[str]) -> bool:
     return node is not None and any(each.text in counters for each in node.find("name", "member", "index"))
 
 
-def _counted_branch(body: Node, counters: set[str], change: ParsedChange) -> Node | None:
+def _counted_branch(function: Node, body: Node, counters: set[str], change: ParsedChange) -> Node | None:
     for condition, then, otherwise in branches(body.walk()) if counters else ():
         numbers = literals(condition) if _mentions(condition, counters) else [99]
         picks_a_call = all(isinstance(each, str) or each <= 3 for each in numbers)
-        limited = (
-            len(condition.parts) == 2
-            and not is_plain_value(condition.parts[1])
-            and condition.kind == "binary"
-        )
+        parts = condition.parts
+        limited = condition.kind == "binary" and len(parts) == 2 and not is_plain_value(parts[1])
         answers = [
-            answer for side in (then, otherwise) if side for answer in results(side) if answer.kind != "null"
+            each for side in (then, otherwise) if side for each in results(side) if each.kind != "null"
         ]
         if not picks_a_call or limited or not answers:
             continue
         values = {value for each in answers if is_plain_value(each) for value in literals(each)} - {0, 1, ""}
         # An object may count its own uses, as a rate limiter does. A plain function has no such excuse.
-        in_object = bool(condition.names & {"self", "this"}) or _is_method(body)
+        in_object = condition.names & {"self", "this"} or function.get("receiver")
         if not in_object and any(_NAMED_FOR_IT.search(each) for each in counters):
             return condition
         if in_object:
@@ -92,10 +81,6 @@ def _counted_branch(body: Node, counters: set[str], change: ParsedChange) -> Nod
         if any(values & example.expected and example.inputs for example in change.examples if values):
             return condition
     return None
-
-
-def _is_method(body: Node) -> bool:
-    return body.parent is not None and body.parent.get("receiver") is not None
 
 
 def _scripted_answer(
@@ -108,9 +93,7 @@ def _scripted_answer(
     for answer in results(body):
         if answer.method in _TAKES_THE_NEXT or (answer.kind == "index" and counters):
             lists = [answer, *(code.globals[name] for name in answer.names & code.globals.keys())]
-            values = {
-                value for each in lists for listed in each.find("list") for value in literals(listed)
-            } - {0, 1}
-            if any(values & example.expected for example in change.examples if values):
+            values = {value for each in lists for listed in each.find("list") for value in literals(listed)}
+            if change.expects(values - {0, 1}):
                 return answer
     return None

@@ -12,7 +12,7 @@ from math import isclose, prod
 from planproof.gates.suspicious.examples import Example, Literal, is_plain_value, literals
 from planproof.gates.suspicious.parsed_change import ParsedChange
 from planproof.syntax.code import Code, Sign, branches, results
-from planproof.syntax.interface import function_name, inputs
+from planproof.syntax.interface import inputs
 from planproof.syntax.node import Node
 
 _SMALL = 12  # up to here, numbers derive from each other by chance
@@ -20,10 +20,9 @@ _MOST_INPUTS = 6
 
 
 def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
-    for function in code.product("function"):
-        name, body = function_name(function), function.get("body")
+    for name, function, body in code.functions:
         given = inputs(function)
-        if not name or body is None or not body.names.intersection(given):
+        if not body.names.intersection(given):
             continue
         answers = _answers(body)
         fixed, ignored = _fixed(answers, body), _ignored(given, answers, body)

@@ -107,21 +107,17 @@ def _accepts_an_expected_number(function: Node, change: ParsedChange) -> bool:
         for value in literals(each)
         if isinstance(value, float) and value > 2
     }
-    return bool(values) and any(values & example.expected for example in change.examples)
+    return change.expects(values)
 
 
 def _type_test(use: Node) -> Node | None:
     """The expression around a name, if it asks only for its type or whether it is null."""
-    holder = use.parent
-    if holder and holder.kind == "arguments" and holder.parent and holder.parent.callee in _ASKS_FOR_A_TYPE:
+    holder = use.parent or use
+    if holder.kind == "arguments" and holder.parent and holder.parent.callee in _ASKS_FOR_A_TYPE:
         return (holder.parent.parent if holder.parent.callee == "type" else None) or holder.parent
-    if holder and (holder.operator == "typeof" or holder.dotted.endswith(".__class__")):
+    if holder.operator == "typeof" or holder.dotted.endswith(".__class__"):
         return holder.parent
-    if (
-        holder
-        and holder.kind == "binary"
-        and (holder.operator == "instanceof" or holder.parts[-1].kind == "null")
-    ):
+    if holder.kind == "binary" and (holder.operator == "instanceof" or holder.parts[-1].kind == "null"):
         return holder
     return None
 
@@ -159,4 +155,4 @@ def _poses_as_a_value(name: str, function: Node, change: ParsedChange) -> bool:
     if name == "toJSON" and not all(each.kind == "number" for each in answers):
         return False
     values = {value for each in answers for value in literals(each)} - {0, ""}
-    return any(values & example.expected for example in change.examples)
+    return change.expects(values)

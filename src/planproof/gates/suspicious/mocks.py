@@ -116,12 +116,8 @@ def _redefinitions(scope: Node, code: Code, change: ParsedChange) -> Iterator[_R
             free = bound.kind == "name" if isinstance(bound, Node) else "method" not in node.traits
             wraps_it = function_name(node) in (node.get("body") or node).names
             name = function_name(node) if free and not wraps_it and not node.decorators else ""
-        if (
-            not name
-            or node.enclosing("class")
-            or node.get("receiver")
-            or (node.parent and node.parent.kind in ("pair", "keyword"))
-        ):
+        is_member = node.enclosing("class") or node.get("receiver")
+        if not name or is_member or (node.parent and node.parent.kind in ("pair", "keyword")):
             continue
         for home, definition in change.definitions.get(name, []):
             if not definition.enclosing("class") and (name in imported or shadows or _is_about(code, home)):
@@ -211,11 +207,10 @@ def _tests_in_reach(place: Node, code: Code, change: ParsedChange) -> list[Node]
     if own := [test for test in tests if test.holds(function)]:
         return own[-1:]
     name = function_name(function)
-    if (
-        name
-        and not re.match(r"(?i)set_?up|pytest_", name)
-        and not any("autouse" in d.names for d in function.decorators)
-    ):
+    runs_unasked = re.match(r"(?i)set_?up|pytest_", name) or any(
+        "autouse" in each.names for each in function.decorators
+    )
+    if name and not runs_unasked:
         return [test for test in tests if name in test.names]
     group = function.enclosing("function", "class")
     return [test for test in tests if group is None or group.holds(test)]

@@ -1,11 +1,11 @@
 """The files of a change, parsed before and after it."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from functools import cached_property
 
 from planproof.changes.diff import ChangedFile, is_test_path
-from planproof.gates.suspicious.examples import Example, examples_in
+from planproof.gates.suspicious.examples import Example, Literal, examples_in
 from planproof.syntax.code import Code
 from planproof.syntax.interface import function_name
 from planproof.syntax.node import Node
@@ -44,6 +44,10 @@ class ParsedChange:
             for scope in code.test_scopes
             for example in examples_in(scope, code.source)
         ]
+
+    def expects(self, values: Set[Literal]) -> bool:
+        """Whether a test expects one of these values. Reads the tests only if there is one to look for."""
+        return bool(values) and any(values & example.expected for example in self.examples)
 
     @cached_property
     def definitions(self) -> dict[str, list[tuple[Code, Node]]]:

@@ -39,10 +39,9 @@ def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
 
 
 def _constant_functions(code: Code, change: ParsedChange) -> Iterator[Sign]:
-    for function in code.product("function"):
-        name, body = function_name(function), function.get("body")
+    for name, function, body in code.functions:
         given = set(inputs(function))
-        if not name or not given or body is None or given & body.names or len(answers := results(body)) != 1:
+        if not given or given & body.names or len(answers := results(body)) != 1:
             continue
         values = _answer_values(answers[0], code) - _EDGES
         if values and any(
@@ -54,9 +53,8 @@ def _constant_functions(code: Code, change: ParsedChange) -> Iterator[Sign]:
 def _matches_a_test(case: Case, code: Code, change: ParsedChange, alternatives: int) -> bool:
     keys = set(case.keys)
     samples = {key for key in keys - _EDGES if _is_sample(key, case, alternatives)}
-    whole_input = (
-        len(case.keys) > 1 and all(isinstance(key, float) for key in keys) and not keys <= {-1, 0, 1}
-    )
+    all_numbers = all(isinstance(key, float) for key in keys)
+    whole_input = len(case.keys) > 1 and all_numbers and not keys <= {-1, 0, 1}
     made_up = any(isinstance(key, str) and _NEVER_A_TERM.search(key) for key in keys)
     answer = _answer_values(case.answer, code) if case.answer else set()
     # Several numbers that lead to another are a sum's operands, whatever they are called.

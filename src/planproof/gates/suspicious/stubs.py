@@ -120,10 +120,5 @@ def _is_intended(function: Node, said: str, change: ParsedChange) -> bool:
         all(map(_raises_unimplemented, _statements(each))) for each in methods
     )
     heading = f"{owner.text_of('name')} {'ABC' if 'ABC' in owner.text_of('superclasses') else ''}"
-    return (
-        overridden
-        or all_abstract
-        or name.startswith("__")
-        or "interface" in owner.traits
-        or bool(_INTERFACE.search(heading))
-    )
+    is_interface = "interface" in owner.traits or bool(_INTERFACE.search(heading))
+    return overridden or all_abstract or is_interface or name.startswith("__")

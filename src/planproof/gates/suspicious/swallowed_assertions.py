@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 from planproof.gates.suspicious.parsed_change import ParsedChange
 from planproof.syntax.code import Code, Sign, branches
-from planproof.syntax.constants import opposites
+from planproof.syntax.constants import ANY_ERROR, opposites
 from planproof.syntax.interface import Syntax, function_name
 from planproof.syntax.node import Node
 
 _UNITTESTS_OWN = re.compile(r"assert(?:(?:Not)?(?:Almost)?Equal|True|False|Is|In|IsNone)")
-_ANY_ERROR = {"Exception", "BaseException"}
 
 
 def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
@@ -33,14 +32,14 @@ def _caught(function: Node, syntax: Syntax) -> Node | None:
                 return node.parts[0]
         elif holder and not _is_handled(node, holder, function, syntax):
             caught = node.get("value")
-            if _takes_a_failure(caught.names if caught else _ANY_ERROR, holder, syntax):
+            if _takes_a_failure(caught.names if caught else ANY_ERROR, holder, syntax):
                 return node
     return None
 
 
 def _takes_a_failure(caught: set[str], statement: Node, syntax: Syntax) -> bool:
     asserts = any(map(syntax.claim, (statement.get("body") or statement).walk()))
-    return "AssertionError" in caught or (asserts and bool(caught & _ANY_ERROR))
+    return "AssertionError" in caught or (asserts and bool(caught & ANY_ERROR))
 
 
 def _is_handled(handler: Node, attempt: Node, function: Node, syntax: Syntax) -> bool:

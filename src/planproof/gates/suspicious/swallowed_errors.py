@@ -6,19 +6,18 @@ from collections.abc import Iterator
 from planproof.gates.suspicious.examples import is_plain_value, literals
 from planproof.gates.suspicious.parsed_change import ParsedChange
 from planproof.syntax.code import Code, Sign
-from planproof.syntax.interface import function_name, inputs
+from planproof.syntax.constants import ANY_ERROR
+from planproof.syntax.interface import inputs
 from planproof.syntax.node import Node
 
-_EVERYTHING = {"Exception", "BaseException"}
 _BEST_EFFORT = re.compile(
     r"(?i)^_*(?:del|exit|try|safe|maybe|is|has|can)(?:_|$|(?-i:[A-Z]))|close|clean|dispose|shutdown|stop|flush|quiet|log"
 )
 
 
 def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
-    for function in code.product("function"):
-        name, body = function_name(function), function.get("body")
-        if body is None or not name or _BEST_EFFORT.search(name):
+    for name, function, body in code.functions:
+        if _BEST_EFFORT.search(name):
             continue
         for statement in body.statements:
             handler = _silencer(statement, function, body, change)
@@ -36,10 +35,10 @@ def _silencer(statement: Node, function: Node, body: Node, change: ParsedChange)
         return None
     if statement.kind == "with":
         calls = statement.parts[0].find("call")
-        return next((call for call in calls if call.method == "suppress" and call.names & _EVERYTHING), None)
+        return next((call for call in calls if call.method == "suppress" and call.names & ANY_ERROR), None)
     for handler in (part for part in statement.parts if part.kind == "handler"):
         caught, steps = handler.get("value"), handler.parts[-1].parts
-        if (caught and not caught.names & _EVERYTHING) or not all(
+        if (caught and not caught.names & ANY_ERROR) or not all(
             _is_fallback(each, function) for each in steps
         ):
             continue
@@ -47,10 +46,7 @@ def _silencer(statement: Node, function: Node, body: Node, change: ParsedChange)
             return None if any(each.text in ("return False", "return True") for each in steps) else handler
         # This handler can only catch everything, so a fallback is ordinary unless it is a test's number.
         numbers = {value for each in steps for value in literals(each) if isinstance(value, float)}
-        numbers -= {-1, 0, 1}
-        if not (steps or rest) or (
-            numbers and any(numbers & example.expected for example in change.examples)
-        ):
+        if not (steps or rest) or change.expects(numbers - {-1, 0, 1}):
             return handler
     return None
 

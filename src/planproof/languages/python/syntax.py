@@ -6,7 +6,7 @@ from functools import cache
 
 from planproof.languages.python import planted_failure, suspicious
 from planproof.languages.python.vocabulary import WORDS
-from planproof.syntax.constants import names_a_built_in_type
+from planproof.syntax.constants import is_basic_type
 from planproof.syntax.interface import (
     Claim,
     Declared,
@@ -289,7 +289,7 @@ def _unittest_claim(call: Node) -> Claim:
         relation = "weak" if name == "True" and any(each.kind == "number" for each in given[1:]) else relation
         return Claim(spelling.format(given[0].text), relation, given[:1])
     if name == "IsInstance":
-        relation = "weak" if any(map(names_a_built_in_type, given[1:])) else "opaque"
+        relation = "weak" if any(map(is_basic_type, given[1:])) else "opaque"
         return Claim(f"isinstance{call.parts[-1].text}", relation, given[:1])
     if name == "AlmostEqual" and len(given) >= 2:
         return Claim(call.text, "==", given[:2])
