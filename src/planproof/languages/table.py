@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from planproof.languages import go, node, python, rust
 
 if TYPE_CHECKING:
-    from planproof.syntax.interface import Syntax
+    from planproof.syntax.language import Language as Syntax
 
 LANGUAGES = (python.LANGUAGE, node.LANGUAGE, go.LANGUAGE, rust.LANGUAGE)
 
