@@ -1,1 +1,1 @@
-"""Helpers for text: masking secrets, and making it safe and short enough to show."""
+"""Helpers for text: decoding it, reading shell commands, masking secrets and making it safe to show."""

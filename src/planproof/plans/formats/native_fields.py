@@ -26,6 +26,7 @@ from planproof.plans.inference.paths import is_path, paths_in, read_scope
 from planproof.plans.ordering import Ids
 from planproof.plans.text.task_span import TaskSpan
 from planproof.text.display import one_line
+from planproof.text.shell import replace_quoted
 
 _NAMES = ("files", "depends on", "tests", "changes tests", "verify", "run", "checkpoints", "review", "commit")
 _FIELDS = {name: name for name in (*_NAMES, "model")} | {
@@ -227,7 +228,7 @@ def _is_bare_command(text: str) -> bool:
     """Whether text without backticks is a command, like `make test` and unlike "make sure that it works"."""
     if _TAKES_WORDS.match(text):
         return True
-    bare = re.sub(r"\"[^\"]*\"|'[^']*'", "", text)
+    bare = replace_quoted(text, lambda quoted: "")
     return bool(looks_like_command(text) or _SHELL_SIGNS.search(bare)) and not _SENTENCE.search(bare)
 
 

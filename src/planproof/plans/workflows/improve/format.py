@@ -12,14 +12,14 @@ from planproof.model.result import RunResult
 from planproof.plans.format import Format
 from planproof.plans.identity import digest_of, slug
 from planproof.plans.inference.risky_requests import consents
-from planproof.plans.text.source import read_text, shown
+from planproof.plans.text.source import read_markdown, shown
 from planproof.plans.workflows.improve import instructions, preconditions, verdict
 from planproof.plans.workflows.improve.criteria import done_criteria
 from planproof.plans.workflows.improve.index import (
     FOLDERS,
     WORDS,
-    Entry,
     Index,
+    IndexRow,
     id_of,
     index_path,
     plan_files,
@@ -131,7 +131,7 @@ def _ready(root: Path, folder: Path) -> list[Path]:
     for path in plan_files(folder):
         rows = index.rows_for(id_of(path) or "", path.name)
         if rows and rows[0].status == "pending":
-            needs = _needs(rows, parse(read_text(path)))
+            needs = _needs(rows, read_markdown(root, path))
             if all(any(row.status == "done" for row in index.rows_for(needed)) for needed in needs):
                 ready.append(path)
         elif rows and rows[0].status == "running":
@@ -139,7 +139,7 @@ def _ready(root: Path, folder: Path) -> list[Path]:
     return ready or begun
 
 
-def _needs(rows: list[Entry], document: Document) -> tuple[str, ...]:
+def _needs(rows: list[IndexRow], document: Document) -> tuple[str, ...]:
     """The plans that this one depends on: by the index, or by the plan if the index names none."""
     listed = referenced(rows[0].depends_on or "") if rows else ()
     return listed or referenced(instructions.status_field(document, "depends on"))
@@ -153,7 +153,7 @@ def _warnings(task: Task, document: Document) -> Iterator[Remark]:
         yield Remark("No files are listed under Scope, so the scope cannot be checked.")
 
 
-def _faults(plan_id: str, rows: list[Entry], index_name: str) -> Iterator[Remark]:
+def _faults(plan_id: str, rows: list[IndexRow], index_name: str) -> Iterator[Remark]:
     if not rows:
         mend = "Add a row for it, with the status TODO, to a table with Plan and Status columns."
         yield Remark(f"The index has no row for plan {plan_id}.", path=index_name, mend=mend)

@@ -25,7 +25,7 @@ _REFERENCE = re.compile(r"(?<![\w#.])(\d{3,4}[a-z]?)(?:\s*(?:[–—-]|\.\.|to|t
 _NONE = re.compile(r"\W*(?:$|none|nothing|before\b|no\b|n/a)|[—–-]+\s*\(", re.I)
 
 
-class Entry(NamedTuple):
+class IndexRow(NamedTuple):
     """One row of the index."""
 
     ids: tuple[str, ...]
@@ -52,7 +52,7 @@ class Entry(NamedTuple):
 
 class Index:
     def __init__(self, document: Document) -> None:
-        self.entries: list[Entry] = []
+        self.entries: list[IndexRow] = []
         for table in document.whole.tables:
             plan, status = table.column("plan", "plan #", "#", "id"), table.column("status")
             depends = table.column("depends on", "dependencies", "depends", "deps")
@@ -61,9 +61,9 @@ class Index:
             for row in table.rows:
                 if found := _ID.match(plain(row.cell(plan))):
                     needs = None if depends is None else row.cell(depends)
-                    self.entries.append(Entry(_id_range(found[1], found[2]), row, status, needs))
+                    self.entries.append(IndexRow(_id_range(found[1], found[2]), row, status, needs))
 
-    def rows_for(self, plan_id: str, file_name: str = "") -> list[Entry]:
+    def rows_for(self, plan_id: str, file_name: str = "") -> list[IndexRow]:
         """A plan's rows: those that link its file, or else those with its number, or else ranges."""
         rows = [entry for entry in self.entries if any(same_id(plan_id, id) for id in entry.ids)]
         linked = [entry for entry in rows if file_name and f"{file_name})" in "".join(entry.row.cells)]

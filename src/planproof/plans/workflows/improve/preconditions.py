@@ -3,11 +3,10 @@
 import re
 from pathlib import Path
 
-from planproof.markdown.document import parse
 from planproof.model.errors import PlanproofError, located
 from planproof.model.plan import Plan
 from planproof.model.scope import Scope
-from planproof.plans.text.source import read_text, shown
+from planproof.plans.text.source import read_markdown, shown
 from planproof.plans.workflows.improve.drift import drift
 from planproof.plans.workflows.improve.index import Index, id_of, index_path, plan_files, read_index, same_id
 from planproof.plans.workflows.improve.instructions import branch_of
@@ -39,7 +38,7 @@ def check(plan: Plan, repository: Repository, *, resuming: bool) -> None:
         raise PlanproofError(
             cause, "Commit or stash them: the executor starts from HEAD and would not see them."
         )
-    if mismatch := drift(parse(read_text(path, plan.path), plan.path), task.files or (), repository):
+    if mismatch := drift(read_markdown(root, path), task.files or (), repository):
         cause = located(plan.path, mismatch.line, f"the plan has drifted: {mismatch.text}.")
         raise PlanproofError(cause, "Run `/improve-reconcile` to bring the plan up to date.")
 
@@ -78,7 +77,7 @@ def _branches(plan_id: str, files: list[Path], cell: str, repository: Repository
     """The local branches that may hold a plan's work."""
     named = set(re.findall(r"[\w.-]+/[\w./-]*\w", cell))
     for path in files:
-        named.add(branch_of(parse(read_text(path)), plan_id, path.stem[len(plan_id) + 1 :]))
+        named.add(branch_of(read_markdown(repository.root, path), plan_id, path.stem[len(plan_id) + 1 :]))
     local = repository.git.text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n")
     usual = (f"advisor/{plan_id}-", f"improve/{plan_id}-")
     return [branch for branch in local if branch in named or branch.startswith(usual)]

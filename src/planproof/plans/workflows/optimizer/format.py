@@ -132,7 +132,7 @@ def _meant(name: str, own: str, ids: list[str]) -> list[str]:
     return [id for id in alike if id != own] if alike else [name]
 
 
-def _status(entries: list[memory.Entry], *, passed: bool) -> Status:
+def _status(entries: list[memory.LogEntry], *, passed: bool) -> Status:
     if any(entry.commit_sha for entry in entries):
         return "done"
     if not passed:

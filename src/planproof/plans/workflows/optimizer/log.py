@@ -51,7 +51,7 @@ def _entry(task: TaskResult, order: int, *, dry: bool) -> dict[str, Any]:
     return entry | ({"ts": stamp(task.finished_at, precise=True)} if task.finished_at else {})
 
 
-def _is_logged(entry: dict[str, Any], log: list[memory.Entry]) -> bool:
+def _is_logged(entry: dict[str, Any], log: list[memory.LogEntry]) -> bool:
     earlier = [old for old in log if old.id == entry["id"]]
     if any(old.commit_sha for old in earlier):
         return True

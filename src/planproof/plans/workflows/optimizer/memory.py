@@ -28,7 +28,7 @@ class Item(Struct):
     depends_on: list[str] | None = None
 
 
-class Entry(Struct):
+class LogEntry(Struct):
     order: int
     id: str
     applied: bool = False
@@ -65,9 +65,9 @@ def read_state(root: Path, folder: Path) -> State:
     return converted(read_json(root, folder / STATE), State) if (folder / STATE).exists() else State()
 
 
-def read_log(root: Path, folder: Path) -> list[Entry]:
+def read_log(root: Path, folder: Path) -> list[LogEntry]:
     path = folder / LOG
-    return converted(read_json(root, path), list[Entry]) if path.exists() and path.stat().st_size else []
+    return converted(read_json(root, path), list[LogEntry]) if path.exists() and path.stat().st_size else []
 
 
 def read_evidence(root: Path, folder: Path) -> dict[str, str]:
@@ -76,7 +76,7 @@ def read_evidence(root: Path, folder: Path) -> dict[str, str]:
     return {hypothesis.id: hypothesis.evidence for hypothesis in hypotheses}
 
 
-def resume_point(ids: list[str], state: State, log: list[Entry]) -> int:
+def resume_point(ids: list[str], state: State, log: list[LogEntry]) -> int:
     """The index of the last item that was dealt with.
 
     An index from before a new scan is ignored. The sign is that the log has another item in that place.

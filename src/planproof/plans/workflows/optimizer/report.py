@@ -5,7 +5,7 @@ from pathlib import Path
 
 from planproof.model.judgement import Timing
 from planproof.model.result import RunResult, TaskResult
-from planproof.plans.workflows.optimizer.memory import Entry
+from planproof.plans.workflows.optimizer.memory import LogEntry
 from planproof.plans.workflows.records import fit, gates_by_result, rewrite
 from planproof.text.display import counted
 
@@ -16,7 +16,7 @@ OFFERS = (
 )
 
 
-def closing(result: RunResult, log: list[Entry]) -> str:
+def closing(result: RunResult, log: list[LogEntry]) -> str:
     if result.state not in ("done", "failed"):
         return ""
     logged = {entry.id: entry for entry in log}
@@ -35,7 +35,7 @@ def closing(result: RunResult, log: list[Entry]) -> str:
     return "\n\n".join([f"# {headline}", *lists]) + "\n"
 
 
-def _applied(task: TaskResult, entry: Entry | None) -> str:
+def _applied(task: TaskResult, entry: LogEntry | None) -> str:
     commit = task.commit or (entry and entry.commit_sha)
     verification = gates_by_result(task)
     if task.overridden:
@@ -44,7 +44,7 @@ def _applied(task: TaskResult, entry: Entry | None) -> str:
     return f"{name}{fit(task.title)} ({fit(task.id)}); {'; '.join(verification) or 'from an earlier run'}"
 
 
-def _skipped(task: TaskResult, entry: Entry | None) -> str:
+def _skipped(task: TaskResult, entry: LogEntry | None) -> str:
     earlier = entry.skip_reason if entry and not task.history else None
     return f"{fit(task.id)}: {fit(earlier or task.reason or 'it lies before the resume point')}"
 

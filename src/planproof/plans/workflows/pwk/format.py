@@ -13,7 +13,7 @@ from planproof.model.result import RunResult
 from planproof.plans.documents import Documents, read_documents
 from planproof.plans.format import Format
 from planproof.plans.identity import digest_of, distinct, slug
-from planproof.plans.text.source import read_markdown, read_text, shown
+from planproof.plans.text.source import read_markdown, shown
 from planproof.plans.text.task_span import TaskSpan
 from planproof.plans.workflows.pwk import writing
 from planproof.plans.workflows.pwk.dialects import DESIGN, REQUIREMENTS, TASKS, dialect_of, spans_of, task_of
@@ -128,7 +128,7 @@ def _is_a_plan(design: Path) -> bool:
     """Whether a design is a plan by itself, as in 2.x."""
     beside = design.with_name(design.name.replace("design.md", "implementation.md"))
     try:
-        return not beside.exists() and dialect_of(parse(read_text(design))) is DESIGN
+        return not beside.exists() and dialect_of(read_markdown(design.parent, design)) is DESIGN
     except PlanproofError:
         return False
 

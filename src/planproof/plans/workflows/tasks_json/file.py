@@ -19,7 +19,7 @@ class Try(Struct):
     timestamp: str | None = None
 
 
-class Entry(Struct):
+class TaskEntry(Struct):
     """One task. Fields may be null, since the planner's own scripts write that against its schema."""
 
     id: str
@@ -37,7 +37,7 @@ class Entry(Struct):
 
 
 class Tasks(Struct):
-    tasks: list[Entry]
+    tasks: list[TaskEntry]
     design: str | None = None
 
 

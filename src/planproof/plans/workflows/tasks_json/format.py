@@ -20,7 +20,7 @@ from planproof.plans.workflows.tasks_json.file import (
     LOCK,
     NAME,
     TEXT_LOG,
-    Entry,
+    TaskEntry,
     Tasks,
     shared_copy,
 )
@@ -91,7 +91,7 @@ class TasksJson(JsonFormat):
         return "" if result.dry_run else closing(plan, result)
 
 
-def _task(entry: Entry, line: int) -> Task:
+def _task(entry: TaskEntry, line: int) -> Task:
     """An entry as a task. Its checks have no line, since writing the status back moves the lines."""
     decisions = "\n".join(f"- {annotation}" for annotation in entry.annotations or ())
     command = ((entry.verification and entry.verification.command) or "").strip()

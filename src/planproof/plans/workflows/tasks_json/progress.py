@@ -10,7 +10,7 @@ from planproof.model.result import Attempt, RunResult, TaskResult
 from planproof.plans.text.json_file import JsonFile
 from planproof.plans.text.source import shown
 from planproof.plans.workflows.records import converted, fit, reason_of, rewrite, stamp
-from planproof.plans.workflows.tasks_json.file import JSON_LOG, LOCK, TEXT_LOG, Entry, Tasks, shared_copy
+from planproof.plans.workflows.tasks_json.file import JSON_LOG, LOCK, TEXT_LOG, TaskEntry, Tasks, shared_copy
 from planproof.text.encoding import Edit, appended, decode, patched
 from planproof.workspace.files import take_lock
 
@@ -42,7 +42,7 @@ def _edits(file: JsonFile, plan: Plan, result: RunResult) -> list[Edit]:
     return edits
 
 
-def _is_ours(task: TaskResult, entry: Entry, as_read: Status | None, result: RunResult) -> bool:
+def _is_ours(task: TaskResult, entry: TaskEntry, as_read: Status | None, result: RunResult) -> bool:
     """Whether this run has touched the task. Another run may be at work on the same file."""
     if task.status == "pending":
         put_back = entry.status == "in_progress" and task.id in result.selected
@@ -50,7 +50,7 @@ def _is_ours(task: TaskResult, entry: Entry, as_read: Status | None, result: Run
     return task.status != "blocked" and (task.status != as_read or bool(task.history))
 
 
-def _values(task: TaskResult, entry: Entry) -> dict[str, Any]:
+def _values(task: TaskResult, entry: TaskEntry) -> dict[str, Any]:
     if task.status in ("pending", "skipped"):
         return {"status": task.status}
     started = {"started_at": stamp(task.started_at, precise=True)} if task.started_at else {}
@@ -93,7 +93,7 @@ def what_was_tried(task: TaskResult) -> str:
     return "; ".join(f"pass {turn.number}: {fit(turn.rejected or reason_of(task))}" for turn in tries)
 
 
-def _tries(task: TaskResult, entry: Entry) -> dict[str, Any]:
+def _tries(task: TaskResult, entry: TaskEntry) -> dict[str, Any]:
     """The task's retry history with the new tries added. Each is known by its time, and counted once."""
     known = {old.timestamp for old in entry.retry_history or ()}
     passes, count, records = _passes(task), entry.attempt_count or 0, []
