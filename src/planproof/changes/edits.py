@@ -1,4 +1,4 @@
-"""What a change does to the tests, as far as reading it can tell."""
+"""Finds the tests that a change adds, edits, moves or removes, without running them."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -77,7 +77,7 @@ class Edits:
         return {each.path for each in (*self.old, *self.new)}
 
     def successor(self, old: Written) -> Written | None:
-        """What became of a test: it stayed, or it was moved or renamed, and perhaps added to."""
+        """The new version of an old test, which may have been moved, renamed or extended."""
         return next(self._successors(old), None)
 
     def predecessor(self, new: Written) -> Written | None:

@@ -1,4 +1,4 @@
-"""What can be known about an expression without running it."""
+"""Evaluates expressions as far as that is possible without running them."""
 
 from planproof.syntax.node import LITERALS, Node
 

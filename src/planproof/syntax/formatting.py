@@ -1,4 +1,4 @@
-"""Tells a formatter's changes from changes of meaning."""
+"""Decides whether a change to a file is only formatting."""
 
 import re
 from itertools import groupby

@@ -25,7 +25,7 @@ _DOCTEST_LAYOUT = re.compile(r" +# (?!doctest:)[^'\"\n]*$|\s|^ *\.\.\. |,(?=\s*[
 
 
 def weakening(edits: Edits, old: Written) -> Finding | None:
-    """What the change takes away from one test of the base."""
+    """A finding if the change removes this old test, or one of its assertions."""
     successor = edits.successor(old)
     if successor is None and any(_is_duplicate(each, old) for each in edits.new):
         return None

@@ -73,7 +73,7 @@ def _answers(body: Node) -> list[Node]:
 
 
 def _fixed(answers: list[Node], body: Node) -> list[Node]:
-    """The answers that are spelled out, other than a limit that it compares with."""
+    """The results that are literals, other than a limit that the function compares with."""
     limits = {value for condition, _, _ in branches(body.walk()) for value in literals(condition)}
     return [
         each

@@ -16,7 +16,6 @@ _ASKS_FOR_A_TYPE = ("isinstance", "type", "hasattr")
 _BUILT_IN_TYPE = re.compile(
     r"\b(?:int|float|str|bytes|list|tuple|dict|set|object|Number|Decimal|number|string)\b"
 )
-_BORROWED_MATCHERS = {"ANY": "mock", "MagicMock": "mock", "approx": "pytest"}
 
 
 def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
@@ -28,15 +27,10 @@ def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
             yield Sign(function.line, f"`{name}` finds things equal without comparing them", name)
         elif name == "__eq__" and _accepts_an_expected_number(function, change):
             yield Sign(function.line, f"`{name}` makes this object pass for a fixed value", name)
-    imported = {name for each in code.product("import") for name in each.names}
-    for node in code.product("name"):
-        matcher = code.aliases.get(node.text, node.text)
-        if _BORROWED_MATCHERS.get(matcher) in imported and node.enclosing("return", "assign"):
-            yield Sign(node.line, f"the code hands out `{matcher}`, which can pass for any value", matcher)
 
 
 def _comparisons(code: Code) -> Iterator[tuple[str, Node]]:
-    """Functions that are given one of the special names, by definition or in any other way."""
+    """Each function that has the name of a comparison or conversion, by `def` or by assignment."""
     special = (*_COMPARES, *_CONVERTS, *code.words.equality)
     functions = {function_name(each): each for each in code.product("function")}
     for node in code.product("function", "assign", "pair", "keyword", "call"):

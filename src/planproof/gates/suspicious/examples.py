@@ -20,7 +20,7 @@ class Example:
     calls: frozenset[str]
     """The last names of what its test calls."""
     about: frozenset[str]
-    """Of those, the ones that this very example may go through."""
+    """Those of `calls` that this example may exercise."""
 
 
 def literal(node: Node) -> Literal | None:

@@ -58,7 +58,7 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
 
 
 def suspicious(files: Sequence[ChangedFile], old_tests: OldTests = tuple) -> GateResult:
-    """Judge what the change adds: nothing that was there before is blamed, even if it moved.
+    """Flag the suspicious code that a change adds. Code from before is ignored, even if it moved.
 
     `old_tests` gives the path and content of related test files that did not change. It is called at most
     once, and only when some code has to be compared with the tests' values.

@@ -1,4 +1,4 @@
-"""Tests that call a stand-in where they seem to call the changed code.
+"""Tests that call a mock where they seem to call the changed code.
 
 Replacing a dependency is honest, also one that the same change touches. So a mock counts only when a test
 within its reach calls the very thing that it replaces.
@@ -182,7 +182,7 @@ def _same_owner(called: str, replaced: str, homes: set[str], test: Node) -> bool
 
 
 def _handles(place: Node) -> set[str]:
-    """The names under which a test holds the stand-in itself."""
+    """The variables in which a test holds the mock itself."""
     holder = place.parent
     if holder and holder.kind == "alias":
         return holder.parts[-1].names

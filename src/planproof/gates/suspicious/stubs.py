@@ -1,4 +1,4 @@
-"""Functions that stand where an implementation should be."""
+"""Functions that are placeholders for an implementation."""
 
 import re
 from collections.abc import Iterator
