@@ -165,6 +165,3 @@ def _unquoted(written: str) -> str:
     content = re.sub(r"\\(.)", lambda escape: escape[1] if escape[1] in "'\"`" else escape[0], content)
     content = re.sub(r"\\(?:x\w{2}|u\w{4})", lambda escape: escape[0].lower(), content)
     return ("b:" if "b" in prefix else "") + content
-
-
-language_of = syntax_of

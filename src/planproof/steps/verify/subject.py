@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 
 from planproof.changes.diff import ChangedFile, is_test_path
 from planproof.gates.shared.subject import Subject
+from planproof.languages.table import syntax_of
 from planproof.model.plan import Task
 from planproof.model.rules import Rules
 from planproof.model.steps import Change, Verify
-from planproof.syntax.source import language_of
 from planproof.workspace.git.repository import Repository
 
 _LINK_MODES = {"120000", "160000"}
@@ -61,11 +61,11 @@ def _related_tests(
 ) -> list[tuple[str, bytes]]:
     """Return the unchanged tests that name a changed module or sit beside it, the likeliest first."""
     changed = {file.path for file in files}
-    sources = [PurePosixPath(file.path) for file in files if not file.is_test and language_of(file.path)]
+    sources = [PurePosixPath(file.path) for file in files if not file.is_test and syntax_of(file.path)]
     names = {path.parent.name if path.stem in ("__init__", "index", "mod") else path.stem for path in sources}
     folders = {path.parent for path in sources}
     listed = repository.git.fields("ls-tree", "-r", "-z", "--name-only", change.tree)
-    tests = [path for path in listed if is_test_path(path) and language_of(path) and path not in changed]
+    tests = [path for path in listed if is_test_path(path) and syntax_of(path) and path not in changed]
 
     def distance(path: str) -> tuple[bool, bool]:
         test = PurePosixPath(path)
