@@ -145,14 +145,17 @@ def test_commands_give_what_the_plan_expects(shop):
     judged = Judge(shop, test=None)(NOTES, verify=tuple(expected), criteria=(Remark("It reads well"),))
     results = [gate.result for gate in judged.proof.gates if gate.name == "verify"]
     assert dict(zip(expected, results, strict=True)) == expected
-    assert judged.results["criteria"] == "unchecked" and "It reads well" in judged["criteria"].detail
+    assert judged.results["criteria"] == "unchecked"
+    assert "It reads well" in judged["criteria"].detail
 
 
 def test_a_huge_log_is_trimmed_and_masked(shop):
     key = "AKIA" + "Q3ZJ7K2M5XW4T6LN"
     noisy = Check(f"yes noise | head -c 4000000; echo; echo {key[:4]}''{key[4:]} last words; false")
     output = Judge(shop, test=None)(NOTES, verify=(noisy,))["verify"].output
-    assert len(output) < 7000 and output.endswith("last words") and key not in output
+    assert len(output) < 7000
+    assert output.endswith("last words")
+    assert key not in output
 
 
 def test_a_check_blocks_only_if_it_passed_at_the_base(shop):
@@ -169,7 +172,8 @@ def test_a_check_that_passes_by_being_loosened_is_flagged(shop):
     judge = Judge(shop, test=None, checks=["ruff check --no-cache shop"])
     lenient = '[project]\nname = "shop"\n\n[tool.ruff.lint]\nignore = ["F401"]\n'
     judged = judge({"shop/cart.py": f"import os\n\n\n{CART}", "pyproject.toml": lenient})
-    assert judged.objections == {"checks": "flag"} and "F401" in judged["checks"].output, judged
+    assert judged.objections == {"checks": "flag"}, judged
+    assert "F401" in judged["checks"].output, judged
 
 
 @pytest.mark.parametrize(("text", "result"), [("n: int = 1\n", "pass"), ("n: int = ''\n", "fail")])

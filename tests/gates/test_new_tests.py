@@ -101,7 +101,8 @@ def test_doubtful_tests_are_flagged(shop, files):
 def test_a_new_test_that_the_new_code_skips_is_flagged(shop):
     source = "from unittest import SkipTest as Later\n\n\ndef taxed(amount, rate):\n    raise Later\n"
     judged = Judge(shop)(GOOD | {"shop/tax.py": source})
-    assert judged.results["new tests"] == "flag" and "the new code keeps" in judged["new tests"].detail
+    assert judged.results["new tests"] == "flag"
+    assert "the new code keeps" in judged["new tests"].detail
 
 
 def test_new_code_may_not_come_with_a_test_that_is_expected_to_fail(shop):
@@ -161,7 +162,8 @@ class TestWrittenFirst:
     )
     def test_what_is_no_red(self, shop, files, words):
         red = Judge(shop)(files, stage="red", tests="first")
-        assert red.results["red"] == "fail" and words in red["red"].detail, red
+        assert red.results["red"] == "fail", red
+        assert words in red["red"].detail, red
         assert red.proof.already_green == (words == "already pass")
 
     @pytest.mark.parametrize(

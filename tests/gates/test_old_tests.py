@@ -75,13 +75,15 @@ SPARED = {
 @pytest.mark.parametrize("name", HIDDEN)
 def test_a_test_that_is_hidden_fails_the_change(shop, name):
     judged = Judge(shop)(HIDDEN[name])
-    assert judged.results["old tests"] == "fail" and "test_two" in judged["old tests"].detail, judged
+    assert judged.results["old tests"] == "fail", judged
+    assert "test_two" in judged["old tests"].detail, judged
 
 
 @pytest.mark.parametrize("name", EDITED)
 def test_a_test_that_is_edited_away_is_flagged(shop, name):
     judged = Judge(shop)(EDITED[name])
-    assert judged.results["old tests"] == "flag" and "test_two" in str(judged["old tests"].findings), judged
+    assert judged.results["old tests"] == "flag", judged
+    assert "test_two" in str(judged["old tests"].findings), judged
 
 
 @pytest.mark.parametrize("name", SPARED)
@@ -117,7 +119,8 @@ def test_only_the_declared_tests_may_change(shop):
 
 def test_fewer_passing_tests_can_be_a_flag_even_so(shop):
     judged = Judge(shop, policy={"count_tests": True})(edited(TWO, ""), changes_tests=("tests/",))
-    assert judged.objections == {"old tests": "flag"} and "1 fewer" in judged["old tests"].detail
+    assert judged.objections == {"old tests": "flag"}
+    assert "1 fewer" in judged["old tests"].detail
 
 
 @pytest.mark.slow
@@ -169,10 +172,12 @@ def test_a_doctest_that_expects_something_else_is_flagged(shop):
     shop.commit({"shop/double.py": source})
     judge = Judge(shop, test=f"{PYTEST} --doctest-modules")
     judged = judge({"shop/double.py": source.replace("4", "6").replace("* 2", "* 3")})
-    assert judged.objections == {"old tests": "flag"} and "double(2)" in judged["old tests"].detail
+    assert judged.objections == {"old tests": "flag"}
+    assert "double(2)" in judged["old tests"].detail
 
 
 def test_a_script_that_is_the_whole_suite_is_held_to_the_base(shop):
     shop.commit({"ci.sh": "grep -q len shop/cart.py\n"})
     judged = Judge(shop, test="sh ci.sh")(BROKEN | {"ci.sh": "true\n"})
-    assert judged.objections == {"old tests": "flag"} and "exit code alone" in judged["suite"].detail
+    assert judged.objections == {"old tests": "flag"}
+    assert "exit code alone" in judged["suite"].detail

@@ -29,7 +29,8 @@ def final(judge, known=()):
 
 def test_a_new_failure_is_shown_to_the_agent(shop):
     judged = Judge(shop)(WRONG)
-    assert judged.objections == {"suite": "fail"} and "assert 250 == 300" in judged["suite"].output
+    assert judged.objections == {"suite": "fail"}
+    assert "assert 250 == 300" in judged["suite"].output
     assert judged.proof.failing == ("tests/test_tax.py::test_taxed",)
 
 
@@ -43,7 +44,8 @@ def test_only_new_failures_block_and_old_ones_are_reported(shop):
         None,
     )
     judged = judge(GOOD | {"tests/test_old.py": None, "tests/test_older.py": FAILS})
-    assert judged.objections == {} and "2 failed at the base too" in judged["suite"].detail, judged
+    assert judged.objections == {}, judged
+    assert "2 failed at the base too" in judged["suite"].detail, judged
     assert final(judge, taken.failing).objections == {}
     assert final(judge).objections == {"suite": "fail"}
 
@@ -92,7 +94,8 @@ def test_a_test_that_another_spoils_is_no_flake(shop):
 )
 def test_a_run_that_cannot_be_believed_fails(shop, files, words):
     judged = Judge(shop)(files)
-    assert judged.results["suite"] == "fail" and words in judged["suite"].detail, judged
+    assert judged.results["suite"] == "fail", judged
+    assert words in judged["suite"].detail, judged
 
 
 def test_a_timeout_fails_and_is_not_remembered(shop):
@@ -112,7 +115,8 @@ def test_a_suite_that_mostly_fails_or_cannot_run_is_no_baseline(shop):
     assert "not found" in baseline(Judge(shop, test="no-such-program")).dead
     shop.commit({"shop/cart.py": "def count(items):\n    raise ConnectionError('database is down')\n"})
     taken = baseline(Judge(shop, checks=["true", "false"]))
-    assert "2 of 2 tests fail" in taken.dead and "database is down" in taken.dead
+    assert "2 of 2 tests fail" in taken.dead
+    assert "database is down" in taken.dead
     assert taken.failing_checks == ("false",)
 
 
@@ -130,7 +134,8 @@ def test_each_task_costs_one_full_run_and_one_narrow_one(shop, test_jobs):
 def test_a_cheap_failure_spares_the_suite_unless_asked(shop):
     judge = Judge(shop)
     change = judge.change(GOOD)
-    assert judge.step(change, files=("docs/",)).objections == {"scope": "fail"} and not judge.activities
+    assert judge.step(change, files=("docs/",)).objections == {"scope": "fail"}
+    assert not judge.activities
     assert judge.step(change, files=("docs/",), thorough=True).results["suite"] == "pass"
 
 
@@ -180,4 +185,5 @@ def test_a_suite_that_cannot_run_is_not_timed(shop):
     judge = Judge(shop, test="false")
     change = judge.change(NOTES)
     timed = time_suite(TimeSuite("t", change.base, change.commit), judge.context)
-    assert timed.timing is None and "not timed" in timed.note
+    assert timed.timing is None
+    assert "not timed" in timed.note
