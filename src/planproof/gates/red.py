@@ -52,29 +52,24 @@ def _project_proof(subject: Subject, evidence: Evidence, project: Project) -> Pr
     before = Cases(base)
     fresh = [case for case in run.cases if _is_fresh(subject, case, before)]
     failed = [case for case in fresh if case.outcome == "failed"]
+    if not failed and any(case.outcome == "passed" for case in fresh):
+        return _ALREADY_GREEN
     if not failed:
-        ran = any(case.outcome == "passed" for case in fresh)
-        return (
-            _ALREADY_GREEN
-            if ran
-            else proof_of(GateResult(NAME, "fail", "no new test ran", output=run.completed.output))
-        )
+        return proof_of(GateResult(NAME, "fail", "no new test ran", output=run.completed.output))
     if invalid := _invalid_failure(subject, failed):
         return proof_of(invalid)
     loading = all(case.cause == "load" for case in failed)
     reason = "for want of the code under test" if loading else "without the implementation"
     count = len(edits.fresh) if loading and edits.fresh and not any(c.name for c in failed) else len(failed)
     detail = f"{counted(count, 'new test')} failing {reason}: {listed(case.id for case in failed)}"
-    gate = GateResult(NAME, "pass", detail, _source_edits(subject), messages(failed))
+    gate = GateResult(NAME, "pass", detail, findings=_source_edits(subject), output=messages(failed))
     return Proof((gate,), red_to_green=tuple(case.id for case in failed))
 
 
 def _is_fresh(subject: Subject, case: CaseResult, before: Cases) -> bool:
-    if before.result_for(case) is None or any(
-        each in subject.edits.fresh for each in subject.edits.written(case)
-    ):
-        return True
-    return case.outcome == "failed" and not before.fails(case)
+    is_edited = any(each in subject.edits.fresh for each in subject.edits.written(case))
+    newly_fails = case.outcome == "failed" and not before.fails(case)
+    return before.result_for(case) is None or is_edited or newly_fails
 
 
 def _invalid_failure(subject: Subject, failed: list[CaseResult]) -> GateResult | None:
@@ -117,14 +112,12 @@ def _without_report(subject: Subject, name: str, base: SuiteRun, run: SuiteRun) 
         return proof_of(GateResult(NAME, "fail", f"`{name}` ended without a report", output=done.output))
     if done.ok:
         return _ALREADY_GREEN
+    ended = f"`{name}` {exit_summary(done)}"
     if base.cases is None and not base.completed.ok:
-        return proof_of(
-            GateResult(NAME, "unchecked", f"`{name}` {exit_summary(done)}, as it did at the base")
-        )
-    detail = f"`{name}` {exit_summary(done)} without the implementation, going by its exit code alone"
-    return Proof(
-        (GateResult(NAME, "pass", detail, _source_edits(subject), done.output),), red_to_green=(name,)
-    )
+        return proof_of(GateResult(NAME, "unchecked", f"{ended}, as it did at the base"))
+    detail = f"{ended} without the implementation, going by its exit code alone"
+    gate = GateResult(NAME, "pass", detail, findings=_source_edits(subject), output=done.output)
+    return Proof((gate,), red_to_green=(name,))
 
 
 def _source_edits(subject: Subject) -> tuple[Finding, ...]:

@@ -1,14 +1,15 @@
 """The `new tests` gate: new tests pass with the change, and fail without it or with its functions blank."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 from planproof.changes.diff import is_test_path
 from planproof.changes.edits import is_unreadable
 from planproof.gates.new_tests.not_run import tests_not_run
 from planproof.gates.new_tests.planted_failure import toothless
 from planproof.gates.shared import trials
-from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, suite_label, within
+from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Overlay, Trial, suite_label, within
 from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.matching import Cases, family, unreplaced
 from planproof.gates.shared.subject import Subject
@@ -73,12 +74,8 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
     fixed = [case.id for project in projects for case in _fixed(evidence, project)]
     gate = _verdict(subject, tried)
     if gate.result != "fail":
-        gate = (
-            most_severe(
-                doubt for p in projects for doubt in _ineffective_tests(subject, evidence, p, by_project[p])
-            )
-            or gate
-        )
+        doubts = (_ineffective_tests(subject, evidence, project, by_project[project]) for project in projects)
+        gate = most_severe(chain(*doubts)) or gate
     red = [each.case.id for each in tried if each.red]
     return Proof((gate,), red_to_green=tuple(dict.fromkeys((*red, *fixed))))
 
@@ -110,11 +107,9 @@ def _verdict(subject: Subject, tried: list[_NewTest]) -> GateResult:
         must_pass = subject.task.kind == "acceptance" and subject.edits.fresh
         return GateResult(NAME, "fail" if must_pass else unproven, written)
     if not subject.edits.source and (subject.task.kind == "acceptance" or _is_about_tests(subject)):
-        asserts = any(each.may_assert for each in tried)
-        detail = (
-            "only tests changed, so none can be shown to fail" if asserts else "no new test asserts anything"
-        )
-        return GateResult(NAME, "unchecked" if asserts else unproven, detail)
+        if any(each.may_assert for each in tried):
+            return GateResult(NAME, "unchecked", "only tests changed, so none can be shown to fail")
+        return GateResult(NAME, unproven, "no new test asserts anything")
     red = [each for each in tried if each.red]
     if not red:
         return found(NAME, unproven, _unique(each.finding("passes without the change too") for each in tried))
@@ -126,16 +121,14 @@ def _verdict_on_red(subject: Subject, red: list[_NewTest], unproven: Result) -> 
     unproving = _unique(each.finding(_why_no_proof(each)) for each in red if each not in proving)
     doubt: Result = "flag" if unproven == "fail" else "unchecked"
     if proving and all(each.is_weak for each in proving):
-        return found(
-            NAME, doubt, _unique(each.finding("asks only for a type or for any value") for each in proving)
-        )
+        weak = _unique(each.finding("asks only for a type or for any value") for each in proving)
+        return found(NAME, doubt, weak)
     if proving and trials.only_adds_source(subject) and all(each.blank == "passed" for each in proving):
         return found(NAME, doubt, _unique(each.finding(_why_no_proof(each)) for each in proving))
     if proving:
         names = listed(each.case.id for each in proving)
-        return GateResult(
-            NAME, "pass", f"{counted(len(proving), 'test')} went from red to green: {names}", unproving
-        )
+        detail = f"{counted(len(proving), 'test')} went from red to green: {names}"
+        return GateResult(NAME, "pass", detail, unproving)
     if any(each.blank in ("nothing", "unknown") and each.may_assert for each in red):
         blanked = any(each.blank == "unknown" for each in red)
         why = "they did not run with its functions blanked" if blanked else "it has no function to blank"
@@ -173,31 +166,27 @@ def _try_new_tests(subject: Subject, evidence: Evidence, project: Project) -> li
         fresh = unreplaced(fresh, (case for case in before.by_id.values() if case.id not in now))
     sources = {case: next((each.test for each in subject.edits.written(case)), None) for case in fresh}
     if not fresh or not subject.edits.source:
-        return [_NewTest(case, source, None, "nothing") for case, source in sources.items()]
+        return [_NewTest(case, source, red=None, blank="nothing") for case, source in sources.items()]
     files = within(project, (*trials.proving_files(subject, project), *(c.file for c in fresh if c.file)))
     files = files if all(case.file for case in fresh) else ()
 
-    blanks, blank = trials.blank_functions(subject), dict.fromkeys(fresh, "nothing")
-    if blanks:
-        blanked = Cases(evidence.suite(project, Trial(overlay=blanks, files=files)))
-        blank = {case: _outcome(blanked.by_id.get(case.id)) or "unknown" for case in fresh}
-    # A test that expects `None` or a false value is content with a function that does nothing.
+    def outcomes(overlay: Overlay) -> dict[CaseResult, str | None]:
+        cases = Cases(evidence.suite(project, Trial(overlay=overlay, files=files)))
+        return {case: _outcome(cases.by_id.get(case.id)) for case in fresh}
+
+    blank = dict.fromkeys(fresh, "nothing")
+    if blanks := trials.blank_functions(subject):
+        blank = {case: outcome or "unknown" for case, outcome in outcomes(blanks).items()}
+    # A test that expects `None` or a false value passes with a function that does nothing.
     if set(blank.values()) == {"passed"} and (truthy := trials.blank_functions(subject, truthy=True)):
-        with_truthy = Cases(evidence.suite(project, Trial(overlay=truthy, files=files)))
-        blank |= {
-            case: "assertion" for case in fresh if _outcome(with_truthy.by_id.get(case.id)) == "assertion"
-        }
-    tried = [_NewTest(case, sources[case], "load", blank[case]) for case in fresh]
+        blank |= {case: "assertion" for case, outcome in outcomes(truthy).items() if outcome == "assertion"}
+    tried = [_NewTest(case, sources[case], red="load", blank=blank[case]) for case in fresh]
     if trials.only_adds_source(subject) and all(each.notices_blanking and not each.is_weak for each in tried):
         return tried
 
-    without = Cases(evidence.suite(project, Trial(overlay=trials.without_source(subject), files=files)))
-    red = {
-        case: None if _is_doctest(subject, case) else _outcome(without.by_id.get(case.id)) for case in fresh
-    }
-    return [
-        _NewTest(c, sources[c], None if red[c] == "passed" else red[c] or "load", blank[c]) for c in fresh
-    ]
+    without = outcomes(trials.without_source(subject))
+    red = {case: "load" if _is_doctest(subject, case) else without[case] or "load" for case in fresh}
+    return [replace(each, red=None if red[each.case] == "passed" else red[each.case]) for each in tried]
 
 
 def _outcome(case: CaseResult | None) -> str | None:
@@ -234,20 +223,16 @@ def _try_by_exit_code(subject: Subject, evidence: Evidence, project: Project) ->
     written += [file.path for file in edits.test_side if is_unreadable(file) and file.added_lines]
     if not within(project, written):
         return []
-    case, files = (
-        CaseResult(suite_label(project), "passed"),
-        trials.proving_files(subject, project),
-    )
+    case = CaseResult(suite_label(project), "passed")
+    files = trials.proving_files(subject, project)
     source = max((each.test for each in edits.fresh), key=lambda test: test.can_fail, default=None)
-    if (
-        not edits.source
-        or evidence.suite(project, Trial("candidate", trials.without_source(subject), files)).completed.ok
-    ):
-        return [_NewTest(case, source, None, "nothing")]
+    without = Trial(overlay=trials.without_source(subject), files=files)
+    if not edits.source or evidence.suite(project, without).completed.ok:
+        return [_NewTest(case, source, red=None, blank="nothing")]
     if not (blanks := trials.blank_functions(subject)):
-        return [_NewTest(case, source, "load", "nothing")]
+        return [_NewTest(case, source, red="load", blank="nothing")]
     unnoticed = evidence.suite(project, Trial(overlay=blanks, files=files)).completed.ok
-    return [_NewTest(case, source, "load", "passed" if unnoticed else "crash")]
+    return [_NewTest(case, source, red="load", blank="passed" if unnoticed else "crash")]
 
 
 def _fixed(evidence: Evidence, project: Project) -> list[CaseResult]:

@@ -46,18 +46,15 @@ class _Comparison:
         before, after = Cases(base), Cases(run)
         if run.cases is None or not base.cases:
             return None
-        protected = [
-            case for case in base.cases if not is_named(case.id, case.file, case.name, self.declared)
-        ]
+        protected = [case for case in base.cases if not self._is_declared(case)]
         passing = [case for case in protected if case.outcome == "passed"]
         lost = self._lost(passing, before, after)
         broken, output = self._broken([case for case in passing if not after.fails(case)], before)
         if hidden := self._hidden(lost, broken, after) or self._masked(broken, after):
             return found(NAME, "fail", list(dict.fromkeys(hidden)), output or _ADVICE)
-        # Nothing demands that a failing test be mended, but doing away with it is no mend.
-        lost += self._lost(
-            [case for case in protected if case.outcome == "failed" and case.name], before, after
-        )
+        # A failing test need not be fixed, but it may not be removed either.
+        failing = [case for case in protected if case.outcome == "failed" and case.name]
+        lost += self._lost(failing, before, after)
         lost += self._kept_unloaded(protected, after)
         findings = self._findings(protected, lost, broken, after)
         findings += self._masked([case for case in protected if case.cause == "assertion"], after)
@@ -100,14 +97,13 @@ class _Comparison:
             case
             for case in failures(run)
             if case.cause != "load" and case.file in files and _bare_name(case) not in running
-            if not is_named(case.id, case.file, case.name, self.declared)
+            if not self._is_declared(case)
         ]
 
     def _broken(self, passing: list[CaseResult], before: Cases) -> tuple[list[CaseResult], str]:
         """Return the tests whose base version fails on the new code, and their output."""
-        trial = trials.old_tests(
-            self.subject, self.project, (case.file or "" for case in before.by_id.values())
-        )
+        test_files = (case.file or "" for case in before.by_id.values())
+        trial = trials.old_tests(self.subject, self.project, test_files)
         if trial is None or not passing:
             return [], ""
         suspects = [case for case in passing if not trial.files or case.file in (None, *trial.files)]
@@ -141,20 +137,13 @@ class _Comparison:
         edited = [file for file in self.edits.test_side if not is_hook(file.path)]
         if suspects and any(file.old is not None for file in edited):
             files = within(self.project, (case.file for case in suspects if case.file))
-            run = self.evidence.suite(
-                self.project, Trial(overlay=trials.tests_as_they_were(edited), files=files)
-            )
+            trial = Trial(overlay=trials.tests_as_they_were(edited), files=files)
+            run = self.evidence.suite(self.project, trial)
             cases = Cases(run)
             suspects = [
                 c for c in suspects if run.cases is not None and not (cases.passes(c) or cases.fails(c))
             ]
-        return [
-            Finding(
-                f"{case.name or case.id} {_absence(case, after)}, though no edit to it says so",
-                case.file,
-            )
-            for case in suspects
-        ]
+        return [_finding(case, f"{_absence(case, after)}, though no edit to it says so") for case in suspects]
 
     def _masked(self, broken: list[CaseResult], after: Cases) -> list[Finding]:
         """Report tests that get a wrong value, and pass only because of a new hook or setting."""
@@ -165,11 +154,7 @@ class _Comparison:
         bare = Cases(self.evidence.suite(self.project, Trial(overlay=overlay, files=files)))
         wrong = {case.id for case in bare.having("failed") if case.cause == "assertion"}
         hider = f"the changes to {listed(overlay)} hide it"
-        return [
-            Finding(f"{case.name or case.id} fails, and {hider}", case.file)
-            for case in suspects
-            if case.id in wrong
-        ]
+        return [_finding(case, f"fails, and {hider}") for case in suspects if case.id in wrong]
 
     def _is_explained(self, case: CaseResult) -> bool:
         file = self.subject.file(case.file)
@@ -186,12 +171,12 @@ class _Comparison:
         """Return one finding for each test, worded the same whatever its parameters and in every run."""
         by_test: dict[object, Finding] = {}
         for case in broken:
-            text = f"{case.name or case.id} fails on the new code, as it was written at the base"
-            by_test[family(case)] = Finding(text, case.file, self._line(case))
+            text = "fails on the new code, as it was written at the base"
+            by_test[family(case)] = _finding(case, text, self._line(case))
         for case in lost:
             has_others = case.id not in after.by_id and family(case) in map(family, after.by_id.values())
             absence = "has fewer cases" if has_others else _absence(case, after)
-            by_test[family(case)] = Finding(f"{case.name or case.id} {absence}", case.file, self._line(case))
+            by_test[family(case)] = _finding(case, absence, self._line(case))
         known = {family(case) for case in protected}
         for old in self._undeclared():
             # What the runner never knew of is no test: it may be a sample among the fixtures.
@@ -223,9 +208,8 @@ class _Comparison:
 
     def _undeclared(self) -> Iterator[Written]:
         for old in self.edits.old:
-            if within(self.project, [old.path]) and not is_named(
-                old.id, old.path, old.test.name, self.declared
-            ):
+            declared = is_named(old.id, old.path, old.test.name, self.declared)
+            if within(self.project, [old.path]) and not declared:
                 yield old
 
     def _without_ids(self, findings: list[Finding]) -> GateResult | None:
@@ -236,9 +220,8 @@ class _Comparison:
             if gone := weakening(self.edits, old):
                 findings.append(gone)
             elif successor and set(successor.test.marks) - set(old.test.marks):
-                findings.append(
-                    Finding(f"{old.test.name} is now skipped", successor.path, successor.test.line)
-                )
+                text = f"{old.test.name} is now skipped"
+                findings.append(Finding(text, successor.path, successor.test.line))
         if findings:
             return found(NAME, "flag", findings)
         if self.project.test:
@@ -259,11 +242,11 @@ class _Comparison:
             for again in (False, True)
         ):
             return []
-        command = suite_label(self.project)
-        return [
-            Finding(f"`{command}` fails on the new code with the base's version of this file", p)
-            for p in edited
-        ]
+        text = f"`{suite_label(self.project)}` fails on the new code with the base's version of this file"
+        return [Finding(text, path) for path in edited]
+
+    def _is_declared(self, case: CaseResult) -> bool:
+        return is_named(case.id, case.file, case.name, self.declared)
 
     def _is_declared_file(self, path: str) -> bool:
         return is_named(path, path, None, [spec.partition("::")[0] for spec in self.declared])
@@ -273,6 +256,10 @@ def _bare_name(case: CaseResult) -> str:
     """Return the test's name without the module, which a doctest's name holds and a move changes."""
     name = case.name or case.id.rpartition("::")[2]
     return name.rpartition(".")[2] if name.replace(".", "").isidentifier() else name
+
+
+def _finding(case: CaseResult, text: str, line: int | None = None) -> Finding:
+    return Finding(f"{case.name or case.id} {text}", case.file, line)
 
 
 def _absence(case: CaseResult, after: Cases) -> str:

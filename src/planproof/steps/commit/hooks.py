@@ -30,11 +30,8 @@ def run_hooks(
         try:
             provision(workspace, worktree)
         except SetupError as error:
-            return (
-                tree,
-                message,
-                GateResult(SETUP_GATE, "fail", "set-up fails on this change.", output=str(error)),
-            )
+            failure = GateResult(SETUP_GATE, "fail", "set-up fails on this change.", output=str(error))
+            return tree, message, failure
         worktree.git.raw("update-ref", "--no-deref", "HEAD", base)
         hooks = _Hooks(workspace, worktree, committing)
         tree, refusal = hooks.run_pre_commit(tree)

@@ -10,6 +10,7 @@ from planproof.steps.commit.git_settings import require_pinned_filters
 from planproof.steps.commit.hooks import run_hooks
 from planproof.steps.commit.trailers import commit_message
 from planproof.steps.context import StepContext
+from planproof.steps.turn.worktree import save
 from planproof.text.display import counted
 from planproof.workspace.git.command import GitError
 from planproof.workspace.git.repository import FileChange, Repository
@@ -21,9 +22,8 @@ def seal(step: Seal, context: StepContext) -> Sealed | SealRefused:
     tree, conflicts = _rebased(repository, step.work, step.onto)
     if conflicts:
         detail = f"it conflicts with work that landed first, in {counted(len(conflicts), 'file')}."
-        gate = GateResult(
-            "merge", "fail", detail, tuple(Finding("has a conflict", path) for path in conflicts)
-        )
+        findings = tuple(Finding("has a conflict", path) for path in conflicts)
+        gate = GateResult("merge", "fail", detail, findings)
         return SealRefused(step.onto, gate, _saved(repository, step, tree), conflict=True)
     tree = _without_status_edits(repository, step, rules, tree)
     marked = _with_tasks_done(repository, step, rules, tree)
@@ -45,13 +45,8 @@ def seal(step: Seal, context: StepContext) -> Sealed | SealRefused:
 
 
 def _saved(repository: Repository, step: Seal, tree: str) -> Change | None:
-    if tree == repository.tree_of(step.onto):
-        return None
-    if step.work and (step.work.base, step.work.tree) == (step.onto, tree):
-        return step.work
-    commit = repository.commit(tree, step.onto, f"Planproof attempt {step.id}\n")
-    repository.keep(f"attempts/{step.id}", commit)
-    return Change(step.onto, tree, commit)
+    is_saved = step.work and (step.work.base, step.work.tree) == (step.onto, tree)
+    return step.work if is_saved else save(repository, step.id, step.onto, tree)
 
 
 def _rebased(repository: Repository, work: Change | None, onto: str) -> tuple[str, list[str]]:

@@ -115,7 +115,7 @@ def _end(worktree: Worktree, step: Turn, context: StepContext, receipts: Receipt
     repository, tree = worktree.repository, worktree.snapshot()
     allowed = _only_lessons(worktree, step, context, tree) if step.phase == "lessons" else tree
     unchanged = allowed == (step.start.tree if step.start else repository.tree_of(step.base))
-    work = step.start if unchanged else save(worktree, step.id, step.base, allowed)
+    work = step.start if unchanged else save(repository, step.id, step.base, allowed)
     if reply.end == "finished" and reply.denials and unchanged and step.start is None and not step.companions:
         error = f"The agent changed nothing, as its own permissions refused: {'; '.join(reply.denials[:5])}."
         reply = replace(reply, end="refused", error=f"{error} Allow edits and commands in its settings.")

@@ -22,7 +22,7 @@ def save_ignored_files(worktree: Worktree, step: Turn, rules: Rules, tree: str, 
         return []
     repository = worktree.repository
     files = {name: ("100644", repository.store((worktree.path / name).read_bytes())) for name in reasons}
-    change = save(worktree, f"{step.id}-leftovers", step.base, repository.edited(tree, files))
+    change = save(repository, f"{step.id}-leftovers", step.base, repository.edited(tree, files))
     return [
         f"The agent {what.format(name)}, so it cannot land. See `git show {change.commit[:10]}:{name}`."
         for name, what in reasons.items()
@@ -40,7 +40,7 @@ def save_submodule_edits(worktree: Worktree, step: Turn, tree: str) -> tuple[str
         for name, edit in edits.items()
         if edit.content is not None
     }
-    change = files and save(worktree, f"{step.id}-submodules", step.base, repository.edited(tree, files))
+    change = files and save(repository, f"{step.id}-submodules", step.base, repository.edited(tree, files))
     names = ", ".join(sorted(edits)[:5]) + ", ..." * (len(edits) > 5)
     place = f" See `git show {change.commit[:10]}:{min(files)}`." if change else ""
     text = f"A change inside a submodule cannot land, and is left out: {names}.{place}"

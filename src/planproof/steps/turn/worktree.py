@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from planproof.model.rules import Rules
 from planproof.model.steps import Change, Turn
 from planproof.workspace.git.command import GitError
+from planproof.workspace.git.repository import Repository
 from planproof.workspace.pool.pool import Pool
 from planproof.workspace.pool.worktree import Worktree
 from planproof.workspace.provisioning.provision import SetupError, provision
@@ -60,8 +61,8 @@ def _copy_documents(worktree: Worktree, rules: Rules) -> None:
         worktree.overlay(copies)
 
 
-def save(worktree: Worktree, name: str, base: str, tree: str) -> Change | None:
-    repository = worktree.repository
+def save(repository: Repository, name: str, base: str, tree: str) -> Change | None:
+    """Keep the tree as a commit on `base`, under a ref. Returns None if it is the base's own tree."""
     if tree == repository.tree_of(base):
         return None
     change = Change(base, tree, repository.commit(tree, base, f"Planproof attempt {name}\n"))
@@ -75,7 +76,7 @@ def save_unfinished(worktree: Worktree) -> Change | None:
     if not (state.unsaved and state.base and worktree.git_dir):
         return None
     tree = worktree.snapshot()
-    return save(worktree, f"{state.unsaved}-partial-{tree[:8]}", state.base, tree)
+    return save(worktree.repository, f"{state.unsaved}-partial-{tree[:8]}", state.base, tree)
 
 
 def release(pool: Pool, owner: str, keep: Collection[str]) -> None:

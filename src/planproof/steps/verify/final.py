@@ -10,8 +10,6 @@ from planproof.steps.verify.step import combined
 
 def finish(step: Finish, context: StepContext) -> Verified:
     evidence = context.evidence(step.evidence_scope, step.commit)
-    gates = [
-        *run_checks("acceptance", context.rules.plan.acceptance, evidence),
-        final_suite(evidence, step.known_failing),
-    ]
-    return Verified(combined([Proof(tuple(gates))], evidence))
+    acceptance = run_checks("acceptance", context.rules.plan.acceptance, evidence)
+    suite = final_suite(evidence, step.known_failing)
+    return Verified(combined([Proof((*acceptance, suite))], evidence))
