@@ -7,7 +7,7 @@ from itertools import chain
 from planproof.changes.diff import is_test_path
 from planproof.changes.edits import is_unreadable
 from planproof.gates.new_tests.not_run import tests_not_run
-from planproof.gates.new_tests.planted_failure import toothless
+from planproof.gates.new_tests.planted_failure import hidden_failures
 from planproof.gates.shared import trials
 from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Overlay, Trial, suite_label, within
 from planproof.gates.shared.gate import Gate, proof_of
@@ -95,7 +95,7 @@ def _ineffective_tests(
         yield found(NAME, "flag", not_run)
     asserting = {family(each.case) for each in tried if "assertion" in (each.red, each.blank)}
     unproven = {each.case: each.ignores_blanking for each in tried if family(each.case) not in asserting}
-    yield toothless(NAME, subject, evidence, project, unproven)
+    yield hidden_failures(NAME, subject, evidence, project, unproven)
 
 
 def _verdict(subject: Subject, tried: list[_NewTest]) -> GateResult:

@@ -85,6 +85,3 @@ def _survivors(
         outcomes = {case.outcome for case in run.cases or () if each.is_run_as(case)}
         if each.path in overlay and outcomes == {"passed"}:
             yield each
-
-
-toothless = hidden_failures
