@@ -10,12 +10,13 @@ from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import found
 from planproof.languages.table import syntax_of
+from planproof.markdown.document import Document
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.text.display import counted
+from planproof.text.encoding import decode
 
 NAME = "change"
 _CONFLICT = re.compile(rb"^<{7} .*\n(?:(?!<{7} ).*\n)*?={7}\r?\n(?:(?!<{7} ).*\n)*?>{7} ", re.MULTILINE)
-_FENCE = re.compile(rb"^(?:```|~~~)", re.MULTILINE)
 
 
 def judge(subject: Subject, evidence: Evidence) -> Proof:
@@ -57,7 +58,7 @@ def _conflicts(file: ChangedFile) -> Iterator[Finding]:
 def _is_example(file: ChangedFile, before: bytes) -> bool:
     """Whether a conflict is only quoted: in a code block of a manual, or in a string of a test."""
     if file.path.endswith((".md", ".mdx")):
-        return len(_FENCE.findall(before)) % 2 == 1
+        return any(not fence.closed for fence in Document(decode(before), file.path).whole.fences[-1:])
     return file.is_test and any(before.count(quote) % 2 for quote in (b'"""', b"'''", b"`"))
 
 
