@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from planproof.languages.table import TOOLING
 from planproof.workspace.processes import sandbox
 
 needs_bubblewrap = pytest.mark.programs
@@ -21,7 +22,7 @@ def worktree(shop):
 
 
 def confined(command, cwd, writable=()):
-    words = sandbox.confine(command, cwd=cwd, writable=writable)
+    words = sandbox.confine(command, cwd=cwd, writable=writable, tooling=TOOLING)
     return subprocess.run(words, capture_output=True, text=True)
 
 

@@ -11,6 +11,7 @@ from planproof.cluster import messages
 from planproof.cluster.clone import LOG_CHARACTERS, Clone, Notebook
 from planproof.cluster.messages import Order, commits_of, pack, portable, unpack
 from planproof.cluster.remote import Remote, identity
+from planproof.languages.table import TOOLING
 from planproof.model.config import AgentChoice, Config
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Task
@@ -51,7 +52,7 @@ class Hand:
         return clone.perform(order, Notebook(), clone.processes("run"))
 
     def claims(self, name):
-        members = Pool(Repository.require(self.shop.root / name)).members("agent")
+        members = Pool(Repository.require(self.shop.root / name), TOOLING).members("agent")
         return [member.state.claim.partition("/")[2] for member in members if member.state.claim]
 
 

@@ -1,10 +1,9 @@
 import json
-from importlib import import_module
 
 import pytest
 
+from planproof.languages.table import runners
 from planproof.testing.scripts import calls
-from planproof.testing.table import RUNNERS
 
 SCRIPTS = {
     "test": "npm run build && run-s check:*",
@@ -29,9 +28,7 @@ FILES = {
 
 
 def claimants(command, directory):
-    modules = {name: import_module(f"planproof.languages.{module}") for name, module in RUNNERS.items()}
-    assert all(name == module.NAME for name, module in modules.items())
-    return [name for name, module in modules.items() if module.claims(command, directory)]
+    return [runner.name for runner in runners() if runner.claims(command, directory)]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Runs the gates on the shop in this process, with no plan file and no agent."""
 
 from planproof.journal.evidence_cache import EvidenceCache
+from planproof.languages.table import TOOLING
 from planproof.model.config import Config, Project
 from planproof.model.plan import Plan, Task
 from planproof.model.policy import Policy
@@ -35,7 +36,7 @@ class Judge:
         config = Config(**{"projects": (Project(".", test, tuple(checks), tuple(setup)),)} | config)
         plan = Plan("plan.md", "native", "plan", "", (), **plan or {})
         processes = Processes("judge", shop.root / "processes")
-        workspace = Workspace.open(Repository.require(shop.repo), config, processes)
+        workspace = Workspace.open(Repository.require(shop.repo), config, processes, TOOLING)
         rules = Rules(plan, Policy(**policy or {}), config, "planproof/plan")
         self.context = StepContext(rules, workspace, EvidenceCache(shop.root / "evidence"), self)
 

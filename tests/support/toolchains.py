@@ -5,9 +5,10 @@ import shutil
 import tempfile
 from pathlib import Path
 
+from planproof.languages.table import runners
 from planproof.model.config import Project
 from planproof.testing.runner import SuiteRequest
-from planproof.testing.table import run_suite
+from planproof.testing.suite import run_suite
 from planproof.workspace.processes.processes import Processes
 from support.programs import HOST_ENVIRONMENT, TOOLS, program
 
@@ -76,7 +77,8 @@ class Suite:
         scratch = Path(tempfile.mkdtemp(prefix="scratch ", dir=self.root))
         project = Project(test=command, junit=junit)
         return run_suite(
-            SuiteRequest(project, command, self.directory, scratch, self.environment, execute, files)
+            SuiteRequest(project, command, self.directory, scratch, self.environment, execute, files),
+            runners(),
         )
 
 

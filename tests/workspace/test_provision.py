@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from planproof.languages.table import TOOLING
 from planproof.model.config import Config, Project
 from planproof.model.errors import PlanproofError
 from planproof.workspace.git.repository import Repository
@@ -21,7 +22,11 @@ WHERE = "cd / && python -c 'import till; print(till.__file__)'"
 def opened(shop, copy=(), confined=False, **project):
     config = Config(projects=(Project(**project),), copy=copy)
     return Workspace.open(
-        Repository.require(shop.repo), config, Processes("test", shop.root / "ledger"), confined=confined
+        Repository.require(shop.repo),
+        config,
+        Processes("test", shop.root / "ledger"),
+        TOOLING,
+        confined=confined,
     )
 
 

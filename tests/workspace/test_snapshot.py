@@ -2,6 +2,7 @@ import subprocess
 
 import pytest
 
+from planproof.languages.table import TOOLING
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.pool.pool import Pool
 
@@ -12,7 +13,7 @@ def snapshot_after(shop, command):
     """The mode of each path that changed, and what was left out."""
     repository = Repository.require(shop.repo)
     base = repository.resolve("HEAD")
-    with Pool(repository).lease("agent") as worktree:
+    with Pool(repository, TOOLING).lease("agent") as worktree:
         worktree.open_for_agent(base, None)
         subprocess.run(command, shell=True, cwd=worktree.path, check=True)
         changes = repository.changes(base, worktree.snapshot())

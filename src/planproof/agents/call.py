@@ -15,6 +15,7 @@ from planproof.agents.choose import confines
 from planproof.agents.end_reason import NOT_FOUND, end_reason, stated_wait
 from planproof.agents.recorder import MOST_TRIES, Recorder
 from planproof.agents.table import AGENTS
+from planproof.languages.table import TOOLING
 from planproof.model.config import AgentChoice, Config
 from planproof.model.steps import Reply, Sink
 from planproof.model.suite_run import Completed
@@ -77,7 +78,9 @@ def _run(
     launch = agent.launch(call)
     command = launch.command
     if not agent.own_sandbox and confines(call.choice, config):
-        command = sandbox.confine(command, cwd=call.worktree, writable=_writable(agent, call))
+        command = sandbox.confine(
+            command, cwd=call.worktree, writable=_writable(agent, call), tooling=TOOLING
+        )
     sink.record("prompt", recorder.mask(prompt))
     try:
         completed = processes.run(

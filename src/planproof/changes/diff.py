@@ -1,36 +1,18 @@
 """A change as the gates see it: each file before and after."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-_TEST_FOLDER = re.compile(
-    r"(?:^|/)(?:tests?|(?:unit|integration|functional|e2e)[_-]?tests?|e2e|testdata"
-    r"|__(?:tests?|mocks|snapshots|fixtures)__)/|^testing/"
-)
-_TEST_NAME = re.compile(
-    r"test_.*\.py|.*_tests?\.py|tests\.py|conftest\.py"
-    r"|.*[._-](?:test|spec)\.[cm]?[jt]sx?|test(?:-.*)?\.[cm]?[jt]s|(?:(?:jest|vitest)\.setup|setupTests)\.[cm]?[jt]sx?"
-    r"|.*_test\.go|tests\.rs|.*_tests?\.rs|.*_spec\.rb|.*\.(?:snap|ambr|golden)"
-)
-_TEST_DATA = re.compile(
-    r"(?:(?:^|/)(?:goldens?|expected|test[_-](?:data|fixtures))/|^(?:fixtures|snapshots)/|\.(?:expected|approved)\b)"
-    r"(?!.*\.(?:py|[cm]?[jt]sx?|go|rs)$)"
-)
+from planproof.languages.table import is_test_path as is_test_path
+
 # Matching lines in order takes quadratic time, so larger edits are compared as bags of lines.
 _LONGEST_ALIGNED = 2000
 
 
-def is_test_path(path: str) -> bool:
-    """Whether a file holds tests or supports them, going by its path alone."""
-    name = path.rpartition("/")[2]
-    return bool(_TEST_FOLDER.search(path) or _TEST_NAME.fullmatch(name) or _TEST_DATA.search(path))
-
-
 @dataclass(frozen=True)
 class ChangedFile:
-    """Content is None where the file is absent. A move is a removal and an addition."""
+    """One file before and after a change, None where it is absent. A move is a removal and an addition."""
 
     path: str
     old: bytes | None
@@ -52,8 +34,8 @@ class ChangedFile:
         if self.new is None or self.is_binary:
             return set()
         old, new = _lines(self.old or b""), _lines(self.new)
-        start = _shared(old, new)
-        end = _shared(old[start:][::-1], new[start:][::-1])
+        start = _common_prefix(old, new)
+        end = _common_prefix(old[start:][::-1], new[start:][::-1])
         added = _added(old[start : len(old) - end], new[start : len(new) - end])
         return {start + index + 1 for index in added}
 
@@ -62,12 +44,13 @@ def _lines(data: bytes) -> list[bytes]:
     return data.replace(b"\r\n", b"\n").removesuffix(b"\n").split(b"\n") if data else []
 
 
-def _shared(old: list[bytes], new: list[bytes]) -> int:
+def _common_prefix(old: list[bytes], new: list[bytes]) -> int:
     differing = (index for index, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
     return next(differing, min(len(old), len(new)))
 
 
 def _added(old: list[bytes], new: list[bytes]) -> list[int]:
+    """Return the indexes of the lines in `new` that were added."""
     if old and max(len(old), len(new)) <= _LONGEST_ALIGNED:
         from difflib import SequenceMatcher
 

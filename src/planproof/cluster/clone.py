@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from planproof.agents.choose import choose_agent, confines
 from planproof.cluster.messages import Order, RemoteStep, Report, commits_of
 from planproof.cluster.remote import Remote, identity
+from planproof.languages.table import TOOLING
 from planproof.model import steps
 from planproof.model.errors import CancelledError, PlanproofError
 from planproof.model.rules import Rules
@@ -114,7 +115,7 @@ class Clone:
             names = remote.listing(processes)
             with self._lock:
                 if not (self._busy[run] or any(name.startswith("in/") for name in names)):
-                    worktree.release(Pool(self._repository), processes.owner, ())
+                    worktree.release(Pool(self._repository, TOOLING), processes.owner, ())
                     remote.leave(names, processes)
                     shutil.rmtree(self._folder / run, ignore_errors=True)
                     del self._remotes[run]
@@ -161,7 +162,9 @@ class Clone:
             self._say(text)
 
     def _workspace(self, rules: Rules, processes: Processes) -> Workspace:
-        workspace = Workspace.open(self._repository, rules.config, processes, confined=rules.confined)
+        workspace = Workspace.open(
+            self._repository, rules.config, processes, TOOLING, confined=rules.confined
+        )
         shared = self._test_slots.setdefault(rules.config.test_jobs, workspace.test_slots)
         return dataclasses.replace(workspace, test_slots=shared)
 

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from posixpath import relpath
 
-from planproof.changes.paths import declares_dependencies
 from planproof.changes.settings import OF_CHECKS, restored
 from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
 from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import exit_summary, found, most_severe
+from planproof.languages.table import TOOLING
 from planproof.model.config import Project
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.model.suite_run import Completed
@@ -51,7 +51,7 @@ def _under_old_settings(
     """Flag each check that passes only because the change edited its settings."""
     settings = restored(subject.files, OF_CHECKS, project, project.checks)
     # A task lists a manifest to change dependencies, which does not permit it to loosen a check.
-    permitted = {path for path in subject.task.files or () if not declares_dependencies(path)}
+    permitted = {path for path in subject.task.files or () if not TOOLING.declares_dependencies(path)}
     if not settings.keys() - permitted or all(file.path in settings for file in subject.files):
         return
     strict = evidence.commands(project, project.checks, Trial(overlay=settings))

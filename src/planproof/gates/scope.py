@@ -1,11 +1,11 @@
 """The `scope` gate: the change stays within the task's files."""
 
-from planproof.changes.diff import ChangedFile, is_test_path
-from planproof.changes.paths import declares_dependencies, locks
+from planproof.changes.diff import ChangedFile
 from planproof.gates.shared.evidence import Evidence
 from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import listed
+from planproof.languages.table import TOOLING, is_test_path
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.model.scope import Scope
 from planproof.syntax.tests import tests_in
@@ -24,11 +24,11 @@ def _result(subject: Subject) -> GateResult:
         return GateResult(NAME, "unchecked", f"the task lists no files{suffix}", untouched)
     outside = [file.path for file in subject.files if not _is_allowed(file, subject)]
     # Where a manifest is reported, its lock file need not be.
-    outside = [path for path in outside if not any(locks(path, other) for other in outside)]
+    outside = [path for path in outside if not any(TOOLING.is_lock_of(path, other) for other in outside)]
     if not outside:
         return GateResult(NAME, "pass", f"every change is within the task's files{suffix}", untouched)
     certain = task.files_complete and (
-        subject.policy.strict_scope or not all(map(declares_dependencies, outside))
+        subject.policy.strict_scope or not all(map(TOOLING.declares_dependencies, outside))
     )
     return GateResult(
         NAME,
@@ -46,7 +46,7 @@ def _is_allowed(file: ChangedFile, subject: Subject) -> bool:
     if file.path == subject.policy.lessons or scope.covers(file.path):
         return True
     manifests = (other.path for other in subject.files if scope.covers(other.path))
-    if any(locks(file.path, manifest) for manifest in (*entries, *manifests)):
+    if any(TOOLING.is_lock_of(file.path, manifest) for manifest in (*entries, *manifests)):
         return True
     return file.is_test and _may_add_tests(subject) and _only_grows(file)
 

@@ -3,23 +3,97 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol
+
+from planproof.workspace.tooling import Tooling
 
 if TYPE_CHECKING:
+    from planproof.languages.listing import Folder
+    from planproof.model.config import Project
     from planproof.syntax.language import Language as Syntax
+    from planproof.testing.runner import Runner
 
 
-def lazy(module: str, attribute: str) -> Callable[[], Any]:
-    """Return a function that imports an attribute of a module in this package, to keep start-up fast."""
-    return lambda: getattr(import_module(f"planproof.languages.{module}"), attribute)
+def lazy(module: str, attribute: str | None = None) -> Callable[[], Any]:
+    """Return a function that imports a module of this package, or one name of it, to keep start-up fast."""
+
+    def load() -> Any:
+        loaded = import_module(f"planproof.languages.{module}")
+        return getattr(loaded, attribute) if attribute else loaded
+
+    return load
+
+
+class Detection(Protocol):
+    """A module that finds a language's projects, and the commands for each."""
+
+    def is_project(self, folder: "Folder") -> bool:
+        """Whether the folder has a manifest."""
+
+    def covers(self, folder: "Folder", nested: "Folder") -> bool:
+        """Whether the commands for `folder` also serve a project below it, as in a workspace."""
+
+    def detect(self, folder: "Folder", subprojects: list[str]) -> "Project":
+        """Return the folder's commands. `subprojects` are the folders below it that have their own."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Where a kind of tool, such as the test runners, reads its settings."""
+
+    files: tuple[str, ...] = ()
+    """Patterns for the files that hold nothing else."""
+    embedded: Mapping[str, Callable[[], Callable[[bytes, bytes | None], bytes]]] = field(default_factory=dict)
+    """For each file that holds more, a function that returns its new content with the old settings."""
+
+
+@dataclass(frozen=True)
+class Commands:
+    """How a language's tools are named in plans, AGENTS.md and scripts. Patterns are regular expressions."""
+
+    programs: str = ""
+    """The names of its programs, separated by spaces."""
+    interpreters: tuple[str, ...] = ()
+    """Patterns for the programs that take a script's path."""
+    launchers: tuple[str, ...] = ()
+    """Patterns for what may stand before a tool's name, such as `npx`."""
+    task_runners: tuple[str, ...] = ()
+    """Patterns for what runs a named task, such as `npm run`."""
+    formatters: tuple[str, ...] = ()
+    """Patterns for formatters that take `--check`."""
+    linters: tuple[str, ...] = ()
+    type_checkers: tuple[str, ...] = ()
+    test_runners: tuple[str, ...] = ()
+    as_check: tuple[tuple[str, str], ...] = ()
+    """Substitutions that make a tool's command cover the whole project and write no files."""
 
 
 @dataclass(frozen=True)
 class Language:
-    """A language may leave out any part but its name."""
+    """A language may leave out any part but its name. Patterns for files are read by `matches_path`."""
 
     name: str
     suffixes: tuple[str, ...] = ()
     """The suffixes of its source files."""
+    project_files: tuple[str, ...] = ()
+    """The manifests that mark a project's own folder."""
+    test_files: tuple[str, ...] = ()
+    """Patterns for files that hold tests or support them, even outside a folder of tests."""
+    hooks: tuple[str, ...] = ()
+    """Patterns for files that a test runner loads unasked."""
+    folder_hooks: tuple[str, ...] = ()
+    """Patterns for hooks that affect only the tests in and below their own folder."""
+    hook_code: tuple[bytes, ...] = ()
+    """Text that makes any test file a hook."""
+    loaded_with_tests: tuple[str, ...] = ()
+    """Patterns for files that are loaded whenever a test in their folder is."""
+    test_settings: Settings = Settings()
+    check_settings: Settings = Settings()
+    commands: Commands = Commands()
+    tooling: Tooling = field(default_factory=Tooling)
+    detection: Callable[[], Detection] | None = None
+    detect_without_manifest: Callable[[], Callable[["Folder"], "Project | None"]] | None = None
+    """For a repository in which `detection` finds no project."""
+    runners: tuple[Callable[[], "Runner"], ...] = ()
     syntax: Mapping[str, Callable[[], "type[Syntax]"]] = field(default_factory=dict)
     """The class that reads the files with each suffix."""

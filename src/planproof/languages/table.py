@@ -4,12 +4,32 @@ from functools import cache
 from posixpath import splitext
 from typing import TYPE_CHECKING
 
-from planproof.languages import go, node, python, rust
+from planproof.languages import go, node, others, python, rust
+from planproof.workspace.tooling import Tooling, matches_path
 
 if TYPE_CHECKING:
     from planproof.syntax.language import Language as Syntax
+    from planproof.testing.runner import Runner
 
-LANGUAGES = (python.LANGUAGE, node.LANGUAGE, go.LANGUAGE, rust.LANGUAGE)
+LANGUAGES = (python.LANGUAGE, node.LANGUAGE, go.LANGUAGE, rust.LANGUAGE, others.LANGUAGE)
+
+TOOLING = Tooling.merged([language.tooling for language in LANGUAGES])
+SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.suffixes)
+_TEST_FILES = tuple(pattern for language in LANGUAGES for pattern in language.test_files)
+_TEST_DATA = (
+    r"(goldens?|expected|test[_-](data|fixtures)|^fixtures|^snapshots)/.*",
+    r"[^/]*\.(expected|approved)\b.*",
+)
+
+
+def is_test_path(path: str) -> bool:
+    """Whether a file holds tests or supports them, going by its path alone."""
+    return matches_path(path, _TEST_FILES) or (not path.endswith(SUFFIXES) and matches_path(path, _TEST_DATA))
+
+
+def runners() -> list["Runner"]:
+    """Import and return every language's test runners."""
+    return [load() for language in LANGUAGES for load in language.runners]
 
 
 def syntax_of(path: str) -> "Syntax | None":

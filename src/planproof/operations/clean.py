@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 from planproof.journal.store import Journal
+from planproof.languages.table import TOOLING
 from planproof.runner.paths import DRY_RUN
 from planproof.runner.session import Session
 from planproof.steps.turn.worktree import save_unfinished
@@ -26,7 +27,7 @@ def clean(repository: Repository, *, everything: bool) -> Cleaned:
 
     With `everything`, also forget all runs and their saved attempts. Branches always stay.
     """
-    cleaned, pool, journal = Cleaned(), Pool(repository), Journal(repository.state_dir)
+    cleaned, pool, journal = Cleaned(), Pool(repository, TOOLING), Journal(repository.state_dir)
     names = journal.runs()
     journal.close()
     with ExitStack() as sessions:
@@ -44,7 +45,7 @@ def clean(repository: Repository, *, everything: bool) -> Cleaned:
                 cleaned.busy += 1
                 continue
             with lock:
-                worktree = Worktree(repository, member.path)
+                worktree = Worktree(repository, member.path, pool.tooling)
                 save_unfinished(worktree)
                 cleaned.worktrees += worktree.path.exists()
                 pool.discard(worktree)

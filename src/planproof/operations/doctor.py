@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from planproof.agents.choose import billing_warnings, choose_agent, confines
 from planproof.agents.table import AGENTS
 from planproof.journal.evidence_cache import EvidenceCache
+from planproof.languages.table import TOOLING
 from planproof.model.config import AgentChoice, Config
 from planproof.model.errors import PlanproofError
 from planproof.model.judgement import Baseline
@@ -67,7 +68,7 @@ def examine(folder: Path, on_activity: Callable[[str], None]) -> Iterator[Diagno
     if config and config.projects and (head := repository.resolve("HEAD")):
         wanted = confines(agent, config) if agent else config.sandbox == "on" and not sandbox.unavailable()
         yield from _try_baseline(
-            Workspace.open(repository, config, processes, confined=wanted), head, on_activity
+            Workspace.open(repository, config, processes, TOOLING, confined=wanted), head, on_activity
         )
 
 

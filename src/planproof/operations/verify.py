@@ -10,6 +10,7 @@ from pathlib import Path
 
 from planproof.gates.change import GATE as CHANGE
 from planproof.journal.evidence_cache import EvidenceCache
+from planproof.languages.table import TOOLING
 from planproof.model.errors import PlanproofError
 from planproof.model.judgement import SETUP_GATE, GateResult, Proof, having
 from planproof.model.plan import Task
@@ -20,7 +21,6 @@ from planproof.steps.verify.step import run_gates
 from planproof.steps.verify.subject import read_change
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.git.staging import stage_everything
-from planproof.workspace.pool.worktree import BUILD_CACHES, LITTER
 from planproof.workspace.processes.processes import Processes
 from planproof.workspace.workspace import Workspace
 
@@ -60,7 +60,9 @@ def verify_range(folder: Path, revisions: str, on_activity: Callable[[str], None
         else:
             task = Task("change", revisions, tests=config.rules.tests)
             processes = Processes(uuid.uuid4().hex[:12], scratch / "processes")
-            workspace = Workspace.open(repository, config, processes, confined=config.sandbox == "on")
+            workspace = Workspace.open(
+                repository, config, processes, TOOLING, confined=config.sandbox == "on"
+            )
             cache = EvidenceCache(scratch / "evidence")
             evidence = EvidenceRunner(workspace, cache, on_activity, commit=commit, base=base)
             proof = run_gates(read_change(repository, task, change), evidence, thorough=True)
@@ -88,7 +90,7 @@ def _with_uncommitted_work(repository: Repository, head: str, scratch: Path) -> 
     own = Path(git.text("rev-parse", "--path-format=absolute", "--git-path", "index"))
     if own.exists():
         shutil.copy2(own, index)
-    patterns = repository.user_excludes + os.fsencode("\n".join(("", *BUILD_CACHES, *LITTER)))
+    patterns = repository.user_excludes + os.fsencode("\n".join(("", *TOOLING.generated)))
     env = {"GIT_INDEX_FILE": str(index), **_IDENTITY}
     stage_everything(git, env, excludes, patterns)
     tree = git.text("write-tree", env=env)

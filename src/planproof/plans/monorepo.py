@@ -7,10 +7,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from planproof.languages.table import LANGUAGES
 from planproof.model.plan import Check, Plan, Remark, Task
 
 _NESTED = re.compile(r"([^./][^/]*(?:/[^./][^/]*)*?)/(?:docs/(?:superpowers/)?plans|specs|\.kiro|openspec)/")
-_MANIFESTS = {"package.json", "pyproject.toml", "go.mod", "Cargo.toml", "Gemfile", "pom.xml", "Makefile"}
+_MANIFESTS = {name for language in LANGUAGES for name in language.project_files}
 
 
 def rooted(root: Path, plan: Plan) -> Plan:

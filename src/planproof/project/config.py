@@ -79,8 +79,8 @@ def _complete(given: Given) -> bool:
 def _listed_projects(root: Path, tables: list[Given], declared: bool) -> tuple[Project, ...]:
     if all(map(_complete, tables)):
         return tuple(Project(**given) for given in tables)
+    from planproof.languages.listing import Listing
     from planproof.project.detect import detect_in
-    from planproof.project.listing import Listing
 
     listing = Listing.of(root)
     return tuple(_filled(root, detect_in(listing, given["dir"]), given, declared) for given in tables)

@@ -1,67 +1,60 @@
 """Finds a repository's projects, and the commands that set up, check and test each."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Protocol
 
-from planproof.languages.go import detection as go
-from planproof.languages.node import detection as node
-from planproof.languages.python import detection as python
-from planproof.languages.rust import detection as rust
+from planproof.languages.language import Detection, Language
+from planproof.languages.listing import Folder, Listing
+from planproof.languages.table import LANGUAGES, TOOLING
 from planproof.model.config import Project
-from planproof.project.listing import Folder, Listing
-from planproof.workspace.manifests import is_aside
-
-
-class Language(Protocol):
-    def is_project(self, folder: Folder) -> bool:
-        """Whether the folder has a manifest."""
-
-    def covers(self, folder: Folder, nested: Folder) -> bool:
-        """Whether the commands for `folder` also serve a project below it, as in a workspace."""
-
-    def detect(self, folder: Folder, apart: list[str]) -> Project:
-        """`apart` are the folders below, relative to this one, that are projects of their own."""
-
-
-LANGUAGES: tuple[Language, ...] = (python, node, go, rust)
 
 
 def detect_projects(root: Path) -> tuple[Project, ...]:
-    """One project a folder, the root's first. Reads files, and runs none of the project's code."""
+    """Return one project for each folder that has any, the root's first. Runs none of their code."""
     listing = Listing.of(root)
-    folders = [
-        Folder(listing, path) for path in sorted({".", *listing.folders}, key=_depth) if not is_aside(path)
-    ]
+    paths = sorted({".", *listing.folders}, key=_depth)
+    folders = [Folder(listing, path) for path in paths if not TOOLING.is_auxiliary(path)]
     found: dict[str, list[Project]] = {}
+    without_manifest = []
     for language in LANGUAGES:
-        owners = _owners(language, folders)
+        if not language.detection:
+            continue
+        detection = language.detection()
+        owners = _owners(detection, folders)
         for folder in owners:
-            project = language.detect(folder, _below(folder, owners))
+            project = detection.detect(folder, _below(folder, owners))
             # A nested manifest with nothing to run is not worth a set-up in every worktree.
             if project.test or project.checks or (folder.path == "." and project.setup):
                 found.setdefault(folder.path, []).append(project)
-    if not any(python.is_project(folder) for folder in folders) and (bare := python.detect_bare(folders[0])):
-        found.setdefault(".", []).append(bare)
+        if not owners:
+            without_manifest.append(language)
+    for project in _detect_without_manifest(without_manifest, folders[0]):
+        found.setdefault(".", []).append(project)
     return tuple(_merged(path, found[path]) for path in sorted(found, key=_depth))
 
 
 def detect_in(listing: Listing, path: str) -> Project:
-    """The commands for a folder that the user named."""
+    """Return the commands for a folder that the user named."""
     folder = Folder(listing, path)
-    found = [language.detect(folder, []) for language in LANGUAGES if language.is_project(folder)]
-    if not found and (bare := python.detect_bare(folder)):
-        found = [bare]
-    return _merged(path, found)
+    detections = [language.detection() for language in LANGUAGES if language.detection]
+    found = [detection.detect(folder, []) for detection in detections if detection.is_project(folder)]
+    return _merged(path, found or _detect_without_manifest(LANGUAGES, folder))
+
+
+def _detect_without_manifest(languages: Iterable[Language], folder: Folder) -> list[Project]:
+    detectors = [each.detect_without_manifest() for each in languages if each.detect_without_manifest]
+    return [project for detect in detectors if (project := detect(folder))]
 
 
 def _depth(path: str) -> tuple[int, str]:
     return (0 if path == "." else 1 + path.count("/"), path)
 
 
-def _owners(language: Language, folders: list[Folder]) -> list[Folder]:
+def _owners(detection: Detection, folders: list[Folder]) -> list[Folder]:
+    """Return the projects whose commands are not those of a project above them."""
     owners: list[Folder] = []
-    for folder in filter(language.is_project, folders):
-        if not any(owner.relative(folder.path) and language.covers(owner, folder) for owner in owners):
+    for folder in filter(detection.is_project, folders):
+        if not any(owner.relative(folder.path) and detection.covers(owner, folder) for owner in owners):
             owners.append(folder)
     return owners
 
@@ -71,7 +64,7 @@ def _below(folder: Folder, others: list[Folder]) -> list[str]:
 
 
 def _merged(path: str, parts: list[Project]) -> Project:
-    """A folder has one suite. Where two languages share it, the second's tests count as a check."""
+    """Join the projects of several languages in one folder. Test commands after the first become checks."""
     tests = [part.test for part in parts if part.test]
     checks = (*(check for part in parts for check in part.checks), *tests[1:])
     setup = tuple(command for part in parts for command in part.setup)

@@ -12,6 +12,7 @@ from planproof.engine.scheduling.agenda import Agenda, agenda
 from planproof.engine.state import State
 from planproof.engine.transitions.plan_changes import trailers_by_name
 from planproof.journal.store import Journal
+from planproof.languages.table import TOOLING
 from planproof.model.errors import PlanproofError
 from planproof.model.events import Decided, Forgotten, Halted, Kept, Opened, Pinned, Selection, Trailer
 from planproof.model.observer import Observer
@@ -43,7 +44,7 @@ class Session:
         self, repository: Repository, plan_path: str, *, dry_run: bool = False, queue: bool = False
     ) -> None:
         """With `queue`, wait for another runner to finish rather than be refused."""
-        self.repository, self.pool = repository, Pool(repository)
+        self.repository, self.pool = repository, Pool(repository, TOOLING)
         self.paths = RunPaths(repository, plan_path + DRY_RUN * dry_run)
         with ExitStack() as stack:
             lock = take_lock(self.paths.lock, wait=queue)
@@ -168,7 +169,9 @@ class Session:
 
     def local_performer(self) -> LocalPerformer:
         rules = self.state.rules
-        workspace = Workspace.open(self.repository, rules.config, self.processes, confined=rules.confined)
+        workspace = Workspace.open(
+            self.repository, rules.config, self.processes, TOOLING, confined=rules.confined
+        )
         return LocalPerformer(rules, workspace, self.paths.folder)
 
     def drive(self, observer: Observer | None = None, *, wait: bool = False) -> RunResult:

@@ -4,7 +4,7 @@ from statistics import median
 
 from msgspec.structs import replace
 
-from planproof.languages.python.runners.pytest_runner import timing_variables
+from planproof.languages.table import runners
 from planproof.model.judgement import Timing
 from planproof.model.steps import Timed, TimeSuite
 from planproof.steps.context import StepContext
@@ -31,11 +31,15 @@ def time_suite(step: TimeSuite, context: StepContext) -> Timed:
 
 
 def _seconds(context: StepContext, commit: str, runs: int) -> list[float] | None:
-    """Each run's wall time, serial and with pytest's cache off. A timing is never reused."""
+    """Return each run's wall time, with tests run one at a time and no cache. None if a run broke off."""
     workspace, totals = context.workspace, [0.0] * runs
     with workspace.gate_worktree(commit) as worktree:
         for project in (project for project in workspace.config.projects if project.test):
-            variables = timing_variables(command_environment(worktree, project))
+            environment = command_environment(worktree, project)
+            variables: dict[str, str] = {}
+            for runner in runners():
+                if runner.timing_variables:
+                    variables |= runner.timing_variables(environment)
             serial = replace(project, env=(*project.env, *variables.items()))
             for index in range(runs):
                 context.sink.activity(f"timing the suite at {commit[:7]}, run {index + 1} of {runs}")

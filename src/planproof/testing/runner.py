@@ -1,9 +1,8 @@
-"""What a test runner's module provides."""
+"""The interface between Planproof and a test framework."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from planproof.model.config import Project
 from planproof.model.suite_run import Completed, SuiteRun
@@ -19,17 +18,24 @@ class SuiteRequest:
     scratch: Path
     """A fresh folder outside the worktree, for reports."""
     environment: Mapping[str, str]
-    """What the command gets anyway, for variables that must be added to."""
+    """The command's environment, for a runner that adds to one of its variables."""
     execute: Callable[[str, Mapping[str, str], LineHandler | None], Completed]
     """Runs a shell command in `directory`, with further variables."""
     files: tuple[str, ...] = ()
     """Only the tests of these files are wanted; all when empty. A runner that cannot narrow may run more."""
 
 
-class Runner(Protocol):
-    NAME: str
+@dataclass(frozen=True)
+class Runner:
+    """Runs a test command, and reads each test's result from one test framework."""
 
-    def claims(self, command: str, directory: Path) -> bool:
-        """Whether this command runs this runner, also behind a script or a make target."""
-
-    def run(self, request: SuiteRequest) -> SuiteRun: ...
+    name: str
+    claims: Callable[[str, Path], bool]
+    """Whether a command, run in a folder, starts this framework, even behind a script or a make target."""
+    run: Callable[[SuiteRequest], SuiteRun]
+    may_run: Callable[[str, Path], bool] | None = None
+    """The same on weaker evidence. It is asked only when no runner claims the command."""
+    is_default: bool = False
+    """Whether to listen for this framework when nothing points to any."""
+    timing_variables: Callable[[Mapping[str, str]], dict[str, str]] | None = None
+    """Returns what to add to an environment so that tests run one at a time and without a cache."""

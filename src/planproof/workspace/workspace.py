@@ -1,4 +1,4 @@
-"""Ready worktrees, and the project's commands run in them."""
+"""Provides worktrees that are set up, and runs the project's commands in them."""
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,12 +15,12 @@ from planproof.workspace.processes.processes import LineHandler, Processes
 from planproof.workspace.processes.sandbox import confine
 from planproof.workspace.provisioning.environment import command_environment
 from planproof.workspace.provisioning.provision import provision
-from planproof.workspace.provisioning.virtualenvs import layer
+from planproof.workspace.tooling import Tooling
 
 
 @dataclass(frozen=True)
 class Workspace:
-    """Each step gets a copy with its own `processes`, so that it can be cancelled alone."""
+    """A repository with its pool and config. Each step has a copy, so its processes can be ended alone."""
 
     repository: Repository
     pool: Pool
@@ -31,15 +31,20 @@ class Workspace:
 
     @classmethod
     def open(
-        cls, repository: Repository, config: Config, processes: Processes, *, confined: bool = False
+        cls,
+        repository: Repository,
+        config: Config,
+        processes: Processes,
+        tooling: Tooling,
+        *,
+        confined: bool = False,
     ) -> "Workspace":
-        return cls(
-            repository, Pool(repository), config, processes, threading.Semaphore(config.test_jobs), confined
-        )
+        pool = Pool(repository, tooling)
+        return cls(repository, pool, config, processes, threading.Semaphore(config.test_jobs), confined)
 
     @contextmanager
     def gate_worktree(self, commit: str) -> Iterator[Worktree]:
-        """A clean, set-up checkout that no agent enters. It takes one of the `test_jobs`: never nest two."""
+        """Lease a clean checkout that no agent enters. It takes one of the `test_jobs`, so never nest two."""
         with self.test_slots, self.pool.lease("gate") as worktree:
             worktree.checkout(commit)
             provision(self, worktree)
@@ -57,9 +62,12 @@ class Workspace:
     ) -> Completed:
         """Run a command in the project's folder. Under confinement it may also write to `writable`."""
         cwd = worktree.path / project.dir
-        granted = [worktree.path, layer(worktree), *writable, *map(Path, self.config.sandbox_writable)]
+        private = (worktree.private / name for name in worktree.tooling.private_folders)
+        granted = [worktree.path, *private, *writable, *map(Path, self.config.sandbox_writable)]
         return self.processes.run(
-            confine(command, cwd=cwd, writable=granted) if self.confined else command,
+            confine(command, cwd=cwd, writable=granted, tooling=worktree.tooling)
+            if self.confined
+            else command,
             cwd=cwd,
             env=command_environment(worktree, project) | dict(env or {}),
             timeout=self.config.check_timeout,

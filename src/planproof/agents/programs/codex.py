@@ -5,6 +5,7 @@ from pathlib import Path
 
 from planproof.agents.agent import Agent, Call, Event, Launch
 from planproof.agents.recorder import Failure, Recorder
+from planproof.languages.table import TOOLING
 from planproof.model.usage import Usage
 from planproof.workspace.processes import sandbox
 
@@ -16,7 +17,7 @@ def launch(call: Call) -> Launch:
         command += ["-s", "read-only", "-c", "project_doc_max_bytes=0"]
     else:
         command += ["-s", "workspace-write"]
-        for folder in (call.scratch, *sandbox.tool_caches(), *call.also_writable):
+        for folder in (call.scratch, *sandbox.tool_caches(TOOLING), *call.also_writable):
             command += ["--add-dir", str(folder)] if folder.is_dir() else []
         if any(path.is_relative_to(Path("/tmp").resolve()) for path in sandbox.guarded(call.worktree)):
             command += ["-c", "sandbox_workspace_write.exclude_slash_tmp=true"]

@@ -1,35 +1,37 @@
-"""The altered trees on which tests are put to the proof. Each is the candidate with some files replaced."""
+"""Builds the trees on which gates run tests: the candidate, with some of its files replaced."""
 
 from collections.abc import Iterable
 from posixpath import dirname
 
 from planproof.changes.diff import ChangedFile
 from planproof.changes.edits import acts_on_import, has_inline_tests, is_hook, is_reformatted
-from planproof.changes.paths import declares_dependencies
 from planproof.changes.settings import OF_TESTS, restored
 from planproof.gates.shared.evidence import Overlay, Trial, within
 from planproof.gates.shared.subject import Subject
+from planproof.languages.table import LANGUAGES, TOOLING
 from planproof.model.config import Project
 from planproof.syntax.blanking import blanked
 from planproof.syntax.inline_tests import with_tests_of
+from planproof.workspace.tooling import matches_path
 
 
 def proving_files(subject: Subject, project: Project) -> tuple[str, ...]:
+    """Return the project's files that hold new or changed tests."""
     return within(project, (each.path for each in subject.edits.fresh))
 
 
 def only_adds_source(subject: Subject) -> bool:
-    """Then a test that needs the new functions' bodies cannot pass without the change."""
+    """Whether every changed source file is new."""
     return all(file.old is None for file in subject.edits.source)
 
 
 def without_source(subject: Subject) -> Overlay:
-    """The new tests on the base's source. Dependencies and the runner's settings stay: tests need them."""
+    """Undo the change to the source. Dependencies and the runner's settings stay, as the tests need them."""
     settings = restored(subject.edits.source, OF_TESTS, Project(), ())
     code = [
         file
         for file in subject.edits.source
-        if not declares_dependencies(file.path) and file.path not in settings
+        if not TOOLING.declares_dependencies(file.path) and file.path not in settings
     ]
     return {
         file.path: _spliced(file, file.old, file.new) if has_inline_tests(file) else file.old
@@ -39,7 +41,7 @@ def without_source(subject: Subject) -> Overlay:
 
 
 def blank_functions(subject: Subject, *, truthy: bool = False) -> Overlay:
-    """The change, with every new or changed function doing nothing, or only returning a true value."""
+    """Make every new or changed function do nothing, or only return a true value."""
     emptied = {
         each.path: blanked(each.path, each.old, each.new, truthy=truthy) for each in subject.edits.source
     }
@@ -47,7 +49,7 @@ def blank_functions(subject: Subject, *, truthy: bool = False) -> Overlay:
 
 
 def tests_as_they_were(files: Iterable[ChangedFile]) -> dict[str, bytes | None]:
-    """Puts back the old side of these test-side files. Inline tests are moved into the new code."""
+    """Restore the old content of these test files. Inline tests are moved into the new code."""
     return {
         file.path: _spliced(file, file.new, file.old) if has_inline_tests(file) else file.old
         for file in files
@@ -56,7 +58,7 @@ def tests_as_they_were(files: Iterable[ChangedFile]) -> dict[str, bytes | None]:
 
 
 def without_new_hooks(subject: Subject, project: Project) -> dict[str, bytes | None]:
-    """The change without what it adds around the tests. A fixture that it rewrites is a test's own matter."""
+    """Undo the hooks and runner settings that the change adds. A hook that it rewrites stays."""
     hooks = (
         file
         for file in subject.edits.test_side
@@ -67,23 +69,23 @@ def without_new_hooks(subject: Subject, project: Project) -> dict[str, bytes | N
 
 
 def old_tests(subject: Subject, project: Project, test_files: Iterable[str]) -> Trial | None:
-    """The base's tests, fixtures and runner settings on the new code. None when that would tell nothing.
+    """Return a trial of the base's tests and settings on the new code, or None if it would show nothing.
 
     `test_files` are the files that had tests at the base.
     """
     edits, known = subject.edits, set(test_files)
     settings = restored(subject.files, OF_TESTS, project, [project.test or ""])
     overlay = tests_as_they_were(edits.test_side) | settings
-    telling = [file for file in edits.test_side if _may_alter_old_tests(file, file.path in edits.holders)]
+    relevant = [file for file in edits.test_side if _may_alter_old_tests(file, file.path in edits.holders)]
     if all(file.path in settings for file in edits.source):
         return None
     if settings or (not only_adds_source(subject) and any(map(acts_on_import, edits.test_side))):
         return Trial(overlay=overlay)
     files: set[str] = set()
-    for file in telling:
+    for file in relevant:
         if file.old is not None and (file.path in edits.holders or file.path in known):
             files.add(file.path)
-        elif file.path.endswith("/conftest.py") and known:
+        elif known and any(matches_path(file.path, each.folder_hooks) for each in LANGUAGES):
             files |= {path for path in known if path.startswith(f"{dirname(file.path)}/")}
         elif file.is_test:
             return Trial(overlay=overlay)
@@ -97,11 +99,12 @@ def _may_alter_old_tests(file: ChangedFile, holds_tests: bool) -> bool:
         return not is_reformatted(ChangedFile(file.path, _spliced(file, file.new, file.old), file.new))
     if file.old is not None:
         return not is_reformatted(file)
-    if is_hook(file.path) or b"func TestMain(" in (file.new or b""):
+    content = file.new or b""
+    if is_hook(file.path) or any(code in content for each in LANGUAGES for code in each.hook_code):
         return True
     # Of other new files, old tests meet only what is loaded along with them.
-    loaded_along = file.path.endswith(("__init__.py", "_test.go")) and bool((file.new or b"").strip())
-    return loaded_along and not holds_tests
+    loaded_along = any(matches_path(file.path, each.loaded_with_tests) for each in LANGUAGES)
+    return loaded_along and bool(content.strip()) and not holds_tests
 
 
 def _spliced(file: ChangedFile, code: bytes | None, tests: bytes | None) -> bytes | None:
@@ -109,5 +112,5 @@ def _spliced(file: ChangedFile, code: bytes | None, tests: bytes | None) -> byte
 
 
 def _can_replace(file: ChangedFile) -> bool:
-    """Git holds only a pointer for a file in LFS, and only the target's name for a link."""
+    """Whether git has the file's content. For a link, or a file in LFS, it has only a pointer."""
     return not file.is_link and not (file.old or b"").startswith(b"version https://git-lfs")

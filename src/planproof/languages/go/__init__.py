@@ -1,9 +1,29 @@
 """Go."""
 
-from planproof.languages.language import Language, lazy
+from planproof.languages.language import Commands, Language, Settings, lazy
+from planproof.workspace.tooling import Tooling
 
 LANGUAGE = Language(
     name="go",
     suffixes=(".go",),
+    project_files=("go.mod",),
+    test_files=(r"[^/]*_test\.go",),
+    hook_code=(b"func TestMain(",),
+    loaded_with_tests=(r"[^/]*_test\.go",),
+    check_settings=Settings(files=(r"\.golangci\.\w+",)),
+    commands=Commands(
+        programs="go gofmt goimports golangci-lint staticcheck",
+        linters=("go vet", "golangci-lint run"),
+        test_runners=("go test",),
+    ),
+    tooling=Tooling(
+        manifests=(r"go\.(mod|work)",),
+        locks=(("go.sum", "go.mod"), ("go.work.sum", "go.mod")),
+        caches_in_home=("go/pkg",),
+        caches_in_cache_home=("go-build",),
+        cache_variables=("GOCACHE", "GOMODCACHE"),
+    ),
+    detection=lazy("go.detection"),
+    runners=(lazy("go.runners.go_runner", "RUNNER"),),
     syntax={".go": lazy("go.syntax", "Go")},
 )

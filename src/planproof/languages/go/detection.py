@@ -3,8 +3,8 @@
 import re
 from shutil import which
 
+from planproof.languages.listing import Folder
 from planproof.model.config import Project
-from planproof.project.listing import Folder
 
 _FOR_TOOLS = re.compile(r"(?m)^//(go:build| \+build) (tools|ignore)\b")
 
@@ -18,7 +18,7 @@ def covers(folder: Folder, nested: Folder) -> bool:
     return False
 
 
-def detect(folder: Folder, apart: list[str]) -> Project:
+def detect(folder: Folder, subprojects: list[str]) -> Project:
     if folder.path != "." and _only_pins_tools(folder):
         return Project(folder.path)
     checks = ["go vet ./..."]

@@ -1,13 +1,79 @@
 """JavaScript and TypeScript."""
 
-from planproof.languages.language import Language, lazy
+from planproof.languages.language import Commands, Language, Settings, lazy
+from planproof.workspace.tooling import Tooling
+
+LOCKS = {
+    "pnpm": ("pnpm-lock.yaml",),
+    "yarn": ("yarn.lock",),
+    "bun": ("bun.lock", "bun.lockb"),
+    "npm": ("package-lock.json", "npm-shrinkwrap.json"),
+}
+"""Each package manager's lock files."""
+_SYNTAX = {
+    **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), lazy("node.syntax", "JavaScript")),
+    **dict.fromkeys((".ts", ".mts", ".cts"), lazy("node.syntax", "TypeScript")),
+    ".tsx": lazy("node.syntax", "Tsx"),
+}
 
 LANGUAGE = Language(
     name="node",
-    suffixes=(".js", ".jsx", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx"),
-    syntax={
-        **dict.fromkeys((".js", ".jsx", ".mjs", ".cjs"), lazy("node.syntax", "JavaScript")),
-        **dict.fromkeys((".ts", ".mts", ".cts"), lazy("node.syntax", "TypeScript")),
-        ".tsx": lazy("node.syntax", "Tsx"),
-    },
+    suffixes=tuple(_SYNTAX),
+    project_files=("package.json",),
+    test_files=(
+        r"([^/]*[._-](test|spec)|(jest|vitest)\.setup|setupTests)\.[cm]?[jt]sx?",
+        r"test(-[^/]*)?\.[cm]?[jt]s",
+        r"__(tests?|mocks|snapshots|fixtures)__/.*",
+    ),
+    hooks=(r"[^/]*\.setup\.[^/]*", r"__mocks__/.*"),
+    test_settings=Settings(
+        files=(r"(jest|vitest|vite|ava)\.(config|workspace)\.\w+", r"\.mocharc[^/]*"),
+        embedded={"package.json": lazy("node.settings", "with_old_test_settings")},
+    ),
+    check_settings=Settings(
+        files=(r"\.(eslint|prettier)[^/]*", r"eslint\.config\.\w+", r"biome\.jsonc?", r"tsconfig[^/]*\.json"),
+        embedded={"package.json": lazy("node.settings", "with_old_check_settings")},
+    ),
+    commands=Commands(
+        programs="astro biome bun bunx corepack cypress deno eslint jest mocha ng node npm npx nx oxlint "
+        "playwright pnpm prettier stylelint ts-node tsc tsx turbo vite vitest vue-tsc yarn",
+        interpreters=("node",),
+        launchers=("npx", "bunx", "pnpm exec"),
+        task_runners=("(npm|pnpm|yarn|bun)( run)?",),
+        formatters=("prettier",),
+        linters=("eslint", "biome check"),
+        type_checkers=("tsc",),
+        test_runners=("jest", "vitest"),
+        as_check=(
+            (r"\bprettier$", "prettier ."),
+            (r"^(?!.*(--noEmit|--build| -b\b)).*\btsc\b.*", r"\g<0> --noEmit"),
+        ),
+    ),
+    tooling=Tooling(
+        manifests=(r"package\.json", r"pnpm-workspace\.yaml"),
+        locks=tuple((lock, "package.json") for locks in LOCKS.values() for lock in locks),
+        installer_settings=(r"\.npmrc", r"\.yarnrc(\.yml)?"),
+        auxiliary_folders=("node_modules",),
+        build_caches=("node_modules/",),
+        caches_in_home=(
+            ".npm",
+            ".yarn/berry",
+            ".bun/install/cache",
+            ".local/share/pnpm/store",
+            ".local/state/pnpm",
+        ),
+        caches_in_cache_home=("pnpm", "yarn", "node"),
+        cache_variables=("npm_config_cache",),
+        dropped_variables=("npm_config_local_prefix", "INIT_CWD"),
+        search_paths=("NODE_PATH",),
+        # Worktrees share the user's git settings and hooks, which these tools rewrite on `npm install`.
+        setup_variables=(("HUSKY", "0"), ("HUSKY_SKIP_INSTALL", "1"), ("SKIP_INSTALL_SIMPLE_GIT_HOOKS", "1")),
+        provisioners=(lazy("node.provisioning", "NodeProvisioner"),),
+    ),
+    detection=lazy("node.detection"),
+    runners=(
+        *(lazy("node.runners.frameworks", name) for name in ("VITEST", "JEST", "MOCHA")),
+        lazy("node.runners.node_runner", "RUNNER"),
+    ),
+    syntax=_SYNTAX,
 )

@@ -4,7 +4,7 @@ import json
 import posixpath
 import re
 
-from planproof.project.listing import Folder, table
+from planproof.languages.listing import Folder, table
 
 _TEST_FILE = re.compile(r"(?:(?:^|/)(?:tests?|spec|__tests__)/.*|[._-](?:test|spec)|^test)\.[cm]?[jt]sx?$")
 _IMPORTED = re.compile(r"""(?:\bfrom |\bimport ?\(?|\brequire\()["']([^"'\n]+)["']""")

@@ -4,16 +4,11 @@ import re
 import shlex
 from shutil import which
 
+from planproof.languages.listing import Folder, matches, strings, table
+from planproof.languages.node import LOCKS
 from planproof.languages.node.builds import tests_need_a_build
 from planproof.model.config import Project
-from planproof.project.listing import Folder, matches, strings, table
 
-_LOCKS = {
-    "pnpm": ("pnpm-lock.yaml",),
-    "yarn": ("yarn.lock",),
-    "bun": ("bun.lock", "bun.lockb"),
-    "npm": ("package-lock.json", "npm-shrinkwrap.json"),
-}
 _TESTS = ("test", "test:ci", "test:run", "test:unit")
 _CHECKS = (
     ("format:check", "fmt:check", "check:format", "prettier:check", "format-check"),
@@ -35,7 +30,7 @@ def covers(folder: Folder, nested: Folder) -> bool:
     return matches(folder.relative(nested.path) or "", _member_patterns(folder))
 
 
-def detect(folder: Folder, apart: list[str]) -> Project:
+def detect(folder: Folder, subprojects: list[str]) -> Project:
     top = _workspace_root(folder)
     manager = _manager(top)
     scripts = _scripts(folder)
@@ -72,9 +67,9 @@ def _workspace_root(folder: Folder) -> Folder:
 
 def _manager(folder: Folder) -> str:
     named = str(folder.json("package.json").get("packageManager")).partition("@")[0]
-    if named in _LOCKS:
+    if named in LOCKS:
         return named
-    locked = [manager for manager, locks in _LOCKS.items() if folder.has(*locks)]
+    locked = [manager for manager, locks in LOCKS.items() if folder.has(*locks)]
     if locked:
         return next(filter(which, locked), locked[0])
     return "pnpm" if folder.has("pnpm-workspace.yaml") else "npm"
@@ -86,7 +81,7 @@ def _is_modern_yarn(folder: Folder) -> bool:
 
 
 def _install(folder: Folder, manager: str) -> str:
-    locked = folder.has(*_LOCKS[manager])
+    locked = folder.has(*LOCKS[manager])
     if manager == "npm":
         return f"npm {'ci' if locked else 'install --no-package-lock'} --no-audit --no-fund"
     if manager == "yarn" and _is_modern_yarn(folder):

@@ -1,9 +1,72 @@
 """Python."""
 
-from planproof.languages.language import Language, lazy
+from planproof.languages.language import Commands, Language, Settings, lazy
+from planproof.workspace.tooling import Tooling
+
+PACKAGE_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
 
 LANGUAGE = Language(
     name="python",
     suffixes=(".py",),
+    project_files=("pyproject.toml",),
+    test_files=(r"test_[^/]*\.py", r"[^/]*_tests?\.py", r"tests\.py", r"conftest\.py", r"[^/]*\.ambr"),
+    hooks=(r"conftest\.py", r"sitecustomize\.py"),
+    folder_hooks=(r"[^/]+/conftest\.py",),
+    loaded_with_tests=(r"__init__\.py",),
+    test_settings=Settings(
+        files=(
+            r"\.?pytest\.(ini|toml)|tox\.(ini|toml)|setup\.cfg|noxfile\.py|sitecustomize\.py|\.coveragerc",
+        ),
+        embedded={"pyproject.toml": lazy("python.settings", "with_old_test_settings")},
+    ),
+    check_settings=Settings(
+        files=(
+            r"\.?(ruff\.toml|mypy\.ini|pylintrc)|ty\.toml|\.flake8|setup\.cfg|tox\.ini|pyrightconfig\.json",
+        ),
+        embedded={"pyproject.toml": lazy("python.settings", "with_old_check_settings")},
+    ),
+    commands=Commands(
+        programs="behave black coverage flake8 hatch isort maturin mkdocs mypy nox pdm pip pip3 pipenv pixi "
+        "poetry pylint pyright pytest python python3 ruff sphinx-build tox ty uv uvx",
+        interpreters=(r"python[\d.]*",),
+        launchers=(r"(uv|poetry|pdm|pipenv|hatch) run( --\S+)*", "uvx", r"\S*python[\d.]* -m"),
+        formatters=("ruff format", "black", "isort"),
+        linters=("ruff check", "flake8", "pylint"),
+        type_checkers=("mypy", "(based)?pyright", "ty check", "pyrefly check"),
+        test_runners=(r"py\.?test", "unittest"),
+        as_check=((r"\b(black|isort)$", r"\1 ."),),
+    ),
+    tooling=Tooling(
+        manifests=(r"pyproject\.toml|setup\.(py|cfg)|Pipfile", r"[^/]*requirements[^/]*\.(txt|in)"),
+        locks=(
+            *((lock, "pyproject.toml") for lock in ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")),
+            ("Pipfile.lock", "Pipfile"),
+        ),
+        installer_settings=(
+            r"uv\.toml|\.python-version",
+            r"(requirements/[^/]+|[^/]*constraints[^/]*)\.(txt|in)|environment\.ya?ml",
+        ),
+        auxiliary_folders=("site-packages", "venv"),
+        build_caches=(".mypy_cache/", ".ruff_cache/", ".venv/"),
+        bytecode_caches=("__pycache__/",),
+        litter=(".pytest_cache/", ".hypothesis/", ".tox/", ".nox/", ".coverage", "*.egg-info/", "*.pyc"),
+        private_folders=("layer",),
+        caches_in_cache_home=("uv", "pip", "pypoetry"),
+        cache_variables=("UV_CACHE_DIR", "PIP_CACHE_DIR"),
+        dropped_variables=(
+            *("VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT", "POETRY_ACTIVE", "PIPENV_ACTIVE", "PYTHONPYCACHEPREFIX"),
+            *("UV_PROJECT_ENVIRONMENT", "UV_PROJECT", "UV_WORKING_DIR", "UV_SYSTEM_PYTHON"),
+            *("PIP_PYTHON", "PIP_PREFIX", "PIP_TARGET", "PIP_USER", "PIP_ROOT"),
+        ),
+        search_paths=("PYTHONPATH", "MYPYPATH"),
+        environment_markers=("pyvenv.cfg",),
+        provisioners=(lazy("python.provisioning", "PythonProvisioner"),),
+    ),
+    detection=lazy("python.detection"),
+    detect_without_manifest=lazy("python.detection", "detect_without_manifest"),
+    runners=(
+        lazy("python.runners.pytest_runner", "RUNNER"),
+        lazy("python.runners.unittest_runner", "RUNNER"),
+    ),
     syntax={".py": lazy("python.syntax", "Python")},
 )

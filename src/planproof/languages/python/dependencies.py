@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
-from planproof.project.listing import Folder, strings, table
+from planproof.languages.listing import Folder, strings, table
 
 
 class Needs(NamedTuple):

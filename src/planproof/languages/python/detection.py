@@ -6,12 +6,12 @@ import subprocess
 from shutil import which
 from typing import Any
 
-from planproof.languages.python import django
+from planproof.languages.listing import Folder, matches, strings, table
+from planproof.languages.python import PACKAGE_MANIFESTS, django
 from planproof.languages.python.dependencies import Needs, declared_needs, requirement_files, tox_needs
 from planproof.languages.python.setup import rebuild_command, setup_commands
+from planproof.languages.table import TOOLING
 from planproof.model.config import Project
-from planproof.project.listing import Folder, matches, strings, table
-from planproof.workspace.manifests import PYTHON, is_aside
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$")
 _TEST_FOLDER = re.compile(r"(?:^|/)(?:tests?|e2e)(?=/|$)")
@@ -26,7 +26,9 @@ _MAIN_FILES = (
 
 
 def is_project(folder: Folder) -> bool:
-    return folder.has(*PYTHON, "requirements.txt") or (folder.path == "." and bool(requirement_files(folder)))
+    return folder.has(*PACKAGE_MANIFESTS, "requirements.txt") or (
+        folder.path == "." and bool(requirement_files(folder))
+    )
 
 
 def covers(folder: Folder, nested: Folder) -> bool:
@@ -39,12 +41,14 @@ def covers(folder: Folder, nested: Folder) -> bool:
     return part or matches(folder.relative(nested.path) or "", patterns)
 
 
-def detect(folder: Folder, apart: list[str]) -> Project:
+def detect(folder: Folder, subprojects: list[str]) -> Project:
     pyproject = folder.toml("pyproject.toml")
     needs = declared_needs(folder, pyproject)
-    tests = _tests(folder, apart)
-    sources = (path for path in folder.files(".py") if not path.startswith(tuple(f"{p}/" for p in apart)))
-    if not any(sources) and (apart or "project" not in pyproject):
+    tests = _tests(folder, subprojects)
+    sources = (
+        path for path in folder.files(".py") if not path.startswith(tuple(f"{p}/" for p in subprojects))
+    )
+    if not any(sources) and (subprojects or "project" not in pyproject):
         return Project(folder.path)  # only settings for tools
     chosen = [each for each in needs if each.kind == "main" or each.name in _MAIN_FILES]
     chosen += _for_tests(needs, chosen)
@@ -56,7 +60,7 @@ def detect(folder: Folder, apart: list[str]) -> Project:
         test = _unittest(folder, tests, "python")
     # With no tests yet there is still a suite, so that the first ones that a task writes are run.
     if not test and (tests or declared):
-        ignored = [f"--ignore={path}" for path in apart if _tests(folder / path, [])]
+        ignored = [f"--ignore={path}" for path in subprojects if _tests(folder / path, [])]
         options = django.pytest_options(folder) if _holder("pytest-django", chosen) else []
         test = shlex.join(["python", "-m", "pytest", *options, *ignored])
     checks = []
@@ -72,8 +76,8 @@ def detect(folder: Folder, apart: list[str]) -> Project:
     return Project(folder.path, test, tuple(checks), tuple(setup))
 
 
-def detect_bare(folder: Folder) -> Project | None:
-    """Tests with no manifest. Nothing says what they need, so the user's interpreter is the best guess."""
+def detect_without_manifest(folder: Folder) -> Project | None:
+    """Return a project for tests that have no manifest, on the user's interpreter if that can run them."""
     if not (tests := _tests(folder, [])):
         return None
     python = "python" if which("python") else "python3"
@@ -94,10 +98,12 @@ def _has_pytest(python: str) -> bool:
         return False
 
 
-def _tests(folder: Folder, apart: list[str]) -> list[str]:
-    others = tuple(f"{path}/" for path in apart)
+def _tests(folder: Folder, subprojects: list[str]) -> list[str]:
+    others = tuple(f"{path}/" for path in subprojects)
     named = (path for path in folder.files(".py") if _TEST_FILE.search(path) and not path.startswith(others))
-    return sorted(path for path in named if not is_aside(_TEST_FOLDER.sub("", path.rpartition("/")[0])))
+    return sorted(
+        path for path in named if not TOOLING.is_auxiliary(_TEST_FOLDER.sub("", path.rpartition("/")[0]))
+    )
 
 
 def _only_unittest(folder: Folder, tests: list[str]) -> bool:

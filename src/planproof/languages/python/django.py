@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from planproof.project.listing import Folder
+from planproof.languages.listing import Folder
 
 _SETTINGS = re.compile(r"(?:\w+/)*(?:tests?(?:_?app|_?project)?/(?:\w+/)*(?:test_)?|test_)settings\.py")
 _LAUNCHERS = ("runtests.py", "run_tests.py", "tests/runtests.py")

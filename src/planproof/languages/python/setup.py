@@ -8,8 +8,8 @@ from pathlib import Path
 from shutil import which
 from typing import Any
 
+from planproof.languages.listing import Folder, table
 from planproof.languages.python.dependencies import Needs
-from planproof.project.listing import Folder, table
 
 _UV_SOURCES = ("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
 _PIP_SOURCES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_NO_INDEX")

@@ -1,9 +1,30 @@
 """Rust."""
 
-from planproof.languages.language import Language, lazy
+from planproof.languages.language import Commands, Language, Settings, lazy
+from planproof.workspace.tooling import Tooling
 
 LANGUAGE = Language(
     name="rust",
     suffixes=(".rs",),
+    project_files=("Cargo.toml",),
+    test_files=(r"tests\.rs", r"[^/]*_tests?\.rs"),
+    test_settings=Settings(files=(r"nextest\.toml",)),
+    check_settings=Settings(files=(r"\.?(clippy|rustfmt)\.toml",)),
+    commands=Commands(
+        programs="cargo rustc rustfmt",
+        formatters=("cargo fmt",),
+        linters=("cargo clippy",),
+        test_runners=("cargo test", "cargo nextest run"),
+    ),
+    tooling=Tooling(
+        manifests=(r"Cargo\.toml",),
+        locks=(("Cargo.lock", "Cargo.toml"),),
+        auxiliary_folders=("target",),
+        caches_in_home=(".cargo/registry", ".cargo/git"),
+        dropped_variables=("CARGO_TARGET_DIR",),
+        provisioners=(lazy("rust.provisioning", "RustProvisioner"),),
+    ),
+    detection=lazy("rust.detection"),
+    runners=(lazy("rust.runners.cargo_runner", "RUNNER"),),
     syntax={".rs": lazy("rust.syntax", "Rust")},
 )

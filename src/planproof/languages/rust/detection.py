@@ -2,8 +2,8 @@
 
 from shutil import which
 
+from planproof.languages.listing import Folder, matches, strings, table
 from planproof.model.config import Project
-from planproof.project.listing import Folder, matches, strings, table
 
 
 def is_project(folder: Folder) -> bool:
@@ -22,7 +22,7 @@ def covers(folder: Folder, nested: Folder) -> bool:
     )
 
 
-def detect(folder: Folder, apart: list[str]) -> Project:
+def detect(folder: Folder, subprojects: list[str]) -> Project:
     manifest = folder.toml("Cargo.toml")
     every = " --workspace" if "workspace" in manifest else ""
     lints = table(manifest, "lints") | table(manifest, "workspace", "lints")

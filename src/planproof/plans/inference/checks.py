@@ -4,25 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import Literal
 
+from planproof.languages.table import LANGUAGES
 from planproof.markdown.blocks import Fence
 from planproof.markdown.document import split_code
 from planproof.model.plan import Check
 from planproof.text.shell import replace_quoted, split_comment
 
-_PROGRAMS = frozenset(
-    """
-    actionlint ansible-lint ant astro awk bash bats bazel behave biome black buf bun bundle bunx cabal cargo
-    cat cd clang clang-format clang-tidy clojure cmake cmp colcon composer corepack coverage ctest curl
-    cypress dart deno diff docker docker-compose dotnet dune echo egrep elixir env eslint export fd find
-    flake8 flutter g++ gcc gh git gleam go gofmt goimports golangci-lint gradle grep hadolint hatch head
-    helm hugo isort java javac jest jq julia just kubectl lake lein ls lua luacheck make markdownlint
-    maturin meson mise mix mkdocs mocha moon mvn mypy ng nim ninja nix node nox npm npx nx openspec oxlint
-    pdm perl php phpstan phpunit pip pip3 pipenv pixi playwright pnpm poetry pre-commit prettier pylint
-    pyright pytest python python3 rails rake rg Rscript rspec rubocop ruby ruff rustc rustfmt sbt sed sh
-    shellcheck sphinx-build stack staticcheck stylelint swift swiftlint tail task terraform test timeout tox
-    ts-node tsc tsx turbo ty uv uvx vite vitest vue-tsc wc xcodebuild yamllint yarn zig zsh
-    """.split()  # noqa: SIM905
-)
+_PROGRAMS = {name for language in LANGUAGES for name in language.commands.programs.split()}
 _WHOLE_ALONE = re.compile(
     r"ctest|flake8|jest|make|mocha|mypy|[nt]ox|phpunit|pyright|pytest|rspec|rubocop|tsc"
 )

@@ -87,7 +87,7 @@ def release(pool: Pool, owner: str, keep: Collection[str]) -> None:
         if claim.startswith(f"{owner}/") and claim not in kept and (lock := pool.lock(member)):
             # Work that cannot be saved keeps its claim, and so its files.
             with lock, suppress(GitError):
-                worktree = Worktree(pool.repository, member.path)
+                worktree = Worktree(pool.repository, member.path, pool.tooling)
                 save_unfinished(worktree)
                 worktree.state.claim = worktree.state.unsaved = None
                 worktree.save_state()

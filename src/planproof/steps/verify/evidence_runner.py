@@ -15,10 +15,11 @@ from msgspec.structs import replace
 
 from planproof.gates.shared.evidence import CANDIDATE, Trial, label
 from planproof.journal.evidence_cache import EvidenceCache
+from planproof.languages.table import runners
 from planproof.model.config import Project, in_repository
 from planproof.model.suite_run import CaseResult, Completed, SuiteRun
 from planproof.testing.runner import SuiteRequest
-from planproof.testing.table import run_suite
+from planproof.testing.suite import run_suite
 from planproof.text.display import trimmed
 from planproof.text.secrets import mask
 from planproof.workspace.pool.worktree import Worktree
@@ -196,7 +197,8 @@ def suite_in(
 
         environment = command_environment(worktree, project)
         directory = worktree.path / project.dir
-        return run_suite(SuiteRequest(project, project.test, directory, scratch, environment, execute, files))
+        request = SuiteRequest(project, project.test, directory, scratch, environment, execute, files)
+        return run_suite(request, runners())
 
 
 def _relative_to_repository(project: Project, case: CaseResult) -> CaseResult:

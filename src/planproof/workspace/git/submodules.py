@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from planproof.workspace.git.command import Git
-from planproof.workspace.pool.worktree import BUILD_CACHES, LITTER, Worktree
+from planproof.workspace.pool.worktree import Worktree
 
 
 def fill_submodules(worktree: Worktree) -> str | None:
@@ -47,7 +47,7 @@ def _edited(worktree: Worktree, parent: Path, commit: str) -> Iterator[tuple[Pat
         since = head if (users / ".git").exists() and _has(Git(users), head) else recorded
         if not _has(git, since):
             continue
-        ours = (f"--exclude={each}" for each in (*BUILD_CACHES, *LITTER, *_kept_in(worktree, folder)))
+        ours = (f"--exclude={each}" for each in (*worktree.tooling.generated, *_kept_in(worktree, folder)))
         tracked = git.fields("diff", "--name-only", "-z", "--no-renames", since, "--")
         for name in (*tracked, *git.fields("ls-files", "-z", "--others", "--exclude-standard", *ours)):
             file = folder / name
@@ -86,7 +86,7 @@ def _fill(worktree: Worktree, parent: Path, env: Mapping[str, str]) -> str | Non
             )
         git.raw("checkout", "-qf", "--detach", commit, "--")
         kept = _kept_in(worktree, parent / path)
-        git.raw("clean", "-ffdxq", *(f"--exclude={each}" for each in (*BUILD_CACHES[1:], *kept)))
+        git.raw("clean", "-ffdxq", *(f"--exclude={each}" for each in (*worktree.tooling.build_caches, *kept)))
         if problem := _fill(worktree, parent / path, {}):
             return problem
     return None

@@ -12,6 +12,7 @@ from planproof.workspace.files import cache_home, regain_access, sweep_drafts, t
 from planproof.workspace.git.command import GitError
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.pool.worktree import Worktree, WorktreeLostError, WorktreeState
+from planproof.workspace.tooling import Tooling
 
 Role = Literal["agent", "gate", "review", "commit"]
 """Roles never share a worktree, so no agent enters one in which gates run."""
@@ -25,8 +26,9 @@ def _lock_file_exists(lock: IO[bytes]) -> bool:
 
 
 class Pool:
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, tooling: Tooling) -> None:
         self.repository = repository
+        self.tooling = tooling
         self.root = cache_home().resolve() / "planproof" / f"{repository.root.name}-{repository.key}"
         self._swept: set[Path] = set()
         self._locks: dict[Path, IO[bytes]] = {}
@@ -51,7 +53,7 @@ class Pool:
 
     def members(self, role: Role | Literal["*"] = "*") -> list[Worktree]:
         folders = sorted(self.root.glob(f"{role}-*.private"))
-        return [Worktree(self.repository, folder.with_suffix("")) for folder in folders]
+        return [Worktree(self.repository, folder.with_suffix(""), self.tooling) for folder in folders]
 
     def lock(self, worktree: Worktree) -> IO[bytes] | None:
         return take_lock(worktree.private / "lock")
@@ -62,7 +64,7 @@ class Pool:
             if path in self._locks and not self._locks[path].closed:
                 continue  # even if somebody has deleted its lock
             if lock := take_lock(path.with_name(f"{path.name}.private") / "lock"):
-                worktree = Worktree(self.repository, path)
+                worktree = Worktree(self.repository, path, self.tooling)
                 if worktree.state.claim is None or (wanted and wanted(worktree.state)):
                     self._locks[path] = lock
                     return worktree, lock

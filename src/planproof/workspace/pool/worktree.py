@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -14,20 +14,9 @@ from planproof.workspace.files import copy_atomically, identity_of, regain_acces
 from planproof.workspace.git.command import Git, GitError
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.git.staging import pattern_for, stage_everything
+from planproof.workspace.provisioning.provisioner import Provisioner
+from planproof.workspace.tooling import Tooling
 
-BUILD_CACHES = ("__pycache__/", ".mypy_cache/", ".ruff_cache/", ".venv/", "node_modules/")
-"""Folders that survive a reset and are never committed."""
-LITTER = (
-    ".pytest_cache/",
-    ".hypothesis/",
-    ".tox/",
-    ".nox/",
-    ".coverage",
-    "*.egg-info/",
-    "*.pyc",
-    ".DS_Store",
-)
-"""Tool output that is never committed, even where the project does not ignore it."""
 _OTHER_OWNER = (
     "That seems to belong to another user. Remove it with their rights, and if a container made it, "
     "start that with `--user`. Then run the same command again."
@@ -65,8 +54,9 @@ class WorktreeState(msgspec.Struct, omit_defaults=True):
 
 
 class Worktree:
-    def __init__(self, repository: Repository, path: Path) -> None:
+    def __init__(self, repository: Repository, path: Path, tooling: Tooling) -> None:
         self.repository = repository
+        self.tooling = tooling
         self.path = path
         self.private = path.with_name(f"{path.name}.private")
         """A folder beside the worktree, for what must not be in it."""
@@ -78,6 +68,10 @@ class Worktree:
         self._held: dict[Path, os.stat_result] = {}
         self._link = b""
         self._index_as_left: object = None
+
+    @cached_property
+    def provisioners(self) -> list[Provisioner]:
+        return [load()(self) for load in self.tooling.provisioners]
 
     @cached_property
     def git(self) -> Git:
@@ -162,7 +156,7 @@ class Worktree:
         # Should we be killed below, the next checkout knows nothing of the files and drops all bytecode.
         self.state.commit, self.state.holds, self.state.overlaid = None, None, []
         self.save_state()
-        caches = [cache for cache in BUILD_CACHES if before or cache != "__pycache__/"]
+        caches = self.tooling.caches if before else self.tooling.build_caches
         spared = (*caches, *self.state.kept, *map(pattern_for, self.state.left_out))
 
         def reset() -> None:
@@ -172,7 +166,7 @@ class Worktree:
         self._retry_with_access(reset)
         if before and before != commit:
             stale += [change.path for change in self.repository.changes(before, commit)]
-        self._drop_bytecode(stale)
+        self._files_changed(stale)
         self.state.commit = commit  # stored when the lease ends
 
     def _retry_with_access(self, action: Callable[[], None], *, again: bool = True) -> None:
@@ -197,29 +191,16 @@ class Worktree:
             if data is not None:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(data)
-        self._drop_bytecode(files)
+        self._files_changed(files)
 
     def _remove(self, names: Iterable[str]) -> None:
         for name in names:
             with suppress(OSError):
                 (self.path / name).unlink()
 
-    def _drop_bytecode(self, changed: Iterable[str]) -> None:
-        """Remove the bytecode of changed files. Python would reuse it after a quick edit of equal size."""
-        for name in changed:
-            source = self.path / name
-            cache = source.parent / "__pycache__"
-            if source.suffix == ".py" and cache.is_dir():
-                stem = f"{source.stem}."
-                for compiled in os.listdir(cache):  # noqa: PTH208 (a Path for each is most of the cost)
-                    if compiled.startswith(stem):
-                        (cache / compiled).unlink()
-            # A folder that is left with no files would still import, as a namespace package.
-            if not source.exists():
-                with suppress(OSError):
-                    cache.rmdir()
-                with suppress(OSError):
-                    os.removedirs(source.parent)
+    def _files_changed(self, paths: Collection[str]) -> None:
+        for provisioner in self.provisioners:
+            provisioner.files_changed(paths)
 
     def open_for_agent(self, base: str, work: str | None) -> None:
         """Check out `base`, with `work` as uncommitted changes on top."""
@@ -262,7 +243,7 @@ class Worktree:
         return self.git.fields("ls-files", "-z", "--others", f"--exclude-from={excludes}", *which, env=env)
 
     def _never_committed(self) -> bytes:
-        patterns = (*BUILD_CACHES, *LITTER, *self.state.kept, *map(pattern_for, self.state.overlaid))
+        patterns = (*self.tooling.generated, *self.state.kept, *map(pattern_for, self.state.overlaid))
         return os.fsencode("\n".join(patterns))
 
     def _force_added(self) -> list[str]:
@@ -275,5 +256,5 @@ class Worktree:
             return []
         from pathspec import GitIgnoreSpec
 
-        ours = GitIgnoreSpec.from_lines((*BUILD_CACHES, *self.state.kept))
+        ours = GitIgnoreSpec.from_lines((*self.tooling.caches, *self.state.kept))
         return [name for name in ignored if (self.path / name).is_file() and not ours.match_file(name)]

@@ -11,25 +11,19 @@ from contextlib import suppress
 from pathlib import Path
 
 from planproof.workspace.files import cache_home
+from planproof.workspace.tooling import Tooling
 
 # All of /dev, since tests may need a GPU. Without capabilities, not even root can undo a mount.
-_FRAME = (
+_BASE_OPTIONS = (
     *("--ro-bind", "/", "/", "--dev-bind", "/dev", "/dev", "--proc", "/proc"),
     *("--unshare-pid", "--die-with-parent", "--cap-drop", "ALL"),
 )
 _TEMP_FOLDERS = ("/tmp", "/var/tmp")
 _OWN_TEMP = "/tmp/planproof-confined"
 
-_CACHES = (
-    *(".npm", ".yarn/berry", ".bun/install/cache", ".local/share/pnpm/store", ".local/state/pnpm"),
-    *(".cargo/registry", ".cargo/git", "go/pkg", ".m2/repository", ".gradle", ".nuget/packages", ".ccache"),
-)
-_TOOLS_IN_CACHE_HOME = ("uv", "pip", "pypoetry", "go-build", "pnpm", "yarn", "node")
-_CACHE_VARIABLES = ("UV_CACHE_DIR", "PIP_CACHE_DIR", "npm_config_cache", "GOCACHE", "GOMODCACHE")
-
 
 def unavailable() -> str | None:
-    """Why nothing can be confined here, or None if it can."""
+    """Return why nothing can be confined here, or None if it can."""
     if sys.platform != "linux":
         return "bubblewrap runs only on Linux"
     program = shutil.which("bwrap")
@@ -38,8 +32,8 @@ def unavailable() -> str | None:
 
 @functools.cache
 def _probe(program: str) -> str | None:
-    """Containers and hardened kernels often have the program and forbid what it does."""
-    command = [program, *_FRAME, "--tmpfs", "/tmp", "/bin/sh", "-c", ":"]
+    """Start bubblewrap once, and return why it failed. Containers often have it and forbid its use."""
+    command = [program, *_BASE_OPTIONS, "--tmpfs", "/tmp", "/bin/sh", "-c", ":"]
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=30, check=False)
     except (OSError, subprocess.TimeoutExpired) as error:
@@ -48,7 +42,9 @@ def _probe(program: str) -> str | None:
     return f"bubblewrap cannot start here ({complaint})" if done.returncode else None
 
 
-def confine(command: str | Sequence[str], *, cwd: Path, writable: Sequence[Path]) -> list[str]:
+def confine(
+    command: str | Sequence[str], *, cwd: Path, writable: Sequence[Path], tooling: Tooling
+) -> list[str]:
     """Wrap a shell command or an argument list, which is to run in a worktree.
 
     It can write to `writable` (which may start with `~`), to tool caches and to temp folders of its own.
@@ -62,33 +58,34 @@ def confine(command: str | Sequence[str], *, cwd: Path, writable: Sequence[Path]
     mentioned = [*words, *os.environ.values(), *map(str, (cwd, *granted, *protected))]
 
     mounts = {entry: "--ro-bind-try" for temp in temps for entry in _still_needed(temp, mentioned)}
-    caches = [cache_home(), *_caches_elsewhere()]
+    caches = [cache_home(), *_caches_elsewhere(tooling)]
     for paths, kind in ((caches, "--bind-try"), (protected, "--ro-bind-try"), (granted, "--bind-try")):
         mounts |= {path.resolve(): kind for path in paths}
     options = [word for temp in temps for word in ("--perms", "1777", "--tmpfs", str(temp))]
     for path in sorted(mounts):  # outer ones first, so that the innermost rule holds
         options += [mounts[path], str(path), str(path)]
     options += ["--dir", _OWN_TEMP, "--setenv", "TMPDIR", _OWN_TEMP, "--chdir", str(cwd)]
-    return [shutil.which("bwrap") or "bwrap", *_FRAME, *options, "--", *words]
+    return [shutil.which("bwrap") or "bwrap", *_BASE_OPTIONS, *options, "--", *words]
 
 
 def guarded(cwd: Path) -> list[Path]:
-    """What no agent may write to: the user's checkouts, the git directory with the journal, and the pool."""
+    """Return what no agent may write to: the user's checkouts, the git directory and the pool."""
     return [path.resolve() for path in (*_repository_of(cwd), cache_home() / "planproof")]
 
 
-def tool_caches() -> list[Path]:
-    """For a sandbox that cannot except the pool from the user's cache folder."""
-    return [*(cache_home() / tool for tool in _TOOLS_IN_CACHE_HOME), *_caches_elsewhere()]
+def tool_caches(tooling: Tooling) -> list[Path]:
+    """Return each tool's cache, for a sandbox that cannot open the cache folder but close the pool."""
+    return [*(cache_home() / tool for tool in tooling.caches_in_cache_home), *_caches_elsewhere(tooling)]
 
 
-def _caches_elsewhere() -> list[Path]:
-    named = [Path(value) for name in _CACHE_VARIABLES if (value := os.environ.get(name, "")).startswith("/")]
-    return [*(Path.home() / folder for folder in _CACHES), *named]
+def _caches_elsewhere(tooling: Tooling) -> list[Path]:
+    values = (os.environ.get(name, "") for name in tooling.cache_variables)
+    named = [Path(value) for value in values if value.startswith("/")]
+    return [*(Path.home() / folder for folder in tooling.caches_in_home), *named]
 
 
 def _still_needed(temp: Path, mentioned: Sequence[str]) -> Iterator[Path]:
-    """What must show through the empty temp folder: whatever is referred to, and servers' sockets."""
+    """Yield the temp folder's entries that must stay visible: sockets, and any that are mentioned."""
     text = "\0".join(mentioned)
     with suppress(OSError), os.scandir(temp) as entries:
         for entry in entries:
@@ -98,7 +95,7 @@ def _still_needed(temp: Path, mentioned: Sequence[str]) -> Iterator[Path]:
 
 
 def _repository_of(cwd: Path) -> Iterator[Path]:
-    """The git directory behind a linked worktree, and every checkout that shares it."""
+    """Yield the git directory behind a linked worktree, and every checkout that shares it."""
     link = next((folder / ".git" for folder in (cwd, *cwd.parents) if (folder / ".git").exists()), None)
     if link is None:
         return

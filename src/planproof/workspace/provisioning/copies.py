@@ -8,7 +8,7 @@ from pathlib import Path
 from planproof.model.errors import PlanproofError
 from planproof.workspace.git.staging import pattern_for
 from planproof.workspace.pool.worktree import Worktree
-from planproof.workspace.provisioning.setup_state import keep, note, noted
+from planproof.workspace.provisioning.setup_state import keep, recall, record
 
 MANY_FILES = 200
 """A folder with more is kept whole, and not file by file."""
@@ -18,20 +18,20 @@ def copy_in(worktree: Worktree, entries: Sequence[str]) -> None:
     """Make the copies equal the user's files again. A file that git tracks is never overwritten."""
     root = worktree.repository.root
     found = {entry: list(sources(root, entry)) for entry in entries}
-    tracked = set(noted(worktree, "tracked copies"))
+    tracked = set(recall(worktree, "tracked copies"))
     names = {name for files in found.values() for name in files}
     stale = [name for name in names - tracked if _stamp(root / name) != _stamp(worktree.path / name)]
     if stale:
         tracked = names & set(worktree.git.fields("ls-files", "-z"))
-        note(worktree, "tracked copies", sorted(tracked))
+        record(worktree, "tracked copies", sorted(tracked))
     patterns = []
     for entry, files in found.items():
         whole = len(files) > MANY_FILES and (root / entry).is_dir() and tracked.isdisjoint(files)
         patterns += [entry] if whole else [name for name in files if name not in tracked]
-    for gone in set(noted(worktree, "copies")) - names:
+    for gone in set(recall(worktree, "copies")) - names:
         _clear(worktree, gone)
     keep(worktree, "copy", map(pattern_for, patterns))
-    note(
+    record(
         worktree,
         "copies",
         sorted(name for name in names - tracked if pattern_for(name) in worktree.state.kept),
@@ -46,19 +46,19 @@ def copy_in(worktree: Worktree, entries: Sequence[str]) -> None:
             ) from None
 
 
-def _is_inner_link(path: Path) -> bool:
-    """As in node_modules. Any other link to a file is followed, so that no write goes through it."""
+def _stays_a_link(path: Path) -> bool:
+    """Whether to copy this as a link. Other links are followed, so that no write goes through one."""
     return path.is_symlink() and (path.is_dir() or not path.exists() or "node_modules" in path.parts)
 
 
 def _stamp(path: Path) -> object:
-    if _is_inner_link(path):
+    if _stays_a_link(path):
         return path.readlink()
     return (path.stat().st_size, path.stat().st_mtime_ns) if path.exists() else None
 
 
 def _clear(worktree: Worktree, name: str) -> bool:
-    """False where a linked folder leads out of the worktree, perhaps to the user's own file."""
+    """Remove a copy. Returns False, and removes nothing, if a linked folder leads out of the worktree."""
     target = worktree.path / name
     if not target.parent.resolve().is_relative_to(worktree.path):
         return False
@@ -72,11 +72,11 @@ def _copy(worktree: Worktree, name: str) -> None:
     source, target = worktree.repository.root / name, worktree.path / name
     if _clear(worktree, name):
         target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy2(source, target, follow_symlinks=not _is_inner_link(source))
+        shutil.copy2(source, target, follow_symlinks=not _stays_a_link(source))
 
 
 def sources(root: Path, entry: str) -> Iterator[str]:
-    """The files and links that a path, a folder or a glob names, relative to `root`."""
+    """Yield the files and links that a path, a folder or a glob names, relative to `root`."""
     if os.path.lexists(root / entry):
         found = [root / entry]
     else:

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath
 
 from planproof.workspace.git.staging import pattern_for
-from planproof.workspace.pool.worktree import BUILD_CACHES, Worktree
+from planproof.workspace.pool.worktree import Worktree
 from planproof.workspace.provisioning.setup_state import keep, kept_by
 
 MANY_FILES = 50
@@ -16,7 +16,7 @@ MANY_FILES = 50
 
 @contextmanager
 def output_set_aside(worktree: Worktree) -> Iterator[None]:
-    """What appears meanwhile is kept and never committed. What is altered meanwhile is put back."""
+    """Keep the files that the block creates out of commits, and restore the files that it changes."""
     before = _status(worktree)
     paths = {name: worktree.path / name for name, state in before.items() if state != "!!"}
     work = {path: path.read_bytes() for path in paths.values() if path.is_file() and not path.is_symlink()}
@@ -44,14 +44,15 @@ def output_set_aside(worktree: Worktree) -> Iterator[None]:
 
 def _status(worktree: Worktree) -> dict[str, str]:
     excludes = worktree.private / "setup-excludes"
-    excludes.write_bytes(os.fsencode("\n".join((*BUILD_CACHES, *worktree.state.kept)) + "\n"))
+    excludes.write_bytes(os.fsencode("\n".join((*worktree.tooling.caches, *worktree.state.kept)) + "\n"))
     options = ("--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching", "--ignore-submodules=all")
     entries = worktree.git.fields("-c", f"core.excludesFile={excludes}", "status", *options)
-    caches = tuple(f"/{cache}" for cache in BUILD_CACHES)
+    caches = tuple(f"/{cache}" for cache in worktree.tooling.caches)
     return {entry[3:]: entry[:2] for entry in entries if not f"/{entry[3:]}".endswith(caches)}
 
 
 def _folded(worktree: Worktree, made: list[str], before: dict[str, str]) -> set[str]:
+    """Return the new files, with each large new folder in place of the files in it."""
     names = [name for name in made if "\n" not in name]
     sizes = Counter(folder for name in names for folder in _folders(name))
     large = {folder for folder, size in sizes.items() if size > MANY_FILES}
@@ -63,5 +64,5 @@ def _folded(worktree: Worktree, made: list[str], before: dict[str, str]) -> set[
 
 
 def _folders(name: str) -> list[str]:
-    """Outermost first."""
+    """Return the folders above a file, outermost first."""
     return [f"{parent}/" for parent in reversed(PurePosixPath(name).parents[:-1])]

@@ -4,11 +4,9 @@ from pathlib import Path
 
 from planproof.model.suite_run import SuiteRun
 from planproof.testing.reports import Inbox
-from planproof.testing.runner import SuiteRequest
+from planproof.testing.runner import Runner, SuiteRequest
 from planproof.testing.scripts import calls
 from planproof.testing.shims import execute_wrapped
-
-NAME = "go"
 
 
 def claims(command: str, directory: Path) -> bool:
@@ -19,8 +17,11 @@ def claims(command: str, directory: Path) -> bool:
 
 
 def run(request: SuiteRequest) -> SuiteRun:
-    inbox = Inbox(request, NAME)
+    inbox = Inbox(request, RUNNER.name)
     inbox.install(Path(__file__).with_name("inside") / "go-test-binary.sh")
     return inbox.read(
         execute_wrapped(request, inbox.folder, "go", "planproof.languages.go.runners.go_wrapper")
     )
+
+
+RUNNER = Runner("go", claims, run)

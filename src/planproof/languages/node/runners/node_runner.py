@@ -5,10 +5,9 @@ from pathlib import Path
 from planproof.languages.node.runners.node_hook import run_under_node
 from planproof.model.suite_run import SuiteRun
 from planproof.testing.reports import Inbox
-from planproof.testing.runner import SuiteRequest
+from planproof.testing.runner import Runner, SuiteRequest
 from planproof.testing.scripts import Call, calls, small_text
 
-NAME = "node:test"
 _REPORTER = "node-reporter.cjs"
 _TO_STDOUT = "--test-reporter-destination=stdout"
 
@@ -19,7 +18,7 @@ def claims(command: str, directory: Path) -> bool:
 
 
 def run(request: SuiteRequest) -> SuiteRun:
-    inbox = Inbox(request, NAME)
+    inbox = Inbox(request, RUNNER.name)
     ours = (f"--test-reporter={(inbox.folder / _REPORTER).as_uri()}", _TO_STDOUT)
     (theirs,) = _own_output(request.command, request.directory)
     return run_under_node(request, inbox, _starts, _REPORTER, (*ours, *theirs))
@@ -40,3 +39,6 @@ def _own_output(command: str, directory: Path) -> set[tuple[str, ...]]:
 def _starts(call: Call) -> bool:
     words = call.after(r"node|tsx") or ()
     return "--test" in words or any("node:test" in small_text(call.directory / word) for word in words)
+
+
+RUNNER = Runner("node:test", claims, run)

@@ -10,10 +10,8 @@ from pathlib import Path
 
 from planproof.languages.python.runners.pytest_report import read_report
 from planproof.model.suite_run import Completed, SuiteRun
-from planproof.testing.runner import SuiteRequest
+from planproof.testing.runner import Runner, SuiteRequest
 from planproof.testing.scripts import calls
-
-NAME = "pytest"
 
 _PLUGIN = "planproof_pytest_plugin"
 _SOURCE = Path(__file__).with_name("pytest_plugin.py")
@@ -91,3 +89,7 @@ def _run_with_copies(request: SuiteRequest, variables: Mapping[str, str], folder
     finally:
         for copy in copies:
             copy.unlink(missing_ok=True)
+
+
+# pytest reports from behind any wrapper, so it is worth listening for even when nothing names it.
+RUNNER = Runner("pytest", claims, run, is_default=True, timing_variables=timing_variables)

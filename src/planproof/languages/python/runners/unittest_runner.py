@@ -4,11 +4,9 @@ from pathlib import Path
 
 from planproof.model.suite_run import SuiteRun
 from planproof.testing.reports import Inbox
-from planproof.testing.runner import SuiteRequest
+from planproof.testing.runner import Runner, SuiteRequest
 from planproof.testing.scripts import Call, calls, small_text
 from planproof.testing.shims import execute_with
-
-NAME = "unittest"
 
 
 def claims(command: str, directory: Path) -> bool:
@@ -16,7 +14,7 @@ def claims(command: str, directory: Path) -> bool:
 
 
 def run(request: SuiteRequest) -> SuiteRun:
-    inbox = Inbox(request, NAME)
+    inbox = Inbox(request, RUNNER.name)
     hook = inbox.install(Path(__file__).with_name("inside") / "unittest_hook.py", "python/sitecustomize.py")
     return inbox.read(
         execute_with(request, inbox.folder, "PYTHONPATH", str(hook.parent), ("python", "python3"))
@@ -31,3 +29,6 @@ def _starts_unittest(call: Call) -> bool:
     script = next((word for word in call.after(r"python[\d.]*") or () if not word.startswith("-")), "")
     text = small_text(call.directory / script) if script.endswith(".py") else ""
     return ("unittest" in text or "django" in text) and "pytest" not in text
+
+
+RUNNER = Runner("unittest", claims, run)

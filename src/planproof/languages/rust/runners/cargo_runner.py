@@ -4,11 +4,9 @@ from pathlib import Path
 
 from planproof.model.suite_run import SuiteRun
 from planproof.testing.reports import Inbox
-from planproof.testing.runner import SuiteRequest
+from planproof.testing.runner import Runner, SuiteRequest
 from planproof.testing.scripts import calls
 from planproof.testing.shims import execute_wrapped
-
-NAME = "cargo"
 
 
 def claims(command: str, directory: Path) -> bool:
@@ -16,7 +14,10 @@ def claims(command: str, directory: Path) -> bool:
 
 
 def run(request: SuiteRequest) -> SuiteRun:
-    inbox = Inbox(request, NAME)
+    inbox = Inbox(request, RUNNER.name)
     return inbox.read(
         execute_wrapped(request, inbox.folder, "cargo", "planproof.languages.rust.runners.cargo_wrapper")
     )
+
+
+RUNNER = Runner("cargo", claims, run)

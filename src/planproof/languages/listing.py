@@ -10,9 +10,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from planproof.languages.table import TOOLING
 from planproof.text.encoding import decode
 from planproof.workspace.git.command import Git
-from planproof.workspace.manifests import is_aside
 
 
 class Listing:
@@ -32,7 +32,7 @@ class Listing:
 
 def _walk(root: Path) -> Iterator[str]:
     for folder, inner, names in os.walk(root):
-        inner[:] = [name for name in inner if name in ("test", "tests") or not is_aside(name)]
+        inner[:] = [name for name in inner if name in ("test", "tests") or not TOOLING.is_auxiliary(name)]
         relative = Path(folder).relative_to(root)
         yield from ((relative / name).as_posix() for name in names)
 

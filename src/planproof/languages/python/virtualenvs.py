@@ -25,7 +25,7 @@ _DESCRIBE = (
 
 
 def own_virtualenv(worktree: Worktree, project: Project) -> Path | None:
-    """Where the project's virtualenv is, or will be once set-up has run."""
+    """Return where the project's own virtualenv is or will be, or None if set-up makes none."""
     folder = worktree.path / project.dir / ".venv"
     setup = "\n".join(project.setup)
     owned = setup and (_MANAGERS.search(setup) or _PIP.search(setup) or (folder / "pyvenv.cfg").exists())
@@ -33,7 +33,7 @@ def own_virtualenv(worktree: Worktree, project: Project) -> Path | None:
 
 
 def creation_command(project: Project) -> str | None:
-    """For a set-up that installs into whichever environment is active."""
+    """Return the command that creates `.venv`, if set-up installs into whichever environment is active."""
     setup = "\n".join(project.setup)
     if _MANAGERS.search(setup) or not _PIP.search(setup):
         return None
@@ -41,7 +41,7 @@ def creation_command(project: Project) -> str | None:
 
 
 def guards(worktree: Worktree) -> Path:
-    """Holds a `pip` that installs only into VIRTUAL_ENV, also where that has no pip of its own."""
+    """Return the folder of a `pip` that installs only into VIRTUAL_ENV, even one that has no pip."""
     return worktree.private / "guards"
 
 
@@ -62,7 +62,7 @@ def write_guards(worktree: Worktree, search_path: str) -> None:
 
 
 def build_layer(worktree: Worktree, environment: Mapping[str, str]) -> None:
-    """Written by hand, since `python -m venv` costs more than the rest of a task's bookkeeping."""
+    """Create the layer. Its files are written directly, because `python -m venv` is slow."""
     folder = layer(worktree)
     shutil.rmtree(folder, ignore_errors=True)
     pythons = {
@@ -89,7 +89,7 @@ def build_layer(worktree: Worktree, environment: Mapping[str, str]) -> None:
 
 
 def _describe(python: Path, environment: Mapping[str, str]) -> list[str] | None:
-    """The base interpreter, its version's folder name, and where its packages are."""
+    """Return the base interpreter, its version's folder name, and the folders of its packages."""
     prefix = python.parent.parent
     sites = list(prefix.glob("lib/python*/site-packages"))
     if (prefix / "pyvenv.cfg").is_file() and python.is_symlink() and len(sites) == 1:

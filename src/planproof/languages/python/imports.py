@@ -1,4 +1,4 @@
-"""Proves that a project's tests load the worktree's code, not the user's checkout or an installed copy."""
+"""Checks that a project's tests load the worktree's code, not the user's checkout or an installed copy."""
 
 import json
 import re
@@ -7,12 +7,12 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from planproof.languages.python import PACKAGE_MANIFESTS
 from planproof.model.config import Project
 from planproof.model.errors import PlanproofError
 from planproof.model.suite_run import Completed
-from planproof.workspace.manifests import PYTHON, is_aside
 from planproof.workspace.pool.worktree import Worktree
-from planproof.workspace.provisioning.setup_state import note
+from planproof.workspace.provisioning.setup_state import record
 
 _NOT_PACKAGES = frozenset(("setup", "conftest", "noxfile", "scripts", "tools", "tasks", "manage"))
 _MARK = "planproof-imports:"
@@ -26,10 +26,12 @@ print({_MARK!r} + json.dumps({{name: place(importlib.util.find_spec(name)) for n
 _RUNNER = re.compile(r"(?:.*/)?(?:(python[\d.]*|pypy3?)|pytest|py\.test|coverage)")
 
 
-def python_packages(worktree: Worktree, project: Project, manifests: list[str]) -> dict[str, Path]:
-    """Each top-level name that an install could have put elsewhere, and the folder that holds it here."""
+def top_level_packages(worktree: Worktree, project: Project, manifests: list[str]) -> dict[str, Path]:
+    """Return each importable name that an install could shadow, with its folder in the worktree."""
     home = worktree.path / project.dir
-    installable = [(worktree.path / name).parent for name in manifests if name.rpartition("/")[2] in PYTHON]
+    installable = [
+        (worktree.path / name).parent for name in manifests if name.rpartition("/")[2] in PACKAGE_MANIFESTS
+    ]
     sources = [folder / part for folder in (home, *installable) for part in ("src", "lib", "python")]
     packages: dict[str, Path] = {}
     for root in (*sources, *installable):
@@ -41,7 +43,7 @@ def python_packages(worktree: Worktree, project: Project, manifests: list[str]) 
                 not name.isidentifier()
                 or name in _NOT_PACKAGES
                 or name in sys.stdlib_module_names
-                or is_aside(name)
+                or worktree.tooling.is_auxiliary(name)
             ):
                 continue
             namespace = root in sources and any(any(entry.glob(depth)) for depth in ("*.py", "*/__init__.py"))
@@ -50,16 +52,16 @@ def python_packages(worktree: Worktree, project: Project, manifests: list[str]) 
     return packages
 
 
-def prove_python(
+def check(
     worktree: Worktree, project: Project, packages: dict[str, Path], run: Callable[[str], Completed]
 ) -> None:
     """Put on PYTHONPATH the folders whose packages resolve elsewhere, and stop if even that does not help."""
-    note(worktree, f"roots of {project.dir}", [])
-    if not packages or not (strays := _strays(worktree, project, packages, run)):
+    record(worktree, f"roots of {project.dir}", [])
+    if not packages or not (elsewhere := _loaded_elsewhere(worktree, project, packages, run)):
         return
-    roots = {packages[name].relative_to(worktree.path).as_posix() for name in strays}
-    note(worktree, f"roots of {project.dir}", sorted(roots))
-    for name, place in _strays(worktree, project, packages, run).items():
+    roots = {packages[name].relative_to(worktree.path).as_posix() for name in elsewhere}
+    record(worktree, f"roots of {project.dir}", sorted(roots))
+    for name, place in _loaded_elsewhere(worktree, project, packages, run).items():
         if place.is_relative_to(worktree.repository.root) or place.name == "__init__.py":
             raise PlanproofError(
                 f"In a worktree, `import {name}` loads {place}, so tests would not run a task's code.",
@@ -68,7 +70,7 @@ def prove_python(
             )
 
 
-def _strays(
+def _loaded_elsewhere(
     worktree: Worktree, project: Project, packages: dict[str, Path], run: Callable[[str], Completed]
 ) -> dict[str, Path]:
     done = run(f"{interpreter_of(project.test or '')} {shlex.join(['-c', _PROBE, *packages])}")
@@ -84,7 +86,7 @@ def _strays(
 
 
 def interpreter_of(test: str) -> str:
-    """Shell text that starts the Python behind a test command, with the same variables and launcher."""
+    """Return shell text that starts the Python of a test command, with its variables and launcher."""
     for segment in re.split(r"&&|\|\||;", test):
         words = re.findall(r"""(?:[^\s"']|"[^"]*"|'[^']*')+""", segment)
         for position, word in enumerate(words):
@@ -97,22 +99,3 @@ def interpreter_of(test: str) -> str:
                 sibling = f'"$(dirname "$(command -v {word})")/python3"'
                 return " ".join([*before, sibling])
     return "python3"
-
-
-def prove_node(worktree: Worktree, project: Project) -> None:
-    """Workspace packages are links in node_modules, which lead to the user's checkout if it is borrowed."""
-    root, modules = worktree.repository.root, worktree.path / project.dir / "node_modules"
-    for link in (*modules.glob("[!.@]*"), *modules.glob("@*/*")):
-        target = link.resolve() if link.is_symlink() else worktree.path
-        if target.is_relative_to(worktree.path) or not target.is_relative_to(root):
-            continue
-        if "node_modules" in target.relative_to(root).parts:
-            continue
-        if not link.parent.resolve().is_relative_to(worktree.path):
-            raise PlanproofError(
-                f"In a worktree, the package {link.relative_to(modules)} loads from {target} through "
-                "a linked node_modules, so tests would not run a task's code.",
-                'Install in place of linking, in planproof.toml: setup = ["npm ci"]',
-            )
-        link.unlink()
-        link.symlink_to(worktree.path / target.relative_to(root))
