@@ -22,9 +22,16 @@ LANGUAGE = Language(
     check_settings=Settings(files=(r"\.pre-commit-config\.yaml",)),
     commands=Commands(programs=_PROGRAMS, interpreters=("(ba|z)?sh",), task_runners=("make", "just", "task")),
     tooling=Tooling(
-        manifests=("Gemfile", r"composer\.json", r"pom\.xml", r"build\.gradle(\.kts)?"),
-        locks=(("Gemfile.lock", "Gemfile"), ("composer.lock", "composer.json")),
-        installer_settings=(r"[^/]+\.lock", r"settings\.gradle(\.kts)?|mix\.exs|[^/]+\.csproj"),
+        manifests=(
+            "Gemfile",
+            r"composer\.json",
+            r"pom\.xml",
+            r"(build|settings)\.gradle(\.kts)?",
+            r"mix\.exs",
+            r"[^/]+\.csproj",
+        ),
+        locks=(("Gemfile.lock", "Gemfile"), ("composer.lock", "composer.json"), ("mix.lock", "mix.exs")),
+        installer_settings=(r"[^/]+\.lock",),
         auxiliary_folders=(
             r"[._][^/]+|examples?|samples?|demos?|fixtures?|test[-_]?data|tests?|templates?|docs?|e2e",
             r"vendor(ed)?|third[-_]?party|externals?|dist|build|benchmarks?|benches|fuzz|playgrounds?",

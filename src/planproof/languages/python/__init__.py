@@ -37,15 +37,16 @@ LANGUAGE = Language(
         as_check=((r"\b(black|isort)$", r"\1 ."),),
     ),
     tooling=Tooling(
-        manifests=(r"pyproject\.toml|setup\.(py|cfg)|Pipfile", r"[^/]*requirements[^/]*\.(txt|in)"),
+        manifests=(
+            r"pyproject\.toml|setup\.(py|cfg)|Pipfile",
+            r"environment\.ya?ml",
+            r"([^/]*(requirements|constraints)[^/]*|requirements/[^/]+)\.(txt|in)",
+        ),
         locks=(
             *((lock, "pyproject.toml") for lock in ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")),
             ("Pipfile.lock", "Pipfile"),
         ),
-        installer_settings=(
-            r"uv\.toml|\.python-version",
-            r"(requirements/[^/]+|[^/]*constraints[^/]*)\.(txt|in)|environment\.ya?ml",
-        ),
+        installer_settings=(r"uv\.toml", r"\.python-version"),
         auxiliary_folders=("site-packages", "venv"),
         build_caches=(".mypy_cache/", ".ruff_cache/", ".venv/"),
         bytecode_caches=("__pycache__/",),
