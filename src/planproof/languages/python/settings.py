@@ -1,19 +1,32 @@
 """Puts the old settings of test runners or checkers back into a changed pyproject.toml."""
 
-import re
+import tomllib
+
+from planproof.languages.listing import table
+from planproof.text.encoding import decode
+
+_TEST_TOOLS = ("pytest", "tox", "coverage")
+_CHECK_TOOLS = ("ruff", "mypy", "pyright", "basedpyright", "ty", "black", "isort", "pylint", "flake8")
 
 
 def with_old_test_settings(new: bytes, old: bytes | None) -> bytes:
-    return _with_tables(new, old or b"", "pytest|tox|coverage")
+    return _with_old_tables(new, old or b"", _TEST_TOOLS)
 
 
 def with_old_check_settings(new: bytes, old: bytes | None) -> bytes:
-    return _with_tables(new, old or b"", "ruff|mypy|(?:based)?pyright|ty|black|isort|pylint|flake8")
+    return _with_old_tables(new, old or b"", _CHECK_TOOLS)
 
 
-def _with_tables(new: bytes, old: bytes, tools: str) -> bytes:
-    """Only these tables go back, as the new code needs the new dependencies."""
-    header = re.compile(rf"\[+\s*tool\.(?:{tools})[.\]]".encode())
-    before, after = (re.split(rb"(?m)^(?=\[+[\w.\"' -]+\]+\s*(?:#.*)?$)", text) for text in (old, new))
-    then, now = ([table.strip() for table in tables if header.match(table)] for tables in (before, after))
-    return new if then == now else b"\n".join([*(table for table in after if not header.match(table)), *then])
+def _with_old_tables(new: bytes, old: bytes, tools: tuple[str, ...]) -> bytes:
+    """Restore these tools' tables and nothing else, as the new code needs the new dependencies."""
+    try:
+        now, then = tomllib.loads(decode(new)), tomllib.loads(decode(old))
+    except tomllib.TOMLDecodeError:
+        return new
+    merged = {name: value for name, value in table(now, "tool").items() if name not in tools}
+    merged |= {name: value for name, value in table(then, "tool").items() if name in tools}
+    if merged == table(now, "tool"):
+        return new
+    import tomlkit
+
+    return tomlkit.dumps(now | {"tool": merged}).encode()
