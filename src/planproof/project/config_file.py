@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,6 @@ from planproof.text.encoding import decode
 
 NAME = "planproof.toml"
 _EMBEDDED = ("tool", "planproof")
-_HEADER = re.compile(r"\s*(\[\[?)([^\[\]=,]+)\]\]?\s*(?:#.*)?$")
-_ASSIGNMENT = re.compile(r"""\s*([\w\-."' ]+?)\s*=""")
 
 KeyPath = tuple[str | int, ...]
 
@@ -28,42 +27,45 @@ class ConfigFile:
         return PlanproofError(located(self.name, self._line_of((*self.prefix, *key)), cause), mend)
 
     def _line_of(self, key: KeyPath) -> int | None:
-        """The TOML parser keeps no places. A key in an inline table gets the line of the table."""
-        lines: dict[KeyPath, int] = {}
-        table: KeyPath = ()
-        latest: dict[KeyPath, int] = {}
-        for number, line in enumerate(self.text.split("\n"), 1):
-            if header := _HEADER.match(line):
-                table = _parts(header[2])
-                lines.setdefault(table, number)
-                if header[1] == "[[":
-                    latest[table] = latest.get(table, -1) + 1
-                for array, index in latest.items():
-                    if table[: len(array)] == array:
-                        table = (*array, index, *table[len(array) :])
-                lines.setdefault(table, number)
-            elif assignment := _ASSIGNMENT.match(line):
-                parts = _parts(assignment[1])
-                for length in range(1, len(parts) + 1):
-                    lines.setdefault((*table, *parts[:length]), number)
-        return next((lines[key[:n]] for n in range(len(key), 0, -1) if key[:n] in lines), None)
+        """Return the line of the statement that defines a key or, if it is missing, the table around it."""
+        # The parser keeps no positions, so ever longer beginnings of the file are parsed.
+        lines = self.text.split("\n")
+        found, deepest, start = None, 0, 1
+        for end in range(1, len(lines) + 1):
+            with suppress(tomllib.TOMLDecodeError):  # the statement goes on in the next line
+                depth = _depth_in(tomllib.loads("\n".join(lines[:end])), key)
+                if depth > deepest:
+                    found, deepest = start, depth
+                start = end + 1
+        return found
 
 
-def _parts(dotted: str) -> KeyPath:
-    return tuple(part.strip(" \t\"'") for part in dotted.split("."))
+def _depth_in(value: Any, key: KeyPath) -> int:
+    """Return how many of the key's parts lead to a value."""
+    for depth, part in enumerate(key):
+        try:
+            value = value[part]
+        except (LookupError, TypeError):
+            return depth
+    return len(key)
 
 
 def find_config(root: Path) -> ConfigFile | None:
-    """planproof.toml, or else the `[tool.planproof]` table of pyproject.toml."""
+    """Return planproof.toml, or else the `[tool.planproof]` table of pyproject.toml."""
     if (text := _read(root, NAME)) is not None:
         values = _parse(NAME, text)
         if list(values) == ["tool"] and isinstance(_embedded(values), dict):  # moved over with its header
             return ConfigFile(NAME, text, _embedded(values), _EMBEDDED)
         return ConfigFile(NAME, text, values)
     text = _read(root, "pyproject.toml")
-    if text is None or not re.search(r"""(?m)^[\s\[]*(tool\s*\.\s*)?["']?planproof["']?\s*[.\]=]""", text):
+    if text is None or "planproof" not in text:
         return None
-    values = _embedded(_parse("pyproject.toml", text))
+    try:
+        values = _embedded(_parse("pyproject.toml", text))
+    except PlanproofError:
+        if "tool.planproof" in text:
+            raise
+        return None  # a broken file that only mentions Planproof is for the project's own tools to report
     return ConfigFile("pyproject.toml", text, values, _EMBEDDED) if isinstance(values, dict) else None
 
 
