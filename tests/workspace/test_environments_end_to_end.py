@@ -51,7 +51,8 @@ def test_unrelated_changes_only_warn_and_stay(shop):
     shop.plan(task("T1", "Run: `touch note.txt`"), config=NO_SUITE)
     shop.write({"scratch": "mine", "README.md": "edited"})
     ran = shop.run(*UNATTENDED)
-    assert ran.code == 0 and "scratch" in ran.text, ran
+    assert ran.code == 0, ran
+    assert "scratch" in ran.text, ran
     assert (shop.read("scratch"), shop.read("README.md")) == ("mine", "edited")
 
 

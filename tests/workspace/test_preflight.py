@@ -66,5 +66,6 @@ def test_a_copy_that_cannot_be(shop, entry, words):
 def test_copies_that_are_missing_or_hold_a_key(shop):
     shop.write({".env": "export OPENAI_API_KEY='dummy-value'\nANTHROPIC_API_KEY=\nPORT=1\n"})
     key, missing = preflight(shop, copy=(".env*", "local/db"))
-    assert "OPENAI_API_KEY" in key and "dummy-value" not in key
+    assert "OPENAI_API_KEY" in key
+    assert "dummy-value" not in key
     assert "local/db" in missing

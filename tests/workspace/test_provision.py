@@ -105,7 +105,8 @@ def test_setups_output_survives_and_never_mixes_with_an_agents_work(shop):
         assert worktree.snapshot() == shop.git("rev-parse", "HEAD^{tree}")
         assert sorted(worktree.state.kept) == ["/a.lock", "/gen/out", "/local/", "/many/"]
         worktree.open_for_agent(base, None)
-        assert (worktree.path / "local/db").exists() and not (worktree.path / "mine.txt").exists()
+        assert (worktree.path / "local/db").exists()
+        assert not (worktree.path / "mine.txt").exists()
 
 
 def test_copies_are_fresh_and_never_replace_tracked_files(shop):

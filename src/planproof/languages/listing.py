@@ -25,7 +25,7 @@ class Listing:
 
     @classmethod
     def of(cls, root: Path) -> "Listing":
-        """The tracked files, since a worktree has no others. Where there are none, what is on disk."""
+        """List the tracked files, since a worktree has no others. If there are none, list the disk."""
         tracked = Git(root).maybe("ls-files", "-z")
         return cls(root, tracked.split("\0")[:-1] if tracked else _walk(root))
 
@@ -56,13 +56,13 @@ class Folder:
         return sorted(name for name in self.listing.folders.get(self.path, ()) if fnmatchcase(name, pattern))
 
     def relative(self, path: str) -> str | None:
-        """A path of the listing as seen from here, or None if it is not below."""
+        """Return a path of the listing relative to this folder, or None if it is not below."""
         if self.path == ".":
             return path
         return (path[len(self.path) + 1 :] or ".") if f"{path}/".startswith(f"{self.path}/") else None
 
     def files(self, suffix: str) -> Iterator[str]:
-        """At any depth."""
+        """Yield the files with this suffix, at any depth."""
         for folder, names in self.listing.folders.items():
             if (inner := self.relative(folder)) is not None:
                 prefix = "" if inner == "." else f"{inner}/"
@@ -88,7 +88,7 @@ class Folder:
 
 
 def table(document: Any, *keys: str) -> dict[str, Any]:
-    """The table at these keys, or an empty one."""
+    """Return the table at these keys, or an empty one."""
     for key in keys:
         document = document.get(key) if isinstance(document, dict) else None
     return document if isinstance(document, dict) else {}

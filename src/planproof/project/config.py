@@ -17,7 +17,7 @@ Given = Mapping[str, Any]
 
 
 def load_config(root: Path, *, declared_commands: bool = False) -> Config:
-    """`root` is the user's checkout, never a worktree."""
+    """Read the config in the user's checkout, never a worktree, and detect the commands that it omits."""
     file = find_config(root) or ConfigFile("", "", {})
     flat = {key: value for key, value in file.values.items() if key != "project"}
     values = settings.read_table(file, flat, settings.TOP)

@@ -168,7 +168,7 @@ RULES: Mapping[str, Reader] = {
 }
 TOP: Mapping[str, Reader] = {**COMMANDS, **GENERAL, **BUDGETS, **RULES}
 _PRIVATE = ("env", "notify_urls", "notify_command", "agent_cmd")
-"""Their values may hold secrets, so no message repeats them."""
+"""The keys whose values may hold secrets, so that no message repeats them."""
 
 
 def read_table(

@@ -1,4 +1,4 @@
-"""Any runner that writes JUnit XML to where the project's `junit` glob points."""
+"""Reads the results of any runner from the JUnit XML files that the project's `junit` glob names."""
 
 import glob
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from planproof.model.suite_run import CaseResult, SuiteRun
-from planproof.testing.reports import LONGEST_MESSAGE, Cause, told_apart
+from planproof.testing.reports import LONGEST_MESSAGE, Cause, with_unique_ids
 from planproof.testing.runner import SuiteRequest
 from planproof.text.display import printable, trimmed
 
@@ -42,7 +42,9 @@ def run(request: SuiteRequest) -> SuiteRun:
         return SuiteRun(completed, NAME, (CaseResult(".", "failed", cause="load", message=message),))
     sources = _Sources(directory)
     try:
-        return SuiteRun(completed, NAME, told_apart(case for path in fresh for case in _cases(path, sources)))
+        return SuiteRun(
+            completed, NAME, with_unique_ids(case for path in fresh for case in _cases(path, sources))
+        )
     except (ParseError, OSError):
         return SuiteRun(completed, NAME)
 
@@ -53,7 +55,7 @@ def _reports(request: SuiteRequest) -> list[Path]:
 
 
 def _signature(path: Path) -> tuple[int, int]:
-    """Changes when the file is written. A touch changes it too, but old reports in the project are gone."""
+    """Return a value that changes when the file is written."""
     status = path.stat()
     return status.st_ino, status.st_ctime_ns
 

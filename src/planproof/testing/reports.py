@@ -1,4 +1,4 @@
-"""The reports that our helpers write from inside a runner: one file a start, one JSON object a line."""
+"""Reads the reports that are written from inside a test runner: a file of JSON lines for each start."""
 
 import os
 import tempfile
@@ -33,8 +33,8 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     message: str = ""
 
 
-class Inbox:
-    """A folder that is new for each run, so that nothing stale or planted can be in it."""
+class ReportReader:
+    """Reads the reports in a folder that is new for each run, so that none is stale or planted."""
 
     def __init__(self, request: SuiteRequest, runner: str) -> None:
         self._request, self._runner = request, runner
@@ -75,7 +75,7 @@ class Inbox:
         failed = any(case.name and case.outcome == "failed" for case in cases)
         if failed and completed.ok and self._failure_is_heeded():
             forged.append("the command exited with 0 although tests failed")
-        return SuiteRun(completed, self._runner, told_apart(cases), tuple(dict.fromkeys(forged)))
+        return SuiteRun(completed, self._runner, with_unique_ids(cases), tuple(dict.fromkeys(forged)))
 
     def _failure_is_heeded(self) -> bool:
         return all(call.heeded for call in calls(self._request.command, self._request.directory))
@@ -97,13 +97,13 @@ class Inbox:
         return os.path.relpath(path, self._root)
 
     def _local(self, text: str) -> str:
-        """Without the worktree's path, which differs from run to run."""
+        """Remove the worktree's path, which differs from run to run."""
         for root in (Path(self._root).as_uri(), self._root, str(self._request.directory)):
             text = text.replace(f"{root}/", "")
         return text
 
 
-def told_apart(cases: Iterable[CaseResult]) -> tuple[CaseResult, ...]:
+def with_unique_ids(cases: Iterable[CaseResult]) -> tuple[CaseResult, ...]:
     """Number the second and later cases with one id."""
     seen: Counter[str] = Counter()
     distinct = []

@@ -52,7 +52,7 @@ def execute_wrapped(request: SuiteRequest, folder: Path, program: str, wrapper: 
 
 
 def _shim(folder: Path, name: str, body: str) -> Path:
-    """A script that first takes its own folder off the PATH, so that it finds the real program."""
+    """Write a script that first takes its own folder off the PATH, so that it finds the real program."""
     script = folder / "bin" / name
     script.parent.mkdir(exist_ok=True)
     own = shlex.quote(f":{script.parent}:")

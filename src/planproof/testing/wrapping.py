@@ -1,4 +1,4 @@
-"""For the wrappers, which run as processes of their own in place of `go` and `cargo`."""
+"""Helpers for wrappers, which run as processes of their own in place of a program such as `go`."""
 
 import os
 import subprocess
@@ -14,8 +14,8 @@ from planproof.testing.reports import Entry
 _LONGEST_LINE = 1024 * 1024
 
 
-class Outbox:
-    """The writing end of an Inbox."""
+class ReportWriter:
+    """Writes a report for a ReportReader."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -51,7 +51,7 @@ def show(text: str) -> None:
     sys.stdout.buffer.flush()
 
 
-def hand_over(words: Sequence[str]) -> int:
+def exec_program(words: Sequence[str]) -> int:
     """Become the real program, for a call that runs no tests or of a program that is missing."""
     try:
         os.execvp(words[0], list(words))

@@ -24,7 +24,7 @@ Settings = Mapping[str, str]
 
 
 def preflight(repository: Repository, config: Config) -> list[str]:
-    """Returns warnings, and raises for whatever stops a run."""
+    """Check git and the config. Returns warnings, and raises for whatever would stop a run."""
     git_version(repository)
     head = repository.resolve("HEAD")
     if head is None:

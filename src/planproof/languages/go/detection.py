@@ -1,4 +1,4 @@
-"""Go modules."""
+"""Detects Go modules and their commands."""
 
 import re
 from shutil import which
@@ -14,7 +14,7 @@ def is_project(folder: Folder) -> bool:
 
 
 def covers(folder: Folder, nested: Folder) -> bool:
-    """`./...` stops at a nested module, also under a go.work."""
+    """Return False: `./...` stops at a nested module, even under a go.work."""
     return False
 
 

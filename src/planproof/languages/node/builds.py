@@ -1,4 +1,4 @@
-"""Whether a Node package's tests load what its build writes. That is then missing or stale unless it runs."""
+"""Finds out whether a Node package's tests load its build output, so that the build must run first."""
 
 import json
 import posixpath

@@ -1,4 +1,4 @@
-"""Node packages and workspaces, under npm, pnpm, yarn or bun."""
+"""Detects Node packages and workspaces, and their commands under npm, pnpm, yarn or bun."""
 
 import re
 import shlex
@@ -96,7 +96,7 @@ def _scripts(folder: Folder) -> dict[str, str]:
 
 
 def _expanded(scripts: dict[str, str], name: str) -> str:
-    """A script's text with that of the scripts it calls."""
+    """Return a script's text with that of the scripts it calls."""
     names = [name]
     for current in names:
         called = (f"pre{current}", f"post{current}", *_CALL.findall(scripts[current]))
@@ -136,7 +136,7 @@ def _members(folder: Folder) -> dict[str, Folder]:
 
 
 def _build(folder: Folder, manager: str) -> str | None:
-    """The build that the tests need, unless they start it themselves."""
+    """Return the build command that the tests need, unless they start it themselves."""
     members = list(_members(folder).values())
     for scripts in map(_scripts, (folder, *members)):
         if (name := _first_usable(scripts, _TESTS)) and _BUILDS.search(_expanded(scripts, name)):
@@ -151,7 +151,7 @@ def _build(folder: Folder, manager: str) -> str | None:
 
 
 def _members_test(folder: Folder, manager: str) -> str | None:
-    """The root has no test script, so each member's is run."""
+    """Return a command that runs each member's test script, for a root that has none."""
     members = _members(folder)
     tested = [place for place, member in members.items() if _first_usable(_scripts(member), ("test",))]
     if not tested:

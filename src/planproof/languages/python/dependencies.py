@@ -13,7 +13,7 @@ from planproof.languages.listing import Folder, strings, table
 
 class Needs(NamedTuple):
     kind: Literal["main", "group", "extra", "poetry", "file", "loose"]
-    """No installer that we use reads a `loose` list, so its packages are spelled out."""
+    """A `loose` list is one that no installer reads, so its packages are named one by one."""
     name: str
     requirements: tuple[str, ...]
 
@@ -53,7 +53,7 @@ def declared_needs(folder: Folder, pyproject: dict[str, Any]) -> list[Needs]:
 
 
 def tox_needs(folder: Folder, pyproject: dict[str, Any], declared: list[Needs]) -> list[Needs]:
-    """What tox installs in every environment: some of the `declared` lists, and packages of its own."""
+    """Return what tox installs in every environment: some of the `declared` lists and its own packages."""
     settings = table(folder.toml("tox.toml") or table(pyproject, "tool", "tox"), "env_run_base")
     parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes="#")
     with suppress(configparser.Error):
@@ -69,7 +69,7 @@ def tox_needs(folder: Folder, pyproject: dict[str, Any], declared: list[Needs]) 
 
 
 def _plain(lines: list[str]) -> tuple[str, ...]:
-    """Any other line is an option, an address, a substitution, or meant for only some environments."""
+    """Return the plain requirements, without options, addresses, substitutions and conditional lines."""
     return tuple(line for line in lines if re.fullmatch(r"\w[^:{]*", line))
 
 

@@ -1,4 +1,4 @@
-"""Python projects: which runner and checks they use, and which of their dependency lists hold those."""
+"""Detects Python projects: their test runner, their checks, and the dependency lists to install."""
 
 import re
 import shlex
@@ -113,7 +113,7 @@ def _only_unittest(folder: Folder, tests: list[str]) -> bool:
 
 
 def _unittest(folder: Folder, tests: list[str], python: str) -> str | None:
-    """Discovery enters only packages. None where it would miss some of the tests."""
+    """Return a unittest command, or None if discovery, which enters only packages, would miss tests."""
     places = {path.rpartition("/")[0] for path in tests}
     if not all(path.rpartition("/")[2].startswith("test") for path in tests):
         return None
@@ -127,7 +127,7 @@ def _is_package(folder: Folder, place: str) -> bool:
 
 
 def _for_tests(needs: list[Needs], main: list[Needs]) -> list[Needs]:
-    """The list that is named for tests, the one with pytest in it, or else the one for development."""
+    """Return the list that is named for tests, the one with pytest in it, or else the one for development."""
     named = [each for each in needs if _FOR_TESTS.search(each.name)]
     chosen = sorted(named, key=lambda each: (not each.holds("pytest"), len(each.name)))[:1]
     if not _holder("pytest", main + chosen) and (holder := _holder("pytest", needs)):
@@ -151,7 +151,7 @@ def _configures(folder: Folder, pyproject: dict[str, Any], tool: str) -> bool:
 
 
 def _checks(folder: Folder, pyproject: dict[str, Any]) -> list[tuple[str, str]]:
-    """Each configured tool, with a command that changes nothing."""
+    """Return each configured tool, with a command that changes nothing."""
     ruff = table(pyproject, "tool", "ruff") | folder.toml("ruff.toml") | folder.toml(".ruff.toml")
     commands = [("black", "black --check ."), ("isort", "isort --check-only ."), ("flake8", "flake8")]
     if "format" in ruff or "ruff-format" in folder.text(".pre-commit-config.yaml"):

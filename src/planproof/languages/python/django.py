@@ -1,4 +1,4 @@
-"""How a Django site, or an app that is meant for other people's sites, starts its tests."""
+"""Finds how a Django site or a reusable Django app starts its tests."""
 
 import re
 import shlex
@@ -19,7 +19,7 @@ def own_runner(folder: Folder) -> str | None:
 
 
 def pytest_options(folder: Folder) -> list[str]:
-    """For pytest-django, in a project that names its settings only in the environment."""
+    """Return the option that gives pytest-django the settings, unless the project's files do."""
     files = ("pyproject.toml", "pytest.toml", "pytest.ini", "setup.cfg", "conftest.py", "tests/conftest.py")
     tox = "".join(folder.text("tox.ini").partition("[pytest]")[1:]).partition("\n[")[0]
     text = "\n".join([*map(folder.text, files), tox])
@@ -31,7 +31,7 @@ def pytest_options(folder: Folder) -> list[str]:
 
 
 def settings_for_tests(folder: Folder) -> str | None:
-    """The name of the module."""
+    """Return the name of the settings module that is meant for tests."""
     named = sorted(
         filter(_SETTINGS.fullmatch, folder.files("settings.py")), key=lambda path: (len(path), path)
     )

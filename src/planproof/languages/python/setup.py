@@ -18,7 +18,7 @@ _PIP_SOURCES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_NO_INDEX")
 def setup_commands(
     folder: Folder, pyproject: dict[str, Any], chosen: list[Needs], more: list[str]
 ) -> list[str]:
-    """Install the project with the `chosen` lists, and `more` packages that it does not declare."""
+    """Return commands that install the project, its `chosen` lists and `more` undeclared packages."""
     tool = table(pyproject, "tool")
     uses_uv = folder.has("uv.lock") or table(tool, "uv").keys() & {"workspace", "sources", "dev-dependencies"}
     if uses_uv and which("uv") and not _switched_on("PIP_NO_INDEX"):
@@ -29,7 +29,7 @@ def setup_commands(
 
 
 def rebuild_command(folder: Folder, pyproject: dict[str, Any], setup: list[str]) -> str | None:
-    """For a package with compiled modules, which an editable install builds only once."""
+    """Return the command that rebuilds compiled modules, which an editable install builds only once."""
     compiles = re.search(r"\b(ext_modules|rust_extensions|cffi_modules)\b", folder.text("setup.py")) or (
         "ext-modules" in table(pyproject, "tool", "setuptools")
         or table(pyproject, "build-system").get("build-backend") in ("maturin", "scikit_build_core.build")
@@ -111,7 +111,7 @@ def _switched_on(variable: str) -> bool:
 
 
 def _only_pip_knows_the_index() -> bool:
-    """uv reads none of pip's settings, and would go to the public index in place of the user's own."""
+    """Whether the user names a package index for pip alone. uv would ignore it for the public one."""
     config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
     if _switched_on("PIP_NO_INDEX"):
         return True

@@ -1,4 +1,4 @@
-"""Cargo packages and workspaces."""
+"""Detects Cargo packages and workspaces, and their commands."""
 
 from shutil import which
 
@@ -11,7 +11,7 @@ def is_project(folder: Folder) -> bool:
 
 
 def covers(folder: Folder, nested: Folder) -> bool:
-    """A package below a workspace is a member, unless it is excluded or a workspace itself."""
+    """Whether `nested` is a member of this workspace: not excluded, and no workspace itself."""
     manifest = folder.toml("Cargo.toml")
     excluded = strings(table(manifest, "workspace").get("exclude"))
     patterns = [*excluded, *(f"{path}/**" for path in excluded)]

@@ -1,4 +1,4 @@
-"""The ignored files that the config's `copy` brings from the user's checkout into a worktree."""
+"""Copies the ignored files that the config's `copy` names from the user's checkout into a worktree."""
 
 import os
 import shutil

@@ -9,7 +9,7 @@ from typing import Literal
 import msgspec
 
 from planproof.testing.reports import Cause, Entry, Outcome
-from planproof.testing.wrapping import Outbox, show
+from planproof.testing.wrapping import ReportWriter, show
 from planproof.text.excerpt import Excerpt
 
 Style = Literal["brief", "verbose", "json"]
@@ -41,7 +41,7 @@ class Package:
         return {name: file for file, text in texts.items() for name in _FUNCTION.findall(text)}
 
     def declares(self, test: str) -> bool:
-        """False for a benchmark, and for a name that was only printed."""
+        """Whether this is a test of the package, and not a benchmark or a name that was only printed."""
         return test.partition("/")[0] in self.tests if self.test_files else not test.startswith("Benchmark")
 
 
@@ -63,9 +63,11 @@ class _Binary:
 
 
 class Events:
-    def __init__(self, outbox: Outbox, packages: dict[str, Package], word: str | None, style: Style) -> None:
+    def __init__(
+        self, writer: ReportWriter, packages: dict[str, Package], word: str | None, style: Style
+    ) -> None:
         """`word` is what a test binary's wrapper prints when the testing package has finished."""
-        self._outbox, self._packages, self._word, self._style = outbox, packages, word, style
+        self._writer, self._packages, self._word, self._style = writer, packages, word, style
         self._binaries: dict[str, _Binary] = {}
         self._builds: dict[str, Excerpt] = {}
         self._interrupted: list[str] = []
@@ -97,7 +99,7 @@ class Events:
         """Account for a `go test` that failed before it came to any package, as on a broken go.mod."""
         message = "".join(map(str, self._builds.values()))
         if code and not self._heard and not message.endswith("no packages to test\n"):
-            self._outbox.write(Entry(owner=str(Path.cwd()), cause="load", message=message))
+            self._writer.write(Entry(owner=str(Path.cwd()), cause="load", message=message))
         return code
 
     def take_interrupted(self) -> list[str]:
@@ -115,7 +117,7 @@ class Events:
             binary.tests[event.test] = _Test()
         elif event.action in _OUTCOMES:
             if test is None or test.outcome not in (None, "failed", _OUTCOMES[event.action]):
-                self._outbox.forged(f"{event.test} has a result that no run of it gave")
+                self._writer.forged(f"{event.test} has a result that no run of it gave")
             if test and test.outcome != "failed":
                 test.outcome = _OUTCOMES[event.action]
                 test.output = Excerpt() if test.outcome == "passed" else test.output
@@ -130,7 +132,7 @@ class Events:
         package = self._packages.get(event.package) or Package(Path(event.package), [])
         tests = {name: test for name, test in binary.tests.items() if package.declares(name)}
         if event.action == "pass" and tests and self._word and not binary.witnessed:
-            self._outbox.forged(f"the tests of {event.package} exited with 0 before they had finished")
+            self._writer.forged(f"the tests of {event.package} exited with 0 before they had finished")
             return
         crashed = _settle_crash(tests)
         for name, test in tests.items():
@@ -139,7 +141,7 @@ class Events:
                 self._report(package, name, test, tests)
         failed = any(test.outcome == "failed" for test in tests.values())
         if failed and event.action == "pass":
-            self._outbox.forged(f"the tests of {event.package} exited with 0 although some failed")
+            self._writer.forged(f"the tests of {event.package} exited with 0 although some failed")
         if event.action == "fail" and not failed:
             self._report_package(package, event, binary)
         if crashed and event.package in self._packages:
@@ -154,12 +156,16 @@ class Events:
         message = test.output
         if test.outcome == "failed":
             self._show(str(test.output))
-            kin = [each for other, each in tests.items() if each.outcome == "failed" and _kin(name, other)]
+            kin = [
+                each
+                for other, each in tests.items()
+                if each.outcome == "failed" and _are_related(name, other)
+            ]
             cause, message = "crash" if any(each.panicked for each in kin) else "assertion", Excerpt()
             for each in kin:
                 message.add(str(each.output))
         owner, place = str(package.folder), str(file) if file else None
-        self._outbox.write(
+        self._writer.write(
             Entry("case", owner, (name,), test.outcome or "failed", place, function, cause, str(message))
         )
 
@@ -172,13 +178,13 @@ class Events:
         )
         file = next(named, None)
         cause: Cause = "crash" if binary.tests or package.finished else "load"
-        self._outbox.write(
+        self._writer.write(
             Entry(owner=str(package.folder), file=str(file) if file else None, cause=cause, message=message)
         )
 
 
-def _kin(name: str, other: str) -> bool:
-    """Go prints a subtest's failure under the subtest, but its panic under the outermost test."""
+def _are_related(name: str, other: str) -> bool:
+    """Whether one test is or contains the other. Go prints a subtest's panic under the outermost test."""
     return name == other or other.startswith(f"{name}/") or name.startswith(f"{other}/")
 
 

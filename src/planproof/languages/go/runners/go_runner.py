@@ -1,9 +1,9 @@
-"""`go test`, through a wrapper that asks for its JSON events."""
+"""Runs `go test` through a wrapper that asks for its JSON events."""
 
 from pathlib import Path
 
 from planproof.model.suite_run import SuiteRun
-from planproof.testing.reports import Inbox
+from planproof.testing.reports import ReportReader
 from planproof.testing.runner import Runner, SuiteRequest
 from planproof.testing.scripts import calls
 from planproof.testing.shims import execute_wrapped
@@ -17,10 +17,10 @@ def claims(command: str, directory: Path) -> bool:
 
 
 def run(request: SuiteRequest) -> SuiteRun:
-    inbox = Inbox(request, RUNNER.name)
-    inbox.install(Path(__file__).with_name("inside") / "go-test-binary.sh")
-    return inbox.read(
-        execute_wrapped(request, inbox.folder, "go", "planproof.languages.go.runners.go_wrapper")
+    reader = ReportReader(request, RUNNER.name)
+    reader.install(Path(__file__).with_name("inside") / "go-test-binary.sh")
+    return reader.read(
+        execute_wrapped(request, reader.folder, "go", "planproof.languages.go.runners.go_wrapper")
     )
 
 

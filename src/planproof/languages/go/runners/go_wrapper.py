@@ -11,7 +11,7 @@ import msgspec
 
 from planproof.languages.go.runners.go_events import Events, Package, Style
 from planproof.testing.reports import Entry
-from planproof.testing.wrapping import Outbox, answer, hand_over, options_and_operands, stream
+from planproof.testing.wrapping import ReportWriter, answer, exec_program, options_and_operands, stream
 
 _VALUED = re.compile(
     r"--?(test\.)?(C|p|o|run|skip|list|count|cpu|parallel|timeout|shuffle|tags|mod|modfile|overlay|pgo|pkgdir|exec"
@@ -60,24 +60,24 @@ def main(folder: str, words: list[str]) -> int:
             os.chdir(rest[start + 1])
             del rest[start : start + 2]
     if rest[:1] != ["test"] or not shutil.which(go):
-        return hand_over([go, *rest])
+        return exec_program([go, *rest])
     arguments = _Arguments(rest[1:])
     if arguments.given("c", "list", "n", "h", "help"):
-        return hand_over([go, *rest])
-    outbox = Outbox(Path(folder))
-    code = _test(go, arguments, outbox)
-    outbox.write(Entry("end"))
+        return exec_program([go, *rest])
+    writer = ReportWriter(Path(folder))
+    code = _test(go, arguments, writer)
+    writer.write(Entry("end"))
     return code
 
 
-def _test(go: str, arguments: _Arguments, outbox: Outbox) -> int:
+def _test(go: str, arguments: _Arguments, writer: ReportWriter) -> int:
     packages = _packages(go, arguments)
     patterns, narrowing = arguments.patterns, []
-    if outbox.wanted and packages and not any(pattern.endswith(".go") for pattern in patterns):
-        folders = {file.parent for file in outbox.wanted}
+    if writer.wanted and packages and not any(pattern.endswith(".go") for pattern in patterns):
+        folders = {file.parent for file in writer.wanted}
         patterns = [path for path, package in packages.items() if package.folder in folders]
         names = [
-            name for path in patterns for name, file in packages[path].tests.items() if file in outbox.wanted
+            name for path in patterns for name, file in packages[path].tests.items() if file in writer.wanted
         ]
         if not patterns:
             return 0
@@ -85,9 +85,9 @@ def _test(go: str, arguments: _Arguments, outbox: Outbox) -> int:
             narrowing = [f"-run={_exactly(names)}"]
 
     word = None if arguments.given("exec") or _runs_elsewhere(go) else uuid.uuid4().hex
-    witness = [f"-exec=/bin/sh '{outbox.folder / 'go-test-binary.sh'}' {word}"] if word else []
+    witness = [f"-exec=/bin/sh '{writer.folder / 'go-test-binary.sh'}' {word}"] if word else []
     style: Style = "json" if arguments.given("json") else "verbose" if arguments.given("v") else "brief"
-    events = Events(outbox, packages, word, style)
+    events = Events(writer, packages, word, style)
     code = events.finish(stream([go, "test", *arguments.words(patterns, *witness, *narrowing)], events.take))
     skipped = [group[1] for group in arguments.given("skip")[-1:]]
     for _ in range(_MOST_RESTARTS):

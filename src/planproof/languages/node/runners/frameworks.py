@@ -1,7 +1,7 @@
-"""Vitest, Jest and Mocha, each through a reporter that the Node hook adds to its arguments."""
+"""Runs Vitest, Jest and Mocha, each through a reporter that the Node hook adds to its arguments."""
 
 from planproof.languages.node.runners.node_hook import run_under_node
-from planproof.testing.reports import Inbox
+from planproof.testing.reports import ReportReader
 from planproof.testing.runner import Runner
 from planproof.testing.scripts import Call, calls, packages_behind
 
@@ -13,7 +13,7 @@ def _runner(name: str, program: str, reporter: str) -> Runner:
     return Runner(
         name,
         claims=lambda command, directory: any(map(starts, calls(command, directory))),
-        run=lambda request: run_under_node(request, Inbox(request, name), starts, reporter),
+        run=lambda request: run_under_node(request, ReportReader(request, name), starts, reporter),
         may_run=lambda command, directory: name in packages_behind(command, directory),
     )
 

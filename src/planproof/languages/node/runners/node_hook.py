@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from planproof.model.suite_run import SuiteRun
-from planproof.testing.reports import Entry, Inbox
+from planproof.testing.reports import Entry, ReportReader
 from planproof.testing.runner import SuiteRequest
 from planproof.testing.scripts import Call, calls, small_text
 from planproof.testing.shims import execute_with
@@ -33,30 +33,30 @@ _UNCACHED = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true", "NX_DAEMON": "fa
 
 def run_under_node(
     request: SuiteRequest,
-    inbox: Inbox,
+    reader: ReportReader,
     starts: Callable[[Call], bool],
     reporter: str,
     options: tuple[str, ...] = (),
 ) -> SuiteRun:
-    """`starts` tells the calls that start the runner."""
-    run = _run(request, inbox, starts, reporter, options)
+    """Run the tests with a reporter hooked into Node. `starts` says whether a call starts the runner."""
+    run = _run(request, reader, starts, reporter, options)
     if run.cases != () or not request.files:
         return run
     # The runner may know these files only as a compiler has written them.
-    inbox.start_over_with_all_files()
-    return _run(request, inbox, starts, reporter, options)
+    reader.start_over_with_all_files()
+    return _run(request, reader, starts, reporter, options)
 
 
 def _run(
     request: SuiteRequest,
-    inbox: Inbox,
+    reader: ReportReader,
     starts: Callable[[Call], bool],
     reporter: str,
     options: tuple[str, ...],
 ) -> SuiteRun:
-    inbox.install(_INSIDE / "report.cjs")
-    inbox.install(_INSIDE / reporter)
-    words = ("--require", str(inbox.install(_INSIDE / "hook.cjs")), *options)
+    reader.install(_INSIDE / "report.cjs")
+    reader.install(_INSIDE / reporter)
+    words = ("--require", str(reader.install(_INSIDE / "hook.cjs")), *options)
     addition = " ".join(json.dumps(word, ensure_ascii=False) if " " in word else word for word in words)
     source = cache(lambda file: _Source(small_text(Path(file))))
     origin = cache(lambda file: _compiled_from(file, request.directory.resolve()))
@@ -71,8 +71,8 @@ def _run(
             command=command,
             execute=lambda command, more, on_line: request.execute(command, {**_UNCACHED, **more}, on_line),
         )
-        done = execute_with(uncached, inbox.folder, "NODE_OPTIONS", addition, ("node",))
-        return inbox.read(done, refined)
+        done = execute_with(uncached, reader.folder, "NODE_OPTIONS", addition, ("node",))
+        return reader.read(done, refined)
 
     run = attempt(request.command)
     if run.runner or run.completed.ok or run.completed.timed_out or not request.files:
@@ -84,14 +84,14 @@ def _run(
 
 
 def _by_itself(call: Call) -> str | None:
-    """With the PATH that a package manager gives a script."""
+    """Return a command that makes only this call, with the PATH that a package manager gives a script."""
     tools = "".join(f"{folder}/node_modules/.bin:" for folder in (call.directory, *call.directory.parents))
     place = f'cd {shlex.quote(str(call.directory))} && export PATH={shlex.quote(tools)}"$PATH"'
     return call.alone and f"({place} && {call.alone})"
 
 
 def _compiled_from(file: str, project: Path) -> str:
-    """The file that a test in a build's folder was made of, which is the one that a task edits."""
+    """Return the source file of a compiled test, since that is the file that a task edits."""
     built = _BUILT.fullmatch(file.removeprefix(f"{project}/"))
     if not built:
         return file
@@ -118,7 +118,7 @@ class _Source:
         return replace(entry, name=self._spelling(entry.name or ""), cause="load" if lacking else entry.cause)
 
     def _spelling(self, title: str) -> str:
-        """`adds %i` for `adds 2`."""
+        """Return a title as the source spells it, such as `adds %i` for `adds 2`."""
         if title in self._titles:
             return title
         return next((template for template in self._templates if _fills(template, title)), title)

@@ -1,10 +1,10 @@
-"""Node's own test runner, through a reporter named in NODE_OPTIONS."""
+"""Reads the results of Node's own test runner through a reporter named in NODE_OPTIONS."""
 
 from pathlib import Path
 
 from planproof.languages.node.runners.node_hook import run_under_node
 from planproof.model.suite_run import SuiteRun
-from planproof.testing.reports import Inbox
+from planproof.testing.reports import ReportReader
 from planproof.testing.runner import Runner, SuiteRequest
 from planproof.testing.scripts import Call, calls, small_text
 
@@ -18,14 +18,14 @@ def claims(command: str, directory: Path) -> bool:
 
 
 def run(request: SuiteRequest) -> SuiteRun:
-    inbox = Inbox(request, RUNNER.name)
-    ours = (f"--test-reporter={(inbox.folder / _REPORTER).as_uri()}", _TO_STDOUT)
+    reader = ReportReader(request, RUNNER.name)
+    ours = (f"--test-reporter={(reader.folder / _REPORTER).as_uri()}", _TO_STDOUT)
     (theirs,) = _own_output(request.command, request.directory)
-    return run_under_node(request, inbox, _starts, _REPORTER, (*ours, *theirs))
+    return run_under_node(request, reader, _starts, _REPORTER, (*ours, *theirs))
 
 
 def _own_output(command: str, directory: Path) -> set[tuple[str, ...]]:
-    """For each start of the runner, the defaults that must be spelled out once there is a second reporter."""
+    """Return, for each start of the runner, the options that keep its output beside a second reporter."""
     needs: set[tuple[str, ...]] = set()
     for call in filter(_starts, calls(command, directory)):
         options = [word.partition("=")[0] for word in call.words]

@@ -53,7 +53,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def _leave_the_environment() -> None:
-    """So that a pytest which the tests start is left alone."""
+    """Take the plugin out of the environment, so that a pytest which the tests start runs without it."""
     os.environ.pop("PLANPROOF_PYTEST", None)
     for name, separator, ours in (
         ("PYTEST_PLUGINS", ",", __name__),
@@ -65,7 +65,7 @@ def _leave_the_environment() -> None:
 
 
 class _Witness:
-    """Tells what pytest reports."""
+    """Records what pytest reports."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
@@ -123,7 +123,7 @@ class _Witness:
 
 
 class _Bystander:
-    """Tells what each test really did, before any hook can put it differently."""
+    """Records what each test really did, before any hook can change the outcome."""
 
     def __init__(self, config: pytest.Config, bodies: dict[pytest.Item, CodeType | None]) -> None:
         self._bodies = bodies

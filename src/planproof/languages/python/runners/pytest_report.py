@@ -27,7 +27,7 @@ class _Event(msgspec.Struct):
 
 
 def read_report(events: Path, completed: Completed, directory: Path, worktree: Path) -> SuiteRun:
-    """A command may start pytest several times. A test that ran more than once has its worst outcome."""
+    """Read the results of every pytest that a command started. A repeated test has its worst outcome."""
     report = _Report(directory, worktree)
     for event in _events(events):
         report.add(event)

@@ -1,4 +1,4 @@
-"""pytest, wherever it hides: a plugin of ours reaches it through the environment."""
+"""Runs pytest with a plugin that is loaded through the environment, so it works behind any wrapper."""
 
 import json
 import os
@@ -26,7 +26,7 @@ def claims(command: str, directory: Path) -> bool:
 
 
 def timing_variables(environment: Mapping[str, str]) -> dict[str, str]:
-    """What makes pytest run its tests one at a time and without its cache."""
+    """Return the variables that make pytest run its tests one at a time and without its cache."""
     options = _joined(" ", environment.get("PYTEST_ADDOPTS"), "-p no:cacheprovider")
     return {_SERIAL: "1", "PYTEST_ADDOPTS": options}
 
@@ -70,7 +70,7 @@ def _joined(separator: str, *parts: str | None) -> str:
 
 
 def _likely_on_path(completed: Completed, directory: Path, worktree: Path) -> list[Path]:
-    """The worktree's own folders from which a pytest may import, when a script has replaced its path."""
+    """Return the worktree's folders from which pytest may import, when a script has replaced its path."""
     installed = re.findall(r'File "(.+?)/_pytest/', completed.output)
     children = (
         child for child in directory.iterdir() if child.name in ("src", "lib", "app", "tests", "test")

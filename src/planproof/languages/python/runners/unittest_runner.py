@@ -1,9 +1,9 @@
-"""Python's unittest, through a start-up module that listens to its results."""
+"""Runs Python's unittest with a start-up module that listens to its results."""
 
 from pathlib import Path
 
 from planproof.model.suite_run import SuiteRun
-from planproof.testing.reports import Inbox
+from planproof.testing.reports import ReportReader
 from planproof.testing.runner import Runner, SuiteRequest
 from planproof.testing.scripts import Call, calls, small_text
 from planproof.testing.shims import execute_with
@@ -14,10 +14,10 @@ def claims(command: str, directory: Path) -> bool:
 
 
 def run(request: SuiteRequest) -> SuiteRun:
-    inbox = Inbox(request, RUNNER.name)
-    hook = inbox.install(Path(__file__).with_name("inside") / "unittest_hook.py", "python/sitecustomize.py")
-    return inbox.read(
-        execute_with(request, inbox.folder, "PYTHONPATH", str(hook.parent), ("python", "python3"))
+    reader = ReportReader(request, RUNNER.name)
+    hook = reader.install(Path(__file__).with_name("inside") / "unittest_hook.py", "python/sitecustomize.py")
+    return reader.read(
+        execute_with(request, reader.folder, "PYTHONPATH", str(hook.parent), ("python", "python3"))
     )
 
 

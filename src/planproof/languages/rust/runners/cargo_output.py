@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from planproof.languages.rust.runners.cargo_targets import Metadata, Target, locate
 from planproof.testing.reports import Cause, Entry, Outcome
 from planproof.testing.scripts import small_text
-from planproof.testing.wrapping import Outbox, show
+from planproof.testing.wrapping import ReportWriter, show
 from planproof.text.excerpt import Excerpt
 
 _BINARY = re.compile(r" {5}Running .*\((.+)\)$| {3}Doc-tests (\S+)$")
@@ -158,21 +158,21 @@ class Output:
                 if test[2] == " - compile":
                     binary.only_compiled.add(test[1])
 
-    def report(self, outbox: Outbox, passes: Counter[str] | None) -> None:
+    def report(self, writer: ReportWriter, passes: Counter[str] | None) -> None:
         """`passes` holds the tests that the harness logged as passed, apart from its output."""
         for binary in self._binaries:
-            outcomes = _outcomes(binary, passes, outbox)
+            outcomes = _outcomes(binary, passes, writer)
             for test in sorted(outcomes, key=_source_order):
-                outbox.write(self._entry(binary, test, outcomes[test]))
+                writer.write(self._entry(binary, test, outcomes[test]))
             root = str(binary.root)
             whole = Entry(owner=root, titles=("(doctests)",) if binary.is_doc else (), file=root)
             silent = not binary.announced and not binary.totals and not binary.is_doc
             if binary.running or (silent and passes is not None):
-                outbox.write(replace(whole, message=f"It ended before its tests had.\n{binary.output}"))
+                writer.write(replace(whole, message=f"It ended before its tests had.\n{binary.output}"))
             elif binary.failed and "failed" not in outcomes.values():
-                outbox.write(replace(whole, message=str(binary.output)))
+                writer.write(replace(whole, message=str(binary.output)))
             elif silent:  # a harness of the project's own, which tells only by its exit code
-                outbox.write(replace(whole, outcome="passed"))
+                writer.write(replace(whole, outcome="passed"))
 
     def _entry(self, binary: _Binary, test: str, outcome: Outcome) -> Entry:
         message = str(binary.details.get(test, ""))
@@ -200,7 +200,7 @@ class Output:
         return "crash"
 
 
-def _outcomes(binary: _Binary, passes: Counter[str] | None, outbox: Outbox) -> dict[str, Outcome]:
+def _outcomes(binary: _Binary, passes: Counter[str] | None, writer: ReportWriter) -> dict[str, Outcome]:
     outcomes: dict[str, Outcome] = {}
     for test, word in binary.words.items():
         if word == "FAILED" or test in binary.failures:
@@ -214,17 +214,17 @@ def _outcomes(binary: _Binary, passes: Counter[str] | None, outbox: Outbox) -> d
             passes[test] -= 1
             outcomes[test] = "passed"
         elif word == "ok" and not binary.running:
-            outbox.forged(f"{test} was printed as passed, but the test harness did not pass it")
+            writer.forged(f"{test} was printed as passed, but the test harness did not pass it")
     if binary.repeated:
-        outbox.forged(f"{binary.repeated} was given two results")
+        writer.forged(f"{binary.repeated} was given two results")
     if (
         passes is None
         and not binary.running
         and binary.totals["passed"] != Counter(outcomes.values())["passed"]
     ):
-        outbox.forged(f"the results of {binary.root} do not add up to the harness's summary")
+        writer.forged(f"the results of {binary.root} do not add up to the harness's summary")
     if binary.totals["failed"] and not binary.failed:
-        outbox.forged(f"the tests of {binary.root} exited with 0 although some failed")
+        writer.forged(f"the tests of {binary.root} exited with 0 although some failed")
     return outcomes
 
 

@@ -1,9 +1,9 @@
-"""`cargo test`, through a wrapper that reads the test harness's output."""
+"""Runs `cargo test` through a wrapper that reads the test harness's output."""
 
 from pathlib import Path
 
 from planproof.model.suite_run import SuiteRun
-from planproof.testing.reports import Inbox
+from planproof.testing.reports import ReportReader
 from planproof.testing.runner import Runner, SuiteRequest
 from planproof.testing.scripts import calls
 from planproof.testing.shims import execute_wrapped
@@ -14,9 +14,9 @@ def claims(command: str, directory: Path) -> bool:
 
 
 def run(request: SuiteRequest) -> SuiteRun:
-    inbox = Inbox(request, RUNNER.name)
-    return inbox.read(
-        execute_wrapped(request, inbox.folder, "cargo", "planproof.languages.rust.runners.cargo_wrapper")
+    reader = ReportReader(request, RUNNER.name)
+    return reader.read(
+        execute_wrapped(request, reader.folder, "cargo", "planproof.languages.rust.runners.cargo_wrapper")
     )
 
 

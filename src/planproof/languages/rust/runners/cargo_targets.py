@@ -58,7 +58,7 @@ class Part:
 
 
 def parts_of(package: Package) -> list[Part]:
-    """In Cargo's own order: the library first, and its doctests last."""
+    """Return the parts to test in Cargo's own order: the library first, and its doctests last."""
     targets = sorted(package.targets, key=lambda target: not target.is_library)
     tests = [
         Part(package, target, ("--lib",) if target.is_library else (f"--{target.kind[0]}", target.name))

@@ -16,7 +16,7 @@ import msgspec
 from planproof.languages.rust.runners.cargo_output import Output
 from planproof.languages.rust.runners.cargo_targets import Metadata, Package, Part, parts_of
 from planproof.testing.reports import Entry
-from planproof.testing.wrapping import Outbox, answer, hand_over, options_and_operands, stream
+from planproof.testing.wrapping import ReportWriter, answer, exec_program, options_and_operands, stream
 
 _PACKAGES = ("-p", "--package", "--exclude", "--workspace", "--all")
 _TARGETS = (
@@ -43,15 +43,15 @@ def main(folder: str, words: list[str]) -> int:
     command = next((group for group in groups if not group[0].startswith(("-", "+"))), None)
     idle = {"--no-run", "--list", "--help", "-h"}.intersection(words)
     if command not in (("test",), ("t",)) or idle or not shutil.which(words[0]):
-        return hand_over(words)
+        return exec_program(words)
     groups.remove(command)
     toolchain = [groups.pop(0)[0]] if groups and groups[0][0].startswith("+") else []
     end = groups.index(("--",)) if ("--",) in groups else len(groups)
     os.environ.pop("RUST_TEST_NOCAPTURE", None)
     os.environ.update(CARGO_TERM_QUIET="false", CARGO_TERM_VERBOSE="false")
-    outbox = Outbox(Path(folder))
-    code = _Cargo([words[0], *toolchain], groups[:end], groups[end + 1 :], outbox).test()
-    outbox.write(Entry("end"))
+    writer = ReportWriter(Path(folder))
+    code = _Cargo([words[0], *toolchain], groups[:end], groups[end + 1 :], writer).test()
+    writer.write(Entry("end"))
     return code
 
 
@@ -68,8 +68,10 @@ def _except(options: _Options, *names: str) -> list[str]:
 
 
 class _Cargo:
-    def __init__(self, program: list[str], options: _Options, harness: _Options, outbox: Outbox) -> None:
-        self._program, self._options, self._harness, self._outbox = program, options, harness, outbox
+    def __init__(
+        self, program: list[str], options: _Options, harness: _Options, writer: ReportWriter
+    ) -> None:
+        self._program, self._options, self._harness, self._writer = program, options, harness, writer
         asked = ["metadata", "--no-deps", "--format-version=1", *_among(options, "--manifest-path")]
         try:
             self._metadata = msgspec.json.decode(answer([*program, *asked]), type=Metadata)
@@ -81,18 +83,18 @@ class _Cargo:
 
     def test(self) -> int:
         parts = [part for package in self._packages() for part in parts_of(package) if self._selects(part)]
-        if self._outbox.wanted and parts:
+        if self._writer.wanted and parts:
             return self._one_by_one(
-                [part for part in parts if any(map(part.may_hold, self._outbox.wanted))], parts
+                [part for part in parts if any(map(part.may_hold, self._writer.wanted))], parts
             )
         code, output = self._start(_among(self._options, *_PACKAGES, *_TARGETS))
         if output.built:
             return code
         if not (output.errors and parts):
-            self._outbox.write(Entry(owner=str(Path.cwd()), cause="load", message=str(output.text)))
+            self._writer.write(Entry(owner=str(Path.cwd()), cause="load", message=str(output.text)))
         elif not self._one_by_one(parts, parts):  # what is broken holds no tests, like an example
             for target, error in output.errors.items():
-                self._outbox.write(
+                self._writer.write(
                     Entry(owner=target.src_path, file=target.src_path, cause="load", message=str(error.text))
                 )
         return code
@@ -149,7 +151,7 @@ class _Cargo:
         message = "".join(str(error.text) for error in output.errors.values()) or str(output.text)
         titles = ("(doctests)",) if part.selector == ("--doc",) else ()
         file = str(own.file.resolve()) if own and own.file else root
-        self._outbox.write(Entry(owner=root, titles=titles, file=file, cause="load", message=message))
+        self._writer.write(Entry(owner=root, titles=titles, file=file, cause="load", message=message))
         return code
 
     def _start(self, selection: list[str]) -> tuple[int, Output]:
@@ -163,14 +165,14 @@ class _Cargo:
             *ours,
         ]
         harness = _except(self._harness, *_OURS_IN_HARNESS)
-        with _logged_passes(self._outbox.folder) as (log, passes):
+        with _logged_passes(self._writer.folder) as (log, passes):
             code = stream(
                 [*words, "--", *harness, *([f"--logfile={log}"] if self._logs else [])], output.take
             )
         if self._logs and _CANNOT_LOG.search(str(output.text)):
             self._logs = False
             return self._start(selection)
-        output.report(self._outbox, passes if self._logs else None)
+        output.report(self._writer, passes if self._logs else None)
         return code, output
 
 
