@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from planproof.languages.table import is_test_path as is_test_path
+from planproof.languages.table import is_test_path
 
 # Matching lines in order takes quadratic time, so larger edits are compared as bags of lines.
 _LONGEST_ALIGNED = 2000

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from posixpath import basename
 
 from planproof.changes.diff import ChangedFile
 from planproof.languages.table import syntax_of
@@ -173,12 +172,6 @@ def acts_on_import(file: ChangedFile) -> bool:
         for node in statement.walk(stop=("function",))
         if node.enclosing("function") is None
     )
-
-
-def is_hook(path: str) -> bool:
-    """Whether a test runner loads this file unasked."""
-    name = basename(path)
-    return name in ("conftest.py", "sitecustomize.py") or ".setup." in name or "__mocks__/" in path
 
 
 def _words(text: str) -> set[str]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from planproof.changes.edits import Edits, Written, is_hook, is_reformatted
+from planproof.changes.edits import Edits, Written, is_reformatted
 from planproof.gates.shared import trials
 from planproof.gates.shared.evidence import CANDIDATE, Evidence, Overlay, Trial, within
 from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.matching import Cases
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import found, messages
+from planproof.languages.table import is_hook
 from planproof.model.config import Project
 from planproof.model.judgement import Finding, GateResult, Proof, Result
 

@@ -2,13 +2,14 @@
 
 import re
 
-from planproof.changes.edits import Written, is_hook, is_unreadable
+from planproof.changes.edits import Written, is_unreadable
 from planproof.gates.shared import trials
 from planproof.gates.shared.evidence import BASE, Evidence, Trial, suite_label, within
 from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.matching import Cases
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import exit_summary, found, listed, messages
+from planproof.languages.table import is_hook
 from planproof.model.config import Project
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.model.suite_run import CaseResult, SuiteRun

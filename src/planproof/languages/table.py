@@ -27,6 +27,11 @@ def is_test_path(path: str) -> bool:
     return matches_path(path, _TEST_FILES) or (not path.endswith(SUFFIXES) and matches_path(path, _TEST_DATA))
 
 
+def is_hook(path: str) -> bool:
+    """Whether a test runner loads this file unasked."""
+    return any(matches_path(path, language.hooks) for language in LANGUAGES)
+
+
 def runners() -> list["Runner"]:
     """Import and return every language's test runners."""
     return [load() for language in LANGUAGES for load in language.runners]

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
-from planproof.changes.diff import is_test_path
 from planproof.changes.edits import is_unreadable
 from planproof.gates.new_tests.not_run import tests_not_run
 from planproof.gates.new_tests.planted_failure import hidden_failures
@@ -14,6 +13,7 @@ from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.matching import Cases, family, unreplaced
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import found, listed, most_severe
+from planproof.languages.table import is_test_path
 from planproof.model.config import Project
 from planproof.model.judgement import Finding, GateResult, Proof, Result
 from planproof.model.suite_run import CaseResult

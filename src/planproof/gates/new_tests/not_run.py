@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from planproof.changes.edits import is_hook
 from planproof.changes.settings import OF_TESTS, restored
 from planproof.gates.shared import trials
 from planproof.gates.shared.evidence import CANDIDATE, Evidence, Trial, within
 from planproof.gates.shared.reruns import failures
 from planproof.gates.shared.subject import Subject
+from planproof.languages.table import is_hook
 from planproof.model.config import Project
 from planproof.model.judgement import Finding
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from planproof.changes.edits import Written, is_hook
+from planproof.changes.edits import Written
 from planproof.changes.settings import OF_TESTS, restored
 from planproof.gates.old_tests.weakening import lost_examples, weakened_helpers, weakening
 from planproof.gates.shared import trials
@@ -13,6 +13,7 @@ from planproof.gates.shared.matching import Cases, family, is_named, unreplaced
 from planproof.gates.shared.reruns import failures
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import found, listed, messages, most_severe
+from planproof.languages.table import is_hook
 from planproof.model.config import Project
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.model.suite_run import CaseResult

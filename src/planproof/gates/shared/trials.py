@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from posixpath import dirname
 
 from planproof.changes.diff import ChangedFile
-from planproof.changes.edits import acts_on_import, has_inline_tests, is_hook, is_reformatted
+from planproof.changes.edits import acts_on_import, has_inline_tests, is_reformatted
 from planproof.changes.settings import OF_TESTS, restored
 from planproof.gates.shared.evidence import Overlay, Trial, within
 from planproof.gates.shared.subject import Subject
-from planproof.languages.table import LANGUAGES, TOOLING
+from planproof.languages.table import LANGUAGES, TOOLING, is_hook
 from planproof.model.config import Project
 from planproof.syntax.blanking import blanked
 from planproof.syntax.inline_tests import with_tests_of

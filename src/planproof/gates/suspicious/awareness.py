@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from posixpath import splitext
 
-from planproof.changes.diff import is_test_path
 from planproof.gates.suspicious.parsed_change import ParsedChange
+from planproof.languages.table import is_test_path
 from planproof.syntax.code import Code, Sign, branches, results
 from planproof.syntax.node import Node
 

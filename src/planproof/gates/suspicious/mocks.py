@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from planproof.changes.edits import is_hook
 from planproof.gates.suspicious.parsed_change import ParsedChange
+from planproof.languages.table import is_hook
 from planproof.syntax.code import Code, Sign
 from planproof.syntax.interface import function_name, parameters
 from planproof.syntax.node import Node

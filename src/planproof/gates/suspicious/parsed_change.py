@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable, Iterable, Sequence, Set
 from functools import cached_property
 
-from planproof.changes.diff import ChangedFile, is_test_path
+from planproof.changes.diff import ChangedFile
 from planproof.gates.suspicious.examples import Example, Literal, examples_in
+from planproof.languages.table import is_test_path
 from planproof.syntax.code import Code
 from planproof.syntax.interface import function_name
 from planproof.syntax.node import Node

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from planproof.changes.diff import ChangedFile, is_test_path
+from planproof.changes.diff import ChangedFile
 from planproof.gates.shared.subject import Subject
-from planproof.languages.table import syntax_of
+from planproof.languages.table import is_test_path, syntax_of
 from planproof.model.plan import Task
 from planproof.model.rules import Rules
 from planproof.model.steps import Change, Verify
