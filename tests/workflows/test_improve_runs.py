@@ -8,7 +8,7 @@ from support.workflows import IMPROVE, INDEX, SECRET, Loaded, improve, index
 
 from planproof.model.config import Config
 from planproof.model.options import Options
-from planproof.runner.agent_roles import cast
+from planproof.runner.agent_roles import choose_roles
 
 CRITERIA = (
     "- [ ] `test -f shop/tax.py` exits 0\n- [ ] `grep -rn FIXME shop` returns no matches\n"
@@ -138,7 +138,9 @@ def test_the_executor_is_a_tier_below_the_reviewer(shop):
 def test_the_user_may_choose_the_executor_and_is_asked_where_no_tier_is_known(shop, chosen, tiers, executor):
     improve(shop)
     options, config = Options(agent_cmd=shop.agent, model=chosen), Config(models=tiers)
-    found = cast(Loaded(shop, "001").plan, config, options, None, hosted=False, ask=lambda _: "answered")
+    found = choose_roles(
+        Loaded(shop, "001").plan, config, options, None, hosted=False, ask=lambda _: "answered"
+    )
     assert found.agent.model == executor
 
 

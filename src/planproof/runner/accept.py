@@ -7,7 +7,7 @@ from planproof.runner.session import Session
 
 
 def land_accepted(run: Run, task: str, observer: Observer) -> None:
-    """Take up the run for this task alone, which needs no agent. A live runner sees to it by itself."""
+    """Resume the run for this task alone, which needs no agent. A live runner does so by itself."""
     if run.live:
         return
     with Session(run.repository, run.rules.plan.path, dry_run=run.rules.dry_run) as session:

@@ -1,4 +1,4 @@
-"""Who implements and who reviews."""
+"""Chooses the agents that implement and review."""
 
 import os
 from collections.abc import Callable
@@ -21,7 +21,7 @@ AskModel = Callable[[str], str | None]
 
 
 @dataclass
-class Cast:
+class Roles:
     agent: AgentChoice | None = None
     reviewer: AgentChoice | None = None
     fallback: AgentChoice | None = None
@@ -30,10 +30,10 @@ class Cast:
     notes: list[str] = field(default_factory=list)
 
 
-def cast(
+def choose_roles(
     plan: Plan, config: Config, options: Options, earlier: Rules | None, *, hosted: bool, ask: AskModel | None
-) -> Cast:
-    chosen = Cast(notes=[] if hosted else _check_cluster(options, config))
+) -> Roles:
+    chosen = Roles(notes=[] if hosted else _check_cluster(options, config))
     reviewer = options.reviewer or config.reviewer
     if reviewer and _needs(plan, review=True):
         command = options.agent_cmd or config.agent_cmd if reviewer in ("command", "acp") else None
@@ -67,7 +67,7 @@ def _check_cluster(options: Options, config: Config) -> list[str]:
 
 
 def _choose(options: Options, name: str | None, command: str | None, model: str | None) -> AgentChoice:
-    """On a cluster the agent is the workers', so what is installed here says nothing."""
+    """Choose an agent. On a cluster it runs on the workers, so it need not be installed here."""
     if options.cluster and not (name or command):
         raise PlanproofError(
             "On a cluster the agent runs on the workers, so it is not looked for here.",
@@ -84,7 +84,7 @@ def _needs(plan: Plan, *, review: bool) -> bool:
 
 
 def _choose_implementer(
-    chosen: Cast, plan: Plan, config: Config, options: Options, earlier: Rules | None, ask: AskModel | None
+    chosen: Roles, plan: Plan, config: Config, options: Options, earlier: Rules | None, ask: AskModel | None
 ) -> None:
     # A resume that names no agent goes on with the same one, rather than with whichever is first on PATH.
     before = earlier.agent if earlier else None
@@ -100,12 +100,12 @@ def _choose_implementer(
         chosen.ladder = () if options.model else config.models
         return
     known = config.models or tiers(agent.name)
-    if own_reviewer:  # the executor's model is no choice for its lead
+    if own_reviewer:  # the executor's model is no choice for its reviewer
         chosen.reviewer = replace(agent, model=config.reviewer_model or (known[-1] if known else None))
     if agent.model:
         return
-    lead = chosen.reviewer.model
-    below = known[: known.index(lead)] if lead in known else known[:-1]
+    reviewer_model = chosen.reviewer.model
+    below = known[: known.index(reviewer_model)] if reviewer_model in known else known[:-1]
     model = below[-1] if below else (before and before.model) or (ask(agent.name) if ask else None)
     chosen.agent = replace(agent, model=model)
     if not model:
@@ -115,7 +115,7 @@ def _choose_implementer(
         )
 
 
-def _confine(chosen: Cast, config: Config) -> None:
+def _confine(chosen: Roles, config: Config) -> None:
     author = chosen.agent
     wanted = config.sandbox == "on" or (config.sandbox == "auto" and author and author.command is None)
     obstacle = sandbox.unavailable() if wanted else None

@@ -27,7 +27,7 @@ def require_extra() -> None:
 
 @contextmanager
 def coordinating(state: State, paths: RunPaths, local: Performer) -> Iterator[Performer]:
-    """Checks the server, the remote and the workers first, and clears the remote at the end."""
+    """Yield a performer that uses workers. Checks that they answer, and clears the remote at the end."""
     require_extra()
     from planproof.cluster.connection import Connection, settings_for
     from planproof.cluster.dispatch import Dispatcher

@@ -23,7 +23,7 @@ from planproof.workspace.pool.worktree import WorktreeLostError
 from planproof.workspace.processes.processes import Processes
 
 MOST_LOST_WORKTREES = 2
-"""For one step. Beyond that, the step itself is likely to be what deletes them."""
+"""How often one step may lose its worktree. Beyond that, the step itself probably deletes it."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class StepSink:
 
 
 def is_for_host(step: Step) -> bool:
-    """An agent's step with no agent to perform it is the caller's, in hosted mode."""
+    """Whether the step is for the caller in hosted mode: it needs an agent, and names none."""
     if isinstance(step, Turn):
         return step.agent is None and not step.task.run
     return isinstance(step, AskReviewer) and step.agent is None
@@ -69,7 +69,7 @@ class Driver:
         self._lost: Counter[str] = Counter()
 
     def drive(self, *, linger: Callable[[Agenda], bool] = lambda due: False) -> Agenda:
-        """Returns once nothing is left that we can do, unless `linger` says to wait for a decision."""
+        """Perform steps until none is left, unless `linger` says to wait for a decision."""
         seen = None
         try:
             while True:
@@ -86,7 +86,7 @@ class Driver:
                     return due
                 self.wakeup.wait()
         finally:
-            self._abandon()
+            self._cancel_all()
 
     def _dispatch(self, due: Agenda) -> bool:
         """Cancel what is no longer due, and start what is. True if that has changed the state."""
@@ -131,7 +131,7 @@ class Driver:
             ending = error
         self.logs.clear_activity(step.id)
         self._ended.append((step.id, ending))
-        self.wakeup.ring()
+        self.wakeup.wake()
 
     def _collect(self) -> bool:
         if not self._ended:
@@ -157,7 +157,7 @@ class Driver:
             self.performer.retain(units, {step.id for step in due.steps} | set(state.running))
         self._retained = units
 
-    def _abandon(self) -> None:
+    def _cancel_all(self) -> None:
         """On an error or a signal: end every child, and still record what did finish."""
         for _, processes in self._running.values():
             processes.cancel()

@@ -30,7 +30,7 @@ def next_work(
             options = run.rules.options if run.rules.hosted else options
     with _session(repository, plan.path, dry_run=options.dry_run) as session:
         session.open(plan, options, yes=yes, hosted=True)
-        return _go_on(session, observer)
+        return _drive_and_hand_out(session, observer)
 
 
 def plan_in_hand(repository: Repository) -> str | None:
@@ -48,7 +48,7 @@ def submit(run: Run, work: str | None, report: str, observer: Observer) -> RunRe
         _take_back(session, work, report, observer)
         if session.state.halted:
             session.take_up(session.state.selection)
-        return _go_on(session, observer)
+        return _drive_and_hand_out(session, observer)
 
 
 def submit_detached(run: Run, work: str | None, report: str) -> RunResult:
@@ -75,7 +75,7 @@ def submit_detached(run: Run, work: str | None, report: str) -> RunResult:
 
 
 def _take_back(session: Session, work: str | None, report: str, observer: Observer) -> str | None:
-    """Work that was already taken back is not taken again, so naming it makes a submission safe to repeat."""
+    """Record the handed-out work as finished, and return its id. Naming it makes this safe to repeat."""
     if work and not work.startswith(f"{session.state.nonce}-"):
         raise PlanproofError(f"{work} is no work of this run.", "`planproof next` shows the work in hand.")
     handed = _handed_out(session)
@@ -96,7 +96,7 @@ def _session_of(run: Run) -> Session:
 
 
 def _session(repository: Repository, plan_path: str, *, dry_run: bool) -> Session:
-    """Wait for a detached `submit`, but never for a `run`, which may take all night."""
+    """Open a session. Waits for a detached `submit`, but never for a `run`, which may take all night."""
     try:
         return Session(repository, plan_path, dry_run=dry_run)
     except PlanproofError:
@@ -115,7 +115,7 @@ def _handed_out(session: Session) -> AgentStep | None:
     return next((step for step in _due(session) if step.id in session.state.running), None)
 
 
-def _go_on(session: Session, observer: Observer) -> RunResult:
+def _drive_and_hand_out(session: Session, observer: Observer) -> RunResult:
     result = session.drive(observer)
     step = _handed_out(session) or next(iter(_due(session)), None)
     if step is None:

@@ -1,4 +1,4 @@
-"""Where one run keeps its things."""
+"""The paths of one run's files."""
 
 import hashlib
 import os
@@ -35,7 +35,7 @@ class RunPaths:
 
     @property
     def wakeup(self) -> Path:
-        """Not in the git directory, whose file system may not hold a named pipe."""
+        """The named pipe. It is not in the git directory, whose file system may not support one."""
         return cache_home() / "planproof" / f"{self.key}.bell"
 
     @property
@@ -47,5 +47,5 @@ class RunPaths:
 
 
 def within(root: Path, cwd: Path) -> Path:
-    """Where relative paths start. Typed in a pooled worktree, they mean the user's files, not its copies."""
+    """The folder that relative paths start from: the repository's root, if typed in a pooled worktree."""
     return cwd if cwd.resolve().is_relative_to(root) else root

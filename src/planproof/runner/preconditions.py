@@ -53,7 +53,7 @@ def check_checkout(repository: Repository, rules: Rules) -> list[str]:
 
 
 def check_branch_name(repository: Repository, branch: str) -> None:
-    """Git cannot have both `a` and `a/b`."""
+    """Refuse a branch that git cannot make: it cannot have both `a` and `a/b`."""
     for name in repository.branches(branch.partition("/")[0]):
         if branch.startswith(f"{name}/") or name.startswith(f"{branch}/"):
             raise PlanproofError(
@@ -63,7 +63,7 @@ def check_branch_name(repository: Repository, branch: str) -> None:
 
 
 def check_leftovers(repository: Repository, rules: Rules, tip: str) -> tuple[str, ...]:
-    """The run's branch may be left over from another plan of the same name."""
+    """Warn if the run's branch already has commits, as from another plan of the same name."""
     if rules.policy.land != "branch" or rules.dry_run:
         return ()
     ahead, behind = repository.ahead_and_behind(tip)

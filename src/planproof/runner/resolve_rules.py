@@ -1,4 +1,4 @@
-"""Settles the rules of a run: a flag beats the plan, the plan the config, and that the workflow."""
+"""Resolves the rules of a run: a flag overrides the plan, the plan the config, and that the workflow."""
 
 from typing import get_args
 
@@ -13,7 +13,7 @@ from planproof.model.policy import Policy
 from planproof.model.rules import Rules
 from planproof.plans.text.source import read_text
 from planproof.project.config import load_config
-from planproof.runner.agent_roles import AskModel, cast
+from planproof.runner.agent_roles import AskModel, choose_roles
 from planproof.steps.commit.git_settings import pin_committing
 from planproof.workspace.git.repository import Repository
 
@@ -29,19 +29,19 @@ def pin(
     hosted: bool,
     ask_model: AskModel | None,
 ) -> tuple[Rules, list[str]]:
-    """The rules, and what the user should know about them."""
+    """Return the rules, and notes on them for the user."""
     config = _config(repository, plan)
     policy = _policy(plan, config, options, hosted=hosted)
-    plan = replace(plan, tasks=tuple(_settled(task, policy, options) for task in plan.tasks))
-    chosen = cast(plan, config, options, earlier, hosted=hosted, ask=ask_model)
+    plan = replace(plan, tasks=tuple(_with_defaults(task, policy, options) for task in plan.tasks))
+    chosen = choose_roles(plan, config, options, earlier, hosted=hosted, ask=ask_model)
     notes = chosen.notes
     if earlier and earlier.config.projects != config.projects:
         notes.append("The project's test, check or set-up commands have changed since the last run.")
     rules = Rules(
-        plan,
-        policy,
-        config,
-        _branch(repository, plan, policy, earlier, notes),
+        plan=plan,
+        policy=policy,
+        config=config,
+        branch=_branch(repository, plan, policy, earlier, notes),
         agent=chosen.agent,
         reviewer=chosen.reviewer,
         fallback=chosen.fallback,
@@ -78,17 +78,17 @@ def _policy(plan: Plan, config: Config, options: Options, *, hosted: bool) -> Po
     }
     flags |= {"selfcheck": options.selfcheck or None, "timing": options.timing or None}
     flags["one_at_a_time"] = False if options.all else options.one or None
-    cells = {
+    settings = {
         name: value
         for given in (asdict(config.rules), flags)
         for name, value in given.items()
         if value is not None
     }
-    policy = replace(plan.policy, **cells)
+    policy = replace(plan.policy, **settings)
     return replace(policy, jobs=1) if policy.ordered or hosted else policy
 
 
-def _settled(task: Task, policy: Policy, options: Options) -> Task:
+def _with_defaults(task: Task, policy: Policy, options: Options) -> Task:
     is_work = task.kind in ("change", "red")
     return replace(
         task,

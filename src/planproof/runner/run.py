@@ -1,4 +1,4 @@
-"""A run as others see it: where it stands, and a person's decisions on it."""
+"""Reads where a run stands, and records a person's decisions on it."""
 
 import threading
 import time
@@ -18,7 +18,7 @@ from planproof.model.rules import Rules
 from planproof.model.steps import UnitStep
 from planproof.runner.paths import DRY_RUN, RunPaths, within
 from planproof.runner.record import Record
-from planproof.runner.wakeup import reach
+from planproof.runner.wakeup import runner_listens
 from planproof.runner.write_back import WriteBack
 from planproof.text.display import printable
 from planproof.text.secrets import mask
@@ -31,7 +31,7 @@ class NoRunError(PlanproofError):
 
 
 class Run:
-    """Safe to use from several threads, and beside a live runner."""
+    """A run in the journal. Safe to use from several threads, and beside a live runner."""
 
     def __init__(self, repository: Repository, journal: Journal, name: str, *, latest: bool = True) -> None:
         self.repository, self.latest = repository, latest
@@ -78,10 +78,10 @@ class Run:
 
     @property
     def live(self) -> bool:
-        return reach(self._paths.wakeup, ring=False)
+        return runner_listens(self._paths.wakeup, wake=False)
 
     def version(self) -> int:
-        """Changes whenever the result may have."""
+        """A number that changes whenever the result may have."""
         with self._lock:
             self._record.catch_up()
             return self._record.state.number * 2 + self.live
@@ -141,7 +141,7 @@ class Run:
             if error := objection(self._record.state, event):
                 raise error
             self._record.append(event)
-            if not reach(self._paths.wakeup, ring=True) and (lock := take_lock(self._paths.lock)):
+            if not runner_listens(self._paths.wakeup, wake=True) and (lock := take_lock(self._paths.lock)):
                 with lock:
                     WriteBack(self.repository, self.rules).update(self.result())
 
@@ -159,7 +159,7 @@ def _only_one_of(asking: dict[str, Question]) -> str:
 
 
 def _plan_path(repository: Repository, argument: str, cwd: Path, names: list[str]) -> str:
-    """A plan that has since been moved or broken still has its run."""
+    """The path under which the plan's run is stored, even if the plan has since been moved or broken."""
     for base in (cwd, repository.root):
         with suppress(ValueError):
             if (path := (base / argument).resolve().relative_to(repository.root).as_posix()) in names:

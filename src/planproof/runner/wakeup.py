@@ -27,12 +27,12 @@ class Wakeup:
         self._path = path
         self._pipe = os.open(path, os.O_RDWR | os.O_NONBLOCK)
 
-    def ring(self) -> None:
-        with suppress(BlockingIOError):  # full, so it is ringing already
+    def wake(self) -> None:
+        with suppress(BlockingIOError):  # full, so the runner will wake anyway
             os.write(self._pipe, b".")
 
     def wait(self, *others: int) -> bool:
-        """Block until it rings, or one of the other descriptors can be read. True if it rang."""
+        """Block until woken, or until one of the other descriptors can be read. True if woken."""
         readable, _, _ = select.select([self._pipe, *others], [], [])
         if self._pipe in readable:
             os.read(self._pipe, 65536)
@@ -43,14 +43,14 @@ class Wakeup:
         os.close(self._pipe)
 
 
-def reach(path: Path, *, ring: bool) -> bool:
-    """Whether a runner listens."""
+def runner_listens(path: Path, *, wake: bool) -> bool:
+    """Whether a live runner listens on the pipe. With `wake`, also wake it."""
     try:
         pipe = os.open(path, os.O_WRONLY | os.O_NONBLOCK)
     except OSError:
         return False
     with suppress(OSError):
-        if ring:
+        if wake:
             os.write(pipe, b".")
     os.close(pipe)
     return True
