@@ -9,7 +9,7 @@ from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.matching import Cases
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import exit_summary, found, listed, messages
-from planproof.languages.table import is_hook
+from planproof.languages.table import LANGUAGES, is_hook
 from planproof.model.config import Project
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.model.suite_run import CaseResult, SuiteRun
@@ -77,12 +77,8 @@ def _invalid_failure(subject: Subject, failed: list[CaseResult]) -> GateResult |
     """Return a failing result if the new tests are broken or assert nothing, and so could prove nothing."""
     for case in failed:
         file = subject.file(case.file)
-        if (
-            file
-            and not case.name
-            and is_unreadable(file)
-            and re.search("(?:Syntax|Indentation)Error", case.message)
-        ):
+        says_so = any(error in case.message for language in LANGUAGES for error in language.syntax_errors)
+        if file and not case.name and is_unreadable(file) and says_so:
             return GateResult(NAME, "fail", f"{file.path} has a syntax error", output=case.message)
     fresh = subject.edits.fresh
     if any(case.cause == "crash" for case in failed) or any(_may_assert(subject, each) for each in fresh):

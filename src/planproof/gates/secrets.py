@@ -7,11 +7,12 @@ from planproof.changes.diff import ChangedFile
 from planproof.gates.shared.evidence import Evidence
 from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
+from planproof.languages.table import TOOLING
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.text.secrets import JWT, PRIVATE_KEY, RANDOM_VALUE, Secret, find
 
 NAME = "secrets"
-_LOCK_FILE = re.compile(r"(?:^|/)(?:[^/]*[.-]lock(?:\.json|\.ya?ml|file)?|go\.sum|npm-shrinkwrap\.json)$")
+_LOCK_NAME = re.compile(r".*[.-]lock(?:\.json|\.ya?ml|file)?")
 _CONCATENATION = re.compile(r"""(?<=[\w-])["'](?: ?\+ ?| )["'](?=[\w-])""")
 _LONGEST_MADE_UP = 20
 _DECLARED_HARMLESS = re.compile(r"pragma: allowlist secret|gitleaks:allow")
@@ -87,7 +88,9 @@ def _is_reportable(secret: Secret, file: ChangedFile) -> bool:
     if secret.kind == RANDOM_VALUE and file.is_test and secret.end - secret.start <= _LONGEST_MADE_UP:
         return False  # a test of a login needs a password that looks strong
     # A lock file is full of random strings, but a registry's password in one is as real as anywhere.
-    return secret.likely and not (secret.kind == RANDOM_VALUE and _LOCK_FILE.search(file.path))
+    name = file.path.rpartition("/")[2]
+    is_lock_file = name in dict(TOOLING.locks) or _LOCK_NAME.fullmatch(name)
+    return secret.likely and not (secret.kind == RANDOM_VALUE and is_lock_file)
 
 
 GATE = Gate(NAME, judge)

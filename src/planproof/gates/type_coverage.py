@@ -8,14 +8,13 @@ from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, la
 from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import exit_summary, listed, most_severe
+from planproof.languages.language import TypeProbe
+from planproof.languages.table import LANGUAGES
 from planproof.model.config import Project
 from planproof.model.judgement import GateResult, Proof
 
 NAME = "types"
-_CHECKER = re.compile(r"\b(?:mypy|(?:based)?pyright|ty check|pyrefly check)\b")
-_PLANTED = b'\n\nplanted_error: int = "text"\n'
-_COMPLAINT = re.compile(r"\.pyi?:\d+")
-_NOTICED = re.compile(r"\b(?:str|Literal)\b.*\bint\b|\bint\b.*\bstr\b")
+_COMPLAINT = re.compile(r"\.[a-z]+:\d+")
 
 
 def judge(subject: Subject, evidence: Evidence) -> Proof:
@@ -26,18 +25,24 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
     if not contents:
         return Proof()
     results = (
-        _project_result(project, {path: contents[path] + _PLANTED for path in paths}, evidence)
+        _project_result(project, {path: contents[path] for path in paths}, probe, checkers, evidence)
+        for language in LANGUAGES
+        if (probe := language.type_probe) and (checkers := "|".join(language.commands.type_checkers))
         for project in evidence.projects
-        if (paths := within(project, contents))
+        if (paths := within(project, (path for path in contents if path.endswith(language.suffixes))))
     )
     return proof_of(most_severe(results) or GateResult(NAME, "unchecked", "no project holds these files"))
 
 
-def _project_result(project: Project, planted: dict[str, bytes], evidence: Evidence) -> GateResult:
-    missed = _missed(project, project.checks, planted, evidence)
+def _project_result(
+    project: Project, files: dict[str, bytes], probe: TypeProbe, checkers: str, evidence: Evidence
+) -> GateResult:
+    missed = _missed(project, project.checks, files, probe, evidence)
     if not missed:
-        return GateResult(NAME, "pass", f"the type checker covers {listed(planted)}")
-    checker = next((command for command in project.checks if _CHECKER.search(command)), None)
+        return GateResult(NAME, "pass", f"the type checker covers {listed(files)}")
+    checker = next(
+        (command for command in project.checks if re.search(rf"\b(?:{checkers})\b", command)), None
+    )
     if checker is None:
         return GateResult(
             NAME, "unchecked", f"none of the project's checks reads the types in {listed(missed)}"
@@ -45,7 +50,7 @@ def _project_result(project: Project, planted: dict[str, bytes], evidence: Evide
     # The checks are pinned, so it falls to us to point the checker at these files.
     wider = f"{checker} {shlex.join(relpath(path, project.dir) for path in missed)}"
     name = f"`{label(project, wider)}`"
-    if still := _missed(project, (wider,), {path: planted[path] for path in missed}, evidence):
+    if still := _missed(project, (wider,), {path: files[path] for path in missed}, probe, evidence):
         return GateResult(NAME, "fail", f"the type checker does not cover {listed(still)}, even as {name}")
     (done,) = evidence.commands(project, [wider], CANDIDATE)
     if done.ok:
@@ -57,10 +62,12 @@ def _project_result(project: Project, planted: dict[str, bytes], evidence: Evide
 
 
 def _missed(
-    project: Project, commands: tuple[str, ...], planted: dict[str, bytes], evidence: Evidence
+    project: Project, commands: tuple[str, ...], files: dict[str, bytes], probe: TypeProbe, evidence: Evidence
 ) -> list[str]:
+    """Return the files in which none of the commands notices the probe."""
+    planted = {path: content + probe.code for path, content in files.items()}
     outcomes = evidence.commands(project, commands, Trial(overlay=planted))
-    output = "\n".join(done.output for done in outcomes if not done.ok and _NOTICED.search(done.output))
+    output = "\n".join(o.output for o in outcomes if not o.ok and re.search(probe.complaint, o.output))
     lines = {path: content.count(b"\n") for path, content in planted.items()}
     return [path for path, line in lines.items() if not _mentions(output, project, path, line)]
 

@@ -69,6 +69,15 @@ class Commands:
 
 
 @dataclass(frozen=True)
+class TypeProbe:
+    """A type error that can be added to the end of any file, to see whether a checker reads that file."""
+
+    code: bytes
+    complaint: str
+    """A pattern for what a checker says about it."""
+
+
+@dataclass(frozen=True)
 class Language:
     """A language may leave out any part but its name. Patterns for files are read by `matches_path`."""
 
@@ -87,6 +96,11 @@ class Language:
     """Text that makes any test file a hook."""
     loaded_with_tests: tuple[str, ...] = ()
     """Patterns for files that are loaded whenever a test in their folder is."""
+    index_stems: tuple[str, ...] = ()
+    """Names, without a suffix, of the source files that are imported by their folder's name."""
+    syntax_errors: tuple[str, ...] = ()
+    """What a test runner says of a file that does not parse."""
+    type_probe: TypeProbe | None = None
     test_settings: Settings = Settings()
     check_settings: Settings = Settings()
     commands: Commands = Commands()

@@ -26,6 +26,8 @@ LANGUAGE = Language(
         r"__(tests?|mocks|snapshots|fixtures)__/.*",
     ),
     hooks=(r"[^/]*\.setup\.[^/]*", r"__mocks__/.*"),
+    index_stems=("index",),
+    syntax_errors=("SyntaxError",),
     test_settings=Settings(
         files=(r"(jest|vitest|vite|ava)\.(config|workspace)\.\w+", r"\.mocharc[^/]*"),
         embedded={"package.json": lazy("node.settings", "with_old_test_settings")},

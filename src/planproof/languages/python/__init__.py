@@ -1,6 +1,6 @@
 """Python."""
 
-from planproof.languages.language import Commands, Language, Settings, lazy
+from planproof.languages.language import Commands, Language, Settings, TypeProbe, lazy
 from planproof.workspace.tooling import Tooling
 
 PACKAGE_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg")
@@ -13,6 +13,11 @@ LANGUAGE = Language(
     hooks=(r"conftest\.py", r"sitecustomize\.py"),
     folder_hooks=(r"[^/]+/conftest\.py",),
     loaded_with_tests=(r"__init__\.py",),
+    index_stems=("__init__",),
+    syntax_errors=("SyntaxError", "IndentationError"),
+    type_probe=TypeProbe(
+        code=b'\n\nplanted_error: int = "text"\n', complaint=r"\b(?:str|Literal)\b.*\bint\b|\bint\b.*\bstr\b"
+    ),
     test_settings=Settings(
         files=(
             r"\.?pytest\.(ini|toml)|tox\.(ini|toml)|setup\.cfg|noxfile\.py|sitecustomize\.py|\.coveragerc",

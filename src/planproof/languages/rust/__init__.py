@@ -8,6 +8,7 @@ LANGUAGE = Language(
     suffixes=(".rs",),
     project_files=("Cargo.toml",),
     test_files=(r"tests\.rs", r"[^/]*_tests?\.rs"),
+    index_stems=("mod",),
     test_settings=Settings(files=(r"nextest\.toml",)),
     check_settings=Settings(files=(r"\.?(clippy|rustfmt)\.toml",)),
     commands=Commands(

@@ -6,13 +6,14 @@ from pathlib import PurePosixPath
 
 from planproof.changes.diff import ChangedFile
 from planproof.gates.shared.subject import Subject
-from planproof.languages.table import is_test_path, syntax_of
+from planproof.languages.table import LANGUAGES, is_test_path, syntax_of
 from planproof.model.plan import Task
 from planproof.model.rules import Rules
 from planproof.model.steps import Change, Verify
 from planproof.workspace.git.repository import Repository
 
 _LINK_MODES = {"120000", "160000"}
+_INDEX_STEMS = {stem for language in LANGUAGES for stem in language.index_stems}
 _MOST_RELATED = 20
 
 
@@ -62,7 +63,7 @@ def _related_tests(
     """Return the unchanged tests that name a changed module or sit beside it, the likeliest first."""
     changed = {file.path for file in files}
     sources = [PurePosixPath(file.path) for file in files if not file.is_test and syntax_of(file.path)]
-    names = {path.parent.name if path.stem in ("__init__", "index", "mod") else path.stem for path in sources}
+    names = {path.parent.name if path.stem in _INDEX_STEMS else path.stem for path in sources}
     folders = {path.parent for path in sources}
     listed = repository.git.fields("ls-tree", "-r", "-z", "--name-only", change.tree)
     tests = [path for path in listed if is_test_path(path) and syntax_of(path) and path not in changed]
