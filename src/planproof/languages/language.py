@@ -10,7 +10,7 @@ from planproof.workspace.tooling import Tooling
 if TYPE_CHECKING:
     from planproof.languages.listing import Folder
     from planproof.model.config import Project
-    from planproof.syntax.language import Language as Syntax
+    from planproof.syntax.interface import Syntax
     from planproof.testing.runner import Runner
 
 

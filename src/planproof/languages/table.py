@@ -8,7 +8,7 @@ from planproof.languages import go, node, others, python, rust
 from planproof.workspace.tooling import Tooling, matches_path
 
 if TYPE_CHECKING:
-    from planproof.syntax.language import Language as Syntax
+    from planproof.syntax.interface import Syntax
     from planproof.testing.runner import Runner
 
 LANGUAGES = (python.LANGUAGE, node.LANGUAGE, go.LANGUAGE, rust.LANGUAGE, others.LANGUAGE)

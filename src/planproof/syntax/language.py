@@ -1,5 +1,0 @@
-"""The former name of `Syntax`, for callers that still use it."""
-
-from planproof.syntax.interface import Syntax
-
-Language = Syntax
