@@ -8,7 +8,7 @@ from support.cluster import Cluster
 from support.shop import note
 
 from planproof.cluster import messages
-from planproof.cluster.clone import LOG_CHARACTERS, Clone, Notebook
+from planproof.cluster.clone import LOG_CHARACTERS, Clone, WorkerSink
 from planproof.cluster.messages import Order, commits_of, pack, portable, unpack
 from planproof.cluster.remote import Remote, identity
 from planproof.languages.table import TOOLING
@@ -49,7 +49,7 @@ class Hand:
     def give(self, clone, step, units=("T1",)):
         self.remote.offer(commits_of(step), self.processes)
         order = Order(identity(self.repository), "run", step, portable(RULES), units)
-        return clone.perform(order, Notebook(), clone.processes("run"))
+        return clone.perform(order, WorkerSink(), clone.processes("run"))
 
     def claims(self, name):
         members = Pool(Repository.require(self.shop.root / name), TOOLING).members("agent")
@@ -89,19 +89,21 @@ def test_an_order_from_another_version_is_refused(monkeypatch):
 
 
 def test_a_transcript_keeps_both_ends_and_hides_secrets():
-    notebook = Notebook()
+    sink = WorkerSink()
     for text in ("first\n", *["x" * 1000] * 1000, "last tangerine-4711"):
-        notebook.record("transcript", text)
-    notebook.hide(["tangerine-4711"])
-    kept = notebook.logs["transcript"]
-    assert kept.startswith("first") and "last" in kept and "tangerine" not in kept
+        sink.record("transcript", text)
+    sink.hide(["tangerine-4711"])
+    kept = sink.logs["transcript"]
+    assert kept.startswith("first")
+    assert "last" in kept
+    assert "tangerine" not in kept
     assert len(kept) <= 2 * LOG_CHARACTERS
 
 
 def test_a_worker_refuses_the_step_of_another_repository(hand):
     clone = hand.clone("east")
     with pytest.raises(PlanproofError, match="was sent a step of repository"):
-        clone.perform(FINISH, Notebook(), clone.processes("run"))
+        clone.perform(FINISH, WorkerSink(), clone.processes("run"))
 
 
 def test_a_revision_elsewhere_gets_the_work_and_the_whole_brief(hand, shop):
@@ -113,7 +115,8 @@ def test_a_revision_elsewhere_gets_the_work_and_the_whole_brief(hand, shop):
 
     report = hand.give(hand.clone("west"), revision)
 
-    assert TASK.text in report.prompt and "Round it." in report.prompt
+    assert TASK.text in report.prompt
+    assert "Round it." in report.prompt
     assert hand.remote.take("second", report.outcome.work.commit, hand.processes)
     assert shop.git("ls-tree", "--name-only", "refs/planproof/attempts/second:notes") == "one.txt\ntwo.txt"
 

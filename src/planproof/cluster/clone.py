@@ -34,7 +34,7 @@ from planproof.workspace.workspace import Workspace
 LOG_CHARACTERS = 200_000
 
 
-class Notebook:
+class WorkerSink:
     """A sink that keeps the latest activity for heartbeats, and the logs for the report."""
 
     def __init__(self) -> None:
@@ -55,7 +55,7 @@ class Notebook:
 
 
 class Clone:
-    """Whoever makes one holds the clone's worker lock."""
+    """Performs a worker's orders. Its caller holds the clone's worker lock."""
 
     def __init__(self, repository: Repository, remote: str, slots: int, say: Callable[[str], None]) -> None:
         self.identity = identity(repository)
@@ -69,7 +69,7 @@ class Clone:
         self._warned: set[str] = set()
 
     def processes(self, run: str) -> Processes:
-        """Their owner is the same after a restart, and is not that of another clone on this machine."""
+        """The run's processes. Their owner survives a restart, and differs between clones of one machine."""
         return Processes(f"{self._repository.key}_{run}", self._folder / run / "processes")
 
     def open(self) -> None:
@@ -79,31 +79,31 @@ class Clone:
         probe = Processes(f"{self._repository.key}_probe", self._repository.state_dir / "probe")
         Remote(self._repository, self._remote_name, "probe").listing(probe)
 
-    def perform(self, order: Order, notebook: Notebook, processes: Processes) -> Report:
+    def perform(self, order: Order, sink: WorkerSink, processes: Processes) -> Report:
         if order.repository != self.identity:
             raise PlanproofError(
                 f"It serves the repository {self.identity}, and was sent a step of {order.repository}.",
                 "Start a worker in a clone of that repository.",
             )
-        step, rules = self._own_conversation(order.step), self._settled(order.rules)
+        step, rules = self._own_conversation(order.step), self._for_this_machine(order.rules)
         if isinstance(step, steps.Turn | steps.AskReviewer) and step.agent:
             choose_agent(step.agent.name, step.agent.command, step.agent.model)  # refuses one that is missing
         with self._working_for(order.run) as remote:
-            notebook.activity("fetching the code")
+            sink.activity("fetching the code")
             remote.obtain(commits_of(step), processes)
             workspace = self._workspace(rules, processes)
             worktree.release(workspace.pool, processes.owner, order.units)
             performer = LocalPerformer(rules, workspace, self._folder / order.run)
-            notebook.activity("working")
+            sink.activity("working")
             try:
-                outcome = _despite_a_lost_worktree(lambda: performer.perform(step, notebook, processes))
+                outcome = _retry_lost_worktree(lambda: performer.perform(step, sink, processes))
             except CancelledError:
                 with suppress(PlanproofError):  # it is saved in this clone in any case
                     remote.hand_in(step.id, processes.scope())
                 raise
             if isinstance(step, steps.Turn):
                 remote.hand_in(step.id, processes.scope())
-        logs = {name: trimmed(text, LOG_CHARACTERS) for name, text in notebook.logs.items()}
+        logs = {name: trimmed(text, LOG_CHARACTERS) for name, text in sink.logs.items()}
         return Report(self._stamped(outcome), **logs)
 
     def tidy(self) -> None:
@@ -137,8 +137,8 @@ class Clone:
             with self._lock:
                 self._busy[run] -= 1
 
-    def _settled(self, rules: Rules) -> Rules:
-        """With what only this machine can say: whether it confines, and how many suites run at once."""
+    def _for_this_machine(self, rules: Rules) -> Rules:
+        """The rules, with whether this machine confines and how many suites it runs at once."""
         config = replace(rules.config, test_jobs=min(rules.config.test_jobs, self._slots))
         wanted = config.sandbox == "on" or (
             config.sandbox == "auto" and rules.agent and rules.agent.command is None
@@ -169,7 +169,7 @@ class Clone:
         return dataclasses.replace(workspace, test_slots=shared)
 
     def _stamped(self, outcome: steps.Outcome) -> steps.Outcome:
-        """A conversation knows its worktree only by path, and another machine may have the same paths."""
+        """Mark a conversation as this clone's, since another machine may have the same paths."""
         if not (isinstance(outcome, steps.TurnEnded) and (held := outcome.reply.conversation)):
             return outcome
         stamped = replace(held, place=f"{self._stamp}:{held.place}")
@@ -183,8 +183,8 @@ class Clone:
         return replace(step, conversation=own)
 
 
-def _despite_a_lost_worktree(perform: Callable[[], steps.Outcome]) -> steps.Outcome:
-    """A cache that was cleared under a step costs the run nothing, as on the coordinator."""
+def _retry_lost_worktree(perform: Callable[[], steps.Outcome]) -> steps.Outcome:
+    """Perform a step, and once more if the cache was cleared under it."""
     with suppress(WorktreeLostError):
         return perform()
     return perform()

@@ -12,7 +12,7 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
-from planproof.cluster.clone import Clone, Notebook
+from planproof.cluster.clone import Clone, WorkerSink
 from planproof.cluster.connection import Connection
 from planproof.cluster.messages import Order, described, pack, unpack
 from planproof.cluster.workflows import ACTIVITY, REFUSAL, PerformStep, RollCall, task_queue
@@ -88,28 +88,28 @@ class Service:
         raise ApplicationError(mask(cause), mask(mend), type=REFUSAL, non_retryable=True)
 
     async def _work_with_heartbeats(self, order: Order) -> bytes:
-        id, notebook, processes = order.step.id, Notebook(), self._clone.processes(order.run)
+        id, sink, processes = order.step.id, WorkerSink(), self._clone.processes(order.run)
         # We were given up for lost, and now get the same step again: the first try still holds its worktree.
         while earlier := self._running.get(id):
             earlier[0].cancel()
-            activity.heartbeat(notebook.line)
+            activity.heartbeat(sink.line)
             await asyncio.wait([earlier[1]], timeout=_BEAT.total_seconds())
-        work = asyncio.wrap_future(self._threads.submit(self._work, order, notebook, processes))
+        work = asyncio.wrap_future(self._threads.submit(self._work, order, sink, processes))
         self._running[id] = processes, work
         work.add_done_callback(lambda _: self._running.pop(id))
         while not work.done():
-            activity.heartbeat(notebook.line)
+            activity.heartbeat(sink.line)
             try:
                 await asyncio.wait([work], timeout=_BEAT.total_seconds())
             except asyncio.CancelledError:  # answered only once the step's processes are gone
                 processes.cancel()
         return work.result()
 
-    def _work(self, order: Order, notebook: Notebook, processes: Processes) -> bytes:
+    def _work(self, order: Order, sink: WorkerSink, processes: Processes) -> bytes:
         what, began = f"{described(order.step)} ({order.rules.plan.name})", time.monotonic()
         self._say(f"Started {what}.")
         try:
-            report = pack(self._clone.perform(order, notebook, processes), order.step.id)
+            report = pack(self._clone.perform(order, sink, processes), order.step.id)
         except Exception:
             if not processes.cancelled.is_set():
                 raise

@@ -12,6 +12,6 @@ def land_accepted(run: Run, task: str, observer: Observer) -> None:
         return
     with Session(run.repository, run.rules.plan.path, dry_run=run.rules.dry_run) as session:
         asked_for = session.state.selection
-        session.take_up(Selection(only=(task,), wrap_up=False))
+        session.resume(Selection(only=(task,), wrap_up=False))
         session.drive(observer)
-        session.take_up(Selection(only=asked_for.only))
+        session.resume(Selection(only=asked_for.only))

@@ -47,7 +47,7 @@ def submit(run: Run, work: str | None, report: str, observer: Observer) -> RunRe
     with _session_of(run) as session:
         _take_back(session, work, report, observer)
         if session.state.halted:
-            session.take_up(session.state.selection)
+            session.resume(session.state.selection)
         return _drive_and_hand_out(session, observer)
 
 

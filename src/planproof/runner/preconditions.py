@@ -62,7 +62,7 @@ def check_branch_name(repository: Repository, branch: str) -> None:
             )
 
 
-def check_leftovers(repository: Repository, rules: Rules, tip: str) -> tuple[str, ...]:
+def check_old_branch(repository: Repository, rules: Rules, tip: str) -> tuple[str, ...]:
     """Warn if the run's branch already has commits, as from another plan of the same name."""
     if rules.policy.land != "branch" or rules.dry_run:
         return ()

@@ -20,7 +20,7 @@ from planproof.workspace.git.repository import Repository
 LENSES = ".planproof/lenses"
 
 
-def pin(
+def resolve_rules(
     repository: Repository,
     plan: Plan,
     options: Options,

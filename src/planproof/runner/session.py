@@ -1,4 +1,4 @@
-"""Being the one runner of a plan: taking the run up, and driving it."""
+"""Holds a run's lock, starts or resumes the run, and drives it."""
 
 import secrets
 from collections.abc import Iterator
@@ -14,21 +14,21 @@ from planproof.engine.transitions.plan_changes import trailers_by_name
 from planproof.journal.store import Journal
 from planproof.languages.table import TOOLING
 from planproof.model.errors import PlanproofError
-from planproof.model.events import Decided, Forgotten, Halted, Kept, Opened, Pinned, Selection, Trailer
+from planproof.model.events import Decided, Forgotten, Halted, Opened, Pinned, Selection, Trailer
 from planproof.model.observer import Observer
 from planproof.model.options import Options
 from planproof.model.plan import Plan
 from planproof.model.result import RunResult
 from planproof.plans.table import format_named
-from planproof.runner import preconditions
+from planproof.runner import preconditions, workflow_actions
 from planproof.runner.agent_roles import AskModel
 from planproof.runner.cluster import coordinating
 from planproof.runner.driver import Driver
 from planproof.runner.paths import DRY_RUN, RunPaths
 from planproof.runner.record import Record
-from planproof.runner.resolve_rules import pin
+from planproof.runner.resolve_rules import resolve_rules
 from planproof.runner.wakeup import Wakeup
-from planproof.runner.write_back import WriteBack, commit_documents
+from planproof.runner.write_back import WriteBack
 from planproof.steps.commit.land import Branch
 from planproof.steps.commit.trailers import landed_tasks, squashed_tasks
 from planproof.steps.performer import LocalPerformer, Performer
@@ -91,7 +91,7 @@ class Session:
         preconditions.refuse_faults(plan)
         selection = preconditions.selection_of(plan, options)
         earlier = state.pinned if state.nonce else None
-        rules, notes = pin(repository, plan, options, earlier, hosted=hosted, ask_model=ask_model)
+        rules, notes = resolve_rules(repository, plan, options, earlier, hosted=hosted, ask_model=ask_model)
         notes += preflight(repository, rules.config)
         afresh = earlier and options.dry_run and self.result().state in ("done", "failed")
         begun = not afresh and any(unit.touched and unit.status != "pending" for unit in state.units)
@@ -105,28 +105,22 @@ class Session:
         goes_on = hosted and in_hand and earlier == rules and not (state.halted or state.stopped)
         if state.pinned != rules:
             self.record.append(Pinned(rules))
-        self._retry_what_was_set_back()
+        workflow_actions.retry_reset_tasks(self.record)
         if not goes_on:
-            self.take_up(selection, tuple(notes))
+            self.resume(selection, tuple(notes))
         self._refuse_unmet_dependencies()
         asked = plan_question(state)
-        if asked and ((yes and not plan.consents) or self._twin().approved_digest == plan.digest):
+        if asked and ((yes and not plan.consents) or self._other_run().approved_digest == plan.digest):
             self.record.append(Decided("approve", token=asked.token))
 
-    def _twin(self) -> State:
+    def _other_run(self) -> State:
         """The dry run of this plan, or its real one. An approval of the plan holds for both."""
         name = self.paths.run
         other = name.removesuffix(DRY_RUN) if name.endswith(DRY_RUN) else name + DRY_RUN
         return Record(self.record.journal, other).state
 
-    def _retry_what_was_set_back(self) -> None:
-        rules = self.state.rules
-        if rules.policy.records_progress and not rules.dry_run:
-            for unit in self.state.units:
-                if unit.status == "failed" and unit.task.listed and unit.task.status == "pending":
-                    self.record.append(Decided("retry", unit.id))
-
-    def take_up(self, selection: Selection, notes: tuple[str, ...] = ()) -> None:
+    def resume(self, selection: Selection, notes: tuple[str, ...] = ()) -> None:
+        """Record the branch's tip, what git says has landed, and the tasks that are asked for."""
         state, tip = self.state, self._tip()
         trailers = landed_tasks(self.repository, state.rules.plan, tip)
         named = trailers_by_name(state, trailers)
@@ -137,7 +131,7 @@ class Session:
         ]
         trailers += squashed_tasks(self.repository, lost, tip)
         if not state.active and not any(unit.commit for unit in state.units):
-            notes += preconditions.check_leftovers(self.repository, state.rules, tip)
+            notes += preconditions.check_old_branch(self.repository, state.rules, tip)
         self.record.append(Opened(state.nonce or secrets.token_hex(3), tip, trailers, selection, notes))
 
     def _tip(self) -> str:
@@ -188,13 +182,10 @@ class Session:
             write_back.update(result)
 
         def linger(due: Agenda) -> bool:
-            return (
-                wait
-                and any(map(state.is_selected, due.survey.questions))
-                and not (state.stopped or state.halted)
-            )
+            asking = any(map(state.is_selected, due.survey.questions))
+            return wait and asking and not (state.stopped or state.halted)
 
-        with self._halting(), self._performer() as performer:
+        with self._recording_errors(), self._performer() as performer:
             changed(agenda(state))
             self._begin()
             driver = Driver(
@@ -215,8 +206,8 @@ class Session:
             yield self.local_performer()
 
     @contextmanager
-    def _halting(self) -> Iterator[None]:
-        """Leave the cause in the journal, for `status` to show."""
+    def _recording_errors(self) -> Iterator[None]:
+        """Record an error's cause in the journal, for `status` to show."""
         try:
             yield
         except PlanproofError as error:
@@ -225,14 +216,13 @@ class Session:
             raise
 
     def _begin(self) -> None:
-        """The first changes to the user's repository, now that the plan is approved."""
+        """Make the first changes to the user's repository, now that the plan is approved."""
         state, rules = self.state, self.state.rules
         if rules.dry_run or not agenda(state).steps:
             return
-        subject, fresh = rules.policy.commit_documents, not state.active and not state.running
         if rules.policy.land == "current":
-            if subject and fresh and commit_documents(self.repository, rules, self.processes, subject):
-                self.take_up(state.selection, tuple(state.notes))
+            if workflow_actions.commit_documents(self.repository, state, self.processes):
+                self.resume(state.selection, tuple(state.notes))
             return
         branch = Branch(self.pool, rules.branch)
         if branch.tip != state.tip and (
@@ -244,11 +234,4 @@ class Session:
         state, rules = self.state, self.state.rules
         if rules.policy.land == "branch" and not rules.dry_run:
             Branch(self.pool, rules.branch).undo_agent_commit(state.tip)
-        judged = [unit for unit in state.units if unit.status in ("done", "failed") and unit.history]
-        if rules.policy.keep_worktree and judged:
-            commit = judged[-1].commit or judged[-1].history[-1].work or state.tip
-            path = self.pool.root / "kept" / f"{rules.plan.name}-{commit[:7]}"
-            if state.worktree != str(path):
-                if not path.exists():
-                    self.pool.add(path, "--detach", revision=commit)
-                self.record.append(Kept(str(path)))
+        workflow_actions.keep_worktree(self.record, self.pool)

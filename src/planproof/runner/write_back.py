@@ -2,16 +2,11 @@
 
 import os
 
-from planproof.model.errors import PlanproofError
 from planproof.model.result import RunResult
 from planproof.model.rules import Rules
 from planproof.plans.table import format_named
-from planproof.text.display import trimmed
-from planproof.text.secrets import mask
 from planproof.workspace.files import sweep_drafts, write_atomically
-from planproof.workspace.git.command import inherited_environment
 from planproof.workspace.git.repository import Repository
-from planproof.workspace.processes.processes import Processes
 
 
 class WriteBack:
@@ -42,29 +37,3 @@ class WriteBack:
             if marked != data and os.access((self._root / plan.path).resolve().parent, os.W_OK):
                 write_atomically(self._root / plan.path, marked)
         self._ticked = done
-
-
-def commit_documents(repository: Repository, rules: Rules, processes: Processes, subject: str) -> bool:
-    """Commit the plan's documents in the user's checkout, if any is not committed yet."""
-    git, plan = repository.git, rules.plan
-    own = (*plan.documents, *plan.status_files)
-    untracked = git.fields("ls-files", "-z", "--others", "--exclude-standard", "--", *own)
-    # An interrupted call has left these announced to the index, so that they are no longer untracked.
-    untracked += git.fields("diff-files", "-z", "--name-only", "--diff-filter=A", "--", *own)
-    edited = git.fields("diff", "-z", "--name-only", "HEAD", "--", *plan.documents)
-    paths = [*untracked, *(path for path in edited if path not in plan.status_files)]
-    if not paths:
-        return False
-    git.raw("add", "--intent-to-add", "--", *paths)
-    command = ["git", "--literal-pathspecs", "commit", "--quiet", "--only", "-m", subject, "--", *paths]
-    done = processes.run(
-        command, cwd=repository.root, env=inherited_environment(), timeout=rules.config.check_timeout
-    )
-    if not done.ok:
-        if untracked:
-            git.raw("reset", "--quiet", "--", *untracked)
-        raise PlanproofError(
-            f"The plan's documents cannot be committed:\n{mask(trimmed(done.output, 2000))}",
-            "Commit them yourself, then run the same command again.",
-        )
-    return True
