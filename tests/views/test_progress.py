@@ -20,7 +20,7 @@ from support.results import (
 )
 
 from planproof.cli.ui.progress import progress
-from planproof.text.display import printable
+from planproof.model.display import printable
 from planproof.views.live import frame
 
 

@@ -20,8 +20,8 @@ from support.results import (
     waiting,
 )
 
+from planproof.model.display import printable
 from planproof.model.judgement import Finding, GateResult, Review
-from planproof.text.display import printable
 from planproof.views import graph
 from planproof.views.markdown import markdown
 from planproof.views.markdown_escape import escape

@@ -17,10 +17,10 @@ from support.results import (
     waiting,
 )
 
+from planproof.model.display import printable
 from planproof.model.judgement import Baseline, Finding, GateResult, Timing
 from planproof.model.result import ModelCost, Question, Work
 from planproof.model.usage import Usage
-from planproof.text.display import printable
 from planproof.views.checkpoint import checkpoint
 from planproof.views.log import task_log
 from planproof.views.summary import next_commands, summary

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import msgspec
 
+from planproof.model.display import one_line
 from planproof.model.judgement import Finding, Lens, Review, Verdict
-from planproof.text.display import one_line
 
 _DECORATION = r"[ \t>*_`#-]*"
 _AIMED_AT_AN_AI = re.compile(

@@ -8,8 +8,8 @@ from planproof.agents.agent import Agent
 from planproof.agents.recorder import Failure, Recorder
 from planproof.agents.table import AGENTS
 from planproof.model.config import Config
+from planproof.model.display import trimmed
 from planproof.model.suite_run import Completed
-from planproof.text.display import trimmed
 
 End = Literal["finished", "failed", "timeout", "limited", "unavailable", "refused"]
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
+from planproof.model.display import printable, trimmed
 from planproof.model.judgement import Finding, GateResult
 from planproof.model.plan import Check, Task
 from planproof.model.rules import Rules
 from planproof.model.steps import AskReviewer, Feedback, Turn
-from planproof.text.display import printable, trimmed
 from planproof.text.secrets import mask
 
 LONGEST_EVIDENCE = 24_000

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from time import monotonic
 
+from planproof.model.display import one_line, printable, trimmed
 from planproof.model.steps import Sink
 from planproof.model.usage import Usage
-from planproof.text.display import one_line, printable, trimmed
 from planproof.text.excerpt import Excerpt
 from planproof.text.secrets import MASK, mask
 

@@ -17,11 +17,11 @@ from planproof.cluster.messages import Order, RemoteStep, Report, commits_of
 from planproof.cluster.remote import Remote, identity
 from planproof.languages.table import TOOLING
 from planproof.model import steps
+from planproof.model.display import trimmed
 from planproof.model.errors import CancelledError, PlanproofError
 from planproof.model.rules import Rules
 from planproof.steps.performer import LocalPerformer
 from planproof.steps.turn import worktree
-from planproof.text.display import trimmed
 from planproof.text.secrets import mask
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.pool.pool import Pool

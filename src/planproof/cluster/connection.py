@@ -16,8 +16,8 @@ from temporalio.envconfig import ClientConfig, ClientConnectConfig
 from temporalio.runtime import Runtime, TelemetryConfig
 from temporalio.service import RPCError, RPCStatusCode
 
+from planproof.model.display import one_line
 from planproof.model.errors import CancelledError, PlanproofError
-from planproof.text.display import one_line
 from planproof.text.secrets import mask
 
 T = TypeVar("T")

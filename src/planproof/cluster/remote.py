@@ -8,8 +8,8 @@ import os
 import threading
 from collections.abc import Collection, Iterable, Mapping
 
+from planproof.model.display import one_line
 from planproof.model.errors import PlanproofError
-from planproof.text.display import one_line
 from planproof.text.secrets import mask
 from planproof.workspace.git.command import inherited_environment
 from planproof.workspace.git.repository import Repository

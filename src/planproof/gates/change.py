@@ -11,8 +11,8 @@ from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import found
 from planproof.languages.table import syntax_of
 from planproof.markdown.document import Document
+from planproof.model.display import counted
 from planproof.model.judgement import Finding, GateResult, Proof
-from planproof.text.display import counted
 from planproof.text.encoding import decode
 
 NAME = "change"

@@ -12,9 +12,9 @@ from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import exit_summary, found, most_severe
 from planproof.languages.table import TOOLING
 from planproof.model.config import Project
+from planproof.model.display import counted, one_line
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.model.suite_run import Completed
-from planproof.text.display import counted, one_line
 
 NAME = "checks"
 

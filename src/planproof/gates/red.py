@@ -11,9 +11,9 @@ from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import exit_summary, found, listed, messages
 from planproof.languages.table import LANGUAGES, is_hook
 from planproof.model.config import Project
+from planproof.model.display import counted
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.model.suite_run import CaseResult, SuiteRun
-from planproof.text.display import counted
 
 NAME = "red"
 _IMPORTS_A_HELPER = re.compile(rb"(?im)^\s*(?:from|import|use)\b.*(?:tests?[./]|help|support|util|common)")

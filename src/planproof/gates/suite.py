@@ -10,9 +10,9 @@ from planproof.gates.shared.reruns import failing, failures, run_with_retry
 from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import exit_summary, found, listed, messages, most_severe
 from planproof.model.config import Project
+from planproof.model.display import counted
 from planproof.model.judgement import SUITE_GATE, Finding, GateResult, Proof
 from planproof.model.suite_run import CaseResult, SuiteRun
-from planproof.text.display import counted
 
 NO_SUITE = GateResult(SUITE_GATE, "unchecked", "no test command is configured, and none was detected")
 

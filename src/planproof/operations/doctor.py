@@ -13,13 +13,13 @@ from planproof.agents.table import AGENTS
 from planproof.journal.evidence_cache import EvidenceCache
 from planproof.languages.table import TOOLING
 from planproof.model.config import AgentChoice, Config
+from planproof.model.display import counted, one_line
 from planproof.model.errors import PlanproofError
 from planproof.model.judgement import Baseline
 from planproof.project.config import load_config
 from planproof.project.config_file import find_config
 from planproof.steps.verify.baseline import baseline_of
 from planproof.steps.verify.evidence_runner import EvidenceRunner
-from planproof.text.display import counted, one_line
 from planproof.workspace.git.command import inherited_environment
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.preflight import git_version, preflight

@@ -5,8 +5,8 @@ import tempfile
 from pathlib import Path
 
 from planproof.model.config import Config
+from planproof.model.display import one_line, printable
 from planproof.model.errors import install_extra
-from planproof.text.display import one_line, printable
 from planproof.text.secrets import mask
 from planproof.workspace.processes.processes import Processes
 

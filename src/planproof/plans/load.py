@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from planproof.model.display import counted
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark
 from planproof.plans.formats.markdown_format import MarkdownFormat
@@ -16,7 +17,6 @@ from planproof.plans.locations import may_be_plan, plans_in_folder
 from planproof.plans.reading import NoTasksError, read_plan
 from planproof.plans.table import format_named, formats
 from planproof.plans.text.source import read_text, shown
-from planproof.text.display import counted
 
 _NUMBER = re.compile(r"(?!\d{4}-\d\d-\d\d)(\d{1,9})(?:[-_. ]|$)")
 

@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice
 
+from planproof.model.display import one_line
 from planproof.model.plan import Plan, Remark, Task
-from planproof.text.display import one_line
 
 _MAX_FAULTS = 50
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, get_args
 
+from planproof.model.display import one_line
 from planproof.model.policy import Batch, Checkpoints, Landing, ReviewMode, TestsMode
 from planproof.project.config_file import ConfigFile, KeyPath
-from planproof.text.display import one_line
 
 Reader = Callable[[Any], Any]
 """Returns the value as the model holds it, or raises BadValueError."""

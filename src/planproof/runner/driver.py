@@ -10,6 +10,7 @@ from typing import Literal
 
 from planproof.engine.scheduling.agenda import Agenda, agenda
 from planproof.journal.logs import Logs
+from planproof.model.display import one_line
 from planproof.model.errors import CancelledError, PlanproofError, StepLostError
 from planproof.model.events import Dropped, Finished, Started
 from planproof.model.observer import Observer
@@ -17,7 +18,6 @@ from planproof.model.steps import AskReviewer, Land, Outcome, Step, Turn, UnitSt
 from planproof.runner.record import Record
 from planproof.runner.wakeup import Wakeup
 from planproof.steps.performer import Performer
-from planproof.text.display import one_line
 from planproof.text.secrets import mask
 from planproof.workspace.pool.worktree import WorktreeLostError
 from planproof.workspace.processes.processes import Processes

@@ -1,11 +1,11 @@
 """What must hold before a run starts, whatever its format."""
 
+from planproof.model.display import counted
 from planproof.model.errors import PlanproofError, located
 from planproof.model.events import Selection
 from planproof.model.options import Options
 from planproof.model.plan import Plan
 from planproof.model.rules import Rules
-from planproof.text.display import counted
 from planproof.workspace.git.repository import Repository
 
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from planproof.engine.transitions.decisions import objection
 from planproof.journal.logs import Log
 from planproof.journal.store import Journal
+from planproof.model.display import printable
 from planproof.model.errors import PlanproofError
 from planproof.model.events import Decided
 from planproof.model.result import Question, RunResult
@@ -20,7 +21,6 @@ from planproof.runner.paths import DRY_RUN, RunPaths, within
 from planproof.runner.record import Record
 from planproof.runner.wakeup import runner_listens
 from planproof.runner.write_back import WriteBack
-from planproof.text.display import printable
 from planproof.text.secrets import mask
 from planproof.workspace.files import take_lock
 from planproof.workspace.git.repository import Repository

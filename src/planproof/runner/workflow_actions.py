@@ -1,10 +1,10 @@
 """What some workflows ask for at the start and the end of a run. Each is a switch of `Policy`."""
 
 from planproof.engine.state import State
+from planproof.model.display import trimmed
 from planproof.model.errors import PlanproofError
 from planproof.model.events import Decided, Kept
 from planproof.runner.record import Record
-from planproof.text.display import trimmed
 from planproof.text.secrets import mask
 from planproof.workspace.git.command import inherited_environment
 from planproof.workspace.git.repository import Repository

@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
+from planproof.model.display import printable, trimmed
 from planproof.model.suite_run import CaseResult, SuiteRun
 from planproof.testing.reports import LONGEST_MESSAGE, Cause, with_unique_ids
 from planproof.testing.runner import SuiteRequest
-from planproof.text.display import printable, trimmed
 
 NAME = "junit"
 _ROOTS = ("testsuites", "testsuite")

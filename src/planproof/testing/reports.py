@@ -10,10 +10,10 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
+from planproof.model.display import printable, trimmed
 from planproof.model.suite_run import CaseResult, Completed, SuiteRun
 from planproof.testing.runner import SuiteRequest
 from planproof.testing.scripts import calls
-from planproof.text.display import printable, trimmed
 
 Outcome = Literal["passed", "failed", "skipped"]
 Cause = Literal["assertion", "crash", "load"]

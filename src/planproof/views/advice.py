@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from planproof.model.display import printable
 from planproof.model.result import RunResult, TaskResult
-from planproof.text.display import printable
 
 
 class Advice(NamedTuple):

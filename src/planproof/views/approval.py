@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from planproof.model.config import AgentChoice, Project
+from planproof.model.display import counted, printable
 from planproof.model.result import RunResult
 from planproof.model.rules import Rules
-from planproof.text.display import counted, printable
 from planproof.text.secrets import mask
 from planproof.views.plan import describe_plan
 

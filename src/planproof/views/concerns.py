@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from planproof.model.display import counted
 from planproof.model.judgement import SUITE_GATE, GateResult, having
 from planproof.model.result import RunResult, TaskResult
-from planproof.text.display import counted
 from planproof.views.phrases import join_some, safe_line
 
 HEADINGS = {

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from planproof.model.display import counted
 from planproof.model.judgement import GateResult
 from planproof.model.result import RunResult, TaskResult
-from planproof.text.display import counted
 from planproof.views import phrases
 from planproof.views.concerns import HEADINGS, UNTESTED, Concern, concerns, untested
 from planproof.views.markdown_escape import code, escape

@@ -12,8 +12,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from planproof.model.display import counted
 from planproof.model.result import RunResult, TaskResult
-from planproof.text.display import counted
 from planproof.views import graph, phrases
 from planproof.views.advice import advice, resume
 from planproof.views.concerns import HEADINGS, UNTESTED, concerns, untested

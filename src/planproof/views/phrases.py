@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
+from planproof.model.display import counted, one_line, printable, trimmed
 from planproof.model.judgement import Review, having
 from planproof.model.result import Attempt, ModelCost, RunResult, TaskResult
 from planproof.model.usage import Usage
-from planproof.text.display import counted, one_line, printable, trimmed
 from planproof.text.secrets import mask
 
 STAGES = {

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from planproof.model.display import counted, one_line, printable
 from planproof.model.errors import located
 from planproof.model.plan import Check, Plan, Remark, Task
-from planproof.text.display import counted, one_line, printable
 from planproof.text.secrets import mask
 
 _WIDTH = 80

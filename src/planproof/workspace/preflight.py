@@ -7,8 +7,8 @@ from pathlib import Path
 from shutil import which
 
 from planproof.model.config import Config
+from planproof.model.display import one_line
 from planproof.model.errors import PlanproofError
-from planproof.text.display import one_line
 from planproof.text.encoding import decode
 from planproof.text.secrets import mask
 from planproof.workspace.agent_credentials import is_agent_key

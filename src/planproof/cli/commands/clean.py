@@ -3,9 +3,9 @@
 import click
 
 from planproof.cli.ui.output import print_out
+from planproof.model.display import counted
 from planproof.operations.clean import clean
 from planproof.operations.locate import current_repository
-from planproof.text.display import counted
 
 
 @click.command()

@@ -8,9 +8,9 @@ import click
 
 from planproof.cli.ui.output import print_out
 from planproof.cli.ui.progress import progress
+from planproof.model.display import one_line
 from planproof.model.result import RunResult
 from planproof.operations.demo.shop import commit_log, make_shop, run_shop
-from planproof.text.display import one_line
 from planproof.views.summary import summary
 
 

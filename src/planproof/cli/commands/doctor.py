@@ -7,8 +7,8 @@ from textwrap import indent
 import click
 
 from planproof.cli.ui.output import print_err, print_out
+from planproof.model.display import counted
 from planproof.operations.doctor import examine
-from planproof.text.display import counted
 from planproof.text.secrets import mask
 
 _MARGIN = " " * 19

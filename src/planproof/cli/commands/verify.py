@@ -7,9 +7,9 @@ import click
 import msgspec
 
 from planproof.cli.ui.output import print_err, print_json
+from planproof.model.display import counted
 from planproof.model.judgement import having
 from planproof.operations.verify import Verification, verify_range
-from planproof.text.display import counted
 from planproof.views.terminal import Formatter
 
 

@@ -7,11 +7,11 @@ import click
 
 from planproof.cli.ui.output import print_err
 from planproof.cli.ui.prompts import choose, page, read_line, wants_colour
+from planproof.model.display import trimmed
 from planproof.model.errors import PlanproofError
 from planproof.model.result import RunResult, Stage, TaskResult
 from planproof.runner.run import Run
 from planproof.runner.session import Session
-from planproof.text.display import trimmed
 from planproof.views.approval import approval
 from planproof.views.checkpoint import checkpoint
 

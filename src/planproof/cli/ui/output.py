@@ -7,8 +7,8 @@ from contextlib import suppress
 
 import click
 
+from planproof.model.display import printable
 from planproof.model.errors import PlanproofError
-from planproof.text.display import printable
 from planproof.text.secrets import mask
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import click
 
 from planproof.cli.ui.output import print_err
-from planproof.text.display import one_line
+from planproof.model.display import one_line
 
 
 def at_terminal() -> bool:

@@ -15,10 +15,10 @@ from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import found, listed, most_severe
 from planproof.languages.table import is_test_path
 from planproof.model.config import Project
+from planproof.model.display import counted
 from planproof.model.judgement import Finding, GateResult, Proof, Result
 from planproof.model.suite_run import CaseResult
 from planproof.syntax.tests import SourceTest
-from planproof.text.display import counted
 
 NAME = "new tests"
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from planproof.model.display import trimmed
 from planproof.model.judgement import Finding, GateResult, Result
 from planproof.model.suite_run import CaseResult, Completed
-from planproof.text.display import trimmed
 
 _SEVERITY = ("pass", "unchecked", "flag", "fail")
 

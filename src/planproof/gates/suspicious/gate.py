@@ -25,9 +25,9 @@ from planproof.gates.suspicious import (
     swallowed_errors,
 )
 from planproof.gates.suspicious.parsed_change import OldTests, ParsedChange
+from planproof.model.display import counted, one_line
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.syntax.code import Code, Sign
-from planproof.text.display import counted, one_line
 from planproof.text.secrets import mask
 
 NAME = "suspicious"

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from planproof.changes.diff import ChangedFile
+from planproof.model.display import one_line
 from planproof.model.judgement import Finding
-from planproof.text.display import one_line
 from planproof.text.secrets import mask
 
 _SETTINGS = re.compile(

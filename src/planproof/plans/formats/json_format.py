@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from planproof.model.display import one_line
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Check, Remark, Task
 from planproof.plans.format import Format
@@ -16,7 +17,6 @@ from planproof.plans.inference.paths import paths_in
 from planproof.plans.inference.task_kinds import kind_of, with_kinds
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.text.json_file import JsonFile, Key
-from planproof.text.display import one_line
 from planproof.text.encoding import decode
 
 _HEADLINE = ("id", "title", "dependencies", "dependsOn", "depends_on", "priority")

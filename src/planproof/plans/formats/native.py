@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from planproof.markdown.document import Document, plain
+from planproof.model.display import one_line
 from planproof.model.plan import Check, Plan, Remark, Task, TaskKind
 from planproof.plans.formats.markdown_format import MarkdownFormat
 from planproof.plans.formats.native_fields import FieldReader, stated_checks
@@ -14,7 +15,6 @@ from planproof.plans.inference.task_fields import hints_of, inferred, kind_in, w
 from planproof.plans.inference.task_kinds import with_kinds
 from planproof.plans.ordering import Ids
 from planproof.plans.text.task_span import TaskSpan
-from planproof.text.display import one_line
 
 _TASK = labelled("task")
 

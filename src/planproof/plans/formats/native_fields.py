@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from planproof.markdown.blocks import Field
 from planproof.markdown.document import code_spans, split_code
+from planproof.model.display import one_line
 from planproof.model.errors import PlanproofError, located
 from planproof.model.plan import Check, Remark, Task
 from planproof.model.policy import Checkpoints, ReviewMode, TestsMode
@@ -25,7 +26,6 @@ from planproof.plans.inference.checks import (
 from planproof.plans.inference.paths import is_path, paths_in, read_scope
 from planproof.plans.ordering import Ids
 from planproof.plans.text.task_span import TaskSpan
-from planproof.text.display import one_line
 from planproof.text.shell import replace_quoted
 
 _NAMES = ("files", "depends on", "tests", "changes tests", "verify", "run", "checkpoints", "review", "commit")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from planproof.markdown.document import parse
+from planproof.model.display import one_line, trimmed
 from planproof.model.plan import Plan, Remark, Task
 from planproof.model.policy import Policy
 from planproof.model.result import RunResult
@@ -25,7 +26,6 @@ from planproof.plans.ordering import Ids
 from planproof.plans.status_files import add_lines, text_of
 from planproof.plans.text.json_file import JsonFile, parse_json
 from planproof.plans.text.source import shown
-from planproof.text.display import one_line, trimmed
 from planproof.text.encoding import decode, patched
 
 _KEYS = ("userStories", "stories", "user_stories")

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from planproof.markdown.document import Document, parse, split_code
+from planproof.model.display import one_line
 from planproof.model.plan import Check, Plan, Remark, Task
 from planproof.model.policy import Policy
 from planproof.plans.formats.markdown_format import MarkdownFormat
@@ -21,7 +22,6 @@ from planproof.plans.inference.paths import cleaned, paths_in
 from planproof.plans.inference.task_fields import inferred
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.text.task_span import TaskSpan
-from planproof.text.display import one_line
 
 _VALIDATION = r"validation commands"
 _STAYS = "Leave the plan's own file where it is, even where a step says to move it."

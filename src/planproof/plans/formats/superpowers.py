@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from planproof.markdown.document import Document
+from planproof.model.display import one_line
 from planproof.model.plan import Plan
 from planproof.model.policy import Policy
 from planproof.model.result import RunResult
@@ -16,7 +17,6 @@ from planproof.plans.locations import matching
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.status_files import add_lines, text_of
 from planproof.plans.text.task_span import TaskSpan
-from planproof.text.display import one_line
 
 _LEDGERS = ".superpowers/sdd"
 _COMPLETE = re.compile(r"^(?:- )?Task ([\w.-]+): complete\b(?:.*?, by Planproof\) (.*))?", re.M)

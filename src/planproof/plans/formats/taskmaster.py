@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from planproof.model.display import one_line
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark, Status, Task
 from planproof.model.policy import Policy
@@ -23,7 +24,6 @@ from planproof.plans.ordering import Ids
 from planproof.plans.status_files import text_of
 from planproof.plans.text.json_file import JsonFile, parse_json
 from planproof.plans.text.source import shown
-from planproof.text.display import one_line
 from planproof.text.encoding import Edit, decode, patched
 
 _STATUS_KEYS = ("status", "updatedAt")

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from planproof.markdown.blocks import Fence, Paragraph
 from planproof.markdown.document import Document, Section, code_spans
+from planproof.model.display import one_line
 from planproof.model.plan import Check, Remark
 from planproof.plans.inference.checks import (
     commands_in,
@@ -21,7 +22,6 @@ from planproof.plans.inference.checks import (
 )
 from planproof.plans.inference.paths import cleaned, is_path
 from planproof.plans.text.task_span import TaskSpan
-from planproof.text.display import one_line
 
 _EXPECTED = re.compile(r"(?:^|(?<=[.`)—–-] ))[*_]{0,2}Expect(?:ed)?\b(?: [\w ]{1,20}(?=:))?[*_:]*", re.M)
 _STEP = re.compile(r"\W*step \d+\w?\W*", re.I)

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from planproof.markdown.blocks import Heading
 from planproof.markdown.document import Document, parse
+from planproof.model.display import one_line
 from planproof.model.plan import Remark
 from planproof.plans.inference.checks import SHELL_LANGUAGES
-from planproof.text.display import one_line
 from planproof.text.secrets import mask
 
 

@@ -7,11 +7,11 @@ from typing import TypeVar
 
 import msgspec
 
+from planproof.model.display import one_line
 from planproof.model.errors import PlanproofError
 from planproof.model.result import TaskResult
 from planproof.plans.text.json_file import JsonFile, Key
 from planproof.plans.text.source import read_bytes, read_text, shown
-from planproof.text.display import one_line
 from planproof.text.secrets import mask
 from planproof.workspace.files import write_atomically
 

@@ -6,11 +6,11 @@ import shutil
 from pathlib import Path
 
 from planproof.model.config import root_project
+from planproof.model.display import trimmed
 from planproof.model.errors import PlanproofError
 from planproof.model.judgement import SETUP_GATE, GateResult
 from planproof.model.rules import Committing
 from planproof.model.suite_run import Completed
-from planproof.text.display import trimmed
 from planproof.text.secrets import mask
 from planproof.workspace.pool.worktree import Worktree
 from planproof.workspace.provisioning.provision import SetupError, provision

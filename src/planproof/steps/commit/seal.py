@@ -2,6 +2,7 @@
 
 import os
 
+from planproof.model.display import counted
 from planproof.model.judgement import Finding, GateResult
 from planproof.model.rules import Rules
 from planproof.model.steps import Candidate, Change, Seal, Sealed, SealRefused
@@ -11,7 +12,6 @@ from planproof.steps.commit.hooks import run_hooks
 from planproof.steps.commit.trailers import commit_message
 from planproof.steps.context import StepContext
 from planproof.steps.turn.worktree import save
-from planproof.text.display import counted
 from planproof.workspace.git.command import GitError
 from planproof.workspace.git.repository import FileChange, Repository
 

@@ -6,9 +6,9 @@ from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
+from planproof.model.display import one_line, printable
 from planproof.model.events import Trailer
 from planproof.model.plan import Plan, Task
-from planproof.text.display import one_line, printable
 from planproof.text.secrets import mask
 from planproof.workspace.git.repository import Repository
 

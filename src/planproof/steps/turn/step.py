@@ -9,6 +9,7 @@ from planproof.agents.call import Request, converse
 from planproof.agents.prompt_builder import turn_prompts
 from planproof.journal.receipts import Receipts
 from planproof.model.config import root_project
+from planproof.model.display import trimmed
 from planproof.model.errors import CancelledError, PlanproofError
 from planproof.model.plan import Task
 from planproof.model.result import Work
@@ -18,7 +19,6 @@ from planproof.steps.context import StepContext
 from planproof.steps.turn import outside_changes
 from planproof.steps.turn.unlandable_files import save_ignored_files, save_submodule_edits
 from planproof.steps.turn.worktree import claimed, prepare, save, save_unfinished
-from planproof.text.display import trimmed
 from planproof.text.secrets import mask, values_in
 from planproof.workspace.pool.worktree import Worktree
 from planproof.workspace.provisioning.environment import agent_environment

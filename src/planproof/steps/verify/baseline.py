@@ -4,12 +4,12 @@ from planproof.gates.shared.evidence import BASE, label, suite_label
 from planproof.gates.shared.reruns import failing, failures
 from planproof.gates.shared.wording import exit_summary
 from planproof.model.config import Project
+from planproof.model.display import counted, one_line
 from planproof.model.judgement import Baseline
 from planproof.model.steps import BaselineTaken, TakeBaseline
 from planproof.model.suite_run import SuiteRun
 from planproof.steps.context import StepContext
 from planproof.steps.verify.evidence_runner import EvidenceRunner
-from planproof.text.display import counted, one_line
 
 
 def take_baseline(step: TakeBaseline, context: StepContext) -> BaselineTaken:

@@ -17,10 +17,10 @@ from planproof.gates.shared.evidence import CANDIDATE, Trial, label
 from planproof.journal.evidence_cache import EvidenceCache
 from planproof.languages.table import runners
 from planproof.model.config import Project, in_repository
+from planproof.model.display import trimmed
 from planproof.model.suite_run import CaseResult, Completed, SuiteRun
 from planproof.testing.runner import SuiteRequest
 from planproof.testing.suite import run_suite
-from planproof.text.display import trimmed
 from planproof.text.secrets import mask
 from planproof.workspace.pool.worktree import Worktree
 from planproof.workspace.processes.processes import LineHandler

@@ -9,12 +9,12 @@ from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.reruns import failing
 from planproof.gates.shared.subject import Subject
 from planproof.gates.table import ROUNDS
+from planproof.model.display import one_line, printable, trimmed
 from planproof.model.judgement import SETUP_GATE, Finding, GateResult, Proof, having
 from planproof.model.steps import Verified, Verify
 from planproof.steps.context import StepContext
 from planproof.steps.verify.evidence_runner import CandidateSetupError, EvidenceRunner
 from planproof.steps.verify.subject import subject_of
-from planproof.text.display import one_line, printable, trimmed
 from planproof.text.secrets import mask, values_in
 
 _MOST_FINDINGS = 50

@@ -12,8 +12,8 @@ from pathlib import Path
 from shutil import which
 from typing import IO, TypeVar
 
+from planproof.model.display import trimmed
 from planproof.model.errors import PlanproofError
-from planproof.text.display import trimmed
 from planproof.text.secrets import mask
 from planproof.workspace.files import MIN_FREE_BYTES, free_bytes
 

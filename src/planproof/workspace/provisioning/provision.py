@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from zlib import crc32
 
 from planproof.model.config import Project
+from planproof.model.display import printable, trimmed
 from planproof.model.errors import PlanproofError
-from planproof.text.display import printable, trimmed
 from planproof.text.secrets import mask
 from planproof.workspace.git.staging import pattern_for
 from planproof.workspace.git.submodules import fill_lfs, fill_submodules

@@ -9,8 +9,8 @@ from typing import Literal
 
 import msgspec
 
+from planproof.model.display import trimmed
 from planproof.model.suite_run import CaseResult, Completed, SuiteRun
-from planproof.text.display import trimmed
 
 _RANK = {"skipped": 0, "passed": 1, "failed": 2}
 _LOAD_ERROR = re.compile(r"^E +(?:ImportError|ModuleNotFoundError|fixture '.*' not found)", re.MULTILINE)

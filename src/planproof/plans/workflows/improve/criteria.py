@@ -3,10 +3,10 @@
 import re
 
 from planproof.markdown.document import Document, plain, split_code
+from planproof.model.display import one_line
 from planproof.model.plan import Check, Remark
 from planproof.plans.inference.checks import checks_in, fenced_commands, read_check
 from planproof.plans.inference.paths import is_path
-from planproof.text.display import one_line
 
 _STATUS_ROW = re.compile(
     r"(?:plans/README|\bindex\b(?!\.)).{0,60}\b(?:row|status)\b|\bstatus (?:row|cell)|\brow\b.{0,40}README"

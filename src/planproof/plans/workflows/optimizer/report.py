@@ -3,11 +3,11 @@
 from importlib.resources import files
 from pathlib import Path
 
+from planproof.model.display import counted
 from planproof.model.judgement import Timing
 from planproof.model.result import RunResult, TaskResult
 from planproof.plans.workflows.optimizer.memory import LogEntry
 from planproof.plans.workflows.records import fit, gates_by_result, rewrite
-from planproof.text.display import counted
 
 OFFERS = (
     "Scan again for further speed-ups (pytest-optimizer-00-scan)",
