@@ -126,3 +126,10 @@ def test_the_python_example_runs(shop):
     assert subprocess.check_output([sys.executable, "-c", example], cwd=shop.repo, text=True).startswith(
         "T1 done"
     )
+
+
+def test_the_architecture_page_names_files_that_exist():
+    named = re.findall(r"`(\w+/[\w/.]*)`", TEXTS["docs/architecture.md"])
+    paths = [path for path in named if not path.startswith("refs/")]
+    assert paths
+    assert [p for p in paths if not (ROOT / p).exists() and not (ROOT / "src/planproof" / p).exists()] == []
