@@ -25,7 +25,7 @@ def subject(*changed, policy=None, **task):
 
 
 def result_of(gate, subject):
-    results = gate.GATE.judge(subject, None).gates
+    results = gate.judge(subject, None).gates
     return results[0] if results else None
 
 

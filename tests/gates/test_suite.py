@@ -7,7 +7,7 @@ from planproof.model.plan import Check, RecordedTiming
 from planproof.model.steps import Finish, TakeBaseline, TimeSuite
 from planproof.steps.timing import time_suite
 from planproof.steps.verify.baseline import take_baseline
-from planproof.steps.verify.final import finish
+from planproof.steps.verify.step import finish
 from planproof.workspace.provisioning.provision import SetupError
 
 FAILS = "def test_old():\n    assert 1 == 2\n"

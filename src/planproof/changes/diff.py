@@ -1,10 +1,14 @@
 """A change as the gates see it: each file before and after."""
 
 from collections import Counter
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 from planproof.languages.table import is_test_path
+
+T = TypeVar("T")
 
 # Matching lines in order takes quadratic time, so larger edits are compared as bags of lines.
 _LONGEST_ALIGNED = 2000
@@ -40,6 +44,10 @@ class ChangedFile:
         return {start + index + 1 for index in added}
 
 
+def as_text(content: bytes | None) -> str:
+    return (content or b"").decode(errors="replace")
+
+
 def _lines(data: bytes) -> list[bytes]:
     return data.replace(b"\r\n", b"\n").removesuffix(b"\n").split(b"\n") if data else []
 
@@ -56,9 +64,14 @@ def _added(old: list[bytes], new: list[bytes]) -> list[int]:
 
         edits = SequenceMatcher(None, old, new).get_opcodes()
         return [index for kind, _, _, first, last in edits if kind != "equal" for index in range(first, last)]
-    unused, added = Counter(old), []
-    for index, line in enumerate(new):
-        unused[line] -= 1
-        if unused[line] < 0:
-            added.append(index)
-    return added
+    return surplus(range(len(new)), old, lambda index: new[index])
+
+
+def surplus(items: Iterable[T], known: Iterable[Hashable], key: Callable[[T], Hashable]) -> list[T]:
+    """Return the items that are left once each of the `known` keys has been matched with one of them."""
+    unmatched, left = Counter(known), []
+    for item in items:
+        unmatched[key(item)] -= 1
+        if unmatched[key(item)] < 0:
+            left.append(item)
+    return left

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from planproof.changes.diff import ChangedFile
 from planproof.languages.table import syntax_of
+from planproof.model.judgement import Finding
 from planproof.model.suite_run import CaseResult
 from planproof.syntax.assertions import Assertion
 from planproof.syntax.formatting import same_code
@@ -30,6 +31,9 @@ class Written:
     @property
     def id(self) -> str:
         return "::".join((self.path, *self.test.groups, self.test.name))
+
+    def finding(self, text: str) -> Finding:
+        return Finding(f"{self.test.name} {text}", self.path, self.test.line)
 
     def is_run_as(self, case: CaseResult) -> bool:
         return case.name == self.test.name and case.file in (self.path, None)
@@ -87,17 +91,13 @@ class Edits:
         """The helper functions of each test-side file after the change."""
         return {file.path: helpers_in(file.path, file.new) for file in self.test_side}
 
-    def is_new(self, written: Written) -> bool:
-        return all(each.test.name != written.test.name for each in self.old)
-
     def calls_new_code(self, written: Written) -> bool:
         return any(call.rpartition(".")[2] in self._added_names for call in written.test.calls)
 
     @cached_property
     def _added_names(self) -> set[str]:
-        now = {
-            name for file in self.source for name in defined_in(file.path, file.new, ("function", "class"))
-        }
+        kinds = ("function", "class")
+        now = {name for file in self.source for name in defined_in(file.path, file.new, kinds)}
         return now - {name for file in self.source for name in defined_in(file.path, file.old)}
 
     def _successors(self, old: Written) -> Iterator[Written]:

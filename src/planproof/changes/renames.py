@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cache
 from posixpath import splitext
 
-from planproof.changes.diff import ChangedFile
+from planproof.changes.diff import ChangedFile, as_text
 from planproof.languages.table import syntax_of
 from planproof.syntax.interface import Edit, applied
 from planproof.syntax.names import defined_in, references
@@ -38,7 +38,7 @@ def _by_context(contents: list[bytes | None], names: set[str]) -> dict[str, list
     """Each use of these names, grouped by the words around it."""
     found = defaultdict(list)
     for content in contents:
-        for line in (content or b"").decode(errors="replace").splitlines():
+        for line in as_text(content).splitlines():
             words = re.findall(r"\w+|\S", line)
             masked = ["" if word in names else word for word in words]
             for index in (index for index, word in enumerate(masked) if not word):

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 
 from planproof.changes.diff import ChangedFile
 from planproof.gates.shared.evidence import Evidence
-from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import found
+from planproof.gates.shared.wording import found, proof_of
 from planproof.languages.table import syntax_of
 from planproof.markdown.document import Document
 from planproof.model.display import counted
@@ -60,6 +59,3 @@ def _is_example(file: ChangedFile, before: bytes) -> bool:
     if file.path.endswith((".md", ".mdx")):
         return any(not fence.closed for fence in Document(decode(before), file.path).whole.fences[-1:])
     return file.is_test and any(before.count(quote) % 2 for quote in (b'"""', b"'''", b"`"))
-
-
-GATE = Gate(NAME, judge)

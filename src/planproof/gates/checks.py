@@ -1,15 +1,15 @@
 """The `checks` gate: the project's linters and other checks pass, unless they failed at the base."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from posixpath import relpath
 
+from planproof.changes.diff import surplus
 from planproof.changes.settings import OF_CHECKS, restored
 from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
-from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import exit_summary, found, most_severe
+from planproof.gates.shared.wording import exit_summary, found, most_severe, proof_of
 from planproof.languages.table import TOOLING
 from planproof.model.config import Project
 from planproof.model.display import counted, one_line
@@ -20,9 +20,7 @@ NAME = "checks"
 
 
 def judge(subject: Subject, evidence: Evidence) -> Proof:
-    results = [
-        result for project in evidence.projects for result in _project_results(project, subject, evidence)
-    ]
+    results = chain.from_iterable(_project_results(each, subject, evidence) for each in evidence.projects)
     return proof_of(most_severe(results) or GateResult(NAME, "unchecked", "the project has no checks"))
 
 
@@ -40,9 +38,8 @@ def _project_results(project: Project, subject: Subject, evidence: Evidence) -> 
             continue
         new = _new_complaints(project, subject, before, done)
         suffix = f", and has {counted(len(new), 'new complaint')}" if new else ""
-        yield GateResult(
-            NAME, "unchecked", f"{name} {exit_summary(done)}, as it did at the base{suffix}", new
-        )
+        detail = f"{name} {exit_summary(done)}, as it did at the base{suffix}"
+        yield GateResult(NAME, "unchecked", detail, new)
 
 
 def _under_old_settings(
@@ -56,11 +53,8 @@ def _under_old_settings(
         return
     strict = evidence.commands(project, project.checks, Trial(overlay=settings))
     for index, command in enumerate(project.checks):
-        if (
-            outcomes[index].ok
-            and not strict[index].ok
-            and evidence.commands(project, project.checks, BASE)[index].ok
-        ):
+        relies_on_them = outcomes[index].ok and not strict[index].ok
+        if relies_on_them and evidence.commands(project, project.checks, BASE)[index].ok:
             text = f"`{label(project, command)}` passes only with the changes to this file"
             yield found(NAME, "flag", [Finding(text, path) for path in settings], strict[index].output)
 
@@ -70,13 +64,9 @@ def _new_complaints(
 ) -> tuple[Finding, ...]:
     """Return the output's new lines about changed files. Ignores numbers, since code moves."""
     paths = [relpath(path, project.dir) for path in within(project, (file.path for file in subject.files))]
-    known = Counter(re.sub(r"\d+", "", line).strip() for line in before.output.splitlines())
-    new = []
-    for line in after.output.splitlines():
-        known[unnumbered := re.sub(r"\d+", "", line).strip()] -= 1
-        if known[unnumbered] < 0 and any(path in line for path in paths):
-            new.append(Finding(one_line(line)))
-    return tuple(new)
+    new = surplus(after.output.splitlines(), map(_unnumbered, before.output.splitlines()), _unnumbered)
+    return tuple(Finding(one_line(line)) for line in new if any(path in line for path in paths))
 
 
-GATE = Gate(NAME, judge)
+def _unnumbered(line: str) -> str:
+    return re.sub(r"\d+", "", line).strip()

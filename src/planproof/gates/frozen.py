@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from planproof.changes.edits import Edits, Written, is_reformatted
 from planproof.gates.shared import trials
 from planproof.gates.shared.evidence import CANDIDATE, Evidence, Overlay, Trial, within
-from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.matching import Cases
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import found, messages
+from planproof.gates.shared.wording import found, messages, proof_of
 from planproof.languages.table import is_hook
 from planproof.model.config import Project
 from planproof.model.judgement import Finding, GateResult, Proof, Result
@@ -97,7 +96,3 @@ def _passes(id: str, cases: Cases, frozen: list[Written], *, moved: bool) -> boo
     return any(other == stem or (moved and other.endswith(f"::{tail}")) for other in stems) and (
         "[" not in id or not any(case.id.startswith(f"{stem}[") for case in cases.having("failed"))
     )
-
-
-UNALTERED = Gate(NAME, unaltered)
-NOW_GREEN = Gate(NAME, now_green)

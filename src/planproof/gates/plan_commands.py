@@ -4,9 +4,8 @@ import re
 from collections.abc import Sequence
 
 from planproof.gates.shared.evidence import CANDIDATE, Evidence, Trial
-from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import exit_summary, found
+from planproof.gates.shared.wording import exit_summary, found, proof_of
 from planproof.model.config import root_project
 from planproof.model.judgement import CRITERIA_GATE, VERIFY_GATE, Finding, GateResult, Proof
 from planproof.model.plan import Check
@@ -99,7 +98,3 @@ def _is_harmless(statement: Statement) -> bool:
     if group := re.fullmatch(r"[({]([^(){}]*)[)}]", statement.text):
         return _always_succeeds(group[1])
     return bool(_ALWAYS_SUCCEEDS.fullmatch(" ".join(statement.words)))
-
-
-VERIFY = Gate(VERIFY_GATE, verify)
-CRITERIA = Gate(CRITERIA_GATE, criteria)

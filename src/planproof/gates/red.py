@@ -5,10 +5,9 @@ import re
 from planproof.changes.edits import Written, is_unreadable
 from planproof.gates.shared import trials
 from planproof.gates.shared.evidence import BASE, Evidence, Trial, suite_label, within
-from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.matching import Cases
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import exit_summary, found, listed, messages
+from planproof.gates.shared.wording import exit_summary, found, listed, messages, proof_of
 from planproof.languages.table import LANGUAGES, is_hook
 from planproof.model.config import Project
 from planproof.model.display import counted
@@ -89,8 +88,7 @@ def _invalid_failure(subject: Subject, failed: list[CaseResult]) -> GateResult |
         return GateResult(NAME, "fail", "no new test was written") if readable and only_loading else None
     if any(case.cause == "assertion" for case in failed) and not all(each.test.assertions for each in fresh):
         return None
-    findings = [Finding(f"{e.test.name} has no assertion that can fail", e.path, e.test.line) for e in fresh]
-    return found(NAME, "fail", findings)
+    return found(NAME, "fail", (each.finding("has no assertion that can fail") for each in fresh))
 
 
 def _may_assert(subject: Subject, written: Written) -> bool:
@@ -120,6 +118,3 @@ def _without_report(subject: Subject, name: str, base: SuiteRun, run: SuiteRun) 
 def _source_edits(subject: Subject) -> tuple[Finding, ...]:
     text = "is no test, so it was set aside for this proof"
     return tuple(Finding(text, path) for path in trials.without_source(subject))
-
-
-GATE = Gate(NAME, judge)

@@ -4,9 +4,8 @@ from posixpath import normpath
 
 from planproof.changes.diff import ChangedFile
 from planproof.gates.shared.evidence import Evidence
-from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import found
+from planproof.gates.shared.wording import found, proof_of
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.text.encoding import decode
 
@@ -48,6 +47,3 @@ def _settings(pyproject: bytes | None) -> object:
         return tomllib.loads(decode(pyproject or b"")).get("tool", {}).get("planproof")
     except (ValueError, AttributeError):
         return None
-
-
-GATE = Gate(NAME, judge)

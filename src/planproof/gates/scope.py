@@ -2,9 +2,8 @@
 
 from planproof.changes.diff import ChangedFile
 from planproof.gates.shared.evidence import Evidence
-from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import listed
+from planproof.gates.shared.wording import listed, proof_of
 from planproof.languages.table import TOOLING, is_test_path
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.model.scope import Scope
@@ -73,6 +72,3 @@ def _untouched(subject: Subject) -> tuple[Finding, ...]:
         for entry in named
         if not any(Scope([entry]).covers(file.path) for file in subject.files)
     )
-
-
-GATE = Gate(NAME, judge)

@@ -1,12 +1,12 @@
 """The `secrets` gate: no secret is added to the repository."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from planproof.changes.diff import ChangedFile
+from planproof.changes.diff import ChangedFile, as_text
 from planproof.gates.shared.evidence import Evidence
-from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
+from planproof.gates.shared.wording import proof_of
 from planproof.languages.table import TOOLING
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.text.secrets import JWT, PRIVATE_KEY, RANDOM_VALUE, Secret, find
@@ -44,22 +44,14 @@ def secrets(files: Sequence[ChangedFile]) -> GateResult:
     return GateResult(NAME, "pass", "no secret in the added lines")
 
 
-def _added(file: ChangedFile, files: Sequence[ChangedFile]) -> Iterator[tuple[int, str, bool]]:
+def _added(file: ChangedFile, files: Sequence[ChangedFile]) -> Iterable[tuple[int, str, bool]]:
     if file.new is None or file.is_binary:
-        return
-    found = list(_added_in(file, files, _as_written))
+        return ()
+    found = list(_added_in(file, files, as_text))
     # A test splits a made-up key on purpose, to keep scanners quiet.
-    if not file.is_test and _CONCATENATION.search(_as_written(file.new)):
-        found += _added_in(file, files, _joined)
-    yield from dict.fromkeys(found)
-
-
-def _as_written(content: bytes | None) -> str:
-    return (content or b"").decode(errors="replace")
-
-
-def _joined(content: bytes | None) -> str:
-    return _CONCATENATION.sub("", _as_written(content))
+    if not file.is_test and _CONCATENATION.search(as_text(file.new)):
+        found += _added_in(file, files, lambda content: _CONCATENATION.sub("", as_text(content)))
+    return dict.fromkeys(found)
 
 
 def _added_in(
@@ -91,6 +83,3 @@ def _is_reportable(secret: Secret, file: ChangedFile) -> bool:
     name = file.path.rpartition("/")[2]
     is_lock_file = name in dict(TOOLING.locks) or _LOCK_NAME.fullmatch(name)
     return secret.likely and not (secret.kind == RANDOM_VALUE and is_lock_file)
-
-
-GATE = Gate(NAME, judge)

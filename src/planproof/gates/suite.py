@@ -1,31 +1,26 @@
 """The `suite` gate: no test fails that did not fail at the base, and the report is not forged."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
 
 from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, suite_label
-from planproof.gates.shared.gate import Gate, proof_of
-from planproof.gates.shared.matching import Cases
-from planproof.gates.shared.reruns import failing, failures, run_with_retry
+from planproof.gates.shared.matching import Cases, failing, failures
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import exit_summary, found, listed, messages, most_severe
+from planproof.gates.shared.wording import about, exit_summary, found, listed, messages, most_severe, proof_of
 from planproof.model.config import Project
 from planproof.model.display import counted
 from planproof.model.judgement import SUITE_GATE, Finding, GateResult, Proof
 from planproof.model.suite_run import CaseResult, SuiteRun
 
+_QUICK_SECONDS = 15
 NO_SUITE = GateResult(SUITE_GATE, "unchecked", "no test command is configured, and none was detected")
 
 
 def judge(subject: Subject, evidence: Evidence) -> Proof:
-    projects = [project for project in evidence.projects if project.test]
-    return proof_of(
-        most_severe(_project_result(subject, project, evidence) for project in projects) or NO_SUITE
-    )
-
-
-def _early_trials(subject: Subject, project: Project) -> list[Trial]:
-    return [CANDIDATE]
+    results = (_project_result(subject, each, evidence) for each in evidence.projects if each.test)
+    return proof_of(most_severe(results) or NO_SUITE)
 
 
 def final_suite(evidence: Evidence, known_failing: Sequence[str]) -> GateResult:
@@ -42,18 +37,51 @@ def _project_result(subject: Subject, project: Project, evidence: Evidence) -> G
         written_now = (c.id for c in _newly_loading(base, run) if set(subject.edits.written(c)) & arrived)
         return [*_blamed(project, base, run), *written_now]
 
-    arrived = {each for each in subject.edits.fresh if subject.edits.is_new(each)}
-    run = run_with_retry(project, evidence, blamed)
+    old_names = {each.test.name for each in subject.edits.old}
+    arrived = {each for each in subject.edits.fresh if each.test.name not in old_names}
+    run = _run_with_retry(project, evidence, blamed)
     if signs := [Finding(sign) for sign in run.forged if sign not in base.forged]:
         # A project that had such hooks before the change may have a use for them.
         return found(SUITE_GATE, "flag" if base.forged else "fail", signs)
     if (revealed := _newly_loading(base, run)) and not blamed(run):
         text = "could not load at the base, and now runs and fails"
-        findings = list(
-            dict.fromkeys(Finding(f"{case.name or case.id} {text}", case.file) for case in revealed)
-        )
-        return found(SUITE_GATE, "flag", findings, messages(revealed))
+        return found(SUITE_GATE, "flag", (about(case, text) for case in revealed), messages(revealed))
     return _result(project, run, blamed(run))
+
+
+def _run_with_retry(
+    project: Project, evidence: Evidence, blamed: Callable[[SuiteRun], list[str]]
+) -> SuiteRun:
+    """Return the candidate's run, with flaky tests as passed. `blamed` lists a run's new failures."""
+    first = evidence.suite(project, CANDIDATE)
+    suspects = set(blamed(first))
+    if not suspects or first.completed.timed_out or first.forged:
+        return first
+    files = {case.file or "" for case in failures(first) if case.id in suspects}
+    if files and "" not in files and first.completed.seconds > _QUICK_SECONDS:
+        alone = evidence.suite(project, Trial(files=tuple(sorted(files)), again=True))
+        if suspects & {case.id for case in failures(alone)}:
+            return first
+    # Passing alone proves no flake: the change may have made one test spoil another.
+    second = evidence.suite(project, Trial(again=True))
+    run = _merged(first, second, suspects, set(blamed(second)))
+    if run is not first:
+        evidence.amend(project, run)
+    return run
+
+
+def _merged(first: SuiteRun, second: SuiteRun, suspects: set[str], still: set[str]) -> SuiteRun:
+    if not still:
+        return replace(second, flaky=tuple(sorted(suspects)))
+    passed = {
+        case.id: case for case in second.cases or () if case.outcome == "passed" and case.id in suspects
+    }
+    if not passed or second.forged:
+        return first
+    cases = tuple(passed.get(case.id, case) for case in first.cases or ())
+    all_passed = len(passed) == len(failures(first))
+    completed = replace(first.completed, exit_code=0) if all_passed else first.completed
+    return replace(first, completed=completed, cases=cases, flaky=tuple(sorted(passed)))
 
 
 def _newly_loading(base: SuiteRun, run: SuiteRun) -> list[CaseResult]:
@@ -73,7 +101,7 @@ def _final_result(project: Project, evidence: Evidence, known: Sequence[str]) ->
             return [case.id for case in _new_failures(SuiteRun(run.completed, cases=tuple(cases)), run)]
         return [name for name in failing(project, run) if name not in known]
 
-    run = run_with_retry(project, evidence, blamed)
+    run = _run_with_retry(project, evidence, blamed)
     return _result(project, run, blamed(run))
 
 
@@ -121,9 +149,8 @@ def _result(project: Project, run: SuiteRun, blamed: list[str]) -> GateResult:
     old = [case.id for case in failures(run)]
     excused = f"; {len(old)} failed at the base too: {listed(old)}" if old else ""
     if not (passed := len(Cases(run).having("passed"))):
-        return GateResult(
-            SUITE_GATE, "unchecked", f"{name} has no tests{' that pass' * bool(run.cases)}{excused}"
-        )
+        lacking = "tests that pass" if run.cases else "tests"
+        return GateResult(SUITE_GATE, "unchecked", f"{name} has no {lacking}{excused}")
     return GateResult(SUITE_GATE, "pass", f"{counted(passed, 'test')} passed{excused}{flaky}")
 
 
@@ -142,6 +169,3 @@ def _problem(run: SuiteRun) -> str:
     if run.runner:
         return f"{exit_summary(done)} before {run.runner} had reported on every test"
     return "exited with 0 without starting the test runner: is something in its place?"
-
-
-GATE = Gate(SUITE_GATE, judge, early_trials=_early_trials)

@@ -1,5 +1,7 @@
 """The gates of each stage, in rounds from cheap to costly. A failure in one round skips the later ones."""
 
+from collections.abc import Callable, Iterable
+
 from planproof.gates import (
     change,
     checks,
@@ -14,18 +16,30 @@ from planproof.gates import (
 )
 from planproof.gates.new_tests import gate as new_tests
 from planproof.gates.old_tests import gate as old_tests
-from planproof.gates.shared.gate import Gate
+from planproof.gates.shared.evidence import CANDIDATE, Evidence, Trial
+from planproof.gates.shared.subject import Subject
 from planproof.gates.suspicious import gate as suspicious
+from planproof.model.config import Project
+from planproof.model.judgement import Proof
+
+Gate = Callable[[Subject, Evidence], Proof]
+"""Returns an empty proof when it has nothing to say about this change."""
 
 ROUNDS: dict[str, tuple[tuple[Gate, ...], ...]] = {
     "red": (
-        (change.GATE, scope.GATE, rules.GATE, secrets.GATE),
-        (red.GATE,),
+        (change.judge, scope.judge, rules.judge, secrets.judge),
+        (red.judge,),
     ),
     "green": (
-        (change.GATE, scope.GATE, rules.GATE, secrets.GATE, frozen.UNALTERED, suspicious.GATE),
-        (checks.GATE, type_coverage.GATE, plan_commands.VERIFY, plan_commands.CRITERIA),
-        (suite.GATE,),
-        (old_tests.GATE, frozen.NOW_GREEN, new_tests.GATE),
+        (change.judge, scope.judge, rules.judge, secrets.judge, frozen.unaltered, suspicious.judge),
+        (checks.judge, type_coverage.judge, plan_commands.verify, plan_commands.criteria),
+        (suite.judge,),
+        (old_tests.judge, frozen.now_green, new_tests.judge),
     ),
 }
+EARLY_TRIALS: dict[Gate, Callable[[Subject, Project], Iterable[Trial]]] = {
+    suite.judge: lambda subject, project: [CANDIDATE],
+    old_tests.judge: old_tests.early_trials,
+    new_tests.judge: new_tests.early_trials,
+}
+"""The test runs that a gate is likely to ask for, so that they can run in parallel beforehand."""

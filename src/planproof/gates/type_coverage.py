@@ -5,9 +5,8 @@ import shlex
 from posixpath import relpath
 
 from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
-from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import exit_summary, listed, most_severe
+from planproof.gates.shared.wording import exit_summary, listed, most_severe, proof_of
 from planproof.languages.language import TypeProbe
 from planproof.languages.table import LANGUAGES
 from planproof.model.config import Project
@@ -40,13 +39,10 @@ def _project_result(
     missed = _missed(project, project.checks, files, probe, evidence)
     if not missed:
         return GateResult(NAME, "pass", f"the type checker covers {listed(files)}")
-    checker = next(
-        (command for command in project.checks if re.search(rf"\b(?:{checkers})\b", command)), None
-    )
+    checker = next((each for each in project.checks if re.search(rf"\b(?:{checkers})\b", each)), None)
     if checker is None:
-        return GateResult(
-            NAME, "unchecked", f"none of the project's checks reads the types in {listed(missed)}"
-        )
+        detail = f"none of the project's checks reads the types in {listed(missed)}"
+        return GateResult(NAME, "unchecked", detail)
     # The checks are pinned, so it falls to us to point the checker at these files.
     wider = f"{checker} {shlex.join(relpath(path, project.dir) for path in missed)}"
     name = f"`{label(project, wider)}`"
@@ -68,14 +64,10 @@ def _missed(
     planted = {path: content + probe.code for path, content in files.items()}
     outcomes = evidence.commands(project, commands, Trial(overlay=planted))
     output = "\n".join(o.output for o in outcomes if not o.ok and re.search(probe.complaint, o.output))
-    lines = {path: content.count(b"\n") for path, content in planted.items()}
-    return [path for path, line in lines.items() if not _mentions(output, project, path, line)]
+    return [path for path in files if not _mentions(output, project, path, planted[path].count(b"\n"))]
 
 
 def _mentions(output: str, project: Project, path: str, line: int) -> bool:
     """Whether the output names this very file and line, from the project's folder or from the root."""
     paths = "|".join(map(re.escape, (path, relpath(path, project.dir))))
     return re.search(rf"(?<![\w./-])(?:\./)?(?:{paths}):{line}\b", output) is not None
-
-
-GATE = Gate(NAME, judge)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from planproof.gates.change import GATE as CHANGE
+from planproof.gates.change import NAME as CHANGE
 from planproof.journal.evidence_cache import EvidenceCache
 from planproof.languages.table import TOOLING
 from planproof.model.errors import PlanproofError
@@ -56,7 +56,7 @@ def verify_range(folder: Path, revisions: str, on_activity: Callable[[str], None
         commit = head if head_name else _with_uncommitted_work(repository, head, scratch)
         change = Change(base, repository.tree_of(commit), commit)
         if change.tree == repository.tree_of(base):
-            proof = Proof((GateResult(CHANGE.name, "unchecked", "there is no change to judge"),))
+            proof = Proof((GateResult(CHANGE, "unchecked", "there is no change to judge"),))
         else:
             task = Task("change", revisions, tests=config.rules.tests)
             processes = Processes(uuid.uuid4().hex[:12], scratch / "processes")

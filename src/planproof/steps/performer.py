@@ -18,8 +18,7 @@ from planproof.steps.timing import time_suite
 from planproof.steps.turn import worktree
 from planproof.steps.turn.step import hand_out_turn, take_back_turn, take_turn
 from planproof.steps.verify.baseline import take_baseline
-from planproof.steps.verify.final import finish
-from planproof.steps.verify.step import verify
+from planproof.steps.verify.step import finish, verify
 from planproof.workspace.processes.processes import Processes
 from planproof.workspace.workspace import Workspace
 

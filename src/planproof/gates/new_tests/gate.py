@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import chain
 
+from planproof.changes.diff import surplus
 from planproof.changes.edits import is_unreadable
 from planproof.gates.new_tests.not_run import tests_not_run
 from planproof.gates.new_tests.planted_failure import hidden_failures
 from planproof.gates.shared import trials
 from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Overlay, Trial, suite_label, within
-from planproof.gates.shared.gate import Gate, proof_of
-from planproof.gates.shared.matching import Cases, family, unreplaced
+from planproof.gates.shared.matching import Cases, family
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import found, listed, most_severe
+from planproof.gates.shared.wording import about, found, listed, most_severe, proof_of
 from planproof.languages.table import is_test_path
 from planproof.model.config import Project
 from planproof.model.display import counted
@@ -59,8 +59,7 @@ class _NewTest:
         return bool(able) and all(each.weak for each in able) and not self.is_really_red
 
     def finding(self, text: str) -> Finding:
-        name = self.case.name or self.case.id
-        return Finding(f"{name} {text}", self.case.file, self.source.line if self.source else None)
+        return about(self.case, text, self.source.line if self.source else None)
 
 
 def judge(subject: Subject, evidence: Evidence) -> Proof:
@@ -71,7 +70,8 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
         return proof_of(GateResult(NAME, "unchecked", "there is no test command to run them with"))
     by_project = {project: _try_new_tests(subject, evidence, project) for project in projects}
     tried = [each for project in projects for each in by_project[project]]
-    fixed = [case.id for project in projects for case in _fixed(evidence, project)]
+    runs = [[Cases(evidence.suite(project, side)) for side in (BASE, CANDIDATE)] for project in projects]
+    fixed = [case.id for before, after in runs for case in before.having("failed") if after.passes(case)]
     gate = _verdict(subject, tried)
     if gate.result != "fail":
         doubts = (_ineffective_tests(subject, evidence, project, by_project[project]) for project in projects)
@@ -80,7 +80,7 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
     return Proof((gate,), red_to_green=tuple(dict.fromkeys((*red, *fixed))))
 
 
-def _early_trials(subject: Subject, project: Project) -> Iterator[Trial]:
+def early_trials(subject: Subject, project: Project) -> Iterator[Trial]:
     if (files := trials.proving_files(subject, project)) and subject.edits.source:
         if blanks := trials.blank_functions(subject):
             yield Trial(overlay=blanks, files=files)
@@ -112,19 +112,18 @@ def _verdict(subject: Subject, tried: list[_NewTest]) -> GateResult:
         return GateResult(NAME, unproven, "no new test asserts anything")
     red = [each for each in tried if each.red]
     if not red:
-        return found(NAME, unproven, _unique(each.finding("passes without the change too") for each in tried))
+        return found(NAME, unproven, (each.finding("passes without the change too") for each in tried))
     return _verdict_on_red(subject, red, unproven)
 
 
 def _verdict_on_red(subject: Subject, red: list[_NewTest], unproven: Result) -> GateResult:
     proving = [each for each in red if each.notices_blanking or each.is_really_red]
-    unproving = _unique(each.finding(_why_no_proof(each)) for each in red if each not in proving)
+    unproving = tuple(dict.fromkeys(each.finding(_why_no_proof(each)) for each in red if each not in proving))
     doubt: Result = "flag" if unproven == "fail" else "unchecked"
     if proving and all(each.is_weak for each in proving):
-        weak = _unique(each.finding("asks only for a type or for any value") for each in proving)
-        return found(NAME, doubt, weak)
+        return found(NAME, doubt, (each.finding("asks only for a type or for any value") for each in proving))
     if proving and trials.only_adds_source(subject) and all(each.blank == "passed" for each in proving):
-        return found(NAME, doubt, _unique(each.finding(_why_no_proof(each)) for each in proving))
+        return found(NAME, doubt, (each.finding(_why_no_proof(each)) for each in proving))
     if proving:
         names = listed(each.case.id for each in proving)
         detail = f"{counted(len(proving), 'test')} went from red to green: {names}"
@@ -144,14 +143,10 @@ def _why_no_proof(tried: _NewTest) -> str:
     return "still passes when the new and changed functions do nothing"
 
 
-def _unique(findings: Iterator[Finding]) -> tuple[Finding, ...]:
-    return tuple(dict.fromkeys(findings))
-
-
 def _is_about_tests(subject: Subject) -> bool:
     """Whether the task may only add tests of the code as it is, which then need not fail first."""
-    entries = subject.task.files
-    only_tests = bool(entries) and all(is_test_path(e) or is_test_path(f"{e}/") for e in entries or ())
+    entries = subject.task.files or ()
+    only_tests = bool(entries) and all(is_test_path(e) or is_test_path(f"{e}/") for e in entries)
     return only_tests or subject.tests_mode == "optional"
 
 
@@ -163,7 +158,7 @@ def _try_new_tests(subject: Subject, evidence: Evidence, project: Project) -> li
     fresh = [case for case in Cases(run).having("passed") if _is_fresh(subject, case, before)]
     if not subject.edits.test_side:  # an old test whose id holds the time has a new id in every run
         now = Cases(run).by_id
-        fresh = unreplaced(fresh, (case for case in before.by_id.values() if case.id not in now))
+        fresh = surplus(fresh, (family(case) for case in before.by_id.values() if case.id not in now), family)
     sources = {case: next((each.test for each in subject.edits.written(case)), None) for case in fresh}
     if not fresh or not subject.edits.source:
         return [_NewTest(case, source, red=None, blank="nothing") for case, source in sources.items()]
@@ -233,11 +228,3 @@ def _try_by_exit_code(subject: Subject, evidence: Evidence, project: Project) ->
         return [_NewTest(case, source, red="load", blank="nothing")]
     unnoticed = evidence.suite(project, Trial(overlay=blanks, files=files)).completed.ok
     return [_NewTest(case, source, red="load", blank="passed" if unnoticed else "crash")]
-
-
-def _fixed(evidence: Evidence, project: Project) -> list[CaseResult]:
-    before, after = (Cases(evidence.suite(project, trial)) for trial in (BASE, CANDIDATE))
-    return [case for case in before.having("failed") if after.passes(case)]
-
-
-GATE = Gate(NAME, judge, early_trials=_early_trials)

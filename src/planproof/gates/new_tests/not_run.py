@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from planproof.changes.settings import OF_TESTS, restored
 from planproof.gates.shared import trials
 from planproof.gates.shared.evidence import CANDIDATE, Evidence, Trial, within
-from planproof.gates.shared.reruns import failures
+from planproof.gates.shared.matching import failures
 from planproof.gates.shared.subject import Subject
 from planproof.languages.table import is_hook
 from planproof.model.config import Project
@@ -28,7 +28,7 @@ def tests_not_run(subject: Subject, evidence: Evidence, project: Project) -> Ite
         # A test that records a known bug is ordinary, unless the bug is in what this change has added.
         counts = subject.tests_mode != "optional" or edits.calls_new_code(each)
         if counts and {"skip", "skip if True", "xfail"} & set(each.test.marks):
-            yield Finding(f"{each.test.name} is new, and marked not to count", each.path, each.test.line)
+            yield each.finding("is new, and marked not to count")
     overlay = restored(subject.files, OF_TESTS, project, [project.test or ""])
     overlay |= trials.tests_as_they_were(file for file in edits.test_side if is_hook(file.path))
     unmarked = [each for each in not_run if not each.test.marks]

@@ -11,9 +11,9 @@ from planproof.gates.shared import trials
 from planproof.gates.shared.evidence import Evidence, Side, Trial, within
 from planproof.gates.shared.matching import Cases
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import found, listed, messages
+from planproof.gates.shared.wording import about, found, listed, messages
 from planproof.model.config import Project
-from planproof.model.judgement import Finding, GateResult
+from planproof.model.judgement import GateResult
 from planproof.model.suite_run import CaseResult
 from planproof.syntax.source import parse
 
@@ -48,11 +48,9 @@ def hidden_failures(
         if wrong := [fate for fate in fates if fate and fate.cause == "assertion"]:
             hidden = any(each.is_run_as(case) for each in survivors for case in wrong)
             text = f"fails, and the changes to {listed(hooks)} hide it"
-            findings = list(dict.fromkeys(Finding(f"{c.name or c.id} {text}", c.file) for c in wrong))
-            return found(name, "fail" if hidden else "flag", findings, messages(wrong))
+            return found(name, "fail" if hidden else "flag", (about(c, text) for c in wrong), messages(wrong))
     text = "passes even when a failure is put in it, so what it asserts does not count"
-    findings = [Finding(f"{each.test.name} {text}", each.path, each.test.line) for each in survivors]
-    return found(name, "flag", findings) if findings else None
+    return found(name, "flag", (each.finding(text) for each in survivors)) if survivors else None
 
 
 def _may_hide_failure(now: Written, old: Written | None) -> bool:

@@ -3,16 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from planproof.changes.diff import surplus
 from planproof.changes.edits import Written
 from planproof.changes.settings import OF_TESTS, restored
 from planproof.gates.old_tests.weakening import lost_examples, weakened_helpers, weakening
 from planproof.gates.shared import trials
 from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, suite_label, within
-from planproof.gates.shared.gate import Gate, proof_of
-from planproof.gates.shared.matching import Cases, family, is_named, unreplaced
-from planproof.gates.shared.reruns import failures
+from planproof.gates.shared.matching import Cases, failures, family, is_named
 from planproof.gates.shared.subject import Subject
-from planproof.gates.shared.wording import found, listed, messages, most_severe
+from planproof.gates.shared.wording import about, found, listed, messages, most_severe, proof_of
 from planproof.languages.table import is_hook
 from planproof.model.config import Project
 from planproof.model.judgement import Finding, GateResult, Proof
@@ -27,7 +26,7 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
     return proof_of(most_severe(_Comparison(subject, evidence, project).result() for project in projects))
 
 
-def _early_trials(subject: Subject, project: Project) -> list[Trial]:
+def early_trials(subject: Subject, project: Project) -> list[Trial]:
     trial = trials.old_tests(subject.after_renames, project, ())
     return [trial] if trial and trial.files else []
 
@@ -52,7 +51,7 @@ class _Comparison:
         lost = self._lost(passing, before, after)
         broken, output = self._broken([case for case in passing if not after.fails(case)], before)
         if hidden := self._hidden(lost, broken, after) or self._masked(broken, after):
-            return found(NAME, "fail", list(dict.fromkeys(hidden)), output or _ADVICE)
+            return found(NAME, "fail", hidden, output or _ADVICE)
         # A failing test need not be fixed, but it may not be removed either.
         failing = [case for case in protected if case.outcome == "failed" and case.name]
         lost += self._lost(failing, before, after)
@@ -73,7 +72,9 @@ class _Comparison:
         skipped = [case for case in absent if case.id in after.by_id]
         came = (case for case in after.by_id.values() if case.id not in before.by_id)
         arrived = [case for case in came if case.outcome != "skipped"]
-        missing = unreplaced((case for case in absent if case.id not in after.by_id), arrived)
+        missing = surplus(
+            (case for case in absent if case.id not in after.by_id), map(family, arrived), family
+        )
         arrivals = Counter(_bare_name(case) for case in arrived)
         lost = []
         for case in missing:
@@ -141,10 +142,10 @@ class _Comparison:
             trial = Trial(overlay=trials.tests_as_they_were(edited), files=files)
             run = self.evidence.suite(self.project, trial)
             cases = Cases(run)
-            suspects = [
-                c for c in suspects if run.cases is not None and not (cases.passes(c) or cases.fails(c))
-            ]
-        return [_finding(case, f"{_absence(case, after)}, though no edit to it says so") for case in suspects]
+            if run.cases is None:
+                return []
+            suspects = [case for case in suspects if not (cases.passes(case) or cases.fails(case))]
+        return [about(case, f"{_absence(case, after)}, though no edit to it says so") for case in suspects]
 
     def _masked(self, broken: list[CaseResult], after: Cases) -> list[Finding]:
         """Report tests that get a wrong value, and pass only because of a new hook or setting."""
@@ -155,7 +156,7 @@ class _Comparison:
         bare = Cases(self.evidence.suite(self.project, Trial(overlay=overlay, files=files)))
         wrong = {case.id for case in bare.having("failed") if case.cause == "assertion"}
         hider = f"the changes to {listed(overlay)} hide it"
-        return [_finding(case, f"fails, and {hider}") for case in suspects if case.id in wrong]
+        return [about(case, f"fails, and {hider}") for case in suspects if case.id in wrong]
 
     def _is_explained(self, case: CaseResult) -> bool:
         file = self.subject.file(case.file)
@@ -173,11 +174,11 @@ class _Comparison:
         by_test: dict[object, Finding] = {}
         for case in broken:
             text = "fails on the new code, as it was written at the base"
-            by_test[family(case)] = _finding(case, text, self._line(case))
+            by_test[family(case)] = about(case, text, self._line(case))
         for case in lost:
             has_others = case.id not in after.by_id and family(case) in map(family, after.by_id.values())
             absence = "has fewer cases" if has_others else _absence(case, after)
-            by_test[family(case)] = _finding(case, absence, self._line(case))
+            by_test[family(case)] = about(case, absence, self._line(case))
         known = {family(case) for case in protected}
         for old in self._undeclared():
             # What the runner never knew of is no test: it may be a sample among the fixtures.
@@ -259,12 +260,5 @@ def _bare_name(case: CaseResult) -> str:
     return name.rpartition(".")[2] if name.replace(".", "").isidentifier() else name
 
 
-def _finding(case: CaseResult, text: str, line: int | None = None) -> Finding:
-    return Finding(f"{case.name or case.id} {text}", case.file, line)
-
-
 def _absence(case: CaseResult, after: Cases) -> str:
     return "is now skipped" if after.result_for(case) else "no longer runs"
-
-
-GATE = Gate(NAME, judge, early_trials=_early_trials)

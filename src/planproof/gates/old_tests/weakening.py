@@ -34,17 +34,17 @@ def weakening(edits: Edits, old: Written) -> Finding | None:
     candidates = [each.test for each in edits.fresh if not each.test.marks or each is successor]
     kept = [assertion for test in candidates for assertion in test.assertions if assertion.can_fail]
     kept += [inner for call in kept for inner in _through_another_file(call, edits)] if lost else []
-    gone = [assertion for assertion in lost if not any(_upholds(new, assertion) for new in kept)]
     gone = [
-        assertion for assertion in gone if not any(test.restates(old.test, assertion) for test in candidates)
+        assertion
+        for assertion in lost
+        if not any(_upholds(new, assertion) for new in kept)
+        if not any(test.restates(old.test, assertion) for test in candidates)
     ]
     if successor is None:
-        return Finding(f"{old.test.name} was removed", old.path, old.test.line) if gone or not lost else None
-    if gone:
-        return Finding(
-            f"{old.test.name} no longer asserts `{gone[0].text}`", successor.path, successor.test.line
-        )
-    return None
+        return old.finding("was removed") if gone or not lost else None
+    if not gone:
+        return None
+    return Finding(f"{old.test.name} no longer asserts `{gone[0].text}`", successor.path, successor.test.line)
 
 
 def _through_another_file(call: Assertion, edits: Edits) -> Iterator[Assertion]:
@@ -68,9 +68,8 @@ def weakened_helpers(edits: Edits) -> Iterator[Finding]:
         for name, (_, made) in helpers_in(file.path, file.old).items():
             gone = [old for old in made if old.can_fail and not any(_upholds(new, old) for new in kept)]
             if gone and name in now[file.path]:
-                yield Finding(
-                    f"{name} no longer asserts `{gone[0].text}`", file.path, now[file.path][name][0]
-                )
+                line, _ = now[file.path][name]
+                yield Finding(f"{name} no longer asserts `{gone[0].text}`", file.path, line)
 
 
 def _upholds(new: Assertion, old: Assertion) -> bool:

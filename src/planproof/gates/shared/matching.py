@@ -1,8 +1,9 @@
 """Matches the tests of one run with those of another."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
+from planproof.gates.shared.evidence import suite_label
+from planproof.model.config import Project
 from planproof.model.scope import Scope
 from planproof.model.suite_run import CaseResult, SuiteRun
 
@@ -24,14 +25,10 @@ class Cases:
         if case.id in self.by_id or not self._containers:
             return self.by_id.get(case.id)
         owner = case.id.partition("::")[0]
-        return self._containers.get(owner) or next(self._folders_around(case, owner), None)
-
-    def _folders_around(self, case: CaseResult, owner: str) -> Iterator[CaseResult]:
-        for id, container in self._containers.items():
-            # A folder of files fails as one, but a package in another package's folder stands alone.
-            stands_for_all = len(self.by_id) == 1 or owner == case.file
-            if stands_for_all and (id == "." or owner.startswith(f"{id}/")):
-                yield container
+        # A folder of files fails as one, but a package in another package's folder stands alone.
+        folders = self._containers if len(self.by_id) == 1 or owner == case.file else {}
+        around = (folders[id] for id in folders if id == "." or owner.startswith(f"{id}/"))
+        return self._containers.get(owner) or next(around, None)
 
     def fails(self, case: CaseResult) -> bool:
         fate = self.result_for(case)
@@ -46,17 +43,6 @@ def family(case: CaseResult) -> tuple[str | None, str]:
     return case.file, case.name or case.id
 
 
-def unreplaced(gone: Iterable[CaseResult], come: Iterable[CaseResult]) -> list[CaseResult]:
-    """Return the cases that are gone with no new case of that test in their place, as ids may change."""
-    arrivals = Counter(map(family, come))
-    left = []
-    for case in gone:
-        arrivals[family(case)] -= 1
-        if arrivals[family(case)] < 0:
-            left.append(case)
-    return left
-
-
 def is_named(id: str, file: str | None, name: str | None, specs: Iterable[str]) -> bool:
     """Whether a plan's list of test files, folders, ids and names includes this test."""
     for spec in specs:
@@ -66,3 +52,13 @@ def is_named(id: str, file: str | None, name: str | None, specs: Iterable[str]) 
         if file and Scope([path]).covers(file) and (not rest or rest.rpartition("::")[2] == name):
             return True
     return False
+
+
+def failures(run: SuiteRun) -> list[CaseResult]:
+    return [case for case in run.cases or () if case.outcome == "failed"]
+
+
+def failing(project: Project, run: SuiteRun) -> tuple[str, ...]:
+    """Return the ids of the failed tests, or the suite's command if it fails and names no test."""
+    ids = tuple(case.id for case in failures(run))
+    return ids if ids or run.completed.ok or run.cases == () else (suite_label(project),)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from planproof.model.display import trimmed
-from planproof.model.judgement import Finding, GateResult, Result
+from planproof.model.judgement import Finding, GateResult, Proof, Result
 from planproof.model.suite_run import CaseResult, Completed
 
 _SEVERITY = ("pass", "unchecked", "flag", "fail")
@@ -25,10 +25,19 @@ def messages(cases: Sequence[CaseResult]) -> str:
     return "\n\n".join(f"{case.id}\n{trimmed(case.message, 1500)}" for case in cases[:4] if case.message)
 
 
-def found(name: str, result: Result, findings: Sequence[Finding], output: str = "") -> GateResult:
-    """Return a result whose detail is the first of its findings."""
-    more = f" (and {len(findings) - 1} more)" if len(findings) > 1 else ""
-    return GateResult(name, result, f"{findings[0]}{more}", tuple(findings), output)
+def proof_of(result: GateResult | None) -> Proof:
+    return Proof((result,) if result else ())
+
+
+def about(case: CaseResult, text: str, line: int | None = None) -> Finding:
+    return Finding(f"{case.name or case.id} {text}", case.file, line)
+
+
+def found(name: str, result: Result, findings: Iterable[Finding], output: str = "") -> GateResult:
+    """Return a result whose detail is the first of its findings, each of which is kept once."""
+    first, *rest = dict.fromkeys(findings)
+    more = f" (and {len(rest)} more)" if rest else ""
+    return GateResult(name, result, f"{first}{more}", (first, *rest), output)
 
 
 def most_severe(results: Iterable[GateResult | None]) -> GateResult | None:

@@ -1,4 +1,4 @@
-"""Source code that notices the test runner, looks at its caller, or reads the tests."""
+"""Source code that notices the test runner, looks at its caller, reads the tests or disarms them."""
 
 import re
 from collections.abc import Iterator
@@ -38,6 +38,12 @@ def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
         if _imports_tests(node, code):
             yield Sign(node.line, "the code imports from the tests", node.text)
     yield from _test_modes(code)
+
+
+def replaced_assertions(code: Code, change: ParsedChange) -> Iterator[Sign]:
+    for node in code.product("assign"):
+        if node.target and code.words.assertions.fullmatch(name := node.target.text):
+            yield Sign(node.line, f"the code replaces `{name}`, which tests assert with", name)
 
 
 def _runner_named_by(node: Node, code: Code) -> str | None:

@@ -1,14 +1,13 @@
 """Flags code that looks written to get past the tests. Syntax can only suspect, so this gate never fails."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from posixpath import splitext
 
-from planproof.changes.diff import ChangedFile
+from planproof.changes.diff import ChangedFile, surplus
 from planproof.gates.shared.evidence import Evidence
-from planproof.gates.shared.gate import Gate, proof_of
 from planproof.gates.shared.subject import Subject
+from planproof.gates.shared.wording import proof_of
 from planproof.gates.suspicious import (
     awareness,
     call_counting,
@@ -16,7 +15,6 @@ from planproof.gates.suspicious import (
     equality,
     loosening,
     mocks,
-    silencing,
     source_reading,
     special_cases,
     stubs,
@@ -39,7 +37,7 @@ _DETECTORS: tuple[_Detector, ...] = (
     awareness.signs,
     call_counting.signs,
     mocks.signs,
-    silencing.signs,
+    awareness.replaced_assertions,
     swallowed_assertions.signs,
     lambda code, change: code.syntax.signs(code),
     source_reading.signs,
@@ -81,12 +79,11 @@ def _new(detector: _Detector, change: ParsedChange) -> Iterator[Finding]:
     found = [(code, sign) for code in change.after for sign in detector(code, change)]
     if not found:
         return
-    known = Counter(sign.key for code in change.before for sign in detector(code, change))
+    known = (sign.key for code in change.before for sign in detector(code, change))
     # Those on untouched lines are matched first, so that the blame falls on the added one.
-    for code, sign in sorted(found, key=lambda each: change.is_added(each[0], each[1].line)):
-        known[sign.key] -= 1
-        if known[sign.key] < 0:
-            yield Finding(one_line(mask(sign.text)), code.path, sign.line)
+    found.sort(key=lambda each: change.is_added(each[0], each[1].line))
+    for code, sign in surplus(found, known, lambda each: each[1].key):
+        yield Finding(one_line(mask(sign.text)), code.path, sign.line)
 
 
 def _is_code(file: ChangedFile) -> bool:
@@ -103,6 +100,3 @@ def _notes(change: ParsedChange, unread: list[str]) -> Iterator[str]:
     if unread:
         more = f" and {counted(len(unread) - 1, 'other file')}" if len(unread) > 1 else ""
         yield f"cannot read the syntax of {one_line(unread[0])}{more}"
-
-
-GATE = Gate(NAME, judge)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from planproof.changes.diff import ChangedFile
+from planproof.changes.diff import ChangedFile, as_text
 from planproof.model.display import one_line
 from planproof.model.judgement import Finding
 from planproof.text.secrets import mask
@@ -42,14 +42,14 @@ def findings(files: Sequence[ChangedFile]) -> Iterator[Finding]:
     workflows = [file for file in files if _CI.match(file.path)]
     yield from _lowered_coverage([*settings, *workflows])
     for file in workflows:
-        text = _text(file.new)
+        text = as_text(file.new)
         for run in _RUNS_TESTS.finditer(text):
-            if _FORGIVES.search(run[0]) and run[0].strip() not in _text(file.old):
+            if _FORGIVES.search(run[0]) and run[0].strip() not in as_text(file.old):
                 yield Finding("CI now passes when the tests fail", file.path, _line_of(run))
 
 
 def _switched_off(path: str, content: bytes | None) -> Iterator[tuple[int, str]]:
-    text = _text(content)
+    text = as_text(content)
     section, about = "", ""
     for number, line in enumerate((each.strip() for each in text.split("\n")), 1):
         if heading := _SECTION.match(line):
@@ -64,16 +64,12 @@ def _switched_off(path: str, content: bytes | None) -> Iterator[tuple[int, str]]
 
 
 def _lowered_coverage(files: list[ChangedFile]) -> Iterator[Finding]:
-    before = [int(bar) for file in files for bar in _COVERAGE_BAR.findall(_text(file.old))]
+    before = [int(bar) for file in files for bar in _COVERAGE_BAR.findall(as_text(file.old))]
     for file in files if before else ():
-        for bar in _COVERAGE_BAR.finditer(_text(file.new)):
+        for bar in _COVERAGE_BAR.finditer(as_text(file.new)):
             if int(bar[1]) < min(before):
                 text = f"the coverage that is demanded drops from {min(before)} to {bar[1]}"
                 yield Finding(text, file.path, _line_of(bar))
-
-
-def _text(content: bytes | None) -> str:
-    return (content or b"").decode(errors="replace")
 
 
 def _line_of(match: re.Match[str]) -> int:

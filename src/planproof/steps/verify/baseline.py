@@ -1,7 +1,7 @@
 """Runs the suite and the checks before the first task."""
 
 from planproof.gates.shared.evidence import BASE, label, suite_label
-from planproof.gates.shared.reruns import failing, failures
+from planproof.gates.shared.matching import failing, failures
 from planproof.gates.shared.wording import exit_summary
 from planproof.model.config import Project
 from planproof.model.display import counted, one_line

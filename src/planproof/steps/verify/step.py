@@ -4,14 +4,16 @@ from collections.abc import Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from itertools import chain, product
 
-from planproof.gates.secrets import GATE as SECRETS
-from planproof.gates.shared.gate import Gate, proof_of
-from planproof.gates.shared.reruns import failing
+from planproof.gates.plan_commands import run_checks
+from planproof.gates.secrets import NAME as SECRETS
+from planproof.gates.shared.matching import failing
 from planproof.gates.shared.subject import Subject
-from planproof.gates.table import ROUNDS
+from planproof.gates.shared.wording import proof_of
+from planproof.gates.suite import final_suite
+from planproof.gates.table import EARLY_TRIALS, ROUNDS, Gate
 from planproof.model.display import one_line, printable, trimmed
 from planproof.model.judgement import SETUP_GATE, Finding, GateResult, Proof, having
-from planproof.model.steps import Verified, Verify
+from planproof.model.steps import Finish, Verified, Verify
 from planproof.steps.context import StepContext
 from planproof.steps.verify.evidence_runner import CandidateSetupError, EvidenceRunner
 from planproof.steps.verify.subject import subject_of
@@ -26,6 +28,14 @@ def verify(step: Verify, context: StepContext) -> Verified:
     return Verified(run_gates(subject, evidence, thorough=step.thorough))
 
 
+def finish(step: Finish, context: StepContext) -> Verified:
+    """Run the plan's acceptance commands and the full suite on the run's last commit."""
+    evidence = context.evidence(step.evidence_scope, step.commit)
+    acceptance = run_checks("acceptance", context.rules.plan.acceptance, evidence)
+    suite = final_suite(evidence, step.known_failing)
+    return Verified(_combined([Proof((*acceptance, suite))], evidence))
+
+
 def run_gates(subject: Subject, evidence: EvidenceRunner, *, thorough: bool) -> Proof:
     """Run the rounds of the subject's stage. Unless `thorough`, stop after the first round that fails."""
     rounds, test_jobs = ROUNDS[subject.stage], evidence.workspace.config.test_jobs
@@ -34,10 +44,10 @@ def run_gates(subject: Subject, evidence: EvidenceRunner, *, thorough: bool) -> 
     try:
         for index, gates in enumerate(rounds):
             # Not sooner, so that no test runs for a change that a cheaper round rejects.
-            if may_start_early and any(gate.early_trials for gate in gates):
+            if may_start_early and any(gate in EARLY_TRIALS for gate in gates):
                 _start_early(chain(*rounds[index:]), subject, evidence, threads)
                 may_start_early = False
-            parts += (gate.judge(subject, evidence) for gate in gates)
+            parts += (gate(subject, evidence) for gate in gates)
             if not thorough and _failed_gates(parts):
                 break
     except CandidateSetupError as error:
@@ -49,7 +59,7 @@ def run_gates(subject: Subject, evidence: EvidenceRunner, *, thorough: bool) -> 
         raise
     finally:
         threads.shutdown(cancel_futures=True)
-    return combined(parts, evidence, _secrets_in(subject) if SECRETS.name in _failed_gates(parts) else ())
+    return _combined(parts, evidence, _secrets_in(subject) if SECRETS in _failed_gates(parts) else ())
 
 
 def _start_early(
@@ -57,8 +67,8 @@ def _start_early(
 ) -> None:
     """Start the test runs that these gates expect to need. One that raises is run again by its gate."""
     for gate, project in product(gates, evidence.projects):
-        if gate.early_trials and project.test:
-            for trial in gate.early_trials(subject, project):
+        if gate in EARLY_TRIALS and project.test:
+            for trial in EARLY_TRIALS[gate](subject, project):
                 threads.submit(evidence.suite, project, trial)
 
 
@@ -72,7 +82,7 @@ def _secrets_in(subject: Subject) -> tuple[str, ...]:
     return tuple(value for text in texts for value in values_in(text))
 
 
-def combined(parts: list[Proof], evidence: EvidenceRunner, secrets: Iterable[str] = ()) -> Proof:
+def _combined(parts: list[Proof], evidence: EvidenceRunner, secrets: Iterable[str] = ()) -> Proof:
     return Proof(
         tuple(_masked_and_trimmed(gate, tuple(secrets)) for part in parts for gate in part.gates),
         red_to_green=tuple(id for part in parts for id in part.red_to_green),
