@@ -1,11 +1,10 @@
 import subprocess
 import sys
-from importlib import import_module
 
 import pytest
 from support.shop import PLANPROOF, Ran
 
-from planproof.cli.main import COMMANDS
+from planproof.cli.main import COMMANDS, planproof
 
 NAMES = [name for section in COMMANDS.values() for name in section]
 
@@ -36,7 +35,7 @@ def test_a_local_run_loads_no_extra(shop):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_command_has_help_with_an_example(name):
-    assert "Example" in import_module(f"planproof.cli.commands.{name}").command.help
+    assert "Example" in planproof.get_command(None, name).help
 
 
 def test_a_mistyped_command_gets_a_suggestion(shop):

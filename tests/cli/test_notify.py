@@ -9,7 +9,7 @@ from support.results import failed, landed, run_of, running, waiting
 
 from planproof.cli.ui.notify import Notifier, notify
 from planproof.model.config import Config
-from planproof.model.observer import Observer
+from planproof.model.result import Observer
 from planproof.operations import notify as notifying
 
 

@@ -21,9 +21,9 @@ from planproof.model.display import printable
 from planproof.model.judgement import Baseline, Finding, GateResult, Timing
 from planproof.model.result import ModelCost, Question, Work
 from planproof.model.usage import Usage
-from planproof.views.checkpoint import checkpoint
 from planproof.views.log import task_log
 from planproof.views.summary import next_commands, summary
+from planproof.views.terminal import Formatter, checkpoint
 
 NO_SUITE = GateResult("suite", "unchecked", "there are no tests")
 
@@ -193,3 +193,11 @@ def test_no_control_character_or_secret_reaches_the_screen():
     for text in (summary(result), *logs):
         assert text == printable(text)
         assert KEY not in text
+
+
+def test_a_finding_that_is_the_whole_detail_is_printed_once():
+    first, second = Finding("no assertion", "test_a.py", 3), Finding("skipped", "test_b.py")
+    lone = GateResult("new-tests", "fail", str(first), (first,))
+    several = GateResult("new-tests", "fail", f"{first} (and 1 more)", (first, second))
+    assert list(Formatter(colour=False).gates([lone])) == [f"  fail       new-tests  {first}"]
+    assert list(Formatter(colour=False).gates([several]))[1:] == [f"      {first}", f"      {second}"]

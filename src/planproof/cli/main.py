@@ -44,28 +44,36 @@ COMMANDS = {
         "worker": "Perform the steps of runs on a cluster.",
     },
 }
-_NAMES = [name for section in COMMANDS.values() for name in section]
+# The commands of the first section have a module each, so that `status` need not load what `run` does.
+_SHARED = {
+    "Decide": "decide",
+    "Look closer": "look",
+    "Work from inside an agent": "hosted",
+    "Set up": "set_up",
+}
+_MODULES = {name: _SHARED.get(heading, name) for heading, section in COMMANDS.items() for name in section}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return _NAMES
+        return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _NAMES:
+        if cmd_name not in _MODULES:
             return None
-        command: click.Command = import_module(f"planproof.cli.commands.{cmd_name}").command
+        module = import_module(f"planproof.cli.commands.{_MODULES[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
         command.name = cmd_name
         return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in _NAMES and not ctx.resilient_parsing:
+        if args[0] not in _MODULES and not ctx.resilient_parsing:
             from difflib import get_close_matches
 
             meant = (
-                f"run {args[0]}" if "." in args[0] else next(iter(get_close_matches(args[0], _NAMES)), None)
+                f"run {args[0]}" if "." in args[0] else next(iter(get_close_matches(args[0], _MODULES)), None)
             )
             ctx.fail(
                 f"No such command {args[0]!r}." + (f" Did you mean `planproof {meant}`?" if meant else "")
@@ -107,9 +115,10 @@ def main() -> NoReturn:
     try:
         planproof.main(prog_name="planproof")
     except _Signalled as signalled:
-        _exit_with_message(
-            128 + signalled.number, "\nInterrupted. Nothing is lost: run the same command again to go on."
-        )
+        try:
+            click.echo("\nInterrupted. Nothing is lost: run the same command again to go on.", err=True)
+        finally:  # the terminal may be gone
+            sys.exit(128 + signalled.number)
     except PlanproofError as error:
         _exit_with_error(error)
     except OSError as error:
@@ -142,10 +151,3 @@ def _bug_report() -> str:
     except OSError:
         return "No work is lost."
     return f"No work is lost. Please report it, with {file.name}"
-
-
-def _exit_with_message(code: int, message: str) -> NoReturn:
-    try:
-        click.echo(message, err=True)
-    finally:  # the terminal may be gone
-        sys.exit(code)

@@ -10,9 +10,9 @@ from mcp.types import ToolAnnotations
 
 from planproof import __version__
 from planproof.model.errors import PlanproofError
-from planproof.model.observer import Observer
 from planproof.model.options import Options
 from planproof.model.plan import Plan
+from planproof.model.result import Observer
 from planproof.operations.find_plan import find_plan
 from planproof.operations.locate import current_repository
 from planproof.runner import hosting

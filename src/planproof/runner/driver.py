@@ -13,7 +13,7 @@ from planproof.journal.logs import Logs
 from planproof.model.display import one_line
 from planproof.model.errors import CancelledError, PlanproofError, StepLostError
 from planproof.model.events import Dropped, Finished, Started
-from planproof.model.observer import Observer
+from planproof.model.result import Observer
 from planproof.model.steps import AskReviewer, Land, Outcome, Step, Turn, UnitStep, Wait, Waited
 from planproof.runner.record import Record
 from planproof.runner.wakeup import Wakeup

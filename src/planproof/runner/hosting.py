@@ -8,10 +8,9 @@ from msgspec.structs import replace
 from planproof.engine.scheduling.agenda import agenda
 from planproof.model.errors import PlanproofError
 from planproof.model.events import Finished, Started
-from planproof.model.observer import Observer
 from planproof.model.options import Options
 from planproof.model.plan import Plan
-from planproof.model.result import RunResult
+from planproof.model.result import Observer, RunResult
 from planproof.model.steps import AskReviewer, Turn
 from planproof.runner.driver import StepSink, is_for_host
 from planproof.runner.run import NoRunError, Run
@@ -59,18 +58,8 @@ def submit_detached(run: Run, work: str | None, report: str) -> RunResult:
         taken = _take_back(session, work, report, Observer())
         result = replace(session.result(), state="running")
     if taken:
-        command = [
-            sys.executable,
-            "-P",
-            "-m",
-            "planproof",
-            "submit",
-            "--work",
-            taken,
-            "--plan",
-            run.rules.plan.path,
-        ]
-        detach(command, run.repository.root)
+        arguments = ["submit", "--work", taken, "--plan", run.rules.plan.path]
+        detach([sys.executable, "-P", "-m", "planproof", *arguments], run.repository.root)
     return result
 
 

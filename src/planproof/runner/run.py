@@ -13,7 +13,7 @@ from planproof.journal.logs import Log
 from planproof.journal.store import Journal
 from planproof.model.display import printable
 from planproof.model.errors import PlanproofError
-from planproof.model.events import Decided
+from planproof.model.events import Decided, Decision
 from planproof.model.result import Question, RunResult
 from planproof.model.rules import Rules
 from planproof.model.steps import UnitStep
@@ -80,17 +80,12 @@ class Run:
     def live(self) -> bool:
         return runner_listens(self._paths.wakeup, wake=False)
 
-    def version(self) -> int:
-        """A number that changes whenever the result may have."""
-        with self._lock:
-            self._record.catch_up()
-            return self._record.state.number * 2 + self.live
-
     def result(self) -> RunResult:
         with self._lock:
-            version, state = self.version(), self._record.state
-            if self._seen is None or self._seen[0] != version:
-                self._seen = version, self._record.result(live=bool(version % 2))
+            self._record.catch_up()
+            state, live = self._record.state, self.live
+            if self._seen is None or self._seen[0] != (state.number, live):
+                self._seen = (state.number, live), self._record.result(live=live)
             result = self._seen[1]
             if result.state == "running" and not result.limited_until:  # the clock runs between events too
                 return replace(result, seconds=result.seconds + max(time.time() - state.now, 0))
@@ -112,30 +107,17 @@ class Run:
         if result.question:
             if task:
                 raise PlanproofError("The plan itself is waiting.", "Approve it first: `planproof approve`.")
-            self._decide(Decided("approve", token=token or result.question.token))
+            self.decide("approve", token=token or result.question.token)
             return None
         if task is None:
             task = _only_one_of(asking)
         asked = asking.get(task)
-        self._decide(Decided("approve", task, token=token or (asked.token if asked else "")))
+        self.decide("approve", task, token=token or (asked.token if asked else ""))
         return task
 
-    def revise(self, task: str, message: str) -> None:
-        self._decide(Decided("revise", task, mask(printable(message))))
-
-    def accept(self, task: str, reason: str) -> None:
-        self._decide(Decided("accept", task, mask(printable(reason))))
-
-    def skip(self, task: str) -> None:
-        self._decide(Decided("skip", task))
-
-    def retry(self, task: str) -> None:
-        self._decide(Decided("retry", task))
-
-    def stop(self) -> None:
-        self._decide(Decided("stop"))
-
-    def _decide(self, event: Decided) -> None:
+    def decide(self, decision: Decision, task: str | None = None, message: str = "", token: str = "") -> None:
+        """Record a decision, and wake the live runner or else write the new status back."""
+        event = Decided(decision, task, mask(printable(message)), token)
         with self._lock:
             self._record.catch_up()
             if error := objection(self._record.state, event):

@@ -15,10 +15,9 @@ from planproof.journal.store import Journal
 from planproof.languages.table import TOOLING
 from planproof.model.errors import PlanproofError
 from planproof.model.events import Decided, Forgotten, Halted, Opened, Pinned, Selection, Trailer
-from planproof.model.observer import Observer
 from planproof.model.options import Options
 from planproof.model.plan import Plan
-from planproof.model.result import RunResult
+from planproof.model.result import Observer, RunResult
 from planproof.plans.table import format_named
 from planproof.runner import preconditions, workflow_actions
 from planproof.runner.agent_roles import AskModel
@@ -196,6 +195,13 @@ class Session:
         if state.halted:
             raise PlanproofError(state.halted.cause, state.halted.mend)
         return self.result()
+
+    def land_accepted(self, task: str, observer: Observer) -> None:
+        """Resume the run for one task that a person has accepted, which needs no agent."""
+        asked_for = self.state.selection
+        self.resume(Selection(only=(task,), wrap_up=False))
+        self.drive(observer)
+        self.resume(Selection(only=asked_for.only))
 
     @contextmanager
     def _performer(self) -> Iterator[Performer]:

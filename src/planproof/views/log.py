@@ -5,10 +5,9 @@ from typing import Literal
 
 from planproof.model.result import Attempt, TaskResult
 from planproof.views import phrases
-from planproof.views.checkpoint import checkpoint
 from planproof.views.diffs import Patches
 from planproof.views.phrases import safe_line
-from planproof.views.terminal import Formatter
+from planproof.views.terminal import Formatter, checkpoint
 
 Logs = Callable[[str, Literal["prompt", "transcript"]], str]
 LARGEST_LOG = 500_000

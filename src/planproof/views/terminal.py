@@ -1,11 +1,12 @@
-"""Gates, reviews and diffs as text for a terminal."""
+"""Tasks, gates, reviews and diffs as text for a terminal."""
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
 from planproof.model.judgement import GateResult, Review
+from planproof.model.result import TaskResult
 from planproof.views.diffs import diff_lines
-from planproof.views.phrases import reviewer, safe_block, safe_line
+from planproof.views.phrases import red_to_green_heading, reviewer, safe_block, safe_line, status_label
 
 _CODES = {
     "heading": "1",
@@ -49,7 +50,8 @@ class Formatter:
         for gate in urgent_first(gates):
             result = self.paint(f"{gate.result:<9}", gate.result)
             yield f"  {result}  {safe_line(gate.name):<{width}}  {safe_line(gate.detail, 1000)}".rstrip()
-            rest = [*self.listed(gate.findings), *(self.quoted(gate.output) if gate.result != "pass" else ())]
+            findings = [finding for finding in gate.findings if str(finding) != gate.detail]
+            rest = [*self.listed(findings), *(self.quoted(gate.output) if gate.result != "pass" else ())]
             yield from (textwrap.indent(row, "    ") for row in rest)
 
     def reviews(self, reviews: Sequence[Review]) -> Iterator[str]:
@@ -60,3 +62,23 @@ class Formatter:
 
     def diff(self, patch: str) -> Iterator[str]:
         return (self.paint(text, kind) for kind, text in diff_lines(patch, 1_000_000))
+
+
+def checkpoint(task: TaskResult, patch: str, *, colour: bool) -> str:
+    formatter = Formatter(colour=colour)
+    lines = [formatter.paint(f"{safe_line(task.id)}: {safe_line(task.title)}", "heading")]
+    if task.question:
+        lines.append(safe_block(task.question.text))
+    else:
+        commit = f" as {task.commit[:7]}" if task.commit else ""
+        why = safe_block(task.overridden or task.reason or "")
+        lines.append(f"{status_label(task).capitalize()}{commit}{': ' if why else '.'}{why}")
+    lines += formatter.section(red_to_green_heading(task), formatter.listed(task.red_to_green))
+    lines += formatter.section("Gates", formatter.gates(task.gates))
+    lines += formatter.section("Review", formatter.reviews(task.reviews))
+    lines += formatter.section("Self-check", formatter.listed(task.selfcheck))
+    lines += formatter.section("Flaky tests", formatter.listed(task.flaky))
+    lines += formatter.section("Follow-ups", formatter.listed(task.follow_ups))
+    lines += formatter.section("Notes", formatter.listed(task.notes))
+    lines += formatter.section("Diff", formatter.diff(patch))
+    return "\n".join(lines)

@@ -78,12 +78,12 @@ def _decide(run: Run, asked: Decision) -> str:
         run.approve(task, asked.token)
         said = f"Approved {task}."
     elif asked.decision == "revise":
-        run.revise(task, asked.message)
+        run.decide("revise", task, asked.message)
         said = f"Sent {task} back."
     elif asked.decision == "retry":
-        run.retry(task)
+        run.decide("retry", task)
         said = f"{task} starts afresh."
     else:
-        run.skip(task)
+        run.decide("skip", task)
         said = f"Skipped {task}."
     return said if run.live else f"{said} No run is live; to go on, type: {resume(result)}"

@@ -1,1 +1,1 @@
-"""One module for each command."""
+"""The commands. The function `NAME_command` is `planproof NAME`."""

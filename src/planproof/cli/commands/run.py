@@ -32,7 +32,7 @@ from planproof.views.json_output import run_document
 @click.option("--remote", metavar="REMOTE", help="With --cluster: the git remote that code travels through.")
 @click.option("--allow-plaintext", is_flag=True, help="With --cluster: do without TLS beyond loopback.")
 @json_option
-def command(plan: str | None, yes: bool, wait: bool, as_json: bool, **flags: Any) -> None:
+def run_command(plan: str | None, yes: bool, wait: bool, as_json: bool, **flags: Any) -> None:
     """Run or resume a plan: one verified commit for each task.
 
     PLAN is a file, a plans folder or a plan's number. Without it, the plan is looked for. Stop the run at any

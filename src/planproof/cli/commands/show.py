@@ -11,11 +11,11 @@ from planproof.operations.locate import project_root
 from planproof.views.plan import describe_plan, plan_document
 
 
-@click.command("show")
+@click.command()
 @click.argument("plan", required=False)
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 @click.option("--memory-dir", metavar="DIR", help="Where pytest-optimizer keeps its files.")
-def command(plan: str | None, as_json: bool, memory_dir: str | None) -> None:
+def show_command(plan: str | None, as_json: bool, memory_dir: str | None) -> None:
     """Show what was understood of a plan. Runs and changes nothing.
 
     PLAN is a file, a plans folder or a plan's number. Without it, the plan is looked for.

@@ -13,7 +13,7 @@ from planproof.views.summary import summary
 @plan_argument
 @click.option("--plan", "named", hidden=True)
 @json_option
-def command(plan: str | None, named: str | None, as_json: bool) -> None:
+def status_command(plan: str | None, named: str | None, as_json: bool) -> None:
     """Show where the run of PLAN stands, or the latest run, and what to type next.
 
     \b

@@ -13,10 +13,10 @@ from planproof.operations.verify import Verification, verify_range
 from planproof.views.terminal import Formatter
 
 
-@click.command("verify")
+@click.command()
 @click.argument("revisions", metavar="[BASE[..HEAD]]", default="HEAD")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
-def command(revisions: str, as_json: bool) -> None:
+def verify_command(revisions: str, as_json: bool) -> None:
     """Run the gates on any change, with no plan and no agent.
 
     Judges what HEAD has added since it left BASE. With a base alone, uncommitted work is included; with

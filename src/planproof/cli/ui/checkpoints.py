@@ -13,7 +13,7 @@ from planproof.model.result import RunResult, Stage, TaskResult
 from planproof.runner.run import Run
 from planproof.runner.session import Session
 from planproof.views.approval import approval
-from planproof.views.checkpoint import checkpoint
+from planproof.views.terminal import checkpoint
 
 MOST_SHOWN = 3
 LONGEST_UNPAGED = 20_000
@@ -104,8 +104,8 @@ def _ask_about(run: Run, task: TaskResult, decided_elsewhere: Callable[[], bool]
         case 0:
             run.approve(task.id, task.question.token)
         case 1:
-            run.revise(task.id, read_line("What should change? ") or "")
+            run.decide("revise", task.id, read_line("What should change? ") or "")
         case 2:
-            run.skip(task.id)
+            run.decide("skip", task.id)
         case 3:
-            run.stop()
+            run.decide("stop")

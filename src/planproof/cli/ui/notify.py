@@ -5,8 +5,7 @@ from contextlib import suppress
 
 from planproof.cli.ui.output import print_err
 from planproof.model.config import Config
-from planproof.model.observer import Observer
-from planproof.model.result import RunResult
+from planproof.model.result import Observer, RunResult
 from planproof.operations.notify import send
 from planproof.views import phrases
 from planproof.views.summary import next_commands, summary

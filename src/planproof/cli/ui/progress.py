@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from planproof.model.observer import Observer
-from planproof.model.result import RunResult
+from planproof.model.result import Observer, RunResult
 from planproof.views.updates import UpdateTracker
 
 if TYPE_CHECKING:

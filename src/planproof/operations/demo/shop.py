@@ -6,9 +6,8 @@ import sys
 from pathlib import Path
 
 from planproof.model.errors import PlanproofError
-from planproof.model.observer import Observer
 from planproof.model.options import Options
-from planproof.model.result import RunResult
+from planproof.model.result import Observer, RunResult
 from planproof.operations.clean import clean
 from planproof.plans.load import load_plan
 from planproof.runner.session import Session
