@@ -22,11 +22,11 @@ from support.results import (
 
 from planproof.model.display import printable
 from planproof.model.judgement import Finding, GateResult, Review
-from planproof.views import graph
+from planproof.views import charts
+from planproof.views.charts import timeline
 from planproof.views.markdown import markdown
 from planproof.views.markdown_escape import escape
 from planproof.views.page import page
-from planproof.views.timeline import timeline
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 ACTIVE = re.compile(r"@|#\d|://|www\.")
@@ -150,16 +150,16 @@ def test_the_graph_draws_only_direct_dependencies():
         pending("B", depends_on=("A",)),
         pending("D"),
     )
-    drawn = graph.layout(tasks)
+    drawn = charts.graph(tasks)
     assert [node.task.id for node in sorted(drawn.nodes, key=lambda node: node.x)] == ["A", "B", "C"]
     assert (len(drawn.edges), drawn.loose) == (2, [tasks[3]])
 
 
 def test_a_long_chain_wraps_and_a_cycle_does_no_harm():
-    drawn = graph.layout([pending(f"T{n}", depends_on=(f"T{n - 1}",)) for n in range(200)])
+    drawn = charts.graph([pending(f"T{n}", depends_on=(f"T{n - 1}",)) for n in range(200)])
     assert len({(node.x, node.y) for node in drawn.nodes}) == 200
-    assert max(node.x for node in drawn.nodes) + drawn.node_width <= graph.WIDTH
-    assert len(graph.layout([pending("A", depends_on=("B",)), pending("B", depends_on=("A",))]).loose) == 2
+    assert max(node.x for node in drawn.nodes) + drawn.node_width <= charts.WIDTH
+    assert len(charts.graph([pending("A", depends_on=("B",)), pending("B", depends_on=("A",))]).loose) == 2
 
 
 def test_a_night_of_waiting_does_not_squeeze_the_timeline():

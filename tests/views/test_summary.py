@@ -21,9 +21,8 @@ from planproof.model.display import printable
 from planproof.model.judgement import Baseline, Finding, GateResult, Timing
 from planproof.model.result import ModelCost, Question, Work
 from planproof.model.usage import Usage
-from planproof.views.log import task_log
 from planproof.views.summary import next_commands, summary
-from planproof.views.terminal import Formatter, checkpoint
+from planproof.views.terminal import Formatter, checkpoint, task_log
 
 NO_SUITE = GateResult("suite", "unchecked", "there are no tests")
 

@@ -43,8 +43,7 @@ def choose_agent(name: str | None, command: str | None, model: str | None) -> Ag
         )
     if name == "acp" and not importlib.util.find_spec("acp"):
         raise PlanproofError(
-            "The Agent Client Protocol is an extra that is not installed.",
-            install_extra("acp"),
+            "The Agent Client Protocol is an extra that is not installed.", install_extra("acp")
         )
     return AgentChoice(name, command, model)
 
@@ -74,10 +73,14 @@ def billing_warnings(choice: AgentChoice, environment: Mapping[str, str]) -> lis
     ]
 
 
-def confines(choice: AgentChoice, config: Config) -> bool:
+def wants_sandbox(choice: AgentChoice | None, config: Config) -> bool:
+    known_program = choice is not None and AGENTS[choice.name].package is not None
+    return config.sandbox == "on" or (config.sandbox == "auto" and known_program)
+
+
+def confines(choice: AgentChoice | None, config: Config) -> bool:
     """Whether this agent's writes, and those of its tests, are confined. Codex has its own sandbox."""
-    wanted = config.sandbox == "on" or (config.sandbox == "auto" and AGENTS[choice.name].package is not None)
-    return wanted and sandbox.unavailable() is None
+    return wants_sandbox(choice, config) and sandbox.unavailable() is None
 
 
 def is_agent_setting(path: str) -> bool:

@@ -2,16 +2,14 @@
 
 import re
 from datetime import datetime
-from typing import Literal
 
 from planproof.agents.agent import Agent
 from planproof.agents.recorder import Failure, Recorder
 from planproof.agents.table import AGENTS
 from planproof.model.config import Config
 from planproof.model.display import trimmed
+from planproof.model.steps import End
 from planproof.model.suite_run import Completed
-
-End = Literal["finished", "failed", "timeout", "limited", "unavailable", "refused"]
 
 TRY_LATER, NOT_EXECUTABLE, NOT_FOUND = 75, 126, 127
 _STATUS = re.compile(r"(?i)(?:^|\b(?:status|http|error|code)\W{0,4})([45]\d\d)\b")

@@ -12,7 +12,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from planproof.agents.choose import choose_agent, confines
+from planproof.agents.choose import choose_agent, confines, wants_sandbox
 from planproof.cluster.messages import Order, RemoteStep, Report, commits_of
 from planproof.cluster.remote import Remote, identity
 from planproof.languages.table import TOOLING
@@ -140,10 +140,7 @@ class Clone:
     def _for_this_machine(self, rules: Rules) -> Rules:
         """The rules, with whether this machine confines and how many suites it runs at once."""
         config = replace(rules.config, test_jobs=min(rules.config.test_jobs, self._slots))
-        wanted = config.sandbox == "on" or (
-            config.sandbox == "auto" and rules.agent and rules.agent.command is None
-        )
-        if obstacle := wanted and sandbox.unavailable():
+        if obstacle := wants_sandbox(rules.agent, config) and sandbox.unavailable():
             if config.sandbox == "on":
                 raise PlanproofError(
                     f'The config has sandbox = "on", but nothing can be confined there: {obstacle}',
@@ -153,8 +150,7 @@ class Clone:
         for entry in config.copy:
             if not any(sources(self._repository.root, entry)):
                 self._warn(f"`copy` names {entry}, which does not travel, and this clone has no such file.")
-        confined = confines(rules.agent, config) if rules.agent else config.sandbox == "on"
-        return replace(rules, config=config, confined=confined)
+        return replace(rules, config=config, confined=confines(rules.agent, config))
 
     def _warn(self, text: str) -> None:
         if text not in self._warned:

@@ -38,7 +38,7 @@ _NEVER = threading.Event()
 class Dispatcher:
     def __init__(self, connection: Connection, repository: str) -> None:
         self._connection, self._client = connection, connection.client
-        self._queue = task_queue(repository)
+        self.repository, self._queue = repository, task_queue(repository)
         self._worker_seen_at = time.monotonic()
         """When a worker was last known to be there."""
         self._calling = threading.Lock()

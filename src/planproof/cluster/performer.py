@@ -43,19 +43,10 @@ class Ticket(Value, frozen=True):
 
 class ClusterPerformer:
     def __init__(
-        self,
-        rules: Rules,
-        local: Performer,
-        dispatcher: Dispatcher,
-        remote: Remote,
-        folder: Path,
-        *,
-        repository: str,
-        run: str,
+        self, rules: Rules, local: Performer, dispatcher: Dispatcher, remote: Remote, tickets: Path
     ) -> None:
-        """`folder` is for tickets. `repository` and `run` are the names by which workers know them."""
         self._rules, self._local, self._dispatcher, self._remote = portable(rules), local, dispatcher, remote
-        self._folder, self._repository, self._run = folder, repository, run
+        self._tickets = tickets
         self._settings = hashlib.sha256(ascii((self._rules.config, rules.plan.digest)).encode()).hexdigest()
         self._lock = threading.Lock()
         self._units: set[str] = set()
@@ -69,9 +60,11 @@ class ClusterPerformer:
         with self._lock:
             self._followed.add(step.id)
             self._units |= {step.unit} if isinstance(step, steps.UnitStep) else set()
-            order = Order(self._repository, self._run, step, self._rules, tuple(sorted(self._units)))
+            units = tuple(sorted(self._units))
         try:
-            self._send(order, processes)
+            self._send(
+                Order(self._dispatcher.repository, self._remote.run, step, self._rules, units), processes
+            )
             outcome = self._receive(step, sink, processes)
         except (CancelledError, PlanproofError):
             self._withdraw(step.id)
@@ -157,10 +150,10 @@ class ClusterPerformer:
 
     def _unfollowed(self) -> list[str]:
         """The steps that are out, and that nobody follows."""
-        return [file.stem for file in self._folder.glob("*.json") if file.stem not in self._followed]
+        return [file.stem for file in self._tickets.glob("*.json") if file.stem not in self._followed]
 
     def _ticket(self, id: str) -> Path:
-        return self._folder / f"{id}.json"
+        return self._tickets / f"{id}.json"
 
     def _read(self, id: str) -> Ticket:
         try:

@@ -43,7 +43,7 @@ class Remote:
     """One run's refs on the remote."""
 
     def __init__(self, repository: Repository, name: str, run: str) -> None:
-        self._repository, self._name = repository, name
+        self._repository, self._name, self.run = repository, name, run
         self._prefix = f"refs/planproof/cluster/{run}/"
         self._wanted: set[str] = set()
         self._offered: set[str] = set()

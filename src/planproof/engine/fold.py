@@ -16,7 +16,8 @@ from planproof.model.rules import Rules
 
 def fold(state: State, entry: events.Entry) -> None:
     event = entry.event
-    if isinstance(event, events.Started | events.Finished | events.Dropped) and _working(state):
+    working = any(not isinstance(running.step, steps.Wait) for running in state.running.values())
+    if working and isinstance(event, events.Started | events.Finished | events.Dropped):
         state.seconds += max(entry.at - state.now, 0)
     state.number, state.now = entry.number, entry.at
     match event:
@@ -38,10 +39,6 @@ def fold(state: State, entry: events.Entry) -> None:
             state.halted = event
         case events.Kept():
             state.worktree = event.worktree
-
-
-def _working(state: State) -> bool:
-    return any(not isinstance(running.step, steps.Wait) for running in state.running.values())
 
 
 def _pin(state: State, rules: Rules) -> None:

@@ -7,7 +7,7 @@ from typing import TypeVar, get_args
 
 from msgspec.structs import replace
 
-from planproof.engine.task_kinds import KINDS
+from planproof.engine.units import KINDS
 from planproof.model.plan import Task
 from planproof.model.policy import Batch, Checkpoints, ReviewMode
 

@@ -1,9 +1,9 @@
 """The MCP tools. None of them can make a decision that is the user's."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from anyio import to_thread
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
@@ -13,8 +13,8 @@ from planproof.model.errors import PlanproofError
 from planproof.model.options import Options
 from planproof.model.plan import Plan
 from planproof.model.result import Observer
-from planproof.operations.find_plan import find_plan
 from planproof.operations.locate import current_repository
+from planproof.operations.plans import find_plan
 from planproof.runner import hosting
 from planproof.runner.run import Run
 from planproof.text.secrets import mask
@@ -29,9 +29,10 @@ Carries out a plan, with you as the agent. Call `next`, do what `work.prompt` sa
 user `state`, `reason` and the commands under `next`. Approvals are the user's to give, in a terminal."""
 
 
-async def _answer(job: Callable[[], Document]) -> Document:
+@contextmanager
+def _errors_for_the_agent() -> Iterator[None]:
     try:
-        return await to_thread.run_sync(job)
+        yield
     except (PlanproofError, OSError) as error:
         raise ToolError(mask(str(error))) from error
 
@@ -48,43 +49,35 @@ def make_server(options: Options, *, yes: bool) -> MCPServer:
         return find_plan(root, plan or hosting.plan_in_hand(repository), options, cwd=root)
 
     @server.tool(name="next", annotations=ToolAnnotations(idempotent_hint=True))
-    async def next_work(plan: str | None = None) -> Document:
+    def next_work(plan: str | None = None) -> Document:
         """Get the next piece of work. Asking again gives the same. `plan` is a path, found if left out."""
-        return await _answer(
-            lambda: hosted_document(
+        with _errors_for_the_agent():
+            return hosted_document(
                 hosting.next_work(repository, load(plan), options, yes=yes, observer=Observer())
             )
-        )
 
     @server.tool(annotations=ToolAnnotations(idempotent_hint=True))
-    async def submit(work: str, report: str = "", detach: bool = False, plan: str | None = None) -> Document:
+    def submit(work: str, report: str = "", detach: bool = False, plan: str | None = None) -> Document:
         """Have the work with this id judged, and get what follows.
 
         `report` is your report, or your verdict in a review. With `detach` this returns at once, and `next`
         waits for the result: use it for a slow suite.
         """
-
-        def job() -> Document:
-            with Run.find(plan, cwd=root) as run:
-                if detach:
-                    return hosted_document(hosting.submit_detached(run, work, report))
-                return hosted_document(hosting.submit(run, work, report, Observer()))
-
-        return await _answer(job)
+        with _errors_for_the_agent(), Run.find(plan, cwd=root) as run:
+            if detach:
+                return hosted_document(hosting.submit_detached(run, work, report))
+            return hosted_document(hosting.submit(run, work, report, Observer()))
 
     @server.tool(annotations=reading)
-    async def status(plan: str | None = None) -> Document:
+    def status(plan: str | None = None) -> Document:
         """Where the run stands: each task with its gates, and what needs the user."""
-
-        def job() -> Document:
-            with Run.find(plan, cwd=root) as run:
-                return run_document(run.result(), latest=run.latest)
-
-        return await _answer(job)
+        with _errors_for_the_agent(), Run.find(plan, cwd=root) as run:
+            return run_document(run.result(), latest=run.latest)
 
     @server.tool(annotations=reading)
-    async def show(plan: str | None = None) -> Document:
+    def show(plan: str | None = None) -> Document:
         """What was understood of a plan: its tasks, their scope and order, and warnings. Runs nothing."""
-        return await _answer(lambda: plan_document(load(plan)))
+        with _errors_for_the_agent():
+            return plan_document(load(plan))
 
     return server

@@ -12,6 +12,8 @@ from planproof.model.result import Phase
 from planproof.model.usage import Conversation, Usage
 from planproof.model.value import Value
 
+End = Literal["finished", "failed", "timeout", "limited", "unavailable", "refused"]
+
 
 class Change(Value, frozen=True):
     """Work on a base, without the plan's status marks."""
@@ -42,7 +44,7 @@ class Feedback(Value, frozen=True):
 class Reply(Value, frozen=True):
     """How a call to an agent ended."""
 
-    end: Literal["finished", "failed", "timeout", "limited", "unavailable", "refused"]
+    end: End
     """`limited`: a rate or usage limit. `unavailable`: a server or network error. `refused`: a bad login, no
     credit or a broken set-up, which only a person can mend. None of these three costs an attempt."""
     text: str = ""

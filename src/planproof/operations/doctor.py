@@ -66,10 +66,8 @@ def examine(folder: Path, on_activity: Callable[[str], None]) -> Iterator[Diagno
             yield _problem(role, error)
     yield _confinement(config or Config(), agent)
     if config and config.projects and (head := repository.resolve("HEAD")):
-        wanted = confines(agent, config) if agent else config.sandbox == "on" and not sandbox.unavailable()
-        yield from _try_baseline(
-            Workspace.open(repository, config, processes, TOOLING, confined=wanted), head, on_activity
-        )
+        workspace = Workspace.open(repository, config, processes, TOOLING, confined=confines(agent, config))
+        yield from _try_baseline(workspace, head, on_activity)
 
 
 def _problem(topic: str, error: PlanproofError) -> Diagnosis:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from planproof.agents.choose import billing_warnings, choose_agent, confines, tiers
+from planproof.agents.choose import billing_warnings, choose_agent, confines, tiers, wants_sandbox
 from planproof.agents.table import AGENTS
 from planproof.model.config import AgentChoice, Config
 from planproof.model.errors import PlanproofError
@@ -116,9 +116,7 @@ def _choose_implementer(
 
 
 def _confine(chosen: Roles, config: Config) -> None:
-    author = chosen.agent
-    wanted = config.sandbox == "on" or (config.sandbox == "auto" and author and author.command is None)
-    obstacle = sandbox.unavailable() if wanted else None
+    obstacle = sandbox.unavailable() if wants_sandbox(chosen.agent, config) else None
     if obstacle and config.sandbox == "on":
         raise PlanproofError(
             f'The config has sandbox = "on", but nothing can be confined here: {obstacle}',
@@ -129,4 +127,4 @@ def _confine(chosen: Roles, config: Config) -> None:
             f"Agents and their tests are not confined: {obstacle.rstrip('.')}. "
             "Changes to your checkout and refs are still reported."
         )
-    chosen.confined = confines(author, config) if author else config.sandbox == "on"
+    chosen.confined = confines(chosen.agent, config)

@@ -20,8 +20,7 @@ from planproof.workspace.preflight import preflight
 def require_extra() -> None:
     if not importlib.util.find_spec("temporalio"):
         raise PlanproofError(
-            "Workers need Temporal's SDK, an extra that is not installed.",
-            install_extra("cluster"),
+            "Workers need Temporal's SDK, an extra that is not installed.", install_extra("cluster")
         )
 
 
@@ -45,9 +44,7 @@ def coordinating(state: State, paths: RunPaths, local: Performer) -> Iterator[Pe
         dispatcher = Dispatcher(connection, name)
         if agenda(state).steps:
             dispatcher.roll_call()
-        performer = ClusterPerformer(
-            state.rules, local, dispatcher, remote, paths.folder / "tickets", repository=name, run=run
-        )
+        performer = ClusterPerformer(state.rules, local, dispatcher, remote, paths.folder / "tickets")
         try:
             yield performer
         except BaseException:

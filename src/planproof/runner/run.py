@@ -2,7 +2,7 @@
 
 import threading
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -30,7 +30,7 @@ class NoRunError(PlanproofError):
     pass
 
 
-class Run:
+class Run(AbstractContextManager["Run"]):
     """A run in the journal. Safe to use from several threads, and beside a live runner."""
 
     def __init__(self, repository: Repository, journal: Journal, name: str, *, latest: bool = True) -> None:
@@ -65,9 +65,6 @@ class Run:
         if run.rules.dry_run and run.result().state in ("done", "failed") and path in journal.runs():
             return cls(run.repository, journal, path, latest=False)
         return run
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._record.journal.close()

@@ -1,9 +1,7 @@
 """Holds a run's lock, starts or resumes the run, and drives it."""
 
 import secrets
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from typing import Self
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 
 from msgspec.structs import replace
 
@@ -38,7 +36,7 @@ from planproof.workspace.preflight import preflight
 from planproof.workspace.workspace import Workspace
 
 
-class Session:
+class Session(AbstractContextManager["Session"]):
     def __init__(
         self, repository: Repository, plan_path: str, *, dry_run: bool = False, queue: bool = False
     ) -> None:
@@ -61,9 +59,6 @@ class Session:
             stack.callback(journal.close)
             self.record = Record(journal, self.paths.run)
             self._close = stack.pop_all().close
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._close()
@@ -184,14 +179,19 @@ class Session:
             asking = any(map(state.is_selected, due.survey.questions))
             return wait and asking and not (state.stopped or state.halted)
 
-        with self._recording_errors(), self._performer() as performer:
-            changed(agenda(state))
-            self._begin()
-            driver = Driver(
-                self.record, performer, self.processes, self.wakeup, self.paths.logs, observer, changed
-            )
-            driver.drive(linger=linger)
-            self._end()
+        try:
+            with self._performer() as performer:
+                changed(agenda(state))
+                self._begin()
+                driver = Driver(
+                    self.record, performer, self.processes, self.wakeup, self.paths.logs, observer, changed
+                )
+                driver.drive(linger=linger)
+                self._end()
+        except PlanproofError as error:
+            with suppress(PlanproofError):
+                self.record.append(Halted(error.cause, error.mend))  # for `status` to show
+            raise
         if state.halted:
             raise PlanproofError(state.halted.cause, state.halted.mend)
         return self.result()
@@ -203,23 +203,10 @@ class Session:
         self.drive(observer)
         self.resume(Selection(only=asked_for.only))
 
-    @contextmanager
-    def _performer(self) -> Iterator[Performer]:
+    def _performer(self) -> AbstractContextManager[Performer]:
         if self.state.rules.options.cluster and not self.state.rules.hosted:
-            with coordinating(self.state, self.paths, self.local_performer()) as performer:
-                yield performer
-        else:
-            yield self.local_performer()
-
-    @contextmanager
-    def _recording_errors(self) -> Iterator[None]:
-        """Record an error's cause in the journal, for `status` to show."""
-        try:
-            yield
-        except PlanproofError as error:
-            with suppress(PlanproofError):
-                self.record.append(Halted(error.cause, error.mend))
-            raise
+            return coordinating(self.state, self.paths, self.local_performer())
+        return nullcontext(self.local_performer())
 
     def _begin(self) -> None:
         """Make the first changes to the user's repository, now that the plan is approved."""

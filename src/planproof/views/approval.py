@@ -13,27 +13,19 @@ from planproof.views.plan import describe_plan
 def opening_lines(result: RunResult) -> str:
     """Say which plan is about to start or resume, and how many of its tasks are done."""
     done = sum(task.status == "done" for task in result.tasks)
-    resuming = done or any(task.history for task in result.tasks)
-    counts = (
-        f"{done} of {counted(len(result.tasks), 'task')} done"
-        if resuming
-        else counted(len(result.tasks), "task")
-    )
-    line = f"{'Resuming' if resuming else 'Found'} {result.plan} ({result.format}): {counts}."
+    begun, total = any(task.history for task in result.tasks), counted(len(result.tasks), "task")
+    verb, counts = ("Resuming", f"{done} of {total} done") if done or begun else ("Found", total)
+    line = f"{verb} {result.plan} ({result.format}): {counts}."
     # On a resume the progress view skips the notes as old, but one may warn of API charges.
-    notes = result.notes if any(task.history for task in result.tasks) else ()
+    notes = result.notes if begun else ()
     return "\n".join([line, *(f"Note: {note}" for note in notes)])
 
 
 def approval(rules: Rules, result: RunResult) -> str:
     left = [task for task in result.tasks if task.id in result.selected and task.status == "pending"]
     commits = len({frozenset((task.id, *task.lands_with)) for task in left})
-    lines = [
-        describe_plan(rules.plan).rstrip(),
-        "",
-        "This run",
-        *(f"  {line}" for line in _run(rules, commits)),
-    ]
+    lines = [describe_plan(rules.plan).rstrip()]
+    lines += ["", "This run", *(f"  {line}" for line in _run(rules, commits))]
     for project in rules.config.projects:
         heading = "The project's commands" if project.dir == "." else f"The commands of {project.dir}"
         lines += ["", heading, *(f"  {line}" for line in _commands(project))]

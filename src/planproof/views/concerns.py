@@ -6,7 +6,7 @@ from typing import NamedTuple
 from planproof.model.display import counted
 from planproof.model.judgement import SUITE_GATE, GateResult, having
 from planproof.model.result import RunResult, TaskResult
-from planproof.views.phrases import join_some, safe_line
+from planproof.views.phrases import further_findings, join_some, safe_line
 
 HEADINGS = {
     "waiting": "Needs you",
@@ -92,6 +92,4 @@ def _of_gate(kind: str, gate: GateResult, prefix: str = "") -> Concern:
 
 
 def _findings(gates: tuple[GateResult, ...]) -> tuple[str, ...]:
-    return tuple(
-        safe_line(str(found), 300) for gate in gates for found in gate.findings if str(found) != gate.detail
-    )
+    return tuple(safe_line(str(found), 300) for gate in gates for found in further_findings(gate))

@@ -4,7 +4,6 @@ from msgspec.structs import asdict
 
 from planproof.model.judgement import GateResult
 from planproof.model.result import Question, RunResult, TaskResult
-from planproof.model.usage import Usage
 from planproof.views.summary import next_commands
 
 SCHEMA = 1
@@ -22,8 +21,8 @@ def run_document(result: RunResult, *, latest: bool = True) -> dict[str, object]
         "tasks": [_task(task) for task in result.tasks],
         "final_gates": [_gate(gate) for gate in result.final_gates],
         "notes": list(result.notes),
-        "usage": _usage(result.usage),
-        "models": [{"model": c.model, "landed": c.landed, "usage": _usage(c.usage)} for c in result.costs],
+        "usage": asdict(result.usage),
+        "models": [{"model": c.model, "landed": c.landed, "usage": asdict(c.usage)} for c in result.costs],
         "next": next_commands(result, latest=latest),
     }
 
@@ -48,7 +47,7 @@ def _task(task: TaskResult) -> dict[str, object]:
         "notes": list(task.notes),
         "overridden": task.overridden,
         "model": next((turn.model for turn in reversed(task.history) if turn.model), None),
-        "usage": _usage(task.usage),
+        "usage": asdict(task.usage),
     }
 
 
@@ -59,7 +58,3 @@ def _gate(gate: GateResult) -> dict[str, object]:
 
 def _question(question: Question | None) -> dict[str, str] | None:
     return {"kind": question.kind, "text": question.text} if question else None
-
-
-def _usage(usage: Usage) -> dict[str, object]:
-    return {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens, "cost": usage.cost}

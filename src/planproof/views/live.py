@@ -116,7 +116,7 @@ def _about_run(result: RunResult, doing: str | None, now: float) -> list[Text]:
 def _progress(result: RunResult, width: int) -> Text:
     statuses = [task.status for task in result.tasks]
     used = (phrases.duration(result.seconds), phrases.cost_or_tokens(result.usage))
-    label = " · ".join(filter(None, (phrases.task_counts(result).replace(" tasks done", " done"), *used)))
+    label = phrases.dotted(phrases.task_counts(result).replace(" tasks done", " done"), *used)
     size = min(width - len(label) - 2, 30)
     bar, counted = Text(), 0
     if size < 5 or not statuses:

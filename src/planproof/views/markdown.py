@@ -39,9 +39,8 @@ def _blocks(result: RunResult, most: int, detailed: int) -> Iterator[list[str]]:
     yield _section("Tasks", [_row(task) for task in tasks], most, head=_TABLE)
     timing = [f"- {phrases.timing(result)}"] if result.timing else []
     yield _section("The final tree", [*_gates(result.final_gates), *timing], most)
-    yield _section(
-        "Cost", [f"- {escape(model)}: {_price(cost)}" for model, cost in phrases.model_costs(result)], most
-    )
+    costs = [f"- {escape(model)}: {_price(cost)}" for model, cost in phrases.model_costs(result)]
+    yield _section("Cost", costs, most)
     yield _section("Notes", [f"- {escape(note, 600)}" for note in result.notes], most)
     worked = [task for task in tasks if task.gates or task.history]
     if worked:

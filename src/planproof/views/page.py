@@ -14,12 +14,11 @@ from markupsafe import Markup
 
 from planproof.model.display import counted
 from planproof.model.result import RunResult, TaskResult
-from planproof.views import graph, phrases
+from planproof.views import charts, phrases
 from planproof.views.advice import advice, resume
 from planproof.views.concerns import HEADINGS, UNTESTED, concerns, untested
 from planproof.views.diffs import Patches, diff_lines
 from planproof.views.terminal import urgent_first
-from planproof.views.timeline import timeline
 
 LARGEST_DIFF = 200_000
 ALL_DIFFS = 4_000_000
@@ -57,8 +56,8 @@ def page(result: RunResult, patches: Patches, live: LivePage | None = None, *, l
         untested=UNTESTED if untested(result) else "",
         advice=advice(result, latest=latest),
         resume=resume(result),
-        graph=graph.layout(result.tasks),
-        timeline=timeline(tasks, time.time()),
+        graph=charts.graph(result.tasks),
+        timeline=charts.timeline(tasks, time.time()),
         diff=diff,
         live=live,
         style=Markup(_style()),
@@ -106,7 +105,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.globals.update(phrases=phrases, counted=counted, HEADINGS=HEADINGS, GRAPH_WIDTH=graph.WIDTH)
+    templates.globals.update(phrases=phrases, counted=counted, HEADINGS=HEADINGS, GRAPH_WIDTH=charts.WIDTH)
     templates.filters.update(
         anchor=anchor, line=phrases.safe_line, block=phrases.safe_block, urgent_first=urgent_first
     )

@@ -7,7 +7,7 @@ from functools import lru_cache
 from msgspec.structs import replace
 
 from planproof.model.display import counted, one_line, printable, trimmed
-from planproof.model.judgement import Review, having
+from planproof.model.judgement import Finding, GateResult, Review, having
 from planproof.model.result import Attempt, ModelCost, RunResult, TaskResult
 from planproof.model.usage import Usage
 from planproof.text.secrets import mask
@@ -57,6 +57,10 @@ def safe_block(text: str, limit: int = 6000) -> str:
 def join_some(names: Sequence[str], most: int = 5) -> str:
     shown = ", ".join(names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def dotted(*parts: str) -> str:
+    return " · ".join(filter(None, parts))
 
 
 def duration(seconds: float) -> str:
@@ -109,26 +113,24 @@ def status_symbol(task: TaskResult) -> str:
 
 
 def attempt_name(attempt: Attempt) -> str:
-    return (
-        f"attempt {attempt.number}"
-        if attempt.phase == "implement"
-        else f"{attempt.phase} attempt {attempt.number}"
-    )
+    name = f"attempt {attempt.number}"
+    return name if attempt.phase == "implement" else f"{attempt.phase} {name}"
 
 
 def attempt_facts(attempt: Attempt) -> str:
     took = duration(attempt.finished_at - attempt.started_at)
-    return " · ".join(
-        filter(
-            None, (safe_line(attempt.model or attempt.agent or "", 60), took, cost_or_tokens(attempt.usage))
-        )
-    )
+    return dotted(safe_line(attempt.model or attempt.agent or "", 60), took, cost_or_tokens(attempt.usage))
 
 
 def task_facts(task: TaskResult) -> str:
     tries = f"{task.attempts} attempts" if task.attempts > 1 else ""
     took = duration(task.finished_at - task.started_at) if task.started_at and task.finished_at else ""
-    return " · ".join(filter(None, (tries, took, cost_or_tokens(task.usage))))
+    return dotted(tries, took, cost_or_tokens(task.usage))
+
+
+def further_findings(gate: GateResult) -> list[Finding]:
+    """Return a gate's findings, without one that its detail already gives in full."""
+    return [finding for finding in gate.findings if str(finding) != gate.detail]
 
 
 def reviewer(review: Review) -> str:
@@ -151,10 +153,9 @@ def evidence_summary(task: TaskResult) -> str:
     parts = [f"{counted(len(task.red_to_green), 'test')} red to green"] if task.red_to_green else []
     if passed := having("pass", task.gates):
         parts.append(f"{counted(len(passed), 'gate')} passed")
-    results = [gate.result for gate in task.gates]
     for result, word in (("fail", "failed"), ("flag", "flagged"), ("unchecked", "unchecked")):
-        if result in results:
-            parts.append(f"{sum(each == result for each in results)} {word}")
+        if count := sum(gate.result == result for gate in task.gates):
+            parts.append(f"{count} {word}")
     if not parts and task.lands_with:
         parts.append(f"with {join_some([safe_line(other, 40) for other in task.lands_with], 3)}")
     return ", ".join(parts)
@@ -199,9 +200,8 @@ def timing(result: RunResult) -> str:
     change = f"{abs(timed.gain):.2f}s {'faster' if timed.gain > 0 else 'slower'}"
     if not timed.gain:
         change = f"no change beyond the noise of {timed.noise:.2f}s"
-    medians = f"medians of {counted(timed.runs, 'run')}" + (
-        "; base timed again" if timed.base_retimed else ""
-    )
+    again = "; base timed again" if timed.base_retimed else ""
+    medians = f"medians of {counted(timed.runs, 'run')}{again}"
     return f"The suite took {timed.before:.2f}s before and {timed.after:.2f}s after: {change} ({medians})."
 
 

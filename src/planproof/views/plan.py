@@ -18,6 +18,7 @@ _KINDS = {
     "setup": "prepares for the tasks",
     "acceptance": "proves the whole plan",
 }
+_STOPS = {"spec": "red tests", "full": "red tests, and before the commit"}
 _EXPECTATIONS = {"success": "", "failure": "must fail", "nothing": "must find nothing"}
 
 
@@ -32,10 +33,8 @@ def describe_plan(plan: Plan) -> str:
             lines.append("")
         lines += _task(task, previous)
         previous = task
-    lines += _block("Set-up", [line for command in plan.setup for line in _command("  ", Check(command))])
-    lines += _block(
-        "On the final tree", [line for check in plan.acceptance for line in _command("  ", check)]
-    )
+    for title, checks in (("Set-up", map(Check, plan.setup)), ("On the final tree", plan.acceptance)):
+        lines += _block(title, [line for check in checks for line in _command("  ", check)])
     lines += _block("Left for a person", _wrapped("  ", plan.unfinished) if plan.unfinished else [])
     lines += _block("Warnings", _remarks(plan, plan.warnings))
     lines += _block("Needs your own approval, which --yes does not give", _remarks(plan, plan.consents))
@@ -97,10 +96,8 @@ def _is_named(task: Task, sizes: Counter[str | None]) -> bool:
 def _header(plan: Plan) -> Iterator[str]:
     tasks = [task for task in plan.tasks if task.listed]
     statuses = Counter(task.status for task in tasks)
-    parts = [
-        counted(len(tasks), "task"),
-        *(f"{n} {status}" for status, n in statuses.items() if status != "pending"),
-    ]
+    parts = [counted(len(tasks), "task")]
+    parts += [f"{n} {status}" for status, n in statuses.items() if status != "pending"]
     if plan.title:
         yield from _wrapped("", plan.title)
     yield f"{one_line(plan.path, 500)} ({plan.format}): {', '.join(parts)}"
@@ -134,9 +131,7 @@ def _task(task: Task, previous: Task | None) -> Iterator[str]:
         "files": scope,
         "may change": ", ".join(task.changes_tests),
         "tests": task.tests,
-        "stops at": {"spec": "red tests", "full": "red tests, and before the commit"}.get(
-            task.checkpoints or ""
-        ),
+        "stops at": _STOPS.get(task.checkpoints or ""),
         "review": task.review,
         "model": task.model,
         "commit": task.commit and task.commit.split("\n")[0],
@@ -195,5 +190,4 @@ def _wrapped(label: str, text: str, hang: int = 0) -> list[str]:
         return [label + text.replace("\xa0", " ")]
     indent = " " * (len(label) + hang)
     wrapper = textwrap.TextWrapper(_WIDTH, label, indent, break_long_words=False, break_on_hyphens=False)
-    lines = wrapper.wrap(text)
-    return [line.replace("\xa0", " ") for line in lines]
+    return [line.replace("\xa0", " ") for line in wrapper.wrap(text)]

@@ -112,9 +112,7 @@ def _notes(result: RunResult) -> Iterator[str]:
 
 def _outcome(result: RunResult) -> Iterator[str]:
     used = (phrases.duration(result.seconds) if result.seconds else "", phrases.cost_or_tokens(result.usage))
-    yield from _wrapped(
-        " · ".join(filter(None, (phrases.state_label(result), phrases.task_counts(result), *used))), ""
-    )
+    yield from _wrapped(phrases.dotted(phrases.state_label(result), phrases.task_counts(result), *used), "")
     if result.reason:
         yield textwrap.indent(phrases.safe_block(result.reason, 2000), "  ")
     if passed := having("pass", result.final_gates):

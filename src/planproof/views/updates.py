@@ -55,11 +55,8 @@ def _of_task(old: TaskResult, new: TaskResult) -> Iterator[Update]:
     known = {attempt.step for attempt in old.history if attempt.rejected}
     rejected = [attempt for attempt in new.history if attempt.rejected and attempt.step not in known]
     for attempt in rejected:
-        yield Update(
-            "rejected",
-            name,
-            f"{phrases.attempt_name(attempt)} rejected: {safe_line(attempt.rejected or '', 300)}",
-        )
+        why = safe_line(attempt.rejected or "", 300)
+        yield Update("rejected", name, f"{phrases.attempt_name(attempt)} rejected: {why}")
     if new.status == "running":
         if old.status == "pending":
             yield Update("progress", name, f"started: {safe_line(new.title)}")

@@ -7,13 +7,12 @@ from pathlib import Path
 import click
 
 from planproof.cli.flags import plan_option
-from planproof.cli.ui.output import print_err, print_out
-from planproof.cli.ui.prompts import page, wants_colour
+from planproof.cli.ui.output import page, print_err, print_out, wants_colour
 from planproof.model.errors import PlanproofError, install_extra
 from planproof.model.result import RunResult, TaskResult
 from planproof.runner.run import Run
-from planproof.views.log import task_log
 from planproof.views.phrases import join_some
+from planproof.views.terminal import task_log
 
 
 @click.command()

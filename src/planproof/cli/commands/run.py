@@ -10,9 +10,8 @@ from planproof.cli.flags import json_option, options_from, plan_argument, rule_o
 from planproof.cli.ui import checkpoints
 from planproof.cli.ui.choose_plan import chosen_plans
 from planproof.cli.ui.notify import Notifier
-from planproof.cli.ui.output import StoppedRunError, print_err, print_json
+from planproof.cli.ui.output import StoppedRunError, at_terminal, print_err, print_json, read_line
 from planproof.cli.ui.progress import progress
-from planproof.cli.ui.prompts import at_terminal, read_line
 from planproof.cli.ui.summary import print_summary
 from planproof.model.errors import PlanproofError
 from planproof.model.result import RunResult

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 
 import click
 
-from planproof.cli.ui.output import print_err
-from planproof.cli.ui.prompts import choose, page, read_line, wants_colour
+from planproof.cli.ui.output import choose, page, print_err, read_line, wants_colour
 from planproof.model.display import trimmed
 from planproof.model.errors import PlanproofError
 from planproof.model.result import RunResult, Stage, TaskResult

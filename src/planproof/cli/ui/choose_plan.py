@@ -5,11 +5,10 @@ from pathlib import Path
 
 import click
 
-from planproof.cli.ui.output import print_err, print_json
-from planproof.cli.ui.prompts import at_terminal, choose
+from planproof.cli.ui.output import at_terminal, choose, print_err, print_json
 from planproof.model.options import Options
 from planproof.model.plan import Plan
-from planproof.operations.find_plan import find_plans
+from planproof.operations.plans import find_plans
 
 
 def chosen_plans(

@@ -3,8 +3,8 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -20,17 +20,11 @@ ExtraTexts = Callable[[RunResult], Iterable[str]]
 """Returns longer texts to print when the run changes. They must already be safe for a terminal."""
 
 
-@contextmanager
-def progress(extra_texts: ExtraTexts = lambda _: ()) -> Iterator[Observer]:
+def progress(extra_texts: ExtraTexts = lambda _: ()) -> AbstractContextManager[Observer]:
     """Show progress during the block. Leave it before prompting, as the live view redraws over a prompt."""
     if not sys.stderr.isatty() or os.environ.get("TERM", "dumb") in ("dumb", "unknown"):
-        yield _Lines(extra_texts)
-        return
-    screen = _Screen(extra_texts)
-    try:
-        yield screen
-    finally:
-        screen.close()
+        return nullcontext(_Lines(extra_texts))
+    return closing(_Screen(extra_texts))
 
 
 class _Lines(Observer):

@@ -2,11 +2,10 @@
 
 from pathlib import Path
 
-from planproof.cli.ui.output import print_err, print_out
-from planproof.cli.ui.prompts import at_terminal, choose
+from planproof.cli.ui.output import at_terminal, choose, print_err, print_out
 from planproof.model.plan import Plan
 from planproof.model.result import RunResult
-from planproof.operations.closing import closing_report, take_offer
+from planproof.operations.plans import closing_report, take_offer
 from planproof.text.secrets import mask
 from planproof.views.summary import summary
 

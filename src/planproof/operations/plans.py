@@ -1,9 +1,11 @@
-"""Finds the plan that the user means."""
+"""Finds the plan that the user means, and asks its workflow what it adds at the end of a run."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from planproof.model.options import Options
 from planproof.model.plan import Plan
+from planproof.model.result import RunResult
 from planproof.plans.load import SeveralPlansError, load_plan, only_plan
 from planproof.plans.table import format_named
 from planproof.runner.paths import within
@@ -27,3 +29,16 @@ def find_plans(root: Path, argument: str | None, options: Options) -> tuple[list
     except SeveralPlansError as several:
         every = options.all and all(format_named(plan.format).always_ask for plan in several.plans)
         return several.plans, None if every else several.cause
+
+
+def closing_report(root: Path, plan: Plan, result: RunResult) -> tuple[str, Sequence[str]]:
+    """Return the workflow's own report, and the actions that it offers. An unapproved plan has neither."""
+    if result.question:
+        return "", ()
+    workflow = format_named(plan.format)
+    return workflow.closing(root, plan, result), workflow.offers(plan, result)
+
+
+def take_offer(root: Path, plan: Plan, index: int) -> str:
+    """Carry out one of the offered actions, and return what to tell the user."""
+    return format_named(plan.format).take_offer(root, plan, index)
