@@ -10,8 +10,8 @@ from planproof.model.judgement import GateResult
 from planproof.model.options import Options
 from planproof.model.plan import Plan, Task
 from planproof.model.result import RunResult, TaskResult
-from planproof.operations.locate import project_root
 from planproof.plans import load
+from planproof.runner.paths import project_root
 from planproof.runner.run import Run
 from planproof.runner.session import Session
 from planproof.workspace.git.repository import Repository

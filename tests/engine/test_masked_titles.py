@@ -4,7 +4,7 @@ from support.simulation import Simulation, job
 from planproof.journal.store import Journal
 from planproof.model import events
 from planproof.model.options import Options
-from planproof.runner.record import Record
+from planproof.runner.run import Record
 from planproof.text.secrets import MASK
 
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"

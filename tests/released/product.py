@@ -16,7 +16,7 @@ from planproof.model.judgement import Baseline, GateResult, Proof, Timing
 from planproof.model.options import Options
 from planproof.model.policy import Policy
 from planproof.model.result import RunResult
-from planproof.runner.record import Record
+from planproof.runner.run import Record
 from planproof.steps.turn.outside_changes import Surroundings
 
 __all__ = [

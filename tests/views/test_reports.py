@@ -24,8 +24,7 @@ from planproof.model.display import printable
 from planproof.model.judgement import Finding, GateResult, Review
 from planproof.views import charts
 from planproof.views.charts import timeline
-from planproof.views.markdown import markdown
-from planproof.views.markdown_escape import escape
+from planproof.views.markdown import escape, markdown
 from planproof.views.page import page
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])

@@ -48,10 +48,8 @@ def end_reason(name: str, recorder: Recorder, completed: Completed, config: Conf
             return "timeout", "The agent went silent and was ended. If it needs longer, raise idle_timeout."
         spent = f"The agent was ended after {config.agent_timeout:g} seconds."
         return "timeout", f"{spent} If it needs longer, raise agent_timeout."
-    if AGENTS[name].read is None:
-        end, error = _by_exit_code(completed, config)
-    else:
-        end, error = _by_events(name, recorder, completed, config)
+    plain = AGENTS[name].read is None
+    end, error = _by_exit_code(completed, config) if plain else _by_events(name, recorder, completed, config)
     return end, trimmed(recorder.mask(error), 2000)
 
 

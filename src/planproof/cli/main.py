@@ -100,8 +100,7 @@ def planproof() -> None:
 
 
 class _Signalled(BaseException):
-    def __init__(self, number: int) -> None:
-        self.number = number
+    """Its argument is the signal's number."""
 
 
 def _on_signal(number: int, _frame: object) -> NoReturn:
@@ -118,7 +117,7 @@ def main() -> NoReturn:
         try:
             click.echo("\nInterrupted. Nothing is lost: run the same command again to go on.", err=True)
         finally:  # the terminal may be gone
-            sys.exit(128 + signalled.number)
+            sys.exit(128 + signalled.args[0])
     except PlanproofError as error:
         _exit_with_error(error)
     except OSError as error:

@@ -9,17 +9,9 @@ from pathlib import Path
 
 import msgspec
 
+from planproof.cluster import messages
 from planproof.cluster.dispatch import Dispatcher
-from planproof.cluster.messages import (
-    Order,
-    RemoteStep,
-    Report,
-    commits_of,
-    described,
-    pack,
-    portable,
-    unpack,
-)
+from planproof.cluster.messages import Order, RemoteStep, Report
 from planproof.cluster.remote import Remote
 from planproof.model import steps
 from planproof.model.errors import CancelledError, PlanproofError, StepLostError
@@ -45,8 +37,8 @@ class ClusterPerformer:
     def __init__(
         self, rules: Rules, local: Performer, dispatcher: Dispatcher, remote: Remote, tickets: Path
     ) -> None:
-        self._rules, self._local, self._dispatcher, self._remote = portable(rules), local, dispatcher, remote
-        self._tickets = tickets
+        self._rules, self._tickets = messages.portable(rules), tickets
+        self._local, self._dispatcher, self._remote = local, dispatcher, remote
         self._settings = hashlib.sha256(ascii((self._rules.config, rules.plan.digest)).encode()).hexdigest()
         self._lock = threading.Lock()
         self._units: set[str] = set()
@@ -79,8 +71,8 @@ class ClusterPerformer:
         return outcome
 
     def _send(self, order: Order, processes: Processes) -> None:
-        step, payload = order.step, pack(order, order.step.id)
-        self._remote.offer(commits_of(step), processes)
+        step, payload = order.step, messages.pack(order, order.step.id)
+        self._remote.offer(messages.commits_of(step), processes)
         attach = self._is_inherited(step) and self._dispatcher.can_attach(step.id, processes.cancelled)
         verifies = step.unit if isinstance(step, steps.Verify) else None
         if not attach:
@@ -102,7 +94,7 @@ class ClusterPerformer:
     def _receive(self, step: RemoteStep, sink: steps.Sink, processes: Processes) -> steps.Outcome:
         data = self._dispatcher.follow(step.id, sink.activity, processes.cancelled)
         try:
-            report = unpack(data, Report)
+            report = messages.unpack(data, Report)
         except PlanproofError:  # it was performed before an upgrade
             raise StepLostError from None
         work = report.outcome.work if isinstance(report.outcome, steps.TurnEnded) else None
@@ -120,7 +112,7 @@ class ClusterPerformer:
         self._losses[step.id] += 1
         if self._losses[step.id] >= MOST_LOSSES:
             raise PlanproofError(
-                f"A worker was lost {MOST_LOSSES} times during {described(step)}, which may be the cause.",
+                f"A worker was lost {MOST_LOSSES} times during {messages.described(step)}, which may be the cause.",
                 "Look at the workers' output and memory, then run the same command again.",
             )
 

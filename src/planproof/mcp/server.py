@@ -13,9 +13,9 @@ from planproof.model.errors import PlanproofError
 from planproof.model.options import Options
 from planproof.model.plan import Plan
 from planproof.model.result import Observer
-from planproof.operations.locate import current_repository
 from planproof.operations.plans import find_plan
 from planproof.runner import hosting
+from planproof.runner.paths import current_repository
 from planproof.runner.run import Run
 from planproof.text.secrets import mask
 from planproof.views.json_output import hosted_document, run_document

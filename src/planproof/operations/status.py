@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from planproof.model.result import RunResult, TaskResult
-from planproof.operations.locate import current_repository
+from planproof.runner.paths import current_repository
 from planproof.runner.run import NoRunError, Run
 
 

@@ -15,7 +15,7 @@ from planproof.model.errors import CancelledError, PlanproofError, StepLostError
 from planproof.model.events import Dropped, Finished, Started
 from planproof.model.result import Observer
 from planproof.model.steps import AskReviewer, Land, Outcome, Step, Turn, UnitStep, Wait, Waited
-from planproof.runner.record import Record
+from planproof.runner.run import Record
 from planproof.runner.wakeup import Wakeup
 from planproof.steps.performer import Performer
 from planproof.text.secrets import mask

@@ -1,4 +1,4 @@
-"""The paths of one run's files."""
+"""Finds the repository that a command was started in, and the paths of one run's files."""
 
 import hashlib
 import os
@@ -49,3 +49,13 @@ class RunPaths:
 def within(root: Path, cwd: Path) -> Path:
     """The folder that relative paths start from: the repository's root, if typed in a pooled worktree."""
     return cwd if cwd.resolve().is_relative_to(root) else root
+
+
+def current_repository() -> Repository:
+    return Repository.require(Path.cwd())
+
+
+def project_root(folder: Path) -> Path:
+    """Return the root of the repository around `folder`, or `folder` itself if there is none."""
+    repository = Repository.around(folder)
+    return repository.root if repository else folder

@@ -72,19 +72,12 @@ def _policy(plan: Plan, config: Config, options: Options, *, hosted: bool) -> Po
             raise PlanproofError(f"--{name} is {count}.", "Give a number from 1 up.")
     if options.all and options.one:
         raise PlanproofError("--all and --one contradict each other.", "Give one of them.")
-    flags = {
-        name: getattr(options, name)
-        for name in ("land", "checkpoints", "review", "batch", "attempts", "jobs")
-    }
+    same_names = ("land", "checkpoints", "review", "batch", "attempts", "jobs")
+    flags = {name: getattr(options, name) for name in same_names}
     flags |= {"selfcheck": options.selfcheck or None, "timing": options.timing or None}
     flags["one_at_a_time"] = False if options.all else options.one or None
-    settings = {
-        name: value
-        for given in (asdict(config.rules), flags)
-        for name, value in given.items()
-        if value is not None
-    }
-    policy = replace(plan.policy, **settings)
+    settings = [*asdict(config.rules).items(), *flags.items()]
+    policy = replace(plan.policy, **{name: value for name, value in settings if value is not None})
     return replace(policy, jobs=1) if policy.ordered or hosted else policy
 
 

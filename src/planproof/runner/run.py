@@ -8,22 +8,48 @@ from typing import Self
 
 from msgspec.structs import replace
 
+from planproof.engine.fold import fold
+from planproof.engine.results import Results
+from planproof.engine.scheduling.agenda import Agenda, agenda
+from planproof.engine.state import State
 from planproof.engine.transitions.decisions import objection
 from planproof.journal.logs import Log
 from planproof.journal.store import Journal
 from planproof.model.display import printable
 from planproof.model.errors import PlanproofError
-from planproof.model.events import Decided, Decision
+from planproof.model.events import Decided, Decision, Event
 from planproof.model.result import Question, RunResult
 from planproof.model.rules import Rules
 from planproof.model.steps import UnitStep
 from planproof.runner.paths import DRY_RUN, RunPaths, within
-from planproof.runner.record import Record
 from planproof.runner.wakeup import runner_listens
 from planproof.runner.write_back import WriteBack
 from planproof.text.secrets import mask
 from planproof.workspace.files import take_lock
 from planproof.workspace.git.repository import Repository
+
+
+class Record:
+    """One run's part of the journal, and the state that it folds to."""
+
+    def __init__(self, journal: Journal, run: str) -> None:
+        self.journal, self.run = journal, run
+        self.state, self._results = State(), Results()
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        for entry in self.journal.entries(self.run, after=self.state.number):
+            fold(self.state, entry)
+
+    def append(self, event: Event) -> None:
+        """State only ever comes from the journal, so others' decisions are folded in their true order."""
+        self.journal.append(self.run, event)
+        self.catch_up()
+
+    def result(self, *, live: bool, due: Agenda | None = None) -> RunResult:
+        """The run's result, with any secret in its flags masked."""
+        result = self._results.of(self.state, due or agenda(self.state), live=live)
+        return replace(result, flags=tuple(map(mask, result.flags)))
 
 
 class NoRunError(PlanproofError):

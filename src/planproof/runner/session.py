@@ -22,8 +22,8 @@ from planproof.runner.agent_roles import AskModel
 from planproof.runner.cluster import coordinating
 from planproof.runner.driver import Driver
 from planproof.runner.paths import DRY_RUN, RunPaths
-from planproof.runner.record import Record
 from planproof.runner.resolve_rules import resolve_rules
+from planproof.runner.run import Record
 from planproof.runner.wakeup import Wakeup
 from planproof.runner.write_back import WriteBack
 from planproof.steps.commit.land import Branch

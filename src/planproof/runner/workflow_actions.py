@@ -4,7 +4,7 @@ from planproof.engine.state import State
 from planproof.model.display import trimmed
 from planproof.model.errors import PlanproofError
 from planproof.model.events import Decided, Kept
-from planproof.runner.record import Record
+from planproof.runner.run import Record
 from planproof.text.secrets import mask
 from planproof.workspace.git.command import inherited_environment
 from planproof.workspace.git.repository import Repository

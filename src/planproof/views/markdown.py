@@ -1,5 +1,10 @@
-"""A run as Markdown for a pull request's body."""
+"""A run as Markdown for a pull request's body.
 
+Untrusted text is escaped, so that it makes no HTML, link, mention or broken table. Forges find mentions,
+issue numbers and addresses after rendering, where a backslash has no effect. So those go into code spans.
+"""
+
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from planproof.model.display import counted
@@ -7,7 +12,7 @@ from planproof.model.judgement import GateResult
 from planproof.model.result import RunResult, TaskResult
 from planproof.views import phrases
 from planproof.views.concerns import HEADINGS, UNTESTED, Concern, concerns, untested
-from planproof.views.markdown_escape import code, escape
+from planproof.views.phrases import safe_line
 from planproof.views.terminal import urgent_first
 
 LARGEST = 60_000
@@ -15,7 +20,13 @@ LARGEST = 60_000
 _LIMITS = ((400, 400), (400, 40), (400, 10), (200, 0), (100, 0), (50, 0), (20, 0), (5, 0), (1, 0))
 """Entries in a section, and tasks with their evidence. Each pair is tried until the report fits."""
 
+_TABLE = ("| Task | Status | Commit | Evidence |", "|---|---|---|---|")
 _SEE_HTML = "`planproof report --html FILE` has everything"
+_PIECE = re.compile(r"(?<!\S)`(?P<span>[^`|]+)`(?=[.,:;]?(?:\s|$))|[^\s|]+|\|")
+_ACTIVE = re.compile(r"@|#\d|://|www\.|\bGH-\d|[!%&~]\d|:[\w+-]+:|\$", re.IGNORECASE)
+# An underscore inside a word starts nothing.
+_MARKUP = re.compile(r"[\\`*\[\]<>&~#]|(?<![^\W_])_|_(?![^\W_])")
+_STARTS_A_BLOCK = re.compile(r"^(\d*)([-+.)])")
 
 
 def markdown(result: RunResult) -> str:
@@ -82,9 +93,6 @@ def _nested(entries: Iterable[str], most: int = 5) -> list[str]:
     return [f"  - {entry}" for entry in (*listed[:most], *more)]
 
 
-_TABLE = ("| Task | Status | Commit | Evidence |", "|---|---|---|---|")
-
-
 def _row(task: TaskResult) -> str:
     name = f"**{escape(task.id, 40)}** {escape(task.title, 100)}"
     cells = (name, phrases.status_label(task), (task.commit or "")[:7], escape(phrases.status_detail(task)))
@@ -113,3 +121,29 @@ def _evidence(task: TaskResult) -> Iterator[str]:
     for heading, entries in (("Self-check", task.selfcheck), ("Notes", task.notes)):
         if entries:
             yield from (f"- {heading}", *_nested(escape(entry, 400) for entry in entries))
+
+
+def escape(text: str, limit: int = 200) -> str:
+    """Return the text as one escaped line. Its own code spans stay code."""
+    return _PIECE.sub(_piece, safe_line(text, limit))
+
+
+def code(text: str, limit: int = 200) -> str:
+    """Return the text as a code span. Not for a table's cell, which a `|` in it would end."""
+    text = safe_line(text, limit) or " "
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    pad = " " if "`" in text else ""
+    return f"{fence}{pad}{text}{pad}{fence}"
+
+
+def _piece(match: re.Match[str]) -> str:
+    word = match[0]
+    if match["span"]:
+        return word
+    if word == "|":
+        return "&#124;"
+    if _ACTIVE.search(word):
+        bare = word.rstrip(",;")
+        return code(bare, len(bare)) + word[len(bare) :]
+    word = _MARKUP.sub(r"\\\g<0>", word)
+    return _STARTS_A_BLOCK.sub(r"\1\\\2", word) if match.start() == 0 else word

@@ -1,13 +1,16 @@
-"""What was understood of a plan, as plain text and as JSON. Also the body of the approval prompt."""
+"""What was understood of a plan, as plain text and as JSON, and what is shown before it is approved."""
 
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from planproof.model.config import AgentChoice, Project
 from planproof.model.display import counted, one_line, printable
 from planproof.model.errors import located
 from planproof.model.plan import Check, Plan, Remark, Task
+from planproof.model.result import RunResult
+from planproof.model.rules import Rules
 from planproof.text.secrets import mask
 
 _WIDTH = 80
@@ -80,12 +83,8 @@ def _check_document(check: Check) -> dict[str, Any]:
 
 
 def _remark_document(plan: Plan, remark: Remark) -> dict[str, Any]:
-    return {
-        "text": mask(remark.text),
-        "file": remark.path or plan.path,
-        "line": remark.line,
-        "mend": remark.mend,
-    }
+    file = remark.path or plan.path
+    return {"text": mask(remark.text), "file": file, "line": remark.line, "mend": remark.mend}
 
 
 def _is_named(task: Task, sizes: Counter[str | None]) -> bool:
@@ -191,3 +190,56 @@ def _wrapped(label: str, text: str, hang: int = 0) -> list[str]:
     indent = " " * (len(label) + hang)
     wrapper = textwrap.TextWrapper(_WIDTH, label, indent, break_long_words=False, break_on_hyphens=False)
     return [line.replace("\xa0", " ") for line in wrapper.wrap(text)]
+
+
+def opening_lines(result: RunResult) -> str:
+    """Say which plan is about to start or resume, and how many of its tasks are done."""
+    done = sum(task.status == "done" for task in result.tasks)
+    begun, total = any(task.history for task in result.tasks), counted(len(result.tasks), "task")
+    verb, counts = ("Resuming", f"{done} of {total} done") if done or begun else ("Found", total)
+    line = f"{verb} {result.plan} ({result.format}): {counts}."
+    # On a resume the progress view skips the notes as old, but one may warn of API charges.
+    notes = result.notes if begun else ()
+    return "\n".join([line, *(f"Note: {note}" for note in notes)])
+
+
+def approval(rules: Rules, result: RunResult) -> str:
+    left = [task for task in result.tasks if task.id in result.selected and task.status == "pending"]
+    commits = len({frozenset((task.id, *task.lands_with)) for task in left})
+    lines = [describe_plan(rules.plan).rstrip()]
+    lines += ["", "This run", *(f"  {line}" for line in _this_run(rules, commits))]
+    for project in rules.config.projects:
+        heading = "The project's commands" if project.dir == "." else f"The commands of {project.dir}"
+        lines += ["", heading, *(f"  {line}" for line in _project_commands(project))]
+    if result.notes:
+        lines += ["", "Notes", *(f"  {note}" for note in result.notes)]
+    return mask(printable("\n".join(lines)))
+
+
+def _this_run(rules: Rules, commits: int) -> Iterator[str]:
+    landing = (
+        "nothing, as it is a dry run" if rules.dry_run else f"{counted(commits, 'commit')} on {rules.branch}"
+    )
+    yield f"Lands:     {landing}"
+    if rules.agent or rules.hosted:
+        ladder = f", with {' then '.join(rules.ladder)}" if rules.ladder else ""
+        yield f"Agent:     {_agent(rules.agent)}{ladder}; {counted(rules.policy.attempts, 'attempt')} a task"
+    reviewed = any(task.review != "none" for task in rules.plan.tasks)
+    yield f"Reviewer:  {_agent(rules.reviewer) if reviewed else 'none, so whatever is flagged waits for you'}"
+    if any(project.test for project in rules.config.projects):
+        yield f"Suite:     {counted(commits + 1, 'full run')} if no attempt is sent back"
+    else:
+        yield "Suite:     no tests were found, so the suite gate is unchecked"
+
+
+def _agent(choice: AgentChoice | None) -> str:
+    if choice is None:
+        return "the agent that calls `planproof next`"
+    return (choice.command or choice.name) + (f" ({choice.model})" if choice.model else "")
+
+
+def _project_commands(project: Project) -> Iterator[str]:
+    for key, commands in (("setup", project.setup), ("checks", project.checks), ("test", (project.test,))):
+        origin = "  (detected)" if key in project.detected else ""
+        for command in filter(None, commands):
+            yield f"{key + ':':<10} {command}{origin}"

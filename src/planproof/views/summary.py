@@ -92,14 +92,8 @@ def _concern(concern: Concern, titles: dict[str, str]) -> Iterator[str]:
 
 
 def _wrapped(text: str, lead: str) -> list[str]:
-    return textwrap.wrap(
-        text,
-        80,
-        initial_indent=lead,
-        subsequent_indent=" " * max(len(lead), 6),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    indent = " " * max(len(lead), 6)
+    return textwrap.TextWrapper(80, lead, indent, break_long_words=False, break_on_hyphens=False).wrap(text)
 
 
 def _notes(result: RunResult) -> Iterator[str]:

@@ -14,9 +14,9 @@ from starlette.routing import Route
 from planproof.model.errors import PlanproofError
 from planproof.runner.run import Run
 from planproof.views.advice import resume
-from planproof.views.approval import approval
 from planproof.views.page import LivePage, anchor, content_policy, page
 from planproof.views.phrases import safe_block
+from planproof.views.plan import approval
 
 
 class Decision(msgspec.Struct, forbid_unknown_fields=True):

@@ -70,9 +70,8 @@ def _read_result(event: Event, recorder: Recorder) -> None:
     recorder.finished = True
     if event.get("is_error"):  # the subtype says "success" even then
         message = "\n".join(event.get("errors") or ()) or event.get("result") or event["subtype"]
-        recorder.failure = Failure(
-            message, event.get("api_error_status"), recorder.failure.kind if recorder.failure else ""
-        )
+        kind = recorder.failure.kind if recorder.failure else ""
+        recorder.failure = Failure(message, event.get("api_error_status"), kind)
     else:
         recorder.failure = None
     for denial in event.get("permission_denials", ()):

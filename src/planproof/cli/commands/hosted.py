@@ -8,17 +8,17 @@ from typing import Any, NoReturn
 import click
 
 from planproof.cli.flags import json_option, options_from, plan_argument, plan_option, rule_options
+from planproof.cli.ui.checkpoints import print_summary
 from planproof.cli.ui.choose_plan import chosen_plans
 from planproof.cli.ui.output import print_err, print_json, print_out
 from planproof.cli.ui.progress import progress
-from planproof.cli.ui.summary import print_summary
 from planproof.model.errors import PlanproofError, install_extra
 from planproof.model.result import RunResult
-from planproof.operations.locate import current_repository
 from planproof.runner.hosting import next_work, plan_in_hand, submit, submit_detached
+from planproof.runner.paths import current_repository
 from planproof.runner.run import Run
-from planproof.views.approval import approval
 from planproof.views.json_output import hosted_document
+from planproof.views.plan import approval
 
 
 @click.command()

@@ -8,17 +8,17 @@ from msgspec.structs import replace
 
 from planproof.cli.flags import json_option, options_from, plan_argument, rule_options
 from planproof.cli.ui import checkpoints
+from planproof.cli.ui.checkpoints import print_summary
 from planproof.cli.ui.choose_plan import chosen_plans
 from planproof.cli.ui.notify import Notifier
 from planproof.cli.ui.output import StoppedRunError, at_terminal, print_err, print_json, read_line
 from planproof.cli.ui.progress import progress
-from planproof.cli.ui.summary import print_summary
 from planproof.model.errors import PlanproofError
 from planproof.model.result import RunResult
-from planproof.operations.locate import current_repository
+from planproof.runner.paths import current_repository
 from planproof.runner.session import Session
-from planproof.views.approval import opening_lines
 from planproof.views.json_output import run_document
+from planproof.views.plan import opening_lines
 
 
 @click.command()

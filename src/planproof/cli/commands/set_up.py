@@ -13,7 +13,7 @@ from planproof.cli.ui.progress import progress
 from planproof.model.display import counted, one_line
 from planproof.model.result import RunResult
 from planproof.operations import init
-from planproof.operations.locate import current_repository
+from planproof.runner.paths import current_repository
 from planproof.text.secrets import mask
 from planproof.views.summary import summary
 

@@ -7,7 +7,7 @@ import click
 from planproof.cli.ui.choose_plan import chosen_plans
 from planproof.cli.ui.output import print_json, print_out
 from planproof.model.options import Options
-from planproof.operations.locate import project_root
+from planproof.runner.paths import project_root
 from planproof.views.plan import describe_plan, plan_document
 
 

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import click
-import msgspec
+from msgspec.structs import asdict
 
 from planproof.cli.ui.output import print_err, print_json
 from planproof.model.display import counted
@@ -40,10 +40,7 @@ def verify_command(revisions: str, as_json: bool) -> None:
 
 def _document(verification: Verification) -> dict[str, object]:
     proof = verification.proof
-    gates = [
-        msgspec.structs.asdict(gate) | {"findings": [msgspec.structs.asdict(each) for each in gate.findings]}
-        for gate in proof.gates
-    ]
+    gates = [asdict(gate) | {"findings": [asdict(each) for each in gate.findings]} for gate in proof.gates]
     return {
         "schema": 1,
         "base": verification.base,

@@ -1,17 +1,22 @@
-"""Shows checkpoints, and asks the user at the terminal what to do about them."""
+"""Shows checkpoints and the end of a run, and asks the user at the terminal what to do next."""
 
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 import click
 
-from planproof.cli.ui.output import choose, page, print_err, read_line, wants_colour
+from planproof.cli.ui.output import at_terminal, choose, page, print_err, print_out, read_line, wants_colour
 from planproof.model.display import trimmed
 from planproof.model.errors import PlanproofError
+from planproof.model.plan import Plan
 from planproof.model.result import RunResult, Stage, TaskResult
+from planproof.operations.plans import closing_report, take_offer
 from planproof.runner.run import Run
 from planproof.runner.session import Session
-from planproof.views.approval import approval
+from planproof.text.secrets import mask
+from planproof.views.plan import approval
+from planproof.views.summary import summary
 from planproof.views.terminal import checkpoint
 
 MOST_SHOWN = 3
@@ -108,3 +113,14 @@ def _ask_about(run: Run, task: TaskResult, decided_elsewhere: Callable[[], bool]
             run.decide("skip", task.id)
         case 3:
             run.decide("stop")
+
+
+def print_summary(root: Path, plan: Plan, result: RunResult, *, as_json: bool) -> None:
+    """Print the workflow's own report and the summary. With JSON on stdout they go to stderr."""
+    write = print_err if as_json else print_out
+    closing, offers = closing_report(root, plan, result)
+    listed = [f"  {number}. {offer}" for number, offer in enumerate(offers, 1) if not at_terminal()]
+    parts = [mask(closing).strip(), "\n".join(["You could now", *listed]) if listed else "", summary(result)]
+    write("\n" + "\n\n".join(filter(None, parts)))
+    if offers and at_terminal() and (choice := choose("What next?", offers)) is not None:
+        write(take_offer(root, plan, choice))

@@ -1,11 +1,11 @@
 """The steps that are due, as a pure function of a run's state."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from planproof.engine.lifecycle import UnitStage
 from planproof.engine.questions import lenses_to_ask, plan_question
 from planproof.engine.scheduling import limits, unit_steps
-from planproof.engine.scheduling.queue import awaits_verdict_on_base, landing_queue
 from planproof.engine.scheduling.readiness import Survey, survey, units_to_start
 from planproof.engine.state import State
 from planproof.engine.units import Unit
@@ -93,13 +93,13 @@ def _require_baseline(state: State, due: Agenda) -> bool:
 
 
 def _verify_and_land(state: State, units: list[Unit], due: Agenda) -> None:
-    queue, end = landing_queue(state, units)
+    queue, end = _landing_queue(state, units)
     test_jobs, unsealed = state.rules.config.test_jobs, []
     for unit in units:
         stage = unit.progress.stage
         if stage is UnitStage.CHECKING_RED:
             due.steps += [] if _require_baseline(state, due) else [unit_steps.verify(state, unit)]
-        elif not (stage is UnitStage.WRITING or unit in queue or awaits_verdict_on_base(unit, queue)):
+        elif not (stage is UnitStage.WRITING or unit in queue or _awaits_verdict_on_base(unit, queue)):
             unsealed.append(unit)
     unproven = [unit for unit in queue if not unit.progress.is_proven]
     if unproven and not _require_baseline(state, due):
@@ -123,3 +123,33 @@ def _wrap_up(state: State, due: Agenda) -> None:
     failed = state.final and having("fail", state.final.gates)
     if state.rules.policy.timing and landed and state.timed is None and not (failed or state.rules.dry_run):
         due.steps.append(TimeSuite(_run_step_id(state, "timing"), state.origin, state.tip))
+
+
+def _landing_queue(state: State, working: list[Unit]) -> tuple[list[Unit], str]:
+    """The units in line, from the branch's tip on, and the commit that the next one builds on.
+
+    Each candidate is committed and verified on top of the one ahead. A unit drops out when it fails, goes
+    back to its agent or waits for a person. Those behind it then find themselves on a base that is not in
+    line, and are sealed and verified again.
+    """
+    on_base: defaultdict[str, list[tuple[Unit, str]]] = defaultdict(list)
+    for unit in sorted(working, key=lambda unit: unit.progress.proof.sealed_at):
+        candidate = unit.progress.proof.candidate
+        if candidate and unit.progress.stage not in (UnitStage.WRITING, UnitStage.REJECTED):
+            on_base[candidate.change.base].append((unit, candidate.commit))
+    line: list[Unit] = []
+    end = state.tip
+    while here := on_base.pop(end, None):
+        line += [unit for unit, commit in here if commit == end]  # these commit nothing, so all fit
+        # Of two on one base, the later was sealed while the earlier was out of line.
+        if moving := [(unit, commit) for unit, commit in here if commit != end]:
+            unit, end = moving[-1]
+            line.append(unit)
+    return line, end
+
+
+def _awaits_verdict_on_base(unit: Unit, line: list[Unit]) -> bool:
+    """Whether it failed on top of a commit that is still queued, and may be the one at fault."""
+    candidates = (other.progress.proof.candidate for other in line)
+    base = unit.progress.rejected_on
+    return base is not None and any(candidate and candidate.commit == base for candidate in candidates)

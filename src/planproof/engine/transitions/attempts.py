@@ -1,4 +1,7 @@
-"""Gives a unit another turn, fails it or finishes it."""
+"""Gives a unit another turn, fails it or finishes it.
+
+An extra turn is one that a workflow adds to proven work. Each is given once, and costs no attempt.
+"""
 
 from typing import Literal
 
@@ -10,6 +13,11 @@ from planproof.engine.scheduling.limits import model_tiers
 from planproof.engine.state import State
 from planproof.engine.units import Unit
 from planproof.model.display import one_line
+from planproof.model.judgement import Lens, Review
+from planproof.model.steps import Feedback
+
+TIDY_LENS: Lens = "smell"
+"""Under `Policy.follow_ups`, the reviewer whose findings are fixed at once."""
 
 
 def update_last_attempt(unit: Unit, **fields: object) -> None:
@@ -62,3 +70,30 @@ def succeed(state: State, unit: Unit, base: str, commit: str) -> None:
     state.tip, state.final, state.timed, state.failures_in_a_row = commit, None, None, 0
     state.tips.add(commit)
     state.invalidate_steps(unit)
+
+
+def extra_turn_after_gates(state: State, unit: Unit) -> None:
+    """Give the self-check turn or the lessons turn, if one is due."""
+    progress, policy, given = unit.progress, state.rules.policy, unit.progress.work.extra_turns
+    if progress.proof.overridden or progress.work.change is None or unit.task.run or unit.kind.only_phase:
+        return
+    recurring = [kind for kind, count in state.mistakes.items() if count > 1 and kind not in state.learnt]
+    if policy.selfcheck and "selfcheck" not in given:
+        given.add("selfcheck")
+        give_turn(state, unit, NextTurn("selfcheck"))
+    elif policy.lessons and recurring and "lessons" not in given and not progress.review.approvals:
+        given.add("lessons")
+        state.learnt.update(recurring)
+        examples = "\n".join(f"- {kind}: {example}" for kind in recurring for example in state.examples[kind])
+        give_turn(state, unit, NextTurn("lessons", feedback=Feedback("mistakes", examples)))
+
+
+def extra_turn_after_review(state: State, unit: Unit) -> Review | None:
+    """Give the turn that tidies the work, if it is due. Returns the review that the turn answers."""
+    work, review = unit.progress.work, unit.progress.review.reviews[TIDY_LENS]
+    if not review.findings or "tidy" in work.extra_turns or unit.task.run:
+        return None
+    work.extra_turns.add("tidy")
+    work.tidying = True
+    give_turn(state, unit, NextTurn("implement", feedback=Feedback("review", findings=review.findings)))
+    return review

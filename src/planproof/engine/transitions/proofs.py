@@ -2,14 +2,7 @@
 
 from planproof.engine.progress import NextTurn, flag_key
 from planproof.engine.state import State
-from planproof.engine.transitions import extra_turns
-from planproof.engine.transitions.attempts import (
-    fail,
-    give_turn,
-    note_mistake,
-    send_back,
-    update_last_attempt,
-)
+from planproof.engine.transitions import attempts
 from planproof.engine.units import Unit
 from planproof.model.display import one_line
 from planproof.model.judgement import Proof, having, summarised
@@ -20,15 +13,15 @@ from planproof.model.steps import Feedback, SealRefused
 def red_verified(state: State, unit: Unit, proof: Proof) -> None:
     progress, tests = unit.progress, unit.progress.tests_first
     tests.unchecked, progress.proof.latest = False, proof
-    update_last_attempt(unit, gates=proof.gates)
+    attempts.update_last_attempt(unit, gates=proof.gates)
     if proof.already_green and state.rules.policy.early_green_stops:
-        update_last_attempt(unit, rejected="the new tests already pass")
-        fail(state, unit, "the new tests already pass, so the feature may exist")
+        attempts.update_last_attempt(unit, rejected="the new tests already pass")
+        attempts.fail(state, unit, "the new tests already pass, so the feature may exist")
     elif having("fail", proof.gates):
         _reject(state, unit, "tests")
     else:
         tests.frozen, tests.red = progress.work.change, proof.red_to_green
-        give_turn(state, unit, NextTurn("implement"))
+        attempts.give_turn(state, unit, NextTurn("implement"))
         if unit.task.checkpoints in ("spec", "full"):
             progress.show_red()
 
@@ -38,7 +31,7 @@ def green_verified(unit: Unit, commit: str, proof: Proof) -> None:
     if not progress.proof.candidate or progress.proof.candidate.commit != commit:
         return
     progress.verified(proof)
-    update_last_attempt(unit, gates=progress.gates)
+    attempts.update_last_attempt(unit, gates=progress.gates)
     unseen = {flag_key(gate) for gate in progress.open_flags} - progress.review.reviewed_flags
     if unseen and not progress.work.tidying:  # a rebase can raise a flag
         progress.reset_for_unseen_flag()
@@ -51,7 +44,7 @@ def act_on_proof(state: State, unit: Unit) -> None:
     """
     progress = unit.progress
     if progress.is_proven:
-        extra_turns.after_gates(state, unit)
+        attempts.extra_turn_after_gates(state, unit)
     elif progress.rejected_on in state.tips:
         if progress.proof.refusal:
             _refused(state, unit, progress.proof.refusal)
@@ -70,29 +63,31 @@ def _reject(state: State, unit: Unit, phase: Phase) -> None:
     failed = having("fail", proof.latest.gates)
     reason = summarised(failed)
     for gate in failed:
-        note_mistake(state, gate.name, gate.detail)
+        attempts.note_mistake(state, gate.name, gate.detail)
     if work.change is None and work.report.strip():
         reason = f"{reason.rstrip('.')}. The agent said: {one_line(work.report[-400:], 400)}"
     moved = work.change and proof.candidate and proof.candidate.change.base != work.change.base
     text = "Other work has landed meanwhile, and yours was moved on top of it." if moved else ""
-    send_back(state, unit, reason, NextTurn(phase, feedback=Feedback("gates", text, failed)))
+    attempts.send_back(state, unit, reason, NextTurn(phase, feedback=Feedback("gates", text, failed)))
 
 
 def _refused(state: State, unit: Unit, refusal: SealRefused) -> None:
     work, proof = unit.progress.work, unit.progress.proof
     unit.progress.reset_for_refused_seal()
     proof.latest = Proof((refusal.gate,))
-    update_last_attempt(unit, gates=(refusal.gate,))
+    attempts.update_last_attempt(unit, gates=(refusal.gate,))
     if proof.overridden:
         proof.overridden = None
-        fail(state, unit, f"it was accepted, but cannot be committed. {summarised([refusal.gate])}")
+        attempts.fail(state, unit, f"it was accepted, but cannot be committed. {summarised([refusal.gate])}")
         return
     work.base, work.change = refusal.onto, refusal.work
     if not refusal.conflict:
         _reject(state, unit, _phase_to_mend(unit))
         return
     # Nobody is at fault, so no attempt is spent. Each conflict takes another landing, which bounds them.
-    update_last_attempt(unit, rejected=refusal.gate.detail)
+    attempts.update_last_attempt(unit, rejected=refusal.gate.detail)
     if unit.task.run:
         work.change = None
-    give_turn(state, unit, NextTurn("implement", feedback=Feedback("conflict", gates=(refusal.gate,))))
+    attempts.give_turn(
+        state, unit, NextTurn("implement", feedback=Feedback("conflict", gates=(refusal.gate,)))
+    )

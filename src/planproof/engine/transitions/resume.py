@@ -3,7 +3,7 @@
 from planproof.engine.state import State
 from planproof.engine.transitions.plan_changes import match_trailers, regroup
 from planproof.engine.units import Unit
-from planproof.model.events import Opened, Selection
+from planproof.model.events import Opened
 from planproof.model.judgement import having
 
 
@@ -26,15 +26,15 @@ def open_run(state: State, event: Opened) -> None:
     select(state)
 
 
-def asked_for(state: State, selection: Selection) -> list[str]:
-    ids = [task.id for task in state.rules.plan.tasks]
+def _asked_for(state: State) -> list[str]:
+    selection, ids = state.selection, [task.id for task in state.rules.plan.tasks]
     if selection.start in ids:
         ids = ids[ids.index(selection.start) :]
     return [id for id in ids if id in selection.only] if selection.only else ids
 
 
 def _reopen_failures(state: State) -> None:
-    for id in asked_for(state, state.selection):
+    for id in _asked_for(state):
         unit = state.by_task[id]
         if unit.status == "failed" or (unit.status == "skipped" and not unit.touched):
             unit.start_over()
@@ -42,7 +42,7 @@ def _reopen_failures(state: State) -> None:
 
 
 def select(state: State) -> None:
-    asked = {id for id in asked_for(state, state.selection) if not _blocked_in_plan(state, id)}
+    asked = {id for id in _asked_for(state) if not _blocked_in_plan(state, id)}
     regroup(state, lambda task: task.id in asked)
     units = [unit for unit in state.units if any(member.id in asked for member in unit.members)]
     if state.rules.policy.one_at_a_time and not state.selection.only:

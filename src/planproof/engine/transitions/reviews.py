@@ -6,8 +6,7 @@ from planproof.engine.progress import NextTurn, flag_key
 from planproof.engine.questions import MOST_ASKS, PARALLEL_LENSES, lenses, missing_lenses
 from planproof.engine.scheduling.limits import note_reply
 from planproof.engine.state import RunningStep, State
-from planproof.engine.transitions import extra_turns
-from planproof.engine.transitions.attempts import fail, note_mistake, send_back, update_last_attempt
+from planproof.engine.transitions import attempts
 from planproof.engine.units import Unit
 from planproof.model.judgement import Finding, Review, having
 from planproof.model.steps import AskReviewer, Feedback, Reviewed
@@ -25,7 +24,7 @@ def reviewed(state: State, running: RunningStep, unit: Unit, step: AskReviewer, 
         return
     review.reviews[step.lens] = outcome.review
     review.reviewed_flags = {flag_key(gate) for gate in having("flag", step.proof.gates)}
-    update_last_attempt(unit, reviews=tuple(review.reviews.values()))
+    attempts.update_last_attempt(unit, reviews=tuple(review.reviews.values()))
     if not missing_lenses(unit):
         _conclude(state, unit, [review.reviews[lens] for lens in lenses(unit)])
 
@@ -42,22 +41,22 @@ def _conclude(state: State, unit: Unit, reviews: list[Review]) -> None:
     progress, policy = unit.progress, state.rules.policy
     objections = [review for review in reviews if review.verdict != "approve"]
     for review in objections:
-        note_mistake(state, f"{review.lens} review", _summary([review]))
+        attempts.note_mistake(state, f"{review.lens} review", _summary([review]))
     if not objections and all(review.independent for review in reviews):
         progress.review.passed_flags |= progress.review.reviewed_flags
     blocks = [review for review in objections if review.verdict == "block"]
     if blocks and not policy.block_waits:
-        update_last_attempt(unit, rejected=f"blocked: {_summary(blocks)}")
-        fail(state, unit, f"the reviewer blocked it: {_summary(blocks)}")
+        attempts.update_last_attempt(unit, rejected=f"blocked: {_summary(blocks)}")
+        attempts.fail(state, unit, f"the reviewer blocked it: {_summary(blocks)}")
     elif blocks:
         _follow_up(unit, reviews)
     elif policy.follow_ups and lenses(unit) == PARALLEL_LENSES:
-        answered = extra_turns.after_review(state, unit)
+        answered = attempts.extra_turn_after_review(state, unit)
         _follow_up(unit, [review for review in reviews if review is not answered])
     elif objections:
         progress.reset_reviews()
         turn = NextTurn("implement", feedback=Feedback("review", findings=_findings(objections)))
-        send_back(state, unit, f"the reviewer asks for changes: {_summary(objections)}", turn)
+        attempts.send_back(state, unit, f"the reviewer asks for changes: {_summary(objections)}", turn)
     else:
         _follow_up(unit, reviews)
 
