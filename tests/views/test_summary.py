@@ -146,27 +146,27 @@ def test_commands_survive_a_shell_and_name_a_run_that_is_not_the_latest():
 
 
 def test_a_checkpoint_gives_the_question_then_the_flag_then_the_diff():
-    text = checkpoint(waiting(), PATCH, colour=False)
+    text = checkpoint(waiting(), lambda *_: PATCH, colour=False)
     parts = ("no reviewer", "test_taxed", "tests/test_cart.py:9", "14 tests pass", "+    return amount +")
     assert [text.index(part) for part in parts] == sorted(text.index(part) for part in parts)
     assert (
-        printable(checkpoint(waiting(), PATCH, colour=True))
+        printable(checkpoint(waiting(), lambda *_: PATCH, colour=True))
         == text
-        != checkpoint(waiting(), PATCH, colour=True)
+        != checkpoint(waiting(), lambda *_: PATCH, colour=True)
     )
 
 
 def test_tests_that_are_only_red_are_not_called_green():
     task = waiting(question=Question("tests", "Checkpoint.", "t"), history=(attempt("T3", phase="tests"),))
-    assert "Red: tests that fail until" in checkpoint(task, "", colour=False)
+    assert "Red: tests that fail until" in checkpoint(task, lambda *_: "", colour=False)
 
 
 def test_a_removed_line_that_looks_like_a_header_is_still_shown():
-    assert "--- DROP TABLE" in checkpoint(waiting(), PATCH + "--- DROP TABLE\n", colour=False)
+    assert "--- DROP TABLE" in checkpoint(waiting(), lambda *_: PATCH + "--- DROP TABLE\n", colour=False)
 
 
 def test_an_escape_sequence_cannot_hide_code_from_whoever_approves_it():
-    text = checkpoint(waiting(), PATCH + "+x = '\x1b]'; erase()\r\n", colour=False)
+    text = checkpoint(waiting(), lambda *_: PATCH + "+x = '\x1b]'; erase()\r\n", colour=False)
     assert text.endswith("+x = '<U+001B>]'; erase()")
 
 

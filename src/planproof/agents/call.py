@@ -51,14 +51,7 @@ def converse(
     virtualenv = Path(request.environment.get("VIRTUAL_ENV", ""))
     if virtualenv.parent == request.scratch.parent:  # the worktree's own, kept beside it, for `pip install`
         writable.append(virtualenv)
-    fresh = Call(
-        choice,
-        worktree=request.worktree,
-        scratch=request.scratch,
-        environment=request.environment,
-        read_only=request.read_only,
-        also_writable=writable,
-    )
+    fresh = Call(choice, request.worktree, request.scratch, request.environment, request.read_only, writable)
     if earlier and (earlier.agent, earlier.place) == (choice.name, place) and request.follow_up:
         recorder, completed = _run(
             replace(fresh, resume=earlier.id), request.follow_up, config, processes, sink

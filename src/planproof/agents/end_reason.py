@@ -87,7 +87,8 @@ def _by_events(name: str, recorder: Recorder, completed: Completed, config: Conf
         # It crashed. By now its stderr may quote the work, so that tells us nothing.
         return "failed", error
     text = f"{failure.message}\n{failure.kind}" if failure else completed.output
-    status = (failure and failure.status) or agent.statuses.get(completed.exit_code) or _stated_status(text)
+    stated = int(found[1]) if (found := _STATUS.search(text)) else 0
+    status = (failure and failure.status) or agent.statuses.get(completed.exit_code) or stated
     end, mend = _classify(text, status, agent, config)
     if end == "failed" and blocking:
         end = "unavailable"
@@ -101,11 +102,6 @@ def _blocking_failure(recorder: Recorder, completed: Completed) -> Failure | Non
     if recorder.failure.status if recorder.failure else recorder.finished:
         return None  # it came to an end of its own in the meantime
     return recorder.failed_requests[-1] if completed.timed_out else recorder.gave_up_on
-
-
-def _stated_status(text: str) -> int:
-    stated = _STATUS.search(text)
-    return int(stated[1]) if stated else 0
 
 
 def _classify(text: str, status: int, agent: Agent, config: Config) -> tuple[End, str]:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from time import monotonic
 
@@ -17,6 +18,7 @@ KEPT_START, KEPT_END = 8 * 1024, 56 * 1024
 TRANSCRIPT_LIMIT = 8 * 1024 * 1024
 MOST_DENIALS, MOST_READS = 50, 2000
 MOST_TRIES = 3
+_new_excerpt = partial(Excerpt, KEPT_START, KEPT_END, whole_lines=True)
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/=]+")
 
 
@@ -29,10 +31,6 @@ class Failure:
     """The HTTP status."""
     kind: str = ""
     """The program's own name for the error."""
-
-
-def _new_excerpt() -> Excerpt:
-    return Excerpt(KEPT_START, KEPT_END, whole_lines=True)
 
 
 class Recorder:

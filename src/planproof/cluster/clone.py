@@ -8,6 +8,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Literal
 
 from msgspec.structs import replace
@@ -59,14 +60,14 @@ class Clone:
 
     def __init__(self, repository: Repository, remote: str, slots: int, say: Callable[[str], None]) -> None:
         self.identity = identity(repository)
-        self._repository, self._remote_name, self._slots, self._say = repository, remote, slots, say
+        self._repository, self._remote_name, self._slots = repository, remote, slots
         self._folder = repository.state_dir / "worker"
         self._stamp = hashlib.sha256(f"{platform.node()} {repository.key}".encode()).hexdigest()[:12]
         self._lock = threading.Lock()
         self._busy: Counter[str] = Counter()
         self._remotes: dict[str, Remote] = {}
         self._test_slots: dict[int, threading.Semaphore] = {}
-        self._warned: set[str] = set()
+        self._warn_once = cache(say)
 
     def processes(self, run: str) -> Processes:
         """The run's processes. Their owner survives a restart, and differs between clones of one machine."""
@@ -96,7 +97,10 @@ class Clone:
             performer = LocalPerformer(rules, workspace, self._folder / order.run)
             sink.activity("working")
             try:
-                outcome = _retry_lost_worktree(lambda: performer.perform(step, sink, processes))
+                try:
+                    outcome = performer.perform(step, sink, processes)
+                except WorktreeLostError:  # the cache was cleared under it
+                    outcome = performer.perform(step, sink, processes)
             except CancelledError:
                 with suppress(PlanproofError):  # it is saved in this clone in any case
                     remote.hand_in(step.id, processes.scope())
@@ -146,16 +150,13 @@ class Clone:
                     f'The config has sandbox = "on", but nothing can be confined there: {obstacle}',
                     'Install bubblewrap on that worker, or set sandbox = "auto".',
                 )
-            self._warn(f"Agents and their tests are not confined here: {obstacle.rstrip('.')}.")
+            self._warn_once(f"Agents and their tests are not confined here: {obstacle.rstrip('.')}.")
         for entry in config.copy:
             if not any(sources(self._repository.root, entry)):
-                self._warn(f"`copy` names {entry}, which does not travel, and this clone has no such file.")
+                self._warn_once(
+                    f"`copy` names {entry}, which does not travel, and this clone has no such file."
+                )
         return replace(rules, config=config, confined=confines(rules.agent, config))
-
-    def _warn(self, text: str) -> None:
-        if text not in self._warned:
-            self._warned.add(text)
-            self._say(text)
 
     def _workspace(self, rules: Rules, processes: Processes) -> Workspace:
         workspace = Workspace.open(
@@ -177,10 +178,3 @@ class Clone:
         stamp, _, place = step.conversation.place.partition(":")
         own = replace(step.conversation, place=place) if stamp == self._stamp else None
         return replace(step, conversation=own)
-
-
-def _retry_lost_worktree(perform: Callable[[], steps.Outcome]) -> steps.Outcome:
-    """Perform a step, and once more if the cache was cleared under it."""
-    with suppress(WorktreeLostError):
-        return perform()
-    return perform()

@@ -21,8 +21,7 @@ from temporalio.exceptions import ActivityError, ApplicationError
 from temporalio.service import RPCError, RPCStatusCode
 
 from planproof.cluster.connection import Connection
-from planproof.cluster.messages import check_version
-from planproof.cluster.workflows import REFUSAL, PerformStep, RollCall, task_queue
+from planproof.cluster.messages import REFUSAL, PerformStep, RollCall, check_version, task_queue
 from planproof.model.errors import CancelledError, PlanproofError, StepLostError
 
 SILENCE_SECONDS = 20.0

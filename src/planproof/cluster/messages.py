@@ -1,13 +1,19 @@
-"""What a coordinator and a worker say to each other."""
+"""What a coordinator and a worker say to each other, and the Temporal workflows that carry it.
+
+A step is one activity, tried once: the journal owns state and retries.
+"""
 
 import json
 import zlib
+from datetime import timedelta
 from importlib.metadata import version
 from pathlib import PurePosixPath
 from typing import TypeVar
 
 import msgspec
 from msgspec.structs import replace
+from temporalio import workflow
+from temporalio.common import RetryPolicy
 
 from planproof.model import steps
 from planproof.model.errors import PlanproofError
@@ -23,6 +29,9 @@ V = TypeVar("V", bound=Value)
 VERSION = version("planproof")
 MOST_BYTES = 1_500_000
 """Temporal refuses a payload above 2 MiB."""
+ACTIVITY = "planproof.perform"
+REFUSAL = "PlanproofError"
+"""The type of a failure that performing the step again would not mend. Its detail is the mend."""
 
 
 class Order(Value, frozen=True):
@@ -113,3 +122,35 @@ def described(step: RemoteStep) -> str:
             return "the final gate"
         case steps.TimeSuite():
             return "the timing of the suite"
+
+
+def task_queue(repository: str) -> str:
+    return f"planproof-{repository}"
+
+
+@workflow.defn(name="planproof.step", sandboxed=False)
+class PerformStep:
+    @workflow.run
+    async def run(self, order: bytes, silence: float) -> bytes:
+        """Perform the order. A worker that sends no heartbeat for `silence` seconds is lost."""
+        report: bytes = await workflow.execute_activity(
+            ACTIVITY,
+            order,
+            result_type=bytes,
+            # What a killed coordinator left in the queue must not surprise a worker weeks later.
+            schedule_to_start_timeout=timedelta(days=1),
+            start_to_close_timeout=timedelta(days=30),  # each command of a step has a limit of its own
+            heartbeat_timeout=timedelta(seconds=silence),
+            retry_policy=RetryPolicy(maximum_attempts=1),
+            cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+        )
+        return report
+
+
+@workflow.defn(name="planproof.roll-call", sandboxed=False)
+class RollCall:
+    """Asks a worker for its version. It needs no slot, so a busy worker answers too."""
+
+    @workflow.run
+    async def run(self) -> str:
+        return VERSION

@@ -111,8 +111,9 @@ class ClusterPerformer:
         self._ticket(step.id).unlink(missing_ok=True)
         self._losses[step.id] += 1
         if self._losses[step.id] >= MOST_LOSSES:
+            what = messages.described(step)
             raise PlanproofError(
-                f"A worker was lost {MOST_LOSSES} times during {messages.described(step)}, which may be the cause.",
+                f"A worker was lost {MOST_LOSSES} times during {what}, which may be the cause.",
                 "Look at the workers' output and memory, then run the same command again.",
             )
 

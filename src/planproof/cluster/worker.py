@@ -14,8 +14,17 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from planproof.cluster.clone import Clone, WorkerSink
 from planproof.cluster.connection import Connection
-from planproof.cluster.messages import Order, described, pack, unpack
-from planproof.cluster.workflows import ACTIVITY, REFUSAL, PerformStep, RollCall, task_queue
+from planproof.cluster.messages import (
+    ACTIVITY,
+    REFUSAL,
+    Order,
+    PerformStep,
+    RollCall,
+    described,
+    pack,
+    task_queue,
+    unpack,
+)
 from planproof.model.errors import CancelledError, PlanproofError
 from planproof.text.secrets import mask
 from planproof.workspace.processes.processes import Processes

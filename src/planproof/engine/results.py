@@ -32,21 +32,17 @@ class Results:
     def _refresh(self, state: State, questions: dict[Unit, Question], blocked: dict[Unit, str]) -> None:
         keys: list[object] = [(u.version, u.status, questions.get(u), blocked.get(u)) for u in state.units]
         if self._units is not state.units:  # a new plan or grouping makes a new list
-            self._lay_out(state)
+            tasks = sorted(state.rules.plan.tasks, key=lambda task: not task.listed)  # a workflow's own last
+            self._units, self._keys = state.units, [None] * len(state.units)
+            self._places = {task.id: place for place, task in enumerate(tasks)}
+            self._tasks = [TaskResult(task.id, task.title, "pending") for task in tasks]
+            self._listed = sum(task.listed for task in tasks)
         for unit, key, known in zip(state.units, keys, self._keys, strict=True):
             if key != known:
                 for member in unit.members:
                     result = _task_result(unit, member, questions.get(unit), blocked.get(unit))
                     self._tasks[self._places[member.id]] = result
         self._keys = keys
-
-    def _lay_out(self, state: State) -> None:
-        """Make room for the plan's own tasks, followed by those that its workflow adds."""
-        tasks = sorted(state.rules.plan.tasks, key=lambda task: not task.listed)
-        self._units, self._keys = state.units, [None] * len(state.units)
-        self._places = {task.id: place for place, task in enumerate(tasks)}
-        self._tasks = [TaskResult(task.id, task.title, "pending") for task in tasks]
-        self._listed = sum(task.listed for task in tasks)
 
     def of(self, state: State, due: Agenda, *, live: bool) -> RunResult:
         rules, asked = state.rules, plan_question(state)

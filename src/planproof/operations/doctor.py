@@ -43,29 +43,33 @@ def examine(folder: Path, on_activity: Callable[[str], None]) -> Iterator[Diagno
     except PlanproofError as error:
         yield _problem("git", error)
         return
-    config = None
+    config = Config()
     try:
         config = load_config(repository.root)
         yield _settings(repository, config)
     except PlanproofError as error:
         yield _problem("config", error)
     try:
-        warnings = preflight(repository, config or Config())
+        warnings = preflight(repository, config)
         yield Diagnosis("git", "ok", f"{git_version(repository)}, and commits can be made")
         yield from (Diagnosis("checkout", "warning", warning) for warning in warnings)
     except PlanproofError as error:
         yield _problem("git", error)
     processes = Processes(f"doctor_{uuid.uuid4().hex}", repository.state_dir / "doctor")
     agent = None
-    for role, name in _roles(config or Config()).items():
+    roles = {"agent": config.agent, "reviewer": config.reviewer, "fallback": config.fallback_agent}
+    for role, name in roles.items():
+        if role != "agent" and not name:
+            continue
+        command = config.agent_cmd if role == "agent" or name in ("command", "acp") else None
         try:
-            choice = choose_agent(name, _command_for(role, name, config), None)
+            choice = choose_agent(name, command, None)
             agent = choice if role == "agent" else agent
             yield from _agent(role, choice, processes)
         except PlanproofError as error:
             yield _problem(role, error)
-    yield _confinement(config or Config(), agent)
-    if config and config.projects and (head := repository.resolve("HEAD")):
+    yield _confinement(config, agent)
+    if config.projects and (head := repository.resolve("HEAD")):
         workspace = Workspace.open(repository, config, processes, TOOLING, confined=confines(agent, config))
         yield from _try_baseline(workspace, head, on_activity)
 
@@ -84,15 +88,6 @@ def _settings(repository: Repository, config: Config) -> Diagnosis:
         place = "" if project.dir == "." else f"  (in {project.dir})"
         lines += [each + place for each in (*project.setup, *project.checks, project.test) if each]
     return Diagnosis("config", "ok", "\n  ".join(lines))
-
-
-def _roles(config: Config) -> dict[str, str | None]:
-    others = {"reviewer": config.reviewer, "fallback": config.fallback_agent}
-    return {"agent": config.agent} | {role: name for role, name in others.items() if name}
-
-
-def _command_for(role: str, name: str | None, config: Config | None) -> str | None:
-    return config.agent_cmd if config and (role == "agent" or name in ("command", "acp")) else None
 
 
 def _agent(role: str, choice: AgentChoice, processes: Processes) -> Iterator[Diagnosis]:

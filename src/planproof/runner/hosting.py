@@ -67,8 +67,8 @@ def _take_back(session: Session, work: str | None, report: str, observer: Observ
     """Record the handed-out work as finished, and return its id. Naming it makes this safe to repeat."""
     if work and not work.startswith(f"{session.state.nonce}-"):
         raise PlanproofError(f"{work} is no work of this run.", "`planproof next` shows the work in hand.")
-    handed = _handed_out(session)
-    if handed is None or work not in (None, handed.id):
+    handed = _due(session)
+    if handed is None or handed.id not in session.state.running or work not in (None, handed.id):
         return None
     sink = StepSink(handed, session.paths.logs, observer)
     sink.record("transcript", mask(report))
@@ -95,18 +95,16 @@ def _session(repository: Repository, plan_path: str, *, dry_run: bool) -> Sessio
         return Session(repository, plan_path, dry_run=dry_run, queue=True)
 
 
-def _due(session: Session) -> list[AgentStep]:
+def _due(session: Session) -> AgentStep | None:
+    """The step that the caller has in hand, or else the first that is due for it."""
     steps = agenda(session.state).steps
-    return [step for step in steps if isinstance(step, Turn | AskReviewer) and is_for_host(step)]
-
-
-def _handed_out(session: Session) -> AgentStep | None:
-    return next((step for step in _due(session) if step.id in session.state.running), None)
+    due = [step for step in steps if isinstance(step, Turn | AskReviewer) and is_for_host(step)]
+    return min(due, key=lambda step: step.id not in session.state.running, default=None)
 
 
 def _drive_and_hand_out(session: Session, observer: Observer) -> RunResult:
     result = session.drive(observer)
-    step = _handed_out(session) or next(iter(_due(session)), None)
+    step = _due(session)
     if step is None:
         return result
     sink, new = StepSink(step, session.paths.logs, observer), step.id not in session.state.running

@@ -109,9 +109,8 @@ class Session(AbstractContextManager["Session"]):
 
     def _other_run(self) -> State:
         """The dry run of this plan, or its real one. An approval of the plan holds for both."""
-        name = self.paths.run
-        other = name.removesuffix(DRY_RUN) if name.endswith(DRY_RUN) else name + DRY_RUN
-        return Record(self.record.journal, other).state
+        rules = self.state.rules
+        return Record(self.record.journal, rules.plan.path + ("" if rules.dry_run else DRY_RUN)).state
 
     def resume(self, selection: Selection, notes: tuple[str, ...] = ()) -> None:
         """Record the branch's tip, what git says has landed, and the tasks that are asked for."""

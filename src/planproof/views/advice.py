@@ -43,9 +43,8 @@ class _Commands(NamedTuple):
     latest: bool
 
     def on_plan(self, verb: str, *flags: str) -> str:
-        return _shell_command(
-            "planproof", verb, f"./{self.plan}" if self.plan.startswith("-") else self.plan, *flags
-        )
+        path = f"./{self.plan}" if self.plan.startswith("-") else self.plan
+        return _shell_command("planproof", verb, path, *flags)
 
     def on_run(self, verb: str, *words: str) -> str:
         return _shell_command("planproof", verb, *(() if self.latest else ("--plan", self.plan)), *words)

@@ -17,7 +17,7 @@ from planproof.model.result import RunResult, TaskResult
 from planproof.views import charts, phrases
 from planproof.views.advice import advice, resume
 from planproof.views.concerns import HEADINGS, UNTESTED, concerns, untested
-from planproof.views.diffs import Patches, diff_lines
+from planproof.views.phrases import Patches, diff_lines
 from planproof.views.terminal import urgent_first
 
 LARGEST_DIFF = 200_000

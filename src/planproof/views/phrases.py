@@ -1,7 +1,8 @@
-"""The short phrases and number formats that all views share."""
+"""What all views share: untrusted text and diffs made safe to show, short phrases and number formats."""
 
+import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from msgspec.structs import replace
@@ -12,6 +13,11 @@ from planproof.model.result import Attempt, ModelCost, RunResult, TaskResult
 from planproof.model.usage import Usage
 from planproof.text.secrets import mask
 
+Patches = Callable[[str, str], str]
+"""Returns the diff between two commits."""
+
+_HIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
 STAGES = {
     "tests": "writing tests",
     "red": "proving red",
@@ -52,6 +58,30 @@ def safe_line(text: str, limit: int = 200) -> str:
 def safe_block(text: str, limit: int = 6000) -> str:
     """Return untrusted text masked and shortened, with its line breaks kept."""
     return trimmed(sanitized(text), limit).rstrip()
+
+
+def diff_lines(patch: str, limit: int) -> Iterator[tuple[str, str]]:
+    """Yield each line's kind and text, up to about `limit` characters, then how many were left out."""
+    rows = mask(_HIDDEN.sub(_code_point, patch.replace("\r\n", "\n"))).split("\n")
+    if not rows[-1]:
+        rows.pop()
+    in_header = False
+    for number, row in enumerate(rows):
+        if limit <= 0:
+            yield "cut", f"[… {len(rows) - number} more lines left out …]"
+            return
+        in_header = row.startswith("diff --git ") or (in_header and not row.startswith("@@"))
+        text = row if len(row) <= 2000 else f"{row[:2000]} [… {len(row) - 2000} characters left out …]"
+        limit -= len(text) + 1
+        if not in_header:
+            yield _LINE_KINDS.get(row[:1], "context"), text
+        elif not row.startswith(("index ", "--- ", "+++ ")):
+            yield "file" if row.startswith("diff ") else "meta", text
+
+
+def _code_point(match: re.Match[str]) -> str:
+    """Show a hidden character by its code point, since whoever approves a diff must see all of it."""
+    return f"<U+{ord(match[0]):04X}>"
 
 
 def join_some(names: Sequence[str], most: int = 5) -> str:

@@ -124,9 +124,10 @@ def _task(task: Task, previous: Task | None) -> Iterator[str]:
     if task.may_change_nothing:
         kind = "may only be a check; an empty change is flagged"
     scope = task.files and ", ".join(task.files) + ("" if task.files_complete else ", and perhaps more")
+    independent = previous and task.listed and not task.after
     settings = {
         "kind": kind or _KINDS.get(task.kind),
-        "needs": _needs(task, previous),
+        "needs": ", ".join((*task.depends_on, *task.needs)) or ("nothing" if independent else ""),
         "files": scope,
         "may change": ", ".join(task.changes_tests),
         "tests": task.tests,
@@ -144,13 +145,6 @@ def _task(task: Task, previous: Task | None) -> Iterator[str]:
     for remark in task.criteria:
         place = f" (line\xa0{remark.line})" if remark.line else ""
         yield from _wrapped(_label("unchecked"), one_line(mask(remark.text), 160) + place)
-
-
-def _needs(task: Task, previous: Task | None) -> str:
-    ids = [*task.depends_on, *task.needs]
-    if not ids and previous and not task.after and task.listed:
-        return "nothing"
-    return ", ".join(ids)
 
 
 def _label(name: str) -> str:

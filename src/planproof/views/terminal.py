@@ -7,8 +7,15 @@ from typing import Literal
 from planproof.model.judgement import GateResult, Review
 from planproof.model.result import Attempt, TaskResult
 from planproof.views import phrases
-from planproof.views.diffs import Patches, diff_lines
-from planproof.views.phrases import red_to_green_heading, reviewer, safe_block, safe_line, status_label
+from planproof.views.phrases import (
+    Patches,
+    diff_lines,
+    red_to_green_heading,
+    reviewer,
+    safe_block,
+    safe_line,
+    status_label,
+)
 
 Logs = Callable[[str, Literal["prompt", "transcript"]], str]
 LARGEST_LOG = 500_000
@@ -69,7 +76,8 @@ class Formatter:
         return (self.paint(text, kind) for kind, text in diff_lines(patch, 1_000_000))
 
 
-def checkpoint(task: TaskResult, patch: str, *, colour: bool) -> str:
+def checkpoint(task: TaskResult, patches: Patches, *, colour: bool) -> str:
+    """Show a task with the evidence and the diff that a person needs to decide on it."""
     formatter = Formatter(colour=colour)
     lines = [formatter.paint(f"{safe_line(task.id)}: {safe_line(task.title)}", "heading")]
     if task.question:
@@ -85,15 +93,15 @@ def checkpoint(task: TaskResult, patch: str, *, colour: bool) -> str:
     lines += formatter.section("Flaky tests", formatter.listed(task.flaky))
     lines += formatter.section("Follow-ups", formatter.listed(task.follow_ups))
     lines += formatter.section("Notes", formatter.listed(task.notes))
-    lines += formatter.section("Diff", formatter.diff(patch))
+    if task.base and task.candidate:
+        lines += formatter.section("Diff", formatter.diff(patches(task.base, task.candidate)))
     return "\n".join(lines)
 
 
 def task_log(task: TaskResult, logs: Logs, patches: Patches, *, colour: bool) -> str:
     """Render the task's current state, and then each of its turns."""
     formatter = Formatter(colour=colour)
-    patch = patches(task.base, task.candidate) if task.base and task.candidate else ""
-    lines = [checkpoint(task, patch, colour=colour)]
+    lines = [checkpoint(task, patches, colour=colour)]
     for number, attempt in enumerate(task.history, 1):
         name, facts = phrases.attempt_name(attempt), phrases.attempt_facts(attempt)
         heading = f"== Turn {number} of {len(task.history)}: {name} ({facts}) "

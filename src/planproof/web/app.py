@@ -80,10 +80,7 @@ def _decide(run: Run, asked: Decision) -> str:
     elif asked.decision == "revise":
         run.decide("revise", task, asked.message)
         said = f"Sent {task} back."
-    elif asked.decision == "retry":
-        run.decide("retry", task)
-        said = f"{task} starts afresh."
     else:
-        run.decide("skip", task)
-        said = f"Skipped {task}."
+        run.decide(asked.decision, task)
+        said = f"{task} starts afresh." if asked.decision == "retry" else f"Skipped {task}."
     return said if run.live else f"{said} No run is live; to go on, type: {resume(result)}"

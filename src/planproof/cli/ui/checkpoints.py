@@ -28,16 +28,11 @@ def show_waiting(session: Session, result: RunResult) -> None:
     if result.question:
         print_err(approval(session.state.rules, result))
     for task in _waiting(result)[:MOST_SHOWN]:
-        print_err(f"\n{trimmed(_checkpoint_text(session, task, colour=False), LONGEST_UNPAGED)}")
+        print_err("\n" + trimmed(checkpoint(task, session.repository.patch, colour=False), LONGEST_UNPAGED))
 
 
 def _waiting(result: RunResult) -> list[TaskResult]:
     return [task for task in result.all_tasks if task.question and task.id in result.selected]
-
-
-def _checkpoint_text(run: Run | Session, task: TaskResult, *, colour: bool) -> str:
-    patch = run.repository.patch(task.base, task.candidate) if task.base and task.candidate else ""
-    return checkpoint(task, patch, colour=colour)
 
 
 class PassedCheckpoints:
@@ -57,7 +52,9 @@ class PassedCheckpoints:
             landed = before.get(task.id) and task.status == "done"
             if proven_red or (landed and state.by_task[task.id].task.checkpoints != "full"):
                 colour = sys.stderr.isatty() and wants_colour()
-                yield trimmed(_checkpoint_text(self._session, task, colour=colour), LONGEST_UNPAGED)
+                yield trimmed(
+                    checkpoint(task, self._session.repository.patch, colour=colour), LONGEST_UNPAGED
+                )
 
 
 def ask(session: Session, result: RunResult) -> bool:
@@ -93,7 +90,7 @@ def ask(session: Session, result: RunResult) -> bool:
 
 def _ask_about(run: Run, task: TaskResult, decided_elsewhere: Callable[[], bool]) -> None:
     assert task.question
-    shown = _checkpoint_text(run, task, colour=wants_colour())
+    shown = checkpoint(task, run.repository.patch, colour=wants_colour())
     if sys.stdout.isatty():
         page(shown)
     else:

@@ -23,10 +23,8 @@ class Notifier(Observer):
         self._sending: list[threading.Thread] = []
 
     def around(self, observer: Observer) -> Observer:
-        if not self._configured:
-            return observer
         self._inner = observer
-        return self
+        return self if self._configured else observer
 
     def activity(self, task: str | None, text: str) -> None:
         self._inner.activity(task, text)

@@ -88,7 +88,9 @@ def decide(state: State, event: Decided) -> None:
     if event.decision == "revise":
         _revise(state, unit, event.message)
     elif event.decision == "accept":
-        _accept(state, unit, event.message)
+        unit.status, unit.reason = "active", None
+        unit.progress.override(event.message)
+        state.invalidate_steps(unit)
     elif event.decision == "retry":
         unit.start_over()
         state.invalidate_steps(unit)
@@ -131,9 +133,3 @@ def _revise(state: State, unit: Unit, message: str) -> None:
     update_last_attempt(unit, rejected=f"a person asked for changes: {message}")
     unit.status, unit.reason, unit.finished_at = "active", None, None
     give_turn(state, unit, NextTurn(phase, member, Feedback("person", message)))
-
-
-def _accept(state: State, unit: Unit, reason: str) -> None:
-    unit.status, unit.reason = "active", None
-    unit.progress.override(reason)
-    state.invalidate_steps(unit)

@@ -60,7 +60,8 @@ def _blocked_in_plan(state: State, id: str) -> bool:
 
 def _one_unit(state: State, units: list[Unit]) -> list[Unit]:
     """The task in progress, or the first that can start. With neither, the failures that are in the way."""
-    able = [unit for unit in units if all(_dependency_met(state, id) for id in unit.task.depends_on)]
+    met = ("done", "skipped") if state.rules.policy.implied_order else ("done",)
+    able = [unit for unit in units if all(state.by_task[id].status in met for id in unit.task.depends_on)]
     pending = [unit for unit in able if unit.status == "pending"]
     choices = [
         # Killed between its commit and its write-back: the write-back is all that this run was asked for.
@@ -70,8 +71,3 @@ def _one_unit(state: State, units: list[Unit]) -> list[Unit]:
         *pending,
     ]
     return choices[:1] or [unit for unit in units if unit.status == "failed"]
-
-
-def _dependency_met(state: State, task_id: str) -> bool:
-    status = state.by_task[task_id].status
-    return status == "done" or (status == "skipped" and state.rules.policy.implied_order)
