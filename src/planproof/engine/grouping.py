@@ -20,8 +20,9 @@ def groups(tasks: Sequence[Task], batch: Batch) -> list[tuple[Task, ...]]:
     held_until = -1
     for index, task in enumerate(tasks):
         last = found[-1][-1] if found else None
-        joinable = last and _joinable(last) and _joinable(task)
-        if last and joinable and (index <= held_until or _batched(last, task, batch)):
+        same_phase = batch == "phase" and last and last.phase == task.phase
+        batched = last and same_phase and "first" not in (last.tests, task.tests)
+        if last and _joinable(last) and _joinable(task) and (index <= held_until or batched):
             found[-1].append(task)
         else:
             found.append([task])
@@ -32,11 +33,6 @@ def groups(tasks: Sequence[Task], batch: Batch) -> list[tuple[Task, ...]]:
 
 def _joinable(task: Task) -> bool:
     return KINDS[task.kind].joins_others and not task.run
-
-
-def _batched(last: Task, task: Task, batch: Batch) -> bool:
-    same_phase = batch == "phase" and last.phase == task.phase
-    return same_phase and "first" not in (last.tests, task.tests)
 
 
 def _implementing_task(tasks: Sequence[Task], red: int) -> int:

@@ -15,10 +15,6 @@ def run_status(argument: str | None) -> tuple[RunResult, bool]:
     except NoRunError:
         if not argument:
             raise
-    return _from_plan_files(argument), False
-
-
-def _from_plan_files(argument: str) -> RunResult:
     from planproof.plans.load import load_plan
 
     repository = current_repository()
@@ -26,7 +22,7 @@ def _from_plan_files(argument: str) -> RunResult:
     tasks = tuple(TaskResult(task.id, task.title, task.status) for task in plan.tasks if task.listed)
     own = plan.branch or f"planproof/{plan.name}"
     branch = own if plan.policy.land == "branch" else repository.current_branch() or "HEAD"
-    return RunResult(
+    result = RunResult(
         plan=plan.path,
         format=plan.format,
         title=plan.title,
@@ -35,3 +31,4 @@ def _from_plan_files(argument: str) -> RunResult:
         tasks=tasks,
         reason="It has not been run yet.",
     )
+    return result, False
