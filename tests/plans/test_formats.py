@@ -5,8 +5,8 @@ from support.plan_samples import SAMPLES, read
 
 from planproof.model.errors import PlanproofError
 from planproof.model.result import RunResult, TaskResult
-from planproof.plans.limits import MAX_CONTEXT
 from planproof.plans.table import format_named
+from planproof.plans.text.source import MAX_CONTEXT
 
 
 def marked(text, format, tasks):

@@ -3,8 +3,7 @@ from support.plan_samples import SAMPLES, write
 from support.shop import task
 
 from planproof.model.errors import PlanproofError
-from planproof.plans.limits import MAX_TASKS
-from planproof.plans.load import SeveralPlansError, load_plan, only_plan
+from planproof.plans.load import MAX_TASKS, SeveralPlansError, load_plan, only_plan
 
 TODO, DONE = "- [ ] T001 Add it\n", "- [x] T001 Add it\n"
 

@@ -6,9 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from planproof.model.errors import PlanproofError
-from planproof.plans.limits import MAX_BYTES, MAX_LINES
 from planproof.plans.text.json_file import JsonFile
-from planproof.plans.text.source import read_text
+from planproof.plans.text.source import MAX_BYTES, MAX_LINES, read_text
 from planproof.text.encoding import patched
 
 

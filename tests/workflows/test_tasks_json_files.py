@@ -6,7 +6,7 @@ import pytest
 from support.workflows import NOON, SECRET, SHA, Loaded, micro_task, outcome, tasks_json
 
 from planproof.model.errors import PlanproofError
-from planproof.plans.workflows import records
+from planproof.plans import records
 
 
 def recorded(shop):

@@ -30,7 +30,7 @@ class Item:
 
     @property
     def ticked(self) -> bool:
-        return self.mark is not None and self.mark in ("x", "X", "✓", "✔", "✅")
+        return self.mark in ("x", "X", "✓", "✔", "✅")
 
 
 @dataclass(slots=True)

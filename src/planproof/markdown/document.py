@@ -2,8 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
 from operator import attrgetter
@@ -62,64 +61,28 @@ class Document:
     def between(self, start: int, end: int) -> "Section":
         return Section(self, start, end)
 
-    def insert_before(self, line: int, text: str) -> Edit:
-        """An edit that inserts whole lines. A line past the end appends them."""
-        if line <= len(self.lines):
-            return Edit(self.starts[line - 1], self.starts[line - 1], text)
-        return Edit(len(self.text), len(self.text), ("\n" if self.lines[-1] else "") + text)
 
-
-@dataclass(slots=True)
 class Section:
-    """The lines from `start` up to `end`, and the blocks that begin there. Its heading lies just before."""
+    """The lines from `start` up to `end`, and the blocks that begin there. Its heading lies just before.
 
-    document: Document
-    start: int
-    end: int
-    heading: Heading | None = None
+    `items` has the list entries at every depth, and `paragraphs` also those of entries and quotations.
+    """
 
-    @property
-    def line(self) -> int:
-        return self.heading.line if self.heading else self.start
-
-    @property
-    def title(self) -> str:
-        return plain(self.heading.text) if self.heading else ""
+    def __init__(self, document: Document, start: int, end: int, heading: Heading | None = None) -> None:
+        self.document, self.start, self.end = document, start, end
+        self.line = heading.line if heading else start
+        self.headings = self._within(document.blocks.headings)
+        self.items = self._within(document.blocks.items)
+        self.boxes = [item for item in self.items if item.mark is not None]
+        self.paragraphs = self._within(document.blocks.paragraphs)
+        self.fences = self._within(document.blocks.fences)
+        self.tables = self._within(document.blocks.tables)
+        self.comments = self._within(document.blocks.comments)
 
     @property
     def text(self) -> str:
         """The text as written, but with every checkbox empty."""
         return "\n".join(self.document.unmarked_lines[self.start - 1 : self.end - 1]).strip("\n").rstrip()
-
-    @property
-    def headings(self) -> Sequence[Heading]:
-        return self._within(self.document.blocks.headings)
-
-    @property
-    def items(self) -> Sequence[Item]:
-        """The list entries at every depth, in the file's order."""
-        return self._within(self.document.blocks.items)
-
-    @property
-    def boxes(self) -> list[Item]:
-        return [item for item in self.items if item.mark is not None]
-
-    @property
-    def paragraphs(self) -> Sequence[Paragraph]:
-        """The paragraphs, with those of list entries and quotations."""
-        return self._within(self.document.blocks.paragraphs)
-
-    @property
-    def fences(self) -> Sequence[Fence]:
-        return self._within(self.document.blocks.fences)
-
-    @property
-    def tables(self) -> Sequence[Table]:
-        return self._within(self.document.blocks.tables)
-
-    @property
-    def comments(self) -> Sequence[Paragraph]:
-        return self._within(self.document.blocks.comments)
 
     def sections(self, pattern: str) -> "list[Section]":
         """The sections whose plain title begins with a match of this pattern, ignoring case."""
@@ -154,16 +117,15 @@ class Section:
 
     def _following(self, paragraph: Paragraph) -> tuple[list[Item], Fence | None]:
         """The list or the code block that comes straight after a paragraph."""
-        blocks, line = self.document.blocks, self._next_text(paragraph.end)
-        if fence := _starting_at(blocks.fences, line):
+        line = self._next_text(paragraph.end)
+        if fence := _starting_at(self.document.blocks.fences, line):
             return [], fence
         items = []
-        while (
-            line < self.end and (item := _starting_at(blocks.items, line)) and item.parent is paragraph.item
-        ):
+        item = _starting_at(self.items, line)
+        while item and item.parent is paragraph.item:
             items.append(item)
-            line = self._next_text(item.end)
-            if not self.document.lines[line - 2].strip() and _has_box(blocks.items, line) and not item.mark:
+            item = _starting_at(self.items, self._next_text(item.end))
+            if item and item.mark and not items[-1].mark and not self.document.lines[item.line - 2].strip():
                 break  # steps that follow a list of files are a list of their own to the eye
         return items, None
 
@@ -176,11 +138,6 @@ class Section:
 def _starting_at(blocks: list[Block], line: int) -> Block | None:
     index = bisect_left(blocks, line, key=_LINE)
     return blocks[index] if index < len(blocks) and blocks[index].line == line else None
-
-
-def _has_box(items: list[Item], line: int) -> bool:
-    item = _starting_at(items, line)
-    return item is not None and item.mark is not None
 
 
 _latest: dict[str, Document] = {}
@@ -218,10 +175,6 @@ def split_code(text: str) -> list[str]:
     del parts[1::3]
     parts[1::2] = [code.replace("\n", " ").strip() for code in parts[1::2]]
     return parts
-
-
-def tick(item: Item, mark: str = "x") -> Edit:
-    return Edit(*item.box, mark)
 
 
 def set_cell(row: Row, column: int, text: str) -> Edit:

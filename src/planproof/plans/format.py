@@ -6,15 +6,17 @@ from pathlib import Path
 
 from planproof.model.plan import Plan, Task
 from planproof.model.result import RunResult
+from planproof.plans.locations import matching
 from planproof.workspace.git.repository import Repository
 
 _CHECKBOX = re.compile(rb"\[[ xX~-]\]")
 
 
 class Format:
-    """A plan format, with one instance listed in `plans/table.py`. `root` is the user's checkout."""
+    """A plan format, listed under its name in `plans/table.py`. `root` is the user's checkout."""
 
-    name: str
+    places: tuple[str, ...] = ()
+    """Glob patterns for where its plans usually lie."""
     strict: bool = False
     """Plans are written for Planproof, so a broken order or path is an error for `show` too."""
     always_ask: bool = False
@@ -22,9 +24,12 @@ class Format:
     finds_own_consents: bool = False
     """`read` fills in `Plan.consents`. Otherwise the loader does."""
 
+    def __init__(self, name: str) -> None:
+        self.name = name
+
     def find(self, root: Path) -> list[Path]:
         """The plans in this format's usual places that are not archived."""
-        return []
+        return matching(root, *self.places)
 
     def numbered(self, root: Path, number: str) -> list[Path]:
         """The plans with this number, for a format whose `find` leaves some out."""

@@ -6,11 +6,20 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 from planproof.model.plan import Task
 
 _GENERIC = ("tasks", "prd", "index", "readme")
 _GENERIC_IN_A_FOLDER = ("plan", "todo", "implementation", "implementation-plan", "checklist")
+
+
+class _Titled(Protocol):
+    id: str
+    title: str
+
+
+Entry = TypeVar("Entry", bound=_Titled)
 
 
 def digest_of(*texts: str) -> str:
@@ -43,13 +52,14 @@ def distinct(ids: Sequence[str]) -> list[str]:
     return result
 
 
-def places_of(wanted: Iterable[Task], present: Sequence[tuple[str, str]]) -> list[int]:
-    """Where these tasks stand among the (id, title) pairs of what may be another version of the plan.
+def recognised(wanted: Iterable[Task], present: Sequence[Entry]) -> list[Entry]:
+    """The entries that are these tasks, in what may be another version of the plan.
 
     An id alone never decides: after a renumbering it would mark work as done that is not.
     """
-    exact = {pair: place for place, pair in enumerate(present)}
-    titles = Counter(title for _, title in present)
-    by_title = {title: place for place, (_, title) in enumerate(present) if titles[title] == 1}
-    found = (exact.get((task.id, task.title), by_title.get(task.title)) for task in wanted)
-    return sorted({place for place in found if place is not None})
+    ids = distinct([entry.id for entry in present])
+    exact = {(ids[place], entry.title): place for place, entry in enumerate(present)}
+    titles = Counter(entry.title for entry in present)
+    by_title = {entry.title: place for place, entry in enumerate(present) if titles[entry.title] == 1}
+    found = {exact.get((task.id, task.title), by_title.get(task.title)) for task in wanted}
+    return [entry for place, entry in enumerate(present) if place in found]

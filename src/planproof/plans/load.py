@@ -3,31 +3,41 @@
 import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from os.path import abspath, expanduser
+from os.path import abspath, exists, expanduser
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from planproof.markdown.document import parse
 from planproof.model.display import counted
-from planproof.model.errors import PlanproofError
+from planproof.model.errors import PlanproofError, located
 from planproof.model.plan import Plan, Remark
 from planproof.plans.formats.markdown_format import MarkdownFormat
+from planproof.plans.inference.risky_requests import consents
 from planproof.plans.locations import may_be_plan, plans_in_folder
-from planproof.plans.reading import NoTasksError, read_plan
+from planproof.plans.monorepo import from_repository_root
 from planproof.plans.table import format_named, formats
+from planproof.plans.text.json_file import parse_json
 from planproof.plans.text.source import read_text, shown
+from planproof.plans.validation import faults_of
+
+MAX_TASKS = 20_000
 
 _NUMBER = re.compile(r"(?!\d{4}-\d\d-\d\d)(\d{1,9})(?:[-_. ]|$)")
+_HOW_TO_WRITE = "Begin each task with a heading like `## Task T1: Add a discount`, or write a checklist."
+
+
+class NoTasksError(PlanproofError):
+    """The file holds nothing to do, so it may be no plan at all."""
 
 
 class SeveralPlansError(PlanproofError):
     """Several plans fit, so the user must choose. `plans` has those with work left first."""
 
     def __init__(self, cause: str, plans: Sequence[Plan]) -> None:
-        super().__init__(
-            cause, "Name the one that you mean:\n" + "\n".join(f"  {plan.path}" for plan in plans)
-        )
+        listing = "".join(f"\n  {plan.path}" for plan in plans)
+        super().__init__(cause, f"Name the one that you mean:{listing}")
         self.plans = list(plans)
 
 
@@ -44,7 +54,7 @@ def load_plan(root: Path, argument: str, *, cwd: Path, memory_dir: Path | None =
     root = root.resolve()
     bases = [cwd, *([cwd / memory_dir] if memory_dir else []), root]
     paths = (_real(root, base / expanduser(argument)) for base in bases)  # noqa: PTH111
-    path = next((path for path in paths if _exists(path)), None)
+    path = next((path for path in paths if exists(path)), None)  # noqa: PTH110 (Path.exists can raise)
     if path and path.is_dir():
         return _only(_search(root, path, None), f"in {argument}", named=False)
     if path:
@@ -88,7 +98,8 @@ def _has_work(plan: Plan) -> bool:
 
 def _only(found: _Search, where: str, *, named: bool = True) -> Plan:
     """The one plan with work left. With none or several, raise an error that says so."""
-    plans = _with_notes(found)
+    notes = [Remark(f"Another plan cannot be read: {e.cause}", mend=e.mend) for e in found.unreadable]
+    plans = [replace(plan, warnings=(*plan.warnings, *notes)) for plan in found.plans]
     unfinished = [plan for plan in plans if _has_work(plan)]
     if found.unreadable and not unfinished:
         raise found.unreadable[0]
@@ -100,19 +111,8 @@ def _only(found: _Search, where: str, *, named: bool = True) -> Plan:
     ask = found.unreadable or (not named and format_named(plans[0].format).always_ask)
     if len(unfinished or plans) == 1 and not ask:
         return plans[0]
-    cause = f"Found {counted(len(plans), 'plan')} {where}.{_unreadable_note(found)}"
-    raise SeveralPlansError(cause, plans)
-
-
-def _unreadable_note(found: _Search) -> str:
-    return "".join(f"\nOne cannot be read: {error.cause}" for error in found.unreadable)
-
-
-def _with_notes(found: _Search) -> list[Plan]:
-    notes = [
-        Remark(f"Another plan cannot be read: {error.cause}", mend=error.mend) for error in found.unreadable
-    ]
-    return [replace(plan, warnings=(*plan.warnings, *notes)) for plan in found.plans]
+    unreadable = "".join(f"\nOne cannot be read: {error.cause}" for error in found.unreadable)
+    raise SeveralPlansError(f"Found {counted(len(plans), 'plan')} {where}.{unreadable}", plans)
 
 
 def _candidates(root: Path, within: Path | None, memory_dir: Path | None) -> dict[Path, set[str]]:
@@ -135,7 +135,7 @@ def _read_all(root: Path, paths: Iterable[Path]) -> _Search:
     found = _Search([], [])
     for path in paths:
         try:
-            found.plans.append(read_plan(root, path, read_text(path, shown(root, path))))
+            found.plans.append(_read_plan(root, path, read_text(path, shown(root, path))))
         except NoTasksError:
             continue
         except PlanproofError as error:
@@ -150,23 +150,58 @@ def _named(root: Path, path: Path) -> Plan:
     for row in formats():
         if others := row.stands_for(path, text):
             return _only(_read_all(root, others), f"for {name}")
-    return read_plan(root, path, text)
+    return _read_plan(root, path, text)
+
+
+def _read_plan(root: Path, path: Path, text: str) -> Plan:
+    """Read one file into a validated plan, with the format that claims it."""
+    name = shown(root, path)
+    # A file that is broken as JSON or as Markdown is reported by its name, before any format is asked.
+    is_json = path.suffix.lower() == ".json"
+    if is_json:
+        parse_json(text, name)
+    else:
+        parse(text, name)
+    row = next((row for row in formats() if row.claims(path, text)), None)
+    if row is None:
+        mend = "docs/formats.md lists the formats that Planproof reads."
+        raise NoTasksError(f"{name} holds no tasks in any known format.", mend)
+    plan = row.read(root, path, text)
+    if isinstance(row, MarkdownFormat) and not row.strict:
+        plan = from_repository_root(root, plan)
+    if not any(task.listed for task in plan.tasks):
+        hidden = "".join(f"\n{located(name, remark.line, remark.text)}" for remark in plan.faults[:1])
+        mend = "Have your planner fill it first." if is_json else _HOW_TO_WRITE
+        raise NoTasksError(f"{name} holds no tasks.{hidden}", mend)
+    if len(plan.tasks) > MAX_TASKS:
+        cause = f"{name} has {len(plan.tasks):,} tasks, more than the limit of {MAX_TASKS:,}."
+        raise PlanproofError(cause, "Split it into several plans.")
+    faults = faults_of(plan, text)
+    if faults and row.strict:
+        raise PlanproofError(located(name, faults[0].line, faults[0].text), faults[0].mend)
+    asked = () if row.finds_own_consents else _consents(plan, None if is_json else text)
+    return replace(plan, faults=(*plan.faults, *faults), consents=(*plan.consents, *asked))
+
+
+def _consents(plan: Plan, markdown: str | None) -> tuple[Remark, ...]:
+    """The risky requests in a plan. JSON is searched task by task, as its strings hide line breaks."""
+    if markdown is not None:
+        return consents(markdown, ci=plan.policy.screen_ci)
+    found = []
+    for task in plan.tasks:
+        commands = "".join(f"\n\n```sh\n{check.command}\n```" for check in task.verify)
+        asked = consents(f"{task.title}\n\n{task.text}{commands}", ci=plan.policy.screen_ci)
+        found += [replace(remark, line=task.line) for remark in asked]
+    return tuple(dict.fromkeys(found))
 
 
 def _real(root: Path, path: Path) -> Path:
     """The absolute path with links resolved, unless a link leads out of the repository."""
     plain = Path(abspath(path))  # noqa: PTH100
-    if not _exists(plain):
+    if not exists(plain):  # noqa: PTH110
         return plain
     real = plain.resolve()
     return plain if plain.is_relative_to(root) and not real.is_relative_to(root) else real
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:
-        return False
 
 
 def _number(path: Path) -> int | None:

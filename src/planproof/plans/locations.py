@@ -39,8 +39,8 @@ def plans_in_folder(folder: Path) -> list[Path]:
     )
 
 
-def _is_archived(top: Path, path: Path) -> bool:
-    folders = path.relative_to(top).parts[:-1] if path.is_relative_to(top) else ()
+def _is_archived(root: Path, path: Path) -> bool:
+    folders = path.relative_to(root).parts[:-1]
     return any(folder.lower() in _ARCHIVES or folder in _FOREIGN for folder in folders)
 
 

@@ -1,4 +1,4 @@
-"""A plan that lies in one project of a monorepo may give its paths and commands from that project."""
+"""Adapts a plan that lies in one project of a monorepo, and gives its paths and commands from there."""
 
 import re
 import shlex
@@ -10,44 +10,48 @@ from msgspec.structs import replace
 from planproof.languages.table import LANGUAGES
 from planproof.model.plan import Check, Plan, Remark, Task
 
-_NESTED = re.compile(r"([^./][^/]*(?:/[^./][^/]*)*?)/(?:docs/(?:superpowers/)?plans|specs|\.kiro|openspec)/")
+_PROJECT = re.compile(r"([^./][^/]*(?:/[^./][^/]*)*?)/(?:docs/(?:superpowers/)?plans|specs|\.kiro|openspec)/")
 _MANIFESTS = {name for language in LANGUAGES for name in language.project_files}
 
 
-def rooted(root: Path, plan: Plan) -> Plan:
-    """The plan with its paths and commands given from the repository's root. What exists where decides."""
-    found = _NESTED.match(plan.path)
+def from_repository_root(root: Path, plan: Plan) -> Plan:
+    """Rewrite a project's plan so that its paths and commands start at the repository's root.
+
+    Whether a path starts at the project or at the root is told by which of the two has its first folder.
+    """
+    found = _PROJECT.match(plan.path)
     if not found:
         return plan
-    folder = found[1]
-    at_root, inside = ({entry.name for entry in place.iterdir()} for place in (root, root / folder))
+    project = found[1]
+    at_root, in_project = ({entry.name for entry in place.iterdir()} for place in (root, root / project))
 
-    def leaning(paths: Iterable[str]) -> int:
-        """Above zero when more of them begin with a name that only the project has than only the root has."""
+    def votes_for_project(paths: Iterable[str]) -> int:
+        """How many of their first folders only the project has, less how many only the root has."""
         firsts = {path.removeprefix("./").partition("/")[0] for path in paths}
-        return len(firsts & (inside - at_root)) - len(firsts & (at_root - inside))
+        return len(firsts & (in_project - at_root)) - len(firsts & (at_root - in_project))
 
-    relative = leaning(path for task in plan.tasks for path in (*(task.files or ()), *task.hints)) > 0
-    manifests = inside & _MANIFESTS
+    named = (path for task in plan.tasks for path in (*(task.files or ()), *task.hints))
+    relative = votes_for_project(named) > 0
+    manifests = in_project & _MANIFESTS
     if not manifests or (manifests & at_root and not relative):
         return plan
 
-    def check(one: Check) -> Check:
-        stays = re.match(r"\W*(?:cd|git)\s", one.command) or leaning(one.command.split()) < 0
-        return one if stays else replace(one, command=f"cd {shlex.quote(folder)} && {one.command}")
+    def moved_check(check: Check) -> Check:
+        stays = re.match(r"\W*(?:cd|git)\s", check.command) or votes_for_project(check.command.split()) < 0
+        return check if stays else replace(check, command=f"cd {shlex.quote(project)} && {check.command}")
 
-    def paths(names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(f"{folder}/{name}" if relative and leaning([name]) >= 0 else name for name in names)
+    def moved_path(path: str) -> str:
+        return f"{project}/{path}" if relative and votes_for_project([path]) >= 0 else path
 
-    def task(one: Task) -> Task:
-        files = one.files and paths(one.files)
-        return replace(one, files=files, hints=paths(one.hints), verify=tuple(map(check, one.verify)))
+    def moved_task(task: Task) -> Task:
+        files, hints = task.files and tuple(map(moved_path, task.files)), tuple(map(moved_path, task.hints))
+        return replace(task, files=files, hints=hints, verify=tuple(map(moved_check, task.verify)))
 
-    note = Remark(f"The plan's paths are taken to start at {folder}/, since that is where they exist.")
+    note = Remark(f"The plan's paths are taken to start at {project}/, since that is where they exist.")
     return replace(
         plan,
-        tasks=tuple(map(task, plan.tasks)),
-        acceptance=tuple(map(check, plan.acceptance)),
-        context=f"{plan.context}\n\nThis plan is about the project in `{folder}/`.".strip(),
+        tasks=tuple(map(moved_task, plan.tasks)),
+        acceptance=tuple(map(moved_check, plan.acceptance)),
+        context=f"{plan.context}\n\nThis plan is about the project in `{project}/`.".strip(),
         warnings=(*plan.warnings, note) if relative else plan.warnings,
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from planproof.markdown.document import Document, plain
 from planproof.model.plan import Remark
-from planproof.plans.text.task_span import TaskSpan
+from planproof.plans.text.outline import TaskSpan
 
 _TASK_LIKE = re.compile(r"\s*(?:#{1,6}\s*\W{0,2}(?:task|iteration|step|phase)\s|[-*+] \[.\] )", re.I)
 _LABELLED = re.compile(r"(?:step |[tk][a-z]{2,4} )?([A-Za-z]?\d+) ?[:.—–-] ", re.I)

@@ -1,30 +1,30 @@
 """Every plan format, in the order in which they are asked about a file."""
 
 from collections.abc import Iterator
-from importlib import import_module
+from pkgutil import resolve_name
 
 from planproof.plans.format import Format
 
-_MODULES = {
-    "pytest-optimizer": "workflows.optimizer.format",
-    "tasks-json": "workflows.tasks_json.format",
-    "improve": "workflows.improve.format",
-    "pwk": "workflows.pwk.format",
-    "ralph-prd": "formats.ralph_prd",
-    "taskmaster": "formats.taskmaster",
-    "kiro": "formats.kiro",
-    "openspec": "formats.openspec",
-    "spec-kit": "formats.spec_kit",
-    "superpowers": "formats.superpowers",
-    "ralphex": "formats.ralphex",
-    "native": "formats.native",
+_CLASSES = {
+    "pytest-optimizer": "workflows.optimizer.format:Optimizer",
+    "tasks-json": "workflows.tasks_json.format:TasksJson",
+    "improve": "workflows.improve.format:Improve",
+    "pwk": "workflows.pwk.format:Pwk",
+    "ralph-prd": "formats.ralph_prd:RalphPrd",
+    "taskmaster": "formats.taskmaster:TaskMaster",
+    "kiro": "formats.kiro:Kiro",
+    "openspec": "formats.openspec:OpenSpec",
+    "spec-kit": "formats.spec_kit:SpecKit",
+    "superpowers": "formats.superpowers:Superpowers",
+    "ralphex": "formats.ralphex:Ralphex",
+    "native": "formats.native:Native",
 }
 
 
 def format_named(name: str) -> Format:
-    found: Format = import_module(f"planproof.plans.{_MODULES[name]}").FORMAT
-    return found
+    found: type[Format] = resolve_name(f"planproof.plans.{_CLASSES[name]}")
+    return found(name)
 
 
 def formats() -> Iterator[Format]:
-    return map(format_named, _MODULES)
+    return map(format_named, _CLASSES)

@@ -3,15 +3,17 @@
 import json
 import re
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 from msgspec.structs import replace
 
 from planproof.model.display import one_line
 from planproof.model.errors import PlanproofError
-from planproof.model.plan import Check, Remark, Task
+from planproof.model.plan import Check, Plan, Task
+from planproof.model.policy import Policy
 from planproof.plans.format import Format
-from planproof.plans.identity import digest_of, distinct, places_of
+from planproof.plans.identity import digest_of
 from planproof.plans.inference.checks import commands_in, is_routine, read_check
 from planproof.plans.inference.paths import paths_in
 from planproof.plans.inference.task_kinds import kind_of, with_kinds
@@ -25,26 +27,48 @@ _PASSES = re.compile(
 )
 
 
+@dataclass
+class Entry:
+    """The object that is one task."""
+
+    path: tuple[Key, ...]
+    line: int
+    id: str
+    """As written."""
+    title: str
+    value: dict[str, Any]
+
+
 class JsonFormat(Format):
     status_keys: tuple[str, ...]
     """The keys that record progress, at any depth."""
 
     def is_status_edit(self, old: bytes, new: bytes) -> bool:
         try:
-            before, after = (
-                fingerprint(JsonFile(decode(each)).value, self.status_keys) for each in (old, new)
-            )
+            return self.digest(JsonFile(decode(old)).value) == self.digest(JsonFile(decode(new)).value)
         except PlanproofError:
             return False
-        return before == after
 
+    def digest(self, value: Any) -> str:
+        """A hash that stays the same as progress is recorded."""
+        return digest_of(json.dumps(_without(value, self.status_keys), sort_keys=True))
 
-class Entry(NamedTuple):
-    path: tuple[Key, ...]
-    id: str
-    """As written."""
-    title: str
-    value: dict[str, Any]
+    def plan_of(self, path: str, name: str, digest: str, entries: list[Entry], tasks: list[Task]) -> Plan:
+        """The plan of these tasks, one for each entry, with their ids, checks, kinds and order settled."""
+        ids = Ids([task.id for task in tasks], [task.line for task in tasks])
+        tasks = [_with_checks(replace(task, id=id)) for task, id in zip(tasks, ids.ids, strict=True)]
+        tasks, implied = _arranged(tasks, entries, ids)
+        return Plan(
+            path=path,
+            format=self.name,
+            name=name,
+            digest=digest,
+            tasks=tuple(tasks),
+            policy=Policy(implied_order=implied),
+            documents=(path,),
+            warnings=tuple(ids.warnings),
+            faults=tuple(ids.faults),
+        )
 
 
 def entries_at(file: JsonFile, *path: str) -> list[Entry]:
@@ -54,35 +78,25 @@ def entries_at(file: JsonFile, *path: str) -> list[Entry]:
     entries = []
     for place, value in enumerate(values):
         if not isinstance(value, dict):
-            raise file.error(
-                (*path, place), "a task must be an object.", 'Write it as {"id": …, "title": …}.'
-            )
+            mend = 'Write it as {"id": …, "title": …}.'
+            raise file.error((*path, place), "a task must be an object.", mend)
         id = "-".join(one_line(str(value.get("id", ""))).split()) or str(place + 1)
         title = value.get("title") or value.get("name") or value.get("description") or f"Task {id}"
-        entries.append(Entry((*path, place), id, one_line(str(title)), value))
+        entries.append(Entry((*path, place), file.line(*path, place), id, one_line(str(title)), value))
     return entries
 
 
-def entries_of(done: Sequence[Task], entries: list[Entry]) -> list[Entry]:
-    names = zip(distinct([entry.id for entry in entries]), [entry.title for entry in entries], strict=True)
-    return [entries[place] for place in places_of(done, list(names))]
-
-
-def without(value: Any, keys: Collection[str]) -> Any:
+def _without(value: Any, keys: Collection[str]) -> Any:
     if isinstance(value, dict):
-        return {key: without(inner, keys) for key, inner in value.items() if key not in keys}
-    return [without(inner, keys) for inner in value] if isinstance(value, list) else value
-
-
-def fingerprint(value: Any, status_keys: Collection[str]) -> str:
-    return digest_of(json.dumps(without(value, status_keys), sort_keys=True))
+        return {key: _without(inner, keys) for key, inner in value.items() if key not in keys}
+    return [_without(inner, keys) for inner in value] if isinstance(value, list) else value
 
 
 def as_text(value: dict[str, Any], status_keys: Collection[str]) -> str:
     """An object as text for the agent, with unknown keys too, but without its id, title and status."""
     parts = [
         f"{_label(key)}:\n{_rendered(inner)}"
-        for key, inner in without(value, status_keys).items()
+        for key, inner in _without(value, status_keys).items()
         if inner and key not in _HEADLINE
     ]
     return "\n\n".join(parts)
@@ -100,22 +114,20 @@ def _rendered(value: Any) -> str:
     return str(value).strip()
 
 
-def with_criteria(task: Task, criteria: Sequence[Remark]) -> Task:
+def _with_checks(task: Task) -> Task:
     """The task with criteria like "`npm test` passes" as checks, and the others for the reviewer."""
     checks: list[Check] = []
     prose = []
-    for criterion in criteria:
-        commands = [
-            row for row in commands_in(criterion.text) if is_routine(row[0]) and _PASSES.match(row[1])
-        ]
-        found = [check for row in commands if (check := read_check(*row, criterion.line))]
+    for criterion in task.criteria:
+        passing = (row for row in commands_in(criterion.text) if is_routine(row[0]) and _PASSES.match(row[1]))
+        found = [check for row in passing if (check := read_check(*row, criterion.line))]
         checks += found
         if not found or not criterion.text.startswith("`"):
             prose.append(criterion)
     return replace(task, verify=tuple(checks), criteria=tuple(prose), hints=paths_in(task.text))
 
 
-def arranged(tasks: Sequence[Task], entries: Sequence[Entry], ids: Ids) -> tuple[list[Task], bool]:
+def _arranged(tasks: Sequence[Task], entries: Sequence[Entry], ids: Ids) -> tuple[list[Task], bool]:
     """The tasks with their kinds and dependencies, and whether only their order implies those."""
     said = ([line for line in task.text.split("\n") if line and not line.endswith(":")] for task in tasks)
     kinds = [kind_of(task, lines) for task, lines in zip(tasks, said, strict=True)]
@@ -139,6 +151,5 @@ def _dependencies(task: Task, stated: Any, ids: Ids) -> tuple[str, ...]:
     ]
     if task.status in ("done", "skipped"):
         whole = [name for name in whole if ids.knows(name)]
-    return tuple(
-        dict.fromkeys(name for name in (ids.resolve(n, task.line) for n in whole) if name != task.id)
-    )
+    resolved = (ids.resolve(name, task.line) for name in whole)
+    return tuple(dict.fromkeys(id for id in resolved if id != task.id))

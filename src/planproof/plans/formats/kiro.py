@@ -11,22 +11,16 @@ from planproof.markdown.document import Document, plain
 from planproof.model.plan import Plan
 from planproof.model.policy import Policy
 from planproof.plans.formats.markdown_format import MarkdownFormat
-from planproof.plans.formats.outline import Label, in_a_box, list_spans, loose_spans
-from planproof.plans.inference.task_fields import inferred
-from planproof.plans.locations import matching
-from planproof.plans.ordering import Ids, chained
-from planproof.plans.text.task_span import TaskSpan
+from planproof.plans.ordering import Ids
+from planproof.plans.text.outline import Label, TaskSpan, in_a_box, list_spans, loose_spans
 
 _TASK = re.compile(r"(?:\\?\*\s+)?(?:task )?([A-Z]?\d+[a-z]?(?:\.\d+)*)[.:)]?\*?\s+(?:\(P\)\s*)?", re.I)
 _OPTIONAL = "A sub-task with `*` after its checkbox is optional."
 
 
 class Kiro(MarkdownFormat):
-    name = "kiro"
     policy = Policy(batch="phase", implied_order=True)
-
-    def find(self, root: Path) -> list[Path]:
-        return matching(root, ".kiro/specs/*/tasks.md")
+    places = (".kiro/specs/*/tasks.md",)
 
     def claims(self, path: Path, text: str) -> bool:
         if path.name.lower() != "tasks.md":
@@ -66,14 +60,11 @@ class Kiro(MarkdownFormat):
             )
             for span, task in zip(spans, plan.tasks, strict=True)
         ]
-        plan = inferred(root, replace(plan, tasks=tuple(tasks)), spans)
+        plan = super().interpret(root, replace(plan, tasks=tuple(tasks)), document, spans, ids)
         optional = any(map(_is_optional, document.whole.boxes))
         context = f"{_OPTIONAL}\n\n{plan.context}".strip() if optional else plan.context
-        return replace(plan, tasks=tuple(chained(plan.tasks)), context=context)
+        return replace(plan, context=context)
 
 
 def _is_optional(box: Item) -> bool:
     return box.text.startswith(("* ", "\\* "))
-
-
-FORMAT = Kiro()

@@ -6,19 +6,18 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from planproof.markdown.document import Document, parse, tick
+from planproof.markdown.document import Document, parse
 from planproof.model.plan import Plan, Task
 from planproof.model.policy import Policy
-from planproof.plans.documents import read_documents
 from planproof.plans.format import Format
-from planproof.plans.formats.outline import labelled, loose_spans, task_headings
-from planproof.plans.identity import digest_of, distinct, places_of, plan_name
+from planproof.plans.identity import digest_of, plan_name, recognised
 from planproof.plans.inference.instructions import closing_checks
-from planproof.plans.ordering import Ids
+from planproof.plans.inference.task_fields import inferred
+from planproof.plans.ordering import Ids, chained
 from planproof.plans.orphaned_work import hidden_tasks, stray_boxes
-from planproof.plans.text.source import shown
-from planproof.plans.text.task_span import TaskSpan
-from planproof.text.encoding import decode, patched
+from planproof.plans.text.outline import TaskSpan, labelled, loose_spans, task_headings
+from planproof.plans.text.source import read_documents, shown
+from planproof.text.encoding import Edit, decode, patched
 
 _OPEN_BOX = re.compile(r"\[(?:\s{0,2}|[-~/!?>])\]")
 
@@ -27,14 +26,20 @@ class MarkdownFormat(Format):
     tick_mark = "x"
     task_words: tuple[str, ...] = ("task",)
     policy = Policy()
+    lists_files = False
+    """A task may have a `Files` list, which is its scope."""
 
     def spans(self, document: Document) -> list[TaskSpan]:
         """Where each task lies. By default under a heading like `Task 1:`, or else in any outline."""
         return task_headings(document, labelled(*self.task_words)) or loose_spans(document)
 
     def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
-        """Add what the format offers to a plan whose tasks have only their id, title, text and status."""
-        raise NotImplementedError
+        """Complete a plan whose tasks have only their id, title, text and status.
+
+        By default with what their prose implies, and with each task waiting for the one before it.
+        """
+        plan = inferred(root, plan, spans, scoped=self.lists_files)
+        return replace(plan, tasks=tuple(chained(plan.tasks)))
 
     def siblings(self, root: Path, path: Path, document: Document) -> list[Path]:
         """The spec and design files that may lie beside the plan."""
@@ -45,9 +50,7 @@ class MarkdownFormat(Format):
         document = parse(text, name)
         spans = self.spans(document)
         ids = Ids([span.id for span in spans], [span.line for span in spans])
-        siblings = read_documents(
-            root, [file for file in self.siblings(root, path, document) if file != path]
-        )
+        siblings = read_documents(root, path, self.siblings(root, path, document))
         plan = Plan(
             path=name,
             format=self.name,
@@ -70,11 +73,8 @@ class MarkdownFormat(Format):
         if not _OPEN_BOX.search(text):
             return data
         spans = self.spans(parse(text))
-        present = list(
-            zip(distinct([span.id for span in spans]), [span.title for span in spans], strict=True)
-        )
-        boxes = [box for place in places_of(done, present) for box in spans[place].boxes if not box.ticked]
-        return patched(data, [tick(box, self.tick_mark) for box in dict.fromkeys(boxes)])
+        boxes = [box for span in recognised(done, spans) for box in span.boxes if not box.ticked]
+        return patched(data, [Edit(*item.box, self.tick_mark) for item in dict.fromkeys(boxes)])
 
 
 def _around(document: Document, spans: list[TaskSpan]) -> Iterator[str]:

@@ -8,19 +8,17 @@ from planproof.markdown.document import Document, plain
 from planproof.model.display import one_line
 from planproof.model.plan import Check, Plan, Remark, Task, TaskKind
 from planproof.plans.formats.markdown_format import MarkdownFormat
-from planproof.plans.formats.native_fields import FieldReader, stated_checks
-from planproof.plans.formats.outline import labelled
-from planproof.plans.inference.checks import fenced_commands
-from planproof.plans.inference.task_fields import hints_of, inferred, kind_in, with_steps
+from planproof.plans.formats.native_fields import FieldReader
+from planproof.plans.inference.checks import fenced_commands, stated_checks
+from planproof.plans.inference.task_fields import inferred, kind_in, with_hints, with_steps
 from planproof.plans.inference.task_kinds import with_kinds
 from planproof.plans.ordering import Ids
-from planproof.plans.text.task_span import TaskSpan
+from planproof.plans.text.outline import TaskSpan, labelled
 
 _TASK = labelled("task")
 
 
 class Native(MarkdownFormat):
-    name = "native"
     strict = True
 
     def find(self, root: Path) -> list[Path]:
@@ -53,11 +51,11 @@ class Native(MarkdownFormat):
 def _with_prose(span: TaskSpan, task: Task) -> tuple[Task, TaskKind | None]:
     """The task with what its prose adds to its fields, and its kind. Only an `Expected:` adds a check."""
     if task.run or task.tests:
-        return replace(task, hints=() if task.files else hints_of(span)), "change"
+        return with_hints(span, task), "change"
     if "Expected" in task.text or "`" in task.title:
         task, kind = with_steps(span, task)
     else:
-        task, kind = replace(task, hints=() if task.files else hints_of(span)), kind_in(span, task)
+        task, kind = with_hints(span, task), kind_in(span, task)
     return task, kind or "change"
 
 
@@ -94,6 +92,3 @@ def _acceptance(
         for fence in section.fences:
             checks += [Check(command, line=line) for command, _, line in fenced_commands(fence, stated=True)]
     return checks, prose
-
-
-FORMAT = Native()

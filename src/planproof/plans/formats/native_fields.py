@@ -9,24 +9,15 @@ from typing import Any, get_args
 from msgspec.structs import replace
 
 from planproof.markdown.blocks import Field
-from planproof.markdown.document import code_spans, split_code
+from planproof.markdown.document import code_spans
 from planproof.model.display import one_line
 from planproof.model.errors import PlanproofError, located
 from planproof.model.plan import Check, Remark, Task
 from planproof.model.policy import Checkpoints, ReviewMode, TestsMode
-from planproof.plans.inference.checks import (
-    can_be_check,
-    checks_in,
-    fenced_commands,
-    is_routine,
-    is_search,
-    looks_like_command,
-    read_check,
-)
+from planproof.plans.inference.checks import fenced_commands, stated_checks
 from planproof.plans.inference.paths import is_path, paths_in, read_scope
 from planproof.plans.ordering import Ids
-from planproof.plans.text.task_span import TaskSpan
-from planproof.text.shell import replace_quoted
+from planproof.plans.text.outline import TaskSpan
 
 _NAMES = ("files", "depends on", "tests", "changes tests", "verify", "run", "checkpoints", "review", "commit")
 _FIELDS = {name: name for name in (*_NAMES, "model")} | {
@@ -54,9 +45,6 @@ _OTHER_WORDS = {
     "tiles",
     "texts",
 }
-_SENTENCE = re.compile(r"(?:^|\s)(?:the|that|sure|it|is|are|should|must|an?|with|works)(?=\s|$)", re.I)
-_TAKES_WORDS = re.compile(r"(?:echo|grep|rg) ")
-_SHELL_SIGNS = re.compile(r"\s--?\w|[|&<>$=]|^[\w./-]+(?<!\.)$")
 
 
 class FieldReader:
@@ -218,37 +206,6 @@ def _verification(fields: list[Field], *, exact: bool) -> dict[str, Any]:
             checks += found
             criteria += [] if found else [Remark(text, line)]
         if field.fence and not field.value:
-            checks += [
-                Check(command, line=line) for command, _, line in fenced_commands(field.fence, stated=True)
-            ]
+            commands = fenced_commands(field.fence, stated=True)
+            checks += [Check(command, line=line) for command, _, line in commands]
     return {"verify": tuple(checks), "criteria": tuple(criteria)}
-
-
-def _is_bare_command(text: str) -> bool:
-    """Whether text without backticks is a command, like `make test` and unlike "make sure that it works"."""
-    if _TAKES_WORDS.match(text):
-        return True
-    bare = replace_quoted(text, lambda quoted: "")
-    return bool(looks_like_command(text) or _SHELL_SIGNS.search(bare)) and not _SENTENCE.search(bare)
-
-
-def stated_checks(text: str, line: int, *, exact: bool) -> list[Check]:
-    """Read a place where a command is expected. In an `exact` plan any program will do."""
-    checks = _checks(text, line)
-    if exact:
-        return checks
-    known = (check for check in checks if looks_like_command(check.command) and can_be_check(check.command))
-    alone = len(split_code(text)) <= 3 and text.startswith("`")
-    return [c for c in known if alone or c.command == text or is_routine(c.command) or is_search(c.command)]
-
-
-def _checks(text: str, line: int) -> list[Check]:
-    parts = split_code(text)
-    if len(parts) == 1:
-        command = text[1:-1] if re.fullmatch("“[^“”]*”", text) else text
-        return [Check(command, line=line)] if _is_bare_command(command) else []
-    if not any(re.sub(r"\band\b|\bthen\b|[\s,;.]", "", prose) for prose in parts[::2]):
-        return [Check(command.removeprefix("$ "), line=line) for command in parts[1::2] if command]
-    if len(parts) == 3 and not parts[0].strip() and re.match(r"(?![A-Z]+ )[\w./-]+ [^=(]", parts[1]):
-        return list(filter(None, [read_check(parts[1], parts[2], line)]))
-    return checks_in(text, line)

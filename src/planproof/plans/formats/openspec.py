@@ -3,27 +3,17 @@
 import re
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from planproof.markdown.document import Document
-from planproof.model.plan import Plan
 from planproof.model.policy import Policy
 from planproof.plans.formats.markdown_format import MarkdownFormat
-from planproof.plans.formats.outline import Label, list_spans, loose_spans
-from planproof.plans.inference.task_fields import inferred
-from planproof.plans.locations import matching
-from planproof.plans.ordering import Ids, chained
-from planproof.plans.text.task_span import TaskSpan
+from planproof.plans.text.outline import Label, TaskSpan, list_spans, loose_spans
 
 _NUMBER = re.compile(r"\*{0,2}(\d+[a-z]?(?:\.\d+[a-z]?)+|\d+(?=[.)]))[.):]?\*{0,2}\s+")
 
 
 class OpenSpec(MarkdownFormat):
-    name = "openspec"
     policy = Policy(batch="phase", implied_order=True)
-
-    def find(self, root: Path) -> list[Path]:
-        return matching(root, "openspec/changes/*/tasks.md")
+    places = ("openspec/changes/*/tasks.md",)
 
     def claims(self, path: Path, text: str) -> bool:
         in_changes = "openspec" in path.parts[-6:] and "changes" in path.parts[-5:]
@@ -37,14 +27,7 @@ class OpenSpec(MarkdownFormat):
         found = ((item, _label(item.text)) for item in document.whole.boxes)
         return list_spans(document, found) or loose_spans(document)
 
-    def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
-        plan = inferred(root, plan, spans)
-        return replace(plan, tasks=tuple(chained(plan.tasks)))
-
 
 def _label(text: str) -> Label:
     number = _NUMBER.match(text)
     return (number[1], text[number.end() :]) if number else ("", text)
-
-
-FORMAT = OpenSpec()

@@ -5,25 +5,16 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from planproof.markdown.document import parse
 from planproof.model.display import one_line, trimmed
 from planproof.model.plan import Plan, Remark, Task
-from planproof.model.policy import Policy
 from planproof.model.result import RunResult
-from planproof.plans.formats.json_format import (
-    Entry,
-    JsonFormat,
-    arranged,
-    as_text,
-    entries_at,
-    entries_of,
-    fingerprint,
-    with_criteria,
-)
-from planproof.plans.identity import plan_name, slug
+from planproof.plans.formats.json_format import Entry, JsonFormat, as_text, entries_at
+from planproof.plans.identity import plan_name, recognised, slug
 from planproof.plans.locations import matching
-from planproof.plans.ordering import Ids
-from planproof.plans.status_files import add_lines, text_of
+from planproof.plans.records import add_lines, text_of
 from planproof.plans.text.json_file import JsonFile, parse_json
 from planproof.plans.text.source import shown
 from planproof.text.encoding import decode, patched
@@ -33,7 +24,6 @@ _STATUS_KEYS = ("passes",)
 
 
 class RalphPrd(JsonFormat):
-    name = "ralph-prd"
     status_keys = _STATUS_KEYS
 
     def find(self, root: Path) -> list[Path]:
@@ -43,45 +33,27 @@ class RalphPrd(JsonFormat):
         return path.suffix.lower() == ".json" and _key(parse_json(text)) is not None
 
     def read(self, root: Path, path: Path, text: str) -> Plan:
-        name = shown(root, path)
-        file = parse_json(text, name)
+        file = parse_json(text, shown(root, path))
         entries = _stories(file)
-        ids = Ids([entry.id for entry in entries], [file.line(*entry.path) for entry in entries])
-        tasks = [_task(file, entry, id) for entry, id in zip(entries, ids.ids, strict=True)]
-        tasks, implied = arranged(tasks, entries, ids)
-        unclear = [
-            Remark(
-                "`passes` is neither true nor false.",
-                file.line(*entry.path, "passes"),
-                mend="Write one of them.",
-            )
-            for entry in entries
-            if entry.value.get("passes") not in (True, False, None)
-        ]
+        # Each feature is written to the same file, and must not build on the last one's branch.
+        name = slug(str(file.value.get("branchName") or plan_name(root, path)))
+        tasks = [_task(file, entry) for entry in entries]
+        plan = self.plan_of(file.name, name, self.digest(file.value), entries, tasks)
         progress = shown(root, path.with_name("progress.txt"))
         about = {key: value for key, value in file.value.items() if key not in (*_KEYS, "branchName")}
-        return Plan(
-            path=name,
-            format=self.name,
-            # Each feature is written to the same file, and must not build on the last one's branch.
-            name=slug(str(file.value.get("branchName") or plan_name(root, path))),
-            digest=fingerprint(file.value, _STATUS_KEYS),
-            tasks=tuple(tasks),
+        return replace(
+            plan,
             title=one_line(str(file.value.get("project") or "")),
             context=f"{as_text(about, ())}\n\n{_patterns(text_of(root, progress))}".strip(),
-            policy=Policy(implied_order=implied),
-            documents=(name,),
             status_files=(progress,),
-            warnings=tuple(ids.warnings),
-            faults=(*ids.faults, *unclear),
+            faults=(*plan.faults, *_unclear_statuses(file, entries)),
         )
 
     def mark(self, data: bytes, done: Sequence[Task]) -> bytes:
         file = parse_json(decode(data))
-        stories = entries_of(done, _stories(file))
-        return patched(
-            data, [edit for story in stories for edit in file.assign(story.path, {"passes": True})]
-        )
+        stories = recognised(done, _stories(file))
+        edits = [edit for story in stories for edit in file.assign(story.path, {"passes": True})]
+        return patched(data, edits)
 
     def write_back(self, root: Path, plan: Plan, result: RunResult) -> None:
         (progress,) = plan.status_files
@@ -112,21 +84,25 @@ def _priority(entry: Entry) -> float:
     return float(number[1]) if number else float("inf")
 
 
-def _task(file: JsonFile, entry: Entry, id: str) -> Task:
-    task = Task(
-        id=id,
-        title=entry.title,
-        text=as_text(entry.value, _STATUS_KEYS),
-        line=file.line(*entry.path),
-        status="done" if entry.value.get("passes") is True else "pending",
-        commit=f"feat: {entry.id} - {entry.title}",
-    )
+def _task(file: JsonFile, entry: Entry) -> Task:
     key = next((key for key in entry.value if key.lower().startswith("acceptance")), "")
     listed = entry.value.get(key) or []
-    texts = enumerate(listed if isinstance(listed, list) else [listed])
-    return with_criteria(
-        task, [Remark(str(text), file.line(*entry.path, key, place)) for place, text in texts]
+    criteria = enumerate(listed if isinstance(listed, list) else [listed])
+    return Task(
+        id=entry.id,
+        title=entry.title,
+        text=as_text(entry.value, _STATUS_KEYS),
+        line=entry.line,
+        status="done" if entry.value.get("passes") is True else "pending",
+        commit=f"feat: {entry.id} - {entry.title}",
+        criteria=tuple(Remark(str(text), file.line(*entry.path, key, place)) for place, text in criteria),
     )
+
+
+def _unclear_statuses(file: JsonFile, entries: list[Entry]) -> list[Remark]:
+    unclear = (entry for entry in entries if entry.value.get("passes") not in (True, False, None))
+    lines = (file.line(*entry.path, "passes") for entry in unclear)
+    return [Remark("`passes` is neither true nor false.", line, mend="Write one of them.") for line in lines]
 
 
 def _patterns(progress: str) -> str:
@@ -134,6 +110,3 @@ def _patterns(progress: str) -> str:
     section = parse(progress, "progress.txt").whole.section("codebase patterns$")
     lines = section.document.lines[section.line - 1 : section.end - 1] if section else []
     return trimmed("\n".join(lines).partition("\n---")[0])
-
-
-FORMAT = RalphPrd()

@@ -5,35 +5,26 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from planproof.markdown.document import Document, parse, split_code
+from planproof.markdown.document import Document, parse
 from planproof.model.display import one_line
 from planproof.model.plan import Check, Plan, Remark, Task
 from planproof.model.policy import Policy
 from planproof.plans.formats.markdown_format import MarkdownFormat
-from planproof.plans.inference.checks import (
-    commands_in,
-    fenced_commands,
-    is_routine,
-    is_search,
-    looks_like_command,
-    read_check,
-)
+from planproof.plans.inference.checks import fenced_commands, is_search, listed_commands, read_check
 from planproof.plans.inference.paths import cleaned, paths_in
-from planproof.plans.inference.task_fields import inferred
-from planproof.plans.ordering import Ids, chained
-from planproof.plans.text.task_span import TaskSpan
+from planproof.plans.ordering import Ids
+from planproof.plans.text.outline import TaskSpan
 
 _VALIDATION = r"validation commands"
 _STAYS = "Leave the plan's own file where it is, even where a step says to move it."
 _TEMPLATE = r"development approach|progress tracking|post-completion"
-_PROGRAM = re.compile(r"[\w./-]+(?: [^=(]|(?<!\.md)$)")
 _NATIVE_FIELD = re.compile(r"\**(?:files|depends on|verify|run|tests|checkpoints|review|commit)\**:", re.I)
 
 
 class Ralphex(MarkdownFormat):
-    name = "ralphex"
     task_words = ("task", "iteration")
     policy = Policy(implied_order=True, new_tests_in_scope=True)
+    lists_files = True
 
     def find(self, root: Path) -> list[Path]:
         return sorted(root.glob("docs/plans/*.md"))
@@ -52,11 +43,11 @@ class Ralphex(MarkdownFormat):
         return usual and "/docs/plans/" in path.as_posix() and not _has_native_fields(document)
 
     def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
-        plan = inferred(root, plan, spans, scoped=True)
+        plan = super().interpret(root, plan, document, spans, ids)
         checks, unusable = _validation(document, spans)
         return replace(
             plan,
-            tasks=tuple(chained(_validated(plan.tasks, checks))),
+            tasks=tuple(_validated(plan.tasks, checks)),
             context=f"{plan.context}\n\n{_STAYS}".strip(),
             acceptance=tuple(checks) or plan.acceptance,
             warnings=(*plan.warnings, *unusable),
@@ -77,7 +68,7 @@ def _validation(document: Document, spans: list[TaskSpan]) -> tuple[list[Check],
     end = next((span.line for span in spans if whole.line < span.line < whole.end), whole.end)
     section = document.between(whole.start, end)
     found = [row for fence in section.fences for row in fenced_commands(fence, stated=True)]
-    found += [(*row, item.line) for item in section.items for row in _listed(item.text)]
+    found += [(*row, item.line) for item in section.items for row in listed_commands(item.text)]
     read = [(read_check(*row), row) for row in found]
     unusable = [
         Remark(f"This is not run, since no exit status would settle it: {one_line(command, 80)}", line)
@@ -85,17 +76,6 @@ def _validation(document: Document, spans: list[TaskSpan]) -> tuple[list[Check],
         if check is None
     ]
     return [check for check, _ in read if check], unusable
-
-
-def _listed(text: str) -> list[tuple[str, str]]:
-    """The commands of a list entry, each with what is expected of it. One that it only mentions is none."""
-    if "`" not in text:
-        return [(text, "")] if looks_like_command(text) else []
-    lead, code, rest = [*split_code(text), "", ""][:3]
-    if not lead.strip():
-        return commands_in(text) or ([(code, rest)] if _PROGRAM.match(code) else [])
-    offered = re.search(r"(?i)[:—–-]\W*$|\brun\b", lead)
-    return [row for row in commands_in(text) if offered or is_routine(row[0])]
 
 
 def _validated(tasks: tuple[Task, ...], checks: list[Check]) -> list[Task]:
@@ -122,6 +102,3 @@ def _first_due(command: str, named: list[set[str]]) -> int:
         if places := [place for place, own in enumerate(named) if any(map(inside, own))]:
             starts.append(places[-1] if is_search(command) else places[0])
     return max(starts, default=len(named) - 1 if is_search(command) else 0)
-
-
-FORMAT = Ralphex()

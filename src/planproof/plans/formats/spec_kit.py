@@ -12,13 +12,12 @@ from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark, Task
 from planproof.model.policy import Policy
 from planproof.plans.formats.markdown_format import MarkdownFormat
-from planproof.plans.formats.outline import Label, list_spans, loose_spans, task_headings
 from planproof.plans.inference.task_fields import inferred
 from planproof.plans.locations import matching
 from planproof.plans.ordering import Ids, chained
-from planproof.plans.status_files import text_of
+from planproof.plans.records import text_of
+from planproof.plans.text.outline import Label, TaskSpan, list_spans, loose_spans, task_headings
 from planproof.plans.text.source import read_markdown, shown
-from planproof.plans.text.task_span import TaskSpan
 
 _ID = r"[Tt][A-Z]?-?\d+(?:[.–/+-]?[A-Za-z\d]+){0,3}"
 _TAGS = r"(?:\s*\[[^\[\]]{1,20}\](?!\())*"
@@ -30,7 +29,6 @@ _DOCUMENTS = ("spec.md", "plan.md", "data-model.md", "research.md", "quickstart.
 
 
 class SpecKit(MarkdownFormat):
-    name = "spec-kit"
     tick_mark = "X"
     policy = Policy(batch="phase", implied_order=True)
 
@@ -51,10 +49,9 @@ class SpecKit(MarkdownFormat):
             return False
         if path.name.lower() == "tasks.md" and path.parent.parent.name == "specs":
             return True
-        document = parse(text)
-        return any(
-            re.match(r"\W*T\d{3}", box.text) for box in document.whole.boxes
-        ) and not document.whole.section(r"task \w*\d")
+        whole = parse(text).whole
+        has_ids = any(re.match(r"\W*T\d{3}", box.text) for box in whole.boxes)
+        return has_ids and not whole.section(r"task \w*\d")
 
     def siblings(self, root: Path, path: Path, document: Document) -> list[Path]:
         beside = [*(path.with_name(name) for name in _DOCUMENTS), *sorted(path.parent.glob("contracts/*"))]
@@ -109,6 +106,3 @@ def _open_checklists(root: Path, path: Path) -> Iterator[Remark]:
             continue
         if boxes:
             yield Remark(f"This checklist is not complete: {len(boxes)} unticked.", boxes[0].line, name)
-
-
-FORMAT = SpecKit()

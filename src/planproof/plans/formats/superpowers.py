@@ -12,27 +12,22 @@ from planproof.model.policy import Policy
 from planproof.model.result import RunResult
 from planproof.plans.formats.markdown_format import MarkdownFormat
 from planproof.plans.inference.paths import paths_in
-from planproof.plans.inference.task_fields import inferred
-from planproof.plans.locations import matching
-from planproof.plans.ordering import Ids, chained
-from planproof.plans.status_files import add_lines, text_of
-from planproof.plans.text.task_span import TaskSpan
+from planproof.plans.ordering import Ids
+from planproof.plans.records import add_lines, text_of
+from planproof.plans.text.outline import TaskSpan
 
 _LEDGERS = ".superpowers/sdd"
 _COMPLETE = re.compile(r"^(?:- )?Task ([\w.-]+): complete\b(?:.*?, by Planproof\) (.*))?", re.M)
 
 
 class Superpowers(MarkdownFormat):
-    name = "superpowers"
     policy = Policy(implied_order=True, new_tests_in_scope=True)
-
-    def find(self, root: Path) -> list[Path]:
-        return matching(root, "docs/superpowers/plans/*.md", "docs/superpowers/plans/*/*.md")
+    lists_files = True
+    places = ("docs/superpowers/plans/*.md", "docs/superpowers/plans/*/*.md")
 
     def claims(self, path: Path, text: str) -> bool:
-        return "/superpowers/plans/" in path.as_posix() or bool(
-            re.search(r"^>.*\bsuperpowers:", text[:5000], re.M)
-        )
+        names_the_skill = re.search(r"^>.*\bsuperpowers:", text[:5000], re.M)
+        return "/superpowers/plans/" in path.as_posix() or bool(names_the_skill)
 
     def siblings(self, root: Path, path: Path, document: Document) -> list[Path]:
         """The design that the opening names, or the one that shares the plan's name."""
@@ -44,15 +39,13 @@ class Superpowers(MarkdownFormat):
         return [*named, path.with_name(design), path.parent.parent / "specs" / design]
 
     def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
-        plan = inferred(root, plan, spans, scoped=True)
         complete = _complete(root, plan)
         tasks = [
             replace(task, status="done") if _is_listed(complete, task.id, task.title) else task
             for task in plan.tasks
         ]
-        return replace(
-            plan, tasks=tuple(chained(tasks)), status_files=(_ledger(plan), f"{_LEDGERS}/.gitignore")
-        )
+        plan = replace(plan, tasks=tuple(tasks), status_files=(_ledger(plan), f"{_LEDGERS}/.gitignore"))
+        return super().interpret(root, plan, document, spans, ids)
 
     def write_back(self, root: Path, plan: Plan, result: RunResult) -> None:
         complete = _complete(root, plan)
@@ -93,6 +86,3 @@ def _complete(root: Path, plan: Plan) -> set[tuple[str, str]]:
 def _is_listed(complete: set[tuple[str, str]], id: str, title: str) -> bool:
     """Whether a ledger lists the task. Our own lines must match its title too, in case of a renumbering."""
     return (id, "") in complete or (id, one_line(title)) in complete
-
-
-FORMAT = Superpowers()

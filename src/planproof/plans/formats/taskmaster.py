@@ -4,24 +4,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from planproof.model.display import one_line
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark, Status, Task
-from planproof.model.policy import Policy
-from planproof.plans.formats.json_format import (
-    Entry,
-    JsonFormat,
-    arranged,
-    as_text,
-    entries_at,
-    entries_of,
-    fingerprint,
-    with_criteria,
-)
-from planproof.plans.identity import plan_name, slug
-from planproof.plans.locations import matching
-from planproof.plans.ordering import Ids
-from planproof.plans.status_files import text_of
+from planproof.plans.formats.json_format import Entry, JsonFormat, as_text, entries_at
+from planproof.plans.identity import plan_name, recognised, slug
+from planproof.plans.records import text_of
 from planproof.plans.text.json_file import JsonFile, parse_json
 from planproof.plans.text.source import shown
 from planproof.text.encoding import Edit, decode, patched
@@ -41,11 +31,8 @@ _STATUSES: dict[str, Status] = {
 
 
 class TaskMaster(JsonFormat):
-    name = "taskmaster"
     status_keys = _STATUS_KEYS
-
-    def find(self, root: Path) -> list[Path]:
-        return matching(root, ".taskmaster/tasks/tasks.json", "tasks/tasks.json")
+    places = (".taskmaster/tasks/tasks.json", "tasks/tasks.json")
 
     def claims(self, path: Path, text: str) -> bool:
         if path.suffix.lower() != ".json":
@@ -56,32 +43,22 @@ class TaskMaster(JsonFormat):
         return untagged or bool(_tags(value))
 
     def read(self, root: Path, path: Path, text: str) -> Plan:
-        name = shown(root, path)
-        file = parse_json(text, name)
+        file = parse_json(text, shown(root, path))
         tags = _tags(file.value)
         tag = _current_tag(root, path, file.value) if tags else None
         entries = _entries(file, tag)
-        ids = Ids([entry.id for entry in entries], [file.line(*entry.path) for entry in entries])
-        tasks = [_task(file, entry, id, tag) for entry, id in zip(entries, ids.ids, strict=True)]
-        tasks, implied = arranged(tasks, entries, ids)
-        return Plan(
-            path=name,
-            format=self.name,
-            name=plan_name(root, path) + ("" if tag in (None, "master") else f"-{slug(str(tag))}"),
-            digest=fingerprint([tag, [entry.value for entry in entries]], _STATUS_KEYS),
-            tasks=tuple(tasks),
-            policy=Policy(implied_order=implied),
-            documents=(name,),
-            warnings=(*ids.warnings, *_left_alone(file, entries, [other for other in tags if other != tag])),
-            faults=(*ids.faults, *_unknown_statuses(file, entries)),
-        )
+        name = plan_name(root, path) + ("" if tag in (None, "master") else f"-{slug(str(tag))}")
+        digest = self.digest([tag, [entry.value for entry in entries]])
+        plan = self.plan_of(file.name, name, digest, entries, [_task(file, entry, tag) for entry in entries])
+        warnings = (*plan.warnings, *_left_alone(file, entries, [other for other in tags if other != tag]))
+        return replace(plan, warnings=warnings, faults=(*plan.faults, *_unknown_statuses(file, entries)))
 
     def mark(self, data: bytes, done: Sequence[Task]) -> bytes:
         """Set these tasks to done, each under the tag in its `phase`: other tags may hold copies of it."""
         file = parse_json(decode(data))
         edits: list[Edit] = []
         for tag in {task.phase for task in done}:
-            for entry in entries_of([task for task in done if task.phase == tag], _entries(file, tag)):
+            for entry in recognised([task for task in done if task.phase == tag], _entries(file, tag)):
                 edits += file.assign(entry.path, {} if _status(entry.value) == "done" else {"status": "done"})
                 subtasks = entry.value.get("subtasks")
                 for place, subtask in enumerate(subtasks if isinstance(subtasks, list) else []):
@@ -126,17 +103,14 @@ def _status(value: dict[str, Any]) -> Status | None:
     return _STATUSES.get(_word(value))
 
 
-def _task(file: JsonFile, entry: Entry, id: str, tag: str | None) -> Task:
+def _task(file: JsonFile, entry: Entry, tag: str | None) -> Task:
     value = dict(entry.value)
-    if isinstance(value.get("subtasks"), list):
-        value["subtasks"] = [
-            s for s in value["subtasks"] if not isinstance(s, dict) or _status(s) != "skipped"
-        ]
-    text, line = as_text(value, _STATUS_KEYS), file.line(*entry.path)
-    task = Task(id, entry.title, text, line, _status(value) or "pending", phase=tag)
+    if isinstance(subtasks := value.get("subtasks"), list):
+        value["subtasks"] = [s for s in subtasks if not isinstance(s, dict) or _status(s) != "skipped"]
     strategy = value.get("testStrategy")
-    criteria = [Remark(str(strategy), file.line(*entry.path, "testStrategy"))] if strategy else []
-    return with_criteria(task, criteria)
+    criteria = (Remark(str(strategy), file.line(*entry.path, "testStrategy")),) if strategy else ()
+    text, status = as_text(value, _STATUS_KEYS), _status(value) or "pending"
+    return Task(entry.id, entry.title, text, entry.line, status, phase=tag, criteria=criteria)
 
 
 def _left_alone(file: JsonFile, entries: list[Entry], other_tags: list[str]) -> Iterator[Remark]:
@@ -154,6 +128,3 @@ def _unknown_statuses(file: JsonFile, entries: list[Entry]) -> Iterator[Remark]:
         if _status(entry.value) is None:
             text = f"Task {entry.id} has the unknown status “{one_line(str(entry.value['status']), 40)}”."
             yield Remark(text, file.line(*entry.path, "status"), mend="Set it to pending, done or deferred.")
-
-
-FORMAT = TaskMaster()

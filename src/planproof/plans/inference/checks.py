@@ -82,6 +82,10 @@ _SUCCESS = re.compile(r"\bnow pass|\bexit(?:s|ed)?\W+(?:with\W+)?(?:(?:code|stat
 _TOLERATED = re.compile(r"\b(?:pre-?existing|may fail|might fail|known fail|still fail|fails? only)", re.I)
 _PRINTS = re.compile(r"^\W*(?:prints?|outputs?)(?: exactly)?:?\s+`([^`]+)`[\s.]*$", re.I)
 _COUNTS_NONE = re.compile(r"^\W*(?:(?:returns?|prints?|outputs?|is)\W+)?0\b", re.I)
+_ANY_PROGRAM = re.compile(r"[\w./-]+(?: [^=(]|(?<!\.md)$)")
+_SENTENCE = re.compile(r"(?:^|\s)(?:the|that|sure|it|is|are|should|must|an?|with|works)(?=\s|$)", re.I)
+_TAKES_WORDS = re.compile(r"(?:echo|grep|rg) ")
+_SHELL_SIGNS = re.compile(r"\s--?\w|[|&<>$=]|^[\w./-]+(?<!\.)$")
 SHELL_LANGUAGES = ("", "bash", "sh", "shell", "zsh", "console", "shell-session", "terminal")
 
 
@@ -159,8 +163,8 @@ def read_check(command: str, expected: str = "", line: int | None = None) -> Che
     bare = _without_strings(command)
     searches = bool(_SEARCH.search(bare)) and not bare.startswith("!")
     if searches or _LISTING.search(bare):
-        if absent and (_EXCEPTION.search(expected) or not searches) and not _says_only_nothing(expected):
-            return None
+        if absent and (_EXCEPTION.search(expected) or (not searches and len(expected.split()) > 5)):
+            return None  # more is expected than that it prints nothing
         if absent:
             counts = searches and re.search(r"\s(?:-[a-zA-Z]*c[a-zA-Z]*|--count)\s", bare)
             check = Check(command, "failure" if counts else "nothing", line=line)
@@ -180,10 +184,6 @@ def _allows_some(command: str, expected: str) -> bool:
     place = _NONE_IN.search(expected)
     narrower = place and place[1].lower() not in f"{command} file repository source".lower()
     return bool(narrower or _SOME_MAY_STAY.search(expected))
-
-
-def _says_only_nothing(expected: str) -> bool:
-    return len(expected.split()) <= 5 and not _EXCEPTION.search(expected)
 
 
 def checks_in(text: str, line: int | None = None) -> list[Check]:
@@ -246,3 +246,44 @@ def _shares_state(command: str) -> bool:
     bare = replace_quoted(command, lambda quoted: "")
     opens = re.match(r"(?:cd|export|source|\.|set|for|if|while|case|pushd)\s|\w+=\S*$|\w+=\$\(", bare)
     return bool(opens and not re.match(r"cd\s.*&&", bare)) or "<<" in bare or '"' in bare or "'" in bare
+
+
+def listed_commands(text: str) -> list[tuple[str, str]]:
+    """The commands of a list entry, each with what is expected of it. One that it only mentions is none."""
+    if "`" not in text:
+        return [(text, "")] if looks_like_command(text) else []
+    lead, code, rest = [*split_code(text), "", ""][:3]
+    if not lead.strip():
+        return commands_in(text) or ([(code, rest)] if _ANY_PROGRAM.match(code) else [])
+    offered = re.search(r"(?i)[:—–-]\W*$|\brun\b", lead)
+    return [row for row in commands_in(text) if offered or is_routine(row[0])]
+
+
+def _is_bare_command(text: str) -> bool:
+    """Whether text without backticks is a command, like `make test` and unlike "make sure that it works"."""
+    if _TAKES_WORDS.match(text):
+        return True
+    bare = replace_quoted(text, lambda quoted: "")
+    return bool(looks_like_command(text) or _SHELL_SIGNS.search(bare)) and not _SENTENCE.search(bare)
+
+
+def stated_checks(text: str, line: int, *, exact: bool) -> list[Check]:
+    """Read a place where a command is expected. In an `exact` plan any program will do."""
+    checks = _offered_checks(text, line)
+    if exact:
+        return checks
+    known = (check for check in checks if looks_like_command(check.command) and can_be_check(check.command))
+    alone = len(split_code(text)) <= 3 and text.startswith("`")
+    return [c for c in known if alone or c.command == text or is_routine(c.command) or is_search(c.command)]
+
+
+def _offered_checks(text: str, line: int) -> list[Check]:
+    parts = split_code(text)
+    if len(parts) == 1:
+        command = text[1:-1] if re.fullmatch("“[^“”]*”", text) else text
+        return [Check(command, line=line)] if _is_bare_command(command) else []
+    if not any(re.sub(r"\band\b|\bthen\b|[\s,;.]", "", prose) for prose in parts[::2]):
+        return [Check(command.removeprefix("$ "), line=line) for command in parts[1::2] if command]
+    if len(parts) == 3 and not parts[0].strip() and re.match(r"(?![A-Z]+ )[\w./-]+ [^=(]", parts[1]):
+        return list(filter(None, [read_check(parts[1], parts[2], line)]))
+    return checks_in(text, line)

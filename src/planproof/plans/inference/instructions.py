@@ -21,7 +21,7 @@ from planproof.plans.inference.checks import (
     runs_tests,
 )
 from planproof.plans.inference.paths import cleaned, is_path
-from planproof.plans.text.task_span import TaskSpan
+from planproof.plans.text.outline import TaskSpan
 
 _EXPECTED = re.compile(r"(?:^|(?<=[.`)—–-] ))[*_]{0,2}Expect(?:ed)?\b(?: [\w ]{1,20}(?=:))?[*_:]*", re.M)
 _STEP = re.compile(r"\W*step \d+\w?\W*", re.I)
@@ -49,6 +49,7 @@ _SEES_RED = re.compile(r"\b(?:to|and|must|should|it|they|tests?) (?:\w+ ){0,3}fa
 _FOLDER = re.compile(r"\b(?:from|in|inside|under) (?:the )?`([\w./-]+)`", re.I)
 _ABOUT_A_COMMAND = re.compile(r"[\W\d]*(?:verify|test|ensure|assert|expect)(?![^`]*commit)", re.I)
 _CLOSING = r"(?:\d+\. )?(?:final )?verification(?: (?:checklist|steps|plan|\(.*\)))?:?$"
+_COMMIT_SHELLS = ("", "bash", "sh", "shell", "powershell")
 _COMMIT = re.compile(
     r"""git commit\b[^\n"']{0,100}?-\w*m\s*(?:"\$\(cat <<-?'?(\w+)'?\n(.*?)\n\s*\1|"([^"]+)"|'([^']+)')""",
     re.S,
@@ -85,10 +86,9 @@ def read_instructions(body: Section, *, asked: bool = False) -> Instructions:
     found = Instructions()
     if not any("`" in paragraph.text for paragraph in body.paragraphs) and not body.fences:
         return found
-    last_work = max((p.line for p in body.paragraphs if _is_work(p)), default=0)
-    last_step = max(
-        (p.line for p in body.paragraphs if _is_step(p) and "ommit" not in p.text[:40]), default=0
-    )
+    steps = [paragraph for paragraph in body.paragraphs if _is_step(paragraph)]
+    last_work = max((step.line for step in steps if _is_work(step.text)), default=0)
+    last_step = max((step.line for step in steps if "ommit" not in step.text[:40]), default=0)
     for run in _runs(body, "Run" if asked else ""):
         final = run.line >= last_work
         if not run.asked:
@@ -100,8 +100,9 @@ def read_instructions(body: Section, *, asked: bool = False) -> Instructions:
         elif check := _check(run, final=final):
             found.checks.append(check)
             found.ends_red &= not runs_tests(run.command)
-        else:
-            _note(found, run, final=final)
+        elif final and re.search(r"\w\w", run.expected) and not run.command.startswith("git "):
+            text = f"`{one_line(run.command, 120)}` {one_line(run.expected)}"
+            found.unchecked.append(Remark(text, run.line))
     latest = {check.command: check for check in found.checks}
     found.checks = list(latest.values())
     return found
@@ -133,19 +134,11 @@ def _check(run: _Run, *, final: bool) -> Check | None:
     if is_routine(run.command) and check.expect == "failure" and "exit" not in run.expected.lower():
         return None  # a build that is red for now, which a later task mends
     if is_routine(run.command) and check.expect == "success":
-        doubtful = re.search(r"\b(?:errors?|fail\w*)\b", run.expected, re.I) and not _PASSES.search(
-            run.expected
-        )
-        return None if doubtful else check
+        mentions_failure = re.search(r"\b(?:errors?|fail\w*)\b", run.expected, re.I)
+        return None if mentions_failure and not _PASSES.search(run.expected) else check
     settled = check.expect != "success" or check.output or _PASSES.search(run.expected)
     of_another = not run.alone and ";" in run.expected
     return check if final and settled and not of_another else None
-
-
-def _note(found: Instructions, run: _Run, *, final: bool) -> None:
-    if final and re.search(r"\w\w", run.expected) and not run.command.startswith("git "):
-        text = f"`{one_line(run.command, 120)}` {one_line(run.expected)}"
-        found.unchecked.append(Remark(text, run.line))
 
 
 def _is_step(paragraph: Paragraph) -> bool:
@@ -154,9 +147,9 @@ def _is_step(paragraph: Paragraph) -> bool:
     return begins_entry or bool(_STEP.match(paragraph.text))
 
 
-def _is_work(paragraph: Paragraph) -> bool:
-    step = _STEP.match(paragraph.text)
-    return _is_step(paragraph) and bool(_WORK.match(paragraph.text, step.end() if step else 0))
+def _is_work(step: str) -> bool:
+    label = _STEP.match(step)
+    return bool(_WORK.match(step, label.end() if label else 0))
 
 
 def _runs(body: Section, step: str) -> list[_Run]:
@@ -218,9 +211,7 @@ def commit_step(body: Section) -> tuple[str | None, list[str]]:
     """The message of the task's one commit, and the files that it stages."""
     said = (p.text for p in body.paragraphs if "git " in p.text and not _ABOUT_A_COMMAND.match(p.text))
     inline = (code for text in said for code in code_spans(text))
-    shell = (
-        fence.text for fence in body.fences if fence.language in ("", "bash", "sh", "shell", "powershell")
-    )
+    shell = (fence.text for fence in body.fences if fence.language in _COMMIT_SHELLS)
     script = "\n".join([*shell, *inline]).replace("\\\n", " ")[:50_000]
     messages = [found[2] or found[3] or found[4] or "" for found in _COMMIT.finditer(script)]
     staged = (line.split() for line in re.findall(r"\bgit (?:add|rm|mv) ([^\n&;|]+)", script))
@@ -228,7 +219,6 @@ def commit_step(body: Section) -> tuple[str | None, list[str]]:
     if len(messages) != 1 or re.search(r"\$[({]|<\w+>(?:\s|$)", messages[0].split("\n")[0]):
         return None, files
     # The plan's author did not write this commit, so its credits do not apply.
-    lines = [
-        line.strip() for line in messages[0].split("\n") if not re.match(r"\s*co-authored-by:", line, re.I)
-    ]
-    return "\n".join(lines).strip() or None, files
+    lines = [line.strip() for line in messages[0].split("\n")]
+    kept = (line for line in lines if not line.lower().startswith("co-authored-by:"))
+    return "\n".join(kept).strip() or None, files

@@ -68,7 +68,7 @@ def _quoted_entry(entry: str) -> tuple[list[str], bool]:
         return parts[1::2], True
     outline = "".join("\0" if index % 2 else part for index, part in enumerate(parts))
     # Blank out the remarks, keeping each span's place: what they name is a path only if it clearly is one.
-    listing = _ASIDE.sub(lambda aside: aside[0].replace("\0", "\1").translate(_ONLY_SPANS), outline)
+    listing = _ASIDE.sub(lambda aside: re.sub("[^\1]", " ", aside[0].replace("\0", "\1")), outline)
     first = listing.find("\0")
     remark = _EXPLANATION.search(listing, first) if first >= 0 else None
     listing, rest = (listing[: remark.start()], listing[remark.start() :]) if remark else (listing, "")
@@ -86,14 +86,6 @@ def _quoted_entry(entry: str) -> tuple[list[str], bool]:
     bare = [path for prose in parts[::2] for path in paths_in(prose)]
     vague = bool(re.search(r"\betc\b|\band (?:its|their) ", rest)) or any(_has_blank(c) for c in parts[1::2])
     return files + bare, not words and not vague
-
-
-class _OnlySpans(dict[int, str]):
-    def __missing__(self, _: int) -> str:
-        return " "
-
-
-_ONLY_SPANS = _OnlySpans({1: "\1"})
 
 
 def _has_blank(code: str) -> bool:

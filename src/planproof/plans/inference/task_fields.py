@@ -10,7 +10,7 @@ from planproof.model.plan import Plan, Remark, Task, TaskKind
 from planproof.plans.inference.instructions import commit_step, read_instructions
 from planproof.plans.inference.paths import FileList, cleaned, is_path, paths_in, read_scope
 from planproof.plans.inference.task_kinds import kind_of, observations, with_kinds
-from planproof.plans.text.task_span import TaskSpan
+from planproof.plans.text.outline import TaskSpan
 from planproof.plans.validation import is_outside
 
 _READ_ONLY = re.compile(
@@ -40,11 +40,10 @@ def with_steps(span: TaskSpan, task: Task) -> tuple[Task, TaskKind | None]:
     found = read_instructions(span.body)
     stated = {check.command for check in task.verify}
     task = replace(
-        task,
+        with_hints(span, task),
         verify=(*task.verify, *(check for check in found.checks if check.command not in stated)),
         criteria=(*task.criteria, *found.unchecked),
         tests=task.tests or ("required" if found.sees_red else None),
-        hints=() if task.files else hints_of(span),
     )
     kind = kind_in(span, task)
     if kind == "check":
@@ -61,8 +60,10 @@ def kind_in(span: TaskSpan, task: Task) -> TaskKind | None:
     return kind_of(task, [step for step in steps if step], under=span.under, has_code=has_code)
 
 
-def hints_of(span: TaskSpan) -> tuple[str, ...]:
-    return paths_in("\n".join([span.title, *(paragraph.text for paragraph in span.body.paragraphs)]))
+def with_hints(span: TaskSpan, task: Task) -> Task:
+    """The task with the paths that its prose names, unless it lists its files."""
+    prose = "\n".join([span.title, *(paragraph.text for paragraph in span.body.paragraphs)])
+    return replace(task, hints=() if task.files else paths_in(prose))
 
 
 def _with_scope(root: Path, span: TaskSpan, task: Task, staged: list[str], warnings: list[Remark]) -> Task:
@@ -84,9 +85,8 @@ def _with_scope(root: Path, span: TaskSpan, task: Task, staged: list[str], warni
     files = tuple(dict.fromkeys(path for path in (*named, *staged) if not is_outside(path)))
     edited = (cleaned(path) for p in span.body.paragraphs for path in _EDITS.findall(p.text))
     unlisted = [path for path in edited if is_path(path) and not _is_among(path, files)]
-    return replace(
-        task, files=files, files_complete=not (foreign or unlisted) and all(map(_is_exact, scopes))
-    )
+    complete = not (foreign or unlisted) and all(map(_is_exact, scopes))
+    return replace(task, files=files, files_complete=complete)
 
 
 def _is_among(path: str, files: Sequence[str]) -> bool:

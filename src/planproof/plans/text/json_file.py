@@ -4,12 +4,14 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from planproof.model.errors import PlanproofError, located
-from planproof.plans.limits import MAX_NESTING
 from planproof.text.encoding import Edit
+
+MAX_NESTING = 40
+"""How deep objects and arrays may lie within each other."""
 
 Key = str | int
 _DECODER = json.JSONDecoder(strict=False)
@@ -136,17 +138,5 @@ class JsonFile:
                 raise PlanproofError(located(self.name, self._line_at(found.start()), text), "Flatten it.")
 
 
-_latest: dict[str, JsonFile] = {}
-
-
-def parse_json(text: str, name: str = "The plan") -> JsonFile:
-    """The parsed file, which callers must not change. `name` is what messages call it.
-
-    Every format asks about the same text in turn, so the latest result is kept.
-    """
-    file = _latest.get(text)
-    if file is None or name not in (file.name, "The plan"):
-        file = JsonFile(text, name)
-        _latest.clear()
-        _latest[text] = file
-    return file
+parse_json = lru_cache(maxsize=2)(JsonFile)
+"""A `JsonFile` that callers must not change. It is kept, since every format asks about a text in turn."""

@@ -1,12 +1,20 @@
-"""Reads a plan's files, and refuses those that are too large or are not text."""
+"""Reads a plan and the documents beside it, and refuses files that are too large or not text."""
 
 import stat
+from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from planproof.markdown.document import Document, parse
 from planproof.model.errors import PlanproofError
-from planproof.plans.limits import MAX_BYTES, MAX_LINES
+from planproof.model.plan import Remark
 from planproof.text.encoding import decode
+
+# Each limit is far above real use, and docs/formats.md states them.
+MAX_BYTES = 10_000_000
+MAX_LINES = 250_000
+MAX_CONTEXT = 60_000
+"""Characters of the documents beside a plan that go into every brief."""
 
 
 def shown(root: Path, path: Path) -> str:
@@ -46,3 +54,35 @@ def read_text(path: Path, name: str | None = None) -> str:
 def read_markdown(root: Path, path: Path) -> Document:
     name = shown(root, path)
     return parse(read_text(path, name), name)
+
+
+class Documents(NamedTuple):
+    paths: tuple[str, ...]
+    text: str
+    warnings: tuple[Remark, ...]
+
+
+def read_documents(root: Path, plan: Path, candidates: Iterable[Path]) -> Documents:
+    """The text of the specs and designs that exist beside a plan, cut to MAX_CONTEXT characters in all.
+
+    Each gets an equal share, and what a short one does not use goes to the longer ones.
+    """
+    texts: dict[str, str] = {}
+    warnings = []
+    for path in candidates:
+        name = shown(root, path)
+        allowed = root if path.is_relative_to(root) else path.parent
+        try:
+            # A link must not bring a file from elsewhere on this machine into a prompt.
+            if path != plan and path.is_file() and path.resolve().is_relative_to(allowed.resolve()):
+                texts[name] = read_text(path, name).strip()
+        except (PlanproofError, OSError):
+            warnings.append(Remark("This file cannot be read, so no task is given it.", path=name))
+    left = MAX_CONTEXT
+    for count, name in enumerate(sorted(texts, key=lambda name: len(texts[name]))):
+        share = left // (len(texts) - count)
+        left -= min(share, len(texts[name]))
+        if len(texts[name]) > share:
+            texts[name] = f"{texts[name][:share]}\n[… the rest is in {name} …]"
+    text = "\n\n".join(f"From {name}:\n\n{text}" for name, text in texts.items() if text)
+    return Documents(tuple(texts), text, tuple(warnings))

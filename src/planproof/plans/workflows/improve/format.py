@@ -12,6 +12,7 @@ from planproof.model.result import RunResult
 from planproof.plans.format import Format
 from planproof.plans.identity import digest_of, slug
 from planproof.plans.inference.risky_requests import consents
+from planproof.plans.records import fit
 from planproof.plans.text.source import read_markdown, shown
 from planproof.plans.workflows.improve import instructions, preconditions, verdict
 from planproof.plans.workflows.improve.criteria import done_criteria
@@ -28,7 +29,6 @@ from planproof.plans.workflows.improve.index import (
     same_id,
 )
 from planproof.plans.workflows.improve.scope import scope_of
-from planproof.plans.workflows.records import fit
 from planproof.workspace.git.repository import Repository
 
 POLICY = Policy(
@@ -38,7 +38,6 @@ _TITLE = re.compile(r"(?:plan\s+)?\d+[a-z]?\s*[:.—–-]\s*", re.I)
 
 
 class Improve(Format):
-    name = "improve"
     always_ask = True
     finds_own_consents = True
 
@@ -168,6 +167,3 @@ def _faults(plan_id: str, rows: list[IndexRow], index_name: str) -> Iterator[Rem
         elif len(entry.ids) > 1 and entry.status != "done":
             text = f"Plan {plan_id} shares its row with other plans, so its status cannot be recorded."
             yield Remark(text, line, index_name, "Give it a row of its own.")
-
-
-FORMAT = Improve()

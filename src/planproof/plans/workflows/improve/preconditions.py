@@ -6,11 +6,11 @@ from pathlib import Path
 from planproof.model.errors import PlanproofError, located
 from planproof.model.plan import Plan
 from planproof.model.scope import Scope
+from planproof.plans.records import fit
 from planproof.plans.text.source import read_markdown, shown
 from planproof.plans.workflows.improve.drift import drift
 from planproof.plans.workflows.improve.index import Index, id_of, index_path, plan_files, read_index, same_id
 from planproof.plans.workflows.improve.instructions import branch_of
-from planproof.plans.workflows.records import fit
 from planproof.workspace.git.repository import Repository
 
 

@@ -9,8 +9,8 @@ from planproof.model.display import counted
 from planproof.model.judgement import CRITERIA_GATE, VERIFY_GATE
 from planproof.model.plan import Plan
 from planproof.model.result import RunResult, TaskResult
+from planproof.plans.records import fit, reason_of, rewrite, stamp
 from planproof.plans.workflows.improve.index import Index, index_path
-from planproof.plans.workflows.records import fit, reason_of, rewrite, stamp
 from planproof.text.encoding import Edit, decode, patched
 from planproof.text.secrets import mask
 from planproof.workspace.git.command import Git

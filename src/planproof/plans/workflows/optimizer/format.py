@@ -14,12 +14,12 @@ from planproof.model.result import RunResult
 from planproof.plans.format import Format
 from planproof.plans.identity import digest_of
 from planproof.plans.inference.paths import cleaned
+from planproof.plans.records import converted, fit, read_json
 from planproof.plans.text.json_file import JsonFile
 from planproof.plans.text.source import shown
 from planproof.plans.workflows.optimizer import memory, report
 from planproof.plans.workflows.optimizer.heuristics import aim_of, is_about_typing
 from planproof.plans.workflows.optimizer.log import write_log
-from planproof.plans.workflows.records import converted, fit, read_json
 from planproof.workspace.files import cache_home
 from planproof.workspace.git.repository import Repository
 
@@ -38,8 +38,6 @@ _INPUTS = (memory.PLAN, memory.BASELINE, memory.HYPOTHESES, "benchmarks.json", "
 
 
 class Optimizer(Format):
-    name = "pytest-optimizer"
-
     def find(self, root: Path) -> list[Path]:
         if (root / _FOLDER / memory.PLAN).is_file():
             return [root / _FOLDER / memory.PLAN]
@@ -178,6 +176,3 @@ def _is_about(root: Path, path: Path) -> bool:
     except PlanproofError:
         return False
     return 2 * sum((root / name).exists() for name in files) > len(files)
-
-
-FORMAT = Optimizer()

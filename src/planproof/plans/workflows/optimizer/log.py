@@ -7,10 +7,10 @@ from typing import Any
 from planproof.model.judgement import having
 from planproof.model.plan import Plan
 from planproof.model.result import RunResult, TaskResult
+from planproof.plans.records import reason_of, rewrite, stamp
 from planproof.plans.text.json_file import JsonFile
 from planproof.plans.text.source import shown
 from planproof.plans.workflows.optimizer import memory
-from planproof.plans.workflows.records import reason_of, rewrite, stamp
 from planproof.text.encoding import decode, patched
 
 DRY_RUN = "dry run: "

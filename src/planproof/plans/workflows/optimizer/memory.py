@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from planproof.model.plan import RecordedTiming
-from planproof.plans.workflows.records import converted, read_json
+from planproof.plans.records import converted, read_json
 
 PLAN, BASELINE, HYPOTHESES = "plan.json", "baseline.json", "hypotheses.json"
 STATE, LOG = "state.json", "execution-log.json"

@@ -6,8 +6,8 @@ from pathlib import Path
 from planproof.model.display import counted
 from planproof.model.judgement import Timing
 from planproof.model.result import RunResult, TaskResult
+from planproof.plans.records import fit, gates_by_result, rewrite
 from planproof.plans.workflows.optimizer.memory import LogEntry
-from planproof.plans.workflows.records import fit, gates_by_result, rewrite
 
 OFFERS = (
     "Scan again for further speed-ups (pytest-optimizer-00-scan)",

@@ -11,8 +11,8 @@ from planproof.model.plan import Remark, Task
 from planproof.model.policy import Checkpoints, Policy, ReviewMode
 from planproof.plans.inference.paths import FileList, read_scope
 from planproof.plans.inference.task_kinds import may_change_nothing
-from planproof.plans.text.task_span import TaskSpan
-from planproof.plans.workflows.records import fit
+from planproof.plans.records import fit
+from planproof.plans.text.outline import TaskSpan
 
 POLICY = Policy(
     land="current",

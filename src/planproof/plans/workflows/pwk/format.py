@@ -10,11 +10,10 @@ from planproof.markdown.document import Document, parse
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark, Task
 from planproof.model.result import RunResult
-from planproof.plans.documents import Documents, read_documents
 from planproof.plans.format import Format
 from planproof.plans.identity import digest_of, distinct, slug
-from planproof.plans.text.source import read_markdown, shown
-from planproof.plans.text.task_span import TaskSpan
+from planproof.plans.text.outline import TaskSpan
+from planproof.plans.text.source import Documents, read_documents, read_markdown, shown
 from planproof.plans.workflows.pwk import writing
 from planproof.plans.workflows.pwk.dialects import DESIGN, REQUIREMENTS, TASKS, dialect_of, spans_of, task_of
 from planproof.plans.workflows.pwk.progress import Progress, progress_path
@@ -28,8 +27,6 @@ _NO_ACCEPTANCE = (
 
 
 class Pwk(Format):
-    name = "pwk"
-
     def find(self, root: Path) -> list[Path]:
         patterns = (
             f"docs/plans/{folder}*{kind}.md" for folder in ("", "*/") for kind in ("implementation", "design")
@@ -182,7 +179,7 @@ def _design(root: Path, path: Path, document: Document) -> Documents:
         path.with_name("overview.md"),
     ]
     inside = [name for name in named if ".." not in name.parts and name.is_relative_to(root)]
-    return read_documents(root, [other for other in dict.fromkeys([*inside, *beside]) if other != path])
+    return read_documents(root, path, dict.fromkeys([*inside, *beside]))
 
 
 def _context(document: Document, spans: list[TaskSpan]) -> str:
@@ -208,6 +205,3 @@ def _resumed(tasks: list[Task], progress: Progress, warnings: list[Remark]) -> l
             )
         resumed.append(task)
     return resumed
-
-
-FORMAT = Pwk()

@@ -7,7 +7,7 @@ from pathlib import Path
 from planproof.markdown.blocks import Row, Table
 from planproof.markdown.document import Document, plain
 from planproof.model.plan import Remark, Status, Task
-from planproof.plans.workflows.records import fit
+from planproof.plans.records import fit
 
 _MARKS: dict[str, Status] = {
     "⬜": "pending",

@@ -6,8 +6,8 @@ from planproof.markdown.blocks import Row
 from planproof.markdown.document import parse, set_cell
 from planproof.model.plan import Plan, Status
 from planproof.model.result import RunResult, TaskResult
+from planproof.plans.records import fit, reason_of, rewrite, stamp
 from planproof.plans.workflows.pwk.progress import REASON, Progress, progress_path
-from planproof.plans.workflows.records import fit, reason_of, rewrite, stamp
 from planproof.text.encoding import Edit, decode, patched
 
 _STATES: dict[Status, str] = {
@@ -104,8 +104,8 @@ def _with_header(data: bytes, label: str, value: str) -> bytes:
     )
     if above:
         return patched(data, [Edit(above.end(), above.end(), f"\n{label}: {value}")])
-    line = progress.table.line if progress.table else 1
-    return patched(data, [progress.document.insert_before(line, f"{label}: {value}\n\n")])
+    start = progress.document.starts[progress.table.line - 1] if progress.table else 0
+    return patched(data, [Edit(start, start, f"{label}: {value}\n\n")])
 
 
 def _feature_phase(result: RunResult) -> str:

@@ -12,9 +12,9 @@ from planproof.plans.formats.json_format import JsonFormat
 from planproof.plans.identity import digest_of
 from planproof.plans.inference.checks import expects_failure, read_check
 from planproof.plans.inference.paths import cleaned
+from planproof.plans.records import converted, read_json
 from planproof.plans.text.json_file import JsonFile
 from planproof.plans.text.source import shown
-from planproof.plans.workflows.records import converted, read_json
 from planproof.plans.workflows.tasks_json.file import (
     JSON_LOG,
     LOCK,
@@ -51,7 +51,6 @@ _SIZES = ("S", "M", "L")
 
 
 class TasksJson(JsonFormat):
-    name = "tasks-json"
     status_keys = ("status", "started_at", "completed_at")
 
     def find(self, root: Path) -> list[Path]:
@@ -130,6 +129,3 @@ def _faults(file: JsonFile, content: Tasks) -> list[Remark]:
         for key, word, known in (("status", entry.status, tuple(_STATUSES)), ("scope", entry.scope, _SIZES))
         if word not in known
     ]
-
-
-FORMAT = TasksJson()

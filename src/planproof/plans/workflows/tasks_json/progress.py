@@ -7,9 +7,9 @@ from typing import Any
 
 from planproof.model.plan import Plan, Status
 from planproof.model.result import Attempt, RunResult, TaskResult
+from planproof.plans.records import converted, fit, reason_of, rewrite, stamp
 from planproof.plans.text.json_file import JsonFile
 from planproof.plans.text.source import shown
-from planproof.plans.workflows.records import converted, fit, reason_of, rewrite, stamp
 from planproof.plans.workflows.tasks_json.file import JSON_LOG, LOCK, TEXT_LOG, TaskEntry, Tasks, shared_copy
 from planproof.text.encoding import Edit, appended, decode, patched
 from planproof.workspace.files import take_lock

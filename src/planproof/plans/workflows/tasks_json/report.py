@@ -4,7 +4,7 @@ import shlex
 
 from planproof.model.plan import Plan
 from planproof.model.result import RunResult, TaskResult
-from planproof.plans.workflows.records import fit, gates_by_result, reason_of
+from planproof.plans.records import fit, gates_by_result, reason_of
 from planproof.plans.workflows.tasks_json.progress import hit_the_limit, what_was_tried
 
 

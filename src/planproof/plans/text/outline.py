@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 
 from planproof.markdown.blocks import Heading, Item
-from planproof.markdown.document import Document, plain
-from planproof.plans.text.task_span import TaskSpan
+from planproof.markdown.document import Document, Section, plain
+from planproof.model.plan import Task
 
 Label = tuple[str, str]
 """An id, which may be empty, and a title."""
@@ -39,6 +40,31 @@ _NOT_WORK = re.compile(
     r"|open questions|out of scope|non-goals|prerequisites|post-completion|future|references|test plan)",
     re.I,
 )
+
+
+@dataclass(slots=True)
+class TaskSpan:
+    """The place of one task in a Markdown plan."""
+
+    id: str
+    """As written."""
+    title: str
+    line: int
+    body: Section
+    """All that is said under the title."""
+    boxes: list[Item]
+    """Ticked when the task lands. It is done when its own box is ticked or, having none, all of these."""
+    phase: str | None = None
+    item: Item | None = None
+    """The list entry that it is, unless it is a heading."""
+    under: str = ""
+    """The title of the heading right above that entry."""
+
+    def task(self, id: str) -> Task:
+        own = [self.item] if self.item and self.item.mark else self.boxes
+        done = bool(own) and all(box.ticked for box in own)
+        text = self.body.text
+        return Task(id, self.title, text, self.line, "done" if done else "pending", phase=self.phase)
 
 
 def labelled(*words: str) -> Callable[[str], Label | None]:
@@ -122,9 +148,8 @@ def list_spans(
     """The tasks that these list entries begin. Headings down to level `deepest` are their phases."""
     entries = list(found)
     lines = [item.line for item, _ in entries]
-    places = zip(
-        entries, _phases(document, lines, set(), deepest), _phases(document, lines, set()), strict=True
-    )
+    phases, innermost = _phases(document, lines, set(), deepest), _phases(document, lines, set())
+    places = zip(entries, phases, innermost, strict=True)
     spans = []
     for place, ((item, (id, title)), phase, under) in enumerate(places, start=1):
         body = document.between(item.line, min(item.end, lines[place]) if place < len(lines) else item.end)
@@ -153,13 +178,15 @@ def _phases(document: Document, lines: list[int], tasks: set[int], deepest: int 
 def loose_spans(document: Document) -> list[TaskSpan]:
     """The tasks of a plan in no format: steps, numbered headings, a checklist or a numbered list."""
     aside = _lines_under(document, _NOT_WORK)
+    work = _lines_under(document, _WORK)
+    # Headings without boxes are not the tasks of a plan that has a `Tasks` checklist.
+    has_checklist = any(box.line in work and box.line not in aside for box in document.whole.boxes)
     for read in (labelled("step"), labelled("phase", "stage", "milestone", "part", "iteration")):
         spans = task_headings(document, read)
-        if spans and _holds_the_boxes(document, spans, aside):
+        if any(span.boxes for span in spans) or (spans and not has_checklist):
             return spans
-    work = _lines_under(document, _WORK)
     spans = _numbered_headings(document, work, aside)
-    if spans and _holds_the_boxes(document, spans, aside):
+    if any(span.boxes for span in spans) or (spans and not has_checklist):
         return spans
     boxes = [item for item in document.whole.boxes if item.line not in aside and not in_a_box(item)]
     ordered = [i for i in document.blocks.items if i.number and not i.parent and i.line not in aside]
@@ -212,14 +239,6 @@ def _work_headings(document: Document, aside: set[int]) -> list[TaskSpan]:
         if heading.level == parent.level + 1 and heading.line not in aside
     ]
     return _heading_spans(document, found)
-
-
-def _holds_the_boxes(document: Document, spans: list[TaskSpan], aside: set[int]) -> bool:
-    """Whether these headings can be the tasks: not if they have no boxes while a `Tasks` checklist does."""
-    if any(span.boxes for span in spans):
-        return True
-    work = _lines_under(document, _WORK)
-    return not any(box.line in work and box.line not in aside for box in document.whole.boxes)
 
 
 def _lines_under(document: Document, title: re.Pattern[str]) -> set[int]:

@@ -1,4 +1,4 @@
-"""What the workflows share in reading and writing their records."""
+"""Reads and writes the status files, ledgers and logs that formats keep beside a plan."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -12,6 +12,7 @@ from planproof.model.errors import PlanproofError
 from planproof.model.result import TaskResult
 from planproof.plans.text.json_file import JsonFile, Key
 from planproof.plans.text.source import read_bytes, read_text, shown
+from planproof.text.encoding import appended
 from planproof.text.secrets import mask
 from planproof.workspace.files import write_atomically
 
@@ -55,9 +56,8 @@ def converted(file: JsonFile, shape: type[Shape]) -> Shape:
         steps = place.strip("`").replace("[", ".").replace("]", "").split(".")
         path: tuple[Key, ...] = tuple(int(step) if step.isdigit() else step for step in steps if step)
         where = f" at {place.strip('`.')}" if place else ""
-        raise file.error(
-            path, f"{problem}{where}.", "Mend it, or have your planner write it again."
-        ) from None
+        mend = "Mend it, or have your planner write it again."
+        raise file.error(path, f"{problem}{where}.", mend) from None
 
 
 def rewrite(path: Path, change: Callable[[bytes], bytes]) -> None:
@@ -71,3 +71,18 @@ def rewrite(path: Path, change: Callable[[bytes], bytes]) -> None:
     except OSError as error:
         mend = "Mend that and run the same command again: the record will catch up."
         raise PlanproofError(f"Cannot write {path}: {error.strerror}.", mend) from None
+
+
+def text_of(root: Path, name: str) -> str:
+    """A status file's text, or nothing if it does not exist."""
+    return read_text(root / name, name) if (root / name).exists() else ""
+
+
+def add_lines(root: Path, name: str, lines: str, *, opening: str = "") -> None:
+    """Append lines to a status file, with secrets masked. A new file begins with `opening`."""
+    path = root / name
+    if not Path(name).is_absolute() and not path.resolve().is_relative_to(root.resolve()):
+        raise PlanproofError(f"{name} leads out of the repository, so it is not written.", "Remove the link.")
+    old = read_bytes(path, name) if path.exists() else None
+    if old is None or lines:
+        write_atomically(path, appended(opening.encode() if old is None else old, mask(lines)))
