@@ -7,7 +7,7 @@ from support.shop import CART, TEST_CART
 
 from planproof.changes.diff import ChangedFile
 from planproof.gates import change, rules, scope
-from planproof.gates.shared.subject import Subject
+from planproof.gates.inputs import Subject
 from planproof.languages.table import is_test_path
 from planproof.model.plan import Check, Plan, Remark, Task
 from planproof.model.policy import Policy

@@ -1,6 +1,7 @@
 """Runs the gates on the shop in this process, with no plan file and no agent."""
 
 from planproof.journal.evidence_cache import EvidenceCache
+from planproof.journal.receipts import Receipts
 from planproof.languages.table import TOOLING
 from planproof.model.config import Config, Project
 from planproof.model.plan import Plan, Task
@@ -38,7 +39,8 @@ class Judge:
         processes = Processes("judge", shop.root / "processes")
         workspace = Workspace.open(Repository.require(shop.repo), config, processes, TOOLING)
         rules = Rules(plan, Policy(**policy or {}), config, "planproof/plan")
-        self.context = StepContext(rules, workspace, EvidenceCache(shop.root / "evidence"), self)
+        cache, receipts = EvidenceCache(shop.root / "evidence"), Receipts(shop.root / "receipts")
+        self.context = StepContext(rules, workspace, cache, receipts, self)
 
     def activity(self, text):
         self.activities.append(text)

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator
 
 from planproof.changes.diff import ChangedFile
-from planproof.gates.shared.evidence import Evidence
-from planproof.gates.shared.subject import Subject
+from planproof.gates.inputs import Evidence, Subject
 from planproof.gates.shared.wording import found, proof_of
 from planproof.languages.table import syntax_of
 from planproof.markdown.document import Document

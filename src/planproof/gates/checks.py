@@ -7,8 +7,7 @@ from posixpath import relpath
 
 from planproof.changes.diff import surplus
 from planproof.changes.settings import OF_CHECKS, restored
-from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
-from planproof.gates.shared.subject import Subject
+from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject, Trial, label, within
 from planproof.gates.shared.wording import exit_summary, found, most_severe, proof_of
 from planproof.languages.table import TOOLING
 from planproof.model.config import Project

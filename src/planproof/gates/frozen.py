@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from planproof.changes.edits import Edits, Written, is_reformatted
+from planproof.gates.inputs import CANDIDATE, Evidence, Overlay, Subject, Trial, within
 from planproof.gates.shared import trials
-from planproof.gates.shared.evidence import CANDIDATE, Evidence, Overlay, Trial, within
 from planproof.gates.shared.matching import Cases
-from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import found, messages, proof_of
 from planproof.languages.table import is_hook
 from planproof.model.config import Project

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from planproof.gates.shared.evidence import CANDIDATE, Evidence, Trial
-from planproof.gates.shared.subject import Subject
+from planproof.gates.inputs import CANDIDATE, Evidence, Subject, Trial
 from planproof.gates.shared.wording import exit_summary, found, proof_of
 from planproof.model.config import root_project
 from planproof.model.judgement import CRITERIA_GATE, VERIFY_GATE, Finding, GateResult, Proof

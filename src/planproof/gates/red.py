@@ -3,10 +3,9 @@
 import re
 
 from planproof.changes.edits import Written, is_unreadable
+from planproof.gates.inputs import BASE, Evidence, Subject, Trial, suite_label, within
 from planproof.gates.shared import trials
-from planproof.gates.shared.evidence import BASE, Evidence, Trial, suite_label, within
 from planproof.gates.shared.matching import Cases
-from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import exit_summary, found, listed, messages, proof_of
 from planproof.languages.table import LANGUAGES, is_hook
 from planproof.model.config import Project

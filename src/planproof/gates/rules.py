@@ -3,8 +3,7 @@
 from posixpath import normpath
 
 from planproof.changes.diff import ChangedFile
-from planproof.gates.shared.evidence import Evidence
-from planproof.gates.shared.subject import Subject
+from planproof.gates.inputs import Evidence, Subject
 from planproof.gates.shared.wording import found, proof_of
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.text.encoding import decode

@@ -1,8 +1,7 @@
 """The `scope` gate: the change stays within the task's files."""
 
 from planproof.changes.diff import ChangedFile
-from planproof.gates.shared.evidence import Evidence
-from planproof.gates.shared.subject import Subject
+from planproof.gates.inputs import Evidence, Subject
 from planproof.gates.shared.wording import listed, proof_of
 from planproof.languages.table import TOOLING, is_test_path
 from planproof.model.judgement import Finding, GateResult, Proof

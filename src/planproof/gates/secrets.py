@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from planproof.changes.diff import ChangedFile, as_text
-from planproof.gates.shared.evidence import Evidence
-from planproof.gates.shared.subject import Subject
+from planproof.gates.inputs import Evidence, Subject
 from planproof.gates.shared.wording import proof_of
 from planproof.languages.table import TOOLING
 from planproof.model.judgement import Finding, GateResult, Proof

@@ -5,9 +5,8 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, suite_label
+from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject, Trial, suite_label
 from planproof.gates.shared.matching import Cases, failing, failures
-from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import about, exit_summary, found, listed, messages, most_severe, proof_of
 from planproof.model.config import Project
 from planproof.model.display import counted

@@ -14,10 +14,9 @@ from planproof.gates import (
     suite,
     type_coverage,
 )
+from planproof.gates.inputs import CANDIDATE, Evidence, Subject, Trial
 from planproof.gates.new_tests import gate as new_tests
 from planproof.gates.old_tests import gate as old_tests
-from planproof.gates.shared.evidence import CANDIDATE, Evidence, Trial
-from planproof.gates.shared.subject import Subject
 from planproof.gates.suspicious import gate as suspicious
 from planproof.model.config import Project
 from planproof.model.judgement import Proof

@@ -4,8 +4,7 @@ import re
 import shlex
 from posixpath import relpath
 
-from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, label, within
-from planproof.gates.shared.subject import Subject
+from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject, Trial, label, within
 from planproof.gates.shared.wording import exit_summary, listed, most_severe, proof_of
 from planproof.languages.language import TypeProbe
 from planproof.languages.table import LANGUAGES

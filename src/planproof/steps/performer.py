@@ -47,15 +47,16 @@ class LocalPerformer:
         self._receipts = Receipts(folder / "receipts")
 
     def _context(self, sink: steps.Sink, processes: Processes) -> StepContext:
-        return StepContext(self._rules, replace(self._workspace, processes=processes), self._cache, sink)
+        workspace = replace(self._workspace, processes=processes)
+        return StepContext(self._rules, workspace, self._cache, self._receipts, sink)
 
     def perform(self, step: steps.Step, sink: steps.Sink, processes: Processes) -> steps.Outcome:
         context = self._context(sink, processes)
         match step:
             case steps.Turn():
-                return take_turn(step, context, self._receipts)
+                return take_turn(step, context)
             case steps.AskReviewer():
-                return ask_reviewer(step, context, self._receipts)
+                return ask_reviewer(step, context)
             case steps.Seal():
                 return seal(step, context)
             case steps.Verify():
@@ -78,11 +79,11 @@ class LocalPerformer:
     def hand_out(self, step: AgentStep, sink: steps.Sink) -> Work:
         context = self._context(sink, self._workspace.processes)
         if isinstance(step, steps.Turn):
-            return hand_out_turn(step, context, self._receipts)
+            return hand_out_turn(step, context)
         return hand_out_review(step, context)
 
     def take_back(self, step: AgentStep, sink: steps.Sink, report: str) -> steps.TurnEnded | steps.Reviewed:
         context = self._context(sink, self._workspace.processes)
         if isinstance(step, steps.Turn):
-            return take_back_turn(step, context, self._receipts, report)
+            return take_back_turn(step, context, report)
         return take_back_review(step, context, report)

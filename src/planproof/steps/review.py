@@ -9,7 +9,6 @@ from planproof.agents.answers import Answer, aimed_at_an_ai
 from planproof.agents.call import Request, converse
 from planproof.agents.choose import is_agent_setting
 from planproof.agents.prompt_builder import review_prompt
-from planproof.journal.receipts import Receipts
 from planproof.model.errors import PlanproofError
 from planproof.model.judgement import Finding
 from planproof.model.result import Work
@@ -20,25 +19,23 @@ from planproof.workspace.pool.worktree import Worktree
 from planproof.workspace.provisioning.environment import agent_environment
 
 
-def ask_reviewer(step: AskReviewer, context: StepContext, receipts: Receipts) -> Reviewed:
-    if reviewed := receipts.get(step.id, Reviewed):
+def ask_reviewer(step: AskReviewer, context: StepContext) -> Reviewed:
+    if reviewed := context.receipts.get(step.id, Reviewed):
         return reviewed
     if step.agent is None:
         raise PlanproofError(f"Task {step.task.id} needs a reviewer.", "Run the plan with `planproof run`.")
     prompt, injections = _prompt(step, context)
     variables = {"TASK": step.task.id, "PHASE": "review", "ATTEMPT": str(step.attempt), "LENS": step.lens}
+    workspace = context.workspace
     with _review_worktree(step, context) as worktree:
-        environment = agent_environment(worktree, context.workspace.config.projects)
+        environment = agent_environment(worktree, workspace.config.projects)
         environment |= {f"PLANPROOF_{name}": value for name, value in variables.items()}
-        request = Request(
-            prompt, None, worktree.path, environment, worktree.private / "agent", read_only=True
-        )
-        reply = converse(
-            step.agent, request, context.workspace.config, context.workspace.processes, context.sink
-        )
+        scratch = worktree.private / "agent"
+        request = Request(prompt, None, worktree.path, environment, scratch, read_only=True)
+        reply = converse(step.agent, request, workspace.config, workspace.processes, context.sink)
     reviewed = _parse_review(step, reply, prompt, injections)
     if reply.end in ("finished", "failed", "timeout"):  # any other call is made again, under the same id
-        receipts.put(step.id, reviewed)
+        context.receipts.put(step.id, reviewed)
     return reviewed
 
 
@@ -62,12 +59,10 @@ def _prompt(step: AskReviewer, context: StepContext) -> tuple[str, list[Finding]
 def _review_worktree(step: AskReviewer, context: StepContext) -> Iterator[Worktree]:
     """Check out the change with the base's agent settings, so that it cannot instruct its reviewer."""
     repository, commit = context.workspace.repository, step.commit
-    settings = [change for change in repository.changes(step.base, commit) if is_agent_setting(change.path)]
-    if settings:
-        restored = {c.path: (c.old_mode, c.old_id) if c.old_id else None for c in settings}
-        commit = repository.commit(
-            repository.edited(repository.tree_of(commit), restored), step.base, "Review\n"
-        )
+    changes = (change for change in repository.changes(step.base, commit) if is_agent_setting(change.path))
+    if settings := {c.path: (c.old_mode, c.old_id) if c.old_id else None for c in changes}:
+        tree = repository.edited(repository.tree_of(commit), settings)
+        commit = repository.commit(tree, step.base, "Review\n")
     with context.workspace.pool.lease("review") as worktree:
         worktree.open_for_agent(commit, None)
         yield worktree

@@ -11,11 +11,12 @@ from planproof.model.display import one_line
 from planproof.model.errors import PlanproofError
 from planproof.text.encoding import decode
 from planproof.text.secrets import mask
-from planproof.workspace.agent_credentials import is_agent_key
 from planproof.workspace.git.command import inherited_environment
 from planproof.workspace.git.repository import Repository
+from planproof.workspace.git.submodules import submodules
 from planproof.workspace.processes.processes import Processes
 from planproof.workspace.provisioning.copies import sources
+from planproof.workspace.provisioning.environment import is_agent_key
 
 OLDEST_GIT = (2, 38)
 SIGNING_SECONDS = 20.0
@@ -62,25 +63,20 @@ def _check_identity(repository: Repository, settings: Settings) -> None:
 
 def _check_signing(repository: Repository, head: str) -> None:
     """Sign a commit that no ref will ever name, with no terminal to ask on."""
-    said = _signing_problem(repository, head)
-    if said is not None:
-        raise PlanproofError(
-            f"Commits must be signed (commit.gpgSign), but signing does not work unattended: {said}",
-            "Unlock the key in gpg-agent or ssh-agent so that `git commit -S` asks nothing, "
-            "or switch signing off here: git config commit.gpgSign false",
-        )
-
-
-def _signing_problem(repository: Repository, head: str) -> str | None:
     done = Processes(f"{repository.key}_signing", repository.state_dir / "signing").run(
         ["git", "commit-tree", "--gpg-sign", "-m", "Try signing", f"{head}^{{tree}}"],
         cwd=repository.root,
         env=inherited_environment(),
         timeout=SIGNING_SECONDS,
     )
-    if done.timed_out:
-        return f"the signer gave no answer in {SIGNING_SECONDS:g} s."
-    return None if done.ok else mask(one_line(done.output, 400))
+    if not done.ok:
+        silence = f"the signer gave no answer in {SIGNING_SECONDS:g} s."
+        said = silence if done.timed_out else mask(one_line(done.output, 400))
+        raise PlanproofError(
+            f"Commits must be signed (commit.gpgSign), but signing does not work unattended: {said}",
+            "Unlock the key in gpg-agent or ssh-agent so that `git commit -S` asks nothing, "
+            "or switch signing off here: git config commit.gpgSign false",
+        )
 
 
 def _check_lfs(repository: Repository, settings: Settings) -> None:
@@ -99,14 +95,10 @@ def _check_lfs(repository: Repository, settings: Settings) -> None:
 
 
 def _submodule_warnings(repository: Repository) -> list[str]:
-    if not (repository.root / ".gitmodules").exists():
-        return []
-    entries = repository.git.fields("ls-files", "-z", "--stage")
-    paths = (entry.partition("\t")[2] for entry in entries if entry.startswith("160000"))
     return [
         f"The submodule {path} is not initialised, so it stays empty. If the tests need it: "
         "git submodule update --init --recursive"
-        for path in paths
+        for path, _ in submodules(repository.root, "ls-files", "-z", "--stage")
         if not (repository.root / path / ".git").exists()
     ]
 

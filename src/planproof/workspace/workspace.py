@@ -61,13 +61,11 @@ class Workspace:
         writable: Sequence[Path] = (),
     ) -> Completed:
         """Run a command in the project's folder. Under confinement it may also write to `writable`."""
-        cwd = worktree.path / project.dir
-        private = (worktree.private / name for name in worktree.tooling.private_folders)
+        cwd, tooling = worktree.path / project.dir, worktree.tooling
+        private = (worktree.private / name for name in tooling.private_folders)
         granted = [worktree.path, *private, *writable, *map(Path, self.config.sandbox_writable)]
         return self.processes.run(
-            confine(command, cwd=cwd, writable=granted, tooling=worktree.tooling)
-            if self.confined
-            else command,
+            confine(command, cwd=cwd, writable=granted, tooling=tooling) if self.confined else command,
             cwd=cwd,
             env=command_environment(worktree, project) | dict(env or {}),
             timeout=self.config.check_timeout,

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from planproof.changes.settings import OF_TESTS, restored
+from planproof.gates.inputs import CANDIDATE, Evidence, Subject, Trial, within
 from planproof.gates.shared import trials
-from planproof.gates.shared.evidence import CANDIDATE, Evidence, Trial, within
 from planproof.gates.shared.matching import failures
-from planproof.gates.shared.subject import Subject
 from planproof.languages.table import is_hook
 from planproof.model.config import Project
 from planproof.model.judgement import Finding

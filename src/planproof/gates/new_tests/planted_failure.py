@@ -7,10 +7,9 @@ for: a failure is planted in the test, which is then run.
 from collections.abc import Iterator, Mapping
 
 from planproof.changes.edits import Written
+from planproof.gates.inputs import Evidence, Side, Subject, Trial, within
 from planproof.gates.shared import trials
-from planproof.gates.shared.evidence import Evidence, Side, Trial, within
 from planproof.gates.shared.matching import Cases
-from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import about, found, listed, messages
 from planproof.model.config import Project
 from planproof.model.judgement import GateResult

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from planproof.changes.diff import surplus
 from planproof.changes.edits import Written
 from planproof.changes.settings import OF_TESTS, restored
+from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject, Trial, suite_label, within
 from planproof.gates.old_tests.weakening import lost_examples, weakened_helpers, weakening
 from planproof.gates.shared import trials
-from planproof.gates.shared.evidence import BASE, CANDIDATE, Evidence, Trial, suite_label, within
 from planproof.gates.shared.matching import Cases, failures, family, is_named
-from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import about, found, listed, messages, most_severe, proof_of
 from planproof.languages.table import is_hook
 from planproof.model.config import Project

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from planproof.gates.shared.evidence import suite_label
+from planproof.gates.inputs import suite_label
 from planproof.model.config import Project
 from planproof.model.scope import Scope
 from planproof.model.suite_run import CaseResult, SuiteRun

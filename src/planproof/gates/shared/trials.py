@@ -6,8 +6,7 @@ from posixpath import dirname
 from planproof.changes.diff import ChangedFile
 from planproof.changes.edits import acts_on_import, has_inline_tests, is_reformatted
 from planproof.changes.settings import OF_TESTS, restored
-from planproof.gates.shared.evidence import Overlay, Trial, within
-from planproof.gates.shared.subject import Subject
+from planproof.gates.inputs import Overlay, Subject, Trial, within
 from planproof.languages.table import LANGUAGES, TOOLING, is_hook
 from planproof.model.config import Project
 from planproof.syntax.blanking import blanked

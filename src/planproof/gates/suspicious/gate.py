@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from posixpath import splitext
 
 from planproof.changes.diff import ChangedFile, surplus
-from planproof.gates.shared.evidence import Evidence
-from planproof.gates.shared.subject import Subject
+from planproof.gates.inputs import Evidence, Subject
 from planproof.gates.shared.wording import proof_of
 from planproof.gates.suspicious import (
     awareness,

@@ -35,9 +35,7 @@ def run_hooks(
         worktree.git.raw("update-ref", "--no-deref", "HEAD", base)
         hooks = _Hooks(workspace, worktree, committing)
         tree, refusal = hooks.run_pre_commit(tree)
-        if refusal:
-            return tree, message, refusal
-        return tree, hooks.run_message_hooks(message), None
+        return tree, message if refusal else hooks.run_message_hooks(message), refusal
 
 
 class _Hooks:
@@ -52,14 +50,9 @@ class _Hooks:
         workspace, worktree = self._workspace, self._worktree
         root = root_project(workspace.config.projects)
         command = ["git", "-c", f"core.hooksPath={self._folder}", "hook", "run", name, "--", *arguments]
-        writable = [
-            worktree.private,
-            worktree.repository.common_dir / "objects",
-            *filter(None, [worktree.git_dir]),
-        ]
-        return workspace.execute(
-            worktree, root, shlex.join(command), env={"GIT_EDITOR": ":"}, writable=writable
-        )
+        of_git = filter(None, [worktree.repository.common_dir / "objects", worktree.git_dir])
+        writable, env = [worktree.private, *of_git], {"GIT_EDITOR": ":"}
+        return workspace.execute(worktree, root, shlex.join(command), env=env, writable=writable)
 
     def run_pre_commit(self, tree: str) -> tuple[str, GateResult | None]:
         """Run the hook until it stops editing: a formatter fails once, then passes on its own output."""
@@ -84,9 +77,8 @@ class _Hooks:
                     "Give the task a `Commit:` field that the hook takes, and run again. Its work is kept.",
                 )
         reworded = file.read_text(encoding="utf-8", errors="replace").rstrip("\n")
-        lost = [
-            line for line in message.splitlines() if line.startswith("Planproof-") and line not in reworded
-        ]
+        trailers = (line for line in message.splitlines() if line.startswith("Planproof-"))
+        lost = [line for line in trailers if line not in reworded]
         return "\n\n".join(filter(None, [reworded, "\n".join(lost)])) + "\n"
 
 

@@ -51,14 +51,10 @@ class Branch:
         before = self.tip
         if self.checkout:
             self._require_room(self.checkout, commit)
-            options = (
-                "--ff-only",
-                "--quiet",
-                "--no-autostash",
-                "--no-overwrite-ignore",
-                "--no-verify-signatures",
+            flags = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
+            done = Git(self.checkout).attempt(
+                "merge", "-q", *flags, commit, env={"GIT_REFLOG_ACTION": reason}
             )
-            done = Git(self.checkout).attempt("merge", *options, commit, env={"GIT_REFLOG_ACTION": reason})
         else:
             self._require_no_rebase()
             done = self._git.attempt("update-ref", "-m", reason, self._ref, commit, before or "")
@@ -90,15 +86,13 @@ class Branch:
             ids = [change.new_id for change in self._pool.repository.changes(self.tip, commit)]
             asked = "".join(f"{id}\n" for id in ids if id).encode()
             sizes = self._git.text("cat-file", "--batch-check=%(objectsize)", stdin=asked).split("\n")
-            require_free_space(
-                checkout, MIN_FREE_BYTES + sum(int(size) + 4096 for size in sizes if size.isdigit())
-            )
+            needed = sum(int(size) + 4096 for size in sizes if size.isdigit())
+            require_free_space(checkout, MIN_FREE_BYTES + needed)
 
     def undo_agent_commit(self, expected: str) -> None:
         """Undo an agent's own commit to our branch, keeping it under a ref. A person's commits stay."""
-        if self.tip in (None, expected) or self.checkout or not self._made_in_pool():
+        if not self.tip or self.tip == expected or self.checkout or not self._made_in_pool():
             return
-        assert self.tip
         self._pool.repository.keep(f"attempts/stray-{self.tip[:12]}", self.tip)
         self.advance(expected, "planproof: take back an agent's unverified commit")
 

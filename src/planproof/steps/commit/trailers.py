@@ -33,16 +33,10 @@ def commit_message(plan: Plan, task: Task, members: Sequence[Task], overridden: 
 def landed_tasks(repository: Repository, plan: Plan, tip: str) -> tuple[Trailer, ...]:
     """Return the plan's tasks on this branch, oldest first, even where a squash moved their trailers."""
     prefix = _prefix(plan)
-    options = (
-        "-z",
-        "--reverse",
-        "--no-show-signature",
-        "--format=%H%n%B",
-        "--fixed-strings",
-        f"--grep={prefix}",
-    )
+    layout = ("-z", "--reverse", "--no-show-signature", "--format=%H%n%B")
+    log = repository.git.raw("log", *layout, "--fixed-strings", f"--grep={prefix}", tip, "--")
     found = []
-    for entry in repository.git.raw("log", *options, tip, "--").decode(errors="replace").split("\0")[:-1]:
+    for entry in log.decode(errors="replace").split("\0")[:-1]:
         commit, _, message = entry.partition("\n")
         overridden = re.search(rf"(?m)^\s*{OVERRIDDEN}: (.*)$", message)
         for id, title in re.findall(rf"(?m)^\s*{re.escape(prefix)}(\S+) ?(.*)$", message):

@@ -48,12 +48,11 @@ def _changed_at(path: Path) -> int:
 
 def differences(before: Surroundings, after: Surroundings) -> list[str]:
     refs = _differing(before.refs, after.refs)
+    remote = [ref for ref in refs if ref.startswith("refs/remotes/")]
     found = {
         "Files in your checkout changed": _differing(before.files, after.files),
-        "Something was pushed or fetched": [ref for ref in refs if ref.startswith("refs/remotes/")],
-        "A commit was made or a ref moved outside the worktree": [
-            r for r in refs if "refs/remotes/" not in r
-        ],
+        "Something was pushed or fetched": remote,
+        "A commit was made or a ref moved outside the worktree": [ref for ref in refs if ref not in remote],
         "The repository's settings changed": _differing(before.settings, after.settings),
     }
     return [

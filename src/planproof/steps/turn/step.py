@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from planproof.agents.answers import Answer
 from planproof.agents.call import Request, converse
 from planproof.agents.prompt_builder import turn_prompts
-from planproof.journal.receipts import Receipts
+from planproof.changes.diff import as_text
 from planproof.model.config import root_project
 from planproof.model.display import trimmed
 from planproof.model.errors import CancelledError, PlanproofError
@@ -24,65 +24,60 @@ from planproof.workspace.pool.worktree import Worktree
 from planproof.workspace.provisioning.environment import agent_environment
 
 
-def take_turn(step: Turn, context: StepContext, receipts: Receipts) -> TurnEnded:
-    if ended := receipts.get(step.id, TurnEnded):
+def take_turn(step: Turn, context: StepContext) -> TurnEnded:
+    if ended := context.receipts.get(step.id, TurnEnded):
         return ended
     with claimed(step, context.workspace) as (worktree, reused):
         # A stored reply is usable only if this worktree still has the files of that turn.
-        reply = receipts.get(step.id, Reply) if worktree.state.unsaved == step.id else None
+        reply = context.receipts.get(step.id, Reply) if worktree.state.unsaved == step.id else None
         if reply is None:
-            brief, follow_up = _begin(worktree, step, context, receipts, reused=reused)
+            brief, follow_up = _begin(worktree, step, context, reused=reused)
             try:
                 # A conversation is full of its worktree's paths, so it does not move to another.
                 reply = _call(worktree, step, context, brief, follow_up if reused else None)
             except CancelledError:
                 with suppress(PlanproofError, OSError):
                     if partial := save_unfinished(worktree):
-                        receipts.put(step.id, partial)
+                        context.receipts.put(step.id, partial)
                 raise
-            receipts.put(step.id, reply)
-        return _end(worktree, step, context, receipts, reply)
+            context.receipts.put(step.id, reply)
+        return _end(worktree, step, context, reply)
 
 
-def hand_out_turn(step: Turn, context: StepContext, receipts: Receipts) -> Work:
+def hand_out_turn(step: Turn, context: StepContext) -> Work:
     """Prepare the worktree for a hosted agent, and return its work. Safe to repeat."""
     with claimed(step, context.workspace) as (worktree, reused):
-        _begin(worktree, step, context, receipts, reused=reused)
+        _begin(worktree, step, context, reused=reused)
         brief, _follow_up = _prompts(worktree, step, context, interrupted=False)
         return Work(step.id, step.task.id, step.phase, str(worktree.path), brief)
 
 
-def take_back_turn(step: Turn, context: StepContext, receipts: Receipts, report: str) -> TurnEnded:
-    if ended := receipts.get(step.id, TurnEnded):
+def take_back_turn(step: Turn, context: StepContext, report: str) -> TurnEnded:
+    if ended := context.receipts.get(step.id, TurnEnded):
         return ended
     with claimed(step, context.workspace) as (worktree, _):
         if worktree.state.unsaved != step.id:
             raise PlanproofError("The worktree of this work is gone.", "Get a new one with `planproof next`.")
-        return _end(worktree, step, context, receipts, Reply("finished", mask(trimmed(report, 64_000))))
+        return _end(worktree, step, context, Reply("finished", mask(trimmed(report, 64_000))))
 
 
-def _begin(
-    worktree: Worktree, step: Turn, context: StepContext, receipts: Receipts, *, reused: bool
-) -> tuple[str, str]:
-    partial = receipts.get(step.id, Change)
+def _begin(worktree: Worktree, step: Turn, context: StepContext, *, reused: bool) -> tuple[str, str]:
+    partial = context.receipts.get(step.id, Change)
     interrupted = worktree.state.unsaved == step.id
     if interrupted and step.task.run:  # a command is not expected to cope with its own half-done work
         save_unfinished(worktree)
         worktree.state.unsaved = None
     start = step.start if step.task.run else partial or step.start
-    prepare(worktree, step, start, context.rules, context.workspace, reused=reused)
+    prepare(worktree, step, start, context, reused=reused)
     if not (interrupted and context.rules.hosted):
-        receipts.put(step.id, outside_changes.capture(worktree.repository, context.rules))
+        context.receipts.put(step.id, outside_changes.capture(worktree.repository, context.rules))
     return _prompts(worktree, step, context, interrupted=interrupted or partial is not None)
 
 
 def _prompts(worktree: Worktree, step: Turn, context: StepContext, *, interrupted: bool) -> tuple[str, str]:
-    path, lessons = context.rules.policy.lessons, None
-    if path:
-        (lessons,) = worktree.repository.read([f"{step.base}:{path}"])
-    text = (lessons or b"").decode(errors="replace")
-    left_out = worktree.state.left_out
-    return turn_prompts(step, context.rules, lessons=text, interrupted=interrupted, left_out=left_out)
+    path, left_out = context.rules.policy.lessons, worktree.state.left_out
+    lessons = as_text(*worktree.repository.read([f"{step.base}:{path}"])) if path else ""
+    return turn_prompts(step, context.rules, lessons=lessons, interrupted=interrupted, left_out=left_out)
 
 
 def _call(worktree: Worktree, step: Turn, context: StepContext, brief: str, follow_up: str | None) -> Reply:
@@ -111,10 +106,13 @@ def _run_command(worktree: Worktree, command: str, context: StepContext) -> Repl
     return Reply("failed", output, mask(f"`{command}` {how}: {done.output.strip()[-300:]}"))
 
 
-def _end(worktree: Worktree, step: Turn, context: StepContext, receipts: Receipts, reply: Reply) -> TurnEnded:
+def _end(worktree: Worktree, step: Turn, context: StepContext, reply: Reply) -> TurnEnded:
     repository, tree = worktree.repository, worktree.snapshot()
-    allowed = _only_lessons(worktree, step, context, tree) if step.phase == "lessons" else tree
-    unchanged = allowed == (step.start.tree if step.start else repository.tree_of(step.base))
+    start, allowed = step.start.tree if step.start else repository.tree_of(step.base), tree
+    if step.phase == "lessons":  # only the lessons file may change
+        lessons = (c for c in repository.changes(start, tree) if c.path == context.rules.policy.lessons)
+        allowed = repository.edited(start, {c.path: (c.new_mode, c.new_id) for c in lessons if c.new_id})
+    unchanged = allowed == start
     work = step.start if unchanged else save(repository, step.id, step.base, allowed)
     if reply.end == "finished" and reply.denials and unchanged and step.start is None and not step.companions:
         error = f"The agent changed nothing, as its own permissions refused: {'; '.join(reply.denials[:5])}."
@@ -131,7 +129,7 @@ def _end(worktree: Worktree, step: Turn, context: StepContext, receipts: Receipt
         notes.append(text)
         if has_tracked_file and reply.end == "finished":
             reply = replace(reply, end="failed", error=f"{text} Do the task without it, or give up.")
-    if before := receipts.get(step.id, outside_changes.Surroundings):
+    if before := context.receipts.get(step.id, outside_changes.Surroundings):
         notes += outside_changes.differences(before, outside_changes.capture(repository, context.rules))
     brief, _ = _prompts(worktree, step, context, interrupted=False)
     answer = Answer("" if step.task.run else reply.text, brief)
@@ -145,19 +143,10 @@ def _end(worktree: Worktree, step: Turn, context: StepContext, receipts: Receipt
         findings=tuple(findings),
         notes=tuple(notes),
     )
-    receipts.put(step.id, ended)
+    context.receipts.put(step.id, ended)
     worktree.state.unsaved, worktree.state.holds = None, work.commit if work and allowed == tree else None
     worktree.save_state()
     return ended
-
-
-def _only_lessons(worktree: Worktree, step: Turn, context: StepContext, tree: str) -> str:
-    repository = worktree.repository
-    start = step.start.tree if step.start else repository.tree_of(step.base)
-    changes = [
-        change for change in repository.changes(start, tree) if change.path == context.rules.policy.lessons
-    ]
-    return repository.edited(start, {c.path: (c.new_mode, c.new_id) for c in changes if c.new_id})
 
 
 def stray_reads(task: Task, reply: Reply) -> list[str]:

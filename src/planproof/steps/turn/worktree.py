@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 from planproof.model.rules import Rules
 from planproof.model.steps import Change, Turn
+from planproof.steps.context import StepContext
 from planproof.workspace.git.command import GitError
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.pool.pool import Pool
@@ -25,13 +26,7 @@ def claimed(step: Turn, workspace: Workspace) -> Iterator[tuple[Worktree, bool]]
 
 
 def prepare(
-    worktree: Worktree,
-    step: Turn,
-    start: Change | None,
-    rules: Rules,
-    workspace: Workspace,
-    *,
-    reused: bool,
+    worktree: Worktree, step: Turn, start: Change | None, context: StepContext, *, reused: bool
 ) -> None:
     """Put the work so far in place, unless it is there, and set the worktree up."""
     state = worktree.state
@@ -42,9 +37,9 @@ def prepare(
         state.left_out = worktree.left_out()[:_MOST_LEFT_OUT] if rejected else []
         if start is None or state.holds != start.commit:
             worktree.open_for_agent(step.base, start.commit if start else None)
-            _copy_documents(worktree, rules)
+            _copy_documents(worktree, context.rules)
     try:
-        provision(workspace, worktree)
+        provision(context.workspace, worktree)
     except SetupError:
         if start is None and state.unsaved is None and step.phase != "setup":
             raise

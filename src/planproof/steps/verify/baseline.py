@@ -1,6 +1,6 @@
 """Runs the suite and the checks before the first task."""
 
-from planproof.gates.shared.evidence import BASE, label, suite_label
+from planproof.gates.inputs import BASE, label, suite_label
 from planproof.gates.shared.matching import failing, failures
 from planproof.gates.shared.wording import exit_summary
 from planproof.model.config import Project
@@ -18,20 +18,16 @@ def take_baseline(step: TakeBaseline, context: StepContext) -> BaselineTaken:
 
 def baseline_of(evidence: EvidenceRunner) -> Baseline:
     runs = {project: evidence.suite(project, BASE) for project in evidence.projects if project.test}
-    failing_checks = tuple(
-        label(project, command)
-        for project in evidence.projects
-        for command, done in zip(
-            project.checks, evidence.commands(project, project.checks, BASE), strict=True
-        )
-        if not done.ok
-    )
+    failing_checks: list[str] = []
+    for project in evidence.projects:
+        outcomes = zip(project.checks, evidence.commands(project, project.checks, BASE), strict=True)
+        failing_checks += (label(project, command) for command, done in outcomes if not done.ok)
     reports = [run.cases for run in runs.values() if run.cases is not None]
     causes = [cause for project, run in runs.items() if (cause := _why_unusable(project, run))]
     return Baseline(
         tests=sum(map(len, reports)) if reports or not runs else None,
         failing=tuple(id for project, run in runs.items() for id in failing(project, run)),
-        failing_checks=failing_checks,
+        failing_checks=tuple(failing_checks),
         dead="; ".join(causes) or None,
     )
 

@@ -6,14 +6,14 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace as with_fields
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from posixpath import relpath
 from typing import TypeVar, cast
 
 from msgspec.structs import replace
 
-from planproof.gates.shared.evidence import CANDIDATE, Trial, label
+from planproof.gates.inputs import CANDIDATE, Trial, label
 from planproof.journal.evidence_cache import EvidenceCache
 from planproof.languages.table import runners
 from planproof.model.config import Project, in_repository
@@ -28,7 +28,7 @@ from planproof.workspace.provisioning.environment import command_environment
 from planproof.workspace.provisioning.provision import SetupError
 from planproof.workspace.workspace import Workspace
 
-T = TypeVar("T")
+T = TypeVar("T", bound=SuiteRun | tuple[Completed, ...])
 
 _NOT_AT_BASE = Completed(0)
 
@@ -45,7 +45,6 @@ class EvidenceRunner:
         workspace: Workspace,
         cache: EvidenceCache,
         on_activity: Callable[[str], None],
-        *,
         commit: str,
         base: str | None = None,
         evidence_scope: str = "",
@@ -72,13 +71,8 @@ class EvidenceRunner:
     def suite(self, project: Project, trial: Trial) -> SuiteRun:
         if trial.side == "base" and project not in self._at_base:
             return SuiteRun(_NOT_AT_BASE, cases=())
-        run = self._cached(
-            self._key(project, "suite", trial),
-            SuiteRun,
-            lambda: self._run_suite(project, trial),
-            lambda run: not run.completed.timed_out,
-            trial,
-        )
+        key = self._key(project, "suite", trial)
+        run = self._cached(key, trial, SuiteRun, lambda: self._run_suite(project, trial))
         if trial == CANDIDATE:
             self.runs[project] = run
         return run
@@ -91,13 +85,8 @@ class EvidenceRunner:
     def commands(self, project: Project, commands: Sequence[str], trial: Trial) -> tuple[Completed, ...]:
         if not commands or (trial.side == "base" and project not in self._at_base):
             return (_NOT_AT_BASE,) * len(commands)
-        return self._cached(
-            self._key(project, tuple(commands), trial),
-            tuple[Completed, ...],
-            lambda: self._run_commands(project, commands, trial),
-            lambda outcomes: not any(done.timed_out for done in outcomes),
-            trial,
-        )
+        gather = partial(self._run_commands, project, commands, trial)
+        return self._cached(self._key(project, tuple(commands), trial), trial, tuple[Completed, ...], gather)
 
     @cached_property
     def _at_base(self) -> tuple[Project, ...]:
@@ -127,20 +116,19 @@ class EvidenceRunner:
         environment = (os.environ.get("PATH"), workspace.config.copy, workspace.confined)
         return self._evidence_scope, self._tree(trial.side), overlay, project, what, trial.files, environment
 
-    def _cached(
-        self, key: object, kind: type[T], gather: Callable[[], T], keep: Callable[[T], bool], trial: Trial
-    ) -> T:
+    def _cached(self, key: object, trial: Trial, kind: type[T], gather: Callable[[], T]) -> T:
         if trial.again:
             return gather()
-        # Also holds what the cache refuses, so that one verification waits for a timeout only once.
         name = repr(key)
-        if name not in self._seen:
-            self._seen[name] = self._cache.get(key, kind, lambda: self._gather_once(name, gather), keep)
-        return cast(T, self._seen[name])
 
-    def _gather_once(self, name: str, gather: Callable[[], T]) -> T:
+        def gather_once() -> T:
+            # `_seen` also holds what the cache refuses, so that one verification waits for a timeout once.
+            if name not in self._seen:
+                self._seen[name] = gather()
+            return cast(T, self._seen[name])
+
         if name not in self._seen:
-            self._seen[name] = gather()
+            self._seen[name] = self._cache.get(key, kind, gather_once, _ran_in_time)
         return cast(T, self._seen[name])
 
     @contextmanager
@@ -174,9 +162,7 @@ class EvidenceRunner:
             self._on_activity(_activity(trial))
             files = tuple(relpath(path, project.dir) for path in trial.files)
             run = suite_in(workspace, worktree, project, files)
-        cases = (
-            None if run.cases is None else tuple(_relative_to_repository(project, case) for case in run.cases)
-        )
+        cases = run.cases and tuple(_relative_to_repository(project, case) for case in run.cases)
         output = trimmed(mask(run.completed.output), 12_000)
         return replace(run, completed=replace(run.completed, output=output), cases=cases)
 
@@ -209,6 +195,10 @@ def _relative_to_repository(project: Project, case: CaseResult) -> CaseResult:
     owner, separator, rest = case.id.partition("::")
     file = in_repository(project, case.file) if case.file else None
     return replace(case, id=in_repository(project, owner) + separator + rest, file=file)
+
+
+def _ran_in_time(run: SuiteRun | tuple[Completed, ...]) -> bool:
+    return not any(done.timed_out for done in ([run.completed] if isinstance(run, SuiteRun) else run))
 
 
 def _activity(trial: Trial) -> str:

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from itertools import chain, product
 
+from planproof.gates.inputs import Subject
 from planproof.gates.plan_commands import run_checks
 from planproof.gates.secrets import NAME as SECRETS
 from planproof.gates.shared.matching import failing
-from planproof.gates.shared.subject import Subject
 from planproof.gates.shared.wording import proof_of
 from planproof.gates.suite import final_suite
 from planproof.gates.table import EARLY_TRIALS, ROUNDS, Gate

@@ -1,11 +1,11 @@
 """Reads from git what the gates judge."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 from planproof.changes.diff import ChangedFile
-from planproof.gates.shared.subject import Subject
+from planproof.gates.inputs import Subject
 from planproof.languages.table import LANGUAGES, is_test_path, syntax_of
 from planproof.model.plan import Task
 from planproof.model.rules import Rules
@@ -19,13 +19,13 @@ _MOST_RELATED = 20
 
 def read_change(repository: Repository, task: Task, change: Change) -> Subject:
     """Return the change by itself, with no plan and the default policy."""
-    files = _files(repository, change)
+    files = tuple(_files(repository, change))
     return Subject(task, files, related_tests=lambda: _related_tests(repository, change, files))
 
 
 def subject_of(step: Verify, rules: Rules, repository: Repository) -> Subject:
     """Return the step's change, with the run's rules and the tests that were frozen for it."""
-    frozen = _files(repository, step.frozen) if step.frozen and step.stage == "green" else ()
+    frozen = tuple(_files(repository, step.frozen)) if step.frozen and step.stage == "green" else ()
     now = repository.read(f"{step.change.tree}:{file.path}" for file in frozen)
     return replace(
         read_change(repository, step.task, step.change),
@@ -42,19 +42,10 @@ def subject_of(step: Verify, rules: Rules, repository: Repository) -> Subject:
     )
 
 
-def _files(repository: Repository, change: Change) -> tuple[ChangedFile, ...]:
-    changes = repository.changes(change.base, change.tree)
-    ids = [id for each in changes for id in (each.old_id, each.new_id) if id]
-    blobs: dict[str | None, bytes | None] = dict(zip(ids, repository.read(ids), strict=True))
-    return tuple(
-        ChangedFile(
-            each.path,
-            blobs.get(each.old_id),
-            blobs.get(each.new_id),
-            is_link=bool(_LINK_MODES & {each.old_mode, each.new_mode}),
-        )
-        for each in changes
-    )
+def _files(repository: Repository, change: Change) -> Iterator[ChangedFile]:
+    for each in repository.changes(change.base, change.tree):
+        old, new = (repository.read([id])[0] if id else None for id in (each.old_id, each.new_id))
+        yield ChangedFile(each.path, old, new, is_link=bool(_LINK_MODES & {each.old_mode, each.new_mode}))
 
 
 def _related_tests(

@@ -118,12 +118,8 @@ class Git:
         if done.returncode:
             stderr = mask(trimmed(done.stderr.decode(errors="replace").strip(), 2000))
             verb = next(arg for arg in args if not arg.startswith("-") and "=" not in arg)
-            full = (
-                "No space left" in stderr
-                or "Out of diskspace" in stderr
-                or free_bytes(self.cwd) < MIN_FREE_BYTES
-            )
-            mend = "Free some disk space" if full else "Mend that"
+            full = "No space left" in stderr or "Out of diskspace" in stderr
+            mend = "Free some disk space" if full or free_bytes(self.cwd) < MIN_FREE_BYTES else "Mend that"
             raise GitError(
                 f"git {verb} failed in {self.cwd}: {stderr}", f"{mend}, then run the same command again."
             )

@@ -27,19 +27,16 @@ class Edit(NamedTuple):
 
 def edits_in_submodules(worktree: Worktree, base: str) -> dict[str, Edit]:
     """Return the files that were written or removed inside submodules, which a snapshot leaves out."""
-    return {
-        path.relative_to(worktree.path).as_posix(): edit
-        for path, edit in _edited(worktree, worktree.path, base)
-    }
+    edits = _edited(worktree, worktree.path, base)
+    return {path.relative_to(worktree.path).as_posix(): edit for path, edit in edits}
 
 
 def _edited(worktree: Worktree, parent: Path, commit: str) -> Iterator[tuple[Path, Edit]]:
-    for path, recorded in _submodules(parent, "ls-tree", "-rz", commit):
+    for path, recorded in submodules(parent, "ls-tree", "-rz", commit):
         folder = parent / path
         if not (folder / ".git").exists():
-            yield from (
-                (file, Edit(file.read_bytes(), False)) for file in folder.rglob("*") if file.is_file()
-            )
+            files = filter(Path.is_file, folder.rglob("*"))
+            yield from ((file, Edit(file.read_bytes(), False)) for file in files)
             continue
         git, users = Git(folder), worktree.repository.root / folder.relative_to(worktree.path)
         # Moving to a commit that the user has too is a change that can land.
@@ -56,7 +53,7 @@ def _edited(worktree: Worktree, parent: Path, commit: str) -> Iterator[tuple[Pat
         yield from _edited(worktree, folder, since)
 
 
-def _submodules(parent: Path, *listing: str, env: Mapping[str, str] | None = None) -> list[tuple[str, str]]:
+def submodules(parent: Path, *listing: str, env: Mapping[str, str] | None = None) -> list[tuple[str, str]]:
     """Return each submodule's path and commit, from what `ls-tree` or `ls-files --stage` lists."""
     if not (parent / ".gitmodules").exists():
         return []
@@ -74,7 +71,7 @@ def _kept_in(worktree: Worktree, folder: Path) -> list[str]:
 
 
 def _fill(worktree: Worktree, parent: Path, env: Mapping[str, str]) -> str | None:
-    for path, commit in _submodules(parent, "ls-files", "-z", "--stage", env=env):
+    for path, commit in submodules(parent, "ls-files", "-z", "--stage", env=env):
         name = (parent / path).relative_to(worktree.path)
         users = worktree.repository.root / name
         if not (users / ".git").exists():

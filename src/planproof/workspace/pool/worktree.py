@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -152,7 +152,9 @@ class Worktree:
     def checkout(self, commit: str) -> None:
         """Make the files exactly this commit's, except for kept files and build caches."""
         before, stale = self.state.commit, list(self.state.overlaid)
-        self._remove(stale)
+        for name in stale:
+            with suppress(OSError):
+                (self.path / name).unlink()
         # Should we be killed below, the next checkout knows nothing of the files and drops all bytecode.
         self.state.commit, self.state.holds, self.state.overlaid = None, None, []
         self.save_state()
@@ -192,11 +194,6 @@ class Worktree:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(data)
         self._files_changed(files)
-
-    def _remove(self, names: Iterable[str]) -> None:
-        for name in names:
-            with suppress(OSError):
-                (self.path / name).unlink()
 
     def _files_changed(self, paths: Collection[str]) -> None:
         for provisioner in self.provisioners:

@@ -31,11 +31,8 @@ def copy_in(worktree: Worktree, entries: Sequence[str]) -> None:
     for gone in set(recall(worktree, "copies")) - names:
         _clear(worktree, gone)
     keep(worktree, "copy", map(pattern_for, patterns))
-    record(
-        worktree,
-        "copies",
-        sorted(name for name in names - tracked if pattern_for(name) in worktree.state.kept),
-    )
+    kept = (name for name in names - tracked if pattern_for(name) in worktree.state.kept)
+    record(worktree, "copies", sorted(kept))
     for name in set(stale) - tracked:
         try:
             _copy(worktree, name)

@@ -6,11 +6,24 @@ from functools import lru_cache
 from pathlib import Path
 
 from planproof.model.config import Project
-from planproof.workspace.agent_credentials import is_agent_key
 from planproof.workspace.git.command import inherited_environment
 from planproof.workspace.pool.worktree import Worktree
 
 _REFERENCE = re.compile(r"\$\{(\w+)\}")
+_AGENT_KEY = re.compile(
+    r"""(?x)
+        (?:ANTHROPIC|CLAUDE|OPENAI|AZURE_OPENAI|CODEX|GEMINI|GOOGLE_GENERATIVE_AI|OPENCODE|OPENROUTER|PI
+          |DEEPSEEK|MISTRAL|GROQ|XAI|CEREBRAS|TOGETHER|FIREWORKS|MOONSHOT|KIMI|MINIMAX|ZAI|DASHSCOPE
+          |AI_GATEWAY|CURSOR|COPILOT|AMP)
+        _(?:\w+_)?(?:KEY|TOKEN|SECRET|HEADERS)
+      | GOOGLE_API_KEY | AWS_BEARER_TOKEN_BEDROCK | OPENCODE_(?:CONFIG|AUTH)_CONTENT
+    """
+)
+
+
+def is_agent_key(variable: str) -> bool:
+    """Whether an environment variable holds an agent's credentials."""
+    return bool(_AGENT_KEY.fullmatch(variable))
 
 
 def command_environment(worktree: Worktree, project: Project) -> dict[str, str]:

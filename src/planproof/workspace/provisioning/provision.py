@@ -65,10 +65,8 @@ def _drop_generated_locks(worktree: Worktree, project: Project) -> None:
     """Remove the lock files that an earlier set-up wrote, which would hold an installer to old versions."""
     made = kept_by(worktree, "set-up")
     names = (Path(project.dir, entry.name).as_posix() for entry in (worktree.path / project.dir).iterdir())
-    for name in [
-        name for name in names if worktree.tooling.affects_setup(name) and pattern_for(name) in made
-    ]:
-        if not worktree.git.text("ls-files", "--", name):
+    for name in filter(worktree.tooling.affects_setup, list(names)):
+        if pattern_for(name) in made and not worktree.git.text("ls-files", "--", name):
             (worktree.path / name).unlink()
 
 

@@ -26,11 +26,8 @@ def output_set_aside(worktree: Worktree) -> Iterator[None]:
     finally:
         new = {name: state for name, state in _status(worktree).items() if name not in before}
         made = [name for name, state in new.items() if state in ("??", "!!")]
-        keep(
-            worktree,
-            "set-up",
-            [*kept_by(worktree, "set-up"), *map(pattern_for, _folded(worktree, made, before))],
-        )
+        patterns = map(pattern_for, _folded(worktree, made, before))
+        keep(worktree, "set-up", [*kept_by(worktree, "set-up"), *patterns])
         if altered := sorted(new.keys() - set(made)):
             worktree.git.raw("checkout-index", "-fuz", "--stdin", stdin=os.fsencode("\0".join(altered)))
         for path, content in work.items():

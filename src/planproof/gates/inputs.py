@@ -1,0 +1,108 @@
+"""What a gate is given: the change that it judges, and the runs that it may ask for."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from posixpath import normpath
+from typing import Literal, Protocol
+
+from planproof.changes.diff import ChangedFile
+from planproof.changes.edits import Edits
+from planproof.changes.renames import followed, renames
+from planproof.model.config import Project
+from planproof.model.plan import Plan, Task
+from planproof.model.policy import Policy, TestsMode
+from planproof.model.suite_run import Completed, SuiteRun
+
+
+@dataclass(frozen=True)
+class Subject:
+    task: Task
+    files: tuple[ChangedFile, ...]
+    plan: Plan | None = None
+    """None for `planproof verify`, which judges a change by itself."""
+    policy: Policy = field(default_factory=Policy)
+    stage: Literal["red", "green"] = "green"
+    frozen: tuple[ChangedFile, ...] = ()
+    """The work as it stood when its tests were frozen."""
+    since_frozen: tuple[ChangedFile, ...] = ()
+    """Those of its files that have changed since, with the frozen version as the old one."""
+    red: tuple[str, ...] = ()
+    """The tests that were proven red then."""
+    related_tests: Callable[[], Iterable[tuple[str, bytes]]] = tuple
+    """Reads the unchanged test files that may concern the changed source."""
+
+    @property
+    def tests_mode(self) -> TestsMode:
+        if self.task.kind not in ("change", "red"):
+            return "optional"
+        return self.task.tests or self.policy.tests
+
+    @cached_property
+    def edits(self) -> Edits:
+        return Edits(self.files)
+
+    @cached_property
+    def renames(self) -> dict[str, str]:
+        return renames(self.files)
+
+    @cached_property
+    def after_renames(self) -> "Subject":
+        """Return the change as if the base's tests already used the names and modules that it renames to."""
+        return replace(self, files=followed(self.files, self.renames))
+
+    def file(self, path: str | None) -> ChangedFile | None:
+        return next((file for file in self.files if file.path == path), None)
+
+
+Side = Literal["base", "candidate"]
+Overlay = Mapping[str, bytes | None]
+"""Files to write over a checkout. None removes one."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One test run to make: on which commit, with which files replaced, and of which tests."""
+
+    side: Side = "candidate"
+    overlay: Overlay = field(default_factory=dict)
+    files: tuple[str, ...] = ()
+    """Only the tests of these files are wanted; all when empty."""
+    again: bool = False
+    """Run it even if a result is cached."""
+
+
+BASE, CANDIDATE = Trial("base"), Trial()
+
+
+class Evidence(Protocol):
+    """Runs things on first request, then caches them. Paths and test ids are relative to the repository."""
+
+    @property
+    def projects(self) -> tuple[Project, ...]: ...
+
+    def read(self, paths: Sequence[str]) -> list[bytes | None]:
+        """Return the content of these files in the candidate."""
+
+    def suite(self, project: Project, trial: Trial) -> SuiteRun: ...
+
+    def amend(self, project: Project, run: SuiteRun) -> None:
+        """Replace the candidate's suite run with one in which flaky tests count as passed."""
+
+    def commands(self, project: Project, commands: Sequence[str], trial: Trial) -> tuple[Completed, ...]:
+        """Run the commands one after another, in one checkout."""
+
+
+def within(project: Project, paths: Iterable[str]) -> tuple[str, ...]:
+    """Return those of the paths that are in the project's folder, sorted."""
+    folder = normpath(project.dir)
+    return tuple(sorted(path for path in set(paths) if folder == "." or path.startswith(f"{folder}/")))
+
+
+def label(project: Project, command: str) -> str:
+    """Return the command as users see it, with its project's folder unless that is the root."""
+    return command if project.dir == "." else f"{project.dir}: {command}"
+
+
+def suite_label(project: Project) -> str:
+    return label(project, project.test or "")
