@@ -1,5 +1,6 @@
 import shlex
 import sys
+from dataclasses import replace
 
 import pytest
 from support.judging import Judge
@@ -11,6 +12,9 @@ from planproof.gates.inputs import Subject
 from planproof.languages.table import is_test_path
 from planproof.model.plan import Check, Plan, Remark, Task
 from planproof.model.policy import Policy
+from planproof.model.rules import Rules
+from planproof.model.steps import Seal
+from planproof.steps.commit.seal import seal
 
 PLAN = Plan(
     "docs/plan.md", "native", "plan", "", (), documents=("docs/design.md",), status_files=("log.txt",)
@@ -227,3 +231,14 @@ def test_with_no_type_checker_types_are_unchecked(shop):
 def test_a_link_must_stay_inside_the_repository(shop, name, target, result):
     (shop.repo / name).symlink_to(target)
     assert Judge(shop, test="true")({}).results["change"] == result
+
+
+def test_a_plan_that_the_agent_left_unparsable_fails_the_rules_gate(shop):
+    shop.commit({"prd.json": '{"userStories": [{"id": "T1", "title": "Build", "passes": false}]}'})
+    judge, task = Judge(shop), Task("T1", "Build")
+    plan = Plan("prd.json", "ralph-prd", "plan", "", (task,))
+    rules = Rules(plan, Policy(), judge.context.rules.config, "planproof/plan", marks_in_commit=True)
+    judge.context = replace(judge.context, rules=rules)
+    work = judge.change({"prd.json": '{"userStories": ['})
+    sealed = seal(Seal("seal", "T1", 0, task, (task,), work, work.base), judge.context)
+    assert judge.step(sealed.candidate.change).objections == {"rules": "fail"}

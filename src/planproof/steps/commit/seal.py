@@ -1,8 +1,10 @@
 """Turns work into the commit that would land: rebased, its tasks ticked, run through the hooks, signed."""
 
 import os
+from posixpath import normpath
 
 from planproof.model.display import counted
+from planproof.model.errors import PlanproofError
 from planproof.model.judgement import Finding, GateResult
 from planproof.model.rules import Rules
 from planproof.model.steps import Candidate, Change, Seal, Sealed, SealRefused
@@ -87,7 +89,13 @@ def _with_tasks_done(repository: Repository, step: Seal, rules: Rules, tree: str
         return tree
     path = rules.plan.path
     (data,) = repository.read([f"{tree}:{path}"])
-    marked = data and format_named(rules.plan.format).mark(data, step.members)
+    try:
+        marked = data and format_named(rules.plan.format).mark(data, step.members)
+    except PlanproofError:
+        is_edited = repository.read([f"{step.onto}:{path}"]) != [data]
+        if is_edited and path not in map(normpath, step.task.files or ()):
+            return tree  # the `rules` gate fails this attempt, and tells the agent why
+        raise
     if not marked or marked == data:
         return tree
     mode = repository.git.text("ls-tree", "--format=%(objectmode)", tree, "--", path)
