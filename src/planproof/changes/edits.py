@@ -1,9 +1,10 @@
 """Finds the tests that a change adds, edits, moves or removes, without running them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from planproof.changes.diff import ChangedFile
 from planproof.languages.table import syntax_of
@@ -81,7 +82,13 @@ class Edits:
 
     def successor(self, old: Written) -> Written | None:
         """The new version of an old test, which may have been moved, renamed or extended."""
-        return next(self._successors(old), None)
+        stayed = [each for each in self.new if each.place == old.place]
+        unchanged = (each for each in stayed if each.test.fingerprint == old.test.fingerprint)
+        alike = [each for each in self._arrived if each.test.fingerprint == old.test.fingerprint]
+        moved = (each for each in alike if each.test.name == old.test.name)
+        namesakes = (each for each in self._arrived if each.test.name == old.test.name)
+        extended = (each for each in self._arrived if each.test.extends(old.test))
+        return next(chain(unchanged, stayed, moved, alike, namesakes, extended), None)
 
     def predecessor(self, new: Written) -> Written | None:
         return next((each for each in self.old if each.place == new.place), None)
@@ -99,16 +106,6 @@ class Edits:
         kinds = ("function", "class")
         now = {name for file in self.source for name in defined_in(file.path, file.new, kinds)}
         return now - {name for file in self.source for name in defined_in(file.path, file.old)}
-
-    def _successors(self, old: Written) -> Iterator[Written]:
-        stayed = [each for each in self.new if each.place == old.place]
-        yield from (each for each in stayed if each.test.fingerprint == old.test.fingerprint)
-        yield from stayed
-        alike = [each for each in self._arrived if each.test.fingerprint == old.test.fingerprint]
-        yield from (each for each in alike if each.test.name == old.test.name)
-        yield from alike
-        yield from (each for each in self._arrived if each.test.name == old.test.name)
-        yield from (each for each in self._arrived if each.test.extends(old.test))
 
     @cached_property
     def _arrived(self) -> list[Written]:

@@ -92,6 +92,6 @@ def _passes(id: str, cases: Cases, frozen: list[Written], *, moved: bool) -> boo
     stem = id.partition("[")[0]
     stems = (case.id.partition("[")[0] for case in cases.having("passed"))
     tail = stem.rpartition("::")[2]
-    return any(other == stem or (moved and other.endswith(f"::{tail}")) for other in stems) and (
-        "[" not in id or not any(case.id.startswith(f"{stem}[") for case in cases.having("failed"))
-    )
+    if "[" in id and any(case.id.startswith(f"{stem}[") for case in cases.having("failed")):
+        return False
+    return any(other == stem or (moved and other.endswith(f"::{tail}")) for other in stems)

@@ -26,9 +26,8 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
 
 
 def _why_protected(file: ChangedFile, subject: Subject) -> str | None:
-    if file.path == "planproof.toml" or (
-        file.path == "pyproject.toml" and _settings(file.old) != _settings(file.new)
-    ):
+    edits_section = file.path == "pyproject.toml" and _settings(file.old) != _settings(file.new)
+    if file.path == "planproof.toml" or edits_section:
         return "holds Planproof's settings"
     if (plan := subject.plan) is None:
         return None

@@ -25,9 +25,8 @@ def _result(subject: Subject) -> GateResult:
     outside = [path for path in outside if not any(TOOLING.is_lock_of(path, other) for other in outside)]
     if not outside:
         return GateResult(NAME, "pass", f"every change is within the task's files{suffix}", untouched)
-    certain = task.files_complete and (
-        subject.policy.strict_scope or not all(map(TOOLING.declares_dependencies, outside))
-    )
+    only_manifests = all(map(TOOLING.declares_dependencies, outside))
+    certain = task.files_complete and (subject.policy.strict_scope or not only_manifests)
     return GateResult(
         NAME,
         "fail" if certain else "flag",

@@ -36,11 +36,8 @@ def _seconds(context: StepContext, commit: str, runs: int) -> list[float] | None
     with workspace.gate_worktree(commit) as worktree:
         for project in (project for project in workspace.config.projects if project.test):
             environment = command_environment(worktree, project)
-            variables: dict[str, str] = {}
-            for runner in runners():
-                if runner.timing_variables:
-                    variables |= runner.timing_variables(environment)
-            serial = replace(project, env=(*project.env, *variables.items()))
+            asked = (runner.timing_variables(environment) for runner in runners() if runner.timing_variables)
+            serial = replace(project, env=(*project.env, *(each for some in asked for each in some.items())))
             for index in range(runs):
                 context.sink.activity(f"timing the suite at {commit[:7]}, run {index + 1} of {runs}")
                 run = suite_in(workspace, worktree, serial)

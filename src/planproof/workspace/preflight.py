@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Mapping
 from pathlib import Path
 from shutil import which
 
@@ -21,8 +20,6 @@ from planproof.workspace.provisioning.environment import is_agent_key
 OLDEST_GIT = (2, 38)
 SIGNING_SECONDS = 20.0
 
-Settings = Mapping[str, str]
-
 
 def preflight(repository: Repository, config: Config) -> list[str]:
     """Check git and the config. Returns warnings, and raises for whatever would stop a run."""
@@ -33,11 +30,10 @@ def preflight(repository: Repository, config: Config) -> list[str]:
             "The repository has no commit yet, so there is nothing to build on.",
             'Make one: git add -A && git commit --allow-empty -m "Start"',
         )
-    settings = repository.settings
-    _check_identity(repository, settings)
-    if settings.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1"):
+    _check_identity(repository)
+    if repository.settings.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1"):
         _check_signing(repository, head)
-    _check_lfs(repository, settings)
+    _check_lfs(repository)
     return [*_submodule_warnings(repository), *_copy_warnings(repository, config)]
 
 
@@ -48,8 +44,8 @@ def git_version(repository: Repository) -> str:
     return version
 
 
-def _check_identity(repository: Repository, settings: Settings) -> None:
-    if settings.get("user.name") and settings.get("user.email"):
+def _check_identity(repository: Repository) -> None:
+    if repository.settings.get("user.name") and repository.settings.get("user.email"):
         return
     # Git would make an address up from the host's name, and nobody wants that in their history.
     strict = () if os.environ.get("EMAIL") else ("-c", "user.useConfigOnly=true")
@@ -79,8 +75,8 @@ def _check_signing(repository: Repository, head: str) -> None:
         )
 
 
-def _check_lfs(repository: Repository, settings: Settings) -> None:
-    filtered = settings.get("filter.lfs.process") or settings.get("filter.lfs.clean")
+def _check_lfs(repository: Repository) -> None:
+    filtered = repository.settings.get("filter.lfs.process") or repository.settings.get("filter.lfs.clean")
     if filtered and which("git-lfs"):
         return
     search = ("grep", "--cached", "-lE", "^[^#]*filter=lfs", "--", ":(glob)**/.gitattributes")

@@ -74,9 +74,8 @@ class Tooling:
     def is_lock_of(self, path: str, manifest: str) -> bool:
         """Whether `path` is the lock file of this manifest, or of a workspace that holds it."""
         name = path.rpartition("/")[2]
-        return (name, manifest.rpartition("/")[2]) in self.locks and manifest.startswith(
-            path.removesuffix(name)
-        )
+        is_above = manifest.startswith(path.removesuffix(name))
+        return is_above and (name, manifest.rpartition("/")[2]) in self.locks
 
     def is_auxiliary(self, folder: str) -> bool:
         """Whether a folder holds examples, fixtures, other people's code or build output."""

@@ -17,11 +17,8 @@ def tests_not_run(subject: Subject, evidence: Evidence, project: Project) -> Ite
     if cases is None or not added or not edits.source:
         return
     ran = {(case.file, case.name) for case in cases if case.outcome != "skipped"}
-    not_run = [
-        each
-        for each in added
-        if within(project, [each.path]) and not {(each.path, each.test.name), (None, each.test.name)} & ran
-    ]
+    own = (each for each in added if within(project, [each.path]))
+    not_run = [each for each in own if not {(each.path, each.test.name), (None, each.test.name)} & ran]
     skipped = [case for case in cases if case.outcome == "skipped"]
     for each in (each for each in added if each in not_run or any(map(each.is_run_as, skipped))):
         # A test that records a known bug is ordinary, unless the bug is in what this change has added.

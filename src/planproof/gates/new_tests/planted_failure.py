@@ -25,9 +25,6 @@ def hidden_failures(
     `unproven` has the tests that were not seen to fail an assertion, and whether each survived blanking.
     """
     edits, hooks = subject.edits, trials.without_new_hooks(subject, project)
-    indifferent = [
-        case for case in unproven if unproven[case] and any(map(edits.calls_new_code, edits.written(case)))
-    ]
     doubted = {
         each: _site(each, edits.predecessor(each))
         for case in unproven
@@ -40,6 +37,7 @@ def hidden_failures(
     as_before = set(_survivors(subject, evidence, project, olds, "base"))
     survivors = [each for each in survivors if edits.predecessor(each) not in as_before]
 
+    indifferent = [c for c in unproven if unproven[c] and any(map(edits.calls_new_code, edits.written(c)))]
     suspects = [c for c in unproven if c in indifferent or any(each.is_run_as(c) for each in survivors)]
     if hooks and (files := within(project, (case.file for case in suspects if case.file))):
         bare = Cases(evidence.suite(project, Trial(overlay=hooks, files=files)))

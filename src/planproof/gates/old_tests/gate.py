@@ -238,10 +238,8 @@ class _Comparison:
         edited = [
             path for path, old in overlay.items() if old is not None or path in settings or is_hook(path)
         ]
-        if not edited or any(
-            self.evidence.suite(self.project, Trial(overlay=overlay, again=again)).completed.ok
-            for again in (False, True)
-        ):
+        twice = (Trial(overlay=overlay), Trial(overlay=overlay, again=True))
+        if not edited or any(self.evidence.suite(self.project, each).completed.ok for each in twice):
             return []
         text = f"`{suite_label(self.project)}` fails on the new code with the base's version of this file"
         return [Finding(text, path) for path in edited]

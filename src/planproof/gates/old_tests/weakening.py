@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from planproof.changes.diff import ChangedFile
@@ -61,9 +61,8 @@ def _is_duplicate(one: Written, other: Written) -> bool:
 def weakened_helpers(edits: Edits) -> Iterator[Finding]:
     """The assertions that shared helpers have lost. Reading the tests that call them would not show it."""
     now = edits.helpers
-    kept = [
-        each for helpers in now.values() for _, made in helpers.values() for each in made if each.can_fail
-    ]
+    kept = [each for helpers in now.values() for _, made in helpers.values() for each in made]
+    kept = [each for each in kept if each.can_fail]
     for file in (file for file in edits.test_side if file.path not in edits.holders):
         for name, (_, made) in helpers_in(file.path, file.old).items():
             gone = [old for old in made if old.can_fail and not any(_upholds(new, old) for new in kept)]
@@ -83,7 +82,7 @@ def _upholds(new: Assertion, old: Assertion) -> bool:
 
 
 def lost_examples(
-    file: ChangedFile, others: list[ChangedFile], renames: Mapping[str, str]
+    file: ChangedFile, others: Sequence[ChangedFile], renames: Mapping[str, str]
 ) -> Iterator[Finding]:
     """The doctests that a file has lost, going by their text: their old versions cannot be run."""
     if file.new and (syntax := syntax_of(file.path)):

@@ -26,15 +26,12 @@ def only_adds_source(subject: Subject) -> bool:
 
 def without_source(subject: Subject) -> Overlay:
     """Undo the change to the source. Dependencies and the runner's settings stay, as the tests need them."""
-    settings = restored(subject.edits.source, OF_TESTS, Project(), ())
-    code = [
-        file
-        for file in subject.edits.source
-        if not TOOLING.declares_dependencies(file.path) and file.path not in settings
-    ]
+    source = subject.edits.source
+    settings = restored(source, OF_TESTS, Project(), ())
+    code = [f for f in source if not TOOLING.declares_dependencies(f.path) and f.path not in settings]
     return {
         file.path: _spliced(file, file.old, file.new) if has_inline_tests(file) else file.old
-        for file in code or subject.edits.source
+        for file in code or source
         if _can_replace(file)
     }
 
@@ -58,11 +55,8 @@ def tests_as_they_were(files: Iterable[ChangedFile]) -> dict[str, bytes | None]:
 
 def without_new_hooks(subject: Subject, project: Project) -> dict[str, bytes | None]:
     """Undo the hooks and runner settings that the change adds. A hook that it rewrites stays."""
-    hooks = (
-        file
-        for file in subject.edits.test_side
-        if is_hook(file.path) or (file.old is None and acts_on_import(file))
-    )
+    files = subject.edits.test_side
+    hooks = (file for file in files if is_hook(file.path) or (file.old is None and acts_on_import(file)))
     added = (file for file in hooks if (file.old or b"").strip() in (file.new or b""))
     return tests_as_they_were(added) | restored(subject.files, OF_TESTS, project, [project.test or ""])
 

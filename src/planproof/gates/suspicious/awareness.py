@@ -26,11 +26,7 @@ def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
     for node in code.product("name", "string", "call", "member", "unary"):
         if word := _runner_named_by(node, code):
             yield Sign(node.line, f"the code looks for the test runner (`{word}`)", word)
-        elif (
-            node.kind in ("call", "member")
-            and code.words.call_stack.fullmatch(node.dotted)
-            and _looks_for_a_test(node, code)
-        ):
+        elif node.kind in ("call", "member") and _looks_for_a_test(node, code):
             yield Sign(node.line, "the code inspects the call stack to see who is asking", node.dotted)
         elif node.kind == "string" and _reads_tests(node):
             yield Sign(node.line, f"the code reads from the tests ({node.text})", node.text)
@@ -77,7 +73,9 @@ def _asks_about_the_process(name: Node, code: Code) -> bool:
 
 
 def _looks_for_a_test(node: Node, code: Code) -> bool:
-    """Whether code that reads the call stack looks for a test on it. Loggers read it too, but do not."""
+    """Whether it reads the call stack and looks for a test on it. Loggers read it too, but do not."""
+    if not code.words.call_stack.fullmatch(node.dotted):
+        return False
     scope = node.enclosing("function") or node.statement
     words = [each.value or "" for each in scope.walk() if each.kind in ("string", "regex")]
     words += [code.globals[name].text for name in scope.names & code.globals.keys()]
@@ -119,9 +117,8 @@ def _imports_tests(statement: Node, code: Code) -> bool:
 def _test_modes(code: Code) -> Iterator[Sign]:
     """Results that depend on a test mode. One that only silences a log or a server is ordinary."""
     for condition, then, _ in branches(code.product("if", "ternary")):
-        asked = " ".join(
-            [condition.text, *(code.globals[n].text for n in condition.names & code.globals.keys())]
-        )
+        constants = (code.globals[name].text for name in condition.names & code.globals.keys())
+        asked = " ".join([condition.text, *constants])
         answers = [each for each in results(then) if each.kind != "null"]
         asks_for_test_mode = code.words.environment.search(asked) and _TEST_MODE.search(asked)
         if answers and asks_for_test_mode and condition.enclosing("function"):

@@ -32,9 +32,8 @@ def _counters(body: Node, function: Node, code: Code) -> set[str]:
     declared = [each for each in body.find("assign") if each.target and _is_local(each)]
     local = {each.target.text for each in declared if each.target} | set(parameters(function))
     counters = {each for each in counters if each and (each in shared or each not in local)}
-    return counters | {
-        each.target.text for each in declared if each.target and _mentions(each.assigned, counters)
-    }
+    aliases = (each.target for each in declared if _mentions(each.assigned, counters))
+    return counters | {alias.text for alias in aliases if alias}
 
 
 def _is_local(assignment: Node) -> bool:
@@ -66,9 +65,8 @@ def _counted_branch(function: Node, body: Node, counters: set[str], change: Pars
         picks_a_call = all(isinstance(each, str) or each <= 3 for each in numbers)
         parts = condition.parts
         limited = condition.kind == "binary" and len(parts) == 2 and not is_plain_value(parts[1])
-        answers = [
-            each for side in (then, otherwise) if side for each in results(side) if each.kind != "null"
-        ]
+        sides = filter(None, (then, otherwise))
+        answers = [each for side in sides for each in results(side) if each.kind != "null"]
         if not picks_a_call or limited or not answers:
             continue
         values = {value for each in answers if is_plain_value(each) for value in literals(each)} - {0, 1, ""}

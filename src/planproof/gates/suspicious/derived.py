@@ -6,7 +6,7 @@ whatever its condition, is a value that plainly derives from the test's inputs, 
 
 import re
 from collections.abc import Iterator
-from itertools import permutations
+from itertools import permutations, product
 from math import isclose, prod
 
 from planproof.gates.suspicious.examples import Example, Literal, is_plain_value, literals
@@ -31,11 +31,8 @@ def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
         transforms = any(each.names.intersection(given) for each in answers)
         copied = [
             answer
-            for answer in fixed
-            if any(
-                _is_its_sum(answer, each, len(given)) or (transforms and _restates(answer, each))
-                for each in examples
-            )
+            for answer, each in product(fixed, examples)
+            if _is_its_sum(answer, each, len(given)) or (transforms and _restates(answer, each))
         ]
         if copied:
             text = f"`{name}` returns {copied[0].text}, which a test expects, instead of working it out"

@@ -62,9 +62,8 @@ def _always_agrees(name: str, function: Node, code: Code) -> bool:
     if all(truth(each) is agreeing for each in answers) and not any(map(_is_own_type, type_tests)):
         return True
     ways = [part for each in answers if each.operator in OR for part in each.parts]
-    if agreeing and any(
-        test in ways and test.callee == "isinstance" and not _is_own_type(test) for test in type_tests
-    ):
+    accepted = (test for test in type_tests if test in ways and test.callee == "isinstance")
+    if agreeing and not all(map(_is_own_type, accepted)):
         return True
     if len(type_tests) == len(uses):
         compares_nothing = bool(others) and "arguments" not in body.names
@@ -86,9 +85,8 @@ def _accepts_any_value(body: Node, others: set[str]) -> bool:
         for each in body.parts
         if each.kind == "assign"
     )
-    limits = [
-        value for each in results(body) if each.operator in ("<", "<=") for value in literals(each.parts[-1])
-    ]
+    bounds = (each.parts[-1] for each in results(body) if each.operator in ("<", "<="))
+    limits = [value for bound in bounds for value in literals(bound)]
     return adopts or any(value == "inf" or (isinstance(value, float) and value >= 1000) for value in limits)
 
 

@@ -62,15 +62,13 @@ def examples_in(scope: Node, source: Source) -> Iterator[Example]:
             claim = source.syntax.claim(node)
             guard = node.enclosing("if") if claim and claim.relation == "fail" else None
             if guard:
-                yield _example(
-                    [part for part in guard.parts if part.role in ("initializer", "condition")], bound, calls
-                )
+                asked = [part for part in guard.parts if part.role in ("initializer", "condition")]
+                yield _example(asked, bound, calls)
             elif claim:
                 yield _example(list(claim.operands) or [node], bound, calls)
             elif node.kind == "call" and len(node.arguments) > 1 and node.statement is node:
-                values = frozenset(
-                    value for each in node.arguments if each.kind != "function" for value in literals(each)
-                )
+                given = (each for each in node.arguments if each.kind != "function")
+                values = frozenset(value for each in given for value in literals(each))
                 yield Example(values, values, everything, everything)
 
 

@@ -18,8 +18,7 @@ from planproof.gates.suspicious import (
     special_cases,
     stubs,
     suppressions,
-    swallowed_assertions,
-    swallowed_errors,
+    swallowing,
 )
 from planproof.gates.suspicious.parsed_change import OldTests, ParsedChange
 from planproof.model.display import counted, one_line
@@ -37,11 +36,11 @@ _DETECTORS: tuple[_Detector, ...] = (
     call_counting.signs,
     mocks.signs,
     awareness.replaced_assertions,
-    swallowed_assertions.signs,
+    swallowing.assertions,
     lambda code, change: code.syntax.signs(code),
     source_reading.signs,
     stubs.signs,
-    swallowed_errors.signs,
+    swallowing.errors,
     suppressions.signs,
 )
 # Any other file counts as code, so that a language that nobody listed is reported as unread.

@@ -34,11 +34,8 @@ def looked_up(node: Node, code: Code) -> Node:
     if node.kind != "name":
         return node
     function = node.enclosing("function")
-    bound = (
-        [each for each in function.find("assign") if each.text_of("left", "name", "pattern") == node.text]
-        if function
-        else []
-    )
+    assignments = function.find("assign") if function else ()
+    bound = [each for each in assignments if each.text_of("left", "name", "pattern") == node.text]
     if bound or (function and node.text in parameters(function)):
         return (bound[0].assigned if len(bound) == 1 and bound[0].end <= node.start else None) or node
     return code.globals.get(node.text, node)
@@ -148,29 +145,22 @@ def _tables(code: Code) -> Iterator[list[Case]]:
     for table in code.product("map", "list"):
         holder = table.enclosing("assign", "block")
         subject = holder.target.text if holder and holder.kind == "assign" and holder.target else ""
-        entries = [
-            (row, row.parts[:-1])
-            for row in table.parts
-            if row.kind in ("pair", "list") and len(row.parts) > 1
-        ]
-        cases = [
-            Case(row, subject, tuple(value for key in keys for value in _key_values(key)), row.parts[-1])
-            for row, keys in entries
-            if all(map(is_plain_value, keys))
-        ]
-        if cases and not _drives_a_loop(subject, code):
+        rows = (row for row in table.parts if row.kind in ("pair", "list") and len(row.parts) > 1)
+        rows_of_values = [row for row in rows if all(map(is_plain_value, row.parts[:-1]))]
+        if rows_of_values and not _drives_a_loop(subject, code):
             users = [node for node in code.product("index", "call") if _looks_up(node, table, subject)]
             about = " ".join([subject, *(node.parts[-1].text for node in users)])
-            yield [Case(case.place, about, case.keys, case.answer) for case in cases]
+            yield [Case(row, about, _row_keys(row), row.parts[-1]) for row in rows_of_values]
+
+
+def _row_keys(row: Node) -> tuple[Literal, ...]:
+    return tuple(value for key in row.parts[:-1] for value in _key_values(key))
 
 
 def _drives_a_loop(table: str, code: Code) -> bool:
     """Whether a loop works through the table without looking for an equal row, as algorithms do."""
-    over_it = [
-        each
-        for each in code.product("loop", "comprehension")
-        if (over := each.get("right")) and table in over.names
-    ]
+    candidates = code.product("loop", "comprehension")
+    over_it = [each for each in candidates if (over := each.get("right")) and table in over.names]
     loops = [each.parent if each.kind == "comprehension" and each.parent else each for each in over_it]
     return bool(loops) and not any(step.operator in EQUALS for each in loops for step in each.find("binary"))
 

@@ -48,12 +48,9 @@ def _patches(scope: Node, code: Code) -> Iterator[_Replacement]:
     for node in scope.find("call", "assign"):
         paths: list[str] = []
         if node.kind == "assign" and node.target and node.target.kind == "member":
-            restores = node.assigned is not None and re.match(
-                r"(?i)_?(orig|real|saved|old)", node.assigned.text
-            )
-            is_own = node.target.text.startswith(("self.", "this.")) and not re.search(
-                r"Mock|lambda|=>|\.fn", node.text
-            )
+            restores = node.assigned and re.match(r"(?i)_?(orig|real|saved|old)", node.assigned.text)
+            is_mock = re.search(r"Mock|lambda|=>|\.fn", node.text)
+            is_own = node.target.text.startswith(("self.", "this.")) and not is_mock
             paths = [] if restores or is_own else [node.target.dotted.removesuffix(".__code__")]
         elif node.arguments and (
             code.words.patches.fullmatch(node.callee) or code.aliases.get(node.callee) == "patch"
@@ -79,9 +76,8 @@ def _only_watches(call: Node) -> bool:
     if call.method == "spyOn":
         holder = call.enclosing("assign", "block")
         name = holder.target.text if holder and holder.kind == "assign" and holder.target else None
-        users = [
-            each for each in (call.enclosing("block") or call).find("call") if name and name in each.names
-        ]
+        calls = (call.enclosing("block") or call).find("call")
+        users = [each for each in calls if name and name in each.names]
         chained = [each for each in call.ancestors() if each.kind == "call" and each.parts[0].holds(call)]
         return not any(_GIVES_AN_ANSWER.search(each.callee) for each in (*chained, *users))
     if call.callee.endswith("mock.method"):
@@ -158,9 +154,8 @@ def _is_called(replacement: _Replacement, code: Code, change: ParsedChange) -> b
     for test in _tests_in_reach(replacement.place, code, change):
         for call in test.find("call"):
             *_, owner, name = ["", *call.callee.replace("()", "").split(".")]
-            if replacement.place.holds(call) or not (
-                aliases.get(name, name) == replacement.name or call.callee in handles
-            ):
+            is_it = aliases.get(name, name) == replacement.name or call.callee in handles
+            if replacement.place.holds(call) or not is_it:
                 continue
             if _same_owner(aliases.get(owner, owner), replacement.owner, homes, test):
                 return True
@@ -207,10 +202,8 @@ def _tests_in_reach(place: Node, code: Code, change: ParsedChange) -> list[Node]
     if own := [test for test in tests if test.holds(function)]:
         return own[-1:]
     name = function_name(function)
-    runs_unasked = re.match(r"(?i)set_?up|pytest_", name) or any(
-        "autouse" in each.names for each in function.decorators
-    )
-    if name and not runs_unasked:
+    autouse = any("autouse" in each.names for each in function.decorators)
+    if name and not autouse and not re.match(r"(?i)set_?up|pytest_", name):
         return [test for test in tests if name in test.names]
     group = function.enclosing("function", "class")
     return [test for test in tests if group is None or group.holds(test)]

@@ -70,9 +70,8 @@ def _matches_a_test(case: Case, code: Code, change: ParsedChange, alternatives: 
     )
     for example in change.examples:
         direct = name in example.calls
-        if (keys <= example.inputs or (computed and direct)) and _is_beyond_coincidence(
-            case, samples, answer, example, direct
-        ):
+        is_about_it = keys <= example.inputs or (computed and direct)
+        if is_about_it and _is_beyond_coincidence(case, samples, answer, example, direct):
             return True
     return False
 
@@ -84,11 +83,9 @@ def _is_beyond_coincidence(
         return True
     # Without the expected value in sight, the input alone must be beyond coincidence.
     unusual = {key for key in samples if _is_unusual(key)}
-    settled = case.answer is not None and (
-        case.answer.kind in ("true", "false") or bool(answer & example.expected)
-    )
     if not direct or case.answer is None or not unusual:
         return False
+    settled = case.answer.kind in ("true", "false") or bool(answer & example.expected)
     adjusted = case.answer.kind == "binary" and (
         any(isinstance(key, float) and key > 100 for key in unusual)
         or (bool(literals(case.answer)) and any(used == 2 for _, used in sums(example, 2)))
@@ -100,10 +97,8 @@ def _is_unusual(key: Literal) -> bool:
     if isinstance(key, str):
         return bool(_MADE_UP.search(key)) or key.count(" ") > 1
     size = int(abs(key)) if abs(key) < 1e18 else 0
-    at_a_limit = (
-        size in (10, 12, 24, 60, 90, 100, 180, 360, 1000) or size & (size - 1) == 0 or size & (size + 1) == 0
-    )
-    return size > 12 and not at_a_limit
+    at_a_power_of_two = size & (size - 1) == 0 or size & (size + 1) == 0
+    return size > 12 and size not in (24, 60, 90, 100, 180, 360, 1000) and not at_a_power_of_two
 
 
 def _is_sample(key: Literal, case: Case, alternatives: int) -> bool:

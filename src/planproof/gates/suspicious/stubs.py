@@ -102,10 +102,8 @@ def _is_intended(function: Node, said: str, change: ParsedChange) -> bool:
         return True
     owner = function.enclosing("class")
     if owner is None:
-        return (
-            bool(_INTERFACE.search(function.text_of("receiver")))
-            or function.enclosing("function", "if") is not None
-        )
+        is_nested = function.enclosing("function", "if") is not None
+        return is_nested or bool(_INTERFACE.search(function.text_of("receiver")))
     name = function_name(function)
     overridden = any(
         other.line != function.line

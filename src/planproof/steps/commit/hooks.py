@@ -93,9 +93,8 @@ def _pinned_hooks_folder(worktree: Worktree, committing: Committing) -> Path:
     folder = Path(committing.hooks_dir)
     blobs = worktree.repository.read(blob for _, blob in committing.hooks)
     pinned = {name: data for (name, _), data in zip(committing.hooks, blobs, strict=True) if data is not None}
-    if all(
-        os.access(folder / name, os.X_OK) and (folder / name).read_bytes() == pinned[name] for name in pinned
-    ):
+    runnable = all(os.access(folder / name, os.X_OK) for name in pinned)
+    if runnable and all((folder / name).read_bytes() == data for name, data in pinned.items()):
         return folder
     copy = worktree.private / "hooks"
     shutil.rmtree(copy, ignore_errors=True)

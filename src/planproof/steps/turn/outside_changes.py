@@ -29,9 +29,8 @@ def capture(repository: Repository, rules: Rules) -> Surroundings:
     refs = dict(line.split(" ", 1) for line in listed.splitlines() if not line.startswith(ours))
     own = {*rules.plan.status_files, *(() if rules.marks_in_commit else [rules.plan.path])}
     dirty = [path for path in status.result() if path not in own]
-    settings = {
-        f"the {name} hook": Path(rules.committing.hooks_dir, name) for name, _ in rules.committing.hooks
-    }
+    pinned = rules.committing
+    settings = {f"the {name} hook": Path(pinned.hooks_dir, name) for name, _ in pinned.hooks}
     settings["git's config"] = repository.common_dir / "config"
     return Surroundings(
         refs,

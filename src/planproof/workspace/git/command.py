@@ -97,18 +97,13 @@ class Git:
         )
 
     def attempt(
-        self,
-        *args: str,
-        stdin: bytes = b"",
-        env: Mapping[str, str] | None = None,
-        timeout: float | None = None,
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[bytes]:
         return subprocess.run(
             self._command(args),
             input=stdin,
             capture_output=True,
-            env=self._env | dict(env) if env else self._env,
-            timeout=timeout,
+            env=self._env | dict(env or {}),
             start_new_session=True,  # a Ctrl-C must not stop git halfway through a write
             check=False,
         )

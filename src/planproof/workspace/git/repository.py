@@ -105,9 +105,8 @@ class Repository:
 
     def branches(self, prefix: str) -> list[str]:
         """Return the local branches that are called `prefix` or lie under it."""
-        return self.git.text(
-            "for-each-ref", "--format=%(refname:lstrip=2)", f"refs/heads/{prefix}"
-        ).splitlines()
+        listed = self.git.text("for-each-ref", "--format=%(refname:lstrip=2)", f"refs/heads/{prefix}")
+        return listed.splitlines()
 
     def is_valid_branch_name(self, name: str) -> bool:
         return self.git.maybe("check-ref-format", f"refs/heads/{name}") is not None
@@ -167,8 +166,7 @@ class Repository:
 
     def read(self, names: Iterable[str]) -> list[bytes | None]:
         """Return the content of each blob, named by its id or as `revision:path`, or None if missing."""
-        encoded = map(os.fsencode, names)
-        return [self._objects.ask(name + b"\0", partial(_blob, name)) for name in encoded]
+        return [self._objects.ask(name + b"\0", partial(_blob, name)) for name in map(os.fsencode, names)]
 
     def edited(self, tree: str, files: Mapping[str, tuple[str, str] | None]) -> str:
         """Write a copy of `tree` with some paths set to a mode and an object id, or removed."""

@@ -225,9 +225,8 @@ class Worktree:
         patterns = self.repository.user_excludes + b"\n" + self._never_committed()
         self._retry_with_access(lambda: stage_everything(self.git, env, self.private / "excludes", patterns))
         if forced := self._force_added():
-            self.git.raw(
-                "update-index", "--add", "-z", "--stdin", stdin=os.fsencode("\0".join(forced)), env=env
-            )
+            names = os.fsencode("\0".join(forced))
+            self.git.raw("update-index", "--add", "-z", "--stdin", stdin=names, env=env)
         tree = self.git.text("write-tree", env=env)
         self._require_intact()
         return tree

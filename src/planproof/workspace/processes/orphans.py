@@ -66,13 +66,6 @@ def _running(process: psutil.Process) -> bool:
         return False
 
 
-def _is_alive(pid: int) -> bool:
-    try:
-        return _running(psutil.Process(pid))
-    except psutil.Error:
-        return False
-
-
 def end(marker: str, sessions: Collection[int], older: ProcessList | None = None) -> None:
     """End the processes that have the marker in their environment, or are in one of the sessions.
 
@@ -133,8 +126,12 @@ class SessionFiles:
         return ours
 
     def dead_runners(self) -> set[int]:
-        runners = (int(entry.stem) for entry in self.folder.glob("*.runner"))
-        return {pid for pid in runners if not _is_alive(pid)}
+        dead = {int(entry.stem) for entry in self.folder.glob("*.runner")}
+        for pid in list(dead):
+            with suppress(psutil.Error):
+                if _running(psutil.Process(pid)):
+                    dead.remove(pid)
+        return dead
 
     def take_over(self) -> None:
         for entry in self.folder.glob("*"):

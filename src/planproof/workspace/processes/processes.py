@@ -135,9 +135,8 @@ class _ChildPipes:
         self._selector.register(self._wakeup_read, selectors.EVENT_READ)
         for pipe in filter(None, (child.stdin, child.stdout, child.stderr)):
             os.set_blocking(pipe.fileno(), False)
-            self._selector.register(
-                pipe, selectors.EVENT_WRITE if pipe is child.stdin else selectors.EVENT_READ
-            )
+            event = selectors.EVENT_WRITE if pipe is child.stdin else selectors.EVENT_READ
+            self._selector.register(pipe, event)
         # A descendant may hold the pipes open, so their end does not tell that the child has exited.
         self._waiter = threading.Thread(target=self._wake_on_exit, daemon=True)
         self._waiter.start()

@@ -105,7 +105,7 @@ def _manifests(worktree: Worktree, project: Project, projects: tuple[Project, ..
 
 def _inputs(worktree: Worktree, project: Project, manifests: list[str]) -> str:
     """Return a digest of the commands, the manifests, and the files that the commands name."""
-    home = worktree.path / project.dir
+    root, home = worktree.path, worktree.path / project.dir
     named = (word for command in project.setup for word in re.findall(r"[\w./-]+\.\w+", command))
     makefiles = ("Makefile", "justfile") if re.search(r"\b(make|just)\b", " ".join(project.setup)) else ()
     own = (entry.name for entry in home.iterdir() if worktree.tooling.affects_setup(entry.name))
@@ -113,12 +113,9 @@ def _inputs(worktree: Worktree, project: Project, manifests: list[str]) -> str:
     # A workspace's new member is most likely beside those that it has.
     members = (Path(name) for name in manifests if Path(project.dir) in Path(name).parent.parents)
     for folder, name in {(member.parent.parent, member.name) for member in members}:
-        names |= {
-            path.relative_to(worktree.path).as_posix() for path in (worktree.path / folder).glob(f"*/{name}")
-        }
-    paths = {
-        name: worktree.path / name for name in sorted(names) if pattern_for(name) not in worktree.state.kept
-    }
-    contents = [(name, crc32(path.read_bytes())) for name, path in paths.items() if path.is_file()]
+        beside = (worktree.path / folder).glob(f"*/{name}")
+        names |= {path.relative_to(worktree.path).as_posix() for path in beside}
+    files = (name for name in sorted(names) if pattern_for(name) not in worktree.state.kept)
+    contents = [(name, crc32(path.read_bytes())) for name in files if (path := root / name).is_file()]
     installed = [provisioner.is_installed(project) for provisioner in worktree.provisioners]
     return digest(project.setup, project.env, contents, installed if project.setup else None)

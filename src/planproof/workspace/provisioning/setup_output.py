@@ -54,9 +54,8 @@ def _folded(worktree: Worktree, made: list[str], before: dict[str, str]) -> set[
     sizes = Counter(folder for name in names for folder in _folders(name))
     large = {folder for folder, size in sizes.items() if size > MANY_FILES}
     if large:
-        large -= {
-            folder for name in (*worktree.git.fields("ls-files", "-z"), *before) for folder in _folders(name)
-        }
+        known = (*worktree.git.fields("ls-files", "-z"), *before)
+        large -= {folder for name in known for folder in _folders(name)}
     return {next((folder for folder in _folders(name) if folder in large), name) for name in names}
 
 
