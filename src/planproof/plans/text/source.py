@@ -22,6 +22,11 @@ def shown(root: Path, path: Path) -> str:
     return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
 
 
+def within(root: Path, paths: list[Path]) -> tuple[str, ...]:
+    """Those of the paths that lie in the repository, relative to it."""
+    return tuple(dict.fromkeys(shown(root, path) for path in paths if path.is_relative_to(root)))
+
+
 def read_bytes(path: Path, name: str | None = None) -> bytes:
     """The bytes of a plan's file. `name` is what messages call it."""
     name = name or str(path)

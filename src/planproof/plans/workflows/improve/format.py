@@ -47,9 +47,7 @@ class Improve(Format):
 
     def numbered(self, root: Path, number: str) -> list[Path]:
         folders = [root / name for name in FOLDERS if _index(root, root / name).entries]
-        return [
-            path for folder in folders for path in plan_files(folder) if same_id(id_of(path) or "", number)
-        ]
+        return [path for folder in folders for path in plan_files(folder, number)]
 
     def claims(self, path: Path, text: str) -> bool:
         if not id_of(path) or not text.strip():
@@ -67,11 +65,8 @@ class Improve(Format):
         plan_id = id_of(path) or ""
         rows = read_index(root, path.parent).rows_for(plan_id, path.name)
         topic = slug(path.stem[len(plan_id) :])
-        title = (
-            _TITLE.sub("", document.title, count=1)
-            if _TITLE.match(document.title)
-            else document.title or topic
-        )
+        label = _TITLE.match(document.title)
+        title = document.title[label.end() :] if label else document.title or topic
         scope = scope_of(document, root, index_name)
         verify, criteria = done_criteria(document)
         task = Task(

@@ -71,10 +71,8 @@ class Index:
 
 
 def index_path(folder: Path) -> Path:
-    return next(
-        (path for path in (folder / "README.md", folder / "readme.md") if path.is_file()),
-        folder / "README.md",
-    )
+    usual, lower_case = folder / "README.md", folder / "readme.md"
+    return lower_case if lower_case.is_file() and not usual.is_file() else usual
 
 
 def read_index(root: Path, folder: Path) -> Index:
@@ -90,8 +88,10 @@ def same_id(one: str, other: str) -> bool:
     return one.lstrip("0") == other.lstrip("0")
 
 
-def plan_files(folder: Path) -> list[Path]:
-    return [path for path in sorted(folder.glob("*.md")) if id_of(path)]
+def plan_files(folder: Path, plan_id: str | None = None) -> list[Path]:
+    """The plans in a folder, or those with one id."""
+    plans = [path for path in sorted(folder.glob("*.md")) if id_of(path)]
+    return [path for path in plans if plan_id is None or same_id(id_of(path) or "", plan_id)]
 
 
 def referenced(text: str) -> tuple[str, ...]:

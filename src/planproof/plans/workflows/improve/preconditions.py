@@ -9,7 +9,7 @@ from planproof.model.scope import Scope
 from planproof.plans.records import fit
 from planproof.plans.text.source import read_markdown, shown
 from planproof.plans.workflows.improve.drift import drift
-from planproof.plans.workflows.improve.index import Index, id_of, index_path, plan_files, read_index, same_id
+from planproof.plans.workflows.improve.index import Index, index_path, plan_files, read_index
 from planproof.plans.workflows.improve.instructions import branch_of
 from planproof.workspace.git.repository import Repository
 
@@ -22,13 +22,9 @@ def check(plan: Plan, repository: Repository, *, resuming: bool) -> None:
     path = root / plan.path
     index = read_index(root, path.parent)
     if task.status in ("blocked", "skipped"):
-        entry = index.rows_for(task.id, path.name)[0]
-        cause = located(
-            shown(root, index_path(path.parent)), entry.row.line, f"plan {task.id} is {fit(entry.cell)}."
-        )
-        raise PlanproofError(
-            cause, "Run `/improve-reconcile`, or set its row to TODO if it is ready after all."
-        )
+        entry, (name,) = index.rows_for(task.id, path.name)[0], plan.status_files
+        mend = "Run `/improve-reconcile`, or set its row to TODO if it is ready after all."
+        raise PlanproofError(located(name, entry.row.line, f"plan {task.id} is {fit(entry.cell)}."), mend)
     for needed in task.needs:
         _require_merged(needed, task.id, path.parent, index, repository)
     own = (*plan.documents, *plan.status_files)
@@ -53,7 +49,7 @@ def _require_merged(needed: str, plan_id: str, folder: Path, index: Index, repos
     opening = located(name, entry.row.line, f"plan {plan_id} depends on plan {needed}, which is")
     if entry.status != "done":
         raise PlanproofError(f"{opening} {fit(entry.cell)}.", f"Finish it first: `planproof run {needed}`.")
-    files = [path for path in plan_files(folder) if same_id(id_of(path) or "", needed)]
+    files = plan_files(folder, needed)
     if any(_has_trailer(shown(repository.root, path), repository) for path in files):
         return
     branches = _branches(needed, files, entry.cell, repository)

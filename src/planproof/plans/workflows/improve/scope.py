@@ -23,9 +23,8 @@ _LABEL = re.compile(
 def scope_of(document: Document, root: Path, index: str) -> FileList:
     """The files that the plan lists, if any, without the index, which Planproof updates itself."""
     sections = document.whole.sections(r"(?:\d+\.\s*)?(?:scope|(?:files )?in[- ]scope)(?: \(.*\))?:?$")
-    scope = read_scope(
-        entry for section in sections[:1] for entry in _entries(section) if not _only(index, entry)
-    )
+    entries = (entry for section in sections[:1] for entry in _entries(section))
+    scope = read_scope(entry for entry in entries if entry.count("`") != 2 or f"`{index}`" not in entry)
     files = [name for name in scope.files if name != index]
     # Authors drop the folder of a file that goes beside the one before it.
     inner = {part for name in files for part in name.split("/")[1:-1]}
@@ -33,10 +32,6 @@ def scope_of(document: Document, root: Path, index: str) -> FileList:
     anywhere = [f"**/{name}" for name in short if not (root / name.partition("/")[0]).exists()]
     unnumbered = [_BLANK.sub("*", name) for name in files if _BLANK.search(name)]
     return FileList((*files, *anywhere, *unnumbered), scope.complete)
-
-
-def _only(index: str, entry: str) -> bool:
-    return entry.count("`") == 2 and f"`{index}`" in entry
 
 
 def _entries(section: Section) -> Iterator[str]:

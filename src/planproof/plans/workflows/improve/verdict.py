@@ -98,18 +98,14 @@ def _why(task: TaskResult) -> str:
     if task.status == "failed":
         return reason_of(task)
     approved = any(review.verdict == "approve" for review in task.reviews)
-    return "no gate failed, and " + (
-        "the reviewer approved" if approved else "no reviewer gave a verdict on it"
-    )
+    review = "the reviewer approved" if approved else "no reviewer gave a verdict on it"
+    return f"no gate failed, and {review}"
 
 
 def _size(root: Path, task: TaskResult) -> str:
-    work = task.commit or task.candidate
-    size = (
-        Git(root).maybe("diff", "--no-ext-diff", "--shortstat", task.base, work, "--")
-        if task.base and work
-        else None
-    )
+    if not task.base or not (work := task.commit or task.candidate):
+        return "no changes"
+    size = Git(root).maybe("diff", "--no-ext-diff", "--shortstat", task.base, work, "--")
     return (size or "no changes").strip()
 
 
@@ -138,16 +134,14 @@ def _next(plan: Plan, result: RunResult, approved: bool) -> list[str]:
     if result.dry_run:
         return []
     branch, steps = shlex.quote(result.branch), []
-    cproject_score = (
-        [f"`git worktree remove --force {shlex.quote(result.worktree)}`"] if result.worktree else []
-    )
+    cleanup = [f"`git worktree remove --force {shlex.quote(result.worktree)}`"] if result.worktree else []
     if not approved:
         again = f"planproof {'next' if result.hosted else 'run'} {shlex.quote(plan.path)}"
         steps.append(f"Try again: `planproof retry {plan.tasks[0].id}`, then `{again}`")
     if not result.on_current_branch:
-        cproject_score.append(f"`git branch {'-d' if approved else '-D'} {branch}`")
+        cleanup.append(f"`git branch {'-d' if approved else '-D'} {branch}`")
         steps += [f"Nothing is merged or pushed. To merge: `git merge {branch}`"] * approved
-    steps += [f"Clean up: {', then '.join(cproject_score)}"] * bool(cproject_score)
+    steps += [f"Clean up: {', then '.join(cleanup)}"] * bool(cleanup)
     then = (
         "checks that the criteria still hold, and finds what this unblocks"
         if approved

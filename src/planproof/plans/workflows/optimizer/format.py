@@ -16,7 +16,7 @@ from planproof.plans.identity import digest_of
 from planproof.plans.inference.paths import cleaned
 from planproof.plans.records import converted, fit, read_json
 from planproof.plans.text.json_file import JsonFile
-from planproof.plans.text.source import shown
+from planproof.plans.text.source import shown, within
 from planproof.plans.workflows.optimizer import memory, report
 from planproof.plans.workflows.optimizer.heuristics import aim_of, is_about_typing
 from planproof.plans.workflows.optimizer.log import write_log
@@ -45,9 +45,8 @@ class Optimizer(Format):
         return [path for path in cached if _is_about(root, path)]
 
     def claims(self, path: Path, text: str) -> bool:
-        if path.name == memory.PLAN and (
-            path.parent.name == _FOLDER or path.with_name(memory.BASELINE).exists()
-        ):
+        in_memory = path.parent.name == _FOLDER or path.with_name(memory.BASELINE).exists()
+        if path.name == memory.PLAN and in_memory:
             return True
         keys = ("order", "score", "commit")
         return bool(re.match(r"\s*\[\s*\{", text)) and all(re.search(rf'"{key}"\s*:', text) for key in keys)
@@ -81,8 +80,8 @@ class Optimizer(Format):
             ),
             tasks=tuple(tasks),
             policy=POLICY,
-            documents=_within(root, [path, *(folder / name for name in _INPUTS if (folder / name).exists())]),
-            status_files=_within(root, [folder / memory.STATE, folder / memory.LOG]),
+            documents=within(root, [path, *(folder / name for name in _INPUTS if (folder / name).exists())]),
+            status_files=within(root, [folder / memory.STATE, folder / memory.LOG]),
             timing=memory.read_timing(root, folder, state),
             warnings=(stale,) if point != state.last_applied_index else (),
         )
@@ -160,10 +159,6 @@ def _task(item: memory.Item, line: int, status: Status, evidence: str, before: l
         types_cover=tuple(name for name in files if name.endswith(".py") and is_about_typing(item.id)),
         commit=message,
     )
-
-
-def _within(root: Path, paths: list[Path]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(shown(root, path) for path in paths if path.is_relative_to(root)))
 
 
 def _is_about(root: Path, path: Path) -> bool:

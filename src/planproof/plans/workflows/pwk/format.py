@@ -28,16 +28,10 @@ _NO_ACCEPTANCE = (
 
 class Pwk(Format):
     def find(self, root: Path) -> list[Path]:
-        patterns = (
-            f"docs/plans/{folder}*{kind}.md" for folder in ("", "*/") for kind in ("implementation", "design")
-        )
-        paths = [
-            path
-            for pattern in patterns
-            for path in sorted(root.glob(pattern))
-            if path.parent.name != "completed"
-        ]
-        return [path for path in paths if not path.name.endswith("design.md") or _is_a_plan(path)]
+        patterns = ("*implementation.md", "*design.md", "*/*implementation.md", "*/*design.md")
+        found = (path for pattern in patterns for path in sorted(root.glob(f"docs/plans/{pattern}")))
+        current = (path for path in found if path.parent.name != "completed")
+        return [path for path in current if not path.name.endswith("design.md") or _is_a_plan(path)]
 
     def claims(self, path: Path, text: str) -> bool:
         if path.suffix.lower() == ".json":
@@ -102,11 +96,8 @@ class Pwk(Format):
         branch, git = repository.current_branch(), repository.git
         remote = git.maybe("symbolic-ref", "-q", "refs/remotes/origin/HEAD") or ""
         defaults = ("main", "master", "trunk", remote.removeprefix("refs/remotes/origin/"))
-        if (
-            plan.policy.land == "current"
-            and branch
-            and branch in (*defaults, git.maybe("config", "init.defaultBranch"))
-        ):
+        is_default = branch and branch in (*defaults, git.maybe("config", "init.defaultBranch"))
+        if is_default and plan.policy.land == "current":
             raise PlanproofError(
                 f"This plan lands on the current branch, and {branch} is the default branch.",
                 f"Start a branch for the feature: `git switch -c {plan.name}`.",
@@ -170,16 +161,11 @@ def _acceptance(document: Document, ids: list[str], design: str) -> list[Task]:
 
 def _design(root: Path, path: Path, document: Document) -> Documents:
     """The design that the plan names, or the one on its stem, and the overview of a feature in parts."""
-    named = [
-        root / name
-        for name in re.findall(r"(?im)^\W*design\b[^\n:]{0,8}:\W*?([\w./-]+\.md)", document.text)[:1]
-    ]
-    beside = [
-        path.with_name(path.name.replace("implementation.md", "design.md")),
-        path.with_name("overview.md"),
-    ]
-    inside = [name for name in named if ".." not in name.parts and name.is_relative_to(root)]
-    return read_documents(root, path, dict.fromkeys([*inside, *beside]))
+    names = re.findall(r"(?im)^\W*design\b[^\n:]{0,8}:\W*?([\w./-]+\.md)", document.text)
+    named = [root / name for name in names[:1]]
+    inside = [file for file in named if ".." not in file.parts and file.is_relative_to(root)]
+    same_stem = path.with_name(path.name.replace("implementation.md", "design.md"))
+    return read_documents(root, path, dict.fromkeys([*inside, same_stem, path.with_name("overview.md")]))
 
 
 def _context(document: Document, spans: list[TaskSpan]) -> str:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from planproof.workspace.git.repository import Repository
 
-NAME, LOCK = "tasks.json", ".tasks.lock"
+LOCK = ".tasks.lock"
 TEXT_LOG, JSON_LOG = "claude-progress.txt", "claude-progress.jsonl"
 
 

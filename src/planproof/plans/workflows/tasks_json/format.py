@@ -14,18 +14,9 @@ from planproof.plans.inference.checks import expects_failure, read_check
 from planproof.plans.inference.paths import cleaned
 from planproof.plans.records import converted, read_json
 from planproof.plans.text.json_file import JsonFile
-from planproof.plans.text.source import shown
-from planproof.plans.workflows.tasks_json.file import (
-    JSON_LOG,
-    LOCK,
-    NAME,
-    TEXT_LOG,
-    TaskEntry,
-    Tasks,
-    shared_copy,
-)
-from planproof.plans.workflows.tasks_json.progress import write_progress
-from planproof.plans.workflows.tasks_json.report import closing
+from planproof.plans.text.source import shown, within
+from planproof.plans.workflows.tasks_json.file import JSON_LOG, LOCK, TEXT_LOG, TaskEntry, Tasks, shared_copy
+from planproof.plans.workflows.tasks_json.progress import closing, write_progress
 
 POLICY = Policy(
     land="current",
@@ -54,7 +45,8 @@ class TasksJson(JsonFormat):
     status_keys = ("status", "started_at", "completed_at")
 
     def find(self, root: Path) -> list[Path]:
-        return [path for path in (root / NAME, shared_copy(root, root / NAME)) if path.is_file()][:1]
+        own = root / "tasks.json"
+        return [path for path in (own, shared_copy(root, own)) if path.is_file()][:1]
 
     def claims(self, path: Path, text: str) -> bool:
         """Whether it has this format's keys. Values are ignored, so that a broken file gets our message."""
@@ -69,7 +61,6 @@ class TasksJson(JsonFormat):
         approved = (msgspec.structs.replace(task, status="pending", line=None) for task in tasks)
         design = root / (content.design or "")
         documents = [path, design] if content.design and design.is_file() else [path]
-        records = (path, path.with_name(LOCK), root / TEXT_LOG, root / JSON_LOG)
         return Plan(
             path=shown(root, path),
             format=self.name,
@@ -77,8 +68,8 @@ class TasksJson(JsonFormat):
             digest=digest_of(*(msgspec.json.encode(task).decode() for task in approved)),
             tasks=tuple(tasks),
             policy=POLICY,
-            documents=tuple(shown(root, document) for document in documents if document.is_relative_to(root)),
-            status_files=tuple(shown(root, record) for record in records if record.is_relative_to(root)),
+            documents=within(root, documents),
+            status_files=within(root, [path, path.with_name(LOCK), root / TEXT_LOG, root / JSON_LOG]),
             faults=tuple(_faults(file, content)),
         )
 
@@ -87,7 +78,7 @@ class TasksJson(JsonFormat):
             write_progress(root, plan, result)
 
     def closing(self, root: Path, plan: Plan, result: RunResult) -> str:
-        return "" if result.dry_run else closing(plan, result)
+        return closing(plan, result)
 
 
 def _task(entry: TaskEntry, line: int) -> Task:

@@ -1,13 +1,14 @@
-"""Writes a run's outcome to tasks.json and to the two progress logs."""
+"""Writes a run's outcome to tasks.json and to the two progress logs, and reports it."""
 
 import json
-from contextlib import ExitStack
+import shlex
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from planproof.model.plan import Plan, Status
 from planproof.model.result import Attempt, RunResult, TaskResult
-from planproof.plans.records import converted, fit, reason_of, rewrite, stamp
+from planproof.plans.records import converted, fit, gates_by_result, reason_of, rewrite, stamp
 from planproof.plans.text.json_file import JsonFile
 from planproof.plans.text.source import shown
 from planproof.plans.workflows.tasks_json.file import JSON_LOG, LOCK, TEXT_LOG, TaskEntry, Tasks, shared_copy
@@ -17,12 +18,9 @@ from planproof.workspace.files import take_lock
 
 def write_progress(root: Path, plan: Plan, result: RunResult) -> None:
     path = shared_copy(root, root / plan.path)
-    with ExitStack() as held:
-        if lock := take_lock(path.with_name(LOCK), wait=True):
-            held.enter_context(lock)
-        rewrite(
-            path, lambda data: patched(data, _edits(JsonFile(decode(data), shown(root, path)), plan, result))
-        )
+    name = shown(root, path)
+    with take_lock(path.with_name(LOCK), wait=True) or nullcontext():
+        rewrite(path, lambda data: patched(data, _edits(JsonFile(decode(data), name), plan, result)))
         for task in result.tasks:
             if task.status in ("done", "failed") and task.history:
                 _log(root, task)
@@ -59,12 +57,8 @@ def _values(task: TaskResult, entry: TaskEntry) -> dict[str, Any]:
     if task.status == "failed":
         return {"status": "blocked", "failure_reason": reason_of(task)} | started | _tries(task, entry)
     values = {"status": "completed", "completed_at": stamp(task.finished_at, precise=True)} | started
-    return (
-        values
-        | _details(task)
-        | _tries(task, entry)
-        | {"cove_findings": [fit(f, 500) for f in task.selfcheck]}
-    )
+    findings = [fit(finding, 500) for finding in task.selfcheck]
+    return values | _details(task) | _tries(task, entry) | {"cove_findings": findings}
 
 
 def _details(task: TaskResult) -> dict[str, Any]:
@@ -82,12 +76,12 @@ def _passes(task: TaskResult) -> list[Attempt]:
     return [turn for turn in task.history if turn.phase == "implement"] + last
 
 
-def hit_the_limit(task: TaskResult) -> bool:
+def _hit_the_limit(task: TaskResult) -> bool:
     last = _passes(task)[-1:]
     return task.status == "failed" and any(turn.phase == "implement" and turn.number >= 2 for turn in last)
 
 
-def what_was_tried(task: TaskResult) -> str:
+def _what_was_tried(task: TaskResult) -> str:
     passes = _passes(task)
     tries = passes[-passes[-1].number :]
     return "; ".join(f"pass {turn.number}: {fit(turn.rejected or reason_of(task))}" for turn in tries)
@@ -103,7 +97,7 @@ def _tries(task: TaskResult, entry: TaskEntry) -> dict[str, Any]:
         count += 1
         record = {"attempt": count, "timestamp": timestamp, "outcome": "success"}
         if turn is not passes[-1] or task.status == "failed":
-            outcome = "2pass_limit" if turn is passes[-1] and hit_the_limit(task) else "failure"
+            outcome = "2pass_limit" if turn is passes[-1] and _hit_the_limit(task) else "failure"
             record |= {"outcome": outcome, "error_summary": fit(turn.rejected or task.reason or "sent back")}
         records.append(record)
     return {"attempt_count": count, "retry_history": records} if records else {}
@@ -113,20 +107,16 @@ def _log(root: Path, task: TaskResult) -> None:
     details: dict[str, Any] = {"reason": reason_of(task)}
     if task.status == "done":
         action, message, details = "task_complete", f"Completed {task.id}: {fit(task.title)}", _details(task)
-    elif hit_the_limit(task):
-        action, message = "2pass_limit", f"2-Pass limit reached on {task.id}: {what_was_tried(task)}"
+    elif _hit_the_limit(task):
+        action, message = "2pass_limit", f"2-Pass limit reached on {task.id}: {_what_was_tried(task)}"
     else:
         action, message = "task_fail", f"Failed {task.id}: {reason_of(task)}"
     moment = task.finished_at or task.history[-1].finished_at
     commit = f" (commit: {task.commit})" if task.commit else ""
-    _append_once(root / TEXT_LOG, f"[{stamp(moment)}] {message}{commit}")
+    rewrite(root / TEXT_LOG, lambda data: _with_line(data, f"[{stamp(moment)}] {message}{commit}"))
     event: dict[str, Any] = {"timestamp": stamp(moment, precise=True), "action": action, "task_id": task.id}
     event |= {"phase": "execute", "track": 2, "details": details, "message": message}
-    _append_once(root / JSON_LOG, json.dumps(event))
-
-
-def _append_once(path: Path, line: str) -> None:
-    rewrite(path, lambda data: _with_line(data, line))
+    rewrite(root / JSON_LOG, lambda data: _with_line(data, json.dumps(event)))
 
 
 def _with_line(data: bytes, line: str) -> bytes:
@@ -134,3 +124,54 @@ def _with_line(data: bytes, line: str) -> bytes:
     longer = appended(data, f"{line}\n")
     *earlier, added, _ = decode(longer).split("\n")
     return data if added in earlier else longer
+
+
+def closing(plan: Plan, result: RunResult) -> str:
+    if result.dry_run or result.state not in ("done", "failed"):
+        return ""
+    again = f"`planproof {'next' if result.hosted else 'run'} {shlex.quote(plan.path)}`"
+    worked = [task for task in result.tasks if task.id in result.selected and task.history]
+    parts = [_built(task) for task in worked if task.status == "done"]
+    done = {task.id for task in result.tasks if task.status == "done"}
+    left = [task for task in result.tasks if task.status not in ("done", "skipped")]
+    blocked = {task.id for task in plan.tasks if task.status == "blocked"}
+    waiting = (task for task in left if task.status == "pending" and task.id not in blocked)
+    ready = [task for task in waiting if done.issuperset(task.depends_on)]
+    if parts:
+        parts.append("All of it is on record, so you can clear your context.")
+    if failed := [task for task in worked if task.status == "failed"]:
+        parts += [_failed(task, again) for task in failed]
+    elif ready:
+        parts.append(f"Next is {fit(ready[0].id)}, {fit(ready[0].title)}: {again}")
+    elif left:
+        parts.append(f"No task can start: none of {fit(', '.join(task.id for task in left))} is ready.")
+    else:
+        parts.append(f"No task is left: {len(done)} of {len(result.tasks)} are completed.")
+    return "\n\n".join(parts) + "\n"
+
+
+def _built(task: TaskResult) -> str:
+    accounts = [turn.report for turn in task.history if turn.phase == "implement" and turn.report.strip()]
+    lines = [
+        f"Commit: `{task.commit[:7]}`" if task.commit else "Nothing needed changing.",
+        *(f"What was built, in the agent's words: {fit(account, 400)}" for account in accounts[-1:]),
+        f"Tests, red and then green: {fit(', '.join(task.red_to_green), 600) or 'none known by name'}",
+        f"Gates: {'; '.join(gates_by_result(task))}",
+        *([f"Self-check: {fit(finding, 500)}" for finding in task.selfcheck] or ["Self-check: no findings"]),
+        *(f"Note: {fit(note, 500)}" for note in task.notes),
+    ]
+    if task.overridden:
+        lines.append(f"Overridden by a person: {fit(task.overridden)}")
+    return f"## Completed {fit(task.id)}: {fit(task.title)}\n\n- " + "\n- ".join(lines)
+
+
+def _failed(task: TaskResult, again: str) -> str:
+    name = fit(task.id)
+    if _hit_the_limit(task):
+        account = f"## 2-Pass limit reached on {name}\n\nTried: {_what_was_tried(task)}"
+    else:
+        account = f"## Stopped at {name}\n\n{reason_of(task)}"
+    retry = f"`planproof retry {shlex.quote(name)}`"
+    return (
+        f"{account}\n\nMake a fresh start: rethink the task, then {retry} (a new conversation) and {again}."
+    )
