@@ -13,12 +13,10 @@ _LABELLED = re.compile(r"(?:step |[tk][a-z]{2,4} )?([A-Za-z]?\d+) ?[:.—–-] "
 _NUMBER = re.compile(r"(\D*)(\d{1,6})")
 
 
-def hidden_tasks(document: Document, spans: list[TaskSpan]) -> list[Remark]:
-    return [
-        *_hidden_by_unclosed_block(document),
-        *_hidden_in_fence(document, spans),
-        *_mislabelled(document, spans),
-    ]
+def hidden_tasks(document: Document, spans: list[TaskSpan]) -> Iterator[Remark]:
+    yield from _hidden_by_unclosed_block(document)
+    yield from _hidden_in_fence(document, spans)
+    yield from _mislabelled(document, spans)
 
 
 def stray_boxes(document: Document, spans: list[TaskSpan]) -> Iterator[Remark]:
@@ -55,15 +53,11 @@ def _hidden_in_fence(document: Document, spans: list[TaskSpan]) -> Iterator[Rema
         follows = place < len(spans) and spans[place].id == next_id
         heading = re.search(rf"^#+ (?:task|step) {re.escape(next_id)}\b", fence.text, re.I | re.M)
         reopens = heading and re.search(r"^```\w", fence.text[heading.end() :], re.M)
-        if (
-            heading
-            and not follows
-            and (place < len(spans) or (reopens and fence.language not in ("md", "markdown")))
-        ):
+        ran_on = place < len(spans) or (reopens and fence.language not in ("md", "markdown"))
+        if heading and ran_on and not follows:
             text = f"Task {next_id} lies within this code fence, so it would not be done."
-            yield Remark(
-                text, fence.line, mend="Close the fence before it. If it is an example, renumber it."
-            )
+            mend = "Close the fence before it. If it is an example, renumber it."
+            yield Remark(text, fence.line, mend=mend)
 
 
 def _mislabelled(document: Document, spans: list[TaskSpan]) -> Iterator[Remark]:

@@ -23,21 +23,17 @@ def faults_of(plan: Plan, text: str) -> list[Remark]:
 def _repeated(plan: Plan) -> list[Remark]:
     """Report ids that are used twice. Most formats rename such tasks, but those with records by id cannot."""
     first = {task.id: task for task in reversed(plan.tasks)}
-    again = (task for task in plan.tasks if task is not first[task.id])
+    again = [task for task in plan.tasks if task is not first[task.id]][:_MAX_FAULTS]
     mend = "Give each task an id of its own."
-    return [
-        Remark(f"The id {task.id} is used twice.", task.line, mend=mend)
-        for task in islice(again, _MAX_FAULTS)
-    ]
+    return [Remark(f"The id {task.id} is used twice.", task.line, mend=mend) for task in again]
 
 
 def _line_of(word: str, task: Task, lines: list[str]) -> int | None:
     """Where a task's opening lines have this word, or else where the task begins."""
     start = task.line or len(lines)
     has_word = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)").search
-    return next(
-        (n for n, line in enumerate(lines[start : start + 30], start + 1) if has_word(line)), task.line
-    )
+    opening = enumerate(lines[start : start + 30], start + 1)
+    return next((number for number, line in opening if has_word(line)), task.line)
 
 
 def is_outside(path: str) -> bool:

@@ -69,14 +69,13 @@ class RalphPrd(JsonFormat):
 
 
 def _key(file: JsonFile) -> str | None:
-    holds = (key for key in _KEYS if isinstance(file.value, dict) and isinstance(file.value.get(key), list))
-    return next(holds, None)
+    value = file.value if isinstance(file.value, dict) else {}
+    return next((key for key in _KEYS if isinstance(value.get(key), list)), None)
 
 
 def _stories(file: JsonFile) -> list[Entry]:
     """The stories by priority, 1 first."""
-    key = _key(file)
-    return sorted(entries_at(file, key), key=_priority) if key else []
+    return sorted(entries_at(file, key), key=_priority) if (key := _key(file)) else []
 
 
 def _priority(entry: Entry) -> float:

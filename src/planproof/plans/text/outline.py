@@ -213,9 +213,7 @@ def _numbered_headings(document: Document, work: set[int], aside: set[int]) -> l
         for heading, label in found
         if heading.line not in aside or (heading.line - 1 in work and label[1].lower() == "testing")
     ]
-    within = [
-        (h, label) for h, label in found if h.line - 1 in work and h.line in work and h.level > chapters
-    ]
+    within = [(h, label) for h, label in found if {h.line - 1, h.line} <= work and h.level > chapters]
     # A letter may as well number decisions or questions.
     found = within or [
         (heading, label)

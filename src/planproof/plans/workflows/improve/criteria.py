@@ -69,13 +69,9 @@ def _checks(text: str, line: int) -> list[Check]:
         return []
     found = checks_in(text, line)
     # Whatever is said to exit with a status is a command, also one whose program we do not know.
-    if (
-        not found
-        and (stated := _STATED_EXIT.match(text))
-        and not is_path(stated[1])
-        and "()" not in stated[1]
-    ):
-        found = [check for check in (read_check(stated[1], stated[2], line),) if check]
+    stated = None if found else _STATED_EXIT.match(text)
+    if stated and not is_path(stated[1]) and "()" not in stated[1]:
+        found = [check] if (check := read_check(stated[1], stated[2], line)) else []
     return [check for check in found if _is_a_criterion(check, text)]
 
 

@@ -30,7 +30,8 @@ class _Excerpt(NamedTuple):
 
 def drift(document: Document, scope: tuple[str, ...], repository: Repository) -> Remark | None:
     """The first place where the plan no longer matches HEAD."""
-    command = next((code for code in code_spans(document.text.replace("\n>", "\n")) if _is_drift(code)), "")
+    quoted = code_spans(document.text.replace("\n>", "\n"))
+    command = next((code for code in quoted if code.startswith("git diff") and re.search(_COMMIT, code)), "")
     stated = re.search(_COMMIT, status_field(document, "planned at")) or re.search(_COMMIT, command)
     if stated is None:
         return None
@@ -46,14 +47,9 @@ def drift(document: Document, scope: tuple[str, ...], repository: Repository) ->
             return Remark(f"{change.path} is gone since {stated[0]}")
         for excerpt in excerpts:
             if _was_changed(excerpt, change.path, _lines(old), _lines(new)):
-                return Remark(
-                    f"this excerpt no longer matches {change.path}, changed since {stated[0]}", excerpt.line
-                )
+                text = f"this excerpt no longer matches {change.path}, changed since {stated[0]}"
+                return Remark(text, excerpt.line)
     return None
-
-
-def _is_drift(code: str) -> bool:
-    return code.startswith("git diff") and bool(re.search(_COMMIT, code))
 
 
 def _was_changed(excerpt: _Excerpt, path: str, old: list[str], new: list[str]) -> bool:

@@ -14,20 +14,9 @@ from planproof.plans.identity import digest_of, slug
 from planproof.plans.inference.risky_requests import consents
 from planproof.plans.records import fit
 from planproof.plans.text.source import read_markdown, shown
-from planproof.plans.workflows.improve import instructions, preconditions, verdict
+from planproof.plans.workflows.improve import index, instructions, preconditions, verdict
 from planproof.plans.workflows.improve.criteria import done_criteria
-from planproof.plans.workflows.improve.index import (
-    FOLDERS,
-    WORDS,
-    Index,
-    IndexRow,
-    id_of,
-    index_path,
-    plan_files,
-    read_index,
-    referenced,
-    same_id,
-)
+from planproof.plans.workflows.improve.index import Index, IndexRow, id_of, same_id
 from planproof.plans.workflows.improve.scope import scope_of
 from planproof.workspace.git.repository import Repository
 
@@ -43,11 +32,11 @@ class Improve(Format):
 
     def find(self, root: Path) -> list[Path]:
         """The plans that are TODO with every dependency DONE, or else those left IN PROGRESS."""
-        return [path for name in FOLDERS for path in _ready(root, root / name)]
+        return [path for name in index.FOLDERS for path in _ready(root, root / name)]
 
     def numbered(self, root: Path, number: str) -> list[Path]:
-        folders = [root / name for name in FOLDERS if _index(root, root / name).entries]
-        return [path for folder in folders for path in plan_files(folder, number)]
+        folders = [root / name for name in index.FOLDERS if _index(root, root / name).entries]
+        return [path for folder in folders for path in index.plan_files(folder, number)]
 
     def claims(self, path: Path, text: str) -> bool:
         if not id_of(path) or not text.strip():
@@ -56,14 +45,14 @@ class Improve(Format):
         return bool(templated or _index(path.parent, path.parent).entries)
 
     def stands_for(self, path: Path, text: str) -> list[Path]:
-        is_index = path == index_path(path.parent) and Index(parse(text)).entries
-        return (_ready(path.parent, path.parent) or plan_files(path.parent)) if is_index else []
+        is_index = path == index.index_path(path.parent) and Index(parse(text)).entries
+        return (_ready(path.parent, path.parent) or index.plan_files(path.parent)) if is_index else []
 
     def read(self, root: Path, path: Path, text: str) -> Plan:
-        name, index_name = shown(root, path), shown(root, index_path(path.parent))
+        name, index_name = shown(root, path), shown(root, index.index_path(path.parent))
         document = parse(verdict.without_note(text), name)
         plan_id = id_of(path) or ""
-        rows = read_index(root, path.parent).rows_for(plan_id, path.name)
+        rows = index.read_index(root, path.parent).rows_for(plan_id, path.name)
         topic = slug(path.stem[len(plan_id) :])
         label = _TITLE.match(document.title)
         title = document.title[label.end() :] if label else document.title or topic
@@ -114,19 +103,19 @@ class Improve(Format):
 def _index(root: Path, folder: Path) -> Index:
     """A folder's index. It is empty if it cannot be read, so that the search for other plans goes on."""
     try:
-        return read_index(root, folder)
+        return index.read_index(root, folder)
     except PlanproofError:
         return Index(parse(""))
 
 
 def _ready(root: Path, folder: Path) -> list[Path]:
-    index = _index(root, folder)
+    table = _index(root, folder)
     ready, begun = [], []
-    for path in plan_files(folder):
-        rows = index.rows_for(id_of(path) or "", path.name)
+    for path in index.plan_files(folder):
+        rows = table.rows_for(id_of(path) or "", path.name)
         if rows and rows[0].status == "pending":
             needs = _needs(rows, read_markdown(root, path))
-            if all(any(row.status == "done" for row in index.rows_for(needed)) for needed in needs):
+            if all(any(row.status == "done" for row in table.rows_for(needed)) for needed in needs):
                 ready.append(path)
         elif rows and rows[0].status == "running":
             begun.append(path)
@@ -135,12 +124,12 @@ def _ready(root: Path, folder: Path) -> list[Path]:
 
 def _needs(rows: list[IndexRow], document: Document) -> tuple[str, ...]:
     """The plans that this one depends on: by the index, or by the plan if the index names none."""
-    listed = referenced(rows[0].depends_on or "") if rows else ()
-    return listed or referenced(instructions.status_field(document, "depends on"))
+    listed = index.referenced(rows[0].depends_on or "") if rows else ()
+    return listed or index.referenced(instructions.status_field(document, "depends on"))
 
 
 def _warnings(task: Task, document: Document) -> Iterator[Remark]:
-    stated = referenced(instructions.status_field(document, "depends on"))
+    stated = index.referenced(instructions.status_field(document, "depends on"))
     if extra := [id for id in stated if not any(same_id(id, needed) for needed in (task.id, *task.needs))]:
         yield Remark(f"The plan also depends on {', '.join(extra)}, but the index does not. The index holds.")
     if task.files is None:
@@ -155,7 +144,7 @@ def _faults(plan_id: str, rows: list[IndexRow], index_name: str) -> Iterator[Rem
         line = entry.row.line
         if entry.status is None:
             text = f"Plan {plan_id} has the unknown status '{fit(entry.cell, 60)}'."
-            yield Remark(text, line, index_name, f"Begin the cell with one of {', '.join(WORDS)}.")
+            yield Remark(text, line, index_name, f"Begin the cell with one of {', '.join(index.WORDS)}.")
         elif entry.status != rows[0].status:
             text = f"Plan {plan_id} has another status here than on line {rows[0].row.line}."
             yield Remark(text, line, index_name, "Keep one row for it.")

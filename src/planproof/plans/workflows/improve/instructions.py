@@ -37,10 +37,8 @@ _COMMIT_TYPES = {
 def status_field(document: Document, name: str) -> str:
     """A field of the Status section or, in a plan that has none, of its opening."""
     whole = document.whole
-    opening = document.between(
-        1, next((heading.line for heading in whole.headings if heading.level > 1), whole.end)
-    )
-    found = (whole.section("status$") or opening).field(name)
+    end_of_opening = next((heading.line for heading in whole.headings if heading.level > 1), whole.end)
+    found = (whole.section("status$") or document.between(1, end_of_opening)).field(name)
     return found.value if found else ""
 
 
@@ -77,11 +75,8 @@ def branch_of(document: Document, plan_id: str, slug: str) -> str:
         for lead, written in quoted or re.findall(r"(?i)^\W*(branch)\W+([\w.-]+/[\w./-]*\w)", text):
             name: str = re.sub(r"<(?:short-)?slug>", slug, written.replace("NNN", plan_id))
             # A single word, like `dev`, is a branch that people share.
-            if (
-                _BRANCH.fullmatch(name)
-                and re.search("[-/_]", name)
-                and not re.search(r"(?i)\b(?:from|off|of|not)\b", lead)
-            ):
+            is_own = _BRANCH.fullmatch(name) and re.search("[-/_]", name)
+            if is_own and not re.search(r"(?i)\b(?:from|off|of|not)\b", lead):
                 return name
     return f"improve/{plan_id}-{slug}"
 

@@ -18,7 +18,7 @@ from planproof.plans.records import converted, fit, read_json
 from planproof.plans.text.json_file import JsonFile
 from planproof.plans.text.source import shown, within
 from planproof.plans.workflows.optimizer import memory, report
-from planproof.plans.workflows.optimizer.heuristics import aim_of, is_about_typing
+from planproof.plans.workflows.optimizer.heuristics import TYPING, aim_of, number_of
 from planproof.plans.workflows.optimizer.log import write_log
 from planproof.workspace.files import cache_home
 from planproof.workspace.git.repository import Repository
@@ -66,10 +66,8 @@ class Optimizer(Format):
             task = _task(item, line, status, evidence.get(item.id, ""), tasks[-1:])
             needed = (id for name in item.depends_on or () for id in _meant(name, item.id, ids))
             tasks.append(replace(task, depends_on=tuple(id for id in needed if id not in unlogged)))
-        stale = Remark(
-            "last_applied_index is an earlier plan's, and is ignored.",
-            path=shown(root, folder / memory.STATE),
-        )
+        state_name = shown(root, folder / memory.STATE)
+        stale = Remark("last_applied_index is an earlier plan's, and is ignored.", path=state_name)
         return Plan(
             path=file.name,
             format=self.name,
@@ -94,9 +92,8 @@ class Optimizer(Format):
                 "Run `pytest-optimizer-00-scan` to write it, or name its folder with --memory-dir.",
             )
         own = (*plan.documents, *plan.status_files)
-        stray = [
-            name for name in repository.dirty_paths() if name not in own and _FOLDER not in name.split("/")
-        ]
+        dirty = repository.dirty_paths()
+        stray = [name for name in dirty if name not in own and _FOLDER not in name.split("/")]
         if stray and plan.policy.land == "current" and not resuming:
             raise PlanproofError(
                 f"The working tree is not clean: {fit(', '.join(stray))}.",
@@ -138,12 +135,12 @@ def _status(entries: list[memory.LogEntry], *, passed: bool) -> Status:
 
 
 def _task(item: memory.Item, line: int, status: Status, evidence: str, before: list[Task]) -> Task:
-    files = tuple(map(cleaned, item.files))
+    files, heuristic = tuple(map(cleaned, item.files)), number_of(item.id)
     message = f"{item.commit.subject.strip()}\n\n{item.commit.body.strip()}".strip()
     parts = (
         "Make the one change that this commit message describes. The tests must check what they did before.",
         message,
-        aim_of(item.id),
+        aim_of(heuristic),
         evidence and f"What the scan saw: {evidence}",
     )
     return Task(
@@ -156,7 +153,7 @@ def _task(item: memory.Item, line: int, status: Status, evidence: str, before: l
         files=files,
         changes_tests=files,
         verify=(Check(item.verify, line=line),) if item.verify.strip() else (),
-        types_cover=tuple(name for name in files if name.endswith(".py") and is_about_typing(item.id)),
+        types_cover=tuple(name for name in files if name.endswith(".py") and heuristic in TYPING),
         commit=message,
     )
 

@@ -2,7 +2,7 @@
 
 import re
 
-_TYPING = range(26, 33)
+TYPING = range(26, 33)
 _AIMS = (
     (range(1, 8), "Act on what was measured: make the slowest tests or fixtures cheaper."),
     ((9,), "Remove only fixtures that nothing requests, by name or through `getfixturevalue`."),
@@ -16,20 +16,15 @@ _AIMS = (
     ((24, 34, 35), "Compute a costly value once and reuse it."),
     ((15, 33, 37, 39, 40), "Keep real waits, network calls and heavy imports off the suite's usual path."),
     ((25, 36, 38), "Merge repeated test code into one helper, fixture or parametrized test."),
-    (_TYPING, "Type the tests, and give parametrized cases named fields and stable ids."),
+    (TYPING, "Type the tests, and give parametrized cases named fields and stable ids."),
     ((23,), "Shorten the developer's own loop, without changing what a full run covers."),
 )
 
 
-def _number(item_id: str) -> int | None:
+def number_of(item_id: str) -> int | None:
     found = re.match(r"H(\d\d)(?!\d)", item_id)
     return int(found[1]) if found else None
 
 
-def aim_of(item_id: str) -> str:
-    number = _number(item_id)
+def aim_of(number: int | None) -> str:
     return next((aim for numbers, aim in _AIMS if number in numbers), "")
-
-
-def is_about_typing(item_id: str) -> bool:
-    return _number(item_id) in _TYPING

@@ -137,10 +137,8 @@ def _duplicates(spans: list[TaskSpan]) -> list[Remark]:
 def _in_order(tasks: list[Task], setup: list[Task]) -> list[Task]:
     """Order the requirements so that a failed one does not stop the next, but a failed set-up stops all."""
     needed = tuple(task.id for task in setup)
-    return [
-        replace(task, after=tuple(t.id for t in tasks[:n][-1:]), depends_on=needed)
-        for n, task in enumerate(tasks)
-    ]
+    previous = [(), *((task.id,) for task in tasks)]
+    return [replace(task, after=previous[place], depends_on=needed) for place, task in enumerate(tasks)]
 
 
 def _setup(document: Document, spans: list[TaskSpan]) -> list[Task]:
@@ -186,8 +184,7 @@ def _resumed(tasks: list[Task], progress: Progress, warnings: list[Remark]) -> l
         # The kit commits before it reviews. We review first, so such a row is never one of ours.
         if row and status == "running" and "review" in row.cell(progress.status) and progress.commit_of(row):
             task = replace(task, kind="check")
-            warnings.append(
-                Remark(f"{task.id} is committed already: it is verified, but not reviewed again.", task.line)
-            )
+            text = f"{task.id} is committed already: it is verified, but not reviewed again."
+            warnings.append(Remark(text, task.line))
         resumed.append(task)
     return resumed

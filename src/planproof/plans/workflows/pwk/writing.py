@@ -26,9 +26,8 @@ def state_of(task: TaskResult) -> str:
     asked = task.question.kind if task.question else None
     if task.status == "waiting" and asked == "tests":
         return "⏸ tests-review"
-    if (task.status == "running" and task.stage == "review") or (
-        task.status == "waiting" and asked == "review"
-    ):
+    under_review = task.status == "running" and task.stage == "review"
+    if under_review or (task.status == "waiting" and asked == "review"):
         return "🔎 review"
     return _STATES[task.status]
 
@@ -78,6 +77,8 @@ def _updated(data: bytes, plan: Plan, result: RunResult) -> bytes:
 
 
 def _row(progress: Progress, row: Row, task: TaskResult) -> list[Edit]:
+    if task.status == "pending" and progress.status_of(row) == "pending":
+        return []
     state = state_of(task)
     if progress.table and progress.table.column("task") is not None:
         state = _BEFORE_1_0.get(state, state)
@@ -88,10 +89,7 @@ def _row(progress: Progress, row: Row, task: TaskResult) -> list[Edit]:
         cells = {progress.status: mark, progress.name: REASON.sub("", row.cell(progress.name)) + reason}
     if task.commit:
         cells[progress.commit] = task.commit[:7]
-    untouched = task.status == "pending" and progress.status_of(row) == "pending"
-    return [
-        set_cell(row, column, text) for column, text in cells.items() if column is not None and not untouched
-    ]
+    return [set_cell(row, column, text) for column, text in cells.items() if column is not None]
 
 
 def _with_header(data: bytes, label: str, value: str) -> bytes:
@@ -99,10 +97,8 @@ def _with_header(data: bytes, label: str, value: str) -> bytes:
     if found := progress.header(label):
         gap = "" if found[0][: found.start(1) - found.start()].endswith(" ") else " "
         return patched(data, [Edit(*found.span(1), gap + value)])
-    above = next(
-        filter(None, map(progress.header, ("Last updated", "Started", "Branch", "Plan", "Design"))), None
-    )
-    if above:
+    headers = map(progress.header, ("Last updated", "Started", "Branch", "Plan", "Design"))
+    if above := next(filter(None, headers), None):
         return patched(data, [Edit(above.end(), above.end(), f"\n{label}: {value}")])
     start = progress.document.starts[progress.table.line - 1] if progress.table else 0
     return patched(data, [Edit(start, start, f"{label}: {value}\n\n")])

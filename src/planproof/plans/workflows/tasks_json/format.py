@@ -91,9 +91,8 @@ def _task(entry: TaskEntry, line: int) -> Task:
         decisions and f"These decisions are already made. Follow them:\n{decisions}",
         command and f"Verification: `{command}`, expecting: {expected}",
     )
-    check = read_check(command, expected) or Check(
-        command, "failure" if expects_failure(expected) else "success"
-    )
+    as_written = Check(command, "failure" if expects_failure(expected) else "success")
+    check = read_check(command, expected) or as_written
     status = _STATUSES.get(entry.status, "pending")
     return Task(
         id=entry.id,
