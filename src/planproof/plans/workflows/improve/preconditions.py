@@ -31,9 +31,8 @@ def check(plan: Plan, repository: Repository, *, resuming: bool) -> None:
     dirty = [name for name in repository.dirty_paths() if Scope(task.files).covers(name) and name not in own]
     if dirty:
         cause = f"Files in the scope of plan {task.id} have uncommitted changes: {fit(', '.join(dirty))}."
-        raise PlanproofError(
-            cause, "Commit or stash them: the executor starts from HEAD and would not see them."
-        )
+        mend = "Commit or stash them: the executor starts from HEAD and would not see them."
+        raise PlanproofError(cause, mend)
     if mismatch := drift(read_markdown(root, path), task.files or (), repository):
         cause = located(plan.path, mismatch.line, f"the plan has drifted: {mismatch.text}.")
         raise PlanproofError(cause, "Run `/improve-reconcile` to bring the plan up to date.")

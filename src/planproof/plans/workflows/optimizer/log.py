@@ -32,10 +32,8 @@ def write_log(root: Path, folder: Path, items: list[memory.Item], plan: Plan, re
         rewrite(folder / memory.LOG, lambda data: _extended(data, new))
     if not result.dry_run and list(orders) == [task.id for task in plan.tasks]:
         point = _advanced(memory.resume_point(list(orders), state, log), result)
-        finished = point >= len(items) - 1
-        rewrite(
-            folder / memory.STATE, lambda data: _state(data, shown(root, folder), point, finished=finished)
-        )
+        name, finished = shown(root, folder), point >= len(items) - 1
+        rewrite(folder / memory.STATE, lambda data: _state(data, name, point, finished=finished))
 
 
 def _entry(task: TaskResult, order: int, *, dry: bool) -> dict[str, Any]:
