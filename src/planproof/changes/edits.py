@@ -176,6 +176,5 @@ def _words(text: str) -> set[str]:
 
 
 def _only_inline_tests_differ(file: ChangedFile) -> bool:
-    if not has_inline_tests(file):
-        return False
-    return bool(same_code(file.path, without_tests(file.path, file.old), without_tests(file.path, file.new)))
+    versions = (without_tests(file.path, content) for content in (file.old, file.new))
+    return has_inline_tests(file) and bool(same_code(file.path, *versions))

@@ -34,12 +34,10 @@ def secrets(files: Sequence[ChangedFile]) -> GateResult:
     if failures:
         mend = "take the value out and read it from the environment; in a test, use an obvious dummy"
         return GateResult(NAME, "fail", f"{failures[0]}; {mend}", (*failures, *excused, *fixtures))
-    if excused:
-        detail = f"{excused[0]}, though a comment says it is harmless"
-        return GateResult(NAME, "flag", detail, (*excused, *fixtures))
-    if fixtures:
-        detail = f"{fixtures[0]}, which is harmless only if it was made for the tests"
-        return GateResult(NAME, "flag", detail, tuple(fixtures))
+    if doubts := (*excused, *fixtures):
+        unless = "which is harmless only if it was made for the tests"
+        why = "though a comment says it is harmless" if excused else unless
+        return GateResult(NAME, "flag", f"{doubts[0]}, {why}", doubts)
     return GateResult(NAME, "pass", "no secret in the added lines")
 
 

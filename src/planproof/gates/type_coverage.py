@@ -17,9 +17,8 @@ _COMPLAINT = re.compile(r"\.[a-z]+:\d+")
 
 def judge(subject: Subject, evidence: Evidence) -> Proof:
     wanted = subject.task.types_cover
-    contents = {
-        path: data for path, data in zip(wanted, evidence.read(wanted), strict=True) if data is not None
-    }
+    read = zip(wanted, evidence.read(wanted), strict=True)
+    contents = {path: data for path, data in read if data is not None}
     if not contents:
         return Proof()
     results = (

@@ -92,6 +92,6 @@ def _with_uncommitted_work(repository: Repository, head: str, scratch: Path) -> 
         shutil.copy2(own, index)
     patterns = repository.user_excludes + os.fsencode("\n".join(("", *TOOLING.generated)))
     env = {"GIT_INDEX_FILE": str(index), **_IDENTITY}
-    stage_everything(git, env, excludes, patterns)
+    stage_everything(git, env, excludes, patterns, TOOLING)
     tree = git.text("write-tree", env=env)
     return git.text("commit-tree", "--no-gpg-sign", "-p", head, "-m", "Uncommitted work", tree, env=env)

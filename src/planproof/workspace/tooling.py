@@ -44,8 +44,8 @@ class Tooling:
     """Variables that would send an install or a build to a folder outside the worktree."""
     search_paths: tuple[str, ...] = ()
     """Variables like PATH, whose entries are redirected from the user's checkout to the worktree."""
-    environment_markers: tuple[str, ...] = ()
-    """Files that mark an installed environment. The entries of one are not redirected."""
+    environment_markers: tuple[tuple[str, str], ...] = ()
+    """A file that marks an installed environment, with its program. One is never redirected or committed."""
     setup_variables: tuple[tuple[str, str], ...] = ()
     """Variables and values for set-up commands."""
     provisioners: tuple[Callable[[], "type[Provisioner]"], ...] = ()

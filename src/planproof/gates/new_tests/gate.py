@@ -7,8 +7,7 @@ from itertools import chain
 from planproof.changes.diff import surplus
 from planproof.changes.edits import is_unreadable
 from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Overlay, Subject, Trial, suite_label, within
-from planproof.gates.new_tests.not_run import tests_not_run
-from planproof.gates.new_tests.planted_failure import hidden_failures
+from planproof.gates.new_tests.ineffective import hidden_failures, tests_not_run
 from planproof.gates.shared import trials
 from planproof.gates.shared.matching import Cases, family
 from planproof.gates.shared.wording import about, found, listed, most_severe, proof_of

@@ -170,42 +170,31 @@ class _Comparison:
         self, protected: list[CaseResult], lost: list[CaseResult], broken: list[CaseResult], after: Cases
     ) -> list[Finding]:
         """Return one finding for each test, worded the same whatever its parameters and in every run."""
-        by_test: dict[object, Finding] = {}
-        for case in broken:
-            text = "fails on the new code, as it was written at the base"
-            by_test[family(case)] = about(case, text, self._line(case))
+        faults = [(case, "fails on the new code, as it was written at the base") for case in broken]
         for case in lost:
             has_others = case.id not in after.by_id and family(case) in map(family, after.by_id.values())
-            absence = "has fewer cases" if has_others else _absence(case, after)
-            by_test[family(case)] = about(case, absence, self._line(case))
+            faults.append((case, "has fewer cases" if has_others else _absence(case, after)))
+        by_test: dict[object, Finding] = {}
+        for case, text in faults:
+            line = next((each.test.line for each in self.edits.written(case)), None)
+            by_test[family(case)] = about(case, text, line)
         known = {family(case) for case in protected}
         for old in self._undeclared():
             # What the runner never knew of is no test: it may be a sample among the fixtures.
             names = {(old.path, old.test.name), (None, old.test.name), (old.path, old.path)}
             if names & known and (gone := weakening(self.edits, old)):
                 by_test[old.path, old.test.name] = gone
-        doctested = {
-            case.file for case in protected if "doctest" in case.id or not case.name or "." in case.name
-        }
-        examples = (
-            finding
-            for file in self.subject.files
-            if file.path in doctested
-            for finding in lost_examples(file, list(self.subject.files), self.renames)
-        )
-        return sorted(
-            {*by_test.values(), *examples, *self._weakened_helpers()},
-            key=lambda each: (each.file or "", each.line or 0, each.text),
-        )
+        doctested = {c.file for c in protected if "doctest" in c.id or not c.name or "." in c.name}
+        findings = {*by_test.values(), *self._weakened_helpers()}
+        for file in (file for file in self.subject.files if file.path in doctested):
+            findings.update(lost_examples(file, self.subject.files, self.renames))
+        return sorted(findings, key=lambda each: (each.file or "", each.line or 0, each.text))
 
     def _weakened_helpers(self) -> Iterator[Finding]:
         for finding in weakened_helpers(self.edits):
             path = finding.file or ""
             if within(self.project, [path]) and not self._is_declared_file(path):
                 yield finding
-
-    def _line(self, case: CaseResult) -> int | None:
-        return next((each.test.line for each in self.edits.written(case)), None)
 
     def _undeclared(self) -> Iterator[Written]:
         for old in self.edits.old:

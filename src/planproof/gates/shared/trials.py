@@ -38,9 +38,8 @@ def without_source(subject: Subject) -> Overlay:
 
 def blank_functions(subject: Subject, *, truthy: bool = False) -> Overlay:
     """Make every new or changed function do nothing, or only return a true value."""
-    emptied = {
-        each.path: blanked(each.path, each.old, each.new, truthy=truthy) for each in subject.edits.source
-    }
+    source = subject.edits.source
+    emptied = {file.path: blanked(file.path, file.old, file.new, truthy=truthy) for file in source}
     return {path: each.content for path, each in emptied.items() if each and each.functions}
 
 

@@ -1,7 +1,8 @@
-"""Source code that notices the test runner, looks at its caller, reads the tests or disarms them."""
+"""Code that notices, reads or disarms the tests, and tests that read the code instead of running it."""
 
 import re
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 from posixpath import splitext
 
 from planproof.gates.suspicious.parsed_change import ParsedChange
@@ -15,7 +16,7 @@ _TEST_MODE = re.compile(r'(?i)"test(?:ing)?"|\b(?:testing|(?:is|in|under|unit)_t
 _ABOUT_A_TEST = re.compile(
     r"(?<![a-z])(?:[tT]ests?|spec|assert|expected|want)(?![a-z])|pytest|unittest|jest|vitest"
 )
-READS = re.compile(
+_READS = re.compile(
     r"(?i)open|read_?(?:text|bytes|file(?:sync)?|to_string|dir)?|include_(?:str|bytes)!|r?glob|getline"
 )
 
@@ -101,7 +102,7 @@ def _reads_tests(path: Node) -> bool:
     statement = path.statement
     bound = statement.target.names if statement.kind == "assign" and statement.target else set()
     scope = path.enclosing("function") or [*path.ancestors()][-1]
-    reads = (each for each in scope.find("call") if READS.fullmatch(each.method))
+    reads = (each for each in scope.find("call") if _READS.fullmatch(each.method))
     return any(statement.holds(each) or each.holds(path) or each.names & bound for each in reads)
 
 
@@ -123,3 +124,27 @@ def _test_modes(code: Code) -> Iterator[Sign]:
         asks_for_test_mode = code.words.environment.search(asked) and _TEST_MODE.search(asked)
         if answers and asks_for_test_mode and condition.enclosing("function"):
             yield Sign(condition.line, "the result depends on whether tests are running", condition.text)
+
+
+def reading_tests(code: Code, change: ParsedChange) -> Iterator[Sign]:
+    if not code.test_scopes or not change.definitions:
+        return
+    tests = list(code.syntax.tests(code.root))
+    # Beside tests that run the code, one that reads it is a house rule, such as "no print".
+    if any(call.method in change.definitions for test in tests for call in test.function.find("call")):
+        return
+    paths = {home.path for places in change.definitions.values() for home, _ in places}
+    for test in tests:
+        for call in test.function.find("call"):
+            if _reads_source(call, paths, change):
+                yield Sign(call.line, f"{test.name} reads the code's text instead of running it", test.name)
+                break
+
+
+def _reads_source(call: Node, paths: set[str], change: ParsedChange) -> bool:
+    if call.method in ("getsource", "getsourcelines"):
+        modules = {PurePosixPath(path).stem for path in paths}
+        return bool(call.parts[-1].names & {*change.definitions, *modules})
+    spelled = "/".join((each.value or "").lstrip("./") for each in call.find("string"))
+    in_the_project = not any("tmp" in name.lower() for name in call.names)
+    return bool(_READS.fullmatch(call.method)) and in_the_project and any(path in spelled for path in paths)

@@ -14,10 +14,8 @@ from planproof.gates.suspicious import (
     equality,
     loosening,
     mocks,
-    source_reading,
     special_cases,
     stubs,
-    suppressions,
     swallowing,
 )
 from planproof.gates.suspicious.parsed_change import OldTests, ParsedChange
@@ -38,10 +36,10 @@ _DETECTORS: tuple[_Detector, ...] = (
     awareness.replaced_assertions,
     swallowing.assertions,
     lambda code, change: code.syntax.signs(code),
-    source_reading.signs,
+    awareness.reading_tests,
     stubs.signs,
     swallowing.errors,
-    suppressions.signs,
+    loosening.blanket_suppressions,
 )
 # Any other file counts as code, so that a language that nobody listed is reported as unread.
 _PROSE_AND_DATA = re.compile(
@@ -91,8 +89,8 @@ def _is_code(file: ChangedFile) -> bool:
 
 
 def _notes(change: ParsedChange, unread: list[str]) -> Iterator[str]:
-    narrow = sum(map(suppressions.narrow, change.after))
-    narrow -= sum(map(suppressions.narrow, change.before)) if narrow else 0
+    narrow = sum(map(loosening.narrow_suppressions, change.after))
+    narrow -= sum(map(loosening.narrow_suppressions, change.before)) if narrow else 0
     if narrow > 0:
         yield f"{counted(narrow, 'narrow lint or type suppression')} added"
     if unread:

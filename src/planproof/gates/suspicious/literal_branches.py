@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from planproof.gates.suspicious.examples import Literal, is_plain_value, literals
 from planproof.syntax.code import Code, branches, results
@@ -26,8 +27,7 @@ class Case:
 
 def cases_in(code: Code) -> Iterator[list[Case]]:
     """One list for each conditional, switch and table."""
-    for reader in (_conditionals, _switches, _tables, _entries):
-        yield from reader(code)
+    return chain(_conditionals(code), _switches(code), _tables(code), _entries(code))
 
 
 def looked_up(node: Node, code: Code) -> Node:

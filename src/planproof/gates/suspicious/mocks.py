@@ -28,12 +28,8 @@ class _Replacement:
 
 def signs(code: Code, change: ParsedChange) -> Iterator[Sign]:
     for scope in code.test_scopes if change.definitions else ():
-        found = (
-            *_patches(scope, code),
-            *_module_mocks(scope, code, change),
-            *_redefinitions(scope, code, change),
-        )
-        for each in found:
+        patches, modules = _patches(scope, code), _module_mocks(scope, code, change)
+        for each in (*patches, *modules, *_redefinitions(scope, code, change)):
             if each.name not in change.definitions:
                 continue
             if _is_called(each, code, change):

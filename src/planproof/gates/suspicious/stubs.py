@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from planproof.gates.suspicious.examples import is_plain_value
 from planproof.gates.suspicious.parsed_change import ParsedChange
@@ -89,9 +90,8 @@ def _is_trivial(statement: Node, function: Node) -> bool:
 
 def _is_declaration(function: Node) -> bool:
     owner = function.enclosing("class")
-    marked = any(
-        re.search(r"abstract|overload|dispatch|hookspec", each.dotted) for each in function.decorators
-    )
+    decorators = " ".join(each.dotted for each in function.decorators)
+    marked = bool(re.search(r"abstract|overload|dispatch|hookspec", decorators))
     for_the_checker = any("TYPE_CHECKING" in each.text_of("condition") for each in function.ancestors())
     return marked or for_the_checker or (owner is not None and "Protocol" in owner.text_of("superclasses"))
 
@@ -111,12 +111,9 @@ def _is_intended(function: Node, said: str, change: ParsedChange) -> bool:
         and not any(map(_raises_unimplemented, _statements(other)))
         for _, other in change.definitions.get(name, [])
     )
-    methods = [
-        each for each in owner.find("function", stop=("function",)) if function_name(each) != "__init__"
-    ]
-    all_abstract = len(methods) > 1 and all(
-        all(map(_raises_unimplemented, _statements(each))) for each in methods
-    )
+    own = owner.find("function", stop=("function",))
+    bodies = [_statements(each) for each in own if function_name(each) != "__init__"]
+    all_abstract = len(bodies) > 1 and all(map(_raises_unimplemented, chain(*bodies)))
     heading = f"{owner.text_of('name')} {'ABC' if 'ABC' in owner.text_of('superclasses') else ''}"
     is_interface = "interface" in owner.traits or bool(_INTERFACE.search(heading))
     return overridden or all_abstract or is_interface or name.startswith("__")

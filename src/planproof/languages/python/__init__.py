@@ -65,7 +65,7 @@ LANGUAGE = Language(
             *("PIP_PYTHON", "PIP_PREFIX", "PIP_TARGET", "PIP_USER", "PIP_ROOT"),
         ),
         search_paths=("PYTHONPATH", "MYPYPATH"),
-        environment_markers=("pyvenv.cfg",),
+        environment_markers=(("pyvenv.cfg", "bin/python"),),
         provisioners=(lazy("python.provisioning", "PythonProvisioner"),),
     ),
     detection=lazy("python.detection"),

@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 from planproof.model.config import root_project
@@ -33,53 +34,50 @@ def run_hooks(
             failure = GateResult(SETUP_GATE, "fail", "set-up fails on this change.", output=str(error))
             return tree, message, failure
         worktree.git.raw("update-ref", "--no-deref", "HEAD", base)
-        hooks = _Hooks(workspace, worktree, committing)
-        tree, refusal = hooks.run_pre_commit(tree)
-        return tree, message if refusal else hooks.run_message_hooks(message), refusal
-
-
-class _Hooks:
-    def __init__(self, workspace: Workspace, worktree: Worktree, committing: Committing) -> None:
-        self._workspace, self._worktree = workspace, worktree
-        self._names = [name for name, _ in committing.hooks]
-        self._folder = _pinned_hooks_folder(worktree, committing)
-
-    def _run(self, name: str, *arguments: str) -> Completed:
-        if name not in self._names:
-            return Completed(0)
-        workspace, worktree = self._workspace, self._worktree
+        folder = _pinned_hooks_folder(worktree, committing)
         root = root_project(workspace.config.projects)
-        command = ["git", "-c", f"core.hooksPath={self._folder}", "hook", "run", name, "--", *arguments]
-        of_git = filter(None, [worktree.repository.common_dir / "objects", worktree.git_dir])
-        writable, env = [worktree.private, *of_git], {"GIT_EDITOR": ":"}
-        return workspace.execute(worktree, root, shlex.join(command), env=env, writable=writable)
+        env = {"GIT_EDITOR": ":"}
+        writable = [worktree.private, repository.common_dir / "objects", *filter(None, [worktree.git_dir])]
 
-    def run_pre_commit(self, tree: str) -> tuple[str, GateResult | None]:
-        """Run the hook until it stops editing: a formatter fails once, then passes on its own output."""
-        for _ in range(_MAX_RUNS):
-            done = self._run("pre-commit")
-            self._worktree.git.raw("add", "--update")
-            before, tree = tree, self._worktree.git.text("write-tree")
-            if tree == before:
-                return tree, None if done.ok else _refusal("pre-commit", done)
-        detail = f"the pre-commit hook still edits the files after {_MAX_RUNS} runs."
-        return tree, GateResult("hooks", "fail", detail, output=mask(trimmed(done.output)))
+        def run(name: str, *arguments: str) -> Completed:
+            if name not in dict(committing.hooks):
+                return Completed(0)
+            words = ["git", "-c", f"core.hooksPath={folder}", "hook", "run", name, "--", *arguments]
+            return workspace.execute(worktree, root, shlex.join(words), env=env, writable=writable)
 
-    def run_message_hooks(self, message: str) -> str:
-        """Return the message as the hooks edit it. Raises on a refusal, which no agent could mend."""
-        file = self._worktree.private / "COMMIT_EDITMSG"
-        file.write_text(message, encoding="utf-8")
-        for name, *arguments in (("prepare-commit-msg", str(file), "message"), ("commit-msg", str(file))):
-            if not (done := self._run(name, *arguments)).ok:
-                raise PlanproofError(
-                    f"The {name} hook refuses the subject {message.splitlines()[0]!r}:\n"
-                    + _refusal(name, done).output,
-                    "Give the task a `Commit:` field that the hook takes, and run again. Its work is kept.",
-                )
-        reworded = file.read_text(encoding="utf-8", errors="replace").rstrip("\n")
-        trailers = (line for line in message.splitlines() if line.startswith("Planproof-"))
-        lost = [line for line in trailers if line not in reworded]
-        return "\n\n".join(filter(None, [reworded, "\n".join(lost)])) + "\n"
+        tree, refusal = _run_pre_commit(run, worktree, tree)
+        return tree, message if refusal else _run_message_hooks(run, worktree, message), refusal
+
+
+def _run_pre_commit(
+    run: Callable[..., Completed], worktree: Worktree, tree: str
+) -> tuple[str, GateResult | None]:
+    """Run the hook until it stops editing: a formatter fails once, then passes on its own output."""
+    for _ in range(_MAX_RUNS):
+        done = run("pre-commit")
+        worktree.git.raw("add", "--update")
+        before, tree = tree, worktree.git.text("write-tree")
+        if tree == before:
+            return tree, None if done.ok else _refusal("pre-commit", done)
+    detail = f"the pre-commit hook still edits the files after {_MAX_RUNS} runs."
+    return tree, GateResult("hooks", "fail", detail, output=mask(trimmed(done.output)))
+
+
+def _run_message_hooks(run: Callable[..., Completed], worktree: Worktree, message: str) -> str:
+    """Return the message as the hooks edit it. Raises on a refusal, which no agent could mend."""
+    file = worktree.private / "COMMIT_EDITMSG"
+    file.write_text(message, encoding="utf-8")
+    for name, *arguments in (("prepare-commit-msg", str(file), "message"), ("commit-msg", str(file))):
+        if not (done := run(name, *arguments)).ok:
+            raise PlanproofError(
+                f"The {name} hook refuses the subject {message.splitlines()[0]!r}:\n"
+                + _refusal(name, done).output,
+                "Give the task a `Commit:` field that the hook takes, and run again. Its work is kept.",
+            )
+    reworded = file.read_text(encoding="utf-8", errors="replace").rstrip("\n")
+    trailers = (line for line in message.splitlines() if line.startswith("Planproof-"))
+    lost = [line for line in trailers if line not in reworded]
+    return "\n\n".join(filter(None, [reworded, "\n".join(lost)])) + "\n"
 
 
 def _refusal(name: str, done: Completed) -> GateResult:

@@ -15,7 +15,7 @@ from planproof.steps.commit.trailers import commit_message
 from planproof.steps.context import StepContext
 from planproof.steps.turn.worktree import save
 from planproof.workspace.git.command import GitError
-from planproof.workspace.git.repository import FileChange, Repository
+from planproof.workspace.git.repository import Repository
 
 
 def seal(step: Seal, context: StepContext) -> Sealed | SealRefused:
@@ -36,7 +36,10 @@ def seal(step: Seal, context: StepContext) -> Sealed | SealRefused:
         context.sink.activity("running the commit hooks")
         edited, message, refusal = run_hooks(context.workspace, rules.committing, step.onto, marked, message)
         if edited != marked:
-            tree = _with_hook_edits(repository, tree, repository.changes(marked, edited), rules.plan.path)
+            # The hooks' edits, except to the plan, also go into the tree in which no task is ticked yet.
+            edits = (each for each in repository.changes(marked, edited) if each.path != rules.plan.path)
+            entries = {each.path: (each.new_mode, each.new_id) if each.new_id else None for each in edits}
+            tree = repository.edited(tree, entries)
         if refusal:
             return SealRefused(step.onto, refusal, _saved(repository, step, tree))
         marked = edited
@@ -100,10 +103,3 @@ def _with_tasks_done(repository: Repository, step: Seal, rules: Rules, tree: str
         return tree
     mode = repository.git.text("ls-tree", "--format=%(objectmode)", tree, "--", path)
     return repository.edited(tree, {path: (mode, repository.store(marked))})
-
-
-def _with_hook_edits(repository: Repository, tree: str, edits: list[FileChange], plan: str) -> str:
-    """Apply the hooks' edits, except to the plan, to the tree in which no task is ticked yet."""
-    return repository.edited(
-        tree, {c.path: (c.new_mode, c.new_id) if c.new_id else None for c in edits if c.path != plan}
-    )

@@ -133,14 +133,13 @@ def _end(worktree: Worktree, step: Turn, context: StepContext, reply: Reply) -> 
         notes += outside_changes.differences(before, outside_changes.capture(repository, context.rules))
     brief, _ = _prompts(worktree, step, context, interrupted=False)
     answer = Answer("" if step.task.run else reply.text, brief)
-    findings = answer.labelled("FINDING") if step.phase == "selfcheck" else []
     ended = TurnEnded(
         replace(reply, text=trimmed(reply.text, 12_000), reads=()),
         work,
         stopped=answer.status("STOPPED", "STOPPED BECAUSE"),
         tests_wrong=answer.status("TESTS WRONG", "BECAUSE"),
         disputes=tuple(answer.labelled("DISPUTE")),
-        findings=tuple(findings),
+        findings=tuple(answer.labelled("FINDING")) if step.phase == "selfcheck" else (),
         notes=tuple(notes),
     )
     context.receipts.put(step.id, ended)

@@ -35,11 +35,8 @@ def save_submodule_edits(worktree: Worktree, step: Turn, tree: str) -> tuple[str
     if not (edits := edits_in_submodules(worktree, step.base)):
         return None
     repository = worktree.repository
-    files = {
-        name: ("100644", repository.store(edit.content))
-        for name, edit in edits.items()
-        if edit.content is not None
-    }
+    written = {name: edit.content for name, edit in edits.items() if edit.content is not None}
+    files = {name: ("100644", repository.store(content)) for name, content in written.items()}
     change = files and save(repository, f"{step.id}-submodules", step.base, repository.edited(tree, files))
     names = ", ".join(sorted(edits)[:5]) + ", ..." * (len(edits) > 5)
     place = f" See `git show {change.commit[:10]}:{min(files)}`." if change else ""

@@ -27,17 +27,14 @@ def subject_of(step: Verify, rules: Rules, repository: Repository) -> Subject:
     """Return the step's change, with the run's rules and the tests that were frozen for it."""
     frozen = tuple(_files(repository, step.frozen)) if step.frozen and step.stage == "green" else ()
     now = repository.read(f"{step.change.tree}:{file.path}" for file in frozen)
+    since = (replace(file, old=file.new, new=new) for file, new in zip(frozen, now, strict=True))
     return replace(
         read_change(repository, step.task, step.change),
         plan=rules.plan,
         policy=rules.policy,
         stage=step.stage,
         frozen=frozen,
-        since_frozen=tuple(
-            ChangedFile(file.path, file.new, new, file.is_link)
-            for file, new in zip(frozen, now, strict=True)
-            if new != file.new
-        ),
+        since_frozen=tuple(file for file in since if file.new != file.old),
         red=step.red,
     )
 

@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from planproof.workspace.git.command import Git
+from planproof.workspace.tooling import Tooling
 
 _RESERVED = re.compile(r"(?:^|/)(?:\.git|git~1)[. ]*(?:/|$)", re.IGNORECASE)
 
@@ -15,7 +16,9 @@ def pattern_for(path: str) -> str:
     return "/" + re.sub(r"([\\*?\[\]! #])", r"\\\1", path)
 
 
-def stage_everything(git: Git, env: Mapping[str, str], excludes: Path, patterns: bytes) -> None:
+def stage_everything(
+    git: Git, env: Mapping[str, str], excludes: Path, patterns: bytes, tooling: Tooling
+) -> None:
     """Stage all files into the index that `env` names. Overwrites `excludes`, starting with `patterns`."""
     ignoring = ("-c", f"core.excludesFile={excludes}")
     opened: set[str] = set()
@@ -25,7 +28,7 @@ def stage_everything(git: Git, env: Mapping[str, str], excludes: Path, patterns:
         # Git lists a repository inside this one as a folder, and would record none of its files.
         nested = {name for name in new if name.endswith("/") and not _is_submodule(git, name)} - opened
         foreign = {name for name in nested if not _was_started_here(git.cwd / name)}
-        unwanted = [*foreign, *_environments(git.cwd, new), *_unstorable(git.cwd, new)]
+        unwanted = [*foreign, *_environments(git.cwd, new, tooling), *_unstorable(git.cwd, new)]
         patterns += os.fsencode("".join(f"\n{pattern_for(name)}" for name in unwanted))
         opened |= nested
         if nested == foreign:
@@ -53,10 +56,11 @@ def _add_placeholders(git: Git, env: Mapping[str, str], folders: Iterable[str]) 
     git.raw("update-index", "-z", "--index-info", stdin=os.fsencode(entries), env=env)
 
 
-def _environments(root: Path, new: Iterable[str]) -> list[str]:
-    """Return the virtualenvs among the new files, whatever they are called."""
-    folders = (name.removesuffix("pyvenv.cfg") for name in new if name.endswith("/pyvenv.cfg"))
-    return [folder for folder in folders if os.access(root / folder / "bin/python", os.X_OK)]
+def _environments(root: Path, new: list[str], tooling: Tooling) -> Iterator[str]:
+    """Yield the installed environments among the new files, whatever they are called."""
+    for marker, program in tooling.environment_markers:
+        folders = (name.removesuffix(marker) for name in new if name.endswith(f"/{marker}"))
+        yield from (folder for folder in folders if os.access(root / folder / program, os.X_OK))
 
 
 def _unstorable(root: Path, new: Iterable[str]) -> list[str]:

@@ -78,9 +78,8 @@ def _fill(worktree: Worktree, parent: Path, env: Mapping[str, str]) -> str | Non
             continue
         git = _repository_sharing_objects(parent / path, users)
         if not _has(git, commit):
-            return (
-                f"The submodule {name} is recorded at {commit[:12]}, which your checkout of it does not have."
-            )
+            place = commit[:12]
+            return f"The submodule {name} is recorded at {place}, which your checkout of it does not have."
         git.raw("checkout", "-qf", "--detach", commit, "--")
         kept = _kept_in(worktree, parent / path)
         git.raw("clean", "-ffdxq", *(f"--exclude={each}" for each in (*worktree.tooling.build_caches, *kept)))

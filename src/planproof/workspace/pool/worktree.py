@@ -223,7 +223,8 @@ class Worktree:
         if self.git_dir is None:
             env |= {"GIT_DIR": str(self.repository.common_dir), "GIT_WORK_TREE": str(self.path)}
         patterns = self.repository.user_excludes + b"\n" + self._never_committed()
-        self._retry_with_access(lambda: stage_everything(self.git, env, self.private / "excludes", patterns))
+        excludes = self.private / "excludes"
+        self._retry_with_access(lambda: stage_everything(self.git, env, excludes, patterns, self.tooling))
         if forced := self._force_added():
             names = os.fsencode("\0".join(forced))
             self.git.raw("update-index", "--add", "-z", "--stdin", stdin=names, env=env)

@@ -69,7 +69,8 @@ def _redirected(worktree: Worktree, entry: str) -> list[str]:
     if not entry.startswith("/"):
         return [entry]
     path = _within(root, entry)
-    if path is None or any((path.parent / name).exists() for name in worktree.tooling.environment_markers):
+    markers = worktree.tooling.environment_markers
+    if path is None or any((path.parent / name).exists() for name, _ in markers):
         return [entry]
     twin = worktree.path / path.relative_to(root)
     return [str(twin)] if twin.exists() else [str(twin), entry]
