@@ -2,6 +2,7 @@
 
 import ast
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import get_args
 
 import pytest
@@ -21,7 +22,7 @@ NAMES = {language.name for language in LANGUAGES}
 
 
 def node_types(suffix):
-    grammar = tree_sitter.Language(syntax_of(f"a{suffix}").grammar())
+    grammar = tree_sitter.Language(resolve_name(syntax_of(f"a{suffix}").grammar)())
     return {grammar.node_kind_for_id(number) for number in range(grammar.node_kind_count)}
 
 

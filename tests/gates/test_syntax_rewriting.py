@@ -101,7 +101,7 @@ def test_blanked_python_loads_and_does_nothing():
     assert module["logged"](abs)(-1) is None
     assert module["changed"].__doc__ == ">>> changed(1)"
     assert result.content.count(b"\n") == MODULE.count(b"\n")
-    assert [each.name for each in result.left] == ["table"]
+    assert "table" not in [each.name for each in result.functions]
     assert [(each.line, each.last_line) for each in result.functions if each.name == "changed"] == [(17, 22)]
 
 

@@ -28,7 +28,7 @@ FILES = {
 
 
 def claimants(command, directory):
-    return [runner.name for runner in runners() if runner.claims(command, directory)]
+    return [runner.name for runner in runners() if runner.claims(calls(command, directory))]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from importlib import import_module
+from functools import partial
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Protocol
 
 from planproof.workspace.tooling import Tooling
@@ -14,14 +15,9 @@ if TYPE_CHECKING:
     from planproof.testing.runner import Runner
 
 
-def lazy(module: str, attribute: str | None = None) -> Callable[[], Any]:
+def lazy(module: str, attribute: str = "") -> Callable[[], Any]:
     """Return a function that imports a module of this package, or one name of it, to keep start-up fast."""
-
-    def load() -> Any:
-        loaded = import_module(f"planproof.languages.{module}")
-        return getattr(loaded, attribute) if attribute else loaded
-
-    return load
+    return partial(resolve_name, f"planproof.languages.{module}:{attribute}")
 
 
 class Detection(Protocol):

@@ -1,13 +1,12 @@
 """Empties the new and changed functions of a file, to see whether any test notices."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from planproof.syntax.constants import truth
-from planproof.syntax.interface import Edit, applied, function_name, inner_functions
+from planproof.syntax.interface import Edit, Vocabulary, applied, function_name, inner_functions
 from planproof.syntax.node import Node
 from planproof.syntax.source import Source, parse
-from planproof.syntax.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -23,39 +22,34 @@ class Blanked:
     content: bytes
     """The new file, line for line, in which each of `functions` returns a neutral value at once."""
     functions: tuple[Function, ...]
-    left: tuple[Function, ...]
-    """New or changed but not blanked: it runs while the file loads, or its type has no neutral value."""
 
 
 def blanked(path: str, old: bytes | None, new: bytes | None, *, truthy: bool = False) -> Blanked | None:
     """Blank the new and changed functions. None when the new version is missing or cannot be parsed.
 
-    Inline tests stay as they are.
+    Inline tests stay, as do functions that run while the file loads or whose type has no neutral value.
     With `truthy`, the functions that can return a true value always do, and the others are left as they are.
     """
     source = parse(path, new)
     if source is None:
         return None
     before = parse(path, old, tolerant=True)
-    unchanged = (
-        {(_qualified(each), each.text) for each in _functions(before.root, before)} if before else set()
-    )
+    old_functions = _functions(before.root, before) if before else ()
+    unchanged = {(_qualified(each), each.text) for each in old_functions}
     loading = _run_while_loading(source)
     edits: list[Edit] = []
     functions: list[Function] = []
-    left: list[Function] = []
     for function in _functions(source.root, source):
-        if (_qualified(function), function.text) in unchanged:
+        if function in loading or (_qualified(function), function.text) in unchanged:
             continue
-        emptying = None if function in loading else source.syntax.blank(function, source.data)
-        if truthy and emptying:
-            emptying = source.syntax.made_truthy(emptying) if _can_be_truthy(function) else []
-        if emptying is None:
-            left.append(_described(function))
-        elif emptying:
-            functions.append(_described(function))
+        emptying = source.syntax.blank(function, source.data) or []
+        if truthy:
+            swap = source.syntax.truthy if _can_be_truthy(function) else None
+            emptying = [replace(each, text=each.text.replace(*swap)) for each in emptying] if swap else []
+        if emptying:
+            functions.append(Function(_qualified(function), function.line, function.last_line))
             edits += emptying
-    return Blanked(applied(edits, source.data), tuple(functions), tuple(left))
+    return Blanked(applied(edits, source.data), tuple(functions))
 
 
 def _can_be_truthy(function: Node) -> bool:
@@ -110,7 +104,3 @@ def _qualified(function: Node) -> str:
     names = [each.text_of("name", "type") for each in reversed(owners)]
     receiver = function.text_of("receiver").strip("()").replace("*", " ").split()[1:2]
     return ".".join(filter(None, (*receiver, *names, function_name(function) or "<anonymous>")))
-
-
-def _described(function: Node) -> Function:
-    return Function(_qualified(function), function.line, function.last_line)

@@ -1,18 +1,19 @@
 """`Syntax`, through which shared code reads and rewrites a language, and the values that it returns."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 from planproof.syntax.node import Kind, Node, Trait
-from planproof.syntax.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
     from planproof.syntax.code import Code, Sign
     from planproof.syntax.source import Source
 
 _BINDINGS = ("assign", "pair", "keyword")
+_NOTHING = re.compile("(?!)")
 
 
 @dataclass(frozen=True)
@@ -61,23 +62,57 @@ def kinds(**types: str) -> Mapping[str, Kind]:
     return {name: kind.rstrip("_") for kind, names in types.items() for name in names.split()}  # type: ignore[misc]
 
 
-def traits(**types: str) -> Mapping[Trait, str]:
-    """Turn `nonlocal_="static_item"` into a table from each trait to a regular expression for its types."""
-    return {trait.rstrip("_"): pattern for trait, pattern in types.items()}  # type: ignore[misc]
+@dataclass(frozen=True, kw_only=True)
+class Vocabulary:
+    """The names of one language's libraries and tools. What a language leaves out matches nothing."""
+
+    skips: re.Pattern[str] = _NOTHING  # calls that end a test as skipped
+    test_handle: str | None = None  # the argument through which a helper can fail a test
+    inline_test_signs: tuple[bytes, ...] = ()  # a source file without these holds no test
+    doc_comment: re.Pattern[str] = _NOTHING  # a comment that must stay with the item below it
+    tests_share_a_process: bool = False  # what one test file does on import holds for all
+
+    constructors: tuple[str, ...] = ()
+    run_on_load: tuple[str, ...] = ()  # functions that run without being called
+    main_guard: re.Pattern[str] = _NOTHING  # a condition that holds only when the file runs as a program
+    equality: tuple[str, ...] = ()  # the methods behind the comparison operators
+
+    runner_names: re.Pattern[str] = _NOTHING
+    runner_variables: re.Pattern[str] = _NOTHING
+    runner_probes: re.Pattern[str] = _NOTHING  # expressions that ask whether a test runner is at work
+    test_modules: re.Pattern[str] = _NOTHING  # imported modules that belong to the tests
+    process: re.Pattern[str] = _NOTHING  # the process's modules, arguments and variables
+    environment: re.Pattern[str] = _NOTHING  # its arguments and variables only
+    call_stack: re.Pattern[str] = _NOTHING
+
+    assertions: re.Pattern[str] = _NOTHING  # what tests assert with, and code could assign to
+    patches: re.Pattern[str] = _NOTHING  # calls that replace a member with a mock
+
+    # Comments that switch a linter off: for everything wherever they stand, for everything only at the top
+    # of the file or at the start of a line, and for one line or a few rules.
+    blanket_suppression: re.Pattern[str] = _NOTHING
+    blanket_at_the_top: re.Pattern[str] = _NOTHING
+    blanket_at_line_start: re.Pattern[str] = _NOTHING
+    narrow_suppression: re.Pattern[str] = _NOTHING
+
+    def is_under_main_guard(self, node: Node) -> bool:
+        guards = (each.text_of("condition") for each in node.ancestors() if each.kind == "if")
+        return any(self.main_guard.search(guard.replace(" ", "")) for guard in guards)
 
 
 class Syntax(ABC):
-    """A language needs `kinds` and the four abstract methods. Every other member has a default."""
+    """A language needs `grammar`, `kinds` and the abstract methods. Every other member has a default."""
 
+    grammar: ClassVar[str]
+    """The function that returns its tree-sitter grammar, as `module:name`."""
     kinds: ClassVar[Mapping[str, Kind]]
     traits: ClassVar[Mapping[Trait, str]] = {}
+    """For each trait, a regular expression for the types that have it."""
     wrappers: ClassVar[frozenset[str]] = frozenset()
     """Types that only group, and are replaced by what they hold."""
     words: ClassVar[Vocabulary] = Vocabulary()
-
-    @abstractmethod
-    def grammar(self) -> object:
-        """Import the tree-sitter grammar."""
+    truthy: ClassVar[tuple[bytes, bytes] | None] = None
+    """The neutral result that `blank` writes and a true one for its place, where types allow any."""
 
     @abstractmethod
     def tests(self, root: Node) -> Iterator[Declared]:
@@ -125,10 +160,6 @@ class Syntax(ABC):
         if call is None or function_name(function) or not any(inner_functions(function)):
             return False
         return call.callee == "define" or call.parts[0].kind == "function" or "?" in call.callee
-
-    def made_truthy(self, blanking: list[Edit]) -> list[Edit]:
-        """The same edits with a true value for a result, where the language's types allow any."""
-        return []
 
     def planted(self, source: "Source", lines: Mapping[int, int]) -> bytes | None:
         """The file with a failure put in some tests, or None if the language cannot do that.

@@ -2,8 +2,10 @@
 
 import re
 from bisect import bisect_right
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from planproof.languages.table import syntax_of
@@ -41,7 +43,7 @@ def parse(path: str, data: bytes | None, *, tolerant: bool = False) -> Source | 
 def _parsed(syntax: Syntax, data: bytes) -> Source | None:
     import tree_sitter
 
-    parser = tree_sitter.Parser(tree_sitter.Language(syntax.grammar()))
+    parser = tree_sitter.Parser(tree_sitter.Language(resolve_name(syntax.grammar)()))
     for spelling in syntax.spellings(data):
         tree = parser.parse(spelling)
         if not tree.root_node.has_error:
@@ -71,7 +73,8 @@ class _Builder:
     def build(self, raw: "tree_sitter.Node", role: str | None, depth: int) -> list[Node]:
         if depth > _DEEPEST:
             raise RecursionError
-        kind = self.syntax.kinds.get(raw.type, "other") if raw.is_named else "token"
+        kinds = self.syntax.kinds
+        kind = kinds.get(raw.type, "other") if raw.is_named else "token"
         start, end = raw.start_byte, raw.end_byte
         lines = bisect_right(self.line_starts, start), bisect_right(self.line_starts, max(start, end - 1))
         node = Node(raw.type, kind, start, end, *lines, role=role, traits=_traits(self.syntax, raw.type))
@@ -79,10 +82,8 @@ class _Builder:
             node.value = self._written(node)
             self.comments.append(node)
             return []
-        inner_kinds = (
-            (self.syntax.kinds.get(raw_child.type) for raw_child in raw.children) if kind == "string" else ()
-        )
-        if kind == "string" and "interpolation" not in inner_kinds:
+        inner = raw.children if kind == "string" else ()
+        if kind == "string" and all(kinds.get(raw_child.type) != "interpolation" for raw_child in inner):
             node.value = _unquoted(self._written(node))
         elif kind != "block" and (kind in ("token", "text") or not raw.child_count):
             node.value = _word(node, self._written(node))
@@ -100,11 +101,7 @@ class _Builder:
             node.kind = "other"
         elif node.kind == "unary" and node.operator == "-" and node.children[-1].kind == "number":
             node.kind, node.value, node.children = "number", f"-{node.children[-1].value}", []
-        elif (
-            node.kind == "binary"
-            and node.operator == "+"
-            and {part.kind for part in node.parts} == {"string"}
-        ):
+        elif node.kind == "binary" and node.operator == "+" and {p.kind for p in node.parts} == {"string"}:
             joined = "".join(part.value or "" for part in node.parts)
             node.kind, node.value, node.children = "string", joined, []
         tidied = self.syntax.tidy(node)
@@ -146,13 +143,11 @@ def _word(node: Node, written: str) -> str:
     if node.kind != "number":
         return " ".join(written.split())
     digits = written.lower().replace("_", "")
-    try:
+    with suppress(ValueError):
         return str(int(digits, 0))
-    except ValueError:
-        try:
-            return digits if digits.isdigit() else repr(float(digits))
-        except ValueError:
-            return digits
+    with suppress(ValueError):
+        return digits if digits.isdigit() else repr(float(digits))
+    return digits
 
 
 def _unquoted(written: str) -> str:

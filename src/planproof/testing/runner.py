@@ -6,6 +6,7 @@ from pathlib import Path
 
 from planproof.model.config import Project
 from planproof.model.suite_run import Completed, SuiteRun
+from planproof.testing.scripts import Call
 from planproof.workspace.processes.processes import LineHandler
 
 
@@ -30,10 +31,10 @@ class Runner:
     """Runs a test command, and reads each test's result from one test framework."""
 
     name: str
-    claims: Callable[[str, Path], bool]
-    """Whether a command, run in a folder, starts this framework, even behind a script or a make target."""
+    claims: Callable[[list[Call]], bool]
+    """Whether a command that makes these calls starts this framework."""
     run: Callable[[SuiteRequest], SuiteRun]
-    may_run: Callable[[str, Path], bool] | None = None
+    may_run: Callable[[list[Call]], bool] | None = None
     """The same on weaker evidence. It is asked only when no runner claims the command."""
     is_default: bool = False
     """Whether to listen for this framework when nothing points to any."""

@@ -71,9 +71,9 @@ def calls(command: str, directory: Path) -> list[Call]:
     return list(_follow(command, directory, True, set(), 0))
 
 
-def packages_behind(command: str, directory: Path) -> set[str]:
-    """The development dependencies of each package whose scripts the command runs."""
-    folders = {folder for call in calls(command, directory) for _, folder in _package_scripts(call)}
+def packages_behind(reached: list[Call]) -> set[str]:
+    """The development dependencies of each package whose scripts these calls run."""
+    folders = {folder for call in reached for _, folder in _package_scripts(call)}
     manifests = (folder / "package.json" for folder in folders)
     return {name for manifest in manifests for name in _table(manifest, "devDependencies")}
 

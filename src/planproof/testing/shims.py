@@ -6,7 +6,8 @@ import shlex
 import sys
 from pathlib import Path
 
-from planproof.model.suite_run import Completed
+from planproof.model.suite_run import Completed, SuiteRun
+from planproof.testing.reports import ReportReader
 from planproof.testing.runner import SuiteRequest
 from planproof.testing.scripts import calls
 
@@ -34,8 +35,12 @@ def execute_with(
     return request.execute(command, variables, None)
 
 
-def execute_wrapped(request: SuiteRequest, folder: Path, program: str, wrapper: str) -> Completed:
-    """Run the command so that `wrapper`, a module, gets each call of `program` as `main(folder, words)`."""
+def run_wrapped(request: SuiteRequest, program: str, wrapper: str, *helpers: Path) -> SuiteRun:
+    """Run the tests so that `wrapper`, a module, gets each call of `program` as `main(folder, words)`."""
+    reader = ReportReader(request, program)
+    for helper in helpers:
+        reader.install(helper)
+    folder = reader.folder
     start = (
         f"import sys; sys.path[:] = {[entry for entry in sys.path if entry]!r}; "
         f"from {wrapper} import main; sys.exit(main({str(folder)!r}, sys.argv[1:]))"
@@ -43,12 +48,11 @@ def execute_wrapped(request: SuiteRequest, folder: Path, program: str, wrapper: 
     launcher = _shim(folder, "planproof-wrap", f'exec {shlex.join([sys.executable, "-I", "-c", start])} "$@"')
     _shim(folder, program, f'exec {shlex.quote(str(launcher))} {program} "$@"')
     # A program that is named by its path, or found on a PATH that the command sets, would miss the shim.
-    place = r"""(?:'[^']*/{0}'|"[^"]*/{0}"|[^\s;&|()'"]*/{0}""" + (
-        "|{0})" if "PATH=" in request.command else ")"
-    )
-    direct = re.compile(rf"(?<![^\s;&|(]){place.format(program)}(?=\s+(?:\+\S+\s+)?test\b)")
+    bare = f"|{program}" if "PATH=" in request.command else ""
+    place = rf"""(?:'[^']*/{program}'|"[^"]*/{program}"|[^\s;&|()'"]*/{program}{bare})"""
+    direct = re.compile(rf"(?<![^\s;&|(]){place}(?=\s+(?:\+\S+\s+)?test\b)")
     command = direct.sub(lambda found: f"{shlex.quote(str(launcher))} {found[0]}", request.command)
-    return request.execute(command, {"PATH": _path(request, folder)}, None)
+    return reader.read(request.execute(command, {"PATH": _path(request, folder)}, None))
 
 
 def _shim(folder: Path, name: str, body: str) -> Path:

@@ -7,6 +7,7 @@ import msgspec
 
 from planproof.model.suite_run import Completed, SuiteRun
 from planproof.testing.runner import Runner, SuiteRequest
+from planproof.testing.scripts import calls
 from planproof.workspace.processes.processes import LineHandler
 
 
@@ -16,10 +17,10 @@ def run_suite(request: SuiteRequest, runners: list[Runner]) -> SuiteRun:
         from planproof.testing import junit
 
         return junit.run(request)
-    command, directory = request.command, request.directory
+    reached = calls(request.command, request.directory)
     claimants = (
-        [runner for runner in runners if runner.claims(command, directory)]
-        or [runner for runner in runners if runner.may_run and runner.may_run(command, directory)]
+        [runner for runner in runners if runner.claims(reached)]
+        or [runner for runner in runners if runner.may_run and runner.may_run(reached)]
         or [runner for runner in runners if runner.is_default]
     )
     if len(claimants) > 1:

@@ -1,6 +1,7 @@
 """Helpers for wrappers, which run as processes of their own in place of a program such as `go`."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -19,9 +20,8 @@ class ReportWriter:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.wanted = [
-            Path(file) for file in msgspec.json.decode((folder / "settings.json").read_bytes())["files"]
-        ]
+        settings = msgspec.json.decode((folder / "settings.json").read_bytes())
+        self.wanted = [Path(file) for file in settings["files"]]
         self._report = folder / f"{time.time_ns()}-{os.getpid()}.jsonl"
         self.write(Entry("start"))
 
@@ -60,13 +60,14 @@ def exec_program(words: Sequence[str]) -> int:
         return 127
 
 
-def options_and_operands(words: Sequence[str], valued: Callable[[str], bool]) -> list[tuple[str, ...]]:
-    """Group each option with its value. An operand stands alone."""
+def options_and_operands(words: Sequence[str], valued: re.Pattern[str]) -> list[tuple[str, ...]]:
+    """Group each option that `valued` matches with its value. An operand stands alone."""
     groups: list[tuple[str, ...]] = []
     pending = iter(words)
     for word in pending:
-        if word.startswith("-") and "=" in word and valued(word.partition("=")[0]):
-            groups.append(tuple(word.split("=", 1)))
+        option, equals, value = word.partition("=")
+        if valued.fullmatch(option):
+            groups.append((option, value if equals else next(pending, "")))
         else:
-            groups.append((word, next(pending, "")) if word.startswith("-") and valued(word) else (word,))
+            groups.append((word,))
     return groups

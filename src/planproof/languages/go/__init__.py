@@ -24,6 +24,6 @@ LANGUAGE = Language(
         cache_variables=("GOCACHE", "GOMODCACHE"),
     ),
     detection=lazy("go.detection"),
-    runners=(lazy("go.runners.go_runner", "RUNNER"),),
+    runners=(lazy("go.runners", "RUNNER"),),
     syntax={".go": lazy("go.syntax", "Go")},
 )

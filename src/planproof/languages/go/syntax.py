@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from typing import ClassVar
 
-from planproof.languages.go.vocabulary import WORDS
-from planproof.syntax.interface import Claim, Declared, Edit, Syntax, kinds, traits
+from planproof.syntax.interface import Claim, Declared, Edit, Syntax, Vocabulary, kinds
 from planproof.syntax.node import Node
 
 _TEST = re.compile(r"(Test|Example|Fuzz)(?![a-z])\w*")
@@ -17,9 +17,24 @@ _RELATIONS = {
     "NotNil": "weak", "IsType": "weak", "Fail": "fail", "FailNow": "fail",
 }  # fmt: skip
 _OUTPUT = re.compile(r"//\s*(unordered )?output:", re.IGNORECASE)
+_WORDS = Vocabulary(
+    skips=re.compile(r"\w+(\.T\(\))?\.(Skipf?|SkipNow)"),
+    test_handle="t",
+    run_on_load=("init",),
+    runner_probes=re.compile(r"testing\.Testing\(\)"),
+    process=re.compile(r"os\.(?:Args|Executable)|flag\.Lookup|\b(?:environ|getenv|argv)\b"),
+    environment=re.compile(r"\b(?:argv|[gG]etenv|LookupEnv)\b"),
+    call_stack=re.compile(r"runtime\.(?:Callers?|Stack)\(\)|debug\.Stack\(\)"),
+    patches=re.compile(r"(?:.*\.)?(?:ApplyFunc|Patch|patch|stub)"),
+    blanket_suppression=re.compile(r"(?i)/[/*][/*\s]*(?:lint:file-ignore (?:\*|all)|revive:disable\s*$)"),
+    blanket_at_the_top=re.compile(r"//\s*nolint(?::all)?(?:\s|$)"),
+    blanket_at_line_start=re.compile("//nolint:all"),  # covers the whole declaration below
+    narrow_suppression=re.compile(r"(?i)\bnolint\b|lint:ignore"),
+)
 
 
 class Go(Syntax):
+    grammar = "tree_sitter_go:language"
     kinds = kinds(
         arguments="argument_list",
         assign="assignment_statement short_var_declaration var_spec const_spec",
@@ -52,21 +67,16 @@ class Go(Syntax):
         unary="unary_expression",
         update="inc_statement dec_statement",
     )
-    traits = traits(
-        alternatives="expression_list",
-        binding="for_.*|range_clause",
-        nonlocal_="assignment_statement",
-        statement=".*statement",
-    )
-    words = WORDS
+    traits: ClassVar = {
+        "alternatives": "expression_list",
+        "binding": "for_.*|range_clause",
+        "nonlocal": "assignment_statement",
+        "statement": ".*statement",
+    }
+    words = _WORDS
     wrappers = frozenset(
         ("parenthesized_expression", "expression_statement", "statement_list", "literal_element")
     )
-
-    def grammar(self) -> object:
-        import tree_sitter_go
-
-        return tree_sitter_go.language()
 
     def tidy(self, node: Node) -> Node | None:
         if node.kind == "token" and node.value in (";", "", "\0"):

@@ -73,9 +73,6 @@ LANGUAGE = Language(
         provisioners=(lazy("node.provisioning", "NodeProvisioner"),),
     ),
     detection=lazy("node.detection"),
-    runners=(
-        *(lazy("node.runners.frameworks", name) for name in ("VITEST", "JEST", "MOCHA")),
-        lazy("node.runners.node_runner", "RUNNER"),
-    ),
+    runners=tuple(lazy("node.runners.frameworks", name) for name in ("VITEST", "JEST", "MOCHA", "NODE_TEST")),
     syntax=_SYNTAX,
 )

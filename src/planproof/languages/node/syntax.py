@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from typing import ClassVar
 
 from planproof.languages.node import suspicious
-from planproof.languages.node.vocabulary import WORDS
-from planproof.syntax.interface import Claim, Declared, Edit, Syntax, kinds, traits
+from planproof.syntax.interface import Claim, Declared, Edit, Syntax, Vocabulary, kinds
 from planproof.syntax.node import Node
 
 _MODIFIERS = (
@@ -35,10 +35,35 @@ _ASSERTION = re.compile(
     r"(t\.)?assert(\.\w+)*|(deepS|s|notS|notDeepS)trictEqual|deepEqual|(expect\.)?(fail|unreachable)"
     r"|t\.(is|not|ok|true|false|truthy|falsy|like|same|match|regex|fail|snapshot|\w*[eE]qual|\w*[tT]hrows\w*)"
 )
+_PRAGMA = re.compile(r"@(?:jest|vitest)-[\w-]+ +\S+")
 _EITHER_SEPARATOR = ("object_type", "interface_body", "class_body")
+_WORDS = Vocabulary(
+    skips=re.compile(r"(t|ctx|context|this)\.(skip|todo)|skip"),
+    test_handle="t",
+    inline_test_signs=(b"import.meta.vitest",),
+    constructors=("constructor",),
+    main_guard=re.compile(r"require\.main|import\.meta|process\.argv"),
+    runner_names=re.compile(r"(?i)(?<![a-z])(?:jest|vitest|mocha)(?![a-z])"),
+    runner_variables=re.compile(r"JEST_WORKER_ID|VITEST(?:_[A-Z_]+)?|NODE_TEST_CONTEXT|__vitest_\w+"),
+    runner_probes=re.compile(r"(?:typeof |globalThis\.|global\.)(?:jest|vi|describe|it|expect)"),
+    process=re.compile(r"\b(?:argv|execArgv|globalThis)\b|process\.env"),
+    environment=re.compile(r"\b(?:argv|[gG]etenv|process\.env|meta\.env)\b"),
+    call_stack=re.compile(r"Error\(\)\.stack"),
+    assertions=re.compile(r"(?:globalThis|global)\.(?:expect|assert)|assert\.(?:ok|throws|\w*[eE]qual)"),
+    patches=re.compile(
+        r"(?:.*\.)?(?:patch|spyOn|replaceProperty|stub)|(?:t\.)?mock\.method|sinon\.replace|Object\.defineProperty"
+    ),
+    blanket_suppression=re.compile(
+        r"/[/*][/*\s]*(?is:@ts-nocheck|@noflow|biome-ignore-all lint\s*:"
+        r"|(?:[eo][sx]lint-disable|tslint:disable|deno-lint-ignore-file)\s*(?:--.*|\*/|$))"
+        r"|/\*\s*eslint-disable\s(?:[^,]+,){5}"  # many rules
+    ),
+    narrow_suppression=re.compile(r"(?i)lint-disable|@ts-(?:ignore|expect-error)|biome-ignore|lint-ignore"),
+)
 
 
 class JavaScript(Syntax):
+    grammar = "tree_sitter_javascript:language"
     kinds = kinds(
         arguments="arguments",
         assign="assignment_expression variable_declarator field_definition public_field_definition",
@@ -85,24 +110,20 @@ class JavaScript(Syntax):
         unary="unary_expression",
         update="update_expression augmented_assignment_expression",
     )
-    traits = traits(
-        binding="for_.*",
-        method="method_definition",
-        new="new_expression",
-        nonlocal_="assignment_expression",
-        statement=".*statement",
-        variable="variable_declarator",
-    )
-    words = WORDS
+    traits: ClassVar = {
+        "binding": "for_.*",
+        "method": "method_definition",
+        "new": "new_expression",
+        "nonlocal": "assignment_expression",
+        "statement": ".*statement",
+        "variable": "variable_declarator",
+    }
+    words = _WORDS
     mocked_modules = staticmethod(suspicious.mocked_modules)
     signs = staticmethod(suspicious.signs)
     wrappers = frozenset(("parenthesized_expression", "expression_statement"))
     nothing = b"undefined"
-
-    def grammar(self) -> object:
-        import tree_sitter_javascript
-
-        return tree_sitter_javascript.language()
+    truthy = (b"undefined", b"[0]")
 
     def tidy(self, node: Node) -> Node | None:
         if node.type in (";", "empty_statement") or (node.type == "jsx_text" and not node.value):
@@ -120,9 +141,7 @@ class JavaScript(Syntax):
         return node
 
     def live_comments(self, comments: list[Node]) -> list[str]:
-        return [
-            match for each in comments for match in re.findall(r"@(?:jest|vitest)-[\w-]+ +\S+", each.text)
-        ]
+        return [pragma for each in comments for pragma in _PRAGMA.findall(each.text)]
 
     def tests(self, root: Node) -> Iterator[Declared]:
         for call in root.find("call"):
@@ -130,9 +149,8 @@ class JavaScript(Syntax):
                 continue
             groups = [node for node in call.ancestors() if _declares(node, _GROUP) or _declares(node, _TEST)]
             marks = tuple(mark for each in (*groups, call) for mark in _marks(each))
-            function = next(
-                (each for each in call.arguments[1:] if each.kind == "function"), call.arguments[-1]
-            )
+            functions = (each for each in call.arguments[1:] if each.kind == "function")
+            function = next(functions, call.arguments[-1])
             tables = (inner.parts[-1] for each in (*groups, call) for inner in each.parts[0].find("call"))
             yield Declared(_title(call), tuple(map(_title, groups[::-1])), function, tuple(tables), marks)
 
@@ -150,9 +168,8 @@ class JavaScript(Syntax):
         if not _EXPECTATION.fullmatch(chain) or (node.kind == "member" and re.match("to[A-Z]", last)):
             return None
         if ".not." in chain:
-            relation = {"toBeUndefined": "exists", "toBeNull": "weak"}.get(
-                last, "!=" if relation == "==" else "opaque"
-            )
+            negated = "!=" if relation == "==" else "opaque"
+            relation = {"toBeUndefined": "exists", "toBeNull": "weak"}.get(last, negated)
         subject = next((each.arguments[:1] for each in node.find("call") if each.method == "expect"), [])
         expected = node.arguments[:1] if node.kind == "call" else []
         if any(each.callee in ("expect.anything", "expect.any") for each in expected):
@@ -168,35 +185,22 @@ class JavaScript(Syntax):
         if body is None:
             return None
         if body.kind != "block":
-            return [
-                Edit(body.start, body.start, b"1 ? " + self.nothing + b" : ("),
-                Edit(body.end, body.end, b")"),
-            ]
+            opening = b"1 ? " + self.nothing + b" : ("
+            return [Edit(body.start, body.start, opening), Edit(body.end, body.end, b")")]
         constructs = function.text_of("name") == "constructor"
         gives_nothing = constructs or any(child.type == "set" for child in function.children)
-        start = next(
-            (each.end for each in body.parts if constructs and each.callee == "super"), body.start + 1
-        )
+        after_super = (each.end for each in body.parts if constructs and each.callee == "super")
+        start = next(after_super, body.start + 1)
         return [Edit(start, start, b"; if (1) return " + (b"" if gives_nothing else self.nothing) + b";")]
-
-    def made_truthy(self, blanking: list[Edit]) -> list[Edit]:
-        return [Edit(each.start, each.end, each.text.replace(b"undefined", b"[0]")) for each in blanking]
 
 
 class TypeScript(JavaScript):
+    grammar = "tree_sitter_typescript:language_typescript"
     nothing = b"(undefined as never)"
-
-    def grammar(self) -> object:
-        import tree_sitter_typescript
-
-        return tree_sitter_typescript.language_typescript()
 
 
 class Tsx(TypeScript):
-    def grammar(self) -> object:
-        import tree_sitter_typescript
-
-        return tree_sitter_typescript.language_tsx()
+    grammar = "tree_sitter_typescript:language_tsx"
 
 
 def _declares(node: Node, pattern: re.Pattern[str]) -> bool:

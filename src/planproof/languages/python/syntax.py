@@ -3,19 +3,19 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from typing import ClassVar
 
 from planproof.languages.python import planted_failure, suspicious
-from planproof.languages.python.vocabulary import WORDS
 from planproof.syntax.constants import is_basic_type
 from planproof.syntax.interface import (
     Claim,
     Declared,
     Edit,
     Syntax,
+    Vocabulary,
     function_name,
     inner_functions,
     kinds,
-    traits,
 )
 from planproof.syntax.node import Node
 
@@ -42,9 +42,41 @@ _TYPED_RESULTS = {
 _BUILD_CLASSES = ("__new__", "__init_subclass__", "__class_getitem__", "__prepare__", "__getattribute__")
 _STANDARD_DECORATOR = re.compile(r"(?:\w+\.)*(?:mark\..*|(?:patch(?:\.\w+)?|skip\w*|given|settings)\(\))")
 _BARE_TUPLES = ("expression_list", "pattern_list", "tuple", "tuple_pattern")
+_WORDS = Vocabulary(
+    skips=re.compile(r"(pytest\.)?(skip|xfail|importorskip)|.*\b(skipTest|SkipTest)"),
+    tests_share_a_process=True,
+    constructors=("__init__", "__post_init__"),
+    main_guard=re.compile("__name__"),
+    equality=("__eq__", "__ne__"),
+    runner_names=re.compile(r"(?i)(?<![a-z])(?:py\.?test|unittest)(?![a-z])|^conftest$"),
+    runner_variables=re.compile(r"_*PYTEST_[A-Z_]*|_called_from_test"),
+    test_modules=re.compile(r"(?:tests|conftest)\b"),
+    process=re.compile(r"sys\.(?:modules|argv|orig_argv)|\b(?:environ|getenv|argv|__main__)\b"),
+    environment=re.compile(r"\b(?:environ|argv|getenv)\b"),
+    call_stack=re.compile(
+        r"(?:\w+\.)?(?:_getframe|currentframe|getouterframes|(?:extract|format|walk)_stack)\(\)"
+        r"|(?:inspect\.)?stack\(\)"
+    ),
+    assertions=re.compile(r"(?:\w+\.)*(?:TestCase\.(?:assert|fail)\w*|pytest\.(?:raises|approx|fail))"),
+    patches=re.compile(r"(?:.*\.)?(?:patch(?:\.object|\.multiple)?|setattr|stub)"),
+    blanket_suppression=re.compile(
+        r"#\s*(?i:(?:ruff|flake8)\s*[:=]\s*noqa(?!\s*:\s*(?!ALL\b)\w)|mypy:.*ignore[-_]errors(?!\s*=\s*false)"
+        r"|pylint:\s*(?:skip-file|disable-all|disable\s*=\s*(?:[\w-]+\s*,\s*)*(?:all|[CRWEF])\s*(?:,|$))"
+        r"|pyre-ignore-all-errors(?!\[)|pytype:\s*skip-file"
+        r"|pyright:.*(?:typeCheckingMode\s*=\s*off|reportGeneralTypeIssues=false))"
+        r"|#\s*(?:(?:ruff|flake8):\s*noqa:|mypy:\s*disable.error.code)(?:[^,]+,){5}"  # many rules
+        r"|#\s*(?:ruff|flake8):\s*noqa:(?:[\w\s]+,)*\s*F\s*(?:,|$)"  # all of pyflakes
+    ),
+    blanket_at_the_top=re.compile(r"#\s*(?:type|ty|pyright):\s*ignore(?!\[)"),
+    narrow_suppression=re.compile(
+        r"(?i)\bnoqa\b|\b(?:type|pyright|ty):\s*ignore|pylint:\s*disable|mypy:\s*(?:disable|allow)"
+        r"|lint-disable|\bnolint\b|lint[:-]ignore"
+    ),
+)
 
 
 class Python(Syntax):
+    grammar = "tree_sitter_python:language"
     kinds = kinds(
         alias="as_pattern",
         arguments="argument_list",
@@ -96,28 +128,23 @@ class Python(Syntax):
         with_="with_statement",
         yield_="yield",
     )
-    traits = traits(
-        binding="for_.*|as_pattern_target",
-        destructuring="case_clause",
-        selective="except_clause",
-        statement=".*statement",
-        tuple="tuple_pattern",
-    )
-    words = WORDS
+    traits: ClassVar = {
+        "binding": "for_.*|as_pattern_target",
+        "destructuring": "case_clause",
+        "selective": "except_clause",
+        "statement": ".*statement",
+        "tuple": "tuple_pattern",
+    }
+    words = _WORDS
+    truthy = (b"None", b"[...]")
     planted = staticmethod(planted_failure.planted)
     mocked_modules = staticmethod(suspicious.mocked_modules)
     signs = staticmethod(suspicious.signs)
     wrappers = frozenset(("parenthesized_expression", "expression_statement", "case_pattern", "type"))
 
-    def grammar(self) -> object:
-        import tree_sitter_python
-
-        return tree_sitter_python.language()
-
     def tidy(self, node: Node) -> Node | None:
-        if node.type == ";" or (
-            node.type == "argument_list" and node.role == "superclasses" and not node.parts
-        ):
+        no_bases = node.type == "argument_list" and node.role == "superclasses" and not node.parts
+        if node.type == ";" or no_bases:
             return None
         if node.type == "concatenated_string" and all(part.kind == "string" for part in node.parts):
             node.kind, node.value = "string", "".join(part.value or "" for part in node.parts)
@@ -156,9 +183,8 @@ class Python(Syntax):
     def claim(self, node: Node) -> Claim | None:
         if node.type == "assert_statement":
             return Claim(node.parts[0].text, "true", (node.parts[0],))
-        if node.kind == "raise" and "AssertionError" in node.names:
-            return Claim("fail", "fail")
-        if node.callee in ("pytest.fail", "self.fail", "fail"):
+        raises = node.kind == "raise" and "AssertionError" in node.names
+        if raises or node.callee in ("pytest.fail", "self.fail", "fail"):
             return Claim("fail", "fail")
         if node.method in _RAISES:
             return Claim(f"{node.method.removeprefix('assert').lower()}{node.parts[-1].text}")
@@ -168,11 +194,8 @@ class Python(Syntax):
 
     def blank(self, function: Node, data: bytes) -> list[Edit] | None:
         name, body = function_name(function), function.get("body")
-        if (
-            body is None
-            or name in _BUILD_CLASSES
-            or (name == "__getattr__" and not function.enclosing("class"))
-        ):
+        of_the_module = name == "__getattr__" and not function.enclosing("class")
+        if body is None or name in _BUILD_CLASSES or of_the_module:
             return None
         if function.type == "lambda":
             return [Edit(body.start, body.end, b"(None" + _newlines(data[body.start : body.end]) + b")")]
@@ -187,9 +210,6 @@ class Python(Syntax):
             neutral = b"return; yield"
         start, end = code[0].start, code[-1].end
         return [Edit(start, end, neutral + _newlines(data[start:end]))]
-
-    def made_truthy(self, blanking: list[Edit]) -> list[Edit]:
-        return [Edit(each.start, each.end, each.text.replace(b"None", b"[...]")) for each in blanking]
 
     def wrappers_of(self, test: Declared) -> Iterator[str]:
         classes = [node for node in test.function.ancestors() if node.kind == "class"]

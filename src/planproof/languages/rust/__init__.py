@@ -26,6 +26,6 @@ LANGUAGE = Language(
         provisioners=(lazy("rust.provisioning", "RustProvisioner"),),
     ),
     detection=lazy("rust.detection"),
-    runners=(lazy("rust.runners.cargo_runner", "RUNNER"),),
+    runners=(lazy("rust.runners", "RUNNER"),),
     syntax={".rs": lazy("rust.syntax", "Rust")},
 )

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from typing import ClassVar
 
-from planproof.languages.rust import doctests, suspicious
-from planproof.languages.rust.vocabulary import WORDS
-from planproof.syntax.interface import Claim, Declared, Edit, Syntax, kinds, traits
+from planproof.syntax.code import Code, Sign
+from planproof.syntax.interface import Claim, Declared, Edit, Syntax, Vocabulary, kinds
 from planproof.syntax.node import Node
+from planproof.syntax.source import parse
 
 _CALL_LIKE_MACRO = re.compile(rb"\b((?:debug_|prop_)?assert(?:_eq|_ne)?)!(?=\s*\()")
 _TEST_ATTRIBUTE = re.compile(r"#\[(\w+::)*(test|rstest|test_case|quickcheck|wasm_bindgen_test)\b")
@@ -16,9 +17,30 @@ _HAS_DEFAULT = re.compile(
     r"[iu](8|16|32|64|128|size)|f32|f64|bool|char|\(\)|&('\w+)?(str|\[[^;]*\])|Cow<('\w+,)?str>"
     r"|(\w+::)*(String|PathBuf|Duration|(Option|Vec|VecDeque|(Hash|BTree)(Map|Set))<.*>)"
 )
+_DOCUMENTATION = re.compile(r"\s*//[/!]\s?(?:\s*# )?(.*)")
+_EXAMPLE = re.compile(r"(?ms)^```[^\n]*\n(.*?)^```")
+_ASSERTION_MACRO = re.compile(r"(?:debug_)?assert(?:_eq|_ne)?|panic")
+_WORDS = Vocabulary(
+    test_handle="t",
+    inline_test_signs=(b"#[test]", b"::test]", b"#[cfg(test)]"),
+    doc_comment=re.compile("///"),
+    equality=("eq", "ne", "partial_cmp"),
+    runner_variables=re.compile(r"RUST_TEST_\w+|NEXTEST\w*"),
+    runner_probes=re.compile(r'cfg!(?:[^"]|"[^"]*")*\btest\b.*'),
+    process=re.compile(r"\b(?:argv|current_exe)\b|env::args"),
+    environment=re.compile(r"\b(?:argv|getenv|env::var)\b"),
+    call_stack=re.compile(
+        r".*(?:Backtrace\.(?:force_)?capture\(\)|Location\.caller\(\)|thread\.current\(\)\.name)"
+    ),
+    blanket_suppression=re.compile(
+        r"#!?\[.*(?:allow|expect)\((?:.*,)?(?:warnings|clippy::all)[,)]|#!\[allow\((?:.*,)?unused[,)]"
+    ),
+    narrow_suppression=re.compile(r"^#!?\[(?:allow|expect)\("),
+)
 
 
 class Rust(Syntax):
+    grammar = "tree_sitter_rust:language"
     kinds = kinds(
         arguments="arguments token_tree",
         assign="let_declaration assignment_expression const_item static_item",
@@ -54,24 +76,17 @@ class Rust(Syntax):
         unsafe="unsafe_block",
         update="compound_assignment_expr",
     )
-    traits = traits(
-        binding="for_.*|range_.*",
-        directive=".*attribute_item",
-        interface="trait_item",
-        macro="macro_invocation",
-        nonlocal_="assignment_expression|static_item",
-        tuple="tuple_pattern",
-        valued="block|if_expression|match_expression",
-    )
-    words = WORDS
-    doc_assertions = staticmethod(doctests.doc_assertions)
-    signs = staticmethod(suspicious.signs)
+    traits: ClassVar = {
+        "binding": "for_.*|range_.*",
+        "directive": ".*attribute_item",
+        "interface": "trait_item",
+        "macro": "macro_invocation",
+        "nonlocal": "assignment_expression|static_item",
+        "tuple": "tuple_pattern",
+        "valued": "block|if_expression|match_expression",
+    }
+    words = _WORDS
     wrappers = frozenset(("parenthesized_expression", "expression_statement"))
-
-    def grammar(self) -> object:
-        import tree_sitter_rust
-
-        return tree_sitter_rust.language()
 
     def spellings(self, data: bytes) -> Iterator[bytes]:
         # A macro's arguments are mere tokens. Read as a function's, they are expressions.
@@ -95,10 +110,8 @@ class Rust(Syntax):
         return node
 
     def live_comments(self, comments: list[Node]) -> list[str]:
-        documentation = "\n".join(
-            each.text[3:].strip() for each in comments if each.text[:3] in ("///", "//!")
-        )
-        return re.findall(r"```.*?```", documentation, re.DOTALL)
+        lines = (each.text[3:].strip() for each in comments if each.text[:3] in ("///", "//!"))
+        return re.findall(r"```.*?```", "\n".join(lines), re.DOTALL)
 
     def tests(self, root: Node) -> Iterator[Declared]:
         for function in root.find("function", stop=("function",)):
@@ -123,10 +136,8 @@ class Rust(Syntax):
         if name.startswith("assert"):
             return Claim(node.text)
         if name in ("unwrap", "expect", "unwrap_err", "expect_err") and node.parts[0].parts:
-            outcome = "fails" if name.endswith("err") else "succeeds"
-            return Claim(
-                f"{node.parts[0].parts[0].text} {outcome}", "weak" if outcome == "succeeds" else "opaque"
-            )
+            subject = node.parts[0].parts[0].text
+            return Claim(f"{subject} fails") if name.endswith("err") else Claim(f"{subject} succeeds", "weak")
         if node.type == "try_expression":
             return Claim(f"{node.parts[0].text} succeeds", "weak")
         return None
@@ -139,6 +150,31 @@ class Rust(Syntax):
             return False
         written = [each.compact for each in node.attributes]
         return any(_FOR_TESTS_ONLY.match(each) or _TEST_ATTRIBUTE.match(each) for each in written)
+
+    def doc_assertions(self, path: str, content: bytes | None) -> Iterator[tuple[str, int]]:
+        lines = (content or b"").decode(errors="replace").split("\n")
+        prose = "\n".join(found[1] if (found := _DOCUMENTATION.match(line)) else "" for line in lines)
+        for example in _EXAMPLE.finditer(prose):
+            source = parse(path, f"fn main() {{ {example[1]}}}".encode())
+            above = prose.count("\n", 0, example.start(1))
+            for call in source.root.find("call") if source else ():
+                if "assert" in call.method and (claim := self.claim(call)):
+                    yield claim.text, above + call.line
+
+    def signs(self, code: Code) -> Iterator[Sign]:
+        for node in code.root.walk():
+            named = {"macro_definition": "name", "use_as_clause": "alias"}.get(node.type)
+            if named and _ASSERTION_MACRO.fullmatch(name := node.text_of(named)):
+                yield Sign(node.line, f"the code redefines `{name}!`, which tests assert with", name)
+        for block in () if code.is_tooling else code.product("block"):
+            for item in (part for part in block.parts if part.kind != "attribute"):
+                written, name = [each.compact for each in item.attributes], item.text_of("name")
+                inside = item.enclosing("function") is not None
+                is_code = inside or item.kind in ("function", "class", "assign")
+                twin = is_code and "#[cfg(not(test))]" in written
+                returns = inside and "#[cfg(test)]" in written and any(item.find("return"))
+                if (twin and name != "main") or returns:
+                    yield Sign(item.line, "tests are compiled against other code than users get", name)
 
     def blank(self, function: Node, data: bytes) -> list[Edit] | None:
         # The old body stays behind an early return, so nothing becomes unused under `deny(warnings)`.
@@ -156,9 +192,8 @@ def _neutral(type_: Node, function: Node, depth: int = 0) -> str | None:
     """An expression of this type, where one can be told from this file alone."""
     written = type_.compact
     if _HAS_DEFAULT.fullmatch(written):
-        return {"bool": "false"}.get(
-            written, "0" if re.fullmatch(r"[iu]\w+", written) else "Default::default()"
-        )
+        other = "0" if re.fullmatch(r"[iu]\w+", written) else "Default::default()"
+        return "false" if written == "bool" else other
     if written.endswith("fmt::Result"):
         return "Ok(())"
     if re.match(r"(\w+::)*Result<", written):

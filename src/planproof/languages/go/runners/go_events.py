@@ -156,11 +156,8 @@ class Events:
         message = test.output
         if test.outcome == "failed":
             self._show(str(test.output))
-            kin = [
-                each
-                for other, each in tests.items()
-                if each.outcome == "failed" and _are_related(name, other)
-            ]
+            related = (each for other, each in tests.items() if _are_related(name, other))
+            kin = [each for each in related if each.outcome == "failed"]
             cause, message = "crash" if any(each.panicked for each in kin) else "assertion", Excerpt()
             for each in kin:
                 message.add(str(each.output))
@@ -171,16 +168,10 @@ class Events:
 
     def _report_package(self, package: Package, event: _Event, binary: _Binary) -> None:
         message = f"{self._builds.get(event.failed_build, '')}{binary.output}"
-        named = (
-            file
-            for file in package.test_files
-            if re.search(rf"(^|[ /]){re.escape(file.name)}:\d", message, re.MULTILINE)
-        )
-        file = next(named, None)
+        patterns = {str(file): rf"(?m)(^|[ /]){re.escape(file.name)}:\d" for file in package.test_files}
         cause: Cause = "crash" if binary.tests or package.finished else "load"
-        self._writer.write(
-            Entry(owner=str(package.folder), file=str(file) if file else None, cause=cause, message=message)
-        )
+        file = next((file for file, pattern in patterns.items() if re.search(pattern, message)), None)
+        self._writer.write(Entry(owner=str(package.folder), file=file, cause=cause, message=message))
 
 
 def _are_related(name: str, other: str) -> bool:

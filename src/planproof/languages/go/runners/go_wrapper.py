@@ -32,12 +32,11 @@ class _Arguments:
     def __init__(self, words: list[str]) -> None:
         end = words.index("-args") if "-args" in words else len(words)
         self._rest = words[end:]
-        groups = options_and_operands(words[:end], lambda option: bool(_VALUED.fullmatch(option)))
+        groups = options_and_operands(words[:end], _VALUED)
         # The packages stand together. A later operand is the value of a flag that the tests define.
         before = list(takewhile(_name, groups))
-        self.patterns = [
-            group[0] for group in takewhile(lambda group: not _name(group), groups[len(before) :])
-        ]
+        operands = takewhile(lambda group: not _name(group), groups[len(before) :])
+        self.patterns = [group[0] for group in operands]
         self._options = before + groups[len(before) + len(self.patterns) :]
 
     def given(self, *names: str) -> list[tuple[str, ...]]:
@@ -59,10 +58,8 @@ def main(folder: str, words: list[str]) -> int:
         if rest[start : start + 1] == ["-C"] and "test" in rest[:3] and Path(rest[start + 1]).is_dir():
             os.chdir(rest[start + 1])
             del rest[start : start + 2]
-    if rest[:1] != ["test"] or not shutil.which(go):
-        return exec_program([go, *rest])
     arguments = _Arguments(rest[1:])
-    if arguments.given("c", "list", "n", "h", "help"):
+    if rest[:1] != ["test"] or arguments.given("c", "list", "n", "h", "help") or not shutil.which(go):
         return exec_program([go, *rest])
     writer = ReportWriter(Path(folder))
     code = _test(go, arguments, writer)
@@ -76,9 +73,8 @@ def _test(go: str, arguments: _Arguments, writer: ReportWriter) -> int:
     if writer.wanted and packages and not any(pattern.endswith(".go") for pattern in patterns):
         folders = {file.parent for file in writer.wanted}
         patterns = [path for path, package in packages.items() if package.folder in folders]
-        names = [
-            name for path in patterns for name, file in packages[path].tests.items() if file in writer.wanted
-        ]
+        tests = (test for path in patterns for test in packages[path].tests.items())
+        names = [name for name, file in tests if file in writer.wanted]
         if not patterns:
             return 0
         if names and not arguments.given("run") and "-run" not in os.environ.get("GOFLAGS", ""):

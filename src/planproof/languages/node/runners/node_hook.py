@@ -39,21 +39,6 @@ def run_under_node(
     options: tuple[str, ...] = (),
 ) -> SuiteRun:
     """Run the tests with a reporter hooked into Node. `starts` says whether a call starts the runner."""
-    run = _run(request, reader, starts, reporter, options)
-    if run.cases != () or not request.files:
-        return run
-    # The runner may know these files only as a compiler has written them.
-    reader.start_over_with_all_files()
-    return _run(request, reader, starts, reporter, options)
-
-
-def _run(
-    request: SuiteRequest,
-    reader: ReportReader,
-    starts: Callable[[Call], bool],
-    reporter: str,
-    options: tuple[str, ...],
-) -> SuiteRun:
     reader.install(_INSIDE / "report.cjs")
     reader.install(_INSIDE / reporter)
     words = ("--require", str(reader.install(_INSIDE / "hook.cjs")), *options)
@@ -74,13 +59,21 @@ def _run(
         done = execute_with(uncached, reader.folder, "NODE_OPTIONS", addition, ("node",))
         return reader.read(done, refined)
 
-    run = attempt(request.command)
-    if run.runner or run.completed.ok or run.completed.timed_out or not request.files:
+    def start() -> SuiteRun:
+        run = attempt(request.command)
+        if run.runner or run.completed.ok or run.completed.timed_out or not request.files:
+            return run
+        # Only some tests are asked about, on a tree that a linter or compiler ahead of them need not like.
+        bare = [_by_itself(call) for call in calls(request.command, request.directory) if starts(call)]
+        again = attempt(" && ".join(filter(None, bare))) if any(bare) else run
+        return run if again.cases is None else again
+
+    run = start()
+    if run.cases != () or not request.files:
         return run
-    # Only some tests are asked about, on a tree that a linter or compiler ahead of the runner need not like.
-    bare = [_by_itself(call) for call in calls(request.command, request.directory) if starts(call)]
-    again = attempt(" && ".join(filter(None, bare))) if any(bare) else run
-    return run if again.cases is None else again
+    # The runner may know these files only as a compiler has written them.
+    reader.start_over_with_all_files()
+    return start()
 
 
 def _by_itself(call: Call) -> str | None:

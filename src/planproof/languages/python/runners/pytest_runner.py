@@ -11,7 +11,7 @@ from pathlib import Path
 from planproof.languages.python.runners.pytest_report import read_report
 from planproof.model.suite_run import Completed, SuiteRun
 from planproof.testing.runner import Runner, SuiteRequest
-from planproof.testing.scripts import calls
+from planproof.testing.scripts import Call
 
 _PLUGIN = "planproof_pytest_plugin"
 _SOURCE = Path(__file__).with_name("pytest_plugin.py")
@@ -21,8 +21,8 @@ _PASSED_ON = (_FOLDER, "PYTEST_PLUGINS", "PYTHONPATH")
 _NOT_FOUND = f"No module named '{_PLUGIN}'"
 
 
-def claims(command: str, directory: Path) -> bool:
-    return any(call.after(r"py\.?test|tox|nox") is not None for call in calls(command, directory))
+def claims(calls: list[Call]) -> bool:
+    return any(call.after(r"py\.?test|tox|nox") is not None for call in calls)
 
 
 def timing_variables(environment: Mapping[str, str]) -> dict[str, str]:
@@ -72,9 +72,7 @@ def _joined(separator: str, *parts: str | None) -> str:
 def _likely_on_path(completed: Completed, directory: Path, worktree: Path) -> list[Path]:
     """Return the worktree's folders from which pytest may import, when a script has replaced its path."""
     installed = re.findall(r'File "(.+?)/_pytest/', completed.output)
-    children = (
-        child for child in directory.iterdir() if child.name in ("src", "lib", "app", "tests", "test")
-    )
+    children = (directory / name for name in ("src", "lib", "app", "tests", "test"))
     folders = {*map(Path, installed), worktree, directory, *children}
     return [folder for folder in folders if folder.is_dir() and folder.resolve().is_relative_to(worktree)]
 

@@ -110,18 +110,11 @@ class Output:
         elif message.target and message.executable:
             self._executables[Path(message.executable).name] = message.target.src_path
         elif message.target and message.message and message.message.level == "error":
-            error, text = (
-                self.errors.setdefault(message.target, CompileError()),
-                message.message.rendered or "",
-            )
-            places = (
-                self._workspace / str(span["file_name"])
-                for span in message.message.spans
-                if span["is_primary"]
-            )
-            error.file = error.file or next(
-                (file for file in places if file.is_relative_to(self._workspace)), None
-            )
+            error = self.errors.setdefault(message.target, CompileError())
+            text, spans = message.message.rendered or "", message.message.spans
+            places = (self._workspace / str(span["file_name"]) for span in spans if span["is_primary"])
+            ours = (file for file in places if file.is_relative_to(self._workspace))
+            error.file = error.file or next(ours, None)
             if text not in str(error.text):  # a library is compiled twice, with and without its tests
                 error.text.add(text)
                 show(text)
@@ -133,9 +126,7 @@ class Output:
         elif line == "failures:\n":
             self._listing = True
         elif (summary := _SUMMARY.match(line)) and binary.running and (self._listing or not self._section):
-            binary.totals.update(
-                dict(zip(("passed", "failed", "skipped"), map(int, summary.groups()), strict=True))
-            )
+            binary.totals.update(passed=int(summary[1]), failed=int(summary[2]), skipped=int(summary[3]))
             binary.running, self._section, self._listing = False, None, False
         elif self._listing and line.strip() in binary.words:
             binary.failures.add(line.strip())
@@ -191,11 +182,8 @@ class Output:
             return "assertion"
         if panic := _PANIC.search(message):  # an assertion with words of its own does not say that it is one
             line = small_text(self._workspace / panic[1]).split("\n")[int(panic[2]) - 1 : int(panic[2])]
-            if (
-                line
-                and re.search(r"\bassert\w*!", line[0])
-                and not panic[3].startswith(("called `", "attempt to", "index out"))
-            ):
+            asserts = line and re.search(r"\bassert\w*!", line[0])
+            if asserts and not panic[3].startswith(("called `", "attempt to", "index out")):
                 return "assertion"
         return "crash"
 
@@ -217,11 +205,8 @@ def _outcomes(binary: _Binary, passes: Counter[str] | None, writer: ReportWriter
             writer.forged(f"{test} was printed as passed, but the test harness did not pass it")
     if binary.repeated:
         writer.forged(f"{binary.repeated} was given two results")
-    if (
-        passes is None
-        and not binary.running
-        and binary.totals["passed"] != Counter(outcomes.values())["passed"]
-    ):
+    passed = Counter(outcomes.values())["passed"]
+    if passes is None and not binary.running and binary.totals["passed"] != passed:
         writer.forged(f"the results of {binary.root} do not add up to the harness's summary")
     if binary.totals["failed"] and not binary.failed:
         writer.forged(f"the tests of {binary.root} exited with 0 although some failed")

@@ -10,6 +10,7 @@ import msgspec
 from planproof.testing.scripts import small_text
 
 _LIBRARY = frozenset({"lib", "rlib", "dylib", "cdylib", "staticlib", "proc-macro"})
+_text = cache(small_text)
 
 
 class Target(msgspec.Struct, frozen=True):
@@ -90,14 +91,6 @@ def locate(root: Path, test: str) -> tuple[Path, str]:
             folder, inline = file.parent, False
         else:
             flat = folder / f"{module}.rs"
-            file, folder, inline = (
-                flat if flat.is_file() else folder / module / "mod.rs",
-                folder / module,
-                False,
-            )
+            folder, inline = folder / module, False
+            file = flat if flat.is_file() else folder / "mod.rs"
     return file.resolve(), last
-
-
-@cache
-def _text(file: Path) -> str:
-    return small_text(file)

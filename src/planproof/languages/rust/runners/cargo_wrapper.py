@@ -39,7 +39,7 @@ _Options = list[tuple[str, ...]]
 
 
 def main(folder: str, words: list[str]) -> int:
-    groups = _grouped(words[1:])
+    groups = options_and_operands(words[1:], _VALUED)
     command = next((group for group in groups if not group[0].startswith(("-", "+"))), None)
     idle = {"--no-run", "--list", "--help", "-h"}.intersection(words)
     if command not in (("test",), ("t",)) or idle or not shutil.which(words[0]):
@@ -53,10 +53,6 @@ def main(folder: str, words: list[str]) -> int:
     code = _Cargo([words[0], *toolchain], groups[:end], groups[end + 1 :], writer).test()
     writer.write(Entry("end"))
     return code
-
-
-def _grouped(words: list[str]) -> _Options:
-    return options_and_operands(words, lambda option: bool(_VALUED.fullmatch(option)))
 
 
 def _among(options: _Options, *names: str) -> list[str]:
@@ -84,9 +80,8 @@ class _Cargo:
     def test(self) -> int:
         parts = [part for package in self._packages() for part in parts_of(package) if self._selects(part)]
         if self._writer.wanted and parts:
-            return self._one_by_one(
-                [part for part in parts if any(map(part.may_hold, self._writer.wanted))], parts
-            )
+            wanted = [part for part in parts if any(map(part.may_hold, self._writer.wanted))]
+            return self._one_by_one(wanted, parts)
         code, output = self._start(_among(self._options, *_PACKAGES, *_TARGETS))
         if output.built:
             return code
@@ -94,9 +89,8 @@ class _Cargo:
             self._writer.write(Entry(owner=str(Path.cwd()), cause="load", message=str(output.text)))
         elif not self._one_by_one(parts, parts):  # what is broken holds no tests, like an example
             for target, error in output.errors.items():
-                self._writer.write(
-                    Entry(owner=target.src_path, file=target.src_path, cause="load", message=str(error.text))
-                )
+                root = target.src_path
+                self._writer.write(Entry(owner=root, file=root, cause="load", message=str(error.text)))
         return code
 
     def _packages(self) -> list[Package]:
@@ -113,12 +107,9 @@ class _Cargo:
 
     def _selects(self, part: Part) -> bool:
         chosen = [group for group in self._options if group[0] in _TARGETS]
-        plurals = (
-            [(f"{part.selector[0]}s",), ("--tests",), ("--all-targets",)]
-            if part.selector != ("--doc",)
-            else []
-        )
-        return not chosen or any(group in chosen for group in (part.selector, *plurals))
+        plurals = [(f"{part.selector[0]}s",), ("--tests",), ("--all-targets",)]
+        by_plural = part.selector != ("--doc",) and any(group in chosen for group in plurals)
+        return not chosen or part.selector in chosen or by_plural
 
     def _one_by_one(self, wanted: list[Part], parts: list[Part]) -> int:
         codes = [0]
@@ -157,18 +148,11 @@ class _Cargo:
     def _start(self, selection: list[str]) -> tuple[int, Output]:
         output = Output(self._metadata)
         ours = ["--no-fail-fast", "--message-format=json", "--color=never"]
-        words = [
-            *self._program,
-            "test",
-            *_except(self._options, *_OURS, *_PACKAGES, *_TARGETS),
-            *selection,
-            *ours,
-        ]
+        theirs = _except(self._options, *_OURS, *_PACKAGES, *_TARGETS)
         harness = _except(self._harness, *_OURS_IN_HARNESS)
         with _logged_passes(self._writer.folder) as (log, passes):
-            code = stream(
-                [*words, "--", *harness, *([f"--logfile={log}"] if self._logs else [])], output.take
-            )
+            harness += [f"--logfile={log}"] if self._logs else []
+            code = stream([*self._program, "test", *theirs, *selection, *ours, "--", *harness], output.take)
         if self._logs and _CANNOT_LOG.search(str(output.text)):
             self._logs = False
             return self._start(selection)
