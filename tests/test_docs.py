@@ -61,7 +61,14 @@ def test_the_reference_has_every_command_and_every_flag_of_run():
 
 
 def test_every_gate_has_a_section():
-    gates = {gate.name for stage in ROUNDS.values() for round in stage for gate in round}
+    modules = {sys.modules[gate.__module__] for stage in ROUNDS.values() for round in stage for gate in round}
+    gates = {
+        name
+        for module in modules
+        for constant, name in vars(module).items()
+        if constant == "NAME" or constant.endswith("_GATE")
+    }
+    assert len(gates) >= len(modules)
     assert gates <= set(re.findall(r"(?m)^### (.*)", TEXTS["docs/gates.md"]))
 
 
