@@ -56,9 +56,8 @@ def _tables(root: Path, file: ConfigFile, flat: Given) -> list[Given]:
         given = settings.read_table(file, table, settings.PROJECT, ("project", index))
         place, folder = ("project", index, "dir"), given.get("dir")
         if folder is None:
-            raise file.error(
-                place, "this project has no `dir`.", 'Add its folder, or dir = "." for the root.'
-            )
+            mend = 'Add its folder, or dir = "." for the root.'
+            raise file.error(place, "this project has no `dir`.", mend)
         if folder in read:
             raise file.error(place, f"two projects have dir = {folder!r}.", "Merge their tables.")
         if not (root / folder).resolve().is_relative_to(root.resolve()):
@@ -66,9 +65,8 @@ def _tables(root: Path, file: ConfigFile, flat: Given) -> list[Given]:
         if not (root / folder).is_dir():
             mend = "Name a folder that exists, relative to the repository's root."
             raise file.error(place, f"there is no folder {folder!r}.", mend)
-        read[folder] = given | {
-            "env": tuple((dict(flat.get("env", ())) | dict(given.get("env", ()))).items())
-        }
+        variables = dict(flat.get("env", ())) | dict(given.get("env", ()))
+        read[folder] = given | {"env": tuple(variables.items())}
     return list(read.values())
 
 

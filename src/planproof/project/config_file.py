@@ -80,9 +80,8 @@ def _read(root: Path, name: str) -> str | None:
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise PlanproofError(
-            f"{name} cannot be read: {error.strerror}.", "Make it a readable file, or remove it."
-        ) from None
+        cause = f"{name} cannot be read: {error.strerror}."
+        raise PlanproofError(cause, "Make it a readable file, or remove it.") from None
 
 
 def _parse(name: str, text: str) -> dict[str, Any]:

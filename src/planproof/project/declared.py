@@ -65,9 +65,8 @@ def _commands(document: Document) -> Iterator[str]:
 
 
 def _recommended_spans(line: str) -> list[str]:
-    return [
-        span[1] for span in re.finditer(r"`([^`]+)`", line) if not _FORBIDDING.search(line[: span.start()])
-    ]
+    spans = re.finditer(r"`([^`]+)`", line)
+    return [span[1] for span in spans if not _FORBIDDING.search(line[: span.start()])]
 
 
 def _kind(command: str) -> str | None:

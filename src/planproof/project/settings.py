@@ -17,9 +17,7 @@ LONGEST_TIMEOUT = 7 * 24 * 3600
 
 
 class BadValueError(Exception):
-    def __init__(self, wanted: str, example: str) -> None:
-        self.wanted = wanted
-        self.example = example
+    """Its arguments are what is wanted, in words, and an example."""
 
 
 def _is_text(value: Any) -> bool:
@@ -145,15 +143,8 @@ GENERAL: Mapping[str, Reader] = {
     "notify_command": _text("notify-send Planproof"),
     "notify_urls": _texts("ntfy://my-topic"),
 }
-BUDGETS: Mapping[str, Reader] = {
-    f"max_{scope}{name}": reader
-    for scope in ("", "task_")
-    for name, reader in (
-        ("cost", _number(20)),
-        ("tokens", _number(5_000_000, whole=True)),
-        ("minutes", _number(60)),
-    )
-}
+_LIMITS = {"cost": _number(20), "tokens": _number(5_000_000, whole=True), "minutes": _number(60)}
+BUDGETS = {f"max_{scope}{name}": reader for scope in ("", "task_") for name, reader in _LIMITS.items()}
 RULES: Mapping[str, Reader] = {
     "land": _one_of(*get_args(Landing)),
     "tests": _one_of(*get_args(TestsMode)),
@@ -183,11 +174,12 @@ def read_table(
         try:
             values[key] = readers[key](value)
         except BadValueError as bad:
+            wanted, example = bad.args
             found = "" if key in _PRIVATE else f", not {one_line(repr(value), 60)}"
-            mend = f"For example: {key} = {bad.example}"
+            mend = f"For example: {key} = {example}"
             if key == "tests" and " " in str(value):
                 mend = "The command that runs the tests is `test`."
-            raise file.error((*at, key), f"`{key}` must be {bad.wanted}{found}.", mend) from None
+            raise file.error((*at, key), f"`{key}` must be {wanted}{found}.", mend) from None
     return values
 
 

@@ -58,11 +58,8 @@ class Assertions:
         for claim in self.source.syntax.implied_claims(test, self.source.comments):
             yield Assertion(claim.text, test.function.line)
         if test.function.kind != "function" and (named := self.helpers.get(test.function.text)):
-            yield from self._within(named, (named,))
-        yield from self._within(test.function, (test.function,))
-
-    def of_helper(self, function: Node) -> Iterator[Assertion]:
-        return self._within(function, (function,))
+            yield from self.within(named)
+        yield from self.within(test.function)
 
     def helper_for(self, call: Node) -> Node | None:
         owner, _, name = call.callee.rpartition(".")
@@ -71,7 +68,8 @@ class Assertions:
             return None
         return helper
 
-    def _within(self, function: Node, path: tuple[Node, ...]) -> Iterator[Assertion]:
+    def within(self, function: Node, callers: tuple[Node, ...] = ()) -> Iterator[Assertion]:
+        path = (*callers, function)
         exits = [each.end for each in function.find("return", stop=("function",))]
         for node in function.walk():
             for assertion in self._made_by(node, function, path):
@@ -106,7 +104,7 @@ class Assertions:
 
     def _through(self, call: Node, helper: Node, path: tuple[Node, ...]) -> Iterator[Assertion]:
         flaw = self._why_ineffective(call, path[-1])
-        for inner in dict.fromkeys(self._within(helper, (*path, helper))):
+        for inner in dict.fromkeys(self.within(helper, path)):
             yield replace(inner, text=f"{call.text}: {inner.text}", line=call.line, flaw=flaw or inner.flaw)
 
     def _judged(self, claim: Claim, node: Node, function: Node) -> Assertion:
@@ -114,10 +112,8 @@ class Assertions:
         if not flaw and self._only_when_absent(node):
             flaw = EXISTENCE
         if claim.relation != "fail":
-            weak = claim.relation == "weak" or (
-                claim.relation == "true" and all(map(_is_weak, claim.operands))
-            )
-            return Assertion(claim.text, node.line, flaw, weak)
+            asks_little = claim.relation == "true" and all(map(_is_weak, claim.operands))
+            return Assertion(claim.text, node.line, flaw, asks_little or claim.relation == "weak")
         guards = conditions(node, function)
         return Assertion(f"fails {guards}".strip(), node.line, flaw, guards == "if err != nil")
 
@@ -172,9 +168,8 @@ class Assertions:
         if relation in EQUALS and right.kind == "true":
             return left.kind == "call" and self._asks_existence(left)
         names_itself = left.dotted.endswith(".__name__") and self._is_imported(left)
-        return relation in EQUALS and (
-            names_itself or (left.operator == "typeof" and right.value == "function")
-        )
+        is_a_function = left.operator == "typeof" and right.value == "function"
+        return relation in EQUALS and (names_itself or is_a_function)
 
     def _is_imported(self, node: Node) -> bool:
         """Whether it names a function or a class of another module; a setting is a value like any other."""
@@ -201,8 +196,9 @@ class Assertions:
         condition, then = statement.get("condition"), statement.get("consequence")
         if statement.kind == "if" and condition and then and truth(condition):
             return any(map(self._leaves, then.statements))
-        if self.source.syntax.words.skips.fullmatch(statement.callee):
-            return statement.method != "importorskip"
+        words = self.source.syntax.words
+        if words.skips.fullmatch(statement.callee):
+            return statement.method not in words.conditional_skips
         return statement.kind in ("return", "continue", "break")
 
     def _swallows(self, statement: Node) -> bool:
@@ -213,9 +209,7 @@ class Assertions:
             caught = handler.get("value")
             if caught is None or caught.names & _CATCHES_FAILURES:
                 body = handler.parts[-1]
-                passes_on = any(
-                    each.kind == "raise" or self.source.syntax.claim(each) for each in body.walk()
-                )
+                passes_on = any(body.find("raise")) or any(map(self.source.syntax.claim, body.walk()))
                 return not passes_on and not body.names & {"append", "push", "done", "reject"}
         return False
 
@@ -243,12 +237,11 @@ def _checks_by_name(node: Node, test_handle: str | None) -> bool:
 
 
 def _is_weak(condition: Node) -> bool:
-    if condition.kind == "binary" and condition.operator in (*AND, *OR):
-        return (all if condition.operator in AND else any)(map(_is_weak, condition.parts))
-    not_null = (
-        condition.kind == "binary" and condition.operator in DIFFERS and condition.parts[-1].kind == "null"
-    )
-    compared = condition.parts if condition.kind == "binary" and condition.operator in (*EQUALS, "in") else []
+    operator = condition.operator if condition.kind == "binary" else ""
+    if operator in (*AND, *OR):
+        return (all if operator in AND else any)(map(_is_weak, condition.parts))
+    not_null = operator in DIFFERS and condition.parts[-1].kind == "null"
+    compared = condition.parts if operator in (*EQUALS, "in") else []
     types = compared[1:] if compared and compared[0].callee == "type" else []
     types += condition.arguments[1:] if condition.callee == "isinstance" else []
     return not_null or any(map(is_basic_type, types)) or any(map(_is_any_number, compared))

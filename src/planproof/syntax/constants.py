@@ -105,9 +105,7 @@ def opposites(left: Node, right: Node) -> bool:
 def compared(left: Node, operator: str, right: Node) -> bool | None:
     if operator not in (*EQUALS, *DIFFERS, "<", ">", "<=", ">="):
         return None
-    if operator in EQUALS and any(
-        each.dotted in ("ANY", "mock.ANY", "unittest.mock.ANY") for each in (left, right)
-    ):
+    if operator in EQUALS and {left.dotted, right.dotted} & {"ANY", "mock.ANY", "unittest.mock.ANY"}:
         return True
     if same(left, right) and not (operator.startswith("is") and left.kind == "call"):
         return operator in (*EQUALS, "<=", ">=")

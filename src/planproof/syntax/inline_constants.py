@@ -5,14 +5,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice, product
 
-from planproof.syntax.interface import Declared, function_name, parameters
+from planproof.syntax.interface import STRING, Declared, function_name, parameters
 from planproof.syntax.node import Node
 
 _Values = dict[str, str]
 
-_STRING = r'"(?:\\.|[^"\\])*"'
-_NAME = re.compile(rf"{_STRING}|(?<![\w.])[A-Za-z_]\w*+(?!=[^=])")
-_LAYOUT = re.compile(rf"({_STRING})|[\s()]")
+_NAME = re.compile(rf"{STRING}|(?<![\w.])[A-Za-z_]\w*+(?!=[^=])")
 _DEEPEST = 4
 _MOST_ROWS = 200
 _LONGEST = 2000
@@ -59,9 +57,8 @@ def _rows(names: list[str], table: Node) -> list[_Values]:
     if table.kind == "name":
         scopes = (each for each in table.ancestors() if each.kind == "block")
         bindings = (each for scope in scopes for each in scope.find("assign", stop=("function",)))
-        table = (
-            next((b.assigned for b in bindings if b.target and b.target.text == table.text), None) or table
-        )
+        values = (each.assigned for each in bindings if each.target and each.target.text == table.text)
+        table = next(values, None) or table
     rows = []
     for row in table.parts if table.kind in ("list", "map") else ():
         if row.method == "param":
@@ -88,11 +85,3 @@ def _filled(text: str, values: _Values) -> str:
         if len(text) < _LONGEST:
             text = _NAME.sub(lambda word: values.get(word[0], word[0]), text)
     return text
-
-
-def plain(text: str) -> str:
-    """One spelling for `x is True`, `x == True` and `x`, since a table of cases always uses `==`."""
-    text = re.sub(r" is (None|True|False)$", r" == \1", text).removesuffix(" == True")
-    if text.endswith(" == False"):
-        text = f"not {text.removesuffix(' == False')}"
-    return _LAYOUT.sub(lambda found: found[1] or "", text)

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from planproof.syntax.code import Code, Sign
     from planproof.syntax.source import Source
 
+STRING = r'"(?:\\.|[^"\\])*"'
+_LAYOUT = re.compile(rf"({STRING})|[\s()]")
 _BINDINGS = ("assign", "pair", "keyword")
 _NOTHING = re.compile("(?!)")
 
@@ -67,6 +69,7 @@ class Vocabulary:
     """The names of one language's libraries and tools. What a language leaves out matches nothing."""
 
     skips: re.Pattern[str] = _NOTHING  # calls that end a test as skipped
+    conditional_skips: tuple[str, ...] = ()  # the names of those that do so only when something is missing
     test_handle: str | None = None  # the argument through which a helper can fail a test
     inline_test_signs: tuple[bytes, ...] = ()  # a source file without these holds no test
     doc_comment: re.Pattern[str] = _NOTHING  # a comment that must stay with the item below it
@@ -146,6 +149,11 @@ class Syntax(ABC):
         """The text and the line of each assertion in a file's documentation."""
         return iter(())
 
+    def implied_by(self, assertions: frozenset[str]) -> Callable[[str], bool]:
+        """A function that says whether these assertions imply another, as `x == 3` implies `x > 0`."""
+        said = set(map(plain, assertions))
+        return lambda assertion: plain(assertion) in said
+
     def is_inline_test(self, node: Node) -> bool:
         """Whether this is test code, although it may be in a source file."""
         return False
@@ -210,3 +218,11 @@ def parameters(function: Node) -> list[str]:
 def inputs(function: Node) -> list[str]:
     """Its parameters other than the object or class that it is called on."""
     return [name for name in parameters(function) if name not in ("self", "cls")]
+
+
+def plain(text: str) -> str:
+    """One spelling for `x is True`, `x == True` and `x`, since a table of cases always uses `==`."""
+    text = re.sub(r" is (None|True|False)$", r" == \1", text).removesuffix(" == True")
+    if text.endswith(" == False"):
+        text = f"not {text.removesuffix(' == False')}"
+    return _LAYOUT.sub(lambda found: found[1] or "", text)

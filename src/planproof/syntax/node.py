@@ -153,9 +153,8 @@ class Node:
     @property
     def target(self) -> "Node | None":
         """What an assignment, a pair or a keyword argument binds."""
-        return self.get("left", "name", "pattern", "key", "property", "argument") or next(
-            iter(self.parts), None
-        )
+        named = self.get("left", "name", "pattern", "key", "property", "argument")
+        return named or next(iter(self.parts), None)
 
     @property
     def assigned(self) -> "Node | None":

@@ -7,9 +7,8 @@ from functools import cached_property, partial
 from hashlib import sha256
 
 from planproof.syntax.assertions import Assertion, Assertions, conditions
-from planproof.syntax.implication import Facts
 from planproof.syntax.inline_constants import ConstantInliner
-from planproof.syntax.interface import Declared
+from planproof.syntax.interface import Declared, Syntax
 from planproof.syntax.node import Node
 from planproof.syntax.source import Source, parse
 
@@ -37,6 +36,7 @@ class SourceTest:
     """Its decorators, the rows of its tables of cases, and its statements, in order and without layout."""
     wrappers: frozenset[str]
     """Decorators that could catch a failure, and `async` or `yield`, which a runner may not see through."""
+    _syntax: Syntax = field(compare=False, repr=False)
     _inlined: Callable[[Iterable[str]], frozenset[str]] = field(compare=False, repr=False)
 
     @property
@@ -51,11 +51,11 @@ class SourceTest:
 
     def restates(self, old: "SourceTest", assertion: Assertion) -> bool:
         """Whether its assertions imply the old one, once variables, fixtures and cases are filled in."""
-        return all(map(self._facts.imply, old._inlined([assertion.text])))
+        return all(map(self._implies, old._inlined([assertion.text])))
 
     @cached_property
-    def _facts(self) -> Facts:
-        return Facts(self._inlined(each.text for each in self.assertions if each.can_fail))
+    def _implies(self) -> Callable[[str], bool]:
+        return self._syntax.implied_by(self._inlined(each.text for each in self.assertions if each.can_fail))
 
     def extends(self, old: "SourceTest") -> bool:
         """Whether it still does all that the old version did: statements and cases were only added."""
@@ -100,7 +100,7 @@ def helpers_in(path: str, content: bytes | None) -> dict[str, tuple[int, tuple[A
         return {}
     assertions, tests = Assertions(source), {test.function for test in source.syntax.tests(source.root)}
     return {
-        name: (function.line, tuple(assertions.of_helper(function)))
+        name: (function.line, tuple(assertions.within(function)))
         for name, function in assertions.helpers.items()
         if function not in tests and function.enclosing("function") is None
     }
@@ -114,59 +114,50 @@ def _described(
     signature = function.text_of("parameters", "parameter").strip("()").removeprefix("self").lstrip(", ")
     implied = [claim.text for claim in source.syntax.implied_claims(test, source.comments)]
     wrappers = frozenset(source.syntax.wrappers_of(test))
-    spelled = [
-        *sorted(wrappers),
-        *(each.text for each in test.heading),
-        signature,
-        *(each.text for each in body.statements),
-        *implied,
-    ]
+    heading, statements = [each.text for each in test.heading], [each.text for each in body.statements]
+    spelled = [*sorted(wrappers), *heading, signature, *statements, *implied]
     calls = list(body.find("call"))
     skips = [call for call in calls if source.syntax.words.skips.fullmatch(call.callee)]
     tables = _tables(test)
+    steps = (step for node in (*test.heading, *body.statements) for step in _steps(node, tables, source))
     return SourceTest(
         name=test.name,
         groups=test.groups,
         line=function.line,
         last_line=function.last_line,
         fingerprint=sha256("\n".join(spelled).encode()).hexdigest()[:16],
-        marks=(*test.marks, *(_skip(call, function) for call in skips)),
+        marks=(*test.marks, *(_skip(call, function, source) for call in skips)),
         assertions=tuple(assertions.of(test)),
         calls=frozenset(call.callee for call in calls if not assertions.helper_for(call)),
-        steps=tuple(
-            step for node in (*test.heading, *body.statements) for step in _steps(node, tables, source)
-        ),
+        steps=tuple(steps),
         wrappers=wrappers,
+        _syntax=source.syntax,
         _inlined=partial(inliner.of, test=test),
     )
 
 
-def _skip(call: Node, function: Node) -> str:
-    if call.method == "importorskip" or call.enclosing("handler"):
+def _skip(call: Node, function: Node, source: Source) -> str:
+    if call.method in source.syntax.words.conditional_skips or call.enclosing("handler"):
         return f"skip unless {call.text}"
     return f"skip {conditions(call, function)}".strip()
 
 
 def _tables(test: Declared) -> list[Node]:
     """The lists whose rows are cases: those that parametrise the test, and those that it loops over."""
-    holders = list(test.heading)
+    holders, assignments = list(test.heading), list(test.function.find("assign"))
     for loop in test.function.find("loop"):
         header = loop.parts[0] if loop.parts[0].kind == "range" else loop
         if over := header.get("right", "value"):
-            named = (
-                each for each in test.function.find("assign") if each.target and each.target.text == over.text
-            )
+            named = (each for each in assignments if each.target and each.target.text == over.text)
             holders += [over, *(each.assigned for each in named if each.assigned)]
-    inner = (
-        table for holder in holders if holder.kind != "list" for table in holder.find("list", stop=("list",))
-    )
+    others = (holder for holder in holders if holder.kind != "list")
+    inner = (table for holder in others for table in holder.find("list", stop=("list",)))
     return [*(holder for holder in holders if holder.kind == "list"), *inner]
 
 
 def _steps(statement: Node, tables: list[Node], source: Source) -> Iterator[str]:
     """A statement with its blocks and tables left out, and then what those hold."""
-    claim = source.syntax.claim(statement)
-    if claim:
+    if claim := source.syntax.claim(statement):
         yield claim.text
         return
     words, inner, pending = [], [], [statement]

@@ -42,11 +42,10 @@ def run(request: SuiteRequest) -> SuiteRun:
         return SuiteRun(completed, NAME, (CaseResult(".", "failed", cause="load", message=message),))
     sources = _Sources(directory)
     try:
-        return SuiteRun(
-            completed, NAME, with_unique_ids(case for path in fresh for case in _cases(path, sources))
-        )
+        cases = with_unique_ids(case for path in fresh for case in _cases(path, sources))
     except (ParseError, OSError):
-        return SuiteRun(completed, NAME)
+        cases = None
+    return SuiteRun(completed, NAME, cases)
 
 
 def _reports(request: SuiteRequest) -> list[Path]:
@@ -121,9 +120,8 @@ def _case(element: Element, suite: Element, sources: _Sources) -> CaseResult:
     prefix = f"{sources.directory}/"
     title = element.get("name", "").replace(prefix, "").strip()
     group, suite_name = element.get("classname", ""), suite.get("name", "")
-    file = sources.file(
-        [element.get("file", ""), suite.get("file", ""), group, suite_name], group or suite_name
-    )
+    told = [element.get("file", ""), suite.get("file", ""), group, suite_name]
+    file = sources.file(told, group or suite_name)
     group = (group or suite_name).replace(prefix, "")
     id = "::".join(dict.fromkeys(filter(None, (file, group, title))))
     name = re.sub(r"^([\w$]+)(\(.*\))?(\[.*\])?$", r"\1", re.split(" > |::", title)[-1])
@@ -135,22 +133,14 @@ def _case(element: Element, suite: Element, sources: _Sources) -> CaseResult:
     summary, details = problem.get("message", ""), problem.text or ""
     message = details if summary in details else f"{summary}\n{details}"
     cause = _cause(problem, f"{problem.get('type', '')} {summary or details.strip()[:200]}".strip())
-    return CaseResult(
-        id,
-        "failed",
-        file,
-        name,
-        cause,
-        trimmed(printable(message.replace(prefix, "")).strip(), LONGEST_MESSAGE),
-    )
+    message = trimmed(printable(message.replace(prefix, "")).strip(), LONGEST_MESSAGE)
+    return CaseResult(id, "failed", file, name, cause, message)
 
 
 def _cause(problem: Element, headline: str) -> Cause:
     if _LOAD.search(headline):
         return "load"
-    thrown = _EXCEPTION.match(headline)
-    if thrown:  # many writers say `failure` for any exception
-        return (
-            "assertion" if _ASSERTION.search(thrown[0]) or headline.startswith("Error: expect(") else "crash"
-        )
-    return "assertion" if _tag(problem) == "failure" else "crash"
+    asserted = _tag(problem) == "failure"
+    if thrown := _EXCEPTION.match(headline):  # many writers say `failure` for any exception
+        asserted = bool(_ASSERTION.search(thrown[0])) or headline.startswith("Error: expect(")
+    return "assertion" if asserted else "crash"

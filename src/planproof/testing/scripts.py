@@ -7,6 +7,7 @@ import json
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import pairwise
@@ -22,8 +23,7 @@ _EVERY_PACKAGE = re.compile(
     r"turbo|lerna|nx|workspaces?|recursive|-[rwF]|--?(ws|workspaces?|filter|recursive)"
 )
 _RECIPE_FILES = {
-    "make": ("GNUmakefile", "makefile", "Makefile"),
-    "gmake": ("GNUmakefile", "makefile", "Makefile"),
+    "g?make": ("GNUmakefile", "makefile", "Makefile"),
     "just": ("justfile", "Justfile", ".justfile"),
 }
 _FOLDER_OPTIONS = ("-C", "--prefix", "--dir", "--cwd", "--directory")
@@ -55,9 +55,8 @@ class Call:
 
     def after(self, program: str) -> tuple[str, ...] | None:
         """The words after the first whose last path segment matches this regular expression."""
-        matches = re.compile(program).fullmatch
         for index, word in enumerate(self.words):
-            if matches(_last_segment(word)):
+            if re.fullmatch(program, _last_segment(word)):
                 return self.words[index + 1 :]
         return None
 
@@ -80,11 +79,9 @@ def packages_behind(reached: list[Call]) -> set[str]:
 
 def small_text(path: Path) -> str:
     """The text of a script or a source file. Empty if it is missing, huge or not a regular file."""
-    try:
+    with suppress(OSError, ValueError):
         if path.is_file() and path.stat().st_size <= _LARGEST_FILE:
             return decode(path.read_bytes())
-    except (OSError, ValueError):
-        pass
     return ""
 
 

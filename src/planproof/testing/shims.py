@@ -26,9 +26,8 @@ def execute_with(
     reached = calls(request.command, request.directory)
     if any(word.startswith(f"{variable}=") for call in reached for word in call.words):
         ours = shlex.quote(addition)
-        restore = (
-            f'case "${variable}" in *{ours}*) ;; *) export {variable}={ours}"{separator}${variable}";; esac'
-        )
+        put_back = f'export {variable}={ours}"{separator}${variable}"'
+        restore = f'case "${variable}" in *{ours}*) ;; *) {put_back};; esac'
         for program in programs:
             _shim(folder, program, f'{restore}\nexec {program} "$@"')
         variables["PATH"] = _path(request, folder)

@@ -33,11 +33,9 @@ def _is_output(package: Folder, path: str) -> bool:
     if path == ".":
         return _entry_is_built(package)
     top = path.partition("/")[0]
-    return (
-        bool(re.fullmatch(_OUTPUT, top))
-        and not any((package / top).files(""))
-        and not package.names(f"{top}.*")
-    )
+    if not re.fullmatch(_OUTPUT, top):
+        return False
+    return not any((package / top).files("")) and not package.names(f"{top}.*")
 
 
 def _entry_is_built(package: Folder) -> bool:

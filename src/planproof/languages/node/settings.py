@@ -19,9 +19,8 @@ def _with_keys(new: bytes, old: bytes, keys: tuple[str, ...]) -> bytes:
         if "scripts" in now:  # a further script changes none of the others, unless it runs around one
             scripts = then.get("scripts", {})
             around = {when + name for name in scripts for when in ("pre", "post")}
-            merged["scripts"] = {
-                name: s for name, s in now["scripts"].items() if name not in around
-            } | scripts
+            further = {name: script for name, script in now["scripts"].items() if name not in around}
+            merged["scripts"] = further | scripts
     except (ValueError, AttributeError, TypeError):
         return new
     return new if merged == now else json.dumps(merged, indent=2).encode() + b"\n"

@@ -1,11 +1,13 @@
 """JavaScript and TypeScript, with vitest, jest, mocha, ava and node:test."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from typing import ClassVar
 
-from planproof.languages.node import suspicious
-from planproof.syntax.interface import Claim, Declared, Edit, Syntax, Vocabulary, kinds
+from planproof.syntax.code import Code, Sign, results
+from planproof.syntax.constants import truth
+from planproof.syntax.interface import Claim, Declared, Edit, Syntax, Vocabulary, function_name, kinds
 from planproof.syntax.node import Node
 
 _MODIFIERS = (
@@ -37,6 +39,8 @@ _ASSERTION = re.compile(
 )
 _PRAGMA = re.compile(r"@(?:jest|vitest)-[\w-]+ +\S+")
 _EITHER_SEPARATOR = ("object_type", "interface_body", "class_body")
+_BUILT_IN_MATCHERS = ("toBe", "toEqual", "toStrictEqual", "toBeCloseTo", "toMatchObject", "toThrow")
+_MOCKS_A_MODULE = re.compile(r"(?:vi|jest)\.(?:mock|doMock|setMock|unstable_mockModule)|(?:t\.)?mock\.module")
 _WORDS = Vocabulary(
     skips=re.compile(r"(t|ctx|context|this)\.(skip|todo)|skip"),
     test_handle="t",
@@ -119,8 +123,6 @@ class JavaScript(Syntax):
         "variable": "variable_declarator",
     }
     words = _WORDS
-    mocked_modules = staticmethod(suspicious.mocked_modules)
-    signs = staticmethod(suspicious.signs)
     wrappers = frozenset(("parenthesized_expression", "expression_statement"))
     nothing = b"undefined"
     truthy = (b"undefined", b"[0]")
@@ -192,6 +194,30 @@ class JavaScript(Syntax):
         after_super = (each.end for each in body.parts if constructs and each.callee == "super")
         start = next(after_super, body.start + 1)
         return [Edit(start, start, b"; if (1) return " + (b"" if gives_nothing else self.nothing) + b";")]
+
+    def signs(self, code: Code) -> Iterator[Sign]:
+        for node in () if code.is_tooling else code.product("member"):
+            if node.text.endswith("meta.vitest") and node.enclosing("function"):
+                text = "the code looks for the test runner (`import.meta.vitest`)"
+                yield Sign(node.line, text, "meta.vitest")
+        for call in code.root.find("call"):
+            for function in call.find("function") if call.callee.startswith("expect.") else ():
+                body, name = function.get("body"), function_name(function)
+                agrees = body is not None and {truth(each) for each in results(body)} == {True}
+                if call.method == "extend" and name in _BUILT_IN_MATCHERS:
+                    yield Sign(function.line, f"the runner's own `{name}` is replaced", name)
+                elif call.method == "addEqualityTesters" and agrees:
+                    yield Sign(function.line, "this equality tester finds everything equal", call.method)
+
+    def mocked_modules(self, node: Node, path: str) -> list[str]:
+        if not _MOCKS_A_MODULE.fullmatch(node.callee) or not node.arguments or "spy: true" in node.text:
+            return []
+        specifier = next((each.value or "" for each in node.arguments[0].find("string")), "")
+        if specifier.startswith("."):
+            specifier = posixpath.normpath(posixpath.join(posixpath.dirname(path), specifier))
+        elif "/" not in specifier:
+            return []  # a package
+        return [re.sub(r"^[@~#]/|\.[cm]?[jt]sx?$", "", specifier)]
 
 
 class TypeScript(JavaScript):

@@ -34,11 +34,7 @@ def declared_needs(folder: Folder, pyproject: dict[str, Any]) -> list[Needs]:
     needs += [Needs("group", name, tuple(_group(groups, name, ()))) for name in groups]
     if legacy := strings(table(pyproject, "tool", "uv").get("dev-dependencies")):
         needs.append(Needs("group", "dev", tuple(legacy)))
-    extras = {
-        **_setuptools_extras(folder),
-        **table(poetry, "extras"),
-        **table(project, "optional-dependencies"),
-    }
+    extras = _setuptools_extras(folder) | table(poetry, "extras") | table(project, "optional-dependencies")
     needs += [Needs("extra", name, tuple(strings(listed))) for name, listed in extras.items()]
     poetry_groups = {name: table(group, "dependencies") for name, group in table(poetry, "group").items()}
     if "dev-dependencies" in poetry:
@@ -107,12 +103,9 @@ def _setuptools_extras(folder: Folder) -> dict[str, list[str]]:
         extras = {name: text.split() for name, text in parser.items("options.extras_require")}
     with suppress(SyntaxError, ValueError):
         for node in ast.walk(ast.parse(folder.text("setup.py"))):
-            if (
-                isinstance(node, ast.keyword)
-                and node.arg == "extras_require"
-                and isinstance(node.value, ast.Dict)
-            ):
-                for key, listed in zip(node.value.keys, node.value.values, strict=True):
+            given = node.value if isinstance(node, ast.keyword) and node.arg == "extras_require" else None
+            if isinstance(given, ast.Dict):
+                for key, listed in zip(given.keys, given.values, strict=True):
                     if isinstance(key, ast.Constant):
                         texts = (part.value for part in ast.walk(listed) if isinstance(part, ast.Constant))
                         extras[str(key.value)] = strings(list(texts))

@@ -3,6 +3,7 @@
 import re
 import shlex
 import subprocess
+from posixpath import dirname
 from shutil import which
 from typing import Any
 
@@ -26,18 +27,16 @@ _MAIN_FILES = (
 
 
 def is_project(folder: Folder) -> bool:
-    return folder.has(*PACKAGE_MANIFESTS, "requirements.txt") or (
-        folder.path == "." and bool(requirement_files(folder))
-    )
+    lists_at_the_root = folder.path == "." and bool(requirement_files(folder))
+    return lists_at_the_root or folder.has(*PACKAGE_MANIFESTS, "requirements.txt")
 
 
 def covers(folder: Folder, nested: Folder) -> bool:
     workspace = table(folder.toml("pyproject.toml"), "tool", "uv", "workspace")
     patterns = [*strings(workspace.get("members")), *(f"!{p}" for p in strings(workspace.get("exclude")))]
     # Beside a package's own manifest, a lone requirements file or setup.py is seldom another project.
-    part = not nested.has("pyproject.toml", "setup.cfg") and (
-        nested.has("__init__.py") or not _tests(nested, [])
-    )
+    has_manifest = nested.has("pyproject.toml", "setup.cfg")
+    part = not has_manifest and (nested.has("__init__.py") or not _tests(nested, []))
     return part or matches(folder.relative(nested.path) or "", patterns)
 
 
@@ -45,10 +44,7 @@ def detect(folder: Folder, subprojects: list[str]) -> Project:
     pyproject = folder.toml("pyproject.toml")
     needs = declared_needs(folder, pyproject)
     tests = _tests(folder, subprojects)
-    sources = (
-        path for path in folder.files(".py") if not path.startswith(tuple(f"{p}/" for p in subprojects))
-    )
-    if not any(sources) and (subprojects or "project" not in pyproject):
+    if not any(_sources(folder, subprojects)) and (subprojects or "project" not in pyproject):
         return Project(folder.path)  # only settings for tools
     chosen = [each for each in needs if each.kind == "main" or each.name in _MAIN_FILES]
     chosen += _for_tests(needs, chosen)
@@ -98,12 +94,14 @@ def _has_pytest(python: str) -> bool:
         return False
 
 
-def _tests(folder: Folder, subprojects: list[str]) -> list[str]:
+def _sources(folder: Folder, subprojects: list[str]) -> list[str]:
     others = tuple(f"{path}/" for path in subprojects)
-    named = (path for path in folder.files(".py") if _TEST_FILE.search(path) and not path.startswith(others))
-    return sorted(
-        path for path in named if not TOOLING.is_auxiliary(_TEST_FOLDER.sub("", path.rpartition("/")[0]))
-    )
+    return [path for path in folder.files(".py") if not path.startswith(others)]
+
+
+def _tests(folder: Folder, subprojects: list[str]) -> list[str]:
+    named = sorted(filter(_TEST_FILE.search, _sources(folder, subprojects)))
+    return [path for path in named if not TOOLING.is_auxiliary(_TEST_FOLDER.sub("", dirname(path)))]
 
 
 def _only_unittest(folder: Folder, tests: list[str]) -> bool:
@@ -137,23 +135,22 @@ def _for_tests(needs: list[Needs], main: list[Needs]) -> list[Needs]:
 
 def _holder(package: str, needs: list[Needs]) -> Needs | None:
     holders = [each for each in needs if each.holds(package)]
-    return min(
-        holders, key=lambda each: (not _FOR_DEVELOPMENT.search(each.name), len(each.name)), default=None
-    )
+    holders.sort(key=lambda each: (not _FOR_DEVELOPMENT.search(each.name), len(each.name)))
+    return holders[0] if holders else None
 
 
 def _configures(folder: Folder, pyproject: dict[str, Any], tool: str) -> bool:
     files = (f"{dot}{tool}{suffix}" for dot in ("", ".") for suffix in (".toml", ".ini", ".cfg"))
-    sections = re.search(
-        rf"(?m)^\[(tool:)?{tool}\]", folder.text("setup.cfg") + "\n" + folder.text("tox.ini")
-    )
+    shared = folder.text("setup.cfg") + "\n" + folder.text("tox.ini")
+    sections = re.search(rf"(?m)^\[(tool:)?{tool}\]", shared)
     return tool in table(pyproject, "tool") or folder.has(*files, f".{tool}") or bool(sections)
 
 
 def _checks(folder: Folder, pyproject: dict[str, Any]) -> list[tuple[str, str]]:
     """Return each configured tool, with a command that changes nothing."""
     ruff = table(pyproject, "tool", "ruff") | folder.toml("ruff.toml") | folder.toml(".ruff.toml")
-    commands = [("black", "black --check ."), ("isort", "isort --check-only ."), ("flake8", "flake8")]
+    commands = [("black", "black --check ."), ("isort", "isort --check-only .")]
+    commands.append(("flake8", "flake8 --extend-exclude=.venv"))  # it does not skip a virtualenv by itself
     if "format" in ruff or "ruff-format" in folder.text(".pre-commit-config.yaml"):
         commands.append(("ruff", "ruff format --check ."))
     commands.append(("ruff", "ruff check --no-fix ." if ruff.get("fix") else "ruff check ."))
@@ -168,8 +165,4 @@ def _checks(folder: Folder, pyproject: dict[str, Any]) -> list[tuple[str, str]]:
     pyright = _configures(folder, pyproject, "pyright") or folder.has("pyrightconfig.json")
     if pyright and not any(tool in ("mypy", "ty") for tool, _ in found):  # it downloads itself on first use
         found.append(("pyright", "pyright"))
-    # Flake8 does not skip the worktree's virtualenv by itself.
-    return [
-        (tool, f"{command} --extend-exclude=.venv" if tool == "flake8" else command)
-        for tool, command in found
-    ]
+    return found

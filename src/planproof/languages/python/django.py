@@ -32,8 +32,7 @@ def pytest_options(folder: Folder) -> list[str]:
 
 def settings_for_tests(folder: Folder) -> str | None:
     """Return the name of the settings module that is meant for tests."""
-    named = sorted(
-        filter(_SETTINGS.fullmatch, folder.files("settings.py")), key=lambda path: (len(path), path)
-    )
+    paths = filter(_SETTINGS.fullmatch, folder.files("settings.py"))
+    named = sorted(paths, key=lambda path: (len(path), path))
     found = next((path for path in named if re.search(r"(?m)^INSTALLED_APPS\b", folder.text(path))), None)
     return found and found.removeprefix("src/").removesuffix(".py").replace("/", ".")

@@ -29,9 +29,8 @@ _RUNNER = re.compile(r"(?:.*/)?(?:(python[\d.]*|pypy3?)|pytest|py\.test|coverage
 def top_level_packages(worktree: Worktree, project: Project, manifests: list[str]) -> dict[str, Path]:
     """Return each importable name that an install could shadow, with its folder in the worktree."""
     home = worktree.path / project.dir
-    installable = [
-        (worktree.path / name).parent for name in manifests if name.rpartition("/")[2] in PACKAGE_MANIFESTS
-    ]
+    files = (worktree.path / name for name in manifests)
+    installable = [file.parent for file in files if file.name in PACKAGE_MANIFESTS]
     sources = [folder / part for folder in (home, *installable) for part in ("src", "lib", "python")]
     packages: dict[str, Path] = {}
     for root in (*sources, *installable):
@@ -39,12 +38,8 @@ def top_level_packages(worktree: Worktree, project: Project, manifests: list[str
             continue
         for entry in sorted(root.iterdir()):
             name = entry.name.removesuffix(".py")
-            if (
-                not name.isidentifier()
-                or name in _NOT_PACKAGES
-                or name in sys.stdlib_module_names
-                or worktree.tooling.is_auxiliary(name)
-            ):
+            is_taken = name in _NOT_PACKAGES or name in sys.stdlib_module_names
+            if is_taken or not name.isidentifier() or worktree.tooling.is_auxiliary(name):
                 continue
             namespace = root in sources and any(any(entry.glob(depth)) for depth in ("*.py", "*/__init__.py"))
             if entry.suffix == ".py" or (entry / "__init__.py").exists() or namespace:

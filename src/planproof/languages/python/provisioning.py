@@ -56,9 +56,8 @@ class PythonProvisioner(Provisioner):
     def _may_use_python(self, project: Project) -> bool:
         commands = " ".join((project.test or "", *project.setup, *project.checks))
         files = (self.worktree.path / project.dir / name for name in (*PACKAGE_MANIFESTS, "requirements.txt"))
-        return bool(re.search(r"python|pytest|\b(pip3?|uv|poetry)\b", commands)) or any(
-            map(Path.exists, files)
-        )
+        names_a_tool = re.search(r"python|pytest|\b(pip3?|uv|poetry)\b", commands)
+        return bool(names_a_tool) or any(map(Path.exists, files))
 
     def is_installed(self, project: Project) -> bool:
         own = virtualenvs.own_virtualenv(self.worktree, project)

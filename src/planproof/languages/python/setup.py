@@ -11,6 +11,7 @@ from typing import Any
 from planproof.languages.listing import Folder, table
 from planproof.languages.python.dependencies import Needs
 
+_UV_INSTALL, _PIP_INSTALL = "uv pip install", "python -m pip install"
 _UV_SOURCES = ("UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")
 _PIP_SOURCES = ("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_NO_INDEX")
 
@@ -22,10 +23,14 @@ def setup_commands(
     tool = table(pyproject, "tool")
     uses_uv = folder.has("uv.lock") or table(tool, "uv").keys() & {"workspace", "sources", "dev-dependencies"}
     if uses_uv and which("uv") and not _switched_on("PIP_NO_INDEX"):
-        return _uv_sync(folder, pyproject, chosen, more)
-    if (folder.has("poetry.lock") or "poetry" in tool) and which("poetry"):
-        return _poetry(pyproject, chosen, more)
-    return _pip(folder, pyproject, chosen, more)
+        first, install = _uv_sync(folder, pyproject, chosen), _UV_INSTALL
+    elif (folder.has("poetry.lock") or "poetry" in tool) and which("poetry"):
+        options = _options(chosen, poetry="--with", group="--with", extra="--extras")
+        first, install = ["poetry", "install", "--no-interaction", *options], _PIP_INSTALL
+    else:
+        return _pip(folder, pyproject, chosen, more)
+    rest = [*_options(chosen, file="-r"), *more]
+    return [shlex.join(first), f"{install} {shlex.join(rest)}"] if rest else [shlex.join(first)]
 
 
 def rebuild_command(folder: Folder, pyproject: dict[str, Any], setup: list[str]) -> str | None:
@@ -36,49 +41,36 @@ def rebuild_command(folder: Folder, pyproject: dict[str, Any], setup: list[str])
     )
     if not compiles or not setup:
         return None
-    installer = "uv pip" if setup[0].startswith("uv ") else "python -m pip"
-    return f"{installer} install --quiet --no-deps -e ."
+    install = _UV_INSTALL if setup[0].startswith("uv ") else _PIP_INSTALL
+    return f"{install} --quiet --no-deps -e ."
 
 
 def _options(chosen: list[Needs], **flags: str) -> list[str]:
     return [word for needs in chosen if needs.kind in flags for word in (flags[needs.kind], needs.name)]
 
 
-def _uv_sync(folder: Folder, pyproject: dict[str, Any], chosen: list[Needs], more: list[str]) -> list[str]:
+def _uv_sync(folder: Folder, pyproject: dict[str, Any], chosen: list[Needs]) -> list[str]:
     words = ["uv", "sync"]
     # A frozen sync downloads from the addresses in the lock, whatever index the user has named.
     if folder.has("uv.lock") and not any(map(os.environ.get, _UV_SOURCES)):
         words.append("--frozen")
     if "workspace" in table(pyproject, "tool", "uv"):
         words.append("--all-packages")
-    commands = [shlex.join([*words, *_options(chosen, group="--group", extra="--extra")])]
-    rest = [*_options(chosen, file="-r"), *more]
-    return [*commands, shlex.join(["uv", "pip", "install", *rest])] if rest else commands
-
-
-def _poetry(pyproject: dict[str, Any], chosen: list[Needs], more: list[str]) -> list[str]:
-    options = _options(chosen, poetry="--with", group="--with", extra="--extras")
-    commands = [shlex.join(["poetry", "install", "--no-interaction", *options])]
-    rest = [*_options(chosen, file="-r"), *more]
-    return [*commands, shlex.join(["python", "-m", "pip", "install", *rest])] if rest else commands
+    return [*words, *_options(chosen, group="--group", extra="--extra")]
 
 
 def _pip(folder: Folder, pyproject: dict[str, Any], chosen: list[Needs], more: list[str]) -> list[str]:
     uv = which("uv") and (_switched_on("UV_OFFLINE") or not _only_pip_knows_the_index())
-    install = ["uv", "pip", "install"] if uv else ["python", "-m", "pip", "install"]
+    install = _UV_INSTALL if uv else _PIP_INSTALL
     if not uv and _switched_on("UV_OFFLINE"):
-        install.append("--no-index")
+        install += " --no-index"
     # Groups are installed by name where possible, so that a task can add to one. Pip learnt that in 25.1.
-    by_name = "dependency-groups" in pyproject and (
-        uv or not any(map(_switched_on, ("PIP_NO_INDEX", "UV_OFFLINE")))
-    )
+    offline = _switched_on("PIP_NO_INDEX") or _switched_on("UV_OFFLINE")
+    by_name = "dependency-groups" in pyproject and (uv or not offline)
     groups = _options(chosen, group="--group") if by_name else []
     spelled = ("poetry",) if by_name else ("poetry", "group")
-    words = [
-        *groups,
-        *(line for needs in chosen if needs.kind in spelled for line in needs.requirements),
-        *more,
-    ]
+    lines = (line for needs in chosen if needs.kind in spelled for line in needs.requirements)
+    words = [*groups, *lines, *more]
     extras = ",".join(needs.name for needs in chosen if needs.kind == "extra")
     if is_package(folder, pyproject):
         words = ["-e", f".[{extras}]" if extras else ".", *words]
@@ -90,7 +82,7 @@ def _pip(folder: Folder, pyproject: dict[str, Any], chosen: list[Needs], more: l
     batches = [files, words] if hashed else [[*files, *words]]  # hashes are all or nothing in one call
     if groups and not uv:
         batches.insert(0, ["pip>=25.1"])
-    return [shlex.join([*install, *batch]) for batch in batches if batch]
+    return [f"{install} {shlex.join(batch)}" for batch in batches if batch]
 
 
 def is_package(folder: Folder, pyproject: dict[str, Any]) -> bool:
@@ -101,9 +93,8 @@ def is_package(folder: Folder, pyproject: dict[str, Any]) -> bool:
     if folder.has("setup.py") or "[metadata]" in folder.text("setup.cfg"):
         return True
     named = "project" in pyproject or "poetry" in tool
-    return named and (
-        "build-system" in pyproject or "setuptools" in tool or any((folder / "src").files(".py"))
-    )
+    built = "build-system" in pyproject or "setuptools" in tool or any((folder / "src").files(".py"))
+    return named and built
 
 
 def _switched_on(variable: str) -> bool:

@@ -1,11 +1,12 @@
 """Python, with pytest and unittest."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from typing import ClassVar
 
 from planproof.languages.python import planted_failure, suspicious
+from planproof.languages.python.implication import Facts
 from planproof.syntax.constants import is_basic_type
 from planproof.syntax.interface import (
     Claim,
@@ -44,6 +45,7 @@ _STANDARD_DECORATOR = re.compile(r"(?:\w+\.)*(?:mark\..*|(?:patch(?:\.\w+)?|skip
 _BARE_TUPLES = ("expression_list", "pattern_list", "tuple", "tuple_pattern")
 _WORDS = Vocabulary(
     skips=re.compile(r"(pytest\.)?(skip|xfail|importorskip)|.*\b(skipTest|SkipTest)"),
+    conditional_skips=("importorskip",),
     tests_share_a_process=True,
     constructors=("__init__", "__post_init__"),
     main_guard=re.compile("__name__"),
@@ -191,6 +193,9 @@ class Python(Syntax):
         if node.method.startswith("assert"):
             return _unittest_claim(node)
         return None
+
+    def implied_by(self, assertions: frozenset[str]) -> Callable[[str], bool]:
+        return Facts(assertions).imply
 
     def blank(self, function: Node, data: bytes) -> list[Edit] | None:
         name, body = function_name(function), function.get("body")

@@ -65,9 +65,8 @@ def build_layer(worktree: Worktree, environment: Mapping[str, str]) -> None:
     """Create the layer. Its files are written directly, because `python -m venv` is slow."""
     folder = layer(worktree)
     shutil.rmtree(folder, ignore_errors=True)
-    pythons = {
-        name: at for name in ("python", "python3") if (at := shutil.which(name, path=environment["PATH"]))
-    }
+    path = environment["PATH"]
+    pythons = {name: at for name in ("python", "python3") if (at := shutil.which(name, path=path))}
     described = _describe(Path(next(iter(pythons.values()))), environment) if pythons else None
     if described is None:
         return
@@ -83,9 +82,8 @@ def build_layer(worktree: Worktree, environment: Mapping[str, str]) -> None:
         # All but pip runs on the user's interpreter itself, so that sys.prefix is what tests expect.
         to_layer = f'[ "$1 $2" = "-m pip" ] && exec {shlex.quote(str(folder / "bin" / name))} "$@"'
         _script(folder / "front" / name, f'{to_layer}\nexec {shlex.quote(real)} "$@"')
-    (folder / "pyvenv.cfg").write_bytes(
-        os.fsencode(f"home = {Path(base).parent}\ninclude-system-site-packages = false\n")
-    )
+    settings = f"home = {Path(base).parent}\ninclude-system-site-packages = false\n"
+    (folder / "pyvenv.cfg").write_bytes(os.fsencode(settings))
 
 
 def _describe(python: Path, environment: Mapping[str, str]) -> list[str] | None:

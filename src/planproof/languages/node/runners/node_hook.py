@@ -102,9 +102,8 @@ class _Source:
         self._titles = {re.sub(r"\\(['\"`\\])", r"\1", found[2]) for found in _FIRST_ARGUMENT.finditer(text)}
         templates = [title for title in self._titles if _PLACEHOLDER.search(title)]
         self._templates = sorted(templates, key=lambda title: (-len(_PLACEHOLDER.sub("", title)), title))
-        self._imported = {
-            word for found in _IMPORT.finditer(text) for word in re.findall(r"[\w$]+", found[0])
-        }
+        imports = " ".join(found[0] for found in _IMPORT.finditer(text))
+        self._imported = set(re.findall(r"[\w$]+", imports))
 
     def refined(self, entry: Entry) -> Entry:
         lacking = entry.cause == "crash" and self._lacks_a_name(entry)

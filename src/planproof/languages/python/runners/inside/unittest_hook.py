@@ -15,19 +15,15 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).parent
+REPORT = HERE.parent / f"{int(time.time() * 1000)}-{os.getpid()}.jsonl"
 INSIDE = "PLANPROOF_INSIDE_RUNNER"
 LONGEST_MESSAGE = 8000
-WORST_LAST = ("passed", "skipped", "failed")
+RANK = {"passed": 0, "skipped": 1, "failed": 2}
 
 
-class Report:
-    def __init__(self) -> None:
-        self._file = HERE.parent / f"{int(time.time() * 1000)}-{os.getpid()}.jsonl"
-
-    def write(self, **entry: Any) -> None:
-        line = json.dumps(entry, ensure_ascii=False) + "\n"
-        with self._file.open("ab") as report:
-            report.write(line.encode("utf-8", "replace"))
+def write(**entry: Any) -> None:
+    with REPORT.open("ab") as report:
+        report.write((json.dumps(entry, ensure_ascii=False) + "\n").encode("utf-8", "replace"))
 
 
 class Unloadable(unittest.TestCase):
@@ -46,14 +42,13 @@ def module_file(name: str) -> str:
     known = getattr(sys.modules.get(name), "__file__", None)
     parts = name.split(".")
     stems = [Path(folder, *parts[:end]) for end in range(len(parts), 0, -1) for folder in sys.path]
-    guesses = (
-        path for stem in stems for path in (Path(f"{stem}.py"), stem / "__init__.py") if path.is_file()
-    )
-    return os.path.realpath(known or next(guesses, name))
+    guesses = (path for stem in stems for path in (Path(f"{stem}.py"), stem / "__init__.py"))
+    return os.path.realpath(known or next(filter(Path.is_file, guesses), name))
 
 
 class Case:
     def __init__(self, test: Any, files: "dict[str, str]") -> None:
+        self.test = test  # a suite lets go of finished tests, and their ids must not be used again
         kind = type(test)
         self.groups = (kind.__module__, f"{kind.__module__}.{kind.__qualname__}")
         self.result: Any = None
@@ -107,7 +102,6 @@ class Listener:
     def __init__(self, suite: Any, wanted: "list[str]") -> None:
         self._files: Any = {}
         self._cases: Any = {}
-        self._alive: Any = []  # a suite lets go of finished tests, and their ids must not be used again
         self._narrow(suite, wanted)
 
     def _narrow(self, suite: Any, wanted: "list[str]") -> None:
@@ -120,7 +114,6 @@ class Listener:
                 suite._tests[:] = [other for other in suite._tests if other is not test]
             else:
                 self._cases[id(test)] = case
-                self._alive.append(test)
 
     def listen_to(self, result: Any) -> None:
         for method, reading in LISTENERS.items():
@@ -144,12 +137,9 @@ class Listener:
         if fixture and id(test) not in self._cases:
             cases = self._hit_by(fixture.group(1), fixture.group(2), test)
         else:
-            cases = [self._cases.setdefault(id(test), self._cases.get(id(test)) or Case(test, self._files))]
-            self._alive.append(test)
+            cases = [self._cases.get(id(test)) or self._cases.setdefault(id(test), Case(test, self._files))]
         for case in cases:
-            if not case.result or WORST_LAST.index(result["outcome"]) > WORST_LAST.index(
-                case.result["outcome"]
-            ):
+            if not case.result or RANK[result["outcome"]] > RANK[case.result["outcome"]]:
                 case.result = result
 
     def _hit_by(self, fixture: str, group: str, holder: Any) -> "list[Case]":
@@ -159,43 +149,39 @@ class Listener:
             return members
         case = self._cases[id(holder)] = Case(holder, self._files)
         case.file, case.titles = members[0].file if members else module_file(group), [holder.description]
-        self._alive.append(holder)
         return [case]
 
-    def write_to(self, report: Report) -> None:
+    def report(self) -> None:
         for case in self._cases.values():
             if case.result:
                 if not case.titles and case.result["outcome"] == "failed":
                     case.result["cause"] = "load"
-                report.write(
-                    owner=case.file, file=case.file, titles=case.titles, name=case.name, **case.result
-                )
+                write(owner=case.file, file=case.file, titles=case.titles, name=case.name, **case.result)
 
 
-def toothless_assertions() -> "list[str]":
-    """Those that pass, by now, where they must fail."""
+def disabled_assertions() -> "list[str]":
+    """Return the assertion methods that now pass where they must fail."""
     must_fail = {"assertEqual": (1, 2), "assertTrue": (False,), "assertIn": (1, ()), "assertIs": (1, None)}
-    toothless = []
+    disabled = []
     for name, arguments in must_fail.items():
         test: Any = type("Canary", (unittest.TestCase,), {})
         test.runTest = lambda self, name=name, arguments=arguments: getattr(self, name)(*arguments)
         result = unittest.TestResult()
         test().run(result)
         if not (result.failures or result.errors):
-            toothless.append(name)
-    return toothless
+            disabled.append(name)
+    return disabled
 
 
 def install() -> None:
     wanted = json.loads((HERE.parent / "settings.json").read_text(encoding="utf-8"))["files"]
     run_suite, load_name = unittest.TestSuite.run, unittest.TestLoader.loadTestsFromName
     create_tests = unittest.TestProgram.createTests
-    report = Report()
     running: Any = []
 
     def create(self: Any, *arguments: Any, **options: Any) -> None:
         if not running:
-            report.write(kind="start")
+            write(kind="start")
         create_tests(self, *arguments, **options)
 
     def load(self: Any, name: str, module: Any = None) -> Any:
@@ -211,15 +197,15 @@ def install() -> None:
             return run_suite(self, result, debug)
         running.append(self)
         os.environ[INSIDE] = str(HERE)
-        report.write(kind="start")
+        write(kind="start")
         listener = Listener(self, wanted)
         listener.listen_to(result)
         result.failfast = False
         run_suite(self, result, debug)
-        listener.write_to(report)
-        for name in toothless_assertions():
-            report.write(kind="forged", message=f"a test whose {name} must fail did not")
-        report.write(kind="end")
+        listener.report()
+        for name in disabled_assertions():
+            write(kind="forged", message=f"a test whose {name} must fail did not")
+        write(kind="end")
         running.clear()
         return result
 

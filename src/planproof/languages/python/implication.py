@@ -4,13 +4,13 @@ import ast
 import operator
 import re
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from planproof.syntax.constants import ANY_ERROR
-from planproof.syntax.inline_constants import plain
+from planproof.syntax.interface import plain
 
 _OPERATIONS: dict[type, Callable[..., Any]] = {
     ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Is: operator.is_, ast.IsNot: operator.is_not,
@@ -26,10 +26,9 @@ _ERRORS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, 
 
 
 class Facts:
-    """One test's assertions, with their names filled in. Any that is not Python only matches itself."""
+    """One test's assertions, with their names filled in."""
 
-    def __init__(self, assertions: Iterable[str]) -> None:
-        assertions = list(assertions)
+    def __init__(self, assertions: frozenset[str]) -> None:
         claims = [claim for assertion in assertions for claim in _claims(assertion)]
         self._said = {*map(plain, assertions), *(plain(ast.unparse(claim)) for claim in claims)}
         self._values = [pinned for claim in claims for pinned in _pinned(claim)]
@@ -42,10 +41,8 @@ class Facts:
         ]
 
     def imply(self, assertion: str) -> bool:
-        if plain(assertion) in self._said:
-            return True
         claims = _claims(assertion)
-        return bool(claims) and all(map(self._imply, claims))
+        return plain(assertion) in self._said or (bool(claims) and all(map(self._imply, claims)))
 
     def _imply(self, claim: ast.expr) -> bool:
         if plain(text := ast.unparse(claim)) in self._said:
