@@ -13,6 +13,7 @@ from planproof.model.policy import Policy
 from planproof.model.rules import Rules
 from planproof.plans.text.source import read_text
 from planproof.project.config import load_config
+from planproof.project.databases import database_warnings
 from planproof.runner.agent_roles import AskModel, choose_roles
 from planproof.steps.commit.git_settings import pin_committing
 from planproof.workspace.git.repository import Repository
@@ -34,7 +35,7 @@ def resolve_rules(
     policy = _policy(plan, config, options, hosted=hosted)
     plan = replace(plan, tasks=tuple(_with_defaults(task, policy, options) for task in plan.tasks))
     chosen = choose_roles(plan, config, options, earlier, hosted=hosted, ask=ask_model)
-    notes = chosen.notes
+    notes = [*chosen.notes, *database_warnings(repository.root, config, plan)]
     if earlier and earlier.config.projects != config.projects:
         notes.append("The project's test, check or set-up commands have changed since the last run.")
     rules = Rules(

@@ -56,7 +56,7 @@ LANGUAGE = Language(
         build_caches=(".mypy_cache/", ".ruff_cache/", ".venv/"),
         bytecode_caches=("__pycache__/",),
         litter=(".pytest_cache/", ".hypothesis/", ".tox/", ".nox/", ".coverage", "*.egg-info/", "*.pyc"),
-        private_folders=("layer",),
+        private_folders=("layer", "django"),
         caches_in_cache_home=("uv", "pip", "pypoetry"),
         cache_variables=("UV_CACHE_DIR", "PIP_CACHE_DIR"),
         dropped_variables=(
@@ -66,7 +66,10 @@ LANGUAGE = Language(
         ),
         search_paths=("PYTHONPATH", "MYPYPATH"),
         environment_markers=(("pyvenv.cfg", "bin/python"),),
-        provisioners=(lazy("python.provisioning", "PythonProvisioner"),),
+        provisioners=(
+            lazy("python.provisioning", "PythonProvisioner"),
+            lazy("python.django.provisioning", "DjangoProvisioner"),
+        ),
     ),
     detection=lazy("python.detection"),
     detect_without_manifest=lazy("python.detection", "detect_without_manifest"),

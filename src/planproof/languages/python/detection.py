@@ -8,8 +8,9 @@ from shutil import which
 from typing import Any
 
 from planproof.languages.listing import Folder, matches, strings, table
-from planproof.languages.python import PACKAGE_MANIFESTS, django
+from planproof.languages.python import PACKAGE_MANIFESTS
 from planproof.languages.python.dependencies import Needs, declared_needs, requirement_files, tox_needs
+from planproof.languages.python.django import detection as django
 from planproof.languages.python.setup import rebuild_command, setup_commands
 from planproof.languages.table import TOOLING
 from planproof.model.config import Project

@@ -14,6 +14,7 @@ from planproof.workspace.files import copy_atomically, identity_of, regain_acces
 from planproof.workspace.git.command import Git, GitError
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.git.staging import pattern_for, stage_everything
+from planproof.workspace.pool.slots import slot_of
 from planproof.workspace.provisioning.provisioner import Provisioner
 from planproof.workspace.tooling import Tooling
 
@@ -68,6 +69,10 @@ class Worktree:
         self._held: dict[Path, os.stat_result] = {}
         self._link = b""
         self._index_as_left: object = None
+
+    @cached_property
+    def slot(self) -> int:
+        return slot_of(self.private)
 
     @cached_property
     def provisioners(self) -> list[Provisioner]:

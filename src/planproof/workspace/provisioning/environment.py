@@ -7,9 +7,10 @@ from pathlib import Path
 
 from planproof.model.config import Project
 from planproof.workspace.git.command import inherited_environment
+from planproof.workspace.pool import slots
 from planproof.workspace.pool.worktree import Worktree
 
-_REFERENCE = re.compile(r"\$\{(\w+)\}")
+_REFERENCE = re.compile(rf"\$(\{{\w+\}}|{slots.VARIABLE}\b)")
 _AGENT_KEY = re.compile(
     r"""(?x)
         (?:ANTHROPIC|CLAUDE|OPENAI|AZURE_OPENAI|CODEX|GEMINI|GOOGLE_GENERATIVE_AI|OPENCODE|OPENROUTER|PI
@@ -29,10 +30,7 @@ def is_agent_key(variable: str) -> bool:
 def command_environment(worktree: Worktree, project: Project) -> dict[str, str]:
     """Return the environment for tests, checks and set-up. It has no agent's key unless `env` names it."""
     inherited = _with_tools(worktree, (project,))
-    given = {
-        name: _REFERENCE.sub(lambda reference: inherited.get(reference[1], ""), value)
-        for name, value in project.env
-    }
+    given = {name: _expanded(value, inherited) for name, value in project.env}
     environment = {name: value for name, value in inherited.items() if not is_agent_key(name)} | given
     _add_import_paths(environment, worktree, (project,))
     return environment
@@ -45,9 +43,13 @@ def agent_environment(worktree: Worktree, projects: tuple[Project, ...]) -> dict
         for name, value in project.env:
             # A key or an address that is meant for the tests must not replace the agent's own.
             if not is_agent_key(name) and not is_agent_key(re.sub(r"_[A-Z_]*URL$", "_KEY", name)):
-                environment[name] = _REFERENCE.sub(lambda ref: environment.get(ref[1], ""), value)
+                environment[name] = _expanded(value, environment)
     _add_import_paths(environment, worktree, projects)
     return environment
+
+
+def _expanded(value: str, environment: dict[str, str]) -> str:
+    return _REFERENCE.sub(lambda reference: environment.get(reference[1].strip("{}"), ""), value)
 
 
 def users_environment(worktree: Worktree) -> dict[str, str]:
@@ -83,7 +85,7 @@ def _within(root: Path, entry: str) -> Path | None:
 
 
 def _with_tools(worktree: Worktree, projects: tuple[Project, ...]) -> dict[str, str]:
-    environment = users_environment(worktree)
+    environment = users_environment(worktree) | {slots.VARIABLE: str(worktree.slot)}
     for provisioner in worktree.provisioners:
         provisioner.activate(environment, projects)
     return environment

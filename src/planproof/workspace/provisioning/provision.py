@@ -38,6 +38,7 @@ def provision(workspace: "Workspace", worktree: Worktree) -> None:
         manifests = _set_up(workspace, worktree, project)
         run = partial(workspace.execute, worktree, project)
         for provisioner in worktree.provisioners:
+            provisioner.finish_setup(project, manifests)
             provisioner.check_imports(project, workspace.config, manifests, run)
 
 

@@ -31,6 +31,9 @@ class Provisioner:
         """Clear what an earlier set-up left, and return commands to run before the project's own."""
         return []
 
+    def finish_setup(self, project: Project, manifests: list[str]) -> None:
+        """Add to what set-up has installed. It is called at each checkout, also when set-up did not run."""
+
     def check_imports(
         self, project: Project, config: Config, manifests: list[str], run: Callable[[str], Completed]
     ) -> None:

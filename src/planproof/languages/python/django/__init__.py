@@ -1,0 +1,1 @@
+"""Django: how its tests start, and a test database for each worktree."""
