@@ -82,6 +82,7 @@ def merged(members: tuple[Task, ...]) -> Task:
         review=strictest_review(members),
         may_change_nothing=bool(authored) and all(member.may_change_nothing for member in authored),
         commit=main.commit if main else None,
+        obstacle=" ".join(member.obstacle for member in members if member.obstacle) or None,
     )
 
 

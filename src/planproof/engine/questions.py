@@ -57,6 +57,8 @@ def question(unit: Unit) -> Question | None:
     progress, approvals = unit.progress, unit.progress.review.approvals
     if unit.task.kind == "manual" and "manual" not in approvals:
         return _ask(unit, "manual", "Only a person can do this task. Approve it once it is done.")
+    if unit.task.obstacle and not progress.work.turns and "preflight" not in approvals:
+        return _ask(unit, "preflight", unit.task.obstacle)
     if progress.stage is UnitStage.SHOWING_RED:
         tests = counted(len(progress.tests_first.red), "test")
         return _ask(unit, "tests", f"Checkpoint: {tests} proven red.")

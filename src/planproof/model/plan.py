@@ -79,6 +79,9 @@ class Task(Value, frozen=True):
     may_change_nothing: bool = False
     """Whether its text may ask only for a check, so that an empty change is flagged and does not fail."""
 
+    obstacle: str | None = None
+    """What the preflight found in its way. A person is asked before its first turn."""
+
     @property
     def listed(self) -> bool:
         """Whether it is one of the plan's tasks, rather than a workflow's own."""

@@ -9,7 +9,7 @@ from planproof.model.value import Value
 
 Phase = Literal["tests", "implement", "selfcheck", "review", "setup", "lessons"]
 Stage = Literal["tests", "red", "implement", "selfcheck", "setup", "lessons", "gates", "review", "landing"]
-QuestionKind = Literal["plan", "tests", "complete", "setup", "flag", "review", "manual"]
+QuestionKind = Literal["plan", "tests", "complete", "setup", "flag", "review", "manual", "preflight"]
 RunState = Literal["running", "done", "failed", "paused", "unfinished"]
 
 

@@ -3,10 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from planproof.model.config import Project
+from planproof.model.errors import PlanproofError
 from planproof.model.options import Options
 from planproof.model.plan import Plan
 from planproof.model.result import RunResult
 from planproof.plans.load import SeveralPlansError, load_plan, only_plan
+from planproof.plans.preflight import with_obstacles
 from planproof.plans.table import format_named
 from planproof.runner.paths import within
 
@@ -29,6 +32,20 @@ def find_plans(root: Path, argument: str | None, options: Options) -> tuple[list
     except SeveralPlansError as several:
         every = options.all and all(format_named(plan.format).always_ask for plan in several.plans)
         return several.plans, None if every else several.cause
+
+
+def checked(root: Path, plan: Plan) -> Plan:
+    """Return the plan with a warning for each file entry or command that cannot work here."""
+
+    def projects() -> Sequence[Project]:
+        from planproof.project.config import load_config
+
+        try:
+            return load_config(root).projects
+        except PlanproofError:  # a plan can be shown whatever the config says
+            return ()
+
+    return with_obstacles(plan, root, projects)
 
 
 def closing_report(root: Path, plan: Plan, result: RunResult) -> tuple[str, Sequence[str]]:

@@ -11,6 +11,7 @@ from planproof.model.options import Options
 from planproof.model.plan import Plan, Task
 from planproof.model.policy import Policy
 from planproof.model.rules import Rules
+from planproof.plans.preflight import with_obstacles
 from planproof.plans.text.source import read_text
 from planproof.project.config import load_config
 from planproof.project.databases import database_warnings
@@ -34,6 +35,8 @@ def resolve_rules(
     config = _config(repository, plan)
     policy = _policy(plan, config, options, hosted=hosted)
     plan = replace(plan, tasks=tuple(_with_defaults(task, policy, options) for task in plan.tasks))
+    if not options.cluster:  # workers have programs of their own
+        plan = with_obstacles(plan, repository.root, lambda: config.projects)
     chosen = choose_roles(plan, config, options, earlier, hosted=hosted, ask=ask_model)
     notes = [*chosen.notes, *database_warnings(repository.root, config, plan)]
     if earlier and earlier.config.projects != config.projects:

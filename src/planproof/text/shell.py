@@ -1,5 +1,6 @@
 """Reads shell commands without running them. Text that is not valid shell is read as far as it can be."""
 
+import re
 import shlex
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
@@ -14,6 +15,11 @@ _SIMPLE = ("command", "declaration_command", "unset_command")
 _JOINING = ("program", "list", "pipeline", "redirected_statement")
 _OPERATORS = (";", "&", "&&", "||", "|", "|&")
 _QUOTED = ("string", "raw_string")
+_HARMLESS_BUILTINS = ("", ":", "[", "command", "echo", "exit", "false", "set", "test", "true", "type", "wait")
+_CHANGE_THE_SHELL = (
+    *(".", "alias", "cd", "eval", "exec", "export", "local", "popd", "pushd", "read", "source", "trap"),
+    *("ulimit", "umask", "unset"),
+)
 
 
 class Statement(NamedTuple):
@@ -43,6 +49,19 @@ def statements(script: str) -> list[Statement]:
 def simple_commands(script: str) -> tuple[Words, ...]:
     """The words of every simple command, also within loops, groups and `$(...)`."""
     return tuple(words for node in _nodes(script) if (words := _words(script, node)))
+
+
+def programs(script: str) -> Iterator[str]:
+    """The programs that a script cannot do without, for as long as that can be told without running it."""
+    found = statements(script)
+    if any(statement.operator == "||" for statement in found):
+        return
+    for statement in found:
+        name = next((word for word in statement.words if not re.match(r"(?!PATH=)\w+=", word)), "")
+        if not statement.words or name in _CHANGE_THE_SHELL or re.search(r"[$`=]", name):
+            return
+        if name not in _HARMLESS_BUILTINS:
+            yield name
 
 
 def fails_if_any_command_does(script: str) -> bool:

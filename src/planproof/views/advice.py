@@ -61,6 +61,8 @@ def _shell_command(*words: str) -> str:
 def _for_waiting(task: TaskResult, commands: _Commands) -> Iterator[Advice]:
     if task.question and task.question.kind == "manual":
         yield Advice(commands.on_task("approve", task), "once you have done it")
+    elif task.question and task.question.kind == "preflight":
+        yield Advice(commands.on_task("approve", task), "if it can go on as it is; else mend that first")
     else:
         yield Advice(commands.on_task("log", task), "read the evidence and the diff")
         yield Advice(commands.on_task("approve", task), "let it go on")

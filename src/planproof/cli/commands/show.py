@@ -7,6 +7,7 @@ import click
 from planproof.cli.ui.choose_plan import chosen_plans
 from planproof.cli.ui.output import print_json, print_out
 from planproof.model.options import Options
+from planproof.operations.plans import checked
 from planproof.runner.paths import project_root
 from planproof.views.plan import describe_plan, plan_document
 
@@ -27,6 +28,7 @@ def show_command(plan: str | None, as_json: bool, memory_dir: str | None) -> Non
     """
     root = project_root(Path.cwd())
     (found,) = chosen_plans(root, plan, Options(memory_dir=memory_dir), verb="show", as_json=as_json)
+    found = checked(root, found)
     if as_json:
         print_json(plan_document(found))
     else:
