@@ -11,6 +11,7 @@ from planproof.syntax.node import Kind, Node, Trait
 if TYPE_CHECKING:
     from planproof.syntax.code import Code, Sign
     from planproof.syntax.source import Source
+    from planproof.syntax.stubs import Stubs
 
 STRING = r'"(?:\\.|[^"\\])*"'
 _LAYOUT = re.compile(rf"({STRING})|[\s()]")
@@ -116,6 +117,8 @@ class Syntax(ABC):
     words: ClassVar[Vocabulary] = Vocabulary()
     truthy: ClassVar[tuple[bytes, bytes] | None] = None
     """The neutral result that `blank` writes and a true one for its place, where types allow any."""
+    stubs: ClassVar["Stubs | None"] = None
+    """Without them, the examiner sees nothing of what a change adds to a file."""
 
     @abstractmethod
     def tests(self, root: Node) -> Iterator[Declared]:

@@ -26,6 +26,8 @@ class Source:
     syntax: Syntax
     root: Node
     comments: list[Node]
+    docstrings: list[Node]
+    """The strings that only document, and so are not in the tree."""
     sound: bool
     """False when parts of it could not be parsed."""
 
@@ -53,7 +55,7 @@ def _parsed(syntax: Syntax, data: bytes) -> Source | None:
         (root,) = builder.build(tree.root_node, None, 0)
     except RecursionError:
         return None
-    return Source(data, syntax, root, builder.comments, not tree.root_node.has_error)
+    return Source(data, syntax, root, builder.comments, builder.docstrings, not tree.root_node.has_error)
 
 
 @cache
@@ -68,6 +70,7 @@ class _Builder:
         self.syntax = syntax
         self.data = data
         self.comments: list[Node] = []
+        self.docstrings: list[Node] = []
         self.line_starts = [0, *(match.end() for match in re.finditer(b"\n", data))]
 
     def build(self, raw: "tree_sitter.Node", role: str | None, depth: int) -> list[Node]:
@@ -104,7 +107,9 @@ class _Builder:
         elif node.kind == "binary" and node.operator == "+" and {p.kind for p in node.parts} == {"string"}:
             joined = "".join(part.value or "" for part in node.parts)
             node.kind, node.value, node.children = "string", joined, []
+        strings = [child for child in node.children if child.kind == "string"] if node.kind == "block" else ()
         tidied = self.syntax.tidy(node)
+        self.docstrings += [each for each in strings if each not in node.children]
         if tidied is None:
             return []
         tidied.role = node.role

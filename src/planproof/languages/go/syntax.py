@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import ClassVar
 
+from planproof.languages.go.stubs import GoStubs
 from planproof.syntax.interface import Claim, Declared, Edit, Syntax, Vocabulary, kinds
 from planproof.syntax.node import Node
 
@@ -74,6 +75,7 @@ class Go(Syntax):
         "statement": ".*statement",
     }
     words = _WORDS
+    stubs = GoStubs()
     wrappers = frozenset(
         ("parenthesized_expression", "expression_statement", "statement_list", "literal_element")
     )

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import ClassVar
 
+from planproof.languages.node.stubs import NodeStubs
 from planproof.syntax.code import Code, Sign, results
 from planproof.syntax.constants import truth
 from planproof.syntax.interface import Claim, Declared, Edit, Syntax, Vocabulary, function_name, kinds
@@ -125,6 +126,7 @@ class JavaScript(Syntax):
     words = _WORDS
     wrappers = frozenset(("parenthesized_expression", "expression_statement"))
     nothing = b"undefined"
+    stubs = NodeStubs(nothing)
     truthy = (b"undefined", b"[0]")
 
     def tidy(self, node: Node) -> Node | None:
@@ -223,6 +225,7 @@ class JavaScript(Syntax):
 class TypeScript(JavaScript):
     grammar = "tree_sitter_typescript:language_typescript"
     nothing = b"(undefined as never)"
+    stubs = NodeStubs(nothing)
 
 
 class Tsx(TypeScript):

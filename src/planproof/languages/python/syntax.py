@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from planproof.languages.python import planted_failure, suspicious
 from planproof.languages.python.implication import Facts
+from planproof.languages.python.stubs import PythonStubs
 from planproof.syntax.constants import is_basic_type
 from planproof.syntax.interface import (
     Claim,
@@ -142,6 +143,7 @@ class Python(Syntax):
     planted = staticmethod(planted_failure.planted)
     mocked_modules = staticmethod(suspicious.mocked_modules)
     signs = staticmethod(suspicious.signs)
+    stubs = PythonStubs()
     wrappers = frozenset(("parenthesized_expression", "expression_statement", "case_pattern", "type"))
 
     def tidy(self, node: Node) -> Node | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import ClassVar
 
+from planproof.languages.rust.stubs import RustStubs
 from planproof.syntax.code import Code, Sign
 from planproof.syntax.interface import Claim, Declared, Edit, Syntax, Vocabulary, kinds
 from planproof.syntax.node import Node
@@ -86,6 +87,7 @@ class Rust(Syntax):
         "valued": "block|if_expression|match_expression",
     }
     words = _WORDS
+    stubs = RustStubs()
     wrappers = frozenset(("parenthesized_expression", "expression_statement"))
 
     def spellings(self, data: bytes) -> Iterator[bytes]:
