@@ -36,6 +36,7 @@ def test_a_child_has_a_session_of_its_own_and_no_terminal(run):
         "",
         "env -i",
         f"{sys.executable} -c 'import os, sys; os.setsid(); os.execvp(sys.argv[1], sys.argv[1:])'",
+        pytest.param("env -i setsid", marks=pytest.mark.skipif(sys.platform != "linux", reason="Linux only")),
     ],
 )
 def test_no_descendant_outlives_a_normal_exit_and_a_stranger_is_left_alone(run, escape):
@@ -85,3 +86,27 @@ def test_cancelling_ends_the_child(run, processes):
     with pytest.raises(CancelledError):
         run("echo $$; exec sleep 300", on_line=cancel)
     assert not alive(pids[0])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Linux only")
+def test_a_daemon_is_ended_with_its_own_command_and_not_with_another(run, tmp_path):
+    daemon = "(env -i setsid sh -c 'echo $$ > pid; exec sleep 300' &); until [ -e go ]; do sleep 0.01; done"
+    first = threading.Thread(target=run, args=(daemon,))
+    first.start()
+    pid = run("until [ -s pid ]; do sleep 0.01; done; cat pid").output
+    assert alive(pid)
+    (tmp_path / "go").touch()
+    first.join()
+    assert not alive(pid)
+
+
+@pytest.mark.slow
+def test_time_spent_suspended_is_no_childs(tmp_path):
+    child = "kill -STOP $PPID; sleep 4; kill -CONT $PPID; head -c 1000000 /dev/zero; sleep 0.2"
+    runner = f"""
+import os, pathlib, sys
+from planproof.workspace.processes.processes import Processes
+here = pathlib.Path()
+sys.exit(not Processes("stopped", here / "ledger").run({child!r}, cwd=here, env=os.environ, timeout=3).ok)
+"""
+    assert subprocess.run([sys.executable, "-c", runner], cwd=tmp_path).returncode == 0

@@ -1,9 +1,10 @@
 """The entry point: finds the command, and turns errors and signals into exit codes."""
 
+import io
 import signal
 import sys
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn, TextIO
 
 import click
 
@@ -107,7 +108,25 @@ def _on_signal(number: int, _frame: object) -> NoReturn:
     raise _Signalled(number)
 
 
+class _Output(io.FileIO):
+    """Drops what nobody reads any more, so that `| head` neither stops a run nor changes its exit code."""
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except (BrokenPipeError, ConnectionResetError):
+            return len(data)
+
+
+def _outliving_its_reader(stream: TextIO) -> TextIO:
+    if stream is None or stream.isatty():
+        return stream
+    buffer = io.BufferedWriter(_Output(stream.fileno(), "w", closefd=False))
+    return io.TextIOWrapper(buffer, stream.encoding, stream.errors, line_buffering=True)
+
+
 def main() -> NoReturn:
+    sys.stdout, sys.stderr = _outliving_its_reader(sys.stdout), _outliving_its_reader(sys.stderr)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup is respected
             signal.signal(number, _on_signal)

@@ -1,11 +1,10 @@
 """Ends what a child of ours left behind, and nothing else.
 
-A process is ours if it is in a session that we started, or inherited a marker that we put in the
-environment. The first survives `env -i`, and the second survives `setsid`.
+A process is ours if it is in a session that we started, or has inherited our mark.
 """
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from time import monotonic, sleep
@@ -13,18 +12,12 @@ from time import monotonic, sleep
 import psutil
 
 from planproof.workspace.git.command import STARTED_BY
+from planproof.workspace.processes.marks import Mark, has_variable
 
 GRACE_SECONDS = 3
 GIT_SECONDS = 120
 
 ProcessList = set[tuple[str, int]]
-
-
-def _environment_of(pid: int) -> bytes:
-    if psutil.LINUX:  # several times faster than psutil's parsed form, and this runs after every command
-        with open(f"/proc/{pid}/environ", "rb") as environ:  # noqa: PTH123
-            return environ.read()
-    return b"".join(os.fsencode(f"{name}={value}\0") for name, value in psutil.Process(pid).environ().items())
 
 
 def list_processes() -> ProcessList:
@@ -48,11 +41,13 @@ def _new_pids(older: ProcessList | None) -> Iterator[int]:
         yield from new
 
 
-def _find(marker: bytes, sessions: Collection[int], older: ProcessList | None = None) -> set[psutil.Process]:
+def _find(
+    is_marked: Callable[[int], bool], sessions: Collection[int], older: ProcessList | None = None
+) -> set[psutil.Process]:
     found = set()
     for pid in _new_pids(older):
         with suppress(OSError, psutil.Error):
-            if pid != os.getpid() and (os.getsid(pid) in sessions or marker in _environment_of(pid)):
+            if pid != os.getpid() and (os.getsid(pid) in sessions or is_marked(pid)):
                 process = psutil.Process(pid)
                 if process.status() != psutil.STATUS_ZOMBIE:
                     found |= {process, *process.children(recursive=True)}
@@ -66,15 +61,15 @@ def _running(process: psutil.Process) -> bool:
         return False
 
 
-def end(marker: str, sessions: Collection[int], older: ProcessList | None = None) -> None:
-    """End the processes that have the marker in their environment, or are in one of the sessions.
+def end(mark: Mark, sessions: Collection[int], older: ProcessList | None = None) -> None:
+    """End the processes that have the mark, or are in one of the sessions.
 
     SIGTERM comes first, so that an agent ends its own tools and git removes its locks. Processes that are
     `older` than the child cannot be its descendants, and are not looked at.
     """
     polite = True
     for _ in range(10):  # again, for whatever was forked meanwhile
-        found = _find(os.fsencode(marker), sessions, older)
+        found = _find(mark.is_on, sessions, older)
         if not found:
             return
         for process in found:
@@ -87,7 +82,7 @@ def end(marker: str, sessions: Collection[int], older: ProcessList | None = None
 def await_git(runner: int) -> None:
     """Wait for the git commands of a killed runner, which outlive it to finish their writes."""
     gits = set()
-    for process in _find(f"{STARTED_BY}={runner}\0".encode(), ()):
+    for process in _find(lambda pid: has_variable(pid, f"{STARTED_BY}={runner}\0"), ()):
         with suppress(psutil.Error):
             if process.name() == "git":  # and no daemon that it started, such as the one that signs
                 gits.add(process)
@@ -108,7 +103,7 @@ class SessionFiles:
         self.folder = folder
 
     def add(self, pid: int) -> None:
-        # The marker still finds the process if this fails, as on a full disk.
+        # The mark still finds the process if this fails, as on a full disk.
         with suppress(OSError, psutil.Error):
             self.folder.mkdir(parents=True, exist_ok=True)
             (self.folder / str(pid)).write_text(repr(psutil.Process(pid).create_time()))
@@ -133,9 +128,13 @@ class SessionFiles:
                     dead.remove(pid)
         return dead
 
-    def take_over(self) -> None:
+    def last_owner(self) -> str:
+        """The owner that took this folder over last. Empty if none has."""
+        return next((entry.read_text() for entry in self.folder.glob("*.runner")), "")
+
+    def take_over(self, owner: str) -> None:
         for entry in self.folder.glob("*"):
             entry.unlink(missing_ok=True)
         with suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)
-            (self.folder / f"{os.getpid()}.runner").touch()
+            (self.folder / f"{os.getpid()}.runner").write_text(owner)

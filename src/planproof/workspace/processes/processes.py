@@ -6,7 +6,6 @@ import selectors
 import subprocess
 import threading
 import time
-import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +16,7 @@ from planproof.model.suite_run import Completed
 from planproof.text.excerpt import Excerpt
 from planproof.workspace.files import MIN_FREE_BYTES, require_free_space
 from planproof.workspace.processes import orphans
+from planproof.workspace.processes.marks import Mark
 
 LineHandler = Callable[[str], bool | None]
 """Gets each line without its ending. Returns True once the program has printed its final line."""
@@ -25,6 +25,7 @@ KEPT_CHARACTERS = 128 * 1024
 LONGEST_LINE = 4 * 1024 * 1024
 LINGER_SECONDS = 5
 """How long a program may keep running after its final line."""
+_TICK_SECONDS = 0.5
 
 
 class Processes:
@@ -32,7 +33,6 @@ class Processes:
 
     def __init__(self, owner: str, folder: Path) -> None:
         self.owner = owner
-        self._variable = f"PLANPROOF_OWNER_{owner}"
         self._sessions = orphans.SessionFiles(folder)
         self._lock = threading.Lock()
         self._wakeups: set[int] = set()
@@ -51,10 +51,10 @@ class Processes:
 
     def end_orphans(self) -> None:
         """End what an earlier process of this owner left. Call it only while holding the owner's lock."""
-        orphans.end(f"{self._variable}=", self._sessions.live())
+        orphans.end(Mark(self.owner), self._sessions.live())
         for runner in self._sessions.dead_runners():
             orphans.await_git(runner)
-        self._sessions.take_over()
+        self._sessions.take_over(self.owner)
 
     def run(
         self,
@@ -75,16 +75,17 @@ class Processes:
         """
         if self.cancelled.is_set():
             raise CancelledError
-        token, older, began = uuid.uuid4().hex, orphans.list_processes(), time.monotonic()
+        mark, older, began = Mark.for_new_command(self.owner), orphans.list_processes(), time.monotonic()
         try:
             child = subprocess.Popen(
                 ["/bin/sh", "-c", command] if isinstance(command, str) else command,
                 cwd=cwd,
-                env={**env, "PWD": str(cwd), self._variable: token},
+                env={**env, "PWD": str(cwd), **mark.environment},
                 stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE if split else subprocess.STDOUT,
                 start_new_session=True,
+                preexec_fn=mark.limit_setter(),
             )
         except (FileNotFoundError, PermissionError) as error:
             return Completed(127, f"{error.filename}: {error.strerror}")
@@ -93,11 +94,11 @@ class Processes:
         with self._lock:
             self._wakeups.add(pipes.wakeup_write)
         try:
-            cut = None if self.cancelled.is_set() else pipes.pump(began + timeout, idle_timeout)
+            cut = None if self.cancelled.is_set() else pipes.pump(timeout, idle_timeout)
         finally:
             with self._lock:
                 self._wakeups.discard(pipes.wakeup_write)
-            orphans.end(f"{self._variable}={token}", {child.pid}, older)
+            orphans.end(mark, {child.pid}, older)
             self._sessions.remove(child.pid)
             pipes.close()
         if self.cancelled.is_set():
@@ -119,6 +120,21 @@ def detach(command: Sequence[str], cwd: Path) -> None:
     )
 
 
+class _AwakeClock:
+    """Counts the seconds in which this process could run, so that Ctrl-Z uses up no child's time.
+
+    It must be read at every tick. A much longer gap between two readings was spent suspended.
+    """
+
+    def __init__(self) -> None:
+        self._seconds, self._read_at = 0.0, time.monotonic()
+
+    def read(self) -> float:
+        before, self._read_at = self._read_at, time.monotonic()
+        self._seconds += min(self._read_at - before, 2 * _TICK_SECONDS)
+        return self._seconds
+
+
 class _ChildPipes:
     """Feeds and drains one child's pipes until it exits, runs out of time or is cancelled."""
 
@@ -129,6 +145,7 @@ class _ChildPipes:
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._child, self._unsent, self._on_line, self._split = child, memoryview(stdin), on_line, split
         self._partial = bytearray()
+        self._clock = _AwakeClock()
         self._done_at: float | None = None
         self._wakeup_read, self.wakeup_write = os.pipe()
         self._selector = selectors.DefaultSelector()
@@ -145,24 +162,24 @@ class _ChildPipes:
         self._child.wait()
         os.write(self.wakeup_write, b".")
 
-    def pump(self, deadline: float, idle: float | None) -> Literal["total", "idle", "lingered"] | None:
-        last_output = time.monotonic()
+    def pump(self, timeout: float, idle: float | None) -> Literal["total", "idle", "lingered"] | None:
+        last_output = 0.0
         while True:
-            limits: list[tuple[float, Literal["total", "idle", "lingered"]]] = [(deadline, "total")]
+            limits: list[tuple[float, Literal["total", "idle", "lingered"]]] = [(timeout, "total")]
             if self._done_at is not None:
                 limits = [(self._done_at + LINGER_SECONDS, "lingered")]
             elif idle:
                 limits.append((last_output + idle, "idle"))
             limit, name = min(limits)
-            if limit <= time.monotonic():
-                return name
-            for key, _ in self._selector.select(min(limit - time.monotonic(), 86400)):
+            if (left := limit - self._clock.read()) <= 0:
+                return name if self._waiter.is_alive() else None  # it has just exited by itself
+            for key, _ in self._selector.select(min(left, _TICK_SECONDS)):
                 if key.fd == self._wakeup_read:
                     return None
                 if key.fileobj is self._child.stdin:
                     self._feed(key)
                 elif self._read(key):
-                    last_output = time.monotonic()
+                    last_output = self._clock.read()
 
     def _feed(self, key: selectors.SelectorKey) -> None:
         try:
@@ -196,7 +213,7 @@ class _ChildPipes:
     def _emit(self, line: bytes | bytearray) -> None:
         self._partial = bytearray()
         if self._on_line and self._on_line(line.decode(errors="replace").removesuffix("\r")):
-            self._done_at = self._done_at or time.monotonic()
+            self._done_at = self._done_at or self._clock.read()
 
     def close(self) -> None:
         """Read what is left in the pipes, now that their writers are gone, and close them."""
