@@ -1,11 +1,12 @@
 """Losses that the campaign's points do not reach: between runs, or at the agent's own hand."""
 
+import os
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from support.shop import NO_SUITE, UNATTENDED, note, task, wait_until
+from support.shop import NO_SUITE, PLANPROOF, UNATTENDED, alive, note, task, wait_until
 
 from planproof.workspace.git.command import Git
 from planproof.workspace.git.repository import Repository
@@ -38,8 +39,7 @@ def test_a_finished_turn_outlives_its_worktrees(shop):
 
 
 def test_files_that_git_no_longer_knows_are_saved_and_not_built_upon(one):
-    killer = f"kill -9 $(basename '{one.repo}'/.git/planproof/runs/*/processes/*.runner .runner)"
-    one.script({"T1:implement": [note("half") | {"sh": f"rm README.md; {killer}"}]})
+    one.script({"T1:implement": [note("half") | {"sh": f"rm README.md; {kill_the_runner(one)}"}]})
     assert one.run(*UNATTENDED).code == -9
     shutil.rmtree(one.repo / ".git/worktrees/agent-1")
     one.script({"T1:implement": [note("a")]})
@@ -115,3 +115,48 @@ def test_a_lock_that_a_killed_git_left_on_an_attempt_is_no_obstacle(shop):
     shop.write({".git/refs/planproof/attempts/a.lock": ""})
     Repository.require(shop.repo).keep("attempts/a", shop.git("rev-parse", "HEAD"))
     assert shop.git("rev-parse", "refs/planproof/attempts/a") == shop.git("rev-parse", "HEAD")
+
+
+def kill_the_runner(shop):
+    return f"kill -9 $(basename '{shop.repo}'/.git/planproof/runs/*/processes/*.runner .runner)"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("moved", ["repository", "cache"])
+def test_a_killed_turn_goes_on_from_its_files_after_a_move(one, moved):
+    pid = one.root / "pid"
+    daemon = f"setsid sleep 300 > /dev/null 2>&1 & echo $! > {pid}"
+    one.script({"T1:implement": [note("half") | {"sh": f"{daemon}; {kill_the_runner(one)}"}]})
+    assert one.run(*UNATTENDED).code == -9
+    if moved == "repository":
+        one.repo = one.repo.rename(one.root / "moved")
+    else:
+        one.env["XDG_CACHE_HOME"] = str(one.root / "cache")
+    one.script({"T1:implement": [note("a")]})
+    assert one.run(*UNATTENDED).code == 0
+    assert notes(one) == ["a.txt", "half.txt"]
+    assert not alive(pid.read_text())
+    assert one.git("worktree", "list").count("/agent-") == 1
+
+
+@pytest.mark.slow
+def test_clean_saves_a_moved_repositorys_work_and_leaves_the_original_of_a_copy_alone(one):
+    one.script({"T1:implement": [note("half") | {"sh": kill_the_runner(one)}]})
+    assert one.run(*UNATTENDED).code == -9
+    original, one.repo = one.repo, shutil.copytree(one.repo, one.root / "copy")
+    assert "Removed 0 worktrees" in one.cli("clean").out
+    one.repo = original.rename(one.root / "moved")
+    one.write({".git/planproof/journal.db": "damaged" * 100, ".git/planproof/journal.db-wal": None})
+    assert one.cli("clean").code == 0
+    assert "notes/half.txt" in saved(one)
+    assert len(one.git("worktree", "list").splitlines()) == 1
+
+
+def test_a_run_whose_output_nobody_reads_ends_as_it_would_have(one):
+    one.script({"T1:implement": [note("a")]})
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [PLANPROOF, "run", "plan.md", "--agent-cmd", one.agent, *UNATTENDED]
+    done = subprocess.run(command, cwd=one.repo, env=one.env, stdout=writer, stderr=writer)
+    os.close(writer)
+    assert (done.returncode, notes(one)) == (0, ["a.txt"])

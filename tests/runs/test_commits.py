@@ -150,8 +150,9 @@ def test_an_ignored_file_that_the_work_needs_is_pointed_out_and_still_there(quic
     quick.plan(task("T1", "Verify: `test -f local/rates.txt`"))
     first = {"write": {"local/rates.txt": "20", "a.txt": ""}, "say": "Wrote `./local/rates.txt`, a.txt."}
     quick.script({"T1:implement": [first, {"sh": "git add --force local/rates.txt"}]})
-    (said,) = quick.run(*UNATTENDED).json["tasks"][0]["notes"]
+    said, forced = quick.run(*UNATTENDED).json["tasks"][0]["notes"]
     assert "which git ignores" in said
+    assert "by force" in forced and "local/rates.txt" in forced
     assert quick.git(*said.split("`")[1].split()[1:]) == "20"
     assert ["- local/" in call["prompt"] for call in quick.calls()] == [False, True]
     assert quick.git("show", "planproof/plan:local/rates.txt") == "20"
@@ -193,3 +194,12 @@ def test_a_branch_is_not_moved_under_the_users_rebase(quick):
     quick.git("rebase", "--continue")
     assert quick.run(*UNATTENDED, "--land", "current").code == 0
     assert len(quick.calls()) == 1
+
+
+def test_a_core_dump_is_left_out_and_a_large_file_is_pointed_out(quick):
+    quick.plan(task("T1"))
+    junk = r"printf '\177ELF' > shop/core.77; echo source > core; truncate -s 6M data.bin"
+    quick.script({"T1:implement": [{"sh": junk}]})
+    dump, large = quick.run(*UNATTENDED).json["tasks"][0]["notes"]
+    assert dump.endswith("left out: shop/core.77.") and large.endswith("data.bin (6 MB).")
+    assert quick.git("diff", "--name-only", "main", "planproof/plan").split() == ["core", "data.bin"]

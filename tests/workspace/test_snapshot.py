@@ -66,3 +66,19 @@ def test_a_pool_inside_the_repository_leaves_the_checkout_clean(shop, monkeypatc
 def test_a_script_stays_executable_though_the_users_drive_has_no_such_bit(shop):
     shop.git("config", "core.fileMode", "false")
     assert snapshot_after(shop, "touch a b && chmod +x a")[0] == {"a": "100755", "b": "100644"}
+
+
+@pytest.mark.parametrize("attributes", ["text eol=crlf", "text", "text eol=lf"])
+@pytest.mark.parametrize("content", [b"one\r\ntwo\r\n", b"one\r\ntwo\n"])
+def test_a_file_that_only_git_converts_is_unchanged(shop, attributes, content):
+    shop.commit({"a.bat": content, "b.bat": content})
+    shop.write({".gitattributes": f"*.bat {attributes}\n"})
+    shop.git("add", ".gitattributes")
+    shop.git("commit", "-qm", "Settle line endings")
+    assert snapshot_after(shop, "touch -d 2001-01-01 a.bat; echo more >> b.bat")[0] == {"b.bat": "100644"}
+
+
+def test_new_attributes_convert_the_files_that_they_name(shop):
+    shop.commit({"a.bat": b"one\r\n"})
+    changes, _ = snapshot_after(shop, "echo '*.bat text' > .gitattributes; touch -d 2001-01-01 a.bat")
+    assert set(changes) == {".gitattributes", "a.bat"}

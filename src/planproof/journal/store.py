@@ -11,7 +11,8 @@ from pathlib import Path
 import msgspec
 
 from planproof.model.errors import PlanproofError
-from planproof.model.events import Entry, Event, Opened
+from planproof.model.events import Entry, Event, Opened, Pinned
+from planproof.model.rules import Rules
 
 SCHEMA = 1
 _TABLES = f"""
@@ -24,6 +25,10 @@ PRAGMA user_version = {SCHEMA};
 COMMIT;
 """
 _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
+
+
+class DamagedJournalError(PlanproofError):
+    pass
 
 
 class Journal:
@@ -55,6 +60,15 @@ class Journal:
         with self._database() as database:
             return [run for (run,) in database.execute(query, (Opened.__name__,))]
 
+    def last_rules(self, run: str) -> Rules | None:
+        """Return the rules that the run pinned last, without reading its other events."""
+        if not self.path.exists():
+            return None
+        query = "SELECT body FROM events WHERE run = ? AND kind = ? ORDER BY number DESC LIMIT 1"
+        with self._database() as database:
+            row = database.execute(query, (run, Pinned.__name__)).fetchone()
+            return msgspec.json.decode(row[0], type=Pinned).rules if row else None
+
     def close(self) -> None:
         with self._lock:
             if self._connection:
@@ -73,7 +87,7 @@ class Journal:
                     "See that its disk has room and can be written to, then run the same command again.",
                 ) from error
             except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
-                raise PlanproofError(
+                raise DamagedJournalError(
                     f"The journal {self.path} is damaged: {error}.",
                     "Move it away and run again: finished tasks are recovered from their commits.",
                 ) from error

@@ -1,17 +1,22 @@
 """Removes the worktrees and other files that runs have left on disk."""
 
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 
-from planproof.journal.store import Journal
+from planproof.journal.store import DamagedJournalError, Journal
 from planproof.languages.table import TOOLING
-from planproof.runner.paths import DRY_RUN
-from planproof.runner.session import Session
-from planproof.steps.turn.worktree import save_unfinished
+from planproof.model.errors import PlanproofError
+from planproof.runner.paths import RunPaths
+from planproof.runner.run import Record
+from planproof.steps.turn.worktree import retire
+from planproof.workspace.files import take_lock
+from planproof.workspace.git import interrupted_writes
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.pool.pool import Pool
 from planproof.workspace.pool.worktree import Worktree
+from planproof.workspace.processes.orphans import SessionFiles
+from planproof.workspace.processes.processes import Processes
 
 
 @dataclass
@@ -23,34 +28,55 @@ class Cleaned:
 
 
 def clean(repository: Repository, *, everything: bool) -> Cleaned:
-    """Remove the pool's worktrees, saving any work in them first.
+    """Remove the pooled worktrees of all the repository's checkouts, saving any work in them first.
 
     With `everything`, also forget all runs and their saved attempts. Branches always stay.
     """
-    cleaned, pool, journal = Cleaned(), Pool(repository, TOOLING), Journal(repository.state_dir)
-    names = journal.runs()
-    journal.close()
-    with ExitStack() as sessions:
-        handed_out = set()
-        for name in names:  # opening a session fails if the run is live, and ends a killed run's processes
-            path = name.removesuffix(DRY_RUN)
-            session = sessions.enter_context(Session(repository, path, dry_run=path != name))
-            shutil.rmtree(session.paths.folder / "evidence", ignore_errors=True)
-            if session.state.rules.hosted and session.state.running and not everything:
-                handed_out.add(session.paths.key)
-        for member in pool.members():
-            owner = (member.state.claim or "").partition("/")[0]
-            lock = None if owner in handed_out else pool.lock(member)
+    cleaned, pool = Cleaned(), Pool(repository, TOOLING)
+    runs, hosting = _read_journal(repository)
+    with ExitStack() as locks:
+        _lock_runs(repository, runs, locks)
+        pool.recover()
+        interrupted_writes.recover(repository)
+        for member in {each.path: each for each in (*pool.members(), *pool.registered())}.values():
+            handed_out = (member.state.claim or "").partition("/")[0] in hosting and not everything
+            lock = None if handed_out else pool.lock(member)
             if lock is None:
                 cleaned.busy += 1
                 continue
             with lock:
-                worktree = Worktree(repository, member.path, pool.tooling)
-                save_unfinished(worktree)
-                cleaned.worktrees += worktree.path.exists()
-                pool.discard(worktree)
-                shutil.rmtree(worktree.private, ignore_errors=True)
-    if everything:
-        cleaned.refs = repository.delete_kept()
-        shutil.rmtree(repository.state_dir, ignore_errors=True)
+                cleaned.worktrees += member.path.exists()
+                retire(pool, Worktree(repository, member.path, pool.tooling))
+        if everything:
+            cleaned.refs = repository.delete_kept()
+            shutil.rmtree(repository.state_dir, ignore_errors=True)
     return cleaned
+
+
+def _read_journal(repository: Repository) -> tuple[list[RunPaths], set[str]]:
+    """Return the runs, and the keys of those that have handed out work, as far as the journal can be read."""
+    runs, hosting = [], set()
+    with closing(Journal(repository.state_dir)) as journal, suppress(DamagedJournalError):
+        runs = [RunPaths(repository, name) for name in journal.runs()]
+        for paths in runs:
+            with suppress(DamagedJournalError):
+                state = Record(journal, paths.run).state
+                if state.running and state.rules.hosted:
+                    hosting.add(paths.key)
+    return runs, hosting
+
+
+def _lock_runs(repository: Repository, runs: list[RunPaths], locks: ExitStack) -> None:
+    """Keep every run from starting, and end the processes of killed ones. Raises if a run is live."""
+    known = {paths.folder: paths for paths in runs}
+    for folder in sorted({*known, *repository.state_dir.glob("runs/*/")}):
+        paths = known.get(folder)
+        if not (lock := take_lock(folder / "lock")):
+            raise PlanproofError(
+                f"Another Planproof is already running {paths.run if paths else 'here'}.",
+                "Follow it with `planproof status`, or end it with `planproof stop`.",
+            )
+        locks.enter_context(lock)
+        owner = paths.key if paths else SessionFiles(folder / "processes").last_owner()
+        Processes(owner, folder / "processes").end_orphans()
+        shutil.rmtree(folder / "evidence", ignore_errors=True)

@@ -9,6 +9,7 @@ from planproof.engine.questions import plan_question
 from planproof.engine.scheduling.agenda import Agenda, agenda
 from planproof.engine.state import State
 from planproof.engine.transitions.plan_changes import trailers_by_name
+from planproof.journal.receipts import Receipts
 from planproof.journal.store import Journal
 from planproof.languages.table import TOOLING
 from planproof.model.errors import PlanproofError
@@ -29,7 +30,9 @@ from planproof.runner.write_back import WriteBack
 from planproof.steps.commit.land import Branch
 from planproof.steps.commit.trailers import landed_tasks, squashed_tasks
 from planproof.steps.performer import LocalPerformer, Performer
+from planproof.steps.turn.worktree import take_over_moved
 from planproof.workspace.files import take_lock
+from planproof.workspace.git import interrupted_writes
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.pool.pool import Pool
 from planproof.workspace.preflight import preflight
@@ -58,7 +61,16 @@ class Session(AbstractContextManager["Session"]):
             journal = Journal(repository.state_dir)
             stack.callback(journal.close)
             self.record = Record(journal, self.paths.run)
+            self._recover()
             self._close = stack.pop_all().close
+
+    def _recover(self) -> None:
+        """Clear away what a killed git left, and pick up the work that a move of the repository stranded."""
+        self.pool.recover()
+        interrupted_writes.recover(self.repository)
+        if self.state.nonce:
+            self.repository.unlock_kept(f"{self.state.nonce}-")
+        take_over_moved(self.pool, self.state.nonce, Receipts(self.paths.folder / "receipts"))
 
     def __exit__(self, *_: object) -> None:
         self._close()

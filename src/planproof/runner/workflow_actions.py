@@ -7,6 +7,7 @@ from planproof.model.events import Decided, Kept
 from planproof.runner.run import Record
 from planproof.text.secrets import mask
 from planproof.workspace.git.command import inherited_environment
+from planproof.workspace.git.interrupted_writes import Write, announced
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.pool.pool import Pool
 from planproof.workspace.processes.processes import Processes
@@ -34,11 +35,12 @@ def commit_documents(repository: Repository, state: State, processes: Processes)
     paths = [*untracked, *(path for path in edited if path not in plan.status_files)]
     if not paths:
         return False
-    git.raw("add", "--intent-to-add", "--", *paths)
     command = ["git", "--literal-pathspecs", "commit", "--quiet", "--only", "-m", subject, "--", *paths]
-    done = processes.run(
-        command, cwd=repository.root, env=inherited_environment(), timeout=rules.config.check_timeout
-    )
+    with announced(repository, Write(rules.branch, committing=tuple(paths))):
+        git.raw("add", "--intent-to-add", "--", *paths)
+        done = processes.run(
+            command, cwd=repository.root, env=inherited_environment(), timeout=rules.config.check_timeout
+        )
     if not done.ok:
         if untracked:
             git.raw("reset", "--quiet", "--", *untracked)

@@ -8,6 +8,7 @@ from planproof.model.rules import Rules
 from planproof.model.steps import BaseMoved, Land, Landed
 from planproof.workspace.files import MIN_FREE_BYTES, free_bytes, require_free_space
 from planproof.workspace.git.command import Git
+from planproof.workspace.git.interrupted_writes import Write, announced
 from planproof.workspace.pool.pool import Pool
 
 _PLENTY_OF_ROOM = 4 * 1024**3
@@ -52,12 +53,17 @@ class Branch:
         if self.checkout:
             self._require_room(self.checkout, commit)
             flags = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
-            done = Git(self.checkout).attempt(
-                "merge", "-q", *flags, commit, env={"GIT_REFLOG_ACTION": reason}
-            )
+            git, command = Git(self.checkout), ["merge", "-q", *flags, commit]
         else:
             self._require_no_rebase()
-            done = self._git.attempt("update-ref", "-m", reason, self._ref, commit, before or "")
+            git, command = self._git, ["update-ref", "-m", reason, self._ref, commit, before or ""]
+        with announced(self._pool.repository, Write(self.name, before, commit)):
+            done = git.attempt(*command, env={"GIT_REFLOG_ACTION": reason})
+            if done.returncode < 0:
+                raise PlanproofError(
+                    f"git was killed while it moved the branch {self.name}.",
+                    "Nothing is lost: run the same command again.",
+                )
         if done.returncode == 0:
             self.tip = commit
             return

@@ -17,6 +17,7 @@ from planproof.model.scope import Scope
 from planproof.model.steps import Change, Reply, Turn, TurnEnded
 from planproof.steps.context import StepContext
 from planproof.steps.turn import outside_changes
+from planproof.steps.turn.surprising_files import surprising_files
 from planproof.steps.turn.unlandable_files import save_ignored_files, save_submodule_edits
 from planproof.steps.turn.worktree import claimed, prepare, save, save_unfinished
 from planproof.text.secrets import mask, values_in
@@ -124,6 +125,7 @@ def _end(worktree: Worktree, step: Turn, context: StepContext, reply: Reply) -> 
         context.sink.hide(secrets)
     notes = stray_reads(step.task, reply) if context.rules.policy.report_reads else []
     notes += save_ignored_files(worktree, step, context.rules, tree, reply.text)
+    notes += surprising_files(worktree, step.base, tree)
     if left_out := save_submodule_edits(worktree, step, tree):
         text, has_tracked_file = left_out
         notes.append(text)

@@ -1,8 +1,10 @@
 """Manages a unit's worktree, which it keeps from first turn to last. Saves the work after every turn."""
 
+import shutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 
+from planproof.journal.receipts import Receipts
 from planproof.model.rules import Rules
 from planproof.model.steps import Change, Turn
 from planproof.steps.context import StepContext
@@ -10,6 +12,8 @@ from planproof.workspace.git.command import GitError
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.pool.pool import Pool
 from planproof.workspace.pool.worktree import Worktree
+from planproof.workspace.processes import orphans
+from planproof.workspace.processes.marks import Mark
 from planproof.workspace.provisioning.provision import SetupError, provision
 from planproof.workspace.workspace import Workspace
 
@@ -86,3 +90,28 @@ def release(pool: Pool, owner: str, keep: Collection[str]) -> None:
                 save_unfinished(worktree)
                 worktree.state.claim = worktree.state.unsaved = None
                 worktree.save_state()
+
+
+def retire(pool: Pool, worktree: Worktree) -> None:
+    """Save any work in a worktree, and remove it for good. The caller holds its lock."""
+    pool.reconnect(worktree)
+    save_unfinished(worktree)
+    if not worktree.git_dir:
+        pool.save_leftover_files(worktree)
+    pool.discard(worktree)
+    shutil.rmtree(worktree.private, ignore_errors=True)
+
+
+def take_over_moved(pool: Pool, nonce: str, receipts: Receipts) -> None:
+    """Retire the worktrees of a pool that was left behind. This run's interrupted turns go on from theirs."""
+    for worktree in pool.left_behind():
+        step = worktree.state.unsaved
+        if (step is None or step.startswith(f"{nonce}-")) and (lock := pool.lock(worktree)):
+            with lock:
+                if owner := (worktree.state.claim or "").partition("/")[0]:  # named after the old place
+                    orphans.end(Mark(owner), ())
+                if step:  # the receipt comes first, so that a kill cannot cost the turn its files
+                    pool.reconnect(worktree)
+                    if unfinished := save_unfinished(worktree):
+                        receipts.put(step, unfinished)
+                retire(pool, worktree)

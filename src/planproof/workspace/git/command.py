@@ -99,14 +99,18 @@ class Git:
     def attempt(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None
     ) -> subprocess.CompletedProcess[bytes]:
-        return subprocess.run(
+        # A Ctrl-C must not stop git halfway through a write. So git has a session of its own, and is waited
+        # for where `subprocess.run` would kill it.
+        with subprocess.Popen(
             self._command(args),
-            input=stdin,
-            capture_output=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             env=self._env | dict(env or {}),
-            start_new_session=True,  # a Ctrl-C must not stop git halfway through a write
-            check=False,
-        )
+            start_new_session=True,
+        ) as child:
+            stdout, stderr = child.communicate(stdin)
+        return subprocess.CompletedProcess(child.args, child.returncode, stdout, stderr)
 
     def raw(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         done = self.attempt(*args, stdin=stdin, env=env)

@@ -197,8 +197,14 @@ class Repository:
             (self.common_dir / f"{ref}.lock").unlink()
         self._refs.ask(os.fsencode(f"start\0update {ref}\0{commit}\0\0commit\0"), _committed)
 
+    def unlock_kept(self, prefix: str = "") -> None:
+        """Remove the locks that a killed git left on saved commits whose names begin so."""
+        for lock in self.common_dir.glob(f"refs/planproof/*/{prefix}*.lock"):
+            lock.unlink(missing_ok=True)
+
     def delete_kept(self) -> int:
         """Delete every ref under refs/planproof/, and return how many there were."""
+        self.unlock_kept()
         commands = self.git.raw("for-each-ref", "--format=delete %(refname)", "refs/planproof/")
         self.git.raw("update-ref", "--stdin", stdin=commands)
         return commands.count(b"\n")

@@ -3,12 +3,16 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from planproof.workspace.git.command import Git
 from planproof.workspace.tooling import Tooling
 
 _RESERVED = re.compile(r"(?:^|/)(?:\.git|git~1)[. ]*(?:/|$)", re.IGNORECASE)
+_CORE_DUMP_NAME = re.compile(r"core(?:[.-].*\d.*)?|.+\.core", re.DOTALL)
+_PROGRAM_MAGIC = (b"\x7fELF", b"\xcf\xfa\xed\xfe")
+"""How ELF and Mach-O files begin. A core dump has the format of the program that it is from."""
 
 
 def pattern_for(path: str) -> str:
@@ -16,19 +20,32 @@ def pattern_for(path: str) -> str:
     return "/" + re.sub(r"([\\*?\[\]! #])", r"\\\1", path)
 
 
+def _is_core_dump(file: Path) -> bool:
+    with suppress(OSError):
+        if _CORE_DUMP_NAME.fullmatch(file.name) and file.is_file() and not os.access(file, os.X_OK):
+            with file.open("rb") as content:
+                return content.read(4) in _PROGRAM_MAGIC
+    return False
+
+
 def stage_everything(
     git: Git, env: Mapping[str, str], excludes: Path, patterns: bytes, tooling: Tooling
-) -> None:
-    """Stage all files into the index that `env` names. Overwrites `excludes`, starting with `patterns`."""
+) -> list[str]:
+    """Stage all files into the index that `env` names, and return the core dumps that were left out.
+
+    Overwrites `excludes`, starting with `patterns`.
+    """
     ignoring = ("-c", f"core.excludesFile={excludes}")
     opened: set[str] = set()
+    dumps: list[str] = []
     while True:
         excludes.write_bytes(patterns)
         new = git.fields(*ignoring, "ls-files", "-z", "--others", "--exclude-standard", env=env)
         # Git lists a repository inside this one as a folder, and would record none of its files.
         nested = {name for name in new if name.endswith("/") and not _is_submodule(git, name)} - opened
         foreign = {name for name in nested if not _was_started_here(git.cwd / name)}
-        unwanted = [*foreign, *_environments(git.cwd, new, tooling), *_unstorable(git.cwd, new)]
+        dumps += [name for name in new if _is_core_dump(git.cwd / name)]
+        unwanted = [*foreign, *dumps, *_environments(git.cwd, new, tooling), *_unstorable(git.cwd, new)]
         patterns += os.fsencode("".join(f"\n{pattern_for(name)}" for name in unwanted))
         opened |= nested
         if nested == foreign:
@@ -37,6 +54,7 @@ def stage_everything(
     if unwanted:
         excludes.write_bytes(patterns)
     git.raw(*ignoring, "add", "-A", env=env)
+    return dumps
 
 
 def _is_submodule(git: Git, folder: str) -> bool:

@@ -4,11 +4,11 @@ import itertools
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Literal
 
-from planproof.workspace.files import cache_home, regain_access, sweep_drafts, take_lock
+from planproof.workspace.files import cache_home, regain_access, sweep_drafts, take_lock, write_atomically
 from planproof.workspace.git.command import GitError
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.pool.worktree import Worktree, WorktreeLostError, WorktreeState
@@ -55,6 +55,58 @@ class Pool:
         folders = sorted(self.root.glob(f"{role}-*.private"))
         return [Worktree(self.repository, folder.with_suffix(""), self.tooling) for folder in folders]
 
+    def registered(self) -> list[Worktree]:
+        """The pooled worktrees that git knows, in any pool: each checkout has one, named after its path."""
+        paths = (path for _, path in self._records() if path.with_name(f"{path.name}.private").is_dir())
+        worktrees = (Worktree(self.repository, path, self.tooling) for path in paths)
+        # A copy of a repository has the records of the original's worktrees too.
+        common_dir = self.repository.common_dir.resolve()
+        return [each for each in worktrees if not each.git_dir or each.git_dir.is_relative_to(common_dir)]
+
+    def _records(self) -> Iterator[tuple[Path, Path]]:
+        """Yield the git directory and the path of each worktree in a cache folder of ours."""
+        for record in self.repository.common_dir.glob("worktrees/*/gitdir"):
+            with suppress(FileNotFoundError):
+                path = (record.parent / os.fsdecode(record.read_bytes()).rstrip("\n")).resolve().parent
+                if "planproof" in path.parts[-4:-2]:
+                    yield record.parent, path
+
+    def left_behind(self) -> Iterator[Worktree]:
+        """Yield the worktrees of pools that nobody will use again, as the repository or the cache moved."""
+        for worktree in self.registered():
+            home = worktree.home
+            is_another_checkouts = worktree.git_dir and home != self.repository.root and home.is_dir()
+            if worktree.path.parent != self.root and not is_another_checkouts:
+                yield worktree
+
+    def reconnect(self, worktree: Worktree) -> None:
+        """Point a worktree at the repository again, after that was moved. The caller holds the lock."""
+        for git_dir, path in self._records():
+            if path == worktree.path and (path / ".git").is_file() and not worktree.git_dir:
+                (path / ".git").write_bytes(os.fsencode(f"gitdir: {git_dir}\n"))
+                del worktree.git_dir
+        self._remove_git_locks(worktree)
+
+    def recover(self) -> None:
+        """Remove what killed git commands left: half-added worktrees, and locks in those that are idle."""
+        for git_dir, path in self._records():
+            if path.is_relative_to(self.root) and (git_dir / "locked").exists():
+                with self._registry_lock(), suppress(FileNotFoundError):
+                    if (git_dir / "locked").read_text().strip() in ("", "initializing"):
+                        shutil.rmtree(path, ignore_errors=True)
+                        shutil.rmtree(git_dir)
+        for worktree in self.members():
+            if worktree.state.claim is None and (lock := self.lock(worktree)):
+                with lock:
+                    self._remove_git_locks(worktree)
+
+    def _remove_git_locks(self, worktree: Worktree) -> None:
+        """The caller holds the worktree, so any lock was left by a git that was killed."""
+        (worktree.private / "index.lock").unlink(missing_ok=True)
+        if git_dir := worktree.git_dir:
+            for stale in (*git_dir.glob("*.lock"), *git_dir.glob("reftable/*.lock")):
+                stale.unlink(missing_ok=True)
+
     def lock(self, worktree: Worktree) -> IO[bytes] | None:
         return take_lock(worktree.private / "lock")
 
@@ -74,7 +126,7 @@ class Pool:
     def _make_usable(self, worktree: Worktree) -> None:
         git_dir = worktree.git_dir
         if git_dir is None:
-            self._save_leftover_files(worktree)
+            self.save_leftover_files(worktree)
             self.discard(worktree)
             (worktree.private / "home").write_text(str(self.repository.root))
             self.add(worktree.path, "--no-checkout", "--detach", revision="HEAD")
@@ -83,11 +135,11 @@ class Pool:
             self._swept.add(worktree.path)
             sweep_drafts(git_dir)
             sweep_drafts(worktree.private)
-        # We hold the worktree, so these were left by a git that was killed.
-        for stale in (git_dir / "index.lock", git_dir / "HEAD.lock", worktree.private / "index.lock"):
-            stale.unlink(missing_ok=True)
+            if worktree.home != self.repository.root:  # checkouts of the same name share a pool
+                write_atomically(worktree.private / "home", os.fsencode(self.repository.root))
+        self._remove_git_locks(worktree)
 
-    def _save_leftover_files(self, worktree: Worktree) -> None:
+    def save_leftover_files(self, worktree: Worktree) -> None:
         """Save a broken worktree's unsaved files under a ref. Nothing builds on them: some may be gone."""
         state = worktree.state
         if state.unsaved and state.base and worktree.path.is_dir():

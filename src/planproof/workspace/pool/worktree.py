@@ -12,6 +12,7 @@ import msgspec
 from planproof.model.errors import CancelledError, PlanproofError
 from planproof.workspace.files import copy_atomically, identity_of, regain_access, write_atomically
 from planproof.workspace.git.command import Git, GitError
+from planproof.workspace.git.line_endings import write_tree
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.git.staging import pattern_for, stage_everything
 from planproof.workspace.pool.slots import slot_of
@@ -67,8 +68,17 @@ class Worktree:
         except (OSError, msgspec.DecodeError):
             self.reset_state()
         self._held: dict[Path, os.stat_result] = {}
+        self.core_dumps: list[str] = []
+        """Those that the last snapshot left out."""
         self._link = b""
         self._index_as_left: object = None
+
+    @property
+    def home(self) -> Path:
+        """The user's checkout that it was last used for."""
+        with suppress(OSError):
+            return Path(os.fsdecode((self.private / "home").read_bytes()))
+        return self.repository.root
 
     @cached_property
     def slot(self) -> int:
@@ -218,6 +228,7 @@ class Worktree:
         if work:
             self.git.raw("reset", "-q", base, "--")
         self.state.commit = None  # an agent's edits are unknown to the next checkout
+        self.state.base = base
         self._index_as_left = identity_of(git_dir / "index")
 
     def snapshot(self) -> str:
@@ -228,12 +239,17 @@ class Worktree:
         if self.git_dir is None:
             env |= {"GIT_DIR": str(self.repository.common_dir), "GIT_WORK_TREE": str(self.path)}
         patterns = self.repository.user_excludes + b"\n" + self._never_committed()
-        excludes = self.private / "excludes"
-        self._retry_with_access(lambda: stage_everything(self.git, env, excludes, patterns, self.tooling))
-        if forced := self._force_added():
+
+        def stage() -> None:
+            self.core_dumps = stage_everything(
+                self.git, env, self.private / "excludes", patterns, self.tooling
+            )
+
+        self._retry_with_access(stage)
+        if forced := self.force_added():
             names = os.fsencode("\0".join(forced))
             self.git.raw("update-index", "--add", "-z", "--stdin", stdin=names, env=env)
-        tree = self.git.text("write-tree", env=env)
+        tree = write_tree(self.repository, self.git, self.state.base or "HEAD", env)
         self._require_intact()
         return tree
 
@@ -248,7 +264,7 @@ class Worktree:
         patterns = (*self.tooling.generated, *self.state.kept, *map(pattern_for, self.state.overlaid))
         return os.fsencode("\n".join(patterns))
 
-    def _force_added(self) -> list[str]:
+    def force_added(self) -> list[str]:
         """Return the ignored files that the agent added by force, except ones that we copied or set up."""
         git_dir = self.git_dir
         if git_dir is None or identity_of(git_dir / "index") in (None, self._index_as_left):
