@@ -24,6 +24,7 @@ _HEADLINES = {
     "of both.",
     "turn": "Your last turn did not finish. Whatever it edited is still in place.",
     "tests-wrong": "You held a frozen test to be wrong, for the reason below. Correct it now.",
+    "strength": "Your change is in place and its tests pass, but they would let these mistakes through.",
     "mistakes": "The mistakes:",
 }
 _NO_WORK = (
@@ -111,6 +112,8 @@ def _expectation(check: Check) -> str:
 def _instructions(step: Turn, rules: Rules) -> str:
     if step.phase == "lessons":
         return _text("lessons").format(path=rules.policy.lessons)
+    if step.feedback and step.feedback.kind == "strength":
+        return _text("strengthen")
     if step.phase == "tests" and step.task.kind == "acceptance":
         return _text("acceptance")
     if step.phase == "implement" and step.task.kind == "red":

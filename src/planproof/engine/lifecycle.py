@@ -153,7 +153,7 @@ class Progress:
 
     def reset_for_revision(self) -> None:
         self.tests_first.unchecked = self.work.tidying = False
-        self.proof.overridden = None
+        self.proof.overridden = self.work.thin_work = None
         self.work.failures.clear()
         self.review.approvals.clear()
         self.reset_reviews()

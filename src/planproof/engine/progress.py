@@ -18,6 +18,16 @@ class NextTurn:
     feedback: Feedback | None = None
 
 
+@dataclass(frozen=True)
+class ThinWork:
+    """Proven work as it stood before the turn that strengthens its tests."""
+
+    change: Change
+    report: str
+    flagged: frozenset[str]
+    """The gates that had flagged it."""
+
+
 @dataclass
 class WorkProgress:
     next_turn: NextTurn | None = None
@@ -28,7 +38,9 @@ class WorkProgress:
     report: str = ""
     turns: Counter[tuple[str, Phase]] = field(default_factory=Counter)
     failures: Counter[Literal["tests", "implement"]] = field(default_factory=Counter)
-    extra_turns: set[Literal["selfcheck", "lessons", "tidy"]] = field(default_factory=set)
+    extra_turns: set[Literal["selfcheck", "lessons", "tidy", "strengthen"]] = field(default_factory=set)
+    thin_work: ThinWork | None = None
+    """What stands if strengthening the tests breaks something. None once that is known."""
     tidying: bool = False
     """Whether this turn tidies work that was already approved, so that the approvals stay."""
     selfcheck: list[str] = field(default_factory=list)

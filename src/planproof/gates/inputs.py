@@ -10,6 +10,7 @@ from planproof.changes.diff import ChangedFile
 from planproof.changes.edits import Edits
 from planproof.changes.renames import followed, renames
 from planproof.model.config import Project
+from planproof.model.mutation import MutationRun, MutationTrial
 from planproof.model.plan import Plan, Task
 from planproof.model.policy import Policy, TestsMode
 from planproof.model.suite_run import Completed, SuiteRun
@@ -29,6 +30,8 @@ class Subject:
     """Those of its files that have changed since, with the frozen version as the old one."""
     red: tuple[str, ...] = ()
     """The tests that were proven red then."""
+    strengthened: bool = False
+    """The agent was asked to strengthen its tests, so it may have added to frozen ones."""
     related_tests: Callable[[], Iterable[tuple[str, bytes]]] = tuple
     """Reads the unchanged test files that may concern the changed source."""
 
@@ -70,6 +73,8 @@ class Trial:
     """Only the tests of these files are wanted; all when empty."""
     again: bool = False
     """Run it even if a result is cached."""
+    compared_to: Side = "candidate"
+    """Whose run, with no file replaced, tells how long this one may take."""
 
 
 BASE, CANDIDATE = Trial("base"), Trial()
@@ -81,10 +86,19 @@ class Evidence(Protocol):
     @property
     def projects(self) -> tuple[Project, ...]: ...
 
+    @property
+    def most_mutants(self) -> int: ...
+
+    def paths(self) -> list[str]:
+        """Return the paths of all files in the candidate."""
+
     def read(self, paths: Sequence[str]) -> list[bytes | None]:
         """Return the content of these files in the candidate."""
 
     def suite(self, project: Project, trial: Trial) -> SuiteRun: ...
+
+    def mutate(self, project: Project, trial: MutationTrial, side: Side = "candidate") -> MutationRun:
+        """Try mutants against the project's tests. The result's test ids are relative to the project."""
 
     def amend(self, project: Project, run: SuiteRun) -> None:
         """Replace the candidate's suite run with one in which flaky tests count as passed."""

@@ -39,10 +39,12 @@ def _project_proof(subject: Subject, evidence: Evidence, project: Project) -> Pr
     # New cases may come from a table or a data file, and then any test could have them.
     narrow = all(file.path in edits.holders or is_hook(file.path) or not file.new for file in edits.test_side)
     files = within(project, (each.path for each in edits.new)) if narrow else ()
-    run = evidence.suite(project, Trial(overlay=trials.without_source(subject), files=files))
+    run = evidence.suite(
+        project, Trial(overlay=trials.without_source(subject), files=files, compared_to="base")
+    )
     base, name = evidence.suite(project, BASE), suite_label(project)
     if run.completed.timed_out:
-        return proof_of(GateResult(NAME, "fail", f"`{name}` ran out of time", output=run.completed.output))
+        return proof_of(GateResult(NAME, "unchecked", f"`{name}` ran out of time without the implementation"))
     if run.forged and not base.forged:
         return proof_of(found(NAME, "fail", [Finding(sign) for sign in run.forged]))
     if run.cases is None:

@@ -17,6 +17,8 @@ from planproof.gates import (
 from planproof.gates.inputs import CANDIDATE, Evidence, Subject, Trial
 from planproof.gates.new_tests import gate as new_tests
 from planproof.gates.old_tests import gate as old_tests
+from planproof.gates.strength import gate as strength
+from planproof.gates.strength import rewritten_tests
 from planproof.gates.suspicious import gate as suspicious
 from planproof.model.config import Project
 from planproof.model.judgement import Proof
@@ -34,6 +36,7 @@ ROUNDS: dict[str, tuple[tuple[Gate, ...], ...]] = {
         (checks.judge, type_coverage.judge, plan_commands.verify, plan_commands.criteria),
         (suite.judge,),
         (old_tests.judge, frozen.now_green, new_tests.judge),
+        (strength.judge, rewritten_tests.judge),
     ),
 }
 EARLY_TRIALS: dict[Gate, Callable[[Subject, Project], Iterable[Trial]]] = {

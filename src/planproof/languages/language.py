@@ -11,6 +11,9 @@ from planproof.workspace.tooling import Tooling
 if TYPE_CHECKING:
     from planproof.languages.listing import Folder
     from planproof.model.config import Project
+    from planproof.model.mutation import MutationRun
+    from planproof.mutation.mutator import Mutator
+    from planproof.mutation.request import MutationRequest
     from planproof.syntax.interface import Syntax
     from planproof.testing.runner import Runner
 
@@ -107,3 +110,9 @@ class Language:
     runners: tuple[Callable[[], "Runner"], ...] = ()
     syntax: Mapping[str, Callable[[], "type[Syntax]"]] = field(default_factory=dict)
     """The class that reads the files with each suffix."""
+    mutator: Callable[[], "type[Mutator]"] | None = None
+    """The class that spells mistakes in the files that `syntax` reads."""
+    mutant_runners: Mapping[str, Callable[[], "Callable[[MutationRequest], MutationRun]"]] = field(
+        default_factory=dict
+    )
+    """A fast way to try mutants, by `SuiteRun.runner`. Other runners try them one by one."""

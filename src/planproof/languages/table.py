@@ -8,6 +8,7 @@ from planproof.languages import go, node, others, python, rust
 from planproof.workspace.tooling import Tooling, matches_path
 
 if TYPE_CHECKING:
+    from planproof.mutation.mutator import Mutator
     from planproof.syntax.interface import Syntax
     from planproof.testing.runner import Runner
 
@@ -45,3 +46,9 @@ def syntax_of(path: str) -> "Syntax | None":
 @cache
 def _syntax(suffix: str) -> "Syntax | None":
     return next((each.syntax[suffix]()() for each in LANGUAGES if suffix in each.syntax), None)
+
+
+def mutator_of(path: str) -> "Mutator | None":
+    """Return what spells mistakes in this file, or None if its language has none."""
+    suffix = splitext(path)[1]
+    return next((each.mutator()() for each in LANGUAGES if each.mutator and suffix in each.syntax), None)

@@ -55,6 +55,8 @@ class Config(Value, frozen=True):
     """Seconds of silence that end a turn. None: 900 for agents that stream events, else no limit."""
     check_timeout: float = 1800
     test_jobs: int = 1
+    mutants: int = 40
+    """The most that the `strength` gate tries for one task in one project. 0 turns the gate off."""
     agent: str | None = None
     agent_cmd: str | None = None
     model: str | None = None

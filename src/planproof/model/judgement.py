@@ -14,6 +14,7 @@ SUITE_GATE = "suite"
 VERIFY_GATE = "verify"
 CRITERIA_GATE = "criteria"
 SETUP_GATE = "setup"
+STRENGTH_GATE = "strength"
 
 
 class Finding(Value, frozen=True):
@@ -66,6 +67,8 @@ class Proof(Value, frozen=True):
     flaky: tuple[str, ...] = ()
     already_green: bool = False
     """Tests written first pass without any implementation."""
+    thin: bool = False
+    """The tests miss ordinary mistakes or depend on their order, and the agent should strengthen them."""
 
 
 class Baseline(Value, frozen=True):

@@ -35,7 +35,7 @@ class Candidate(Value, frozen=True):
 class Feedback(Value, frozen=True):
     """Why the work comes back to the agent."""
 
-    kind: Literal["gates", "review", "person", "conflict", "turn", "tests-wrong", "mistakes"]
+    kind: Literal["gates", "review", "person", "conflict", "turn", "tests-wrong", "mistakes", "strength"]
     text: str = ""
     gates: tuple[GateResult, ...] = ()
     findings: tuple[Finding, ...] = ()
@@ -124,6 +124,8 @@ class Verify(UnitStep, frozen=True):
     """The tests that were proven red then."""
     thorough: bool = False
     """Go on after a cheap gate has failed."""
+    strengthened: bool = False
+    """The agent was asked to strengthen its tests, so it may have added to frozen ones."""
 
 
 class AskReviewer(UnitStep, frozen=True):

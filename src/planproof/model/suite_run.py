@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from planproof.model.mutation import MutationRun
 from planproof.model.value import Value
 
 
@@ -48,3 +49,5 @@ class SuiteRun(Value, frozen=True):
     """Signs that the report was tampered with."""
     flaky: tuple[str, ...] = ()
     """Tests that failed and then passed on the same tree. They count as passed."""
+    mutation: MutationRun | None = None
+    """What the new tests made of `SuiteRequest.mutation`, if the runner tried that."""

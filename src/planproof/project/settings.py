@@ -54,6 +54,12 @@ def _number(example: int, *, whole: bool = False, most: float = math.inf) -> Rea
     return read
 
 
+def _count(value: Any) -> Any:
+    if type(value) is not int or not 0 <= value < 2**63:
+        raise BadValueError("a whole number from 0", "40")
+    return value
+
+
 def _one_of(*choices: str) -> Reader:
     def read(value: Any) -> Any:
         if value not in choices:
@@ -130,6 +136,7 @@ GENERAL: Mapping[str, Reader] = {
     "idle_timeout": _number(900, most=LONGEST_TIMEOUT),
     "check_timeout": _number(1800, most=LONGEST_TIMEOUT),
     "test_jobs": _number(1, whole=True, most=1000),
+    "mutants": _count,
     "agent": _text("claude"),
     "agent_cmd": _text("./my-agent"),
     "model": _text("sonnet"),

@@ -8,7 +8,8 @@ from planproof.languages.table import runners
 from planproof.model.judgement import Timing
 from planproof.model.steps import Timed, TimeSuite
 from planproof.steps.context import StepContext
-from planproof.steps.verify.evidence_runner import suite_in
+from planproof.steps.verify.suite_requests import suite_requests
+from planproof.testing.suite import run_suite
 from planproof.workspace.provisioning.environment import command_environment
 
 _RUNS = 3
@@ -40,7 +41,8 @@ def _seconds(context: StepContext, commit: str, runs: int) -> list[float] | None
             serial = replace(project, env=(*project.env, *(each for some in asked for each in some.items())))
             for index in range(runs):
                 context.sink.activity(f"timing the suite at {commit[:7]}, run {index + 1} of {runs}")
-                run = suite_in(workspace, worktree, serial)
+                with suite_requests(workspace, worktree, serial) as requests:
+                    run = run_suite(requests(seconds=workspace.config.check_timeout), runners())
                 if run.completed.timed_out or (run.cases is None and (run.runner or not run.completed.ok)):
                     return None
                 totals[index] += run.completed.seconds

@@ -1,10 +1,12 @@
 """The interface between Planproof and a test framework."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from planproof.model.config import Project
+from planproof.model.mutation import MutationTrial
 from planproof.model.suite_run import Completed, SuiteRun
 from planproof.testing.scripts import Call
 from planproof.workspace.processes.processes import LineHandler
@@ -24,6 +26,10 @@ class SuiteRequest:
     """Runs a shell command in `directory`, with further variables."""
     files: tuple[str, ...] = ()
     """Only the tests of these files are wanted; all when empty. A runner that cannot narrow may run more."""
+    seconds: float = math.inf
+    """How long `execute` lets a command run."""
+    mutation: MutationTrial | None = None
+    """What will be asked for next. A runner may try it once the tests are done, to save starting again."""
 
 
 @dataclass(frozen=True)

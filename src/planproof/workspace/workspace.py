@@ -1,5 +1,6 @@
 """Provides worktrees that are set up, and runs the project's commands in them."""
 
+import math
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -59,6 +60,7 @@ class Workspace:
         env: Mapping[str, str] | None = None,
         on_line: LineHandler | None = None,
         writable: Sequence[Path] = (),
+        seconds: float = math.inf,
     ) -> Completed:
         """Run a command in the project's folder. Under confinement it may also write to `writable`."""
         cwd, tooling = worktree.path / project.dir, worktree.tooling
@@ -68,6 +70,6 @@ class Workspace:
             confine(command, cwd=cwd, writable=granted, tooling=tooling) if self.confined else command,
             cwd=cwd,
             env=command_environment(worktree, project) | dict(env or {}),
-            timeout=self.config.check_timeout,
+            timeout=min(seconds, self.config.check_timeout),
             on_line=on_line,
         )

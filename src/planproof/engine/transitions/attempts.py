@@ -1,6 +1,6 @@
 """Gives a unit another turn, fails it or finishes it.
 
-An extra turn is one that a workflow adds to proven work. Each is given once, and costs no attempt.
+An extra turn is one that is added to proven work. Each is given once, and costs no attempt.
 """
 
 from typing import Literal
@@ -8,12 +8,12 @@ from typing import Literal
 from msgspec.structs import replace
 
 from planproof.engine.identity import title_of
-from planproof.engine.progress import NextTurn
+from planproof.engine.progress import NextTurn, ThinWork
 from planproof.engine.scheduling.limits import model_tiers
 from planproof.engine.state import State
 from planproof.engine.units import Unit
 from planproof.model.display import one_line
-from planproof.model.judgement import Lens, Review
+from planproof.model.judgement import STRENGTH_GATE, Lens, Review, having, summarised
 from planproof.model.steps import Feedback
 
 TIDY_LENS: Lens = "smell"
@@ -73,12 +73,18 @@ def succeed(state: State, unit: Unit, base: str, commit: str) -> None:
 
 
 def extra_turn_after_gates(state: State, unit: Unit) -> None:
-    """Give the self-check turn or the lessons turn, if one is due."""
+    """Give the turn that strengthens thin tests, the self-check turn or the lessons turn, if one is due."""
     progress, policy, given = unit.progress, state.rules.policy, unit.progress.work.extra_turns
     if progress.proof.overridden or progress.work.change is None or unit.task.run or unit.kind.only_phase:
         return
     recurring = [kind for kind, count in state.mistakes.items() if count > 1 and kind not in state.learnt]
-    if policy.selfcheck and "selfcheck" not in given:
+    if _needs_stronger_tests(state, unit):
+        given.add("strengthen")
+        gates = tuple(gate for gate in progress.gates if gate.name == STRENGTH_GATE)
+        give_turn(state, unit, NextTurn("implement", feedback=Feedback("strength", gates=gates)))
+        flagged = frozenset(gate.name for gate in having("flag", progress.gates))
+        progress.work.thin_work = ThinWork(progress.work.change, progress.work.report, flagged)
+    elif policy.selfcheck and "selfcheck" not in given:
         given.add("selfcheck")
         give_turn(state, unit, NextTurn("selfcheck"))
     elif policy.lessons and recurring and "lessons" not in given and not progress.review.approvals:
@@ -86,6 +92,32 @@ def extra_turn_after_gates(state: State, unit: Unit) -> None:
         state.learnt.update(recurring)
         examples = "\n".join(f"- {kind}: {example}" for kind in recurring for example in state.examples[kind])
         give_turn(state, unit, NextTurn("lessons", feedback=Feedback("mistakes", examples)))
+
+
+def _needs_stronger_tests(state: State, unit: Unit) -> bool:
+    work, has_attempts = unit.progress.work, state.rules.policy.attempts > 1
+    is_due = unit.progress.proof.latest.thin and "strengthen" not in work.extra_turns
+    return is_due and has_attempts and bool(unit.authored) and not work.tidying
+
+
+def settle_strengthening(state: State, unit: Unit) -> None:
+    """Go back to the thin work if strengthening its tests has broken something, once that is known."""
+    progress, work, refusal = unit.progress, unit.progress.work, unit.progress.proof.refusal
+    rejected = progress.rejected_on in state.tips and not (refusal and refusal.conflict)
+    if work.thin_work is None or not (rejected or progress.is_proven):
+        return
+    earlier, work.thin_work = work.thin_work, None
+    gates = (refusal.gate,) if refusal else progress.gates
+    excused = {STRENGTH_GATE, *earlier.flagged}
+    broken = [*having("fail", gates), *(gate for gate in having("flag", gates) if gate.name not in excused)]
+    if broken:
+        reason = one_line(summarised(broken), 600)
+        update_last_attempt(unit, rejected=reason)
+        unit.note(f"the turn to strengthen the tests was undone: {reason}")
+        progress.replace_change(earlier.change)
+        progress.drop_candidate()
+        work.base, work.report = earlier.change.base, earlier.report
+        state.invalidate_steps(unit)
 
 
 def extra_turn_after_review(state: State, unit: Unit) -> Review | None:

@@ -43,6 +43,7 @@ def act_on_proof(state: State, unit: Unit) -> None:
     A failure on top of a queued commit may be that commit's doing, so it counts only once that has landed.
     """
     progress = unit.progress
+    attempts.settle_strengthening(state, unit)
     if progress.is_proven:
         attempts.extra_turn_after_gates(state, unit)
     elif progress.rejected_on in state.tips:

@@ -33,6 +33,9 @@ def turn_ended(state: State, running: RunningStep, unit: Unit, step: Turn, outco
     cut_short = outcome.stopped is not None or reply.end != "finished"
     if step.phase in ("selfcheck", "lessons") or (work.tidying and cut_short):
         _extra_turn_ended(unit, step, outcome)
+    elif work.thin_work:
+        work.report = f"{work.thin_work.report}\n\n{reply.text}".strip()
+        _extra_turn_ended(unit, step, outcome)
     elif outcome.stopped is not None:
         update_last_attempt(unit, rejected="the agent gave up")
         fail(state, unit, f"the agent gave up: {outcome.stopped}")

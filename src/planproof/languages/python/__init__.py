@@ -78,4 +78,9 @@ LANGUAGE = Language(
         lazy("python.runners.unittest_runner", "RUNNER"),
     ),
     syntax={".py": lazy("python.syntax", "Python")},
+    mutator=lazy("python.mutator", "PythonMutator"),
+    mutant_runners={
+        "pytest": lazy("python.runners.mutants", "with_pytest"),
+        "unittest": lazy("python.runners.mutants", "with_unittest"),
+    },
 )

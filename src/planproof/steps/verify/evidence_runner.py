@@ -1,30 +1,30 @@
 """Runs suites and commands for the gates, in worktrees of their own, and caches the results."""
 
 import hashlib
+import math
 import os
-import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace as with_fields
 from functools import cached_property, partial
-from pathlib import Path
 from posixpath import relpath
 from typing import TypeVar, cast
 
 from msgspec.structs import replace
 
-from planproof.gates.inputs import CANDIDATE, Trial, label
+from planproof.gates.inputs import BASE, CANDIDATE, Side, Trial, label
 from planproof.journal.evidence_cache import EvidenceCache
 from planproof.languages.table import runners
 from planproof.model.config import Project, in_repository
 from planproof.model.display import trimmed
+from planproof.model.mutation import MutationRun, MutationTrial
 from planproof.model.suite_run import CaseResult, Completed, SuiteRun
-from planproof.testing.runner import SuiteRequest
+from planproof.mutation.request import time_limit
+from planproof.steps.verify.mutant_trials import try_mutants
+from planproof.steps.verify.suite_requests import suite_requests
 from planproof.testing.suite import run_suite
 from planproof.text.secrets import mask
 from planproof.workspace.pool.worktree import Worktree
-from planproof.workspace.processes.processes import LineHandler
-from planproof.workspace.provisioning.environment import command_environment
 from planproof.workspace.provisioning.provision import SetupError
 from planproof.workspace.workspace import Workspace
 
@@ -56,6 +56,8 @@ class EvidenceRunner:
         self._seen: dict[str, object] = {}
         self.runs: dict[Project, SuiteRun] = {}
         """The candidate's full suite runs, as far as they were asked for."""
+        self.expected_mutation: Callable[[Project], MutationTrial | None] = lambda project: None
+        """What `mutate` will be asked for, so that the candidate's suite run can begin on it."""
 
     @cached_property
     def projects(self) -> tuple[Project, ...]:
@@ -65,6 +67,15 @@ class EvidenceRunner:
         pinned = {project.dir: project for project in self._at_base if project.test}
         return tuple(({project.dir: project for project in self._detected("candidate")} | pinned).values())
 
+    @property
+    def most_mutants(self) -> int:
+        return self.workspace.config.mutants
+
+    def paths(self) -> list[str]:
+        return self.workspace.repository.git.fields(
+            "ls-tree", "-r", "-z", "--name-only", self._tree("candidate")
+        )
+
     def read(self, paths: Sequence[str]) -> list[bytes | None]:
         return self.workspace.repository.read(f"{self._commits['candidate']}:{path}" for path in paths)
 
@@ -72,10 +83,20 @@ class EvidenceRunner:
         if trial.side == "base" and project not in self._at_base:
             return SuiteRun(_NOT_AT_BASE, cases=())
         key = self._key(project, "suite", trial)
-        run = self._cached(key, trial, SuiteRun, lambda: self._run_suite(project, trial))
+        run = self._cached(key, trial, SuiteRun, lambda: self._run_in_time(project, trial))
         if trial == CANDIDATE:
             self.runs[project] = run
         return run
+
+    def mutate(self, project: Project, trial: MutationTrial, side: Side = "candidate") -> MutationRun:
+        def gather() -> MutationRun:
+            baseline = self.suite(project, Trial(side))
+            with self._checkout(Trial(side)) as (workspace, worktree):
+                self._on_activity("making mistakes for the tests to notice")
+                return try_mutants(workspace, worktree, project, trial, baseline)
+
+        key = self._key(project, trial, Trial(side))
+        return self._cache.get(key, MutationRun, gather, lambda run: not run.unchecked)
 
     def amend(self, project: Project, run: SuiteRun) -> None:
         key = self._key(project, "suite", CANDIDATE)
@@ -157,34 +178,28 @@ class EvidenceRunner:
                 outcomes.append(replace(done, output=mask(done.output.replace(f"{worktree.path}/", ""))))
         return tuple(outcomes)
 
-    def _run_suite(self, project: Project, trial: Trial) -> SuiteRun:
+    def _run_in_time(self, project: Project, trial: Trial) -> SuiteRun:
+        """Run a trial. One that replaces files may hang, and so gets a limit derived from the baseline."""
+        if not trial.overlay:
+            return self._run_suite(project, trial)
+        run = self._run_suite(project, trial, 2 * time_limit(self.suite(project, BASE).completed.seconds))
+        if not run.completed.timed_out:
+            return run
+        # The new tests may just be slow, or the build cold. A run with nothing replaced tells.
+        files = trial.files if trial.compared_to == "candidate" else ()
+        usual = self._run_suite(project, Trial(trial.compared_to, files=files)).completed
+        return run if usual.timed_out else self._run_suite(project, trial, time_limit(usual.seconds))
+
+    def _run_suite(self, project: Project, trial: Trial, seconds: float = math.inf) -> SuiteRun:
+        mutation = self.expected_mutation(project) if trial == CANDIDATE else None
         with self._checkout(trial) as (workspace, worktree):
             self._on_activity(_activity(trial))
             files = tuple(relpath(path, project.dir) for path in trial.files)
-            run = suite_in(workspace, worktree, project, files)
+            with suite_requests(workspace, worktree, project) as requests:
+                run = run_suite(with_fields(requests(files, seconds=seconds), mutation=mutation), runners())
         cases = run.cases and tuple(_relative_to_repository(project, case) for case in run.cases)
         output = trimmed(mask(run.completed.output), 12_000)
         return replace(run, completed=replace(run.completed, output=output), cases=cases)
-
-
-def suite_in(
-    workspace: Workspace, worktree: Worktree, project: Project, files: tuple[str, ...] = ()
-) -> SuiteRun:
-    assert project.test
-    with tempfile.TemporaryDirectory(
-        prefix="report-", dir=worktree.private, ignore_cleanup_errors=True
-    ) as name:
-        scratch = Path(name)
-
-        def execute(command: str, variables: Mapping[str, str], on_line: LineHandler | None) -> Completed:
-            return workspace.execute(
-                worktree, project, command, env=variables, on_line=on_line, writable=[scratch]
-            )
-
-        environment = command_environment(worktree, project)
-        directory = worktree.path / project.dir
-        request = SuiteRequest(project, project.test, directory, scratch, environment, execute, files)
-        return run_suite(request, runners())
 
 
 def _relative_to_repository(project: Project, case: CaseResult) -> CaseResult:

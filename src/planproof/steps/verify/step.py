@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from concurrent.futures import Executor, ThreadPoolExecutor
+from functools import partial
 from itertools import chain, product
 
 from planproof.gates.inputs import Subject
@@ -9,6 +10,7 @@ from planproof.gates.plan_commands import run_checks
 from planproof.gates.secrets import NAME as SECRETS
 from planproof.gates.shared.matching import failing
 from planproof.gates.shared.wording import proof_of
+from planproof.gates.strength.gate import planned_trial
 from planproof.gates.suite import final_suite
 from planproof.gates.table import EARLY_TRIALS, ROUNDS, Gate
 from planproof.model.display import one_line, printable, trimmed
@@ -40,6 +42,7 @@ def run_gates(subject: Subject, evidence: EvidenceRunner, *, thorough: bool) -> 
     """Run the rounds of the subject's stage. Unless `thorough`, stop after the first round that fails."""
     rounds, test_jobs = ROUNDS[subject.stage], evidence.workspace.config.test_jobs
     parts: list[Proof] = []
+    evidence.expected_mutation = partial(planned_trial, subject, evidence)
     threads, may_start_early = ThreadPoolExecutor(test_jobs), test_jobs > 1
     try:
         for index, gates in enumerate(rounds):
@@ -89,6 +92,7 @@ def _combined(parts: list[Proof], evidence: EvidenceRunner, secrets: Iterable[st
         failing=tuple(id for project, run in evidence.runs.items() for id in failing(project, run)),
         flaky=tuple(id for run in evidence.runs.values() for id in run.flaky),
         already_green=any(part.already_green for part in parts),
+        thin=any(part.thin for part in parts),
     )
 
 

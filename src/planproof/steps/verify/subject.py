@@ -36,6 +36,7 @@ def subject_of(step: Verify, rules: Rules, repository: Repository) -> Subject:
         frozen=frozen,
         since_frozen=tuple(file for file in since if file.new != file.old),
         red=step.red,
+        strengthened=step.strengthened,
     )
 
 

@@ -12,6 +12,7 @@ import re
 import sys
 from collections.abc import Generator
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from types import CodeType, FrameType, TracebackType
 from typing import Any
@@ -35,6 +36,15 @@ def _tell(event: str, **facts: object) -> None:
 _IS_WORKER = os.environ.get("PYTEST_XDIST_TESTRUNUID") not in (None, _ORDERS["outer_run"])
 if not _IS_WORKER:
     _tell("started")
+
+
+def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
+    # The earliest hook, so that mutants can be followed through what the conftest files import.
+    if (_FOLDER.parent / "planproof_mutants").exists() and not _IS_WORKER:
+        sys.path.append(str(_FOLDER.parent))
+        mutants = import_module("planproof_mutants.for_pytest")
+        sys.path.remove(str(_FOLDER.parent))
+        pluginmanager.register(mutants.Plugin())
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -6,8 +6,10 @@ import re
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from planproof.languages.python.runners.forked_mutants import with_early_mutants
 from planproof.languages.python.runners.pytest_report import read_report
 from planproof.model.suite_run import Completed, SuiteRun
 from planproof.testing.runner import Runner, SuiteRequest
@@ -90,4 +92,6 @@ def _run_with_copies(request: SuiteRequest, variables: Mapping[str, str], folder
 
 
 # pytest reports from behind any wrapper, so it is worth listening for even when nothing names it.
-RUNNER = Runner("pytest", claims, run, is_default=True, timing_variables=timing_variables)
+RUNNER = Runner(
+    "pytest", claims, partial(with_early_mutants, run), is_default=True, timing_variables=timing_variables
+)

@@ -1,7 +1,9 @@
 """Runs Python's unittest with a start-up module that listens to its results."""
 
+from functools import partial
 from pathlib import Path
 
+from planproof.languages.python.runners.forked_mutants import with_early_mutants
 from planproof.model.suite_run import SuiteRun
 from planproof.testing.reports import ReportReader
 from planproof.testing.runner import Runner, SuiteRequest
@@ -25,4 +27,4 @@ def _starts_unittest(call: Call) -> bool:
     return ("unittest" in text or "django" in text) and "pytest" not in text
 
 
-RUNNER = Runner("unittest", lambda calls: any(map(_starts_unittest, calls)), run)
+RUNNER = Runner("unittest", lambda calls: any(map(_starts_unittest, calls)), partial(with_early_mutants, run))

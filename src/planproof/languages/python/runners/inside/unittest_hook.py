@@ -115,6 +115,10 @@ class Listener:
             else:
                 self._cases[id(test)] = case
 
+    def tests(self) -> "list[tuple[Any, str, list[str]]]":
+        """Each test that is to run, with its file and its titles."""
+        return [(case.test, case.file, case.titles) for case in self._cases.values()]
+
     def listen_to(self, result: Any) -> None:
         for method, reading in LISTENERS.items():
             if hasattr(result, method):
@@ -173,11 +177,23 @@ def disabled_assertions() -> "list[str]":
     return disabled
 
 
+def load_mutants() -> Any:
+    """What tries mutants, if there are any to try."""
+    folder = HERE.parents[1]
+    if not (folder / "planproof_mutants").exists() or not hasattr(sys, "addaudithook"):  # before Python 3.8
+        return None
+    sys.path.append(str(folder))
+    module = importlib.import_module("planproof_mutants.for_unittest")
+    sys.path.remove(str(folder))
+    return module.Suite()
+
+
 def install() -> None:
     wanted = json.loads((HERE.parent / "settings.json").read_text(encoding="utf-8"))["files"]
     run_suite, load_name = unittest.TestSuite.run, unittest.TestLoader.loadTestsFromName
     create_tests = unittest.TestProgram.createTests
     running: Any = []
+    mutants = load_mutants()
 
     def create(self: Any, *arguments: Any, **options: Any) -> None:
         if not running:
@@ -201,7 +217,10 @@ def install() -> None:
         listener = Listener(self, wanted)
         listener.listen_to(result)
         result.failfast = False
-        run_suite(self, result, debug)
+        if mutants:
+            mutants.around(listener.tests(), lambda: run_suite(self, result, debug))
+        else:
+            run_suite(self, result, debug)
         listener.report()
         for name in disabled_assertions():
             write(kind="forged", message=f"a test whose {name} must fail did not")

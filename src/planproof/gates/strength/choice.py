@@ -1,0 +1,80 @@
+"""Chooses the mutants of a change: in its new statements, spread over them, and the same every time."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from hashlib import sha256
+from pathlib import PurePosixPath
+
+from planproof.changes.diff import ChangedFile
+from planproof.gates.inputs import Subject
+from planproof.languages.table import SUFFIXES, mutator_of
+from planproof.model.mutation import Mutant
+from planproof.mutation.operators import mutants_in
+from planproof.syntax.code import Code
+from planproof.syntax.node import Node
+from planproof.syntax.source import Source, parse
+
+
+def changed_code(subject: Subject) -> list[ChangedFile]:
+    """Return the source files with new lines, without build scripts and examples that no new test names."""
+    tests = b"\n".join(file.new or b"" for file in subject.edits.test_side)
+    return [
+        file
+        for file in subject.edits.source
+        if file.path.endswith(SUFFIXES) and file.added_lines and not file.is_link
+        if not _is_tooling(file) or PurePosixPath(file.path).stem.encode() in tests
+    ]
+
+
+def _is_tooling(file: ChangedFile) -> bool:
+    source = parse(file.path, file.new)
+    return source is not None and Code(file.path, source, is_test=False).is_tooling
+
+
+def can_mutate(file: ChangedFile) -> bool:
+    return mutator_of(file.path) is not None and parse(file.path, file.new) is not None
+
+
+def mutants_of(subject: Subject, files: Iterable[ChangedFile]) -> list[Mutant]:
+    """Return every mutant of the files' new lines. Code that only moved or was reformatted is not new."""
+    gained: Counter[str] = Counter()
+    for file in subject.edits.source:
+        gained.update(text for _, text in _statements(parse(file.path, file.new)))
+        gained.subtract(text for _, text in _statements(parse(file.path, file.old)))
+    mutants = []
+    for file in files:
+        source, mutator = parse(file.path, file.new), mutator_of(file.path)
+        if source and mutator:
+            new = {line for lines, text in _statements(source) if gained[text] > 0 for line in lines}
+            mutants += mutants_in(file.path, source, file.added_lines & new, mutator)
+    return mutants
+
+
+def _statements(source: Source | None) -> Iterator[tuple[set[int], str]]:
+    """The lines and the text of each statement, without those of the blocks inside it."""
+    for block in source.root.find("block") if source else ():
+        for statement in block.parts:
+            words = [each for each in statement.walk(stop=("block",)) if _is_word(each)]
+            lines = {line for each in words for line in range(each.line, each.last_line + 1)}
+            yield lines, " ".join(each.text for each in words)
+
+
+def _is_word(node: Node) -> bool:
+    return node.value is not None and node.kind != "block"
+
+
+def spread(mutants: Iterable[Mutant], sources: Mapping[str, bytes], most: int) -> tuple[Mutant, ...]:
+    """Take one mutant of every statement before a second of any. Line numbers play no part in the choice."""
+
+    def lot(mutant: Mutant) -> bytes:
+        around = sources[mutant.path][max(mutant.start - 40, 0) : mutant.end]
+        return sha256(around + mutant.replacement.encode()).digest()
+
+    taken: Counter[tuple[str, tuple[int, int]]] = Counter()
+    rounds = {}
+    for mutant in sorted(mutants, key=lot):
+        statement = mutant.path, mutant.statement_lines
+        rounds[mutant] = taken[statement]
+        taken[statement] += 1
+    chosen = sorted(rounds, key=rounds.__getitem__)[:most]
+    return tuple(sorted(chosen, key=lambda mutant: (mutant.path, mutant.start, mutant.operator)))

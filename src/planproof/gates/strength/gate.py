@@ -1,0 +1,112 @@
+"""The `strength` gate: the tests notice ordinary mistakes in the changed lines, and pass in another order."""
+
+from posixpath import relpath
+
+from planproof.changes.diff import ChangedFile
+from planproof.gates.inputs import CANDIDATE, Evidence, Subject, within
+from planproof.gates.shared.wording import listed, most_severe
+from planproof.gates.strength import choice, findings
+from planproof.model.config import Project
+from planproof.model.display import counted
+from planproof.model.judgement import STRENGTH_GATE, GateResult, Proof, Result
+from planproof.model.mutation import MISSED, NOTICED, MutationRun, MutationTrial
+from planproof.mutation.rule import is_strong, is_thin
+
+
+def judge(subject: Subject, evidence: Evidence) -> Proof:
+    if not _applies(subject, evidence):
+        return Proof()
+    results, thin = [], False
+    for project in (project for project in evidence.projects if project.test):
+        files = _files(subject, evidence, project)
+        if unknown := [file.path for file in files if not choice.can_mutate(file)]:
+            results.append(_unchecked(f"no mistakes can be made in {listed(unknown)}"))
+        if run := _run(subject, evidence, project):
+            thin |= is_thin(run.results) or bool(run.order_dependent)
+            results += _results(subject, project, run)
+    gate = most_severe(results)
+    brings_tests = subject.tests_mode != "optional" or bool(subject.edits.fresh)
+    return Proof((gate,) if gate else (), thin=thin and brings_tests)
+
+
+def planned_trial(subject: Subject, evidence: Evidence, project: Project) -> MutationTrial | None:
+    """Return what the gate will ask for, so that a runner can do it in the process that runs the suite."""
+    if not _applies(subject, evidence):
+        return None
+    files = _files(subject, evidence, project)
+    mutants = choice.spread(choice.mutants_of(subject, files), _sources(subject), evidence.most_mutants)
+    fresh = [each for each in subject.edits.fresh if within(project, [each.path])]
+    if not mutants and len(fresh) < 2:
+        return None
+    changed = within(project, (each.path for each in fresh))
+    return MutationTrial(
+        mutants,
+        changed_tests=tuple(relpath(path, project.dir) for path in changed),
+        new_tests=tuple(_in_project(project, each.id) for each in fresh),
+    )
+
+
+def _applies(subject: Subject, evidence: Evidence) -> bool:
+    return evidence.most_mutants > 0 and subject.stage == "green" and subject.task.kind == "change"
+
+
+def _files(subject: Subject, evidence: Evidence, project: Project) -> list[ChangedFile]:
+    """The changed code that this project's tests answer for. A project inside it has tests of its own."""
+    inner = [each for each in evidence.projects if each != project and within(project, [f"{each.dir}/"])]
+    return [
+        file
+        for file in choice.changed_code(subject)
+        if within(project, [file.path]) and not any(within(each, [file.path]) for each in inner)
+    ]
+
+
+def _sources(subject: Subject) -> dict[str, bytes]:
+    return {file.path: file.new or b"" for file in subject.files}
+
+
+def _in_project(project: Project, id: str) -> str:
+    owner, separator, name = id.partition("::")
+    return relpath(owner, project.dir) + separator + name
+
+
+def _run(subject: Subject, evidence: Evidence, project: Project) -> MutationRun | None:
+    if (trial := planned_trial(subject, evidence, project)) is None:
+        return None
+    suite = evidence.suite(project, CANDIDATE)
+    early = suite.mutation
+    if early and early.is_about(trial.mutants) and (is_strong(early.results) or not trial.mutants):
+        return early
+    passed = (case for case in suite.cases or () if case.outcome == "passed")
+    fresh = (case for case in passed if any(each.is_run_as(case) for each in subject.edits.fresh))
+    ids = tuple(_in_project(project, case.id) for case in fresh)
+    return evidence.mutate(project, MutationTrial(trial.mutants, trial.changed_tests, ids))
+
+
+def _results(subject: Subject, project: Project, run: MutationRun) -> list[GateResult]:
+    missed = [each for each in run.results if each.fate in MISSED]
+    noticed = sum(each.fate in NOTICED for each in run.results)
+    made = f"{counted(noticed + len(missed), 'mistake')} made in the changed lines"
+    doubt: Result = "unchecked" if subject.tests_mode == "optional" or subject.plan is None else "flag"
+    results = []
+    if is_thin(run.results):
+        lines = tuple(findings.of_mutants(missed, _sources(subject)))
+        results.append(GateResult(STRENGTH_GATE, doubt, f"the tests miss {len(missed)} of {made}", lines))
+    elif is_strong(run.results):
+        results.append(GateResult(STRENGTH_GATE, "pass", f"the tests notice {noticed} of {made}"))
+    elif run.unchecked:
+        untried = sorted({each.mutant.path for each in run.results if each.fate == "not_tried"})
+        results.append(_unchecked(f"{listed(untried) or 'the order of the new tests'}: {run.unchecked}"))
+    elif missed:
+        lines = tuple(findings.of_mutants(missed, _sources(subject)))
+        detail = f"the tests miss the {made}, which are too few to judge by"
+        results.append(GateResult(STRENGTH_GATE, "unchecked", detail, lines))
+    elif run.results:
+        results.append(_unchecked("none of the mistakes made in the changed lines would compile"))
+    if order := tuple(findings.of_order(project, run.order_dependent)):
+        detail = f"{counted(len(order), 'new test')} cannot pass in another order"
+        results.append(GateResult(STRENGTH_GATE, doubt, detail, order))
+    return results
+
+
+def _unchecked(detail: str) -> GateResult:
+    return GateResult(STRENGTH_GATE, "unchecked", detail)

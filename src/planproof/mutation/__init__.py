@@ -1,0 +1,1 @@
+"""Makes mutants in any language that has a `mutator.Mutator`, and runs tests against them."""
