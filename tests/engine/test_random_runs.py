@@ -4,7 +4,7 @@ import random
 
 import pytest
 from msgspec.structs import asdict, replace
-from support.simulation import FAIL, FLAG, Simulation, conflict, ended, job, name_of, said, usual, wrote
+from support.simulation import FAIL, FLAG, THIN, Simulation, conflict, ended, job, name_of, said, usual, wrote
 
 from planproof.engine.fold import fold
 from planproof.engine.lifecycle import UnitStage
@@ -67,7 +67,7 @@ def any_outcome(dice, step):
             doubts = replace(unchanged, tests_wrong="it tests the opposite")
             options = [ended("failed"), ended("limited"), unchanged, doubts, wrote(step, stopped="no way")]
         case steps.Verify():
-            options = [FAIL, FLAG, ALREADY_GREEN]
+            options = [FAIL, FLAG, ALREADY_GREEN, THIN]
         case steps.AskReviewer():
             options = [said("revise"), said("block"), steps.Reviewed(steps.Reply("finished"), unreadable="?")]
         case steps.Seal() if step.work and step.work.base != step.onto:
@@ -84,10 +84,22 @@ def check_stage(progress):
     proof = progress.proof
     has_turn = progress.stage in (UnitStage.WRITING, UnitStage.SHOWING_RED)
     assert has_turn == bool(progress.work.next_turn)
+    assert not (progress.work.thin_work and progress.stage is UnitStage.PROVEN)
     if not has_turn and progress.stage is not UnitStage.CHECKING_RED:
         assert (progress.stage is UnitStage.SEALING) == (not proof.candidate and not proof.refusal)
         assert (progress.stage is UnitStage.REJECTED) == bool(proof.refusal or proof.failed)
         assert (progress.stage is UnitStage.PROVEN) == bool(proof.current and not proof.failed)
+
+
+def finish(run, step, outcome):
+    """Whatever comes of strengthening thin tests, it costs no attempt and fails no task."""
+    strengthening = {
+        unit: unit.progress.work.failures.total() for unit in run.state.active if unit.progress.work.thin_work
+    }
+    run.finish(step, outcome)
+    for unit, failures in strengthening.items():
+        assert run.state.rules.policy.attempts > 1
+        assert (unit.status, unit.progress.work.failures.total()) == ("active", failures)
 
 
 def play(dice):
@@ -124,7 +136,7 @@ def play(dice):
                 assert step.candidate.commit in proven
                 assert name_of(step) not in landed
                 landed.add(name_of(step))
-            run.finish(step, outcome)
+            finish(run, step, outcome)
     pytest.fail("it never ends")
 
 

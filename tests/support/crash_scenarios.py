@@ -8,7 +8,10 @@ from dataclasses import dataclass
 from support import workflows
 from support.shop import task
 
-SUITE = 'test = "test -f shop/cart.py && test ! -e notes/broken"\nchecks = []\nsetup = []\ntest_jobs = 2\n'
+SUITE = (
+    'test = "test -f shop/cart.py && test ! -e notes/broken"\n'
+    "checks = []\nsetup = []\ntest_jobs = 2\nmutants = 0\n"
+)
 
 # Each call leaves a file of its own and a stray child. T1 breaks the suite first, if the scenario says so.
 AGENT = """

@@ -34,7 +34,9 @@ class Judged:
 class Judge:
     def __init__(self, shop, *, test=PYTEST, checks=(), setup=(), policy=None, plan=None, **config):
         self.shop, self.activities = shop, []
-        config = Config(**{"projects": (Project(".", test, tuple(checks), tuple(setup)),)} | config)
+        config = Config(
+            **{"projects": (Project(".", test, tuple(checks), tuple(setup)),), "mutants": 0} | config
+        )
         plan = Plan("plan.md", "native", "plan", "", (), **plan or {})
         processes = Processes("judge", shop.root / "processes")
         workspace = Workspace.open(Repository.require(shop.repo), config, processes, TOOLING)

@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 
 PYTEST = f"{shlex.quote(sys.executable)} -m pytest -q"
-CONFIG = f"test = {json.dumps(PYTEST)}\nchecks = []\nsetup = []\n"
-NO_SUITE = 'test = "true"\nchecks = []\nsetup = []\n'
+CONFIG = f"test = {json.dumps(PYTEST)}\nchecks = []\nsetup = []\nmutants = 0\n"
+NO_SUITE = 'test = "true"\nchecks = []\nsetup = []\nmutants = 0\n'
 """Much quicker, for tests that are not about the suite."""
 PLANPROOF = str(Path(sys.executable).with_name("planproof"))
 UNATTENDED = ("--yes", "--review", "none")

@@ -20,6 +20,7 @@ AGENT = AgentChoice("claude")
 PASS = steps.Verified(Proof((GateResult("suite", "pass"),), red_to_green=("t::a",)))
 FAIL = steps.Verified(Proof((GateResult("suite", "fail", "t::a fails"),), failing=("t::a",)))
 FLAG = steps.Verified(Proof((GateResult("old-tests", "flag", "t::b was changed"),)))
+THIN = steps.Verified(Proof((GateResult("strength", "flag", "the tests miss 5 of 6 mistakes"),), thin=True))
 
 
 def job(id, **fields):
