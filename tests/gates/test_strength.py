@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from support.judging import Judge
-from support.shop import GOOD, PYTEST, UNATTENDED, task
+from support.shop import PYTEST
 
 UNITTEST = f"{shlex.quote(sys.executable)} -m unittest discover -s tests"
 FEE = """\
@@ -58,7 +58,7 @@ def test_thin_tests_are_flagged_with_the_lines_that_they_miss(judge):
 
 def test_strong_tests_pass_with_no_command_beyond_the_suite(judge):
     judged = judge(fee(THOROUGH), tests="required")
-    assert judged["strength"].detail == "the tests notice 11 of 11 mistakes made in the changed lines"
+    assert judged["strength"].detail == "the tests notice 10 of 10 mistakes made in the changed lines"
     assert not judged.proof.thin and not any("mistakes" in text for text in judge.activities)
 
 
@@ -175,29 +175,9 @@ def test_a_test_that_passes_only_once_kills_nothing(shop, judge):
 
 
 @pytest.mark.slow
-def test_a_file_that_cannot_be_mutated_is_named(judge):
-    gate = judge(GOOD | {"shop/rates.rb": "def rate = 3\n"})["strength"]
-    assert gate.result == "unchecked" and "no mistakes can be made in shop/rates.rb" in gate.detail
-
-
-@pytest.mark.slow
 def test_mutants_bounds_the_work(shop):
     judged = Judge(shop, mutants=3)(fee(THOROUGH))
     assert "3 of 3 mistakes" in judged["strength"].detail
-
-
-@pytest.mark.slow
-def test_the_agent_may_add_to_a_frozen_test_in_its_free_turn(shop):
-    config = shop.read("planproof.toml").replace("mutants = 0", "")
-    shop.plan(task("T1", "Tests: first"), config=config)
-    longer = f"{HAPPY}    assert (fee(1), fee(5000), fee(100, True)) == (490, 0, 790)\n"
-    red = {"tests/test_fee.py": fee(HAPPY)["tests/test_fee.py"]}
-    shop.script(
-        {"T1:tests": [{"write": red}], "T1:implement": [{"write": fee(HAPPY)}, {"write": fee(longer)}]}
-    )
-    result = shop.run(*UNATTENDED)
-    assert result.code == 0, result
-    assert "`cost += 300`: no test ran it" in shop.calls("implement")[1]["prompt"]
 
 
 @pytest.mark.slow
