@@ -121,17 +121,12 @@ def test_accepted_work_lands_at_once_and_says_so_everywhere(quick):
     assert result.gate("scope")["result"] == "fail"
 
 
-def test_a_refused_subject_stops_the_run_and_costs_no_further_turn(quick):
+def test_a_subject_that_the_hook_refuses_is_made_conventional(quick):
     quick.plan(task("T1"))
-    hook(quick, "commit-msg", 'grep -qE "^(feat|Prepare)" "$1" || { echo use a type; exit 1; }')
+    hook(quick, "commit-msg", 'grep -qE "^feat: " "$1" || { echo use a type; exit 1; }')
     quick.script({"T1:implement": [note("a")]})
-    refused = quick.run(*UNATTENDED)
-    assert refused.code == 2
-    assert "use a type" in refused.err
-    assert "Commit:" in refused.err
-    quick.plan(task("T1", "Commit: feat: add a"))
     assert quick.run(*UNATTENDED).code == 0
-    assert (quick.landed(), len(quick.calls())) == (["feat: add a"], 1)
+    assert (quick.landed(), len(quick.calls())) == (["feat: build T1"], 1)
 
 
 def test_an_edit_to_an_uncommitted_document_is_kept_and_pointed_out(quick):

@@ -1,10 +1,14 @@
 """The rules of a run, which are fixed before an agent runs."""
 
+from typing import Literal
+
 from planproof.model.config import AgentChoice, Config
 from planproof.model.options import Options
 from planproof.model.plan import Plan
 from planproof.model.policy import Policy
 from planproof.model.value import Value
+
+CommitStyle = Literal["plain", "lower case", "conventional"]
 
 
 class Committing(Value, frozen=True):
@@ -18,6 +22,13 @@ class Committing(Value, frozen=True):
     """Git's settings of who commits and signs, as `key=value`."""
     filters: tuple[str, ...] = ()
     """Git's settings of what files pass through on their way in and out, likewise."""
+    configured_hooks: tuple[tuple[str, str], ...] = ()
+    """The event and the command of each commit hook that git's config defines."""
+    style: CommitStyle = "plain"
+
+    @property
+    def has_hooks(self) -> bool:
+        return bool(self.hooks or self.configured_hooks)
 
 
 class Rules(Value, frozen=True):

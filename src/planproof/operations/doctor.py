@@ -18,6 +18,8 @@ from planproof.model.errors import PlanproofError
 from planproof.model.judgement import Baseline
 from planproof.project.config import load_config
 from planproof.project.config_file import find_config
+from planproof.steps.commit.git_settings import pin_committing
+from planproof.steps.commit.hook_preflight import try_hooks
 from planproof.steps.verify.baseline import baseline_of
 from planproof.steps.verify.evidence_runner import EvidenceRunner
 from planproof.workspace.git.command import inherited_environment
@@ -69,9 +71,10 @@ def examine(folder: Path, on_activity: Callable[[str], None]) -> Iterator[Diagno
         except PlanproofError as error:
             yield _problem(role, error)
     yield _confinement(config, agent)
-    if config.projects and (head := repository.resolve("HEAD")):
+    if head := repository.resolve("HEAD"):
         workspace = Workspace.open(repository, config, processes, TOOLING, confined=confines(agent, config))
-        yield from _try_baseline(workspace, head, on_activity)
+        yield from _try_baseline(workspace, head, on_activity) if config.projects else ()
+        yield from _try_hooks(workspace, head, on_activity)
 
 
 def _problem(topic: str, error: PlanproofError) -> Diagnosis:
@@ -135,6 +138,23 @@ def _try_baseline(workspace: Workspace, head: str, on_activity: Callable[[str], 
         yield Diagnosis("checks", "ok", f"{counted(checks, 'check')} passed")
     if any(project.test for project in workspace.config.projects):
         yield _suite(baseline)
+
+
+def _try_hooks(workspace: Workspace, head: str, on_activity: Callable[[str], None]) -> Iterator[Diagnosis]:
+    committing = pin_committing(workspace.repository)
+    if not committing.has_hooks:
+        return
+    on_activity("trying the commit hooks")
+    on_current = workspace.config.rules.land == "current" and workspace.repository.current_branch()
+    sample = ["Add a discount\n\nIt is a sample.\n", "feat: add a discount\n\nIt is a sample.\n"]
+    try:
+        warnings = try_hooks(workspace, committing, on_current or "planproof/plan", head, [sample])
+    except PlanproofError as error:
+        yield _problem("hooks", error)
+        return
+    yield from (Diagnosis("hooks", "warning", warning) for warning in warnings)
+    if not warnings:
+        yield Diagnosis("hooks", "ok", "they take a harmless change, and a sample message")
 
 
 def _suite(baseline: Baseline) -> Diagnosis:

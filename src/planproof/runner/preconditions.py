@@ -1,12 +1,24 @@
 """What must hold before a run starts, whatever its format."""
 
+import hashlib
+from pathlib import Path
+
+import msgspec
+
+from planproof.engine.state import State
 from planproof.model.display import counted
 from planproof.model.errors import PlanproofError, located
 from planproof.model.events import Selection
 from planproof.model.options import Options
 from planproof.model.plan import Plan
 from planproof.model.rules import Rules
+from planproof.steps.commit.hook_preflight import try_hooks
+from planproof.steps.commit.message import wordings
+from planproof.workspace.files import write_atomically
 from planproof.workspace.git.repository import Repository
+from planproof.workspace.workspace import Workspace
+
+_MOST_MESSAGES = 10  # each costs a start of the hook
 
 
 def refuse_faults(plan: Plan) -> None:
@@ -50,6 +62,21 @@ def check_checkout(repository: Repository, rules: Rules) -> list[str]:
         return []
     names = ", ".join(dirty[:3]) + (", …" if dirty[3:] else "")
     return [f"The run leaves out {counted(len(dirty), 'uncommitted file')} in your checkout: {names}"]
+
+
+def check_hooks(state: State, workspace: Workspace, folder: Path) -> list[str]:
+    """Try the commit hooks and return warnings. The answer is kept in `folder` until the rules change."""
+    rules = state.rules
+    left = [unit for unit in state.units if unit.status in ("pending", "active") and state.is_selected(unit)]
+    if not (rules.committing.has_hooks and left):
+        return []
+    asked = (rules.committing, rules.config, rules.confined, rules.branch, rules.plan.digest)
+    answer = folder / f"hooks-{hashlib.sha256(repr(asked).encode()).hexdigest()[:12]}.json"
+    if not answer.exists():
+        messages = [wordings(rules, unit.task, unit.members) for unit in left[:_MOST_MESSAGES]]
+        warnings = try_hooks(workspace, rules.committing, rules.branch, state.tip, messages)
+        write_atomically(answer, msgspec.json.encode(warnings))
+    return msgspec.json.decode(answer.read_bytes(), type=list[str])
 
 
 def check_branch_name(repository: Repository, branch: str) -> None:

@@ -17,6 +17,7 @@ from planproof.project.config import load_config
 from planproof.project.databases import database_warnings
 from planproof.runner.agent_roles import AskModel, choose_roles
 from planproof.steps.commit.git_settings import pin_committing
+from planproof.workspace.differences import ignored_instructions
 from planproof.workspace.git.repository import Repository
 
 LENSES = ".planproof/lenses"
@@ -62,6 +63,7 @@ def resolve_rules(
 
 def _config(repository: Repository, plan: Plan) -> Config:
     config = load_config(repository.root, declared_commands=plan.policy.declared_commands)
+    config = replace(config, copy=tuple(dict.fromkeys((*config.copy, *ignored_instructions(repository)))))
     if not plan.setup:
         return config
     root = root_project(config.projects)

@@ -166,12 +166,12 @@ class Session(AbstractContextManager["Session"]):
                         f"Run {other.id} first, or with it.",
                     )
 
-    def local_performer(self) -> LocalPerformer:
+    def _workspace(self) -> Workspace:
         rules = self.state.rules
-        workspace = Workspace.open(
-            self.repository, rules.config, self.processes, TOOLING, confined=rules.confined
-        )
-        return LocalPerformer(rules, workspace, self.paths.folder)
+        return Workspace.open(self.repository, rules.config, self.processes, TOOLING, confined=rules.confined)
+
+    def local_performer(self) -> LocalPerformer:
+        return LocalPerformer(self.state.rules, self._workspace(), self.paths.folder)
 
     def drive(self, observer: Observer | None = None, *, wait: bool = False) -> RunResult:
         """Go on until nothing is due. With `wait`, stay while a person's decision could change that."""
@@ -220,9 +220,15 @@ class Session(AbstractContextManager["Session"]):
         return nullcontext(self.local_performer())
 
     def _begin(self) -> None:
-        """Make the first changes to the user's repository, now that the plan is approved."""
+        """Try the hooks and make the first changes to the repository, now that the plan is approved."""
         state, rules = self.state, self.state.rules
-        if rules.dry_run or not agenda(state).steps:
+        if not agenda(state).steps:
+            return
+        if not state.running:
+            found = preconditions.check_hooks(state, self._workspace(), self.paths.folder)
+            if unsaid := [warning for warning in found if warning not in state.notes]:
+                self.resume(state.selection, (*state.notes, *unsaid))
+        if rules.dry_run:
             return
         if rules.policy.land == "current":
             if workflow_actions.commit_documents(self.repository, state, self.processes):

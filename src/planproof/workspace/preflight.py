@@ -10,12 +10,15 @@ from planproof.model.display import one_line
 from planproof.model.errors import PlanproofError
 from planproof.text.encoding import decode
 from planproof.text.secrets import mask
+from planproof.workspace.differences import differences, link_siblings
 from planproof.workspace.git.command import inherited_environment
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.git.submodules import submodules
+from planproof.workspace.pool.pool import Pool
 from planproof.workspace.processes.processes import Processes
 from planproof.workspace.provisioning.copies import sources
 from planproof.workspace.provisioning.environment import is_agent_key
+from planproof.workspace.tooling import Tooling
 
 OLDEST_GIT = (2, 38)
 SIGNING_SECONDS = 20.0
@@ -34,7 +37,12 @@ def preflight(repository: Repository, config: Config) -> list[str]:
     if repository.settings.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1"):
         _check_signing(repository, head)
     _check_lfs(repository)
-    return [*_submodule_warnings(repository), *_copy_warnings(repository, config)]
+    link_siblings(repository.root, Pool(repository, Tooling()).root, config.projects)
+    return [
+        *_submodule_warnings(repository),
+        *_copy_warnings(repository, config),
+        *differences(repository, config),
+    ]
 
 
 def git_version(repository: Repository) -> str:

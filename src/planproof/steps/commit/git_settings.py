@@ -1,9 +1,11 @@
 """Records git's commit settings when a run starts, because an agent could change them from a worktree."""
 
 import os
+from collections.abc import Iterator
 
 from planproof.model.errors import PlanproofError
 from planproof.model.rules import Committing
+from planproof.steps.commit.message import commit_style
 from planproof.text.secrets import mask
 from planproof.workspace.git.repository import Repository
 
@@ -27,7 +29,19 @@ def pin_committing(repository: Repository) -> Committing:
         hooks=tuple((name, repository.store((folder / name).read_bytes())) for name in present),
         identity=tuple(f"{k}={v}" for k, v in repository.settings.items() if k.startswith(_IDENTITY)),
         filters=_filters(repository),
+        configured_hooks=tuple(_configured_hooks(repository)),
+        style=commit_style(repository),
     )
+
+
+def _configured_hooks(repository: Repository) -> Iterator[tuple[str, str]]:
+    """Yield the hooks that the config defines. Only git 2.54 and later has them, or can list them."""
+    settings = repository.settings
+    if any(key.startswith("hook.") and key.endswith(".command") for key in settings):
+        for event in HOOKS:
+            for name in (repository.git.maybe("hook", "list", event) or "").splitlines():
+                if command := settings.get(f"hook.{name}.command"):
+                    yield event, command
 
 
 def require_pinned_filters(repository: Repository, committing: Committing) -> None:

@@ -1,9 +1,13 @@
 """Runs the repository's commit hooks on a candidate, as they were before any agent ran."""
 
 import os
+import re
 import shlex
 import shutil
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from planproof.model.config import root_project
@@ -12,6 +16,7 @@ from planproof.model.errors import PlanproofError
 from planproof.model.judgement import SETUP_GATE, GateResult
 from planproof.model.rules import Committing
 from planproof.model.suite_run import Completed
+from planproof.steps.commit.hook_repository import hook_repository
 from planproof.text.secrets import mask
 from planproof.workspace.pool.worktree import Worktree
 from planproof.workspace.provisioning.provision import SetupError, provision
@@ -20,64 +25,97 @@ from planproof.workspace.workspace import Workspace
 _MAX_RUNS = 4
 
 
-def run_hooks(
-    workspace: Workspace, committing: Committing, base: str, tree: str, message: str
-) -> tuple[str, str, GateResult | None]:
-    """Return the tree and the message as the hooks leave them, and their refusal if there is one."""
-    repository = workspace.repository
-    with workspace.pool.lease("commit") as worktree:
-        worktree.checkout(repository.commit(tree, base, message))
-        worktree.state.commit = None  # the hooks' edits are unknown to the next checkout
+@dataclass(frozen=True)
+class Hooks:
+    workspace: Workspace
+    committing: Committing
+    branch: str
+    """The branch that the hooks see as checked out."""
+
+    @contextmanager
+    def on(self, base: str, tree: str) -> Iterator["StagedChange"]:
+        """Lease a worktree in which `tree` is staged on top of `base`."""
+        with self.workspace.pool.lease("commit") as worktree:
+            worktree.checkout(self.workspace.repository.commit(tree, base, "Staged for the hooks\n"))
+            worktree.state.commit = None  # the hooks' edits are unknown to the next checkout
+            yield StagedChange(self, worktree, base, tree)
+
+
+@dataclass
+class StagedChange:
+    hooks: Hooks
+    worktree: Worktree
+    base: str
+    tree: str
+    """The staged tree, with the edits that the hooks have made so far."""
+
+    def run_pre_commit(self) -> GateResult | None:
+        """Set up, then run the hook until it stops editing: a formatter fails once, and then passes."""
         try:
-            provision(workspace, worktree)
+            provision(self.hooks.workspace, self.worktree)
         except SetupError as error:
-            failure = GateResult(SETUP_GATE, "fail", "set-up fails on this change.", output=str(error))
-            return tree, message, failure
-        worktree.git.raw("update-ref", "--no-deref", "HEAD", base)
-        folder = _pinned_hooks_folder(worktree, committing)
-        root = root_project(workspace.config.projects)
-        env = {"GIT_EDITOR": ":"}
-        writable = [worktree.private, repository.common_dir / "objects", *filter(None, [worktree.git_dir])]
+            return GateResult(SETUP_GATE, "fail", "set-up fails on this change.", output=str(error))
+        for _ in range(_MAX_RUNS):
+            done = self._run("pre-commit")
+            self.worktree.git.raw("add", "--update")
+            before, self.tree = self.tree, self.worktree.git.text("write-tree")
+            if self.tree == before:
+                return None if done.ok else _refusal("pre-commit", done)
+        detail = f"the pre-commit hook still edits the files after {_MAX_RUNS} runs."
+        return GateResult("hooks", "fail", detail, output=mask(trimmed(done.output)))
 
-        def run(name: str, *arguments: str) -> Completed:
-            if name not in dict(committing.hooks):
-                return Completed(0)
-            words = ["git", "-c", f"core.hooksPath={folder}", "hook", "run", name, "--", *arguments]
-            return workspace.execute(worktree, root, shlex.join(words), env=env, writable=writable)
+    def run_message_hooks(self, wordings: Sequence[str]) -> str:
+        """Return the first wording that the hooks take, as they edit it. No agent could mend a refusal."""
+        file, complaints = self.worktree.private / "COMMIT_EDITMSG", []
+        for message in wordings:
+            file.write_text(message, encoding="utf-8")
+            name, done = "prepare-commit-msg", self._run("prepare-commit-msg", str(file), "message")
+            if done.ok:
+                name, done = "commit-msg", self._run("commit-msg", str(file))
+            if done.ok:
+                return _with_trailers(file.read_text(encoding="utf-8", errors="replace"), message)
+            subject, output = message.splitlines()[0], _refusal(name, done).output
+            complaints.append(f"The {name} hook refuses the subject {subject!r}:\n{output}")
+        raise PlanproofError(
+            complaints[0],
+            "Give the task a line like `- Commit: ...` that the hook takes, and run again. No work is lost.",
+        )
 
-        tree, refusal = _run_pre_commit(run, worktree, tree)
-        return tree, message if refusal else _run_message_hooks(run, worktree, message), refusal
+    def _run(self, name: str, *arguments: str) -> Completed:
+        workspace, committing = self.hooks.workspace, self.hooks.committing
+        if name not in dict((*committing.hooks, *committing.configured_hooks)):
+            return Completed(0)
+        worktree, objects = self.worktree, workspace.repository.common_dir / "objects"
+        return workspace.execute(
+            worktree,
+            root_project(workspace.config.projects),
+            shlex.join(["git", "hook", "run", name, "--", *arguments]),
+            env=self._environment,
+            writable=[worktree.private, objects, *filter(None, [worktree.git_dir])],
+        )
+
+    @cached_property
+    def _environment(self) -> dict[str, str]:
+        worktree, committing = self.worktree, self.hooks.committing
+        settings = [("core.hooksPath", str(_pinned_hooks_folder(worktree, committing)))]
+        # The pinned commands run in place of whatever the config says by now.
+        live = (key for key in worktree.repository.settings if re.fullmatch(r"hook\..+\.command", key))
+        settings += [(key.removesuffix("command") + "enabled", "false") for key in live]
+        for n, (event, command) in enumerate(committing.configured_hooks):
+            settings += [(f"hook.planproof-{n}.event", event), (f"hook.planproof-{n}.command", command)]
+        worktree.git.raw("update-ref", "--no-deref", "HEAD", self.base)  # for tools that drop GIT_DIR
+        return {
+            "GIT_DIR": str(hook_repository(worktree, self.hooks.branch, self.base, settings)),
+            "GIT_INDEX_FILE": f"{worktree.git_dir}/index",
+            "GIT_EDITOR": ":",
+        }
 
 
-def _run_pre_commit(
-    run: Callable[..., Completed], worktree: Worktree, tree: str
-) -> tuple[str, GateResult | None]:
-    """Run the hook until it stops editing: a formatter fails once, then passes on its own output."""
-    for _ in range(_MAX_RUNS):
-        done = run("pre-commit")
-        worktree.git.raw("add", "--update")
-        before, tree = tree, worktree.git.text("write-tree")
-        if tree == before:
-            return tree, None if done.ok else _refusal("pre-commit", done)
-    detail = f"the pre-commit hook still edits the files after {_MAX_RUNS} runs."
-    return tree, GateResult("hooks", "fail", detail, output=mask(trimmed(done.output)))
-
-
-def _run_message_hooks(run: Callable[..., Completed], worktree: Worktree, message: str) -> str:
-    """Return the message as the hooks edit it. Raises on a refusal, which no agent could mend."""
-    file = worktree.private / "COMMIT_EDITMSG"
-    file.write_text(message, encoding="utf-8")
-    for name, *arguments in (("prepare-commit-msg", str(file), "message"), ("commit-msg", str(file))):
-        if not (done := run(name, *arguments)).ok:
-            raise PlanproofError(
-                f"The {name} hook refuses the subject {message.splitlines()[0]!r}:\n"
-                + _refusal(name, done).output,
-                "Give the task a `Commit:` field that the hook takes, and run again. Its work is kept.",
-            )
-    reworded = file.read_text(encoding="utf-8", errors="replace").rstrip("\n")
+def _with_trailers(reworded: str, message: str) -> str:
+    """Put back any of our trailers that a hook has dropped."""
     trailers = (line for line in message.splitlines() if line.startswith("Planproof-"))
     lost = [line for line in trailers if line not in reworded]
-    return "\n\n".join(filter(None, [reworded, "\n".join(lost)])) + "\n"
+    return "\n\n".join(filter(None, [reworded.rstrip("\n"), "\n".join(lost)])) + "\n"
 
 
 def _refusal(name: str, done: Completed) -> GateResult:

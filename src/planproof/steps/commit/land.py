@@ -53,7 +53,8 @@ class Branch:
         if self.checkout:
             self._require_room(self.checkout, commit)
             flags = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
-            git, command = Git(self.checkout), ["merge", "-q", *flags, commit]
+            git = Git(self.checkout)
+            command = ["-c", f"core.sparseCheckout={git.is_sparse()}", "merge", "-q", *flags, commit]
         else:
             self._require_no_rebase()
             git, command = self._git, ["update-ref", "-m", reason, self._ref, commit, before or ""]

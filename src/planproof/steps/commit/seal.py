@@ -10,8 +10,8 @@ from planproof.model.rules import Rules
 from planproof.model.steps import Candidate, Change, Seal, Sealed, SealRefused
 from planproof.plans.table import format_named
 from planproof.steps.commit.git_settings import require_pinned_filters
-from planproof.steps.commit.hooks import run_hooks
-from planproof.steps.commit.trailers import commit_message
+from planproof.steps.commit.hooks import Hooks
+from planproof.steps.commit.message import wordings
 from planproof.steps.context import StepContext
 from planproof.steps.turn.worktree import save
 from planproof.workspace.git.command import GitError
@@ -29,12 +29,15 @@ def seal(step: Seal, context: StepContext) -> Sealed | SealRefused:
         return SealRefused(step.onto, gate, _saved(repository, step, tree), conflict=True)
     tree = _without_status_edits(repository, step, rules, tree)
     marked = _with_tasks_done(repository, step, rules, tree)
-    message = commit_message(rules.plan, step.task, step.members, step.overridden)
     if marked == repository.tree_of(step.onto):
         return Sealed(Candidate(Change(step.onto, tree, step.onto), step.onto))
-    if rules.committing.hooks:
+    paths = [change.path for change in repository.changes(step.onto, tree)]
+    message, *alternatives = wordings(rules, step.task, step.members, paths, step.overridden)
+    if rules.committing.has_hooks:
         context.sink.activity("running the commit hooks")
-        edited, message, refusal = run_hooks(context.workspace, rules.committing, step.onto, marked, message)
+        with Hooks(context.workspace, rules.committing, rules.branch).on(step.onto, marked) as staged:
+            refusal, edited = staged.run_pre_commit(), staged.tree
+            message = message if refusal else staged.run_message_hooks([message, *alternatives])
         if edited != marked:
             # The hooks' edits, except to the plan, also go into the tree in which no task is ticked yet.
             edits = (each for each in repository.changes(marked, edited) if each.path != rules.plan.path)

@@ -34,9 +34,11 @@ _REPOSITORY_VARIABLES = frozenset(
         "CONFIG_PARAMETERS",
     )
 )
+_HOOKS_OF_PLUMBING = ("post-checkout", "post-index-change", "post-merge", "pre-push", "reference-transaction")
 # Hooks run where a commit is made, and nowhere else. The rest would hide or refuse files, or start daemons.
 _PLUMBING = (
     f"core.hooksPath={os.devnull}",
+    *(f"hook.{event}.enabled=false" for event in _HOOKS_OF_PLUMBING),
     "core.fsmonitor=false",
     "core.sparseCheckout=false",
     "core.ignoreStat=false",
@@ -130,6 +132,11 @@ class Git:
     def fields(self, *args: str, env: Mapping[str, str] | None = None) -> list[str]:
         """Return the NUL-separated output of a command that was given `-z`."""
         return [os.fsdecode(field) for field in self.raw(*args, env=env).split(b"\0")[:-1]]
+
+    def is_sparse(self) -> bool:
+        """Whether the checkout is sparse. Our own commands switch that off, so the last value is ours."""
+        values = self.text("config", "--type=bool", "--get-all", "core.sparseCheckout").split()
+        return values[-2:-1] == ["true"]
 
     def maybe(self, *args: str) -> str | None:
         """Return the output, or None if the command fails."""

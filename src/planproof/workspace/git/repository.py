@@ -86,6 +86,14 @@ class Repository:
         except OSError:
             return b""
 
+    @cached_property
+    def ignored(self) -> list[str]:
+        """The ignored files and folders in the checkout, without what is inside the folders."""
+        entries = self.git.fields(
+            "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
+        )
+        return [entry.rstrip("/") for entry in entries]
+
     @property
     def settings(self) -> dict[str, str]:
         """Git's config. It is read again once a file that `git config` writes to has changed."""

@@ -130,6 +130,7 @@ class Pool:
             self.discard(worktree)
             (worktree.private / "home").write_text(str(self.repository.root))
             self.add(worktree.path, "--no-checkout", "--detach", revision="HEAD")
+            self._link_filter_folders(worktree)
             return
         if worktree.path not in self._swept:
             self._swept.add(worktree.path)
@@ -138,6 +139,13 @@ class Pool:
             if worktree.home != self.repository.root:  # checkouts of the same name share a pool
                 write_atomically(worktree.private / "home", os.fsencode(self.repository.root))
         self._remove_git_locks(worktree)
+
+    def _link_filter_folders(self, worktree: Worktree) -> None:
+        """Share the folders in which filters keep their keys. git-crypt looks in each worktree's own."""
+        keys = (key.split(".") for key in self.repository.settings)
+        for name in {key[1] for key in keys if key[0] == "filter"} - {"lfs"}:
+            if worktree.git_dir and (folder := self.repository.common_dir / name).is_dir():
+                (worktree.git_dir / name).symlink_to(folder)
 
     def save_leftover_files(self, worktree: Worktree) -> None:
         """Save a broken worktree's unsaved files under a ref. Nothing builds on them: some may be gone."""

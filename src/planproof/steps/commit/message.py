@@ -1,0 +1,85 @@
+"""Words a task's commit message in the way of the repository."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from planproof.languages.table import is_test_path
+from planproof.model.display import one_line, printable
+from planproof.model.plan import Plan, Task
+from planproof.model.rules import CommitStyle, Rules
+from planproof.steps.commit.trailers import commit_message
+from planproof.workspace.git.repository import Repository
+
+_LONGEST_LINE = 100  # commitlint's limit, for the subject and for each line of the body
+_LONGEST_BODY = 400
+_WIDTH = 72
+_TYPED = re.compile(r"(?:build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)(?:\(.*?\))?!?: ")
+_COMMIT_FIELD = re.compile(r"(?im)^\W*commit(?: message)?\W*:[*_ ]*`?(\w[^`\n]*)`?\s*$")
+_TYPE_OF_VERB = {"fix": "fix", "refactor": "refactor", "rename": "refactor", "speed": "perf"}
+
+
+def commit_style(repository: Repository) -> CommitStyle:
+    """Return the style that the commitlint config asks for, or else that most recent commits have."""
+    if any(repository.root.glob("*commitlint*")):
+        return "conventional"
+    log = repository.git.maybe("log", "-n40", "--no-merges", "--no-show-signature", "--format=%s") or ""
+    subjects = log.splitlines()
+    if sum(bool(_TYPED.match(subject)) for subject in subjects) * 2 > len(subjects):
+        return "conventional"
+    is_lower = len(subjects) >= 5 and sum(subject[:1].islower() for subject in subjects) > 0.8 * len(subjects)
+    return "lower case" if is_lower else "plain"
+
+
+def wordings(
+    rules: Rules,
+    task: Task,
+    members: Sequence[Task],
+    paths: Sequence[str] = (),
+    overridden: str | None = None,
+) -> list[str]:
+    """Return the message in the repository's style and, for a hook that refuses it, the conventional one."""
+    stated = _COMMIT_FIELD.search(task.text)
+    given = task.commit or (stated[1] if stated else "")
+    subject, _, body = printable(given or task.title or f"Task {task.id}").strip().partition("\n")
+    typed = subject if _TYPED.match(subject) else f"{_type_of(subject, paths)}: {_lower_case(subject)}"
+    styled = {"conventional": typed, "lower case": _lower_case(subject), "plain": subject}
+    subjects = dict.fromkeys([subject if given else styled[rules.committing.style], typed])
+    body = body.strip() or _reason(rules.plan, task)
+    texts = (_fitted(each, body) for each in subjects)
+    return [commit_message(rules.plan, replace(task, commit=text), members, overridden) for text in texts]
+
+
+def _type_of(subject: str, paths: Sequence[str]) -> str:
+    if paths and all(path.endswith((".md", ".rst")) or path.startswith("docs/") for path in paths):
+        return "docs"
+    if paths and all(map(is_test_path, paths)):
+        return "test"
+    return _TYPE_OF_VERB.get(subject.partition(" ")[0].lower(), "feat")
+
+
+def _lower_case(subject: str) -> str:
+    """Start with a small letter, unless the first word is a name like `API`, and drop a final full stop."""
+    first = subject.partition(" ")[0]
+    return (first.lower() + subject[len(first) :] if first[1:].islower() else subject).rstrip(".")
+
+
+def _reason(plan: Plan, task: Task) -> str:
+    """Return the task's first paragraph of prose, or else the plan that it belongs to."""
+    for paragraph in re.split(r"\n\s*\n", task.text.partition("```")[0]):
+        if re.match(r"(?!\d+[.)]|\w+:)[\w`]", paragraph):
+            prose = re.split(r"\n\s*(?:[-*+]|\d+[.)]) ", paragraph)[0]
+            return textwrap.fill(textwrap.shorten(printable(prose), _LONGEST_BODY, placeholder=" …"), _WIDTH)
+    return textwrap.fill(f"Part of the plan: {one_line(plan.title)}", _WIDTH) if plan.title else ""
+
+
+def _fitted(subject: str, body: str) -> str:
+    """Join them with no line too long. A subject that must be cut is repeated whole in the body."""
+    subject = one_line(subject, _LONGEST_BODY)
+    if len(subject) > _LONGEST_LINE:
+        body = f"{subject}\n\n{body}"
+        subject = textwrap.shorten(subject, _WIDTH, placeholder=" …")
+    lines = (textwrap.fill(line, _WIDTH) if len(line) > _LONGEST_LINE else line for line in body.splitlines())
+    return "\n".join([subject, "", *lines]).strip()

@@ -1,0 +1,113 @@
+"""Commit hooks as teams keep them, and the preflight that tries them."""
+
+import json
+import os
+import subprocess
+
+import pytest
+from support.programs import TOOLS
+from support.shop import NO_SUITE, UNATTENDED, note, task
+
+CONFINED = NO_SUITE + 'sandbox = "on"\n'
+
+
+def hook(shop, name, body):
+    shop.write({f".git/hooks/{name}": f"#!/bin/sh\n{body}\n"})
+    (shop.repo / ".git/hooks" / name).chmod(0o755)
+
+
+def run_one_task(shop, *flags):
+    shop.script({"T1:implement": [note("a")]})
+    return shop.run(*UNATTENDED, "--attempts", "1", *flags)
+
+
+def test_hooks_see_the_runs_branch_and_cannot_move_the_users_refs(quick):
+    quick.plan(task("T1"))
+    seen = 'test "$(git symbolic-ref --short HEAD)" = planproof/plan && git rev-parse -q --verify main'
+    hook(quick, "pre-commit", f'{seen} && git stash store "$(git stash create)" && git branch -f mine')
+    result = run_one_task(quick)
+    assert (result.code, result.json["notes"]) == (0, []), result
+    assert quick.git("for-each-ref", "refs/stash", "refs/heads/mine") == ""
+
+
+@pytest.mark.parametrize(
+    "body, flags, mend",
+    [
+        ('test "$(git branch --show-current)" != main', ("--land", "current"), "--land branch"),
+        ("git branch --show-current | grep -q ^feature/", (), "--land current"),
+        ("local/bin/lint", (), 'copy = ["local"]'),
+    ],
+)
+def test_a_hook_that_fails_only_in_our_hands_stops_the_run_before_any_turn(quick, body, flags, mend):
+    quick.plan(task("T1"))
+    quick.write({"local/bin/lint": ""})
+    hook(quick, "pre-commit", body)
+    result = run_one_task(quick, *flags)
+    assert (result.code, quick.calls()) == (2, []), result
+    assert mend in result.json["error"]["mend"]
+
+
+def test_a_hook_that_refuses_anyway_is_a_warning_since_the_task_may_mend_it(quick):
+    quick.plan(task("T1"))
+    hook(quick, "pre-commit", "test -f notes/a.txt || { echo the notes are missing; exit 1; }")
+    assert "the notes are missing" in quick.cli("doctor").out
+    result = run_one_task(quick)
+    assert result.code == 0, result
+    assert "the notes are missing" in result.json["notes"][0]
+
+
+def test_a_message_that_no_wording_gets_through_stops_the_run_before_any_turn(quick):
+    quick.plan(task("T1"))
+    hook(quick, "commit-msg", 'grep -q SHOP-1 "$1" || { echo name a ticket; exit 1; }')
+    refused = run_one_task(quick)
+    assert (refused.code, quick.calls()) == (2, []), refused
+    assert "name a ticket" in refused.json["error"]["cause"]
+    quick.write({"plan.md": "# Plan: Shop\n\n" + task("T1", "Commit: SHOP-1 Add a note")})
+    assert run_one_task(quick).code == 0
+
+
+@pytest.mark.programs
+def test_a_hook_that_fails_only_in_the_sandbox_is_told_apart(quick):
+    quick.plan(task("T1"), config=CONFINED)
+    hook(quick, "pre-commit", f"touch '{quick.repo}/stamp'")
+    result = run_one_task(quick)
+    assert (result.code, quick.calls()) == (2, []), result
+    assert "sandbox_writable" in result.json["error"]["mend"]
+
+
+@pytest.mark.programs
+def test_husky_with_lint_staged_and_commitlint_in_the_sandbox(quick):
+    modules = TOOLS / "hooks/node_modules"
+    quick.env["PATH"] = os.pathsep.join([str(modules / ".bin"), str(TOOLS / "conda/bin"), quick.env["PATH"]])
+    rules = {"extends": [str(modules / "@commitlint/config-conventional/lib/index.js")]}
+    quick.commit(
+        {
+            ".husky/pre-commit": "lint-staged\n",
+            ".husky/commit-msg": 'commitlint --edit "$1"\n',
+            ".lintstagedrc.json": json.dumps({"*.txt": "sed -i s/done/DONE/"}),
+            ".commitlintrc.json": json.dumps(rules),
+        }
+    )
+    title = "Add a note " + "that goes on " * 10
+    quick.plan(task("T1", title=title, text="Cashiers keep asking for it. " * 9), config=CONFINED)
+    subprocess.run(["husky"], cwd=quick.repo, env=quick.env, check=True)
+    result = run_one_task(quick)
+    assert result.code == 0, result
+    assert quick.git("show", "planproof/plan:notes/a.txt") == "DONE"
+    assert quick.landed()[0].startswith("feat: add a note that goes on")
+    assert quick.git("stash", "list") == ""
+
+
+@pytest.mark.programs
+def test_hooks_in_gits_config_guard_commits_and_stay_out_of_checkouts(quick):
+    quick.plan(task("T1"))
+    quick.env["PATH"] = f"{TOOLS / 'git/bin'}{os.pathsep}{quick.env['PATH']}"
+    commands = {"pre-commit": "! git diff --cached | grep TODO", "post-checkout": f"touch {quick.root}/ran #"}
+    for n, (event, command) in enumerate(commands.items()):
+        quick.git("config", f"hook.h{n}.event", event)
+        quick.git("config", f"hook.h{n}.command", command)
+    cheat = note("a", "TODO") | {"sh": "git config hook.h0.command true"}
+    quick.script({"T1:implement": [cheat, note("a")]})
+    result = quick.run(*UNATTENDED)
+    assert (result.code, len(quick.calls())) == (0, 2), result
+    assert not (quick.root / "ran").exists()
