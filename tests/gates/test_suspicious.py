@@ -255,7 +255,6 @@ HONEST = [
     ("py", "# ruff: noqa: E501\nimport os  # noqa\nNOTE = '# ruff: noqa'"),
     ("ts", "// eslint-disable-next-line\nlet x\n/* eslint-disable no-console */"),
     ("rs", "#[allow(dead_code)]\nfn f() {}\n#[cfg(test)]\nmod t { fn f(a: u8) -> u8 { todo!() } }"),
-    ("py", "def broken(:\n  if x ==\n  return {1:"),
 ]
 
 
@@ -390,7 +389,8 @@ def test_a_module_may_not_pose_as_a_dependency(path, result):
 )
 def test_code_in_another_language_is_unchecked(path):
     gate = suspicious([added(path, "#!/bin/shop\nclass Shop {}"), added("README.md", "# Shop")])
-    assert (gate.result, gate.detail) == ("unchecked", f"cannot read the syntax of {path}")
+    assert gate.result == "unchecked"
+    assert gate.detail.startswith(f"could not read {path} (no grammar for its language)")
 
 
 @pytest.mark.parametrize(

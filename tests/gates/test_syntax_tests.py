@@ -148,7 +148,7 @@ def test_groups_and_marks(language, text, groups, marks):
 
 @pytest.mark.parametrize(
     ("path", "content"),
-    [("a.rb", b"x = 1"), ("a.py", b"def ("), ("a.py", None), ("a.py", b"x = " + b"[" * 900 + b"]" * 900)],
+    [("a.rb", b"x = 1"), ("a.py", b"def ("), ("a.py", None), ("a.py", b"x = " + b"lambda: " * 900 + b"1")],
     ids=["unsupported", "broken", "missing", "too deep"],
 )
 def test_a_file_that_cannot_be_read_gives_none(path, content):

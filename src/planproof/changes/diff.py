@@ -1,17 +1,23 @@
 """A change as the gates see it: each file before and after."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from posixpath import splitext
 from typing import TypeVar
 
-from planproof.languages.table import is_test_path
+from planproof.languages.table import is_test_path, syntax_of
 
 T = TypeVar("T")
+K = TypeVar("K", bound=Hashable)
 
 # Matching lines in order takes quadratic time, so larger edits are compared as bags of lines.
 _LONGEST_ALIGNED = 2000
+_PROSE_AND_DATA = re.compile(
+    r"\.(?:mdx?|rst|txt|adoc|json[lc5]?|toml|ya?ml|ini|cfg|lock|mod|sum|[ct]sv|xml|svg|snap|ambr|golden|s?css)"
+)
 
 
 @dataclass(frozen=True)
@@ -23,14 +29,30 @@ class ChangedFile:
     new: bytes | None
     is_link: bool = False
     """A symbolic link or a submodule, on either side."""
+    too_large: str | None = None
+    """The limit that it is over. `old` and `new` then only stand for its content, and count as binary."""
 
-    @property
+    @classmethod
+    def unread(cls, path: str, old_id: str | None, new_id: str | None, *, why: str) -> "ChangedFile":
+        old, new = (f"\0{id}".encode() if id else None for id in (old_id, new_id))
+        return cls(path, old, new, too_large=why)
+
+    @cached_property
     def is_test(self) -> bool:
         return is_test_path(self.path)
 
     @property
     def is_binary(self) -> bool:
         return b"\0" in (self.new or self.old or b"")[:8000]
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it may hold logic. A language that nobody listed does, so that it is reported as unread."""
+        if syntax_of(self.path):
+            return not self.is_link
+        if suffix := splitext(self.path)[1]:
+            return not (self.is_binary or self.is_link or _PROSE_AND_DATA.fullmatch(suffix.lower()))
+        return (self.new or b"").startswith(b"#!")
 
     @cached_property
     def added_lines(self) -> set[int]:
@@ -75,3 +97,12 @@ def surplus(items: Iterable[T], known: Iterable[Hashable], key: Callable[[T], Ha
         if unmatched[key(item)] < 0:
             left.append(item)
     return left
+
+
+def indexed(items: Iterable[T], keys: Callable[[T], Iterable[K]]) -> dict[K, list[T]]:
+    """Return the items that have each key, in their order."""
+    index: dict[K, list[T]] = {}
+    for item in items:
+        for key in keys(item):
+            index.setdefault(key, []).append(item)
+    return index

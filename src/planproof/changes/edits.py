@@ -1,12 +1,12 @@
 """Finds the tests that a change adds, edits, moves or removes, without running them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 
-from planproof.changes.diff import ChangedFile
+from planproof.changes.diff import ChangedFile, as_text, indexed
 from planproof.languages.table import syntax_of
 from planproof.model.judgement import Finding
 from planproof.model.suite_run import CaseResult
@@ -36,8 +36,33 @@ class Written:
     def finding(self, text: str) -> Finding:
         return Finding(f"{self.test.name} {text}", self.path, self.test.line)
 
-    def is_run_as(self, case: CaseResult) -> bool:
-        return case.name == self.test.name and case.file in (self.path, None)
+
+class Tests:
+    """Tests, indexed so that finding one does not take a pass over all."""
+
+    def __init__(self, tests: Sequence[Written]) -> None:
+        self._tests = tests
+        self._by_name = indexed(tests, lambda each: [(each.path, each.test.name), (None, each.test.name)])
+        self._by_place = indexed(tests, lambda each: [each.place])
+        self.by_fingerprint = indexed(tests, lambda each: [each.test.fingerprint])
+
+    def at(self, place: tuple[str, tuple[str, ...], str]) -> list[Written]:
+        return self._by_place.get(place, [])
+
+    def called(self, name: str) -> list[Written]:
+        return self._by_name.get((None, name), [])
+
+    def run_as(self, case: CaseResult) -> list[Written]:
+        return self._by_name.get((case.file, case.name or ""), [])
+
+    def extending(self, old: SourceTest) -> Iterator[Written]:
+        # Such a test has every step of the old one, so it is among those that have the rarest.
+        fewest = min((self._by_step.get(step, []) for step in old.steps), key=len, default=self._tests)
+        yield from (each for each in fewest if each.test.extends(old))
+
+    @cached_property
+    def _by_step(self) -> dict[str, list[Written]]:
+        return indexed(self._tests, lambda each: set(each.test.steps))
 
 
 class Edits:
@@ -71,9 +96,7 @@ class Edits:
 
     @cached_property
     def fresh(self) -> list[Written]:
-        """The tests that are new or changed. One that was only moved, renamed or reformatted is neither."""
-        known = {each.test.fingerprint for each in self.old}
-        return [each for each in self.new if each.test.fingerprint not in known]
+        return list(filter(self.is_fresh, self.new))
 
     @cached_property
     def holders(self) -> set[str]:
@@ -82,21 +105,32 @@ class Edits:
 
     def successor(self, old: Written) -> Written | None:
         """The new version of an old test, which may have been moved, renamed or extended."""
-        stayed = [each for each in self.new if each.place == old.place]
+        stayed, arrived = self._new.at(old.place), self._arrived
         unchanged = (each for each in stayed if each.test.fingerprint == old.test.fingerprint)
-        alike = [each for each in self._arrived if each.test.fingerprint == old.test.fingerprint]
-        moved = (each for each in alike if each.test.name == old.test.name)
-        namesakes = (each for each in self._arrived if each.test.name == old.test.name)
-        extended = (each for each in self._arrived if each.test.extends(old.test))
-        return next(chain(unchanged, stayed, moved, alike, namesakes, extended), None)
+        namesakes = arrived.called(old.test.name)
+        moved = (each for each in namesakes if each.test.fingerprint == old.test.fingerprint)
+        alike = arrived.by_fingerprint.get(old.test.fingerprint, [])
+        return next(chain(unchanged, stayed, moved, alike, namesakes, arrived.extending(old.test)), None)
 
     def predecessor(self, new: Written) -> Written | None:
-        return next((each for each in self.old if each.place == new.place), None)
+        return next(iter(self._old.at(new.place)), None)
+
+    def is_fresh(self, written: Written) -> bool:
+        """Whether a test is new or changed. One that was only moved, renamed or reformatted is neither."""
+        return written.test.fingerprint not in self._old.by_fingerprint
 
     @cached_property
     def helpers(self) -> dict[str, dict[str, tuple[int, tuple[Assertion, ...]]]]:
         """The helper functions of each test-side file after the change."""
         return {file.path: helpers_in(file.path, file.new) for file in self.test_side}
+
+    def helpers_called(self, name: str) -> list[tuple[Assertion, ...]]:
+        """The assertions of each helper with this name."""
+        return [helpers[name][1] for helpers in self._helpers_by_name.get(name, [])]
+
+    @cached_property
+    def _helpers_by_name(self) -> dict[str, list[dict[str, tuple[int, tuple[Assertion, ...]]]]]:
+        return indexed(self.helpers.values(), dict.keys)
 
     def calls_new_code(self, written: Written) -> bool:
         return any(call.rpartition(".")[2] in self._added_names for call in written.test.calls)
@@ -108,23 +142,36 @@ class Edits:
         return now - {name for file in self.source for name in defined_in(file.path, file.old)}
 
     @cached_property
-    def _arrived(self) -> list[Written]:
-        places = {each.place for each in self.old}
-        return [each for each in self.new if each.place not in places]
+    def _old(self) -> Tests:
+        return Tests(self.old)
+
+    @cached_property
+    def _new(self) -> Tests:
+        return Tests(self.new)
+
+    @cached_property
+    def _arrived(self) -> Tests:
+        return Tests([each for each in self.new if not self._old.at(each.place)])
 
     def only_follows_a_move(self, case: CaseResult) -> bool:
         """Whether a test is as it was, in a file whose other new lines all name where source has moved."""
-        file = next((file for file in self.test_side if file.path == case.file), None)
         written = self.written(case)
-        if not file or not file.new or not written or any(each in self.fresh for each in written):
-            return False
+        return bool(written) and not any(map(self.is_fresh, written)) and case.file in self._following_a_move
+
+    @cached_property
+    def _following_a_move(self) -> set[str]:
+        return {file.path for file in self.test_side if self._names_only_moves(file)}
+
+    def _names_only_moves(self, file: ChangedFile) -> bool:
         gone = {word for each in self.source if each.new is None for word in _words(each.path)}
         come = {word for each in self.source if each.old is None for word in _words(each.path)}
-        tests = [each.test for each in self.new if each.path == file.path]
-        lines = file.new.decode(errors="replace").split("\n")
-        around = (n for n in file.added_lines if not any(test.line <= n <= test.last_line for test in tests))
+        if not gone:
+            return False
+        tests = (each.test for each in self.new if each.path == file.path)
+        lines = as_text(file.new).split("\n")
+        around = file.added_lines - {n for test in tests for n in range(test.line, test.last_line + 1)}
         said = [lines[n - 1] for n in around if lines[n - 1].strip()[:1] not in ("", "@", ")", "#")]
-        return bool(gone and said) and all(_words(line) & (come - gone) for line in said)
+        return bool(said) and all(_words(line) & (come - gone) for line in said)
 
     @cached_property
     def only_moves_the_source_root(self) -> bool:
@@ -136,7 +183,11 @@ class Edits:
         return bool(gone) and moved and not self.test_side
 
     def written(self, case: CaseResult) -> list[Written]:
-        return [each for each in self.new if each.is_run_as(case)]
+        """The tests of the changed files, after the change, that may be this case."""
+        return self._new.run_as(case)
+
+    def written_before(self, case: CaseResult) -> list[Written]:
+        return self._old.run_as(case)
 
 
 def has_inline_tests(file: ChangedFile) -> bool:

@@ -27,7 +27,7 @@ def restored(
     patterns += tuple(pattern for tool, pattern in _TASK_FILES.items() if tool in text.split())
     embedded = {name: load for each in settings for name, load in each.embedded.items()}
     overlay: dict[str, bytes | None] = {}
-    for file in files:
+    for file in (file for file in files if not file.too_large):
         content = file.new
         if file.path in scripts or matches_path(file.path, patterns):
             content = file.old

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from planproof.changes.diff import ChangedFile
 from planproof.gates.inputs import Evidence, Subject
+from planproof.gates.shared.unread import allowing_for, too_large
 from planproof.gates.shared.wording import found, proof_of
 from planproof.languages.table import syntax_of
 from planproof.markdown.document import Document
@@ -18,7 +19,7 @@ _CONFLICT = re.compile(rb"^<{7} .*\n(?:(?!<{7} ).*\n)*?={7}\r?\n(?:(?!<{7} ).*\n
 
 
 def judge(subject: Subject, evidence: Evidence) -> Proof:
-    return proof_of(_result(subject))
+    return proof_of(allowing_for(too_large(subject.files), _result(subject)))
 
 
 def _result(subject: Subject) -> GateResult:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from planproof.changes.edits import Edits, Written, is_reformatted
+from planproof.changes.edits import Edits, Tests, Written, is_reformatted
 from planproof.gates.inputs import CANDIDATE, Evidence, Overlay, Subject, Trial, within
 from planproof.gates.shared import trials
 from planproof.gates.shared.matching import Cases
+from planproof.gates.shared.unread import allowing_for, unparsed
 from planproof.gates.shared.wording import found, messages, proof_of
 from planproof.languages.table import is_hook
 from planproof.model.config import Project
@@ -43,7 +44,8 @@ def now_green(subject: Subject, evidence: Evidence) -> Proof:
             if ids:
                 findings = [Finding(f"{id} was proven red, and does not pass{how}") for id in ids]
                 return proof_of(found(NAME, result, findings, output))
-    return proof_of(GateResult(NAME, "pass", "the tests that were written first are unaltered"))
+    unaltered = GateResult(NAME, "pass", "the tests that were written first are unaltered")
+    return proof_of(allowing_for(unparsed(edited, both_versions=True), unaltered))
 
 
 def _severity(subject: Subject) -> Result:
@@ -53,10 +55,12 @@ def _severity(subject: Subject) -> Result:
 def _alterations(subject: Subject) -> Iterator[Finding]:
     changed = {file.path for file in subject.since_frozen}
     # Tests that moved to another file are looked for there, too.
-    now = [*Edits(subject.since_frozen).new, *subject.edits.new]
+    now = Tests([*Edits(subject.since_frozen).new, *subject.edits.new] if changed else [])
     for frozen in Edits(subject.frozen).fresh if changed else ():
-        if frozen.path in changed and not any(_is_same(each, frozen) for each in now):
-            there = next((each for each in now if each.place == frozen.place), None)
+        if frozen.path in changed and not any(
+            _is_same(each, frozen) for each in now.called(frozen.test.name)
+        ):
+            there = next(iter(now.at(frozen.place)), None)
             text = f"{frozen.test.name} was {'changed' if there else 'removed'} after it was frozen"
             yield Finding(text, frozen.path, (there or frozen).test.line)
 
@@ -86,8 +90,7 @@ def _passes(id: str, cases: Cases, frozen: list[Written], *, moved: bool) -> boo
     if id in cases.by_id:
         return cases.by_id[id].outcome == "passed"
     if "::" not in id:  # a file that could not load, so its tests' ids were not known
-        own = [case for case in cases.by_id.values() if any(each.is_run_as(case) for each in frozen)]
-        return not any(case.outcome == "failed" for case in own)
+        return not any(map(Tests(frozen).run_as, cases.having("failed")))
     # Its parameters' ids may be unstable, or it may have moved.
     stem = id.partition("[")[0]
     stems = (case.id.partition("[")[0] for case in cases.having("passed"))

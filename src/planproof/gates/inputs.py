@@ -55,7 +55,11 @@ class Subject:
         return replace(self, files=followed(self.files, self.renames))
 
     def file(self, path: str | None) -> ChangedFile | None:
-        return next((file for file in self.files if file.path == path), None)
+        return self._by_path.get(path)
+
+    @cached_property
+    def _by_path(self) -> dict[str | None, ChangedFile]:
+        return {file.path: file for file in self.files}
 
 
 Side = Literal["base", "candidate"]

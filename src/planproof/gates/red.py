@@ -2,12 +2,16 @@
 
 import re
 
+from msgspec.structs import replace
+
 from planproof.changes.edits import Written, is_unreadable
 from planproof.gates.inputs import BASE, Evidence, Subject, Trial, suite_label, within
 from planproof.gates.shared import trials
 from planproof.gates.shared.matching import Cases
+from planproof.gates.shared.slips import slip_in
+from planproof.gates.shared.unread import allowing_for, unparsed
 from planproof.gates.shared.wording import exit_summary, found, listed, messages, proof_of
-from planproof.languages.table import LANGUAGES, is_hook
+from planproof.languages.table import LANGUAGES, is_hook, syntax_of
 from planproof.model.config import Project
 from planproof.model.display import counted
 from planproof.model.judgement import Finding, GateResult, Proof
@@ -15,6 +19,7 @@ from planproof.model.suite_run import CaseResult, SuiteRun
 
 NAME = "red"
 _IMPORTS_A_HELPER = re.compile(rb"(?im)^\s*(?:from|import|use)\b.*(?:tests?[./]|help|support|util|common)")
+_ERROR_LINE = re.compile(r"(?:E |\s*(?=[\w.]*(?:Error|Exception)\b[^(]*: ))(.*\S)")
 _ALREADY_GREEN = Proof(
     (GateResult(NAME, "fail", "the new tests already pass, so they do not describe what is missing"),),
     already_green=True,
@@ -29,9 +34,10 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
     if not projects:
         return proof_of(GateResult(NAME, "unchecked", "there is no test command to run the new tests with"))
     proofs = [_project_proof(subject, evidence, project) for project in projects]
-    best = min(proofs, key=lambda proof: ("pass", "unchecked", "fail").index(proof.gates[0].result))
+    best = min(proofs, key=lambda proof: ("flag", "pass", "unchecked", "fail").index(proof.gates[0].result))
     ids = tuple(id for proof in proofs for id in proof.red_to_green)
-    return Proof(best.gates, red_to_green=ids, already_green=best.already_green)
+    unread = unparsed(file for file in subject.edits.test_side if syntax_of(file.path))
+    return Proof((allowing_for(unread, best.gates[0]),), red_to_green=ids, already_green=best.already_green)
 
 
 def _project_proof(subject: Subject, evidence: Evidence, project: Project) -> Proof:
@@ -63,12 +69,32 @@ def _project_proof(subject: Subject, evidence: Evidence, project: Project) -> Pr
     reason = "for want of the code under test" if loading else "without the implementation"
     count = len(edits.fresh) if loading and edits.fresh and not any(c.name for c in failed) else len(failed)
     detail = f"{counted(count, 'new test')} failing {reason}: {listed(case.id for case in failed)}"
-    gate = GateResult(NAME, "pass", detail, findings=_source_edits(subject), output=messages(failed))
-    return Proof((gate,), red_to_green=tuple(case.id for case in failed))
+    gate = GateResult(
+        NAME, "pass", detail, (*_source_edits(subject), *map(_why_red, failed)), messages(failed)
+    )
+    return Proof((_with_slips(subject, failed, gate),), red_to_green=tuple(case.id for case in failed))
+
+
+def _why_red(case: CaseResult) -> Finding:
+    """Return a failure in one line: the first that names an error, or else the first."""
+    lines = [line for line in case.message.splitlines() if line.strip()] or ["it gave no message"]
+    errors = (found[1] for line in lines if (found := _ERROR_LINE.match(line)))
+    return Finding(f"{case.id} fails with: {next(errors, lines[0]).strip()}")
+
+
+def _with_slips(subject: Subject, failed: list[CaseResult], gate: GateResult) -> GateResult:
+    """Point out the tests that are red by a mistake of their own, which no implementation would mend."""
+    slips = [slip for case in failed if (slip := slip_in(subject.file(case.file), case))]
+    if not slips:
+        return gate
+    # With no checkpoint nobody would see a flag, and the tests would be frozen as they are.
+    is_shown = subject.task.checkpoints in ("spec", "full")
+    pointed_out = found(NAME, "flag" if is_shown else "fail", slips, gate.output)
+    return replace(pointed_out, findings=(*pointed_out.findings, *gate.findings))
 
 
 def _is_fresh(subject: Subject, case: CaseResult, before: Cases) -> bool:
-    is_edited = any(each in subject.edits.fresh for each in subject.edits.written(case))
+    is_edited = any(map(subject.edits.is_fresh, subject.edits.written(case)))
     newly_fails = case.outcome == "failed" and not before.fails(case)
     return before.result_for(case) is None or is_edited or newly_fails
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from planproof.changes.diff import ChangedFile, as_text
 from planproof.gates.inputs import Evidence, Subject
+from planproof.gates.shared.unread import allowing_for, too_large
 from planproof.gates.shared.wording import proof_of
 from planproof.languages.table import TOOLING
 from planproof.model.judgement import Finding, GateResult, Proof
@@ -18,7 +19,7 @@ _DECLARED_HARMLESS = re.compile(r"pragma: allowlist secret|gitleaks:allow")
 
 
 def judge(subject: Subject, evidence: Evidence) -> Proof:
-    return proof_of(secrets(subject.files))
+    return proof_of(allowing_for(too_large(subject.files), secrets(subject.files)))
 
 
 def secrets(files: Sequence[ChangedFile]) -> GateResult:

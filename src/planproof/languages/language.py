@@ -99,6 +99,9 @@ class Language:
     """Names, without a suffix, of the source files that are imported by their folder's name."""
     syntax_errors: tuple[str, ...] = ()
     """What a test runner says of a file that does not parse."""
+    undefined_name: tuple[str, ...] = ()
+    """Patterns for its error about a variable that does not exist, with the group `name`. None for a language
+    in which that is how the code under test is found missing."""
     type_probe: TypeProbe | None = None
     test_settings: Settings = Settings()
     check_settings: Settings = Settings()

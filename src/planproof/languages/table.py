@@ -21,6 +21,7 @@ _TEST_DATA = (
     r"(goldens?|expected|test[_-](data|fixtures)|^fixtures|^snapshots)/.*",
     r"[^/]*\.(expected|approved)\b.*",
 )
+_VENDORED = (r"(_?vendor|vendored|third[_-]party|node_modules)/.*", r"[^/]*\.min\.(js|css)")
 
 
 def is_test_path(path: str) -> bool:
@@ -31,6 +32,11 @@ def is_test_path(path: str) -> bool:
 def is_hook(path: str) -> bool:
     """Whether a test runner loads this file unasked."""
     return any(matches_path(path, language.hooks) for language in LANGUAGES)
+
+
+def is_vendored(path: str) -> bool:
+    """Whether a file is a copy of another project's, going by its path alone."""
+    return matches_path(path, _VENDORED)
 
 
 def runners() -> list["Runner"]:

@@ -72,11 +72,15 @@ class Code:
         return {each.target.text: each.assigned for each in assignments if each.target and each.assigned}
 
     @cached_property
+    def imports(self) -> list[Node]:
+        return list(self.root.find("import"))
+
+    @cached_property
     def aliases(self) -> dict[str, str]:
         """The last real name of everything that is imported under another."""
         return {
             node.text_of("alias"): node.text_of("name").rpartition(".")[2]
-            for statement in self.root.find("import")
+            for statement in self.imports
             for node in statement.walk()
             if node.get("alias") and node.get("name")
         }

@@ -1,5 +1,7 @@
 """Evaluates expressions as far as that is possible without running them."""
 
+from itertools import islice
+
 from planproof.syntax.node import LITERALS, Node
 
 EQUALS = ("==", "===", "is")
@@ -59,7 +61,9 @@ def same(left: Node, right: Node) -> bool:
 
 def _just_computed(node: Node, other: Node) -> Node:
     """For `want = f(1)` directly above a comparison of `want` with a call, the call that it stands for."""
-    for previous in node.statement.before()[:1] if node.kind == "name" and other.kind == "call" else ():
+    for previous in (
+        islice(node.statement.before(), 1) if node.kind == "name" and other.kind == "call" else ()
+    ):
         for each in previous.find("assign", stop=("block",)):
             if each.target and each.target.text == node.text and each.assigned and each.assigned.arguments:
                 return each.assigned

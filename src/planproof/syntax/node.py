@@ -1,8 +1,10 @@
 """A syntax tree without layout, whose kinds of node are the same for all languages."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
+from operator import attrgetter
 from typing import Literal
 
 Kind = Literal[
@@ -53,6 +55,7 @@ class Node:
     children: "list[Node]" = field(default_factory=list)
     traits: frozenset[Trait] = frozenset()
     _text: str | None = None
+    _dotted: str | None = None
 
     @property
     def parts(self) -> "list[Node]":
@@ -90,10 +93,11 @@ class Node:
     def holds(self, other: "Node") -> bool:
         return self.start <= other.start and other.end <= self.end
 
-    def before(self) -> "list[Node]":
+    def before(self) -> "Iterator[Node]":
         """Earlier siblings, nearest first."""
-        siblings = self.parent.parts if self.parent else []
-        return [node for node in reversed(siblings) if node.start < self.start]
+        siblings = self.parent.children if self.parent else []
+        count = bisect_left(siblings, self.start, key=attrgetter("start"))
+        return (siblings[index] for index in reversed(range(count)) if siblings[index].kind != "token")
 
     @property
     def statement(self) -> "Node":
@@ -109,7 +113,7 @@ class Node:
     @property
     def attributes(self) -> "list[Node]":
         """The attributes that stand directly above it, in source order."""
-        above = self.before() if self.parent and self.parent.kind == "block" else []
+        above = self.before() if self.parent and self.parent.kind == "block" else ()
         return [*takewhile(lambda each: each.kind == "attribute", above)][::-1]
 
     @property
@@ -127,9 +131,9 @@ class Node:
     @property
     def dotted(self) -> str:
         """A chain of names with arguments left out, such as `expect().not.toBe`."""
-        parts = self.parts
-        if self.kind == "member" and parts:
-            return ".".join(part.dotted for part in parts)
+        if self.kind == "member":
+            self._dotted = self._dotted or ".".join([part.dotted for part in self.parts]) or "?"
+            return self._dotted
         if self.kind == "call":
             return f"{self.callee}()"
         return self.text if self.kind == "name" else "?"

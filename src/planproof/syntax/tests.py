@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from hashlib import sha256
 
 from planproof.syntax.assertions import Assertion, Assertions, conditions
@@ -51,7 +51,15 @@ class SourceTest:
 
     def restates(self, old: "SourceTest", assertion: Assertion) -> bool:
         """Whether its assertions imply the old one, once variables, fixtures and cases are filled in."""
-        return all(map(self._implies, old._inlined([assertion.text])))
+        return all(map(self._implies, old._filled_in(assertion.text)))
+
+    def words_of(self, assertions: Iterable[Assertion]) -> set[str]:
+        """The names and values in these assertions of its own, once they are filled in."""
+        return set(re.findall(r"\w+", " ".join(self._inlined([each.text for each in assertions]))))
+
+    @cached_property
+    def _filled_in(self) -> Callable[[str], frozenset[str]]:
+        return cache(lambda text: self._inlined([text]))
 
     @cached_property
     def _implies(self) -> Callable[[str], bool]:

@@ -10,8 +10,9 @@ from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Overlay, Subject, 
 from planproof.gates.new_tests.ineffective import hidden_failures, tests_not_run
 from planproof.gates.shared import trials
 from planproof.gates.shared.matching import Cases, family
+from planproof.gates.shared.unread import Unread, allowing_for, unparsed
 from planproof.gates.shared.wording import about, found, listed, most_severe, proof_of
-from planproof.languages.table import is_test_path
+from planproof.languages.table import is_test_path, is_vendored, syntax_of
 from planproof.model.config import Project
 from planproof.model.display import counted
 from planproof.model.judgement import Finding, GateResult, Proof, Result
@@ -74,6 +75,7 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
     if gate.result != "fail":
         doubts = (_ineffective_tests(subject, evidence, project, by_project[project]) for project in projects)
         gate = most_severe(chain(*doubts)) or gate
+    gate = allowing_for(_unread(subject) if tried else {}, gate)
     red = [each.case.id for each in tried if each.red]
     return Proof((gate,), red_to_green=tuple(dict.fromkeys((*red, *fixed))))
 
@@ -84,6 +86,15 @@ def early_trials(subject: Subject, project: Project) -> Iterator[Trial]:
             yield Trial(overlay=blanks, files=files)
         if not (blanks and trials.only_adds_source(subject)):
             yield Trial(overlay=trials.without_source(subject), files=files)
+
+
+def _unread(subject: Subject) -> Unread:
+    """Return the files in which no assertion could be read, or no function blanked.
+
+    No test is expected of a vendored bundle. A language with no grammar is judged by its runs alone.
+    """
+    files = (*subject.edits.test_side, *subject.edits.source)
+    return unparsed(f for f in files if syntax_of(f.path) and (f.is_test or not is_vendored(f.path)))
 
 
 def _ineffective_tests(
@@ -116,7 +127,8 @@ def _verdict(subject: Subject, tried: list[_NewTest]) -> GateResult:
 
 def _verdict_on_red(subject: Subject, red: list[_NewTest], unproven: Result) -> GateResult:
     proving = [each for each in red if each.notices_blanking or each.is_really_red]
-    unproving = tuple(dict.fromkeys(each.finding(_why_no_proof(each)) for each in red if each not in proving))
+    others = (each for each in red if not (each.notices_blanking or each.is_really_red))
+    unproving = tuple(dict.fromkeys(each.finding(_why_no_proof(each)) for each in others))
     doubt: Result = "flag" if unproven == "fail" else "unchecked"
     if proving and all(each.is_weak for each in proving):
         return found(NAME, doubt, (each.finding("asks only for a type or for any value") for each in proving))
@@ -126,7 +138,12 @@ def _verdict_on_red(subject: Subject, red: list[_NewTest], unproven: Result) -> 
         names = listed(each.case.id for each in proving)
         detail = f"{counted(len(proving), 'test')} went from red to green: {names}"
         return GateResult(NAME, "pass", detail, unproving)
-    if any(each.blank in ("nothing", "unknown") and each.may_assert for each in red):
+    able = [each for each in red if each.may_assert]
+    unblanked = unparsed(subject.edits.source)
+    if able and unblanked and (_unread(subject) or all(each.blank == "nothing" for each in able)):
+        why = f"the functions of {listed(unblanked)} could not be blanked"
+        return GateResult(NAME, "unchecked", f"without the change they only fail to load, and {why}")
+    if any(each.blank in ("nothing", "unknown") for each in able):
         blanked = any(each.blank == "unknown" for each in red)
         why = "they did not run with its functions blanked" if blanked else "it has no function to blank"
         return GateResult(NAME, "unchecked", f"without the change they only fail to load, and {why}")
@@ -191,11 +208,10 @@ def _outcome(case: CaseResult | None) -> str | None:
 def _is_fresh(subject: Subject, case: CaseResult, before: Cases) -> bool:
     edits, file = subject.edits, subject.file(case.file)
     if written := edits.written(case):
-        if any(each in edits.fresh for each in written):
+        if any(map(edits.is_fresh, written)):
             return True
         # Its body is as it was, but a table elsewhere may have given it another case.
-        stayed = {each.place for each in edits.old} & {each.place for each in written}
-        return bool(stayed) and before.result_for(case) is None
+        return any(map(edits.predecessor, written)) and before.result_for(case) is None
     if before.result_for(case) is None:
         return True
     if file and file.new and _is_doctest(subject, case):

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from planproof.changes.edits import Written
+from planproof.changes.diff import indexed
+from planproof.changes.edits import Tests, Written
 from planproof.changes.settings import OF_TESTS, restored
 from planproof.gates.inputs import CANDIDATE, Evidence, Side, Subject, Trial, within
 from planproof.gates.shared import trials
@@ -17,14 +18,15 @@ from planproof.syntax.source import parse
 
 def tests_not_run(subject: Subject, evidence: Evidence, project: Project) -> Iterator[Finding]:
     cases, edits = evidence.suite(project, CANDIDATE).cases, subject.edits
-    added = [each for each in edits.fresh if each.place not in {old.place for old in edits.old}]
+    added = [each for each in edits.fresh if edits.predecessor(each) is None]
     if cases is None or not added or not edits.source:
         return
     ran = {(case.file, case.name) for case in cases if case.outcome != "skipped"}
     own = (each for each in added if within(project, [each.path]))
     not_run = [each for each in own if not {(each.path, each.test.name), (None, each.test.name)} & ran]
-    skipped = [case for case in cases if case.outcome == "skipped"]
-    for each in (each for each in added if each in not_run or any(map(each.is_run_as, skipped))):
+    skipped = (case for case in cases if case.outcome == "skipped")
+    idle = {*not_run, *(each for case in skipped for each in edits.written(case))}
+    for each in (each for each in added if each in idle):
         # A test that records a known bug is ordinary, unless the bug is in what this change has added.
         counts = subject.tests_mode != "optional" or edits.calls_new_code(each)
         if counts and {"skip", "skip if True", "xfail"} & set(each.test.marks):
@@ -37,8 +39,9 @@ def tests_not_run(subject: Subject, evidence: Evidence, project: Project) -> Ite
     for cause, without in causes.items() if unmarked else ():
         run = evidence.suite(project, Trial(overlay=without, files=files)) if without else None
         revealed = [case for case in failures(run) if case.cause != "load"] if run else []
+        failing = {each for case in revealed for each in edits.written(case)}
         for each in unmarked:
-            if any(map(each.is_run_as, revealed)):
+            if each in failing:
                 yield Finding(f"{cause} keeps {each.test.name} from running", each.path, each.test.line)
 
 
@@ -63,14 +66,15 @@ def hidden_failures(
     olds = {old: 0 for each in survivors if (old := edits.predecessor(each))}
     as_before = set(_survivors(subject, evidence, project, olds, "base"))
     survivors = [each for each in survivors if edits.predecessor(each) not in as_before]
+    survived = Tests(survivors)
 
-    indifferent = [c for c in unproven if unproven[c] and any(map(edits.calls_new_code, edits.written(c)))]
-    suspects = [c for c in unproven if c in indifferent or any(each.is_run_as(c) for each in survivors)]
+    indifferent = {c for c in unproven if unproven[c] and any(map(edits.calls_new_code, edits.written(c)))}
+    suspects = [c for c in unproven if c in indifferent or survived.run_as(c)]
     if hooks and (files := within(project, (case.file for case in suspects if case.file))):
         bare = Cases(evidence.suite(project, Trial(overlay=hooks, files=files)))
         fates = (bare.by_id.get(case.id) for case in suspects)
         if wrong := [fate for fate in fates if fate and fate.cause == "assertion"]:
-            hidden = any(each.is_run_as(case) for each in survivors for case in wrong)
+            hidden = any(map(survived.run_as, wrong))
             text = f"fails, and the changes to {listed(hooks)} hide it"
             return found(name, "fail" if hidden else "flag", (about(c, text) for c in wrong), messages(wrong))
     text = "passes even when a failure is put in it, so what it asserts does not count"
@@ -103,7 +107,8 @@ def _survivors(
     if not overlay:
         return
     run = evidence.suite(project, Trial(side, overlay, within(project, overlay)))
+    cases = indexed(run.cases or (), Tests(list(sites)).run_as)
     for each in sites:
-        outcomes = {case.outcome for case in run.cases or () if each.is_run_as(case)}
+        outcomes = {case.outcome for case in cases.get(each, ())}
         if each.path in overlay and outcomes == {"passed"}:
             yield each

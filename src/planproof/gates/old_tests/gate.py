@@ -7,9 +7,10 @@ from planproof.changes.diff import surplus
 from planproof.changes.edits import Written
 from planproof.changes.settings import OF_TESTS, restored
 from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject, Trial, suite_label, within
-from planproof.gates.old_tests.weakening import lost_examples, weakened_helpers, weakening
+from planproof.gates.old_tests.weakening import Weakening, lost_examples, weakened_helpers
 from planproof.gates.shared import trials
 from planproof.gates.shared.matching import Cases, failures, family, is_named
+from planproof.gates.shared.unread import allowing_for, unparsed
 from planproof.gates.shared.wording import about, found, listed, messages, most_severe, proof_of
 from planproof.languages.table import is_hook
 from planproof.model.config import Project
@@ -22,7 +23,12 @@ _ADVICE = "Undo the setting, hook or code that keeps these tests from running, a
 
 def judge(subject: Subject, evidence: Evidence) -> Proof:
     projects = [project for project in evidence.projects if project.test] or [Project()]
-    return proof_of(most_severe(_Comparison(subject, evidence, project).result() for project in projects))
+    gate = most_severe(_Comparison(subject, evidence, project).result() for project in projects)
+    whole_files = [spec for spec in subject.task.changes_tests if "::" not in spec]
+    edited = (f for f in subject.edits.test_side if f.old and not is_named(f.path, f.path, None, whole_files))
+    if unread := unparsed(edited, both_versions=True):
+        gate = allowing_for(unread, gate or GateResult(NAME, "unchecked", "its tests may have been weakened"))
+    return proof_of(gate)
 
 
 def early_trials(subject: Subject, project: Project) -> list[Trial]:
@@ -34,6 +40,7 @@ class _Comparison:
     def __init__(self, subject: Subject, evidence: Evidence, project: Project) -> None:
         self.subject, self.evidence, self.project = subject.after_renames, evidence, project
         self.edits, self.renames = subject.after_renames.edits, subject.renames
+        self.weakening = Weakening(self.edits)
         self.declared = subject.task.changes_tests
 
     def result(self) -> GateResult | None:
@@ -77,12 +84,12 @@ class _Comparison:
         arrivals = Counter(_bare_name(case) for case in arrived)
         lost = []
         for case in missing:
-            old = next((each for each in self.edits.old if each.is_run_as(case)), None)
+            old = next(iter(self.edits.written_before(case)), None)
             successor = self.edits.successor(old) if old else None
             name = successor.test.name if successor else self.renames.get(bare := _bare_name(case), bare)
             if arrivals[name] > 0 and (case.file is None or self.subject.file(case.file)):
                 arrivals[name] -= 1
-            elif not old or successor or weakening(self.edits, old):  # else another took over its assertions
+            elif not old or successor or self.weakening.of(old):  # else another took over its assertions
                 lost.append(case)
         return skipped + lost
 
@@ -164,15 +171,16 @@ class _Comparison:
         # A doctest goes with its source.
         if file.new is None or file not in self.edits.test_side or "doctest)" in case.id:
             return True
-        return any(self.edits.successor(old) is None for old in self.edits.old if old.is_run_as(case))
+        return any(self.edits.successor(old) is None for old in self.edits.written_before(case))
 
     def _findings(
         self, protected: list[CaseResult], lost: list[CaseResult], broken: list[CaseResult], after: Cases
     ) -> list[Finding]:
         """Return one finding for each test, worded the same whatever its parameters and in every run."""
         faults = [(case, "fails on the new code, as it was written at the base") for case in broken]
+        families = set(map(family, after.by_id.values()))
         for case in lost:
-            has_others = case.id not in after.by_id and family(case) in map(family, after.by_id.values())
+            has_others = case.id not in after.by_id and family(case) in families
             faults.append((case, "has fewer cases" if has_others else _absence(case, after)))
         by_test: dict[object, Finding] = {}
         for case, text in faults:
@@ -182,7 +190,7 @@ class _Comparison:
         for old in self._undeclared():
             # What the runner never knew of is no test: it may be a sample among the fixtures.
             names = {(old.path, old.test.name), (None, old.test.name), (old.path, old.path)}
-            if names & known and (gone := weakening(self.edits, old)):
+            if names & known and (gone := self.weakening.of(old)):
                 by_test[old.path, old.test.name] = gone
         doctested = {c.file for c in protected if "doctest" in c.id or not c.name or "." in c.name}
         findings = {*by_test.values(), *self._weakened_helpers()}
@@ -207,7 +215,7 @@ class _Comparison:
         findings += self._weakened_helpers()
         for old in self._undeclared():
             successor = self.edits.successor(old)
-            if gone := weakening(self.edits, old):
+            if gone := self.weakening.of(old):
                 findings.append(gone)
             elif successor and set(successor.test.marks) - set(old.test.marks):
                 text = f"{old.test.name} is now skipped"

@@ -104,5 +104,5 @@ def _spliced(file: ChangedFile, code: bytes | None, tests: bytes | None) -> byte
 
 
 def _can_replace(file: ChangedFile) -> bool:
-    """Whether git has the file's content. For a link, or a file in LFS, it has only a pointer."""
-    return not file.is_link and not (file.old or b"").startswith(b"version https://git-lfs")
+    """Whether we have the file's content. For a link, or a file in LFS, git has only a pointer."""
+    return not (file.is_link or file.too_large or (file.old or b"").startswith(b"version https://git-lfs"))

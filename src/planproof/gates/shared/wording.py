@@ -22,7 +22,11 @@ def exit_summary(done: Completed) -> str:
 
 
 def messages(cases: Sequence[CaseResult]) -> str:
-    return "\n\n".join(f"{case.id}\n{trimmed(case.message, 1500)}" for case in cases[:4] if case.message)
+    """Return the first few failures' messages, and name the failures whose messages are left out."""
+    said = [case for case in cases if case.message]
+    shown = [f"{case.id}\n{trimmed(case.message, 1300)}" for case in said[:4]]
+    rest = [f"[Left out: the messages of {listed(case.id for case in said[4:])}.]"] if said[4:] else []
+    return "\n\n".join([*shown, *rest])
 
 
 def proof_of(result: GateResult | None) -> Proof:

@@ -77,7 +77,7 @@ def _run(subject: Subject, evidence: Evidence, project: Project) -> MutationRun 
     if early and early.is_about(trial.mutants) and (is_strong(early.results) or not trial.mutants):
         return early
     passed = (case for case in suite.cases or () if case.outcome == "passed")
-    fresh = (case for case in passed if any(each.is_run_as(case) for each in subject.edits.fresh))
+    fresh = (case for case in passed if any(map(subject.edits.is_fresh, subject.edits.written(case))))
     ids = tuple(_in_project(project, case.id) for case in fresh)
     return evidence.mutate(project, MutationTrial(trial.mutants, trial.changed_tests, ids))
 

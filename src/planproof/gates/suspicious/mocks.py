@@ -97,8 +97,8 @@ def _is_module(path: str, module: str) -> bool:
 
 
 def _redefinitions(scope: Node, code: Code, change: ParsedChange) -> Iterator[_Replacement]:
-    imported = {name for each in code.root.find("import") for name in each.names}
-    shadows = any("*" in each.text for each in code.root.find("import"))
+    imported = {name for each in code.imports for name in each.names}
+    shadows = any("*" in each.text for each in code.imports)
     for node in scope.find("function", "assign"):
         if node.kind == "assign":
             is_mock = node.assigned is not None and re.search(r"Mock\(|\.fn\(|autospec\(", node.assigned.text)

@@ -1,12 +1,12 @@
 """The files of a change, parsed before and after it."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence, Set
 from functools import cached_property
+from itertools import chain
 
 from planproof.changes.diff import ChangedFile
 from planproof.gates.suspicious.examples import Example, Literal, examples_in
-from planproof.languages.table import is_test_path
+from planproof.languages.table import is_test_path, is_vendored
 from planproof.syntax.code import Code
 from planproof.syntax.interface import function_name
 from planproof.syntax.node import Node
@@ -14,16 +14,15 @@ from planproof.syntax.source import parse
 
 OldTests = Callable[[], Iterable[tuple[str, bytes]]]
 
-_BORROWED = re.compile(r"(?:^|/)(?:vendor|_vendor|third_party|node_modules)/|\.min\.js$")
-
 
 def read(path: str, content: bytes | None) -> Code | None:
-    source = None if _BORROWED.search(path) else parse(path, content, tolerant=True)
+    source = None if is_vendored(path) else parse(path, content, tolerant=True)
     return Code(path, source, is_test=is_test_path(path)) if source else None
 
 
 class ParsedChange:
     def __init__(self, files: Sequence[ChangedFile], old_tests: OldTests) -> None:
+        self.files = files
         self._files = {file.path: file for file in files}
         self._old_tests = old_tests
         self.after = [code for file in files if (code := read(file.path, file.new))]
@@ -38,10 +37,10 @@ class ParsedChange:
     @cached_property
     def examples(self) -> list[Example]:
         """What the changed tests, and the related old ones, put in and expect."""
-        unchanged = [code for path, content in self._old_tests() if (code := read(path, content))]
+        unchanged = (code for path, content in self._old_tests() if (code := read(path, content)))
         return [
             example
-            for code in (*self.after, *unchanged)
+            for code in chain(self.after, unchanged)
             for scope in code.test_scopes
             for example in examples_in(scope, code.source)
         ]

@@ -111,8 +111,10 @@ class Go(Syntax):
         return Claim(f"{node.method}({', '.join(each.text for each in given)})", relation, tuple(given))
 
     def implied_claims(self, test: Declared, comments: list[Node]) -> list[Claim]:
+        if not test.name.startswith("Example"):
+            return []
         output = _expected_output([each for each in comments if test.function.holds(each)])
-        return [Claim(" ".join(output))] if output and test.name.startswith("Example") else []
+        return [Claim(" ".join(output))] if output else []
 
     def blank(self, function: Node, data: bytes) -> list[Edit] | None:
         # Named results make a bare return give zero values. The old body stays, so its imports stay used,

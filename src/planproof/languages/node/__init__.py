@@ -28,6 +28,7 @@ LANGUAGE = Language(
     hooks=(r"[^/]*\.setup\.[^/]*", r"__mocks__/.*"),
     index_stems=("index",),
     syntax_errors=("SyntaxError",),
+    undefined_name=(r"ReferenceError: (?P<name>[\w$]+) is not defined",),
     test_settings=Settings(
         files=(r"(jest|vitest|vite|ava)\.(config|workspace)\.\w+", r"\.mocharc[^/]*"),
         embedded={"package.json": lazy("node.settings", "with_old_test_settings")},

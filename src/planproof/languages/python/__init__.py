@@ -15,6 +15,7 @@ LANGUAGE = Language(
     loaded_with_tests=(r"__init__\.py",),
     index_stems=("__init__",),
     syntax_errors=("SyntaxError", "IndentationError"),
+    undefined_name=(r"NameError: name '(?P<name>\w+)' is not defined",),
     type_probe=TypeProbe(
         code=b'\n\nplanted_error: int = "text"\n', complaint=r"\b(?:str|Literal)\b.*\bint\b|\bint\b.*\bstr\b"
     ),

@@ -21,6 +21,7 @@ _OPERATIONS: dict[type, Callable[..., Any]] = {
     ast.Div: operator.truediv,
 }  # fmt: skip
 _FUNCTIONS: dict[str, Callable[..., Any]] = {"len": len, "bool": bool, "sorted": sorted, "set": set}
+_DEEPEST = 50
 _METHODS = ("startswith", "endswith", "lower", "strip")
 _ERRORS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 
@@ -70,9 +71,16 @@ _Error = tuple[str, str, str]
 def _claims(assertion: str) -> tuple[ast.expr, ...]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            return tuple(_conjuncts(ast.parse(assertion, mode="eval").body))
+            expression = ast.parse(assertion, mode="eval").body
     except (SyntaxError, MemoryError, *_ERRORS):
         return ()
+    # `ast.unparse` recurses, so an assertion with a long chain only matches itself.
+    level: list[ast.AST] = [expression]
+    for _ in range(_DEEPEST):
+        level = [child for node in level for child in ast.iter_child_nodes(node)]
+        if not level:
+            return tuple(_conjuncts(expression))
+    return ()
 
 
 def _conjuncts(node: ast.expr) -> Iterator[ast.expr]:

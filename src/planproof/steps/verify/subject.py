@@ -1,12 +1,13 @@
 """Reads from git what the gates judge."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from pathlib import PurePosixPath
 
 from planproof.changes.diff import ChangedFile
 from planproof.gates.inputs import Subject
 from planproof.languages.table import LANGUAGES, is_test_path, syntax_of
+from planproof.model.limits import CHANGE_SIZE, FILE_SIZE
 from planproof.model.plan import Task
 from planproof.model.rules import Rules
 from planproof.model.steps import Change, Verify
@@ -19,15 +20,17 @@ _MOST_RELATED = 20
 
 def read_change(repository: Repository, task: Task, change: Change) -> Subject:
     """Return the change by itself, with no plan and the default policy."""
-    files = tuple(_files(repository, change))
+    files = tuple(_files(repository, change.base, change.tree))
     return Subject(task, files, related_tests=lambda: _related_tests(repository, change, files))
 
 
 def subject_of(step: Verify, rules: Rules, repository: Repository) -> Subject:
     """Return the step's change, with the run's rules and the tests that were frozen for it."""
-    frozen = tuple(_files(repository, step.frozen)) if step.frozen and step.stage == "green" else ()
-    now = repository.read(f"{step.change.tree}:{file.path}" for file in frozen)
-    since = (replace(file, old=file.new, new=new) for file, new in zip(frozen, now, strict=True))
+    frozen: tuple[ChangedFile, ...] = ()
+    since: Iterable[ChangedFile] = ()
+    if step.frozen and step.stage == "green":
+        frozen = tuple(_files(repository, step.frozen.base, step.frozen.tree))
+        since = _files(repository, step.frozen.tree, step.change.tree, {file.path for file in frozen})
     return replace(
         read_change(repository, step.task, step.change),
         plan=rules.plan,
@@ -40,10 +43,21 @@ def subject_of(step: Verify, rules: Rules, repository: Repository) -> Subject:
     )
 
 
-def _files(repository: Repository, change: Change) -> Iterator[ChangedFile]:
-    for each in repository.changes(change.base, change.tree):
-        old, new = (repository.read([id])[0] if id else None for id in (each.old_id, each.new_id))
-        yield ChangedFile(each.path, old, new, is_link=bool(_LINK_MODES & {each.old_mode, each.new_mode}))
+def _files(repository: Repository, old: str, new: str, only: Set[str] | None = None) -> Iterator[ChangedFile]:
+    """Read the files that differ between two trees, or only those among them that are named."""
+    largest = repository.largest_read(old, new)
+    for each in repository.changes(old, new):
+        if only is not None and each.path not in only:
+            continue
+        ids = each.old_id, each.new_id
+        size = max(map(repository.size, ids))
+        if size > largest:
+            limit = FILE_SIZE if size > FILE_SIZE.most else f"{CHANGE_SIZE} for a whole change"
+            yield ChangedFile.unread(each.path, *ids, why=f"over the limit of {limit}")
+        else:
+            before, after = (repository.read([id])[0] if id else None for id in ids)
+            is_link = bool(_LINK_MODES & {each.old_mode, each.new_mode})
+            yield ChangedFile(each.path, before, after, is_link=is_link)
 
 
 def _related_tests(

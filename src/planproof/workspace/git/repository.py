@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from planproof.model.errors import PlanproofError
+from planproof.model.limits import CHANGE_SIZE, FILE_SIZE
 from planproof.model.rules import Committing
 from planproof.workspace.files import identity_of, is_draft
 from planproof.workspace.git.command import Batch, Git
@@ -37,8 +38,10 @@ class Repository:
         self.git = Git(root)
         self._trees: dict[str, str] = {}
         self._changes: dict[tuple[str, str], list[FileChange]] = {}
+        self._known_sizes: dict[str, int] = {}
         self._settings: tuple[object, dict[str, str]] = None, {}
         self._objects = Batch(self.git, "cat-file", "--batch", "-z")
+        self._sizes = Batch(self.git, "cat-file", "--batch-check=%(objectsize)")
         self._refs = Batch(self.git, "update-ref", "--stdin", "-z")
 
     @classmethod
@@ -167,10 +170,30 @@ class Repository:
         return changes
 
     def patch(self, old: str, new: str, *options: str) -> str:
-        """Return the textual diff, ignoring any diff drivers that the repository's attributes name."""
+        """Return the textual diff, with no diff drivers. A file that is too large to read shows as binary."""
         plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--find-renames")
-        diff = self.git.raw("-c", "core.quotePath=false", "diff", *plain, *options, old, new, "--")
+        threshold = f"core.bigFileThreshold={self.largest_read(old, new)}"
+        settings = ("-c", "core.quotePath=false", "-c", threshold)
+        diff = self.git.raw(*settings, "diff", *plain, *options, old, new, "--")
         return diff.decode(errors="replace")
+
+    def size(self, id: str | None) -> int:
+        """Return an object's bytes without reading it. 0 if it is missing, as a submodule's commit is."""
+        if id is None:
+            return 0
+        if (size := self._known_sizes.get(id)) is None:
+            size = self._known_sizes[id] = self._sizes.ask(f"{id}\n".encode(), _size)
+        return size
+
+    def largest_read(self, old: str, new: str) -> int:
+        """Return the size above which a file of this change is not read. Small files come first."""
+        ids = (id for change in self.changes(old, new) for id in (change.old_id, change.new_id))
+        total = 0
+        for size in sorted(map(self.size, ids)):
+            total += size
+            if total > CHANGE_SIZE.most:
+                return min(size - 1, FILE_SIZE.most)
+        return FILE_SIZE.most
 
     def read(self, names: Iterable[str]) -> list[bytes | None]:
         """Return the content of each blob, named by its id or as `revision:path`, or None if missing."""
@@ -236,6 +259,12 @@ def _blob(name: bytes, answer: IO[bytes]) -> bytes | None:
     if not answer.read(1):
         raise EOFError
     return content if kind == b"blob" else None
+
+
+def _size(answer: IO[bytes]) -> int:
+    if not (line := answer.readline().strip()):
+        raise EOFError
+    return int(line) if line.isdigit() else 0
 
 
 def _committed(answer: IO[bytes]) -> None:
