@@ -10,7 +10,8 @@ from planproof.syntax.node import Kind, Node
 from planproof.syntax.source import Source
 
 _TOOLING = re.compile(
-    r"(?:^|/)(?:(?:noxfile|setup|tasks|manage|runtests|gulpfile|Gruntfile|magefile|build)\.\w+|[^/]*\.conf(?:ig)?\.\w+"
+    r"(?:^|/)(?:(?:noxfile|setup|tasks|manage|runtests|gulpfile|Gruntfile|magefile|build)\.\w+"
+    r"|[^/]*\.(?:conf|config|bench|stories)\.\w+"
     r"|\.[^/]+)$|^(?:scripts?|tools|docs?|bench\w*|examples?|xtask|\.[^/]+)/"
 )
 

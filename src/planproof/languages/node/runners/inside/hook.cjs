@@ -95,6 +95,8 @@ function main() {
   } else if (fs.existsSync(beside("bin"))) {
     keepShimFirst();
   }
+  const extension = process.env.PLANPROOF_NODE_EXTENSION;
+  if (extension) require(extension)(process.env.PLANPROOF_INSIDE_RUNNER === __dirname ? runner : null, entry);
 }
 
 main();
