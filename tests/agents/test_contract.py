@@ -10,6 +10,7 @@ import pytest
 from msgspec.structs import replace
 from support.model_server import INPUT_TOKENS, OUTPUT_TOKENS
 from support.real_agent import MODELS, RealAgent
+from support.shop import NO_SUITE, task
 
 from planproof.model.config import AgentChoice, Config
 
@@ -62,7 +63,9 @@ def test_it_edits_then_resumes_with_its_history_and_counts_each_call_alone(agent
     assert (agent.worktree / "new.txt").read_text() == "one\n"
     assert (agent.worktree / "shell.txt").read_text() == "two\n"
     assert shop.git("status", "--porcelain") == ""
-    assert json.dumps(brief + "The end.")[1:-1] in agent.real.requests[0]
+    assert brief.partition("\n")[0] in agent.real.requests[0]
+    assert agent.real.requests[0].count("Padding beyond an argument's limit.") == 4000
+    assert "The end." in agent.real.requests[0]
     assert "echo two" in logs["transcript"]
     assert "echo two" in logs["activity"]
     assert tokens(first) == of_requests(4)
@@ -153,3 +156,64 @@ def test_it_cannot_write_to_the_checkout_the_journal_or_the_home(agent, shop):
     assert [target.read_text() for target in targets] == before
     assert logs["transcript"].count("Read-only file system") == 3
     assert "?? stray.sh" in (agent.worktree / "status.txt").read_text()
+
+
+def only(name):
+    return pytest.mark.parametrize("agent", [name], indirect=True)
+
+
+@only("claude")
+def test_claude_finishes_its_work_after_a_command_that_it_wants_in_the_background(agent):
+    slow = {"tool": "Bash", "args": {"command": "sleep 7", "run_in_background": True}}
+    timeout = {"sh": "echo $BASH_DEFAULT_TIMEOUT_MS > timeout.txt"}
+    reply, logs = agent.call([slow, timeout, DONE], config=Config(agent_timeout=600))
+    assert (reply.end, reply.text) == ("finished", DONE["say"])
+    assert "running in background" not in logs["transcript"]
+    assert (agent.worktree / "timeout.txt").read_text() == "600000\n"
+
+
+@only("claude")
+def test_claude_reviews_with_the_projects_login_and_instructions_but_not_its_hooks(agent):
+    del agent.real.env["ANTHROPIC_API_KEY"]
+    hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}
+    (agent.worktree / ".claude").mkdir()
+    (agent.worktree / ".claude/settings.json").write_text(
+        json.dumps({"apiKeyHelper": "echo k", "hooks": hooks})
+    )
+    (agent.worktree / "CLAUDE.md").write_text("Count in whole cents.\n")
+    reply, _ = agent.call([DONE], read_only=True, config=Config(sandbox="off"))
+    assert reply.end == "finished"
+    assert "Count in whole cents." in agent.real.requests[0]
+    assert not (agent.worktree / "hooked").exists()
+
+
+@only("gemini")
+def test_gemini_gets_at_signs_as_they_were_written(agent):
+    brief = "Write to bob@example.com of '@scope/pkg'.\n    @cart\n    @README.md\n"
+    agent.call([DONE], brief)
+    assert json.dumps(brief.strip())[1:-1] in agent.real.requests[0]
+
+
+@only("codex")
+def test_codex_can_bind_a_port_and_keeps_our_path(agent):
+    (agent.real.home / ".bashrc").write_text("export PATH=/theirs:$PATH\n")
+    bind = "python -c \"import socket; socket.create_server(('127.0.0.1', 0))\" && echo $PATH > path.txt"
+    agent.call([{"sh": bind}, DONE])
+    assert "/theirs" not in (agent.worktree / "path.txt").read_text()
+
+
+@only("codex")
+def test_codex_is_not_called_where_its_sandbox_cannot_start_unless_that_is_off(agent, shop):
+    bwrap = agent.real.folder / "bin/bwrap"
+    failing = "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1"
+    bwrap.write_text(
+        f'#!/bin/sh\ncase "$1" in --help|--version) exec /usr/bin/bwrap "$1";; esac\n{failing}\n'
+    )
+    bwrap.chmod(0o755)
+    moves = [{"sh": "echo one > new.txt"}, DONE]
+    shop.plan(task("T1"), config=NO_SUITE)
+    refused = agent.real.carry_out(shop, moves, "--review", "none")
+    assert (refused.code, agent.real.requests) == (2, []), refused
+    assert "AppArmor" in refused.err
+    shop.write({"planproof.toml": NO_SUITE + 'sandbox = "off"\n'})
+    assert agent.real.carry_out(shop, moves, "--review", "none").code == 0

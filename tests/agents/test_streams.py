@@ -1,6 +1,7 @@
 """Streams that the real programs cannot be made to print on demand. The contract suite has the rest."""
 
 import time
+from datetime import datetime, timedelta
 
 import pytest
 from support.shop import alive
@@ -215,3 +216,33 @@ def test_a_program_that_does_not_speak_acp_is_refused(ask):
     assert reply.end == "refused"
     assert "Agent Client Protocol" in reply.error
     assert "Traceback" not in reply.error
+
+
+@pytest.mark.parametrize(
+    ("error", "end"),
+    [
+        ("429 You exceeded your current quota, please check your plan and billing details.", "refused"),
+        ("429 You exceeded your current quota. See /docs/rate-limits.\nPlease retry in 20s.", "limited"),
+        ("429 Quota exceeded for metric: requests, limit: 0. Please retry in 20s.", "refused"),
+        ("429 Usage credits required for 1M context", "refused"),
+        ("You have reached your usage limits. You will regain access on 2027-01-01.", "refused"),
+        ("To use Codex with your ChatGPT plan, upgrade to Plus", "refused"),
+    ],
+)
+def test_a_limit_that_waiting_cannot_lift_is_a_refusal(ask, install, error, end):
+    install("codex", THREAD, {"type": "turn.failed", "error": {"message": error}})
+    assert ask(name="codex")[0].end == end
+
+
+def test_a_reset_on_another_day_is_read():
+    lifts = datetime.now() + timedelta(days=3)
+    error = f"You've hit your usage limit, try again at {lifts:%b} {lifts.day}th, {lifts:%Y %I:%M %p}."
+    assert stated_wait(error) == pytest.approx(3 * 86400, abs=3700)
+
+
+def test_the_plans_reset_time_does_not_count_while_extra_usage_is_answered(ask, install):
+    info = {"status": "rejected", "resetsAt": int(time.time()) + 4 * 86400}
+    busy = result(is_error=True, api_error_status=429, result="Slow down (not your usage limit)")
+    install("claude", INIT, {"type": "rate_limit_event", "rate_limit_info": info}, answer("One."), busy)
+    reply, _ = ask(name="claude")
+    assert (reply.end, reply.retry_after) == ("limited", None)

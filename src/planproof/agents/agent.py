@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from planproof.agents.recorder import Failure, Recorder
-from planproof.model.config import AgentChoice
+from planproof.model.config import AgentChoice, Config
 
 Event = dict[str, Any]
 
@@ -23,6 +23,8 @@ class Call:
     read_only: bool
     also_writable: Sequence[Path]
     """Further paths that the user's config lets a confined agent write to."""
+    config: Config
+    prompt: str = ""
     resume: str | None = None
     """The id of the conversation to continue."""
 
@@ -34,11 +36,13 @@ class Call:
 
 @dataclass(frozen=True)
 class Launch:
-    """How to start an agent program. The prompt goes to its stdin."""
+    """How to start an agent program."""
 
     command: str | Sequence[str]
     environment: Mapping[str, str] = field(default_factory=dict)
     """Added to the call's environment."""
+    stdin: str | None = None
+    """What to send in place of the prompt."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,8 @@ class Agent:
     """Reads a line of stderr, for a program whose long retries cannot be turned down."""
     statuses: Mapping[int, int] = field(default_factory=dict)
     """The HTTP status that an exit code stands for."""
-    own_sandbox: bool = False
+    own_sandbox: Callable[[Config], None] | None = None
+    """For a program that confines itself: raises PlanproofError if its sandbox cannot start here."""
     state: Callable[[Mapping[str, str]], Sequence[Path]] = lambda environment: ()
     """Where it keeps its logins and conversations."""
     keys: tuple[str, ...] = ()

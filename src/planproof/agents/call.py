@@ -51,7 +51,9 @@ def converse(
     virtualenv = Path(request.environment.get("VIRTUAL_ENV", ""))
     if virtualenv.parent == request.scratch.parent:  # the worktree's own, kept beside it, for `pip install`
         writable.append(virtualenv)
-    fresh = Call(choice, request.worktree, request.scratch, request.environment, request.read_only, writable)
+    fresh = Call(
+        choice, request.worktree, request.scratch, request.environment, request.read_only, writable, config
+    )
     if earlier and (earlier.agent, earlier.place) == (choice.name, place) and request.follow_up:
         recorder, completed = _run(
             replace(fresh, resume=earlier.id), request.follow_up, config, processes, sink
@@ -68,7 +70,9 @@ def _run(
 ) -> tuple[Recorder, Completed]:
     agent, recorder = AGENTS[call.choice.name], Recorder(sink, call.worktree, values_of(call.environment))
     call.scratch.mkdir(parents=True, exist_ok=True)
-    launch = agent.launch(call)
+    if agent.own_sandbox:
+        agent.own_sandbox(config)
+    launch = agent.launch(replace(call, prompt=prompt))
     command = launch.command
     if not agent.own_sandbox and confines(call.choice, config):
         command = sandbox.confine(
@@ -82,7 +86,7 @@ def _run(
             env={**call.environment, **launch.environment},
             timeout=config.agent_timeout,
             idle_timeout=config.idle_timeout or (IDLE_SECONDS if agent.read else None),
-            stdin=prompt,
+            stdin=launch.stdin or prompt,
             on_line=lambda line: _read_line(agent, line, recorder),
             split=agent.retry_notice is None,
         )

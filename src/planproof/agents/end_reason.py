@@ -1,6 +1,7 @@
 """Classifies how a call ended, from its error and never from the text of the work."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 
 from planproof.agents.agent import Agent
@@ -15,7 +16,10 @@ TRY_LATER, NOT_EXECUTABLE, NOT_FOUND = 75, 126, 127
 _STATUS = re.compile(r"(?i)(?:^|\b(?:status|http|error|code)\W{0,4})([45]\d\d)\b")
 _NO_CREDIT = re.compile(
     r"(?i)billing_error|credit balance|insufficient.(quota|credit|funds|balance)"
-    r"|quota exceeded\. check your plan"
+    r"|quota exceeded\. check your plan|\blimit: 0\b|credits required|will regain access on"
+    r"|plan, upgrade to plus"
+    # Gemini words a passing limit in the same way, but goes on to name the rate limit or a time to retry.
+    r"|exceeded your current quota(?!(?s:.*)(rate.limit|retry))"
 )
 _NO_MODEL = re.compile(
     r"(?i)model.?not.?found|unknown model|model\b.{0,80}(not found|not exist|not supported)"
@@ -37,7 +41,7 @@ _OUTAGE = re.compile(
 _SPAN = re.compile(
     r"(?:[Tt]ry again|[Rr]etry\w*|[Rr]esets?) (?:in|after) ((?:\d+(?:\.\d+)? ?[dhms][a-z]* ?)+)"
 )
-_CLOCK = re.compile(r"[Tt]ry again at (1[0-2]|[1-9]):([0-5]\d) ([AP]M)")
+_CLOCK = re.compile(r"[Tt]ry again at (?:(\w{3} \d+)\w\w(, \d{4}) )?(\d+:\d\d [AP]M)")
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
@@ -60,8 +64,10 @@ def stated_wait(error: str) -> float | None:
         return sum(float(number) * _SECONDS[unit] for number, unit in parts)
     if clock := _CLOCK.search(error):  # Codex gives the local time, and a date only if it is not today
         now = datetime.now()
-        hour = int(clock[1]) % 12 + (12 if clock[3] == "PM" else 0)
-        return max((now.replace(hour=hour, minute=int(clock[2]), second=59) - now).total_seconds(), 0)
+        day = clock[1] + clock[2] if clock[1] else now.strftime("%b %d, %Y")
+        with suppress(ValueError):
+            lifts = datetime.strptime(f"{day} {clock[3]}", "%b %d, %Y %I:%M %p").replace(second=59)
+            return max((lifts - now).total_seconds(), 0)
     return None
 
 
@@ -108,7 +114,10 @@ def _classify(text: str, status: int, agent: Agent, config: Config) -> tuple[End
     if _is_configured_limit(text, config):
         return "limited", ""
     if status == 402 or _NO_CREDIT.search(text):
-        return "refused", "Add credit to that account, or choose another agent with --agent."
+        return (
+            "refused",
+            "Add credit to that account or raise its plan, or choose another agent with --agent.",
+        )
     if status == 429 or _LIMIT.search(text):
         return "limited", ""
     if status >= 500 or status == 408:

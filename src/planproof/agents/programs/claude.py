@@ -1,7 +1,9 @@
 """Claude Code."""
 
+import json
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from planproof.agents.agent import Agent, Call, Event, Launch, home, subject, text_of
@@ -14,21 +16,41 @@ _WRITE = (
     *("--tools", "Bash,Read,Edit,Write,Glob,Grep", "--allowedTools", "Bash"),
 )
 _READ = ("--permission-mode", "dontAsk", "--tools", "Read,Glob,Grep", "--setting-sources", "user")
+_LOGIN_SETTINGS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "env")
 
 
 def launch(call: Call) -> Launch:
     command = [
         *("claude", "-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"),
-        *(_READ if call.read_only else _WRITE),
+        *((*_READ, *_reviewer_options(call)) if call.read_only else _WRITE),
         *("--add-dir", str(call.scratch)),
         *call.options(model="--model", resume="--resume"),
     ]
+    milliseconds = str(int(call.config.agent_timeout * 1000))
     environment = {
+        # It would move a long command to the background and print a result, as if its turn were over.
+        "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+        "BASH_DEFAULT_TIMEOUT_MS": call.environment.get("BASH_DEFAULT_TIMEOUT_MS", milliseconds),
+        "BASH_MAX_TIMEOUT_MS": call.environment.get("BASH_MAX_TIMEOUT_MS", milliseconds),
         "CLAUDE_CODE_MAX_RETRIES": call.environment.get("CLAUDE_CODE_MAX_RETRIES", "2"),
         # All worktrees share one memory, through which a task could influence its reviewer.
         "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     }
     return Launch(command, environment)
+
+
+def _reviewer_options(call: Call) -> list[str]:
+    """Give a reviewer the project's login and instructions, but not its hooks and permissions."""
+    login: dict[str, object] = {}
+    for name in ("settings.json", "settings.local.json"):
+        with suppress(OSError, ValueError, AttributeError):
+            settings = json.loads((call.worktree / ".claude" / name).read_bytes())
+            login |= {key: value for key, value in settings.items() if key in _LOGIN_SETTINGS}
+    file = call.scratch / "settings.json"
+    file.write_text(json.dumps(login))
+    instructions = call.worktree / "CLAUDE.md"
+    appended = ["--append-system-prompt-file", str(instructions)] if instructions.is_file() else []
+    return ["--settings", str(file), *appended]
 
 
 def read(event: Event, recorder: Recorder) -> None:
@@ -37,6 +59,11 @@ def read(event: Event, recorder: Recorder) -> None:
             recorder.conversation, recorder.model = event["session_id"], event.get("model")
         case {"type": "system", "subtype": "api_retry"}:
             recorder.retrying(Failure(str(event.get("error")), event.get("error_status")))
+        case {
+            "type": "rate_limit_event",
+            "rate_limit_info": {"overageStatus": "allowed" | "allowed_warning"},
+        }:
+            recorder.retry_after = None
         case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": int(at)}}:
             recorder.retry_after = max(at - time.time(), 0)
         case {"type": "assistant", "error": str(kind)}:
@@ -51,7 +78,8 @@ def read(event: Event, recorder: Recorder) -> None:
 
 
 def _read_answer(message: Event, recorder: Recorder) -> None:
-    recorder.failure = None
+    # On extra usage, it reports the plan's limit as reached and is answered all the same.
+    recorder.failure = recorder.retry_after = None
     for block in message["content"]:
         if block["type"] == "text":
             recorder.message(block["text"])

@@ -20,6 +20,8 @@ toolName = ["read_file", "list_directory", "glob", "grep_search"]
 decision = "allow"
 priority = 950
 """
+# It cuts an attached file short after 2,000 lines, and a line after 2,000 characters.
+_READABLE_LINES, _READABLE_LINE = 1900, re.compile(r".{1,1900}")
 
 
 def launch(call: Call) -> Launch:
@@ -30,7 +32,20 @@ def launch(call: Call) -> Launch:
         command += ["--policy", str(policy)]
     else:
         command += ["--approval-mode", "yolo"]
-    return Launch([*command, *call.options(model="-m", resume="--resume")])
+    return Launch([*command, *call.options(model="-m", resume="--resume")], stdin=_attached(call))
+
+
+def _attached(call: Call) -> str | None:
+    """Send a prompt that has an `@` as attached files. On stdin, each `@word` would be taken for a file."""
+    if "@" not in call.prompt:
+        return None
+    lines = [part for line in call.prompt.split("\n") for part in re.findall(_READABLE_LINE, line) or [""]]
+    references: list[str] = []
+    for start in range(0, len(lines), _READABLE_LINES):
+        file = call.scratch / f"prompt-{len(references) + 1:03}.md"
+        file.write_text("\n".join(lines[start : start + _READABLE_LINES]), encoding="utf-8", errors="replace")
+        references.append("@" + re.sub(r"[^\w/.-]", r"\\\g<0>", str(file)))
+    return f"Your instructions are in the attached text. Follow them.\n{' '.join(references)}\n"
 
 
 def read(event: Event, recorder: Recorder) -> None:

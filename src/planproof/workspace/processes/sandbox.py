@@ -81,7 +81,17 @@ def tool_caches(tooling: Tooling) -> list[Path]:
 def _caches_elsewhere(tooling: Tooling) -> list[Path]:
     values = (os.environ.get(name, "") for name in tooling.cache_variables)
     named = [Path(value) for value in values if value.startswith("/")]
-    return [*(Path.home() / folder for folder in tooling.caches_in_home), *named]
+    on_macos = ("Library/Caches", "Library/pnpm") if sys.platform == "darwin" else ()
+    return [*(Path.home() / folder for folder in (*tooling.caches_in_home, *on_macos)), *named]
+
+
+def create_caches(command: str, tooling: Tooling) -> None:
+    """Make the cache folders that are named after a command's programs, which cannot do so once confined."""
+    words = set(re.findall(r"\w+", command))
+    for folder in tooling.caches_in_home:
+        if not words.isdisjoint(re.findall(r"\w+", folder)):
+            with suppress(OSError):
+                (Path.home() / folder).mkdir(parents=True, exist_ok=True)
 
 
 def _still_needed(temp: Path, mentioned: Sequence[str]) -> Iterator[Path]:

@@ -13,6 +13,7 @@ from planproof.text.secrets import mask
 from planproof.workspace.git.staging import pattern_for
 from planproof.workspace.git.submodules import fill_lfs, fill_submodules
 from planproof.workspace.pool.worktree import Worktree
+from planproof.workspace.processes.sandbox import create_caches
 from planproof.workspace.provisioning.copies import copy_in
 from planproof.workspace.provisioning.setup_output import output_set_aside
 from planproof.workspace.provisioning.setup_state import digest, kept_by, recall, record, setup_key
@@ -72,6 +73,8 @@ def _drop_generated_locks(worktree: Worktree, project: Project) -> None:
 
 
 def _run(workspace: "Workspace", worktree: Worktree, project: Project, command: str) -> None:
+    if workspace.confined:
+        create_caches(command, worktree.tooling)
     done = workspace.execute(worktree, project, command, env=dict(worktree.tooling.setup_variables))
     if done.ok:
         return
@@ -80,6 +83,10 @@ def _run(workspace: "Workspace", worktree: Worktree, project: Project, command: 
     mend = "Mend the command, or give another as `setup` in planproof.toml; `setup = []` uses your own tools."
     if done.timed_out:
         mend = "Raise `check_timeout` in planproof.toml."
+    elif workspace.confined and re.search(r"Read-only file system|\bEROFS\b", done.output):
+        mend = (
+            "It ran in the sandbox. List the folder that it needs under `sandbox_writable` in planproof.toml."
+        )
     elif done.exit_code == 127:
         mend = "Install the missing program, or give another command as `setup` in planproof.toml."
     output = trimmed(printable(done.output).strip(), 3000)
