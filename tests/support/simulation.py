@@ -4,6 +4,7 @@ import msgspec
 from msgspec.structs import replace
 
 from planproof.engine.fold import fold
+from planproof.engine.identity import match_run
 from planproof.engine.results import Results
 from planproof.engine.scheduling.agenda import agenda
 from planproof.engine.state import State
@@ -93,14 +94,15 @@ class Simulation:
             events.Opened("n", self.state.tip or "root", tuple(self.trailers), events.Selection(**selection))
         )
 
-    def edit(self, *tasks, **changes):
+    def edit(self, *tasks, if_changed=None, **changes):
         plan = (
             replace(self.rules.plan, tasks=tasks, digest=f"digest-{len(self.entries)}")
             if tasks
             else self.rules.plan
         )
         self.rules = replace(self.rules, plan=plan, **changes)
-        self.append(events.Pinned(self.rules))
+        _, new_ids = match_run(self.state, self.rules.plan, if_changed)
+        self.append(events.Pinned(self.rules, tuple(new_ids.items())))
         self.open()
 
     def decide(self, decision, task=None, message="because", token=None):

@@ -6,7 +6,7 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from planproof.model.options import Options
+from planproof.model.options import IfChanged, Options
 from planproof.model.policy import Batch, Checkpoints, Landing, ReviewMode
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -39,6 +39,11 @@ _RULES = (
     click.option("--timing", is_flag=True, help="Time the suite before and after."),
     click.option("--dry-run", is_flag=True, help="Do and verify the work, and land nothing."),
     click.option("--accept-baseline", is_flag=True, help="Go on although most tests fail at the base."),
+    click.option(
+        "--if-changed",
+        type=click.Choice(get_args(IfChanged)),
+        help="For finished tasks that may have become other tasks.",
+    ),
     click.option(
         "--memory-dir", type=click.Path(file_okay=False), help="Where pytest-optimizer keeps its plan."
     ),

@@ -5,7 +5,7 @@ from planproof.engine.transitions import proofs
 from planproof.engine.transitions.attempts import succeed
 from planproof.engine.transitions.decisions import decide
 from planproof.engine.transitions.plan_changes import carry_over
-from planproof.engine.transitions.resume import open_run, select
+from planproof.engine.transitions.resume import follow_branch, open_run, select
 from planproof.engine.transitions.reviews import reviewed
 from planproof.engine.transitions.turns import turn_ended
 from planproof.engine.units import Unit
@@ -22,9 +22,11 @@ def fold(state: State, entry: events.Entry) -> None:
     state.number, state.now = entry.number, entry.at
     match event:
         case events.Pinned():
-            _pin(state, event.rules)
+            _pin(state, event.rules, None if event.new_ids is None else dict(event.new_ids))
         case events.Opened():
             open_run(state, event)
+        case events.BranchMoved():
+            follow_branch(state, event)
         case events.Forgotten():
             _forget(state)
         case events.Started():
@@ -41,9 +43,9 @@ def fold(state: State, entry: events.Entry) -> None:
             state.worktree = event.worktree
 
 
-def _pin(state: State, rules: Rules) -> None:
+def _pin(state: State, rules: Rules, new_ids: dict[str, str] | None = None) -> None:
     before, state.pinned = state.pinned, rules
-    carry_over(state, before.plan if before else None)
+    carry_over(state, before.plan if before else None, new_ids)
     if before and before.plan.digest != rules.plan.digest:
         state.final = None
     if before and (before.config.projects != rules.config.projects or before.branch != rules.branch):
@@ -92,6 +94,8 @@ def _apply_to_unit(state: State, running: RunningStep, unit: Unit, outcome: step
             reviewed(state, running, unit, step, outcome)
         case steps.Land(candidate=candidate), steps.Landed():  # a fact, whatever was decided meanwhile
             succeed(state, unit, candidate.change.base, candidate.commit)
+            if state.accounted_tip == candidate.change.base:
+                state.accounted_tip = candidate.commit
         case _, steps.BaseMoved(tip=tip):
             state.note(f"{state.rules.branch} was moved to {tip[:10]} during the run, and not by Planproof.")
             state.tip = tip

@@ -59,6 +59,8 @@ class State:
 
     origin: str = ""
     tip: str = ""
+    accounted_tip: str = ""
+    """The last tip at which the units' commits were known to be on the branch."""
     tips: set[str] = field(default_factory=set)
     """Every commit that the branch has stood at."""
     orphaned_commits: set[str] = field(default_factory=set)

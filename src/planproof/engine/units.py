@@ -58,6 +58,8 @@ class Unit:
     commit: str | None = None
     landed_as: tuple[str, str] | None = None
     """The id and title in its commit's trailer."""
+    has_stale_tick: bool = False
+    """The plan may still call it done, from a commit that has since been taken off the branch."""
     history: list[Attempt] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)

@@ -12,7 +12,6 @@ import msgspec
 
 from planproof.model.errors import PlanproofError
 from planproof.model.events import Entry, Event, Opened, Pinned
-from planproof.model.rules import Rules
 
 SCHEMA = 1
 _TABLES = f"""
@@ -60,14 +59,14 @@ class Journal:
         with self._database() as database:
             return [run for (run,) in database.execute(query, (Opened.__name__,))]
 
-    def last_rules(self, run: str) -> Rules | None:
-        """Return the rules that the run pinned last, without reading its other events."""
+    def last_pinned(self, run: str) -> Pinned | None:
+        """Return what the run pinned last, without reading its other events."""
         if not self.path.exists():
             return None
         query = "SELECT body FROM events WHERE run = ? AND kind = ? ORDER BY number DESC LIMIT 1"
         with self._database() as database:
             row = database.execute(query, (run, Pinned.__name__)).fetchone()
-            return msgspec.json.decode(row[0], type=Pinned).rules if row else None
+            return msgspec.json.decode(row[0], type=Pinned) if row else None
 
     def close(self) -> None:
         with self._lock:

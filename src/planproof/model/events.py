@@ -16,6 +16,17 @@ class Trailer(Value, frozen=True):
     title: str
     commit: str
     overridden: str | None = None
+    digest: str = ""
+    """What the plan and the task said. Release 0.1.0 wrote none."""
+
+
+class Landings(Value, frozen=True):
+    """How the branch differs from what the run knows of it."""
+
+    found: tuple[tuple[str, Trailer], ...] = ()
+    """Each task that has landed without the run's knowledge, or as another commit."""
+    lost: tuple[str, ...] = ()
+    """The tasks whose work is no longer there."""
 
 
 class Selection(Value, frozen=True):
@@ -31,6 +42,10 @@ class BaseEvent(Value, frozen=True, tag=True):
 
 class Pinned(BaseEvent, frozen=True):
     rules: Rules
+    new_ids: tuple[tuple[str, str], ...] | None = None
+    """The old and the new id of each task that is still the same. None: match them as release 0.1.0 did."""
+    checkout: str | None = None
+    """The linked worktree that the run belongs to: empty for the main one, None if that was not recorded."""
 
 
 class Opened(BaseEvent, frozen=True):
@@ -42,6 +57,15 @@ class Opened(BaseEvent, frozen=True):
     trailers: tuple[Trailer, ...] = ()
     selection: Selection = Selection()
     notes: tuple[str, ...] = ()
+    landings: Landings | None = None
+    """None: match `trailers` as release 0.1.0 did."""
+
+
+class BranchMoved(BaseEvent, frozen=True):
+    """Somebody else has moved the run's branch."""
+
+    tip: str
+    landings: Landings
 
 
 class Forgotten(BaseEvent, frozen=True):
@@ -84,7 +108,7 @@ class Kept(BaseEvent, frozen=True):
     worktree: str
 
 
-Event = Pinned | Opened | Forgotten | Started | Finished | Dropped | Decided | Halted | Kept
+Event = Pinned | Opened | BranchMoved | Forgotten | Started | Finished | Dropped | Decided | Halted | Kept
 
 
 class Entry(Value, frozen=True):

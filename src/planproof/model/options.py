@@ -1,9 +1,14 @@
 """What a caller asks of one run. Each option overrides the plan and the config."""
 
+from typing import Literal
+
 from msgspec.structs import asdict
 
 from planproof.model.policy import Batch, Checkpoints, Landing, ReviewMode
 from planproof.model.value import Value
+
+IfChanged = Literal["keep", "redo"]
+"""What becomes of a finished task when it is unclear whether the plan still asks for the same thing."""
 
 
 class Options(Value, frozen=True, kw_only=True):
@@ -32,6 +37,7 @@ class Options(Value, frozen=True, kw_only=True):
     cluster: str | None = None
     remote: str | None = None
     allow_plaintext: bool = False
+    if_changed: IfChanged | None = None
 
     def as_flags(self) -> tuple[str, ...]:
         words: list[str] = []

@@ -136,6 +136,8 @@ class RunResult(Value, frozen=True):
     """The flags that the command to go on with should repeat."""
     hosted: bool = False
     """That command is `next`, not `run`."""
+    branch_moved: bool = False
+    """Somebody has moved the branch since the run, so `tip` is not proven."""
 
     @property
     def all_tasks(self) -> tuple[TaskResult, ...]:

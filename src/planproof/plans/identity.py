@@ -5,18 +5,24 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Protocol, TypeVar
 
+from planproof.model.content import short_digest
 from planproof.model.plan import Task
 
+TASK_TRAILER = "Planproof-Task"
+_LONGEST_PATH = 64
 _GENERIC = ("tasks", "prd", "index", "readme")
 _GENERIC_IN_A_FOLDER = ("plan", "todo", "implementation", "implementation-plan", "checklist")
 
 
 class _Titled(Protocol):
-    id: str
-    title: str
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def title(self) -> str: ...
 
 
 Entry = TypeVar("Entry", bound=_Titled)
@@ -39,6 +45,16 @@ def plan_name(root: Path, path: Path) -> str:
     return folder if generic and path.parent != root else stem
 
 
+def trailer_prefixes(plan_path: str) -> tuple[str, str]:
+    """How a plan's trailers begin: today, and as release 0.1.0 wrote them, which cut no path short."""
+    path = PurePosixPath(plan_path)
+    # The place of a plan outside the repository is nobody else's business.
+    whole = short = "/".join(path.parts[-2:]) if path.is_absolute() else str(path)
+    if len(data := whole.encode(errors="replace")) > _LONGEST_PATH:
+        short = f"{short_digest(whole)}...{data[-40:].decode(errors='ignore')}"
+    return f"{TASK_TRAILER}: {short}#", f"{TASK_TRAILER}: {whole}#"
+
+
 def distinct(ids: Sequence[str]) -> list[str]:
     """The ids made unique: the second `T4` becomes `T4-2`."""
     taken, seen, result = set(ids), Counter[str](), []
@@ -53,7 +69,12 @@ def distinct(ids: Sequence[str]) -> list[str]:
 
 
 def recognised(wanted: Iterable[Task], present: Sequence[Entry]) -> list[Entry]:
-    """The entries that are these tasks, in what may be another version of the plan.
+    """The entries that are these tasks, in what may be another version of the plan."""
+    return [entry for _, entry in counterparts(wanted, present)]
+
+
+def counterparts(wanted: Iterable[Task], present: Sequence[Entry]) -> list[tuple[Task, Entry]]:
+    """Each task that is among the entries, with its entry.
 
     An id alone never decides: after a renumbering it would mark work as done that is not.
     """
@@ -61,5 +82,5 @@ def recognised(wanted: Iterable[Task], present: Sequence[Entry]) -> list[Entry]:
     exact = {(ids[place], entry.title): place for place, entry in enumerate(present)}
     titles = Counter(entry.title for entry in present)
     by_title = {entry.title: place for place, entry in enumerate(present) if titles[entry.title] == 1}
-    found = {exact.get((task.id, task.title), by_title.get(task.title)) for task in wanted}
-    return [entry for place, entry in enumerate(present) if place in found]
+    found = {exact.get((task.id, task.title), by_title.get(task.title)): task for task in wanted}
+    return [(found[place], entry) for place, entry in enumerate(present) if place in found]

@@ -24,9 +24,11 @@ from planproof.workspace.processes.processes import detach
 def next_work(
     repository: Repository, plan: Plan, options: Options, *, yes: bool, observer: Observer
 ) -> RunResult:
-    if options == Options():
+    if options == Options(if_changed=options.if_changed):
         with suppress(NoRunError), Run.find(plan.path, cwd=repository.root) as run:
-            options = run.rules.options if run.rules.hosted else options
+            options = (
+                replace(run.rules.options, if_changed=options.if_changed) if run.rules.hosted else options
+            )
     with _session(repository, plan.path, dry_run=options.dry_run) as session:
         session.open(plan, options, yes=yes, hosted=True)
         return _drive_and_hand_out(session, observer)

@@ -7,18 +7,20 @@ from functools import cached_property
 from pathlib import Path
 
 from planproof.journal.logs import Logs
+from planproof.journal.store import Journal
 from planproof.workspace.files import cache_home
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.processes.processes import Processes
 
 DRY_RUN = "#dry-run"
+_IN_WORKTREE = "#in-worktree="
 
 
 @dataclass(frozen=True)
 class RunPaths:
     repository: Repository
     run: str
-    """The run's name in the journal: its plan's path, and a suffix for a dry run."""
+    """The run's name in the journal: its plan's path, and suffixes for a linked worktree and a dry run."""
 
     @cached_property
     def key(self) -> str:
@@ -44,6 +46,35 @@ class RunPaths:
 
     def processes(self) -> Processes:
         return Processes(self.key, self.folder / "processes")
+
+
+def run_name(repository: Repository, journal: Journal, plan_path: str, *, dry_run: bool) -> str:
+    """Return the name of the plan's run in this checkout. Linked worktrees share a journal, but no run."""
+    suffix, checkout = DRY_RUN * dry_run, repository.checkout_name
+    own = f"{plan_path}{_IN_WORKTREE}{checkout}{suffix}"
+    if journal.last_pinned(own):
+        return own
+    pinned = journal.last_pinned(plan_path + suffix)
+    owner = pinned.checkout if pinned else ""
+    if owner is None:  # release 0.1.0 did not record it, but only a checkout that has run a plan has a pool
+        owner = checkout if repository.pool_root.exists() else ""
+    return plan_path + suffix if owner == checkout else own
+
+
+def plan_of_run(run: str) -> str:
+    return run.removesuffix(DRY_RUN).partition(_IN_WORKTREE)[0]
+
+
+def runs_here(repository: Repository, journal: Journal) -> list[str]:
+    """Return the names of this checkout's runs, the most recently opened first."""
+    runs = journal.runs()
+    if not repository.checkout_name and not any(_IN_WORKTREE in run for run in runs):
+        return runs
+    return [
+        run
+        for run in runs
+        if run == run_name(repository, journal, plan_of_run(run), dry_run=run.endswith(DRY_RUN))
+    ]
 
 
 def within(root: Path, cwd: Path) -> Path:

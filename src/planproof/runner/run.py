@@ -17,11 +17,11 @@ from planproof.journal.logs import Log
 from planproof.journal.store import Journal
 from planproof.model.display import printable
 from planproof.model.errors import PlanproofError
-from planproof.model.events import Decided, Decision, Event
+from planproof.model.events import BranchMoved, Decided, Decision, Entry, Event
 from planproof.model.result import Question, RunResult
 from planproof.model.rules import Rules
 from planproof.model.steps import UnitStep
-from planproof.runner.paths import DRY_RUN, RunPaths, within
+from planproof.runner.paths import RunPaths, plan_of_run, run_name, runs_here, within
 from planproof.runner.wakeup import runner_listens
 from planproof.runner.write_back import WriteBack
 from planproof.text.secrets import mask
@@ -52,6 +52,18 @@ class Record:
         return replace(result, flags=tuple(map(mask, result.flags)))
 
 
+def present_tip(repository: Repository, state: State) -> str:
+    """Return where the run's commits should be now: on its branch or, once that is deleted, under HEAD."""
+    if state.rules.dry_run or not (state.final or any(unit.commit for unit in state.units)):
+        return state.tip
+    tip = repository.resolve(f"refs/heads/{state.rules.branch}")
+    if tip is None or tip == state.tip:
+        return tip or repository.resolve("HEAD") or state.tip
+    # A run whose branch was merged goes on from HEAD, and moves the branch only when it has work to do.
+    is_merged = repository.is_ancestor(tip, state.tip) and repository.is_ancestor(state.tip, "HEAD")
+    return state.tip if is_merged and state.final is None else tip
+
+
 class NoRunError(PlanproofError):
     pass
 
@@ -72,14 +84,13 @@ class Run(AbstractContextManager["Run"]):
         cwd = cwd or Path.cwd()
         repository = Repository.require(cwd)
         journal = Journal(repository.state_dir)
-        names = journal.runs()
+        names = runs_here(repository, journal)
         path = _plan_path(repository, plan, within(repository.root, cwd), names) if plan else None
-        name = next((name for name in names if path in (None, name.removesuffix(DRY_RUN))), None)
+        name = next((name for name in names if path in (None, plan_of_run(name))), None)
         if name is None:
+            place = "checkout" if journal.runs() else "repository"
             journal.close()
-            cause = (
-                f"{path} has not been run yet." if path else "Nothing has been run in this repository yet."
-            )
+            cause = f"{path} has not been run yet." if path else f"Nothing has been run in this {place} yet."
             raise NoRunError(cause, f"Start with `planproof run {path or 'PLAN'}`.")
         return cls(repository, journal, name, latest=name == names[0])
 
@@ -87,9 +98,11 @@ class Run(AbstractContextManager["Run"]):
     def to_decide(cls, plan: str | None) -> Self:
         """As `find`, but a dry run that is over gives way to its plan's real run."""
         run = cls.find(plan)
-        journal, path = run._record.journal, run.rules.plan.path
-        if run.rules.dry_run and run.result().state in ("done", "failed") and path in journal.runs():
-            return cls(run.repository, journal, path, latest=False)
+        journal = run._record.journal
+        if run.rules.dry_run and run.result().state in ("done", "failed"):
+            real = run_name(run.repository, journal, run.rules.plan.path, dry_run=False)
+            if real in journal.runs():
+                return cls(run.repository, journal, real, latest=False)
         return run
 
     def __exit__(self, *_: object) -> None:
@@ -107,12 +120,38 @@ class Run(AbstractContextManager["Run"]):
         with self._lock:
             self._record.catch_up()
             state, live = self._record.state, self.live
-            if self._seen is None or self._seen[0] != (state.number, live):
-                self._seen = (state.number, live), self._record.result(live=live)
+            # A run that is at work looks for itself, and may be just about to record a landing.
+            tip = state.tip if live and state.running else present_tip(self.repository, state)
+            if self._seen is None or self._seen[0] != (state.number, live, tip):
+                result = (
+                    self._record.result(live=live) if tip == state.tip else self._result_at(tip, live=live)
+                )
+                self._seen = (state.number, live, tip), result
             result = self._seen[1]
             if result.state == "running" and not result.limited_until:  # the clock runs between events too
                 return replace(result, seconds=result.seconds + max(time.time() - state.now, 0))
             return result
+
+    def _result_at(self, tip: str, *, live: bool) -> RunResult:
+        """The result as it is now that somebody has moved the branch. Nothing is recorded."""
+        from planproof.runner.history import landings_since
+
+        record = Record(self._record.journal, self._record.run)
+        state, recorded = record.state, record.result(live=live)
+        moved = BranchMoved(tip, landings_since(self.repository, state, tip))
+        fold(state, Entry(state.number + 1, state.now, moved))
+        result = record.result(live=False)
+        reason = (
+            f"{result.branch} is no longer at {(recorded.tip or '')[:10]}, where the run left it. "
+            f"Nothing has been proven of {tip[:10]}."
+        )
+        return replace(
+            result,
+            state="unfinished" if result.state == "done" else result.state,
+            reason=f"{reason} {result.reason or ''}".strip(),
+            notes=recorded.notes,
+            branch_moved=True,
+        )
 
     def log(self, step: str, log: Log) -> str:
         return self._paths.logs.read(step, log)
@@ -148,7 +187,7 @@ class Run(AbstractContextManager["Run"]):
             self._record.append(event)
             if not runner_listens(self._paths.wakeup, wake=True) and (lock := take_lock(self._paths.lock)):
                 with lock:
-                    WriteBack(self.repository, self.rules).update(self.result())
+                    WriteBack(self.repository, self.rules).update(self._record.result(live=False))
 
 
 def _only_one_of(asking: dict[str, Question]) -> str:
@@ -167,7 +206,9 @@ def _plan_path(repository: Repository, argument: str, cwd: Path, names: list[str
     """The path under which the plan's run is stored, even if the plan has since been moved or broken."""
     for base in (cwd, repository.root):
         with suppress(ValueError):
-            if (path := (base / argument).resolve().relative_to(repository.root).as_posix()) in names:
+            if (path := (base / argument).resolve().relative_to(repository.root).as_posix()) in map(
+                plan_of_run, names
+            ):
                 return path
     from planproof.plans.load import load_plan
 

@@ -8,27 +8,28 @@ from msgspec.structs import replace
 from planproof.engine.questions import plan_question
 from planproof.engine.scheduling.agenda import Agenda, agenda
 from planproof.engine.state import State
-from planproof.engine.transitions.plan_changes import trailers_by_name
 from planproof.journal.receipts import Receipts
 from planproof.journal.store import Journal
 from planproof.languages.table import TOOLING
 from planproof.model.errors import PlanproofError
-from planproof.model.events import Decided, Forgotten, Halted, Opened, Pinned, Selection, Trailer
+from planproof.model.events import BranchMoved, Decided, Forgotten, Halted, Opened, Pinned, Selection
 from planproof.model.options import Options
 from planproof.model.plan import Plan
 from planproof.model.result import Observer, RunResult
+from planproof.model.rules import Rules
 from planproof.plans.table import format_named
 from planproof.runner import preconditions, workflow_actions
 from planproof.runner.agent_roles import AskModel
 from planproof.runner.cluster import coordinating
 from planproof.runner.driver import Driver
-from planproof.runner.paths import DRY_RUN, RunPaths
+from planproof.runner.history import landings_since
+from planproof.runner.origin import Origin, successors
+from planproof.runner.paths import RunPaths, run_name
 from planproof.runner.resolve_rules import resolve_rules
-from planproof.runner.run import Record
+from planproof.runner.run import Record, present_tip
 from planproof.runner.wakeup import Wakeup
 from planproof.runner.write_back import WriteBack
 from planproof.steps.commit.land import Branch
-from planproof.steps.commit.trailers import landed_tasks, squashed_tasks
 from planproof.steps.performer import LocalPerformer, Performer
 from planproof.steps.turn.worktree import take_over_moved
 from planproof.workspace.files import take_lock
@@ -38,6 +39,9 @@ from planproof.workspace.pool.pool import Pool
 from planproof.workspace.preflight import preflight
 from planproof.workspace.workspace import Workspace
 
+_MOST_MOVES = 3
+"""How often a run that had ended goes on because its branch was moved meanwhile. Then it is unfinished."""
+
 
 class Session(AbstractContextManager["Session"]):
     def __init__(
@@ -45,8 +49,10 @@ class Session(AbstractContextManager["Session"]):
     ) -> None:
         """With `queue`, wait for another runner to finish rather than be refused."""
         self.repository, self.pool = repository, Pool(repository, TOOLING)
-        self.paths = RunPaths(repository, plan_path + DRY_RUN * dry_run)
         with ExitStack() as stack:
+            journal = Journal(repository.state_dir)
+            stack.callback(journal.close)
+            self.paths = RunPaths(repository, run_name(repository, journal, plan_path, dry_run=dry_run))
             lock = take_lock(self.paths.lock, wait=queue)
             if lock is None:
                 raise PlanproofError(
@@ -58,11 +64,10 @@ class Session(AbstractContextManager["Session"]):
             self.processes.end_orphans()
             self.wakeup = Wakeup(self.paths.wakeup)
             stack.callback(self.wakeup.close)
-            journal = Journal(repository.state_dir)
-            stack.callback(journal.close)
             self.record = Record(journal, self.paths.run)
             self._recover()
-            self._close = stack.pop_all().close
+            self._held = stack.pop_all()
+        self._holds_plan = False
 
     def _recover(self) -> None:
         """Clear away what a killed git left, and pick up the work that a move of the repository stranded."""
@@ -73,7 +78,7 @@ class Session(AbstractContextManager["Session"]):
         take_over_moved(self.pool, self.state.nonce, Receipts(self.paths.folder / "receipts"))
 
     def __exit__(self, *_: object) -> None:
-        self._close()
+        self._held.close()
 
     @property
     def state(self) -> State:
@@ -96,58 +101,96 @@ class Session(AbstractContextManager["Session"]):
         state, repository = self.state, self.repository
         preconditions.refuse_faults(plan)
         selection = preconditions.selection_of(plan, options)
-        earlier = state.pinned if state.nonce else None
+        answer, options = options.if_changed, replace(options, if_changed=None)
+        new_ids = successors(state, plan, answer) if state.nonce else None
+        earlier = None if new_ids is None else state.rules
         rules, notes = resolve_rules(repository, plan, options, earlier, hosted=hosted, ask_model=ask_model)
         notes += preflight(repository, rules.config)
-        afresh = earlier and options.dry_run and self.result().state in ("done", "failed")
-        begun = not afresh and any(unit.touched and unit.status != "pending" for unit in state.units)
+        if earlier and options.dry_run and self.result().state in ("done", "failed"):
+            new_ids = None  # a dry run that is over starts afresh
+        begun = bool(new_ids) and any(unit.touched and unit.status != "pending" for unit in state.units)
         format_named(plan.format).check(replace(plan, policy=rules.policy), repository, resuming=begun)
         notes += preconditions.check_checkout(repository, rules)
-        preconditions.check_branch_name(repository, rules.branch)
-        if afresh:
-            self.record.append(Forgotten())
-        # A host asks for work again and again, which must not cost a new baseline each time.
-        in_hand = any(running.current for running in state.running.values())
-        goes_on = hosted and in_hand and earlier == rules and not (state.halted or state.stopped)
-        if state.pinned != rules:
-            self.record.append(Pinned(rules))
-        workflow_actions.retry_reset_tasks(self.record)
-        if not goes_on:
-            self.resume(selection, tuple(notes))
+        if (plan.path in plan.status_files or plan.path.startswith("/")) and not options.dry_run:
+            self._lock_shared_plan(plan)
+        origin = Origin(repository, self.record, plan, answer, state if state.nonce and not earlier else None)
+        # Until the run is open, another could choose the same branch.
+        with take_lock(repository.state_dir / "branches.lock", wait=True) or nullcontext():
+            if rules.policy.land == "branch" and not (earlier and earlier.policy.land == "branch"):
+                usual, rules = rules.branch, replace(rules, branch=origin.own_branch(rules))
+                if rules.branch != usual:
+                    notes.append(
+                        f"{usual} belongs to another plan or checkout, so this run has {rules.branch}."
+                    )
+            preconditions.check_branch_name(repository, rules.branch)
+            if new_ids is None:
+                self._start(rules, origin, selection, tuple(notes))
+            else:
+                self._go_on(rules, new_ids, selection, tuple(notes))
         self._refuse_unmet_dependencies()
         asked = plan_question(state)
         if asked and ((yes and not plan.consents) or self._other_run().approved_digest == plan.digest):
             self.record.append(Decided("approve", token=asked.token))
 
+    def _lock_shared_plan(self, plan: Plan) -> None:
+        """Keep other checkouts' runs out of a plan whose one file records the progress of them all."""
+        if self._holds_plan:
+            return
+        if not (lock := take_lock(RunPaths(self.repository, plan.path).folder / "shared")):
+            raise PlanproofError(
+                f"Another Planproof is already running {plan.path}, in another checkout.",
+                "Wait for it to end.",
+            )
+        self._held.enter_context(lock)
+        self._holds_plan = True
+
+    def _start(self, rules: Rules, origin: Origin, selection: Selection, notes: tuple[str, ...]) -> None:
+        """Begin a run that the journal knows nothing of, though git may have some of its commits."""
+        tip = self._tip(rules)
+        landings = origin.landings(tip)
+        if not landings.found:
+            notes += preconditions.check_old_branch(self.repository, rules, tip)
+        if self.state.pinned:
+            self.record.append(Forgotten())
+        self.record.append(Pinned(rules, (), self.repository.checkout_name))
+        self.record.append(Opened(secrets.token_hex(3), tip, (), selection, notes, landings))
+
+    def _go_on(
+        self, rules: Rules, new_ids: dict[str, str], selection: Selection, notes: tuple[str, ...]
+    ) -> None:
+        state, is_unchanged = self.state, self.state.pinned == rules
+        # A host asks for work again and again, which must not cost a new baseline each time.
+        in_hand = rules.hosted and any(running.current for running in state.running.values())
+        if not is_unchanged:
+            self.record.append(Pinned(rules, tuple(new_ids.items()), self.repository.checkout_name))
+        workflow_actions.retry_reset_tasks(self.record)
+        if not (in_hand and is_unchanged) or state.halted or state.stopped:
+            self.resume(selection, notes)
+
     def _other_run(self) -> State:
         """The dry run of this plan, or its real one. An approval of the plan holds for both."""
-        rules = self.state.rules
-        return Record(self.record.journal, rules.plan.path + ("" if rules.dry_run else DRY_RUN)).state
+        rules, journal = self.state.rules, self.record.journal
+        return Record(
+            journal, run_name(self.repository, journal, rules.plan.path, dry_run=not rules.dry_run)
+        ).state
 
     def resume(self, selection: Selection, notes: tuple[str, ...] = ()) -> None:
-        """Record the branch's tip, what git says has landed, and the tasks that are asked for."""
-        state, tip = self.state, self._tip()
-        trailers = landed_tasks(self.repository, state.rules.plan, tip)
-        named = trailers_by_name(state, trailers)
-        lost = [
-            Trailer(*unit.landed_as, unit.commit, unit.progress.proof.overridden)
-            for unit in state.units
-            if unit.commit and unit.landed_as and unit.landed_as not in named
-        ]
-        trailers += squashed_tasks(self.repository, lost, tip)
-        if not state.active and not any(unit.commit for unit in state.units):
-            notes += preconditions.check_old_branch(self.repository, state.rules, tip)
-        self.record.append(Opened(state.nonce or secrets.token_hex(3), tip, trailers, selection, notes))
-
-    def _tip(self) -> str:
+        """Record the branch's tip, what became of the tasks' commits, and the tasks that are asked for."""
         state, rules = self.state, self.state.rules
-        if rules.dry_run and state.tip != state.origin:
-            return state.tip  # it has built on commits that no branch holds
+        # A dry run may have built on commits that no branch holds.
+        tip = state.tip if rules.dry_run and state.tip != state.origin else self._tip(rules, state.tip)
+        landings = landings_since(self.repository, state, tip)
+        if not (state.active or landings.found or any(unit.commit for unit in state.units)):
+            notes += tuple(set(preconditions.check_old_branch(self.repository, rules, tip)) - set(notes))
+        self.record.append(Opened(state.nonce, tip, (), selection, notes, landings))
+
+    def _tip(self, rules: Rules, known: str = "") -> str:
+        """The commit to go on from. `known` is where the run left its branch."""
         branch = Branch(self.pool, rules.branch)
         if rules.policy.land == "current" and branch.tip:
             return branch.tip
-        if state.tip:
-            branch.undo_agent_commit(state.tip)
+        if known:
+            branch.undo_agent_commit(known)
         head = self.repository.resolve("HEAD")
         assert head, "preflight refuses an empty repository"
         # A branch with nothing of its own, or one that was merged, goes on from HEAD.
@@ -182,6 +225,9 @@ class Session(AbstractContextManager["Session"]):
         write_back = WriteBack(self.repository, state.rules)
 
         def changed(due: Agenda) -> None:
+            if state.tip != state.accounted_tip:  # a landing has found the branch elsewhere
+                self._follow_branch(state.tip)
+                due = agenda(state)
             result = self.record.result(live=True, due=due)
             observer.changed(result)
             write_back.update(result)
@@ -197,8 +243,13 @@ class Session(AbstractContextManager["Session"]):
                 driver = Driver(
                     self.record, performer, self.processes, self.wakeup, self.paths.logs, observer, changed
                 )
-                driver.drive(linger=linger)
-                self._end()
+                for _ in range(_MOST_MOVES):
+                    driver.drive(linger=linger)
+                    self._end()
+                    if (tip := present_tip(self.repository, state)) == state.tip:
+                        break
+                    Branch(self.pool, state.rules.branch).require_present(state.tip)
+                    self._follow_branch(tip)
         except PlanproofError as error:
             with suppress(PlanproofError):
                 self.record.append(Halted(error.cause, error.mend))  # for `status` to show
@@ -206,6 +257,9 @@ class Session(AbstractContextManager["Session"]):
         if state.halted:
             raise PlanproofError(state.halted.cause, state.halted.mend)
         return self.result()
+
+    def _follow_branch(self, tip: str) -> None:
+        self.record.append(BranchMoved(tip, landings_since(self.repository, self.state, tip)))
 
     def land_accepted(self, task: str, observer: Observer) -> None:
         """Resume the run for one task that a person has accepted, which needs no agent."""

@@ -4,6 +4,7 @@ import os
 
 from planproof.model.result import RunResult
 from planproof.model.rules import Rules
+from planproof.plans.marking import Marker
 from planproof.plans.table import format_named
 from planproof.workspace.files import sweep_drafts, write_atomically
 from planproof.workspace.git.repository import Repository
@@ -13,6 +14,7 @@ class WriteBack:
     def __init__(self, repository: Repository, rules: Rules) -> None:
         self._root, self._rules = repository.root, rules
         self._format = format_named(rules.plan.format)
+        self._marker = Marker(self._root, rules.plan)
         self._written: object = None
         self._ticked: set[str] = set()
         names = (rules.plan.path, *rules.plan.documents, *rules.plan.status_files)
@@ -32,7 +34,7 @@ class WriteBack:
         done = {task.id for task in tasks if task.status == "done"}
         if done != self._ticked and not (self._rules.marks_in_commit or result.dry_run):
             data = (self._root / plan.path).read_bytes()
-            marked = self._format.mark(data, [task for task in plan.tasks if task.id in done - self._ticked])
+            marked = self._marker.mark(data, [task for task in plan.tasks if task.id in done - self._ticked])
             # A plan that may not be written goes unticked: the journal and the trailers know what is done.
             if marked != data and os.access((self._root / plan.path).resolve().parent, os.W_OK):
                 write_atomically(self._root / plan.path, marked)

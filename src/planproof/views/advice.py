@@ -85,6 +85,8 @@ def _for_run(result: RunResult, commands: _Commands, *, decisions: bool) -> Iter
         return
     if decisions:
         yield Advice(resume(result), "then go on")
+    elif result.branch_moved:
+        yield Advice(resume(result), "prove it again")
     elif result.dry_run and result.state == "done":
         yield Advice(resume(result, without="--dry-run"), "do it for real")
     elif result.state != "done" or any(task.status == "pending" for task in result.tasks):

@@ -1,7 +1,7 @@
 """The `planproof run` command."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, get_args
 
 import click
 from msgspec.structs import replace
@@ -11,10 +11,13 @@ from planproof.cli.ui import checkpoints
 from planproof.cli.ui.checkpoints import print_summary
 from planproof.cli.ui.choose_plan import chosen_plans
 from planproof.cli.ui.notify import Notifier
-from planproof.cli.ui.output import StoppedRunError, at_terminal, print_err, print_json, read_line
+from planproof.cli.ui.output import StoppedRunError, at_terminal, choose, print_err, print_json, read_line
 from planproof.cli.ui.progress import progress
 from planproof.model.errors import PlanproofError
+from planproof.model.options import IfChanged, Options
+from planproof.model.plan import Plan
 from planproof.model.result import RunResult
+from planproof.runner.origin import UnclearTasksError
 from planproof.runner.paths import current_repository
 from planproof.runner.session import Session
 from planproof.views.json_output import run_document
@@ -50,13 +53,23 @@ def run_command(plan: str | None, yes: bool, wait: bool, as_json: bool, **flags:
     results = []
     for chosen in chosen_plans(repository.root, plan, options, verb="run", as_json=as_json):
         with Session(repository, chosen.path, dry_run=options.dry_run) as session:
-            session.open(chosen, options, yes=yes, ask_model=_ask_model if at_terminal() else None)
+            _open(session, chosen, options, yes=yes)
             results.append(_run(session, wait=wait))
         print_summary(repository.root, session.state.rules.plan, results[-1], as_json=as_json)
     worst = min(reversed(results), key=lambda result: (1, 3, 0).index(result.exit_code))
     if as_json:
         print_json(run_document(replace(worst, tasks=tuple(task for each in results for task in each.tasks))))
     raise click.exceptions.Exit(worst.exit_code)
+
+
+def _open(session: Session, plan: Plan, options: Options, *, yes: bool) -> None:
+    try:
+        session.open(plan, options, yes=yes, ask_model=_ask_model if at_terminal() else None)
+    except UnclearTasksError as unclear:
+        choices = ["keep: they are the same, and stay done", "redo: they are new work"]
+        if not at_terminal() or (choice := choose(unclear.cause, choices)) is None:
+            raise
+        _open(session, plan, replace(options, if_changed=get_args(IfChanged)[choice]), yes=yes)
 
 
 def _run(session: Session, *, wait: bool) -> RunResult:

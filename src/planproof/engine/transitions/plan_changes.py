@@ -2,17 +2,17 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from graphlib import TopologicalSorter
 from itertools import groupby
 
 from msgspec.structs import replace
 
 from planproof.engine.grouping import groups, merged, strictest_checkpoints, strictest_review
-from planproof.engine.identity import landed_among, successors, title_of, with_full_title
+from planproof.engine.released_matching import successors
 from planproof.engine.state import State
 from planproof.engine.units import Unit
-from planproof.model.events import Trailer
+from planproof.model.content import content_words
 from planproof.model.plan import Plan, Task
 
 
@@ -21,29 +21,33 @@ def _instructions(task: Task) -> object:
     return re.sub(r"(?im)^\W*commit\W*:.*$", "", task.text).split(), task.run, task.kind
 
 
+def _content(task: Task) -> object:
+    return content_words(task) or task.title, task.run, task.kind
+
+
 def _requirements(task: Task) -> Hashable:
     """What the work was judged against. If this changes, the work is judged again."""
     checks = tuple((check.command, check.expect, check.output) for check in task.verify)
     return task.title, task.kind, task.files, task.changes_tests, task.run, task.tests, checks, task.commit
 
 
-def carry_over(state: State, before: Plan | None) -> None:
-    """Fit the units to a newly pinned plan."""
+def carry_over(state: State, before: Plan | None, matched: dict[str, str] | None) -> None:
+    """Fit the units to a newly pinned plan. `matched` has the new id of each task that is still the same."""
     tasks = state.rules.plan.tasks
-    new_ids = successors(before, state.rules.plan) if before else {}
+    new_ids = successors(before, state.rules.plan) if before and matched is None else matched or {}
     by_id = {task.id: task for task in tasks}
     state.by_task = {}
     for unit in state.units:
         members = tuple(by_id[new_ids[old.id]] for old in unit.members if old.id in new_ids)
         if members:
-            _update_members(state, unit, members)
+            _update_members(state, unit, members, by_content=matched is not None)
             state.by_task |= dict.fromkeys((member.id for member in members), unit)
         else:
             state.invalidate_steps(unit)
             state.orphaned_commits |= {unit.commit} if unit.commit else set()
     for task in tasks:
         unit = state.by_task.setdefault(task.id, Unit((task,), task))
-        if task.status == "done" and unit.status != "done":
+        if task.status == "done" and unit.status != "done" and not unit.has_stale_tick:
             set_apart(state, task.id).status = "done"
         elif task.status in ("failed", "skipped") and not unit.touched:
             unit = set_apart(state, task.id)
@@ -53,12 +57,14 @@ def carry_over(state: State, before: Plan | None) -> None:
     state.units = list(dict.fromkeys(state.by_task[task.id] for task in tasks))
 
 
-def _update_members(state: State, unit: Unit, members: tuple[Task, ...]) -> None:
-    old, unit.task = unit.task, merged(members)
+def _update_members(state: State, unit: Unit, members: tuple[Task, ...], *, by_content: bool) -> None:
+    old, unit.task, old_members = unit.task, merged(members), unit.members
     regrouped, unit.members, unit.version = len(members) != len(unit.members), members, state.number
     if unit.status in ("done", "skipped"):
         return
     rewritten = regrouped or _instructions(old) != _instructions(unit.task)
+    if rewritten and by_content and not regrouped:  # a renumbering shows in the text too
+        rewritten = list(map(_content, old_members)) != list(map(_content, members))
     if unit.status == "active" and not rewritten:
         unit.task = _keep_strictest(state, unit.task, old)
     if rewritten:
@@ -95,42 +101,6 @@ def set_apart(state: State, task_id: str) -> Unit:
     for member in others:
         state.invalidate_steps(state.by_task[member.id])
     return state.by_task[task_id]
-
-
-def trailers_by_name(state: State, trailers: Sequence[Trailer]) -> dict[tuple[str, str], Trailer]:
-    """The latest trailer for each task id and full title."""
-    names = [unit.landed_as for unit in state.units if unit.landed_as]
-    names += [(task.id, title_of(task)) for task in state.rules.plan.tasks]
-    restored = (with_full_title(trailer, names) for trailer in trailers)
-    return {(trailer.id, trailer.title): trailer for trailer in restored}
-
-
-def match_trailers(state: State, trailers: Sequence[Trailer]) -> None:
-    """Mark as done the tasks whose trailers are on the branch, and reopen those whose commit has gone."""
-    by_name = trailers_by_name(state, trailers)
-    claimed = set(state.orphaned_commits)
-    for unit in state.units:
-        if unit.status != "done" or not unit.landed_as:
-            continue
-        if trailer := by_name.get(unit.landed_as):
-            unit.commit = trailer.commit
-            claimed.add(trailer.commit)
-        elif any(member.status != "done" for member in unit.members):
-            unit.start_over()
-            unit.note("its commit is no longer on the branch, so it is to be done again")
-            state.invalidate_steps(unit)
-    unclaimed = [trailer for trailer in by_name.values() if trailer.commit not in claimed]
-    tasks = [task for task in state.rules.plan.tasks if not state.by_task[task.id].landed_as]
-    found = landed_among(unclaimed, tasks)
-    for task_id in found:
-        if not all(member.id in found for member in state.by_task[task_id].members):
-            set_apart(state, task_id)
-        unit = state.by_task[task_id]
-        trailer = found[unit.id]
-        unit.status, unit.reason, unit.touched = "done", None, True
-        unit.commit, unit.landed_as = trailer.commit, (trailer.id, trailer.title)
-        unit.progress.proof.overridden = trailer.overridden
-        state.invalidate_steps(unit)
 
 
 def regroup(state: State, wanted: Callable[[Task], bool]) -> None:

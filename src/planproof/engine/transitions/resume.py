@@ -1,9 +1,10 @@
 """Starts or resumes a run: brings the state in line with git, and selects the tasks."""
 
 from planproof.engine.state import State
-from planproof.engine.transitions.plan_changes import match_trailers, regroup
+from planproof.engine.transitions.landings import apply_landings, match_released_trailers
+from planproof.engine.transitions.plan_changes import regroup
 from planproof.engine.units import Unit
-from planproof.model.events import Opened
+from planproof.model.events import BranchMoved, Opened
 from planproof.model.judgement import having
 
 
@@ -16,14 +17,27 @@ def open_run(state: State, event: Opened) -> None:
     state.baseline_due = True
     if event.tip != state.tip or (state.final and having("fail", state.final.gates)):
         state.final = None
-    match_trailers(state, event.trailers)
+    if event.landings is None:
+        match_released_trailers(state, event.trailers)
+    else:
+        apply_landings(state, event.landings)
     if not any(unit.commit for unit in state.units) or not state.origin:
         state.origin = event.tip
-    state.tip = event.tip
+    state.tip = state.accounted_tip = event.tip
     state.tips.add(event.tip)
     if event.selection.start and not interrupted:
         _reopen_failures(state)
     select(state)
+
+
+def follow_branch(state: State, event: BranchMoved) -> None:
+    """Go on from where somebody has moved the branch. What was proven of its old tip no longer holds."""
+    state.note(f"{state.rules.branch} was moved to {event.tip[:10]} during the run, and not by Planproof.")
+    state.tip = state.accounted_tip = event.tip
+    state.final = state.timed = None
+    state.tips.add(event.tip)
+    apply_landings(state, event.landings)
+    regroup(state, lambda task: task.id in state.selected)
 
 
 def _asked_for(state: State) -> list[str]:

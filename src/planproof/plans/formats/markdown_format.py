@@ -1,16 +1,19 @@
 """The base of the Markdown formats: a plan is its tasks, and the text around them is their context."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from planproof.markdown.blocks import Item
 from planproof.markdown.document import Document, parse
+from planproof.model.content import count_boxes
 from planproof.model.plan import Plan, Task
 from planproof.model.policy import Policy
 from planproof.plans.format import Format
-from planproof.plans.identity import digest_of, plan_name, recognised
+from planproof.plans.identity import counterparts, digest_of, plan_name
 from planproof.plans.inference.instructions import closing_checks
 from planproof.plans.inference.task_fields import inferred
 from planproof.plans.ordering import Ids, chained
@@ -73,8 +76,23 @@ class MarkdownFormat(Format):
         if not _OPEN_BOX.search(text):
             return data
         spans = self.spans(parse(text))
-        boxes = [box for span in recognised(done, spans) for box in span.boxes if not box.ticked]
-        return patched(data, [Edit(*item.box, self.tick_mark) for item in dict.fromkeys(boxes)])
+        boxes = [box for task, span in counterparts(done, spans) for box in _boxes_of(task, span)]
+        return patched(
+            data, [Edit(*item.box, self.tick_mark) for item in dict.fromkeys(boxes) if not item.ticked]
+        )
+
+
+def _boxes_of(task: Task, span: TaskSpan) -> list[Item]:
+    """The boxes that were part of the task when it was carried out, and not added since."""
+    if count_boxes(span.body.text) <= count_boxes(task.text):
+        return span.boxes
+    known, boxes = Counter(map(str.strip, task.text.split("\n"))), []
+    for box in span.boxes:
+        line = span.body.document.unmarked_lines[box.line - 1].strip()
+        known[line] -= 1
+        if known[line] >= 0 and box is not span.item:  # its own box would speak for the new ones too
+            boxes.append(box)
+    return boxes
 
 
 def _around(document: Document, spans: list[TaskSpan]) -> Iterator[str]:

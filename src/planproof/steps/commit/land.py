@@ -21,14 +21,9 @@ def land(step: Land, rules: Rules, pool: Pool) -> Landed | BaseMoved:
     branch = Branch(pool, rules.branch)
     if branch.tip != base and rules.policy.land == "branch":
         branch.undo_agent_commit(base)
-    if branch.tip is None:
-        raise PlanproofError(
-            f"The branch {rules.branch} was deleted during the run.",
-            f"Bring it back with `git branch {rules.branch} {base[:12]}`, then run the same command again.",
-        )
-    if branch.tip == base:
+    if branch.require_present(base) == base:
         branch.advance(commit, f"planproof: land {step.unit}")
-    return Landed() if branch.tip == commit else BaseMoved(branch.tip)
+    return Landed() if branch.tip == commit else BaseMoved(branch.require_present(base))
 
 
 class Branch:
@@ -46,6 +41,15 @@ class Branch:
         checked_out = self.tip and place and not Path(place).is_relative_to(self._pool.root)
         self.checkout = Path(place) if checked_out and Path(place).is_dir() else None
         """The user's worktree that has this branch checked out."""
+
+    def require_present(self, expected: str) -> str:
+        """Return the tip, or raise if the branch has been deleted."""
+        if self.tip is None:
+            raise PlanproofError(
+                f"The branch {self.name} was deleted during the run.",
+                f"Bring it back with `git branch {self.name} {expected[:12]}`, and run again.",
+            )
+        return self.tip
 
     def advance(self, commit: str, reason: str) -> None:
         """Fast-forward or create it. If somebody else has just moved it, `tip` says where to."""

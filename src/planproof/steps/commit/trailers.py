@@ -1,57 +1,110 @@
-"""Writes and reads the commit trailers that say which task a commit carries out."""
+"""Writes commit messages, and reads the trailers that say which task a commit carries out."""
 
 import re
-from collections.abc import Sequence
-from pathlib import PurePosixPath
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from msgspec.structs import replace
-
+from planproof.model.content import content_digest, short_digest, title_words
 from planproof.model.display import one_line, printable
 from planproof.model.events import Trailer
 from planproof.model.plan import Plan, Task
+from planproof.plans.identity import TASK_TRAILER, trailer_prefixes
 from planproof.text.secrets import mask
 from planproof.workspace.git.repository import Repository
 
-TASK = "Planproof-Task"
+DIGEST = "Planproof-Digest"
 OVERRIDDEN = "Planproof-Overridden"
+LONGEST_LINE = 100
+"""What commitlint's conventional rules allow, for every line of a message."""
+_REVERTS = "This reverts commit "
 
 
-def _prefix(plan: Plan) -> str:
-    path = PurePosixPath(plan.path)
-    # The place of a plan outside the repository is nobody else's business.
-    return f"{TASK}: {'/'.join(path.parts[-2:]) if path.is_absolute() else path}#"
+class Digest(NamedTuple):
+    """Short hashes by which a task is recognised, since its trailer has no room for what it says."""
+
+    plan_name: str
+    plan_title: str
+    title: str
+    content: str
+
+    @classmethod
+    def of(cls, plan: Plan, task: Task) -> "Digest":
+        plan_name, plan_title = short_digest(plan.name, length=4), short_digest(plan.title, length=4)
+        return cls(plan_name, plan_title, short_digest(*title_words(task.title)), content_digest(task))
+
+    @classmethod
+    def parse(cls, text: str) -> "Digest":
+        plan_name, plan_title, title, *content = text.split(".")
+        return cls(plan_name, plan_title, title, "".join(content))
+
+    def __str__(self) -> str:
+        return ".".join(filter(None, self))
 
 
 def commit_message(plan: Plan, task: Task, members: Sequence[Task], overridden: str | None) -> str:
-    subject, _, body = printable(task.commit or task.title or f"Task {task.id}").strip().partition("\n")
-    body = re.sub(r"(?m)^\s*Planproof-.*$", "", body).strip()
-    trailers = [f"{_prefix(plan)}{member.id} {one_line(member.title)}".rstrip() for member in members]
-    trailers += [f"{OVERRIDDEN}: {one_line(overridden, 400)}"] if overridden else []
-    return mask("\n\n".join(filter(None, [one_line(subject), body, "\n".join(trailers)]))) + "\n"
+    text = mask(printable(task.commit or task.title or f"Task {task.id}")).strip()
+    subject, _, body = text.partition("\n")
+    subject, body = one_line(subject, 1000), re.sub(r"(?m)^\s*Planproof-.*$", "", body).strip()
+    first, *rest = _wrapped(subject)
+    if rest:  # the body has it whole
+        first, body = f"{_wrapped(subject, LONGEST_LINE - 3)[0]}...", f"{subject}\n\n{body}".strip()
+    trailers = []
+    for member in members:
+        named = trailer_prefixes(plan.path)[0] + mask(f"{member.id} {one_line(member.title)}").rstrip()
+        trailers += [_cut(named), f"{DIGEST}: {Digest.of(plan, member)}"]
+    if overridden:
+        trailers += _wrapped(f"{OVERRIDDEN}: {one_line(mask(overridden), 400)}", indent=" ")
+    lines = (piece for line in body.splitlines() for piece in _wrapped(line))
+    return "\n\n".join(filter(None, [first, "\n".join(lines), "\n".join(trailers)])) + "\n"
 
 
-def landed_tasks(repository: Repository, plan: Plan, tip: str) -> tuple[Trailer, ...]:
-    """Return the plan's tasks on this branch, oldest first, even where a squash moved their trailers."""
-    prefix = _prefix(plan)
-    layout = ("-z", "--reverse", "--no-show-signature", "--format=%H%n%B")
-    log = repository.git.raw("log", *layout, "--fixed-strings", f"--grep={prefix}", tip, "--")
-    found = []
+def _wrapped(line: str, width: int = LONGEST_LINE, indent: str = "") -> list[str]:
+    width -= min(sum(ord(letter) > 0xFFFF for letter in line), width // 2)  # JavaScript counts these twice
+    if len(line) <= width:
+        return [line]
+    return textwrap.wrap(line, width, subsequent_indent=indent, break_on_hyphens=False)
+
+
+def _cut(line: str) -> str:
+    data = line.encode(errors="replace")
+    return line if len(data) <= LONGEST_LINE else data[: LONGEST_LINE - 3].decode(errors="ignore") + "..."
+
+
+class History(NamedTuple):
+    trailers: list[Trailer]
+    """Oldest first, even where a squash has moved them. None is of a commit that has been reverted."""
+    reverted: set[str]
+
+
+def read_history(repository: Repository, plan_path: str, *revisions: str) -> History:
+    """Return what these commits say of the plan's tasks. A revision that no longer exists is ignored."""
+    prefixes = trailer_prefixes(plan_path)
+    searches = (f"--grep={text}" for text in (*prefixes, _REVERTS))
+    layout = ("-z", "--topo-order", "--no-show-signature", "--format=%H%n%B")
+    log = repository.git.raw(
+        "log", *layout, "--ignore-missing", "--fixed-strings", *searches, *revisions, "--"
+    )
+    history = History([], set())
     for entry in log.decode(errors="replace").split("\0")[:-1]:
         commit, _, message = entry.partition("\n")
-        overridden = re.search(rf"(?m)^\s*{OVERRIDDEN}: (.*)$", message)
-        for id, title in re.findall(rf"(?m)^\s*{re.escape(prefix)}(\S+) ?(.*)$", message):
-            found.append(Trailer(id, title, commit, overridden[1] if overridden else None))
-    return tuple(found)
+        if commit not in history.reverted:
+            history.reverted.update(re.findall(rf"{_REVERTS}([0-9a-f]{{40,64}})", message))
+            history.trailers.extend(reversed([*_trailers_in(commit, message, prefixes)]))
+    history.trailers.reverse()
+    return history
 
 
-def squashed_tasks(repository: Repository, lost: Sequence[Trailer], tip: str) -> tuple[Trailer, ...]:
-    """Return the tasks whose trailers are gone but whose work is there, each with a commit that has it."""
-    if not lost:
-        return ()
-    git, commits = repository.git, {each.commit for each in lost}
-    earlier = {commit for commit in commits if repository.is_ancestor(commit, tip)}  # found so before
-    holders = {commit: commit for commit in earlier}
-    for last in (git.maybe("merge-base", "--independent", *commits - earlier) or "").split():
-        if git.maybe("merge-tree", "--write-tree", tip, last) == repository.tree_of(tip):
-            holders |= dict.fromkeys(git.text("rev-list", last, f"^{tip}", "--").split(), tip)
-    return tuple(replace(each, commit=holders[each.commit]) for each in lost if each.commit in holders)
+def _trailers_in(commit: str, message: str, prefixes: Sequence[str]) -> Iterator[Trailer]:
+    found = re.search(rf"(?m)^([ \t]*){OVERRIDDEN}: (.*(?:\n\1 \S.*)*)", message)
+    overridden = " ".join(found[2].split()) if found else None
+    task = rf"^[ \t]*(?:{'|'.join(map(re.escape, prefixes))})(\S+) ?(.*?)\r?$"
+    digest = rf"\s*{DIGEST}: (\w+(?:\.\w+){{2,3}})"
+    for id, title, said in re.findall(rf"(?m){task}(?:{digest})?", message):
+        yield Trailer(id, title, commit, overridden, said)
+
+
+def has_task_commits(repository: Repository, *revisions: str) -> bool:
+    """Whether any of these commits carries out a task, of whatever plan."""
+    search = ("--fixed-strings", f"--grep={TASK_TRAILER}: ")
+    return bool(repository.git.text("log", "-1", "--format=%H", *search, *revisions, "--"))

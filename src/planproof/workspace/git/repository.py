@@ -13,7 +13,7 @@ from typing import IO, NamedTuple
 from planproof.model.errors import PlanproofError
 from planproof.model.limits import CHANGE_SIZE, FILE_SIZE
 from planproof.model.rules import Committing
-from planproof.workspace.files import identity_of, is_draft
+from planproof.workspace.files import cache_home, identity_of, is_draft
 from planproof.workspace.git.command import Batch, Git
 
 _FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
@@ -74,6 +74,20 @@ class Repository:
     @property
     def state_dir(self) -> Path:
         return self.common_dir / "planproof"
+
+    @property
+    def pool_root(self) -> Path:
+        """The folder of this checkout's pooled worktrees."""
+        return cache_home().resolve() / "planproof" / f"{self.root.name}-{self.key}"
+
+    @cached_property
+    def checkout_name(self) -> str:
+        """Git's name for this linked worktree, which survives a move. Empty for the main one."""
+        with suppress(OSError):
+            link = os.fsdecode((self.root / ".git").read_bytes()).removeprefix("gitdir: ").rstrip("\n")
+            if (self.root / link / "commondir").exists():
+                return Path(link).name
+        return ""
 
     @cached_property
     def key(self) -> str:

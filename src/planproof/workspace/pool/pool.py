@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Literal
 
-from planproof.workspace.files import cache_home, regain_access, sweep_drafts, take_lock, write_atomically
+from planproof.workspace.files import regain_access, sweep_drafts, take_lock, write_atomically
 from planproof.workspace.git.command import GitError
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.pool.worktree import Worktree, WorktreeLostError, WorktreeState
@@ -29,7 +29,7 @@ class Pool:
     def __init__(self, repository: Repository, tooling: Tooling) -> None:
         self.repository = repository
         self.tooling = tooling
-        self.root = cache_home().resolve() / "planproof" / f"{repository.root.name}-{repository.key}"
+        self.root = repository.pool_root
         self._swept: set[Path] = set()
         self._locks: dict[Path, IO[bytes]] = {}
 

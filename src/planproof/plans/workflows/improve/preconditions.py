@@ -6,6 +6,7 @@ from pathlib import Path
 from planproof.model.errors import PlanproofError, located
 from planproof.model.plan import Plan
 from planproof.model.scope import Scope
+from planproof.plans.identity import trailer_prefixes
 from planproof.plans.records import fit
 from planproof.plans.text.source import read_markdown, shown
 from planproof.plans.workflows.improve.drift import drift
@@ -64,7 +65,7 @@ def _require_merged(needed: str, plan_id: str, folder: Path, index: Index, repos
 
 def _has_trailer(plan_path: str, repository: Repository) -> bool:
     """Whether a commit names the plan in its trailer, which a rebase and a default squash both keep."""
-    search = ("--fixed-strings", f"--grep=Planproof-Task: {plan_path}#")
+    search = ("--fixed-strings", *(f"--grep={prefix}" for prefix in trailer_prefixes(plan_path)))
     return bool(repository.git.maybe("log", "-1", "--format=%H", *search, "HEAD", "--"))
 
 

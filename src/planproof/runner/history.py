@@ -1,0 +1,205 @@
+"""Finds out from git which of a plan's tasks have landed."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from planproof.engine.identity import EarlierPlan, Match, Version, match, title_of
+from planproof.engine.released_matching import landed_among, with_full_title
+from planproof.engine.state import State
+from planproof.engine.units import Unit
+from planproof.model.errors import PlanproofError
+from planproof.model.events import Landings, Trailer
+from planproof.model.options import IfChanged
+from planproof.model.plan import Plan, Task
+from planproof.plans.table import format_named
+from planproof.steps.commit.trailers import Digest, read_history
+from planproof.text.encoding import decode
+from planproof.workspace.git.repository import Repository
+
+_MOST_SQUASHES_TRIED = 20
+
+
+class Recognised(NamedTuple):
+    found: dict[str, Trailer]
+    doubts: dict[str, str]
+    same_plan: bool
+    """Whether this plan wrote any of the trailers, even if their tasks are to be done again."""
+
+
+def recognise(
+    repository: Repository,
+    plan: Plan,
+    trailers: Sequence[Trailer],
+    answer: IfChanged | None,
+    tasks: Sequence[Task] | None = None,
+) -> Recognised:
+    """Match the plan's tasks, or some of them, to trailers that any plan at its path may have written."""
+    tasks = plan.tasks if tasks is None else tasks
+    found: dict[str, Trailer] = {}
+    doubts: dict[str, str] = {}
+    same_plan = False
+    if not (trailers and tasks):
+        return Recognised(found, doubts, same_plan)
+    released = [trailer for trailer in trailers if not trailer.digest]
+    completed, unknown = _with_digests(repository, plan, released)
+    trailers = [*completed, *(trailer for trailer in trailers if trailer.digest)]
+    results = [
+        *_match_digests(plan, tasks, trailers, answer),
+        _match_names(repository, plan, tasks, unknown, answer),
+    ]
+    for candidates, matched in results:
+        found |= {id: candidates[place] for id, place in matched.pairs.items()}
+        doubts |= matched.doubts
+        same_plan |= matched.same_plan or bool(matched.doubts)
+    return Recognised(found, {id: why for id, why in doubts.items() if id not in found}, same_plan)
+
+
+def _match_digests(
+    plan: Plan, tasks: Sequence[Task], trailers: Sequence[Trailer], answer: IfChanged | None
+) -> Iterator[tuple[list[Trailer], Match]]:
+    """Yield the trailers of each plan that has been at this path, and how they match."""
+    digests = [Digest.of(plan, task) for task in tasks]
+    titles = {digest.title: task.title for digest, task in zip(digests, tasks, strict=True)}
+    by_plan: defaultdict[tuple[str, str], dict[tuple[str, Digest], Trailer]] = defaultdict(dict)
+    for trailer in trailers:  # of a task that landed twice, the later commit counts
+        digest = Digest.parse(trailer.digest)
+        by_plan[digest.plan_name, digest.plan_title][trailer.id, digest] = trailer
+    for (name, title), landed in by_plan.items():
+        # A trailer's own title may be masked or cut short.
+        versions = [
+            Version(id, titles.get(digest.title, trailer.title), digest.content, finished=True)
+            for (id, digest), trailer in landed.items()
+        ]
+        earlier = EarlierPlan(versions, name == digests[0].plan_name, title == digests[0].plan_title)
+        yield list(landed.values()), match(earlier, tasks, answer)
+
+
+def _with_digests(
+    repository: Repository, plan: Plan, trailers: Sequence[Trailer]
+) -> tuple[list[Trailer], list[Trailer]]:
+    """Give release 0.1.0's trailers the digests of the plan in their own commit. Also returns the rest."""
+    completed, unknown = [], []
+    workflow, latest = format_named(plan.format), None
+    for trailer in trailers:
+        (data,) = repository.read([f"{trailer.commit}:{plan.path}"])
+        if data and not (latest and workflow.is_status_edit(latest[0], data)):
+            latest = None
+            with suppress(PlanproofError):
+                latest = data, workflow.read(repository.root, repository.root / plan.path, decode(data))
+        then = latest[1] if data and latest else None
+        named = [task for task in then.tasks if task.id == trailer.id] if then else []
+        names = [(task.id, title_of(task)) for task in named]
+        if then and names == [(trailer.id, with_full_title(trailer, names).title)]:
+            completed.append(replace(trailer, digest=str(Digest.of(then, named[0]))))
+        else:
+            unknown.append(trailer)
+    return completed, unknown
+
+
+def _match_names(
+    repository: Repository,
+    plan: Plan,
+    tasks: Sequence[Task],
+    trailers: Sequence[Trailer],
+    answer: IfChanged | None,
+) -> tuple[list[Trailer], Match]:
+    """Match release 0.1.0's trailers of a plan that was not committed, which have only a title to go by."""
+    names = [(task.id, title_of(task)) for task in tasks]
+    restored = (with_full_title(trailer, names) for trailer in trailers)
+    latest = list({(trailer.id, trailer.title): trailer for trailer in restored}.values())
+    found = landed_among(latest, tasks)
+    is_sure = 1 < len(found) == len(latest)
+    matched = Match()
+    for place, (task, trailer) in enumerate(found.items()):
+        is_ticked = any(each.id == task and each.status == "done" for each in tasks)
+        if is_sure or is_ticked or answer == "keep" or _is_older(repository, plan, trailer.commit):
+            matched.same_plan, matched.pairs[task] = True, place
+        elif not answer:
+            matched.doubts[task] = (
+                f"commit {trailer.commit[:7]} has its title, but the plan was written since"
+            )
+    return list(found.values()), matched
+
+
+def _is_older(repository: Repository, plan: Plan, commit: str) -> bool:
+    """Whether the plan's file has not been written since the commit was first made."""
+    with suppress(OSError):
+        made = repository.git.text("log", "-1", "--no-show-signature", "--format=%at", commit, "--")
+        return int((repository.root / plan.path).stat().st_mtime) <= int(made)
+    return False
+
+
+def landings_since(repository: Repository, state: State, tip: str) -> Landings:
+    """Return what has changed for the run's tasks between the tip that it knows and the present one."""
+    known_tip = state.accounted_tip
+    if tip == known_tip:
+        return Landings()
+    plan = state.rules.plan
+    trailers, reverted = read_history(repository, plan.path, tip, f"^{known_tip}")
+    landed = [(unit, unit.commit) for unit in state.units if unit.commit]
+    is_intact = repository.is_ancestor(known_tip, tip)
+    gone = {
+        unit: commit
+        for unit, commit in landed
+        if commit in reverted or not (is_intact or repository.is_ancestor(commit, tip))
+    }
+    moved = _rewritten(repository, plan, gone, trailers)
+    unaccounted = {
+        unit: commit for unit, commit in gone.items() if unit not in moved and commit not in reverted
+    }
+    holders = _squashed(repository, set(unaccounted.values()), tip, reverted)
+    for unit, commit in unaccounted.items():
+        if commit in holders and unit.landed_as:
+            moved[unit] = Trailer(*unit.landed_as, holders[commit], unit.progress.proof.overridden)
+    claimed = {commit for _, commit in landed} | {trailer.commit for trailer in moved.values()}
+    unclaimed = [trailer for trailer in trailers if trailer.commit not in claimed]
+    open_tasks = [task for task in plan.tasks if not state.by_task[task.id].commit]
+    found = recognise(repository, plan, unclaimed, "redo", open_tasks).found
+    found |= {member.id: trailer for unit, trailer in moved.items() for member in unit.members}
+    return Landings(tuple(found.items()), tuple(unit.id for unit in gone if unit not in moved))
+
+
+def _rewritten(
+    repository: Repository, plan: Plan, gone: dict[Unit, str], trailers: Sequence[Trailer]
+) -> dict[Unit, Trailer]:
+    """Return the new commit, as after a rebase, of each unit whose trailer has come through unchanged."""
+    if not gone:
+        return {}
+    own: defaultdict[str, list[Trailer]] = defaultdict(list)
+    for trailer in read_history(repository, plan.path, "--no-walk", *set(gone.values())).trailers:
+        own[trailer.commit].append(trailer)
+    by_text = {(trailer.id, trailer.title, trailer.digest): trailer for trailer in trailers}
+    by_name = {(trailer.id, trailer.title): trailer for trailer in trailers}
+    moved = {}
+    for unit, commit in gone.items():
+        assert unit.landed_as
+        written = [each for each in own[commit] if each.id == unit.landed_as[0]] or own[commit]
+        if written:
+            found = by_text.get((written[-1].id, written[-1].title, written[-1].digest))
+        else:  # the old commit has been pruned
+            found = by_name.get(unit.landed_as)
+        if found:
+            moved[unit] = found
+    return moved
+
+
+def _squashed(
+    repository: Repository, commits: Collection[str], tip: str, reverted: Collection[str]
+) -> dict[str, str]:
+    """Map each commit whose work is there without its trailer to a commit of the branch that has it."""
+    git = repository.git
+    holders: dict[str, str] = {}
+    for last in (git.maybe("merge-base", "--independent", *commits) or "").split() if commits else ():
+        parts = git.text("rev-list", last, f"^{tip}", "--").split()
+        # Later edits to the same lines hide the work at the tip, so look at the commits that led there too.
+        paths = [change.path for change in repository.changes(f"{last}^", last)][:100]
+        earlier = git.text("rev-list", "--reverse", tip, f"^{last}", "--", *paths).split()
+        for holder in (tip, *(each for each in earlier[:_MOST_SQUASHES_TRIED] if each not in reverted)):
+            if git.maybe("merge-tree", "--write-tree", holder, last) == repository.tree_of(holder):
+                holders |= dict.fromkeys(parts, holder)
+                break
+    return holders
