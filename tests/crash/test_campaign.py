@@ -1,4 +1,7 @@
-"""A seeded sample of the crash campaign. With PLANPROOF_CAMPAIGN=whole, every point of every scenario."""
+"""A seeded sample of the crash campaign. With PLANPROOF_CAMPAIGN=whole, every point of every scenario.
+
+PLANPROOF_FAULTS=kill,stop and PLANPROOF_SHARD=2/8 choose a part of the whole.
+"""
 
 import os
 import shlex
@@ -11,12 +14,17 @@ from support.crash_campaign import Campaign
 from support.crash_scenarios import SCENARIOS
 
 WHOLE = os.environ.get("PLANPROOF_CAMPAIGN") == "whole"
-FAULTS = ("kill", "random", "refuse", "worktrees", "cache", "journal")
+FAULTS = ("kill", "stop", "random", "refuse", "worktrees", "cache", "journal", "fill")
+CHOSEN = os.environ.get("PLANPROOF_FAULTS", ",".join(FAULTS)).split(",")
+SHARD = tuple(map(int, os.environ.get("PLANPROOF_SHARD", "1/1").split("/")))
+assert set(CHOSEN) <= set(FAULTS) and 1 <= SHARD[0] <= SHARD[1], (
+    f"the faults are {FAULTS}, and a shard is like 2/8"
+)
 SAMPLES = {
-    "serial": {"kill": 2, "journal": 1},
+    "serial": {"kill": 1, "stop": 1, "journal": 1},
     "parallel": {"kill": 1, "random": 1},
     "parallel-in-place": {"kill": 1, "worktrees": 1},
-    "hooks-and-review": {"kill": 2, "cache": 1},
+    "hooks-and-review": {"kill": 1, "stop": 1, "cache": 1},
     "optimizer": {"kill": 1, "refuse": 1},
     "tasks-json": {"kill": 2, "refuse": 1},
     "pwk": {"kill": 1},
@@ -26,8 +34,9 @@ SAMPLES = {
 def wage(campaign, samples):
     failures = []
     for fault, sample in samples.items():
-        struck, failed = campaign.wage(fault, sample)
-        print(f"{fault}: struck {struck} times")
+        struck, failed = campaign.wage(fault, sample, SHARD)
+        locks = f", leaving a lock {campaign.stale_locks} times" * (fault == "stop")
+        print(f"{fault}: struck {struck} times, of {len(campaign.points(fault))} points{locks}", flush=True)
         failures += failed
     assert not failures, "\n\n".join(failures)
 
@@ -36,7 +45,7 @@ def wage(campaign, samples):
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_a_run_ends_the_same_whatever_befalls_it(name, tmp_path, sealed):
     with Campaign(name, tmp_path, sealed) as campaign:
-        wage(campaign, dict.fromkeys(FAULTS) if WHOLE else SAMPLES[name])
+        wage(campaign, {fault: None for fault in CHOSEN if fault != "fill"} if WHOLE else SAMPLES[name])
 
 
 @pytest.mark.slow
@@ -54,11 +63,13 @@ def test_the_points_that_once_did_harm(tmp_path, sealed):
         assert campaign.strike("kill", "amid write .index.planproof of agent 1")
         assert campaign.strike("kill", "amid write .plan.md.planproof 1")
         assert campaign.strike("kill", "amid git merge in the shop 1")
+        assert campaign.strike("stop", "amid git merge in the shop 1")
         assert campaign.strike("kill", "after receipt Reply 1")
         assert campaign.strike("worktrees", "after run implement 1")
 
 
 @pytest.mark.programs
+@pytest.mark.skipif("fill" not in CHOSEN, reason="PLANPROOF_FAULTS leaves it out")
 @pytest.mark.parametrize("name", SCENARIOS if WHOLE else ["serial", "hooks-and-review"])
 def test_a_disk_that_really_fills_up(name, tmp_path):
     disk = tmp_path / "disk"

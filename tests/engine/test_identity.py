@@ -83,7 +83,8 @@ def test_a_persons_answer_settles_what_is_unclear(tmp_path, new, kept, redone):
 @pytest.mark.parametrize("seed", range(20))
 def test_no_shuffle_or_addition_finishes_a_task_that_says_something_else(tmp_path, seed):
     chance = random.Random(seed)
-    titles, words = ["Add the model", "Update the docs", "Wire it up"], ["tax", "cart", "coupon", "order", "rate"]
+    titles = ["Add the model", "Update the docs", "Wire it up"]
+    words = ["tax", "cart", "coupon", "order", "rate"]
     tasks = [(chance.choice(titles), f"Handle the {word}.") for word in words]
     old, new = tasks[:3], chance.sample(tasks, len(tasks))
 

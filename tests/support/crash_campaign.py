@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import traceback
+import zlib
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ from support.shop import Shop
 
 _MOMENTS = {
     "kill": (r"\w+ (journal|receipt|keep|run|git (merge|update-ref))", "amid", "after replace (?!receipt)"),
+    "stop": ("amid (git|run)",),
     "random": ("after journal",),
     "refuse": ("before journal", "amid write"),
     "fill": ("before (journal|git|keep)", "amid run"),
@@ -37,6 +39,8 @@ class Campaign:
         self.scenario, self.folder, self.notes = SCENARIOS[name], folder, folder / "notes"
         self.disk = (disk or folder) / "trial"
         self.disk.mkdir()
+        self.stale_locks = 0
+        """How many trials of the fault `stop` have left a lock of git's behind."""
         self.cache = self.disk / "cache"
         self.env = env | {"XDG_CACHE_HOME": str(self.cache), "TRIAL": str(self.notes)}
         self.shop = Shop(self.disk, self.env)
@@ -107,6 +111,13 @@ class Campaign:
 
     def _kill(self, point):
         self.run("kill", point)
+        self.resume(paid=self._paid())
+
+    def _stop(self, point):
+        """Git is killed too, as when a container stops."""
+        self.run("stop", point)
+        locks = (*(self.shop.repo / ".git").rglob("*.lock"), *self.cache.rglob("index.lock"))
+        self.stale_locks += any(not _is_ours_and_free(lock) for lock in locks)
         self.resume(paid=self._paid())
 
     def _random(self, point):
@@ -183,12 +194,16 @@ class Campaign:
             with suppress(psutil.Error):
                 process.kill()
 
-    def wage(self, fault, sample=None):
+    def wage(self, fault, sample=None, shard=(1, 1)):
         """Strike at every point, or at a sample. Returns how many were struck, and what went wrong.
 
-        A fault that never struck has tested nothing, which is a failure too.
+        A fault that never struck has tested nothing, which is a failure too. The shards `(1, n)` to `(n, n)`
+        share the points out.
         """
-        points = self.points(fault)
+        part, parts = shard
+        points = [point for point in self.points(fault) if zlib.crc32(point.encode()) % parts == part - 1]
+        if not points and self.points(fault):
+            return 0, []
         if sample:  # a run may never come to a point, and then the next one takes its place
             points = random.Random(0).sample(sorted(points), min(sample + _SPARE_POINTS, len(points)))
         struck, failures = 0, []

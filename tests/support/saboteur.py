@@ -7,6 +7,7 @@ import errno
 import gc
 import json
 import os
+import random
 import re
 import shutil
 import signal
@@ -14,11 +15,14 @@ import sqlite3
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from pkgutil import walk_packages
+
+import psutil
 
 import planproof
 from planproof.cli.main import main
@@ -59,6 +63,8 @@ class Saboteur:
         fault = self.order["fault"]
         if fault == "kill":
             os.kill(os.getpid(), signal.SIGKILL)
+        elif fault == "stop":
+            self._stop_container()
         elif fault == "refuse":
             if write.startswith("journal"):
                 raise sqlite3.OperationalError("database or disk is full")
@@ -71,6 +77,15 @@ class Saboteur:
         else:
             for path in list(Path(os.environ["XDG_CACHE_HOME"]).glob(self.order["target"])):
                 shutil.rmtree(path.rename(f"{path}.going"), ignore_errors=True)  # gone in one instant
+
+    def _stop_container(self):
+        """Kill us and all our descendants. A git that has just started first gets to take some locks."""
+        if git := getattr(self.local, "git", None):
+            _await_locks(git, random.Random(self.order["point"]).choice((1, 1, 2, 3)))
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                process.kill()
+        os.kill(os.getpid(), signal.SIGKILL)
 
     @contextmanager
     def around(self, write):
@@ -159,10 +174,24 @@ class Saboteur:
 
         def started(child, *args, **options):
             if (write := getattr(self.local, "write", None)) and write.startswith("git"):
+                self.local.git = child
                 self.reach("amid", write)
+                self.local.git = None
             return communicate(child, *args, **options)
 
         Processes.run, subprocess.Popen.communicate = watched, started
+
+
+def _await_locks(git, wanted):
+    """Freeze git once it is seen to open that many lock files. Gives up if it ends or waits for input."""
+    seen, deadline = set(), time.monotonic() + 1
+    while git.poll() is None and time.monotonic() < deadline:
+        with suppress(OSError):
+            opened = (os.readlink(entry) for entry in os.scandir(f"/proc/{git.pid}/fd"))  # noqa: PTH115
+            seen |= {name for name in opened if name.endswith(".lock")}
+        if len(seen) >= wanted:
+            git.send_signal(signal.SIGSTOP)
+            return
 
 
 def _git_write(git, args):
