@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from planproof.engine.questions import plan_question
 from planproof.engine.scheduling.agenda import Agenda, agenda
 from planproof.engine.state import State
+from planproof.engine.transitions.landings import records_outlast_commits
 from planproof.journal.receipts import Receipts
 from planproof.journal.store import Journal
 from planproof.languages.table import TOOLING
@@ -104,6 +105,7 @@ class Session(AbstractContextManager["Session"]):
         answer, options = options.if_changed, replace(options, if_changed=None)
         new_ids = successors(state, plan, answer) if state.nonce else None
         earlier = None if new_ids is None else state.rules
+        plan = self._without_stale_ticks(plan, new_ids) if new_ids else plan
         rules, notes = resolve_rules(repository, plan, options, earlier, hosted=hosted, ask_model=ask_model)
         notes += preflight(repository, rules.config)
         if earlier and options.dry_run and self.result().state in ("done", "failed"):
@@ -131,6 +133,17 @@ class Session(AbstractContextManager["Session"]):
         asked = plan_question(state)
         if asked and ((yes and not plan.consents) or self._other_run().approved_digest == plan.digest):
             self.record.append(Decided("approve", token=asked.token))
+
+    def _without_stale_ticks(self, plan: Plan, new_ids: dict[str, str]) -> Plan:
+        """Return the plan without the ticks that we made for commits which have since left the branch."""
+        state = self.state
+        if records_outlast_commits(state.rules) or all(task.status != "done" for task in plan.tasks):
+            return plan
+        lost = landings_since(self.repository, state, present_tip(self.repository, state)).lost
+        units = (unit for unit in state.units if unit.id in lost or (unit.has_stale_tick and not unit.commit))
+        stale = {new_ids.get(member.id) for unit in units for member in unit.members}
+        tasks = (replace(task, status="pending") if task.id in stale else task for task in plan.tasks)
+        return replace(plan, tasks=tuple(tasks))
 
     def _lock_shared_plan(self, plan: Plan) -> None:
         """Keep other checkouts' runs out of a plan whose one file records the progress of them all."""

@@ -7,6 +7,7 @@ from planproof.engine.state import State
 from planproof.engine.transitions.plan_changes import set_apart
 from planproof.engine.units import Unit
 from planproof.model.events import Landings, Trailer
+from planproof.model.rules import Rules
 
 _GONE = "its commit is no longer on the branch"
 
@@ -17,12 +18,18 @@ def apply_landings(state: State, landings: Landings) -> None:
     _mark_landed(state, dict(landings.found))
 
 
-def _lose_commit(state: State, unit: Unit) -> None:
-    rules = state.rules
-    # A committed tick came with the work, and a workflow's records are its user's to set back. But a tick in
-    # an uncommitted plan is only our own note of the commit that has gone.
+def records_outlast_commits(rules: Rules) -> bool:
+    """Whether a task that the plan's files call done stays so when its commit has left the branch.
+
+    A committed tick came with the work, and a workflow's records are its user's to set back. But a tick in an
+    uncommitted plan is only our own note of that commit.
+    """
     is_workflow = rules.policy.records_progress or rules.plan.policy.land == "current"
-    records_count = rules.marks_in_commit or is_workflow
+    return rules.marks_in_commit or is_workflow
+
+
+def _lose_commit(state: State, unit: Unit) -> None:
+    records_count = records_outlast_commits(state.rules)
     if records_count and all(member.status == "done" for member in unit.members):
         unit.commit = unit.landed_as = None
         unit.note(f"{_GONE}. It counts as done only because the plan's files say so")

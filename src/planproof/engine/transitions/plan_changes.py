@@ -47,7 +47,7 @@ def carry_over(state: State, before: Plan | None, matched: dict[str, str] | None
             state.orphaned_commits |= {unit.commit} if unit.commit else set()
     for task in tasks:
         unit = state.by_task.setdefault(task.id, Unit((task,), task))
-        if task.status == "done" and unit.status != "done" and not unit.has_stale_tick:
+        if task.status == "done" and unit.status != "done":
             set_apart(state, task.id).status = "done"
         elif task.status in ("failed", "skipped") and not unit.touched:
             unit = set_apart(state, task.id)

@@ -18,6 +18,7 @@ from planproof.model.rules import Committing
 from planproof.model.suite_run import Completed
 from planproof.steps.commit.hook_repository import hook_repository
 from planproof.text.secrets import mask
+from planproof.workspace.git.line_endings import write_tree
 from planproof.workspace.pool.worktree import Worktree
 from planproof.workspace.provisioning.provision import SetupError, provision
 from planproof.workspace.workspace import Workspace
@@ -58,7 +59,7 @@ class StagedChange:
         for _ in range(_MAX_RUNS):
             done = self._run("pre-commit")
             self.worktree.git.raw("add", "--update")
-            before, self.tree = self.tree, self.worktree.git.text("write-tree")
+            before, self.tree = self.tree, write_tree(self.worktree.repository, self.worktree.git, self.tree)
             if self.tree == before:
                 return None if done.ok else _refusal("pre-commit", done)
         detail = f"the pre-commit hook still edits the files after {_MAX_RUNS} runs."
@@ -112,10 +113,12 @@ class StagedChange:
 
 
 def _with_trailers(reworded: str, message: str) -> str:
-    """Put back any of our trailers that a hook has dropped."""
-    trailers = (line for line in message.splitlines() if line.startswith("Planproof-"))
-    lost = [line for line in trailers if line not in reworded]
-    return "\n\n".join(filter(None, [reworded.rstrip("\n"), "\n".join(lost)])) + "\n"
+    """Put back our trailers, which are the last paragraph, if a hook has dropped or parted them."""
+    trailers = message.rstrip("\n").rpartition("\n\n")[2]
+    if trailers not in reworded:
+        kept = re.sub(r"(?m)^Planproof-.*(?:\n \S.*)*\n?", "", reworded).rstrip("\n")
+        reworded = f"{kept}\n\n{trailers}"
+    return reworded.strip("\n") + "\n"
 
 
 def _refusal(name: str, done: Completed) -> GateResult:

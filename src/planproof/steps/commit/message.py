@@ -13,7 +13,6 @@ from planproof.model.rules import CommitStyle, Rules
 from planproof.steps.commit.trailers import commit_message
 from planproof.workspace.git.repository import Repository
 
-_LONGEST_LINE = 100  # commitlint's limit, for the subject and for each line of the body
 _LONGEST_BODY = 400
 _WIDTH = 72
 _TYPED = re.compile(r"(?:build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)(?:\(.*?\))?!?: ")
@@ -48,7 +47,7 @@ def wordings(
     styled = {"conventional": typed, "lower case": _lower_case(subject), "plain": subject}
     subjects = dict.fromkeys([subject if given else styled[rules.committing.style], typed])
     body = body.strip() or _reason(rules.plan, task)
-    texts = (_fitted(each, body) for each in subjects)
+    texts = (f"{each}\n\n{body}" for each in subjects)
     return [commit_message(rules.plan, replace(task, commit=text), members, overridden) for text in texts]
 
 
@@ -73,13 +72,3 @@ def _reason(plan: Plan, task: Task) -> str:
             prose = re.split(r"\n\s*(?:[-*+]|\d+[.)]) ", paragraph)[0]
             return textwrap.fill(textwrap.shorten(printable(prose), _LONGEST_BODY, placeholder=" …"), _WIDTH)
     return textwrap.fill(f"Part of the plan: {one_line(plan.title)}", _WIDTH) if plan.title else ""
-
-
-def _fitted(subject: str, body: str) -> str:
-    """Join them with no line too long. A subject that must be cut is repeated whole in the body."""
-    subject = one_line(subject, _LONGEST_BODY)
-    if len(subject) > _LONGEST_LINE:
-        body = f"{subject}\n\n{body}"
-        subject = textwrap.shorten(subject, _WIDTH, placeholder=" …")
-    lines = (textwrap.fill(line, _WIDTH) if len(line) > _LONGEST_LINE else line for line in body.splitlines())
-    return "\n".join([subject, "", *lines]).strip()

@@ -8,6 +8,7 @@ from planproof.model.errors import PlanproofError
 from planproof.model.judgement import Finding, GateResult
 from planproof.model.rules import Rules
 from planproof.model.steps import Candidate, Change, Seal, Sealed, SealRefused
+from planproof.plans.marking import Marker
 from planproof.plans.table import format_named
 from planproof.steps.commit.git_settings import require_pinned_filters
 from planproof.steps.commit.hooks import Hooks
@@ -95,8 +96,11 @@ def _with_tasks_done(repository: Repository, step: Seal, rules: Rules, tree: str
         return tree
     path = rules.plan.path
     (data,) = repository.read([f"{tree}:{path}"])
+    # The user may have edited the plan on their own branch meanwhile. The run's branch has an older version.
+    is_users = rules.policy.land == "current"
+    marker = Marker(repository.root, rules.plan) if is_users else format_named(rules.plan.format)
     try:
-        marked = data and format_named(rules.plan.format).mark(data, step.members)
+        marked = data and marker.mark(data, step.members)
     except PlanproofError:
         is_edited = repository.read([f"{step.onto}:{path}"]) != [data]
         if is_edited and path not in map(normpath, step.task.files or ()):

@@ -17,6 +17,7 @@ DIGEST = "Planproof-Digest"
 OVERRIDDEN = "Planproof-Overridden"
 LONGEST_LINE = 100
 """What commitlint's conventional rules allow, for every line of a message."""
+_CUT_SUBJECT = 72
 _REVERTS = "This reverts commit "
 
 
@@ -48,7 +49,7 @@ def commit_message(plan: Plan, task: Task, members: Sequence[Task], overridden: 
     subject, body = one_line(subject, 1000), re.sub(r"(?m)^\s*Planproof-.*$", "", body).strip()
     first, *rest = _wrapped(subject)
     if rest:  # the body has it whole
-        first, body = f"{_wrapped(subject, LONGEST_LINE - 3)[0]}...", f"{subject}\n\n{body}".strip()
+        first, body = f"{_wrapped(subject, _CUT_SUBJECT - 2)[0]} …", f"{subject}\n\n{body}".strip()
     trailers = []
     for member in members:
         named = trailer_prefixes(plan.path)[0] + mask(f"{member.id} {one_line(member.title)}").rstrip()
