@@ -98,7 +98,7 @@ def _results(subject: Subject, project: Project, run: MutationRun) -> list[GateR
         results.append(_unchecked(f"{listed(untried) or 'the order of the new tests'}: {run.unchecked}"))
     elif missed:
         lines = tuple(findings.of_mutants(missed, _sources(subject)))
-        detail = f"the tests miss the {made}, which are too few to judge by"
+        detail = f"the tests miss {len(missed)} of {made}, which are too few to judge by"
         results.append(GateResult(STRENGTH_GATE, "unchecked", detail, lines))
     elif run.results:
         results.append(_unchecked("none of the mistakes made in the changed lines would compile"))

@@ -8,9 +8,10 @@ from planproof.languages.python.runners import pytest_runner, unittest_runner
 from planproof.languages.python.runners.forked_mutants import Orders, Report, results_of, run_with
 from planproof.model.mutation import MISSED, NOTICED, Mutant, MutantResult, MutationRun
 from planproof.model.suite_run import SuiteRun
-from planproof.mutation.one_by_one import OUT_OF_TIME, try_one_by_one
+from planproof.mutation.one_by_one import try_one_by_one
 from planproof.mutation.request import MutationRequest, time_limit
 from planproof.mutation.rule import is_strong
+from planproof.mutation.together import survivors
 from planproof.testing.runner import SuiteRequest
 
 Run = Callable[[SuiteRequest], SuiteRun]
@@ -23,7 +24,8 @@ def try_mutants(run: Run, request: MutationRequest) -> MutationRun:
     left = tuple(mutant for mutant, each in results.items() if each.fate not in (*NOTICED, "did_not_compile"))
     if not left or (is_strong(first.results) and not request.exact):
         return first
-    rest = _with_all_tests(replace(request, mutants=left), run)
+    settled = [each for each in first.results if each.mutant not in left]
+    rest = _with_all_tests(replace(request, mutants=left), run, settled)
     results |= {each.mutant: each for each in rest.results}
     return MutationRun(tuple(results.values()), rest.unchecked, first.order_dependent)
 
@@ -45,48 +47,41 @@ def _with_new_tests(request: MutationRequest, run: Run) -> MutationRun:
     return MutationRun(tuple(results_of(request.mutants, reports)), order_dependent=tuple(order_dependent))
 
 
-def _with_all_tests(request: MutationRequest, run: Run) -> MutationRun:
+def _with_all_tests(request: MutationRequest, run: Run, settled: list[MutantResult]) -> MutationRun:
+    """Try the mutants in forks with the whole suite, and then the slow way those that are left in doubt."""
     orders = Orders(request.mutants, request.new_tests, request.seconds_left, only_new_tests=False)
     reports = _reports(request, run, orders)
     results = {each.mutant: each for each in results_of(request.mutants, reports)}
-    doubtful = _doubtful(request, reports, list(results.values()))
-    slow = try_one_by_one(
-        replace(request, mutants=tuple(doubtful)), partial(_with_memory_limit, run), doubtful
-    )
+    if is_strong([*settled, *results.values()]) and not request.exact:
+        return MutationRun(tuple(results.values()))
+    run, beyond_forks = partial(_with_memory_limit, run), _files_beyond_forks(request, reports)
+    unsettled: dict[Mutant, tuple[str, ...]] = {}  # with the test files to run, or none for all
+    missed = []
     for index, mutant in enumerate(request.mutants):
-        told = next((each for each in slow.results if each.mutant == mutant), None)
-        unreached = results[mutant].fate == "never_ran" and not any(
-            r.mutants[index].at_import for r in reports
-        )
-        if told and not (told.fate == "survived" and unreached):
-            results[mutant] = MutantResult(mutant, told.fate, results[mutant].reached_by)
-    untried = any(each.fate == "not_tried" for each in results.values())
-    return MutationRun(tuple(results.values()), slow.unchecked or (OUT_OF_TIME if untried else None))
-
-
-def _doubtful(
-    request: MutationRequest, reports: list[Report], results: list[MutantResult]
-) -> dict[Mutant, tuple[str, ...]]:
-    """Return the mutants that forks could not settle, each with the test files to run. None means all."""
-    failing = {case.id for case in request.baseline.cases or () if case.outcome == "failed"}
-    beyond_forks = {
-        id.partition("::")[0]
-        for report in reports
-        for id in (*report.escaping, *report.failed)
-        if id not in failing
+        told, fate = [report.mutants[index] for report in reports], results[mutant].fate
+        if fate in (*MISSED, "not_tried") and (not told or any(each.at_import for each in told)):
+            unsettled[mutant] = ()
+        elif fate == "not_tried":
+            unsettled[mutant] = tuple(
+                sorted({*beyond_forks, *(file for each in told for file in each.files)})
+            )
+        elif fate in MISSED and beyond_forks:
+            missed.append(mutant)
+    confirmed = survivors(replace(request, mutants=tuple(missed)), run, beyond_forks)
+    files = unsettled | {mutant: beyond_forks for mutant in missed if mutant not in confirmed}
+    slow = try_one_by_one(replace(request, mutants=tuple(files)), run, files)
+    # The slow way cannot tell `never_ran` from `survived`.
+    results |= {
+        each.mutant: each for each in slow.results if each.mutant in unsettled or each.fate != "survived"
     }
-    doubtful: dict[Mutant, tuple[str, ...]] = {}
-    for index, result in enumerate(results):
-        told = [report.mutants[index] for report in reports]
-        if result.fate not in (*MISSED, "not_tried"):
-            continue
-        if not told or any(each.at_import for each in told):
-            doubtful[result.mutant] = ()
-        elif result.fate == "not_tried":
-            doubtful[result.mutant] = tuple(sorted(beyond_forks.union(*(each.files for each in told))))
-        elif beyond_forks:
-            doubtful[result.mutant] = tuple(sorted(beyond_forks))
-    return doubtful
+    return MutationRun(tuple(results.values()), slow.unchecked)
+
+
+def _files_beyond_forks(request: MutationRequest, reports: list[Report]) -> tuple[str, ...]:
+    """The files of the tests that fail only in a fork, or may run the source where it was not swapped."""
+    failing = {case.id for case in request.baseline.cases or () if case.outcome == "failed"}
+    ids = {id for report in reports for id in (*report.escaping, *report.failed)} - failing
+    return tuple(sorted({id.partition("::")[0] for id in ids}))
 
 
 def _with_memory_limit(run: Run, request: SuiteRequest) -> SuiteRun:
