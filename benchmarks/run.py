@@ -11,6 +11,7 @@ import time
 from functools import cache
 from pathlib import Path
 
+import python_mutants
 from workload import Workload, environment
 
 HERE = Path(__file__).parent
@@ -39,7 +40,7 @@ def instant(tasks):
 def quick_tasks():
     """20 instant tasks that each add a module and its test."""
     loop, run = Workload(20).plain_loop(), instant(20)
-    show(f"{run.seconds:.1f} s against the loop's {loop:.1f} s", run.seconds / loop, 2.5, "x")
+    show(f"{run.seconds:.1f} s against the loop's {loop:.1f} s", run.seconds / loop, 2.0, "x")
 
 
 def slow_suite():
@@ -48,7 +49,7 @@ def slow_suite():
     loop, run = workload.plain_loop(), workload.planproof()
     seconds = run.seconds - run.first_baseline
     show("the first baseline", run.first_baseline, unit="s")
-    show(f"{seconds:.1f} s without it against the loop's {loop:.1f} s", seconds / loop, 1.2, "x")
+    show(f"{seconds:.1f} s without it against the loop's {loop:.1f} s", seconds / loop, 1.25, "x")
 
 
 def own_time():
@@ -112,6 +113,16 @@ def _timed(command, env):
     return time.monotonic() - began
 
 
+def mutants():
+    """Mutants a second in Python, against irradiate on the same code and tests."""
+    if not (rates := python_mutants.rates()):
+        print("  skipped: install irradiate from PyPI")
+        return
+    (ours, our_seconds), (theirs, seconds) = rates
+    what = f"{ours} in {our_seconds:.1f} s against {theirs} in {seconds:.1f} s"
+    show(what, ours / our_seconds / (theirs / seconds), 1, "x", least=True)
+
+
 def reading():
     """Reading plans of 10,000 tasks."""
     subprocess.run([sys.executable, HERE / "reading_plans.py"], check=True)
@@ -122,7 +133,18 @@ def cluster():
     subprocess.run([sys.executable, HERE / "cluster.py"], check=True)
 
 
-_ALL = (quick_tasks, own_time, slow_suite, parallel, many_tasks, many_files, much_output, start_up, reading)
+_ALL = (
+    quick_tasks,
+    own_time,
+    slow_suite,
+    parallel,
+    many_tasks,
+    many_files,
+    much_output,
+    start_up,
+    mutants,
+    reading,
+)
 CASES = {case.__name__.replace("_", "-"): case for case in (*_ALL, cluster)}
 
 

@@ -65,7 +65,13 @@ class Workload:
             seconds = time.monotonic() - began
             for task in json.loads(output)["tasks"]:
                 passed = {gate["name"] for gate in task["gates"] if gate["result"] == "pass"}
-                if task["attempts"] != 1 or not passed >= {"scope", "suite", "new tests", "review"}:
+                if task["attempts"] != 1 or not passed >= {
+                    "scope",
+                    "suite",
+                    "new tests",
+                    "strength",
+                    "review",
+                }:
                     raise SystemExit(f"This is not the run that was to be measured: {task}")
             return Measured(seconds, **json.loads(report.read_text()))
 
