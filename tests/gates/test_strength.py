@@ -111,6 +111,7 @@ WAYS = {
     "unittest": (UNITTEST, AS_UNITTEST),
     "xdist": (f"{PYTEST} -p xdist -n 1", ""),
     "a thread is running": (PYTEST, THREAD),
+    "a test starts a program": (PYTEST, "import os\ndef test_shell():\n    assert not os.system('true')\n"),
 }
 
 

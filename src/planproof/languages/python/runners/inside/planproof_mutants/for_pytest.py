@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Callable, Generator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import pytest
@@ -59,12 +57,16 @@ class Plugin(Framework):
     def has_fixed_place(self, id: str) -> bool:
         return any(mark.name in _ORDERING_MARKS for mark in self.tests[id].iter_markers())
 
+    def prepare(self, ids: list[str]) -> None:
+        for id in ids:
+            _ = self.tests[id].location  # slow to find, and then cached
+
     def run(self, ids: list[str], observer: Observer) -> None:
         self._observer = observer
         items = [self.tests[id] for id in ids]
         factory = getattr(items[0].config, "_tmp_path_factory", None)
         if factory:  # or each fork would push an earlier run's folder out of the system's
-            factory._basetemp = Path(tempfile.mkdtemp(dir=FOLDER)).resolve()
+            factory._given_basetemp, factory._basetemp = FOLDER.resolve() / "tmp", None
         for index, item in enumerate(items):
             # Describing a failure takes longer than most tests do.
             item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"

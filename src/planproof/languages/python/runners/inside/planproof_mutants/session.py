@@ -40,6 +40,9 @@ class Framework:
         """Run the tests until the observer has seen enough, and tear their fixtures down."""
         raise NotImplementedError
 
+    def prepare(self, ids: list[str]) -> None:
+        """Do once what every fork that runs these tests would have to do."""
+
     def has_fixed_place(self, id: str) -> bool:
         """Whether the test declares that it must run after others."""
         return False
@@ -222,6 +225,7 @@ class Session:
             swap()
             self._framework.run(ids, Observer(send, stops_at_failure=True))
 
+        self._framework.prepare(ids)
         messages, end = forking.run(work, patience)
         results = [Outcome(*message).result for message in messages]
         if "failed" in results:
