@@ -13,7 +13,7 @@ def test_a_task_is_written_sealed_verified_reviewed_and_landed_in_that_order():
     ]
 
 
-def test_the_first_agent_does_not_wait_for_the_baseline_but_its_gates_do():
+def test_under_a_released_runs_rules_only_the_gates_wait_for_the_baseline():
     run = Simulation(job("T1"))
     assert set(run.due()) == {"takebaseline", "T1 implement"}
     run.finish("T1 implement")

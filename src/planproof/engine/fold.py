@@ -51,6 +51,7 @@ def _pin(state: State, rules: Rules, new_ids: dict[str, str] | None = None) -> N
     if before and (before.config.projects != rules.config.projects or before.branch != rules.branch):
         for unit in state.active:  # what was verified by other commands is verified again
             unit.progress.drop_candidate()
+        state.failed_at.clear()
     select(state)
 
 
@@ -114,8 +115,8 @@ def _apply_to_unit(state: State, running: RunningStep, unit: Unit, outcome: step
 
 def _apply_to_run(state: State, step: steps.Step, outcome: steps.Outcome) -> None:
     match step, outcome:
-        case _, steps.BaselineTaken(baseline=baseline):
-            _take_baseline(state, baseline)
+        case steps.TakeBaseline(commit=commit), steps.BaselineTaken(baseline=baseline):
+            _take_baseline(state, commit, baseline)
         case steps.Finish(commit=commit), steps.Verified(proof=proof) if commit == state.tip:
             state.final = proof
         case _, steps.Timed():
@@ -124,7 +125,7 @@ def _apply_to_run(state: State, step: steps.Step, outcome: steps.Outcome) -> Non
             state.now = max(state.now, until)
 
 
-def _take_baseline(state: State, baseline: Baseline) -> None:
+def _take_baseline(state: State, commit: str, baseline: Baseline) -> None:
     # Failures that a person has accepted since cannot make the suite dead.
     accepted = state.accepted_failures and set(baseline.failing) <= {
         *state.accepted_failures,
@@ -133,7 +134,9 @@ def _take_baseline(state: State, baseline: Baseline) -> None:
     if baseline.dead and not state.rules.options.accept_baseline and not accepted:
         state.halted = events.Halted(
             f"The suite gives no baseline to compare with: {baseline.dead}",
-            "Mend that (`planproof doctor` helps), or go on regardless with --accept-baseline.",
+            baseline.mend
+            or "Mend that (`planproof doctor` helps), or go on regardless with --accept-baseline.",
         )
     else:
         state.baseline, state.baseline_due = baseline, False
+        state.note_failures(commit, baseline.failing)

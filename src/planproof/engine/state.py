@@ -67,6 +67,8 @@ class State:
     """The commits of tasks that the plan no longer has. A new task of the same title is not one of them."""
     baseline: Baseline | None = None
     baseline_due: bool = True
+    failed_at: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each commit of the branch whose suite has run, what failed there."""
     accepted_failures: set[str] = field(default_factory=set)
     final: Proof | None = None
     timed: Timed | None = None
@@ -103,6 +105,11 @@ class State:
     @property
     def complete(self) -> bool:
         return all(unit.status in ("done", "skipped") for unit in self.units)
+
+    def note_failures(self, commit: str, failing: tuple[str, ...]) -> None:
+        """Remember what failed at a commit, if the same commands are sure to test it the next time."""
+        if self.rules.strict_baseline and self.rules.config.projects:
+            self.failed_at[commit] = failing
 
     def is_selected(self, unit: Unit) -> bool:
         return unit.task.id in self.selected

@@ -77,6 +77,8 @@ class Trial:
     """Only the tests of these files are wanted; all when empty."""
     again: bool = False
     """Run it even if a result is cached."""
+    alone: bool = False
+    """Wait until no agent and no other command of this run is running, and start none beside it."""
     compared_to: Side = "candidate"
     """Whose run, with no file replaced, tells how long this one may take."""
 

@@ -37,7 +37,7 @@ def run_checks(name: str, checks: Sequence[Check], evidence: Evidence) -> list[G
     first = [_result(name, check, done) for check, done in zip(checks, outcomes, strict=True)]
     if all(gate.result != "fail" for gate in first) or any(done.timed_out for done in outcomes):
         return first
-    outcomes = evidence.commands(root, commands, Trial(again=True))
+    outcomes = evidence.commands(root, commands, Trial(again=True, alone=True))
     second = [_result(name, check, done) for check, done in zip(checks, outcomes, strict=True)]
     return [
         GateResult(name, "pass", f"{again.detail}, but only on a second run: it is flaky")

@@ -79,7 +79,9 @@ class Baseline(Value, frozen=True):
     failing: tuple[str, ...] = ()
     failing_checks: tuple[str, ...] = ()
     dead: str | None = None
-    """Why this is no baseline at all: more than half fails, or the suite cannot run."""
+    """Why this is no baseline: the suite cannot run, mostly fails, or fails through no fault of the code."""
+    mend: str = ""
+    """What to do about that, where the cause suggests something."""
 
 
 class Timing(Value, frozen=True):

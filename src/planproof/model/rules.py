@@ -51,6 +51,8 @@ class Rules(Value, frozen=True):
     """Tests, checks and set-up run in the sandbox."""
     committing: Committing = Committing()
     hosted: bool = False
+    strict_baseline: bool = False
+    """No turn starts before the baseline has ended, and a later run of a commit is held to the first."""
 
     @property
     def dry_run(self) -> bool:

@@ -78,6 +78,8 @@ class TakeBaseline(BaseStep, frozen=True):
     commit: str
     evidence_scope: str = field(name="epoch")
     """Cached evidence is reused only within one scope. Each `run` and `retry` begins another."""
+    failed_before: tuple[str, ...] | None = None
+    """What failed when this commit was last tested. None if it never was."""
 
 
 class Turn(UnitStep, frozen=True):
@@ -124,6 +126,8 @@ class Verify(UnitStep, frozen=True):
     """The tests that were proven red then."""
     thorough: bool = False
     """Go on after a cheap gate has failed."""
+    failed_at_base: tuple[str, ...] | None = None
+    """What failed when the change's base was last tested. None if it never was."""
     strengthened: bool = False
     """The agent was asked to strengthen its tests, so it may have added to frozen ones."""
 

@@ -14,6 +14,8 @@ class Completed(Value, frozen=True):
     """The start and the end of what it printed."""
     seconds: float = 0
     timed_out: Literal["total", "idle"] | None = None
+    beside_others: bool = False
+    """An agent or another command of the same run was running meanwhile."""
 
     @property
     def ok(self) -> bool:
@@ -49,5 +51,22 @@ class SuiteRun(Value, frozen=True):
     """Signs that the report was tampered with."""
     flaky: tuple[str, ...] = ()
     """Tests that failed and then passed on the same tree. They count as passed."""
+    confirmed: bool = False
+    """Its failures were seen more than once, so they may excuse those of a later commit."""
+    held_back: bool = False
+    """A runner with failed tests exited with 0, so that the command's other parts would run."""
+    stopped_early: bool = False
+    """One of the command's several parts failed it, which may have kept others from running."""
     mutation: MutationRun | None = None
     """What the new tests made of `SuiteRequest.mutation`, if the runner tried that."""
+
+    @property
+    def fails_beyond_tests(self) -> bool:
+        """Whether the command fails for a reason other than its failed tests."""
+        explained = any(case.outcome == "failed" for case in self.cases or ())
+        return not self.completed.ok and (not explained or (self.held_back and self.stopped_early))
+
+    @property
+    def passes_beyond_tests(self) -> bool:
+        """Whether the command is known to succeed but for its failed tests."""
+        return self.completed.ok or (self.held_back and not self.stopped_early)

@@ -159,7 +159,7 @@ def _try_hooks(workspace: Workspace, head: str, on_activity: Callable[[str], Non
 
 def _suite(baseline: Baseline) -> Diagnosis:
     if baseline.dead:
-        mend = (
+        mend = baseline.mend or (
             "A worktree holds only what is committed. Start what the tests need, list ignored files under "
             "`copy`, or mend `setup` or `test` in planproof.toml. `run --accept-baseline` goes on regardless."
         )

@@ -57,6 +57,7 @@ def resolve_rules(
         confined=chosen.confined,
         committing=pin_committing(repository),
         hosted=hosted,
+        strict_baseline=True,
     )
     return rules, notes
 

@@ -43,7 +43,8 @@ class ReportReader:
         self._ask_for([os.path.realpath(request.directory / file) for file in request.files])
 
     def _ask_for(self, files: list[str]) -> None:
-        settings = msgspec.json.encode({"runner": self._runner, "files": files})
+        held_back = str(self._request.held_back or "")
+        settings = msgspec.json.encode({"runner": self._runner, "files": files, "held_back": held_back})
         (self.folder / "settings.json").write_bytes(settings)
 
     def start_over_with_all_files(self) -> None:
@@ -65,7 +66,7 @@ class ReportReader:
         cases, forged = [], []
         for report in reports:
             last = None
-            for last in _entries(report):
+            for last in entries(report):
                 if last.kind == "case":
                     cases.append(self._case(refine(last) if refine else last))
                 elif last.kind == "forged":
@@ -117,7 +118,7 @@ def with_unique_ids(cases: Iterable[CaseResult]) -> tuple[CaseResult, ...]:
     return tuple(distinct)
 
 
-def _entries(report: Path) -> Iterator[Entry]:
+def entries(report: Path) -> Iterator[Entry]:
     with report.open("rb") as lines:
         for line in lines:
             try:

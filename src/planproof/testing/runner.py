@@ -30,6 +30,8 @@ class SuiteRequest:
     """How long `execute` lets a command run."""
     mutation: MutationTrial | None = None
     """What will be asked for next. A runner may try it once the tests are done, to save starting again."""
+    held_back: Path | None = None
+    """Where a runner with a failed test is to write its exit code, before it exits with 0."""
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ _REFERENCE = re.compile(r"\$[({]([\w.]+)[)}]|\{\{ *(\w+) *\}\}")
 _SHELL_SCRIPT = re.compile(r"#!.*\b(?:ba|da|z)?sh\b")
 _LARGEST_FILE = 512 * 1024
 _DEEPEST = 8
+_DEEPEST_PACKAGE = 4
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Call:
     """Whether its failure is sure to be the whole command's."""
     script: str
     """The shell text that it is a part of."""
+    depth: int = 0
+    """How many scripts and recipes lie between it and the command."""
 
     @property
     def alone(self) -> str | None:
@@ -96,7 +99,7 @@ def _follow(
         if words[0] == "cd" and len(words) > 1:
             directory = directory / words[1]
             continue
-        call = Call(words, directory, heeded, text)
+        call = Call(words, directory, heeded, text, depth)
         yield call
         for inner, folder in _package_scripts(call):
             yield from _follow(inner, folder, heeded, seen, depth + 1)
@@ -119,16 +122,33 @@ def _package_scripts(call: Call) -> Iterator[tuple[str, Path]]:
     root = call.directory / (_value(call.words, _FOLDER_OPTIONS) or ".")
     manifests = [root / "package.json"]
     if any(_EVERY_PACKAGE.fullmatch(word.partition("=")[0]) for word in call.words):
-        for pattern in ("*/package.json", "*/*/package.json"):
-            manifests += [path for path in root.glob(pattern) if "node_modules" not in path.parts[-3:]]
+        manifests += _manifests_below(root, _DEEPEST_PACKAGE)
     for manifest in manifests:
-        scripts = _table(manifest, "scripts")
+        scripts = _nx_commands(manifest) | _table(manifest, "scripts")
         for index, word in enumerate(call.words):
             wanted = "test" if word == "t" else word.removeprefix("npm:")
             passed_on = shlex.join(word for word in call.words[index + 1 :] if word != "--")
             for name in [name for name in scripts if fnmatchcase(name, wanted)]:
                 yield f"{scripts[name]} {passed_on}", manifest.parent
                 yield from ((scripts.get(when + name, ""), manifest.parent) for when in ("pre", "post"))
+
+
+def _manifests_below(folder: Path, levels: int) -> Iterator[Path]:
+    for inner in sorted(folder.glob("[!.]*/")) if levels else ():
+        if inner.name != "node_modules" and not inner.is_symlink():
+            yield from filter(Path.is_file, (inner / "package.json", inner / "project.json"))
+            yield from _manifests_below(inner, levels - 1)
+
+
+def _nx_commands(manifest: Path) -> dict[str, str]:
+    """The targets of an Nx project that are shell commands."""
+    try:
+        targets = json.loads(small_text(manifest))["targets"].items()
+        return {
+            name: str((target | target.get("options", {})).get("command", "")) for name, target in targets
+        }
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return {}
 
 
 def _table(manifest: Path, key: str) -> dict[str, str]:

@@ -42,7 +42,8 @@ def run_wrapped(request: SuiteRequest, program: str, wrapper: str, *helpers: Pat
     folder = reader.folder
     start = (
         f"import sys; sys.path[:] = {[entry for entry in sys.path if entry]!r}; "
-        f"from {wrapper} import main; sys.exit(main({str(folder)!r}, sys.argv[1:]))"
+        f"from {wrapper} import main; from planproof.testing.wrapping import run_main; "
+        f"sys.exit(run_main(main, {str(folder)!r}, sys.argv[1:]))"
     )
     launcher = _shim(folder, "planproof-wrap", f'exec {shlex.join([sys.executable, "-I", "-c", start])} "$@"')
     _shim(folder, program, f'exec {shlex.quote(str(launcher))} {program} "$@"')

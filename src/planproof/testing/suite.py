@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import msgspec
 
 from planproof.model.suite_run import Completed, SuiteRun
+from planproof.testing.keep_going import run_to_the_end
 from planproof.testing.runner import Runner, SuiteRequest
 from planproof.testing.scripts import calls
 from planproof.workspace.processes.processes import LineHandler
@@ -25,8 +27,8 @@ def run_suite(request: SuiteRequest, runners: list[Runner]) -> SuiteRun:
     )
     if len(claimants) > 1:
         # Narrowed to another runner's files, one of them would find no tests and fail the whole command.
-        return _together(claimants, replace(request, files=()))
-    return claimants[0].run(request)
+        request = replace(request, files=())
+    return run_to_the_end(request, reached, partial(_together, claimants))
 
 
 def _together(runners: list[Runner], request: SuiteRequest) -> SuiteRun:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from planproof.testing.reports import Entry
+from planproof.testing.reports import Entry, entries
 
 _LONGEST_LINE = 1024 * 1024
 
@@ -31,6 +31,18 @@ class ReportWriter:
 
     def forged(self, sign: str) -> None:
         self.write(Entry("forged", message=sign))
+
+
+def run_main(main: Callable[[str, list[str]], int], folder: str, words: list[str]) -> int:
+    """Run a wrapper and return its exit code, or 0 if a test failed and the code is to be held back."""
+    code = main(folder, words)
+    held_back = msgspec.json.decode(Path(folder, "settings.json").read_bytes())["held_back"]
+    own = (entry for report in Path(folder).glob(f"*-{os.getpid()}.jsonl") for entry in entries(report))
+    if not (code and held_back and any(each.kind == "case" and each.outcome == "failed" for each in own)):
+        return code
+    with Path(held_back).open("a") as codes:
+        codes.write(f"{code}\n")
+    return 0
 
 
 def stream(words: Sequence[str], on_line: Callable[[str], None]) -> int:

@@ -39,6 +39,8 @@ def _add_steps(state: State, due: Agenda) -> None:
     # A call to an agent is never cut off by a budget, a limit or a rebase: it has been paid for.
     calls = [running for running in state.running.values() if isinstance(running.step, Turn | AskReviewer)]
     due.steps = [running.step for running in calls if running.current]
+    # A suite that is killed may leave its database behind.
+    due.steps += _running_baseline(state)
     callers = filter(_wants_agent, units)
     due.over_budget = next(filter(None, (limits.over_budget(state, unit) for unit in callers)), None)
     for unit in units:
@@ -72,7 +74,9 @@ def _may_call(state: State, agent: AgentChoice | None, due: Agenda) -> tuple[boo
 
 def _write_and_review(state: State, unit: Unit, due: Agenda) -> None:
     if unit.progress.stage is UnitStage.WRITING:
-        _require_baseline(state, due)
+        # An agent runs tests too, and they may share a database with the baseline's.
+        if _require_baseline(state, due) and state.rules.strict_baseline:
+            return
         writing = {step.unit for step in due.steps if isinstance(step, Turn)}
         if unit.id in writing or len(writing) >= state.rules.policy.jobs:
             return
@@ -88,8 +92,16 @@ def _require_baseline(state: State, due: Agenda) -> bool:
     first = state.units[0]
     if not state.baseline_due or (first.kind.before_baseline and first.status in ("pending", "active")):
         return False
-    due.steps.append(TakeBaseline(_run_step_id(state, "baseline"), state.tip, state.evidence_scope))
+    id, failed_before = _run_step_id(state, "baseline"), state.failed_at.get(state.tip)
+    due.steps += _running_baseline(state) or [
+        TakeBaseline(id, state.tip, state.evidence_scope, failed_before)
+    ]
     return True
+
+
+def _running_baseline(state: State) -> list[TakeBaseline]:
+    running = (each.step for each in state.running.values()) if state.rules.strict_baseline else ()
+    return [step for step in running if isinstance(step, TakeBaseline)]
 
 
 def _verify_and_land(state: State, units: list[Unit], due: Agenda) -> None:
@@ -118,7 +130,8 @@ def _wrap_up(state: State, due: Agenda) -> None:
         if state.baseline is None and _require_baseline(state, due):
             return
         known = sorted({*(state.baseline.failing if state.baseline else ()), *state.accepted_failures})
-        due.steps.append(Finish(_run_step_id(state, "finish"), state.tip, state.evidence_scope, tuple(known)))
+        excused = state.failed_at.get(state.tip, tuple(known))  # a test that a task mended is guarded again
+        due.steps.append(Finish(_run_step_id(state, "finish"), state.tip, state.evidence_scope, excused))
         return
     failed = state.final and having("fail", state.final.gates)
     if state.rules.policy.timing and landed and state.timed is None and not (failed or state.rules.dry_run):

@@ -70,6 +70,7 @@ def verify(state: State, unit: Unit) -> Verify:
         frozen=tests.frozen,
         red=tests.red if tests.frozen else (),
         thorough=bool(proof.overridden),
+        failed_at_base=state.failed_at.get(change.base),
         strengthened="strengthen" in work.extra_turns,
     )
 

@@ -13,7 +13,7 @@ from planproof.engine.scheduling.limits import model_tiers
 from planproof.engine.state import State
 from planproof.engine.units import Unit
 from planproof.model.display import one_line
-from planproof.model.judgement import STRENGTH_GATE, Lens, Review, having, summarised
+from planproof.model.judgement import STRENGTH_GATE, SUITE_GATE, Lens, Review, having, summarised
 from planproof.model.steps import Feedback
 
 TIDY_LENS: Lens = "smell"
@@ -67,6 +67,8 @@ def succeed(state: State, unit: Unit, base: str, commit: str) -> None:
         unit.commit, unit.landed_as = commit, (unit.id, title_of(unit.members[0]))
     if unit.progress.proof.overridden:
         state.accepted_failures |= set(unit.progress.proof.latest.failing)
+    if any(gate.name == SUITE_GATE for gate in unit.progress.proof.latest.gates):
+        state.note_failures(commit, unit.progress.proof.latest.failing)
     state.tip, state.final, state.timed, state.failures_in_a_row = commit, None, None, 0
     state.tips.add(commit)
     state.invalidate_steps(unit)

@@ -1,6 +1,7 @@
 """Matches the tests of one run with those of another."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection, Iterable
 
 from planproof.gates.inputs import suite_label
 from planproof.model.config import Project
@@ -29,6 +30,12 @@ class Cases:
         folders = self._containers if len(self.by_id) == 1 or owner == case.file else {}
         around = (folders[id] for id in folders if id == "." or owner.startswith(f"{id}/"))
         return self._containers.get(owner) or next(around, None)
+
+    def covered_by(self, case: CaseResult) -> list[CaseResult]:
+        """Return this test's result or, for a file or package that failed as a whole, those of its tests."""
+        if case.id in self.by_id or "::" in case.id:
+            return [self.by_id[case.id]] if case.id in self.by_id else []
+        return [each for id, each in self.by_id.items() if id.startswith(f"{case.id}::")]
 
     def fails(self, case: CaseResult) -> bool:
         fate = self.result_for(case)
@@ -59,6 +66,30 @@ def failures(run: SuiteRun) -> list[CaseResult]:
 
 
 def failing(project: Project, run: SuiteRun) -> tuple[str, ...]:
-    """Return the ids of the failed tests, or the suite's command if it fails and names no test."""
+    """Return the ids of the failed tests, and the suite's command if it fails for another reason."""
     ids = tuple(case.id for case in failures(run))
-    return ids if ids or run.completed.ok or run.cases == () else (suite_label(project),)
+    return (*ids, suite_label(project)) if run.fails_beyond_tests and run.cases != () else ids
+
+
+def new_failures(base: SuiteRun, run: SuiteRun) -> list[CaseResult]:
+    before, after = Cases(base), Cases(run)
+    # A test that failed at the base is still that test after a move, or with another id for its parameters.
+    moved = Counter(case.name or case.message[-100:] for case in failures(base) if case.id not in after.by_id)
+    new = []
+    for case in failures(run):
+        if not before.fails(case):
+            moved[name := case.name or case.message[-100:]] -= case.id not in before.by_id
+            if case.id in before.by_id or moved[name] < 0:
+                new.append(case)
+    return new
+
+
+def failing_except(project: Project, run: SuiteRun, known: Collection[str]) -> list[str]:
+    """Return what `failing` does, without what it gave for an earlier run."""
+    cases = (
+        CaseResult(id, "failed", name=id.partition("::")[2].partition("[")[0].rpartition("::")[2] or None)
+        for id in known
+    )
+    new = [case.id for case in new_failures(SuiteRun(run.completed, cases=tuple(cases)), run)]
+    command = suite_label(project)
+    return new or ([command] if command in failing(project, run) and command not in known else [])

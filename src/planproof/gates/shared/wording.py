@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from planproof.model.display import trimmed
+from planproof.model.display import counted, one_line, printable, trimmed
 from planproof.model.judgement import Finding, GateResult, Proof, Result
 from planproof.model.suite_run import CaseResult, Completed
 
+_QUOTED_LINES = 18
 _SEVERITY = ("pass", "unchecked", "flag", "fail")
 
 
@@ -27,6 +28,17 @@ def messages(cases: Sequence[CaseResult]) -> str:
     shown = [f"{case.id}\n{trimmed(case.message, 1300)}" for case in said[:4]]
     rest = [f"[Left out: the messages of {listed(case.id for case in said[4:])}.]"] if said[4:] else []
     return "\n\n".join([*shown, *rest])
+
+
+def quoted(output: str) -> str:
+    """Return a colon and a failure's output, to end a sentence with. A long one loses its stack frames."""
+    lines = [line.rstrip() for line in printable(output).splitlines() if line.strip()]
+    if len(lines) > _QUOTED_LINES:  # tools indent frames and source code, and not the error itself
+        lines = [line for line in lines if not line.startswith(("  ", "\t"))] or lines
+    if (more := len(lines) - _QUOTED_LINES) > 0:
+        start = _QUOTED_LINES // 3
+        lines[start : start + more] = [f"[… {counted(more, 'line')} left out …]"]
+    return ":" + "".join(f"\n    {one_line(line)}" for line in lines) if lines else ""
 
 
 def proof_of(result: GateResult | None) -> Proof:

@@ -1,50 +1,96 @@
 """Runs the suite and the checks before the first task."""
 
+import json
+from collections.abc import Collection
+
 from planproof.gates.inputs import BASE, label, suite_label
 from planproof.gates.shared.matching import failing, failures
-from planproof.gates.shared.wording import exit_summary
+from planproof.gates.shared.reruns import MACHINE_MEND, machine_change
+from planproof.gates.shared.wording import exit_summary, listed, quoted
 from planproof.model.config import Project
-from planproof.model.display import counted, one_line
+from planproof.model.display import counted
 from planproof.model.judgement import Baseline
 from planproof.model.steps import BaselineTaken, TakeBaseline
 from planproof.model.suite_run import SuiteRun
 from planproof.steps.context import StepContext
+from planproof.steps.verify.checkout import passing_in_checkout, uncopied_settings
 from planproof.steps.verify.evidence_runner import EvidenceRunner
+from planproof.text.secrets import mask
+
+_WORKTREE_MEND = (
+    "A worktree is a clean checkout in another folder: it has no uncommitted changes, no ignored files, no "
+    "neighbouring folders, and only the packages that `setup` installs. Commit what the tests need, list it "
+    "under `copy`, or name it by its full path in `env`. Or let these tests fail, with --accept-baseline."
+)
 
 
 def take_baseline(step: TakeBaseline, context: StepContext) -> BaselineTaken:
-    return BaselineTaken(baseline_of(context.evidence(step.evidence_scope, step.commit)))
+    evidence = context.evidence(step.evidence_scope, step.commit)
+    accepted = context.rules.options.accept_baseline
+    return BaselineTaken(baseline_of(evidence, step.failed_before, accepted=accepted))
 
 
-def baseline_of(evidence: EvidenceRunner) -> Baseline:
+def baseline_of(
+    evidence: EvidenceRunner, failed_before: Collection[str] | None = None, *, accepted: bool = False
+) -> Baseline:
+    """`failed_before` is what failed in an earlier run of this commit. `accepted`: any failure is excused."""
     runs = {project: evidence.suite(project, BASE) for project in evidence.projects if project.test}
     failing_checks: list[str] = []
     for project in evidence.projects:
         outcomes = zip(project.checks, evidence.commands(project, project.checks, BASE), strict=True)
         failing_checks += (label(project, command) for command, done in outcomes if not done.ok)
     reports = [run.cases for run in runs.values() if run.cases is not None]
-    causes = [cause for project, run in runs.items() if (cause := _why_unusable(project, run))]
+    faults: list[tuple[str, str]] = []
+    for project, run in runs.items():
+        if cause := _why_unusable(project, run):
+            faults.append((cause, _offer_to_copy(evidence, project)))
+        elif accepted:
+            continue
+        elif failed_before is not None:
+            faults += (
+                [(cause, MACHINE_MEND)] if (cause := machine_change(project, failed_before, run)) else []
+            )
+        elif cause := _fails_only_in_worktree(evidence, project, run):
+            faults.append((cause, _offer_to_copy(evidence, project) or _WORKTREE_MEND))
     return Baseline(
         tests=sum(map(len, reports)) if reports or not runs else None,
         failing=tuple(id for project, run in runs.items() for id in failing(project, run)),
         failing_checks=tuple(failing_checks),
-        dead="; ".join(causes) or None,
+        dead=mask("\n".join(cause for cause, _ in faults)) or None,
+        mend=next((mend for _, mend in faults if mend), ""),
     )
 
 
 def _why_unusable(project: Project, run: SuiteRun) -> str | None:
     name, done = f"`{suite_label(project)}`", run.completed
     if done.timed_out or (run.cases is None and (run.runner or not done.ok)):
-        return f"{name} {exit_summary(done)} and reported on no test{_last_error(done.output)}"
+        return f"{name} {exit_summary(done)} and reported on no test{quoted(done.output)}"
     failed = failures(run)
     ran = [case for case in run.cases or () if case.outcome != "skipped"]
     if len(failed) * 2 > len(ran):
         tally = f"{len(failed)} of {counted(len(ran), 'test')} fail"
-        return f"{tally} under {name}, such as {failed[0].id}{_last_error(failed[0].message)}"
+        return f"{tally} under {name}, such as {failed[0].id}{quoted(failed[0].message)}"
     return None
 
 
-def _last_error(output: str) -> str:
-    lines = [line for line in output.splitlines() if line.strip()]
-    errors = [line.removeprefix("E ") for line in lines if line.startswith("E ")]
-    return f": {one_line((errors or lines)[-1])}" if lines else ""
+def _fails_only_in_worktree(evidence: EvidenceRunner, project: Project, run: SuiteRun) -> str | None:
+    if not failures(run) or not evidence.base_is_checked_out:
+        return None
+    evidence.on_activity("trying the tests that fail in your own checkout")
+    if not (ours := passing_in_checkout(evidence.workspace, project, failures(run))):
+        return None
+    names = listed(case.id for case in ours)
+    return (
+        f"these tests pass in your checkout, and fail in a worktree of it: {names}{quoted(ours[0].message)}"
+    )
+
+
+def _offer_to_copy(evidence: EvidenceRunner, project: Project) -> str:
+    if not (names := uncopied_settings(evidence.workspace, project)):
+        return ""
+    setting = json.dumps([*evidence.workspace.config.copy, *names], ensure_ascii=False)
+    return (
+        f"Your checkout has {listed(names)}, which git ignores and a worktree therefore lacks. If the tests "
+        f"need that, set `copy = {setting}` in planproof.toml. Otherwise mend the cause above, or go on "
+        "regardless with --accept-baseline."
+    )

@@ -3,8 +3,8 @@
 import hashlib
 import math
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace as with_fields
 from functools import cached_property, partial
 from posixpath import relpath
@@ -13,10 +13,13 @@ from typing import TypeVar, cast
 from msgspec.structs import replace
 
 from planproof.gates.inputs import BASE, CANDIDATE, Side, Trial, label
+from planproof.gates.shared.matching import failing
+from planproof.gates.shared.reruns import MACHINE_MEND, confirmed_base, machine_change
 from planproof.journal.evidence_cache import EvidenceCache
 from planproof.languages.table import runners
 from planproof.model.config import Project, in_repository
 from planproof.model.display import trimmed
+from planproof.model.errors import PlanproofError
 from planproof.model.mutation import MutationRun, MutationTrial
 from planproof.model.suite_run import CaseResult, Completed, SuiteRun
 from planproof.mutation.request import time_limit
@@ -50,12 +53,14 @@ class EvidenceRunner:
         evidence_scope: str = "",
     ) -> None:
         """Cached results are shared only between runners with the same `evidence_scope`."""
-        self.workspace, self._on_activity = workspace, on_activity
+        self.workspace, self.on_activity = workspace, on_activity
         self._cache, self._evidence_scope = cache, evidence_scope
         self._commits = {"candidate": commit, "base": base or commit}
         self._seen: dict[str, object] = {}
         self.runs: dict[Project, SuiteRun] = {}
         """The candidate's full suite runs, as far as they were asked for."""
+        self.failed_at_base: Collection[str] | None = None
+        """What failed when the base was last tested. No further failure there is an excuse."""
         self.expected_mutation: Callable[[Project], MutationTrial | None] = lambda project: None
         """What `mutate` will be asked for, so that the candidate's suite run can begin on it."""
 
@@ -76,6 +81,12 @@ class EvidenceRunner:
             "ls-tree", "-r", "-z", "--name-only", self._tree("candidate")
         )
 
+    @property
+    def base_is_checked_out(self) -> bool:
+        """Whether the user's own checkout is at the base."""
+        head = self.workspace.repository.resolve("HEAD")
+        return head is not None and self.workspace.repository.tree_of(head) == self._tree("base")
+
     def read(self, paths: Sequence[str]) -> list[bytes | None]:
         return self.workspace.repository.read(f"{self._commits['candidate']}:{path}" for path in paths)
 
@@ -86,13 +97,26 @@ class EvidenceRunner:
         run = self._cached(key, trial, SuiteRun, lambda: self._run_in_time(project, trial))
         if trial == CANDIDATE:
             self.runs[project] = run
+        return self._as_base(project, run) if trial == BASE else run
+
+    def _as_base(self, project: Project, run: SuiteRun) -> SuiteRun:
+        """Leave in the base's run only the failures that may excuse a change."""
+        if not failing(project, run):
+            return run
+        if not (run.confirmed or run.completed.timed_out):
+            key, run = self._key(project, "suite", BASE), confirmed_base(project, self, run)
+            self._seen[repr(key)] = run
+            if _ran_in_time(run):
+                self._cache.put(key, run)
+        if self.failed_at_base is not None and (cause := machine_change(project, self.failed_at_base, run)):
+            raise PlanproofError(f"No change can be judged: {cause}", MACHINE_MEND)
         return run
 
     def mutate(self, project: Project, trial: MutationTrial, side: Side = "candidate") -> MutationRun:
         def gather() -> MutationRun:
             baseline = self.suite(project, Trial(side))
             with self._checkout(Trial(side)) as (workspace, worktree):
-                self._on_activity("making mistakes for the tests to notice")
+                self.on_activity("making mistakes for the tests to notice")
                 return try_mutants(workspace, worktree, project, trial, baseline)
 
         key = self._key(project, trial, Trial(side))
@@ -163,17 +187,24 @@ class EvidenceRunner:
                 if trial.overlay:  # removals first, as a file may take the place of a folder
                     worktree.overlay({path: None for path, data in trial.overlay.items() if data is None})
                     worktree.overlay({path: data for path, data in trial.overlay.items() if data is not None})
-                yield workspace, worktree
+                with self._alone() if trial.alone else nullcontext():
+                    yield workspace, worktree
         except SetupError as error:
             if self._commits[trial.side] == self._commits["base"]:
                 raise
             raise CandidateSetupError(error.cause, error.mend) from error
 
+    def _alone(self) -> AbstractContextManager[None]:
+        processes = self.workspace.processes
+        if processes.exclusion.is_busy:
+            self.on_activity("waiting for the other agents and tests, to repeat a failure without them")
+        return processes.exclusion.exclusive(processes.cancelled)
+
     def _run_commands(self, project: Project, commands: Sequence[str], trial: Trial) -> tuple[Completed, ...]:
         outcomes = []
         with self._checkout(trial) as (workspace, worktree):
             for command in commands:
-                self._on_activity(mask(f"running {label(project, command)}"))
+                self.on_activity(mask(f"running {label(project, command)}"))
                 done = workspace.execute(worktree, project, command)
                 outcomes.append(replace(done, output=mask(done.output.replace(f"{worktree.path}/", ""))))
         return tuple(outcomes)
@@ -193,7 +224,7 @@ class EvidenceRunner:
     def _run_suite(self, project: Project, trial: Trial, seconds: float = math.inf) -> SuiteRun:
         mutation = self.expected_mutation(project) if trial == CANDIDATE else None
         with self._checkout(trial) as (workspace, worktree):
-            self._on_activity(_activity(trial))
+            self.on_activity(_activity(trial))
             files = tuple(relpath(path, project.dir) for path in trial.files)
             with suite_requests(workspace, worktree, project) as requests:
                 run = run_suite(with_fields(requests(files, seconds=seconds), mutation=mutation), runners())

@@ -27,6 +27,7 @@ _MOST_FINDINGS = 50
 def verify(step: Verify, context: StepContext) -> Verified:
     subject = subject_of(step, context.rules, context.workspace.repository)
     evidence = context.evidence(step.evidence_scope, step.commit, step.change.base)
+    evidence.failed_at_base = step.failed_at_base
     return Verified(run_gates(subject, evidence, thorough=step.thorough))
 
 

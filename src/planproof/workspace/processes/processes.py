@@ -11,11 +11,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+from msgspec.structs import replace
+
 from planproof.model.errors import CancelledError
 from planproof.model.suite_run import Completed
 from planproof.text.excerpt import Excerpt
 from planproof.workspace.files import MIN_FREE_BYTES, require_free_space
 from planproof.workspace.processes import orphans
+from planproof.workspace.processes.exclusion import Exclusion
 from planproof.workspace.processes.marks import Mark
 
 LineHandler = Callable[[str], bool | None]
@@ -31,8 +34,9 @@ _TICK_SECONDS = 0.5
 class Processes:
     """The children of one owner, such as a run. `owner` is a word that is the same on every resume."""
 
-    def __init__(self, owner: str, folder: Path) -> None:
+    def __init__(self, owner: str, folder: Path, exclusion: Exclusion | None = None) -> None:
         self.owner = owner
+        self.exclusion = exclusion or Exclusion()
         self._sessions = orphans.SessionFiles(folder)
         self._lock = threading.Lock()
         self._wakeups: set[int] = set()
@@ -40,7 +44,7 @@ class Processes:
 
     def scope(self) -> "Processes":
         """Return a new group of the same owner, which can be cancelled by itself."""
-        return Processes(self.owner, self._sessions.folder)
+        return Processes(self.owner, self._sessions.folder, self.exclusion)
 
     def cancel(self) -> None:
         """Make current and later calls of `run` end their child and raise. Safe from any thread."""
@@ -73,6 +77,21 @@ class Processes:
         Stdout and stderr are one stream unless `split`, which gives stdout to `on_line` alone and stderr to
         the result. A program that is ended for lingering after its final line counts as exit 0.
         """
+        with self.exclusion.shared(self.cancelled) as ran_beside_others:
+            done = self._run(command, cwd, env, timeout, idle_timeout, stdin, on_line, split)
+            return replace(done, beside_others=ran_beside_others())
+
+    def _run(
+        self,
+        command: str | Sequence[str],
+        cwd: Path,
+        env: Mapping[str, str],
+        timeout: float,
+        idle_timeout: float | None,
+        stdin: str,
+        on_line: LineHandler | None,
+        split: bool,
+    ) -> Completed:
         if self.cancelled.is_set():
             raise CancelledError
         mark, older, began = Mark.for_new_command(self.owner), orphans.list_processes(), time.monotonic()

@@ -12,6 +12,7 @@ import re
 import sys
 from collections.abc import Generator
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from types import CodeType, FrameType, TracebackType
@@ -23,8 +24,9 @@ _FOLDER = Path(os.environ["PLANPROOF_PYTEST"])
 _ORDERS = json.loads((_FOLDER / "orders.json").read_bytes())
 _WANTED = {Path(name) for name in _ORDERS["files"]}
 _ON_THE_WAY = {folder for path in _WANTED for folder in path.parents}
-# Taken now, as tests replace the file system and the json module with fakes.
-_append = (_FOLDER / "events.jsonl").open("ab", buffering=0).write
+# Taken now, as tests replace the file system and the json module with fakes. A file object would be
+# reported as unclosed at exit, after the error of a pytest that cannot start.
+_append = partial(os.write, os.open(_FOLDER / "events.jsonl", os.O_WRONLY | os.O_APPEND | os.O_CREAT))
 _encode = json.JSONEncoder().encode
 _LACKS_A_NAME = re.compile(r"has no attribute|is not defined|unexpected keyword|positional argument")
 
@@ -79,6 +81,7 @@ class _Witness:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
+        self._failed = False
         self._bodies: dict[pytest.Item, CodeType | None] = {}
 
     def pytest_sessionstart(self) -> None:
@@ -117,6 +120,7 @@ class _Witness:
     def _report(self, report: pytest.CollectReport | pytest.TestReport, when: str) -> None:
         if _IS_WORKER:
             return
+        self._failed |= report.failed
         is_subtest = hasattr(report, "context")
         if is_subtest and not report.failed:
             return
@@ -129,6 +133,10 @@ class _Witness:
         if not _IS_WORKER:
             _tell("finished")
             if _WANTED:  # in `pytest a && pytest b`, the wanted files may be the second one's
+                session.exitstatus = 0
+            elif self._failed and session.exitstatus and _ORDERS["held_back"]:  # see keep_going.py
+                with Path(_ORDERS["held_back"]).open("a") as codes:
+                    codes.write(f"{int(session.exitstatus)}\n")
                 session.exitstatus = 0
 
 

@@ -40,6 +40,7 @@ def run(request: SuiteRequest) -> SuiteRun:
     shutil.copyfile(_SOURCE, folder / f"{_PLUGIN}.py")
     orders = {
         "files": [str((directory / name).resolve()) for name in request.files],
+        "held_back": str(request.held_back or ""),
         "serial": _SERIAL in request.environment,
         "outer_run": request.environment.get("PYTEST_XDIST_TESTRUNUID"),
     }

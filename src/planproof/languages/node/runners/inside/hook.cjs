@@ -65,6 +65,15 @@ function mocha(words) {
   return [...kept, "--no-bail", "--no-watch", "--no-parallel", "--require", beside("mocha-reporter.cjs")];
 }
 
+// Turborepo cancels the other packages' tasks at the first failure. Its other subcommands refuse the option.
+function continueTurbo() {
+  const words = process.argv.slice(2);
+  const end = words.includes("--") ? words.indexOf("--") : words.length;
+  const other = /^(bin|boundaries|daemon|gen|generate|info|link|login|logout|ls|prune|query|telemetry|unlink|watch)$/;
+  if (!end || other.test(words[0])) return;
+  process.argv.splice(2, end, ...without(words.slice(0, end), /^--continue(=.*)?$/), "--continue");
+}
+
 // The shim, which restores NODE_OPTIONS, left the PATH to start this process. If this is a package manager,
 // its scripts need the shim again, ahead of whatever it puts on their PATH.
 function keepShimFirst() {
@@ -80,6 +89,7 @@ function keepShimFirst() {
 function main() {
   if (process.env.PLANPROOF_INSIDE_RUNNER === __dirname) return;
   const entry = entryPoint();
+  if (entry.endsWith("/turbo/bin/turbo")) continueTurbo();
   const asksNoRun = /^(bench|list|init|--version|--help|--listTests|--showConfig|--clearCache)$/.test(process.argv[2]);
   if (runner === "vitest" && /\/vitest\/(vitest\.mjs|dist\/cli\.js)$/.test(entry) && !asksNoRun) {
     rewrite(vitest);

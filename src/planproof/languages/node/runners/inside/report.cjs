@@ -2,6 +2,7 @@
 "use strict";
 const fs = require("fs");
 const path = require("path");
+const { held_back: heldBack } = require("./settings.json");
 
 const LONGEST_MESSAGE = 8000;
 const LONE_SURROGATE = /[\ud800-\udbff](?![\udc00-\udfff])|(?<![\ud800-\udbff])[\udc00-\udfff]/g;
@@ -11,7 +12,24 @@ const file = path.join(__dirname, `${Date.now()}-${process.pid}.jsonl`);
 const { appendFileSync } = fs;
 const { stringify } = JSON;
 
+let failed = false;
+
+// Lets the rest of the test command run: see keep_going.py. Runners set their code in listeners of "exit".
+function holdBackExitCode() {
+  const { emit } = process;
+  process.emit = function (event, ...details) {
+    const heard = emit.call(this, event, ...details);
+    if (event === "exit" && process.exitCode) {
+      appendFileSync(heldBack, `${process.exitCode}\n`);
+      process.exitCode = 0;
+    }
+    return heard;
+  };
+}
+
 function write(entry) {
+  failed = failed || entry.outcome === "failed";
+  if (entry.kind === "end" && failed && heldBack) holdBackExitCode();
   const message = (entry.message || "").slice(0, LONGEST_MESSAGE);
   appendFileSync(file, stringify({ ...entry, message }, wellFormed) + "\n");
 }

@@ -188,8 +188,22 @@ def load_mutants() -> Any:
     return module.Suite()
 
 
+def hold_back_exit_code(codes: Path) -> None:
+    """Let the rest of the test command run, although a test failed: see keep_going.py."""
+    leave = sys.exit
+
+    def leave_with_0(code: Any = None) -> Any:
+        if code and isinstance(code, int):
+            with codes.open("a") as file:
+                file.write(f"{int(code)}\n")
+            code = 0
+        leave(code)
+
+    vars(sys)["exit"] = leave_with_0
+
+
 def install() -> None:
-    wanted = json.loads((HERE.parent / "settings.json").read_text(encoding="utf-8"))["files"]
+    settings = json.loads((HERE.parent / "settings.json").read_text(encoding="utf-8"))
     run_suite, load_name = unittest.TestSuite.run, unittest.TestLoader.loadTestsFromName
     create_tests = unittest.TestProgram.createTests
     running: Any = []
@@ -214,7 +228,7 @@ def install() -> None:
         running.append(self)
         os.environ[INSIDE] = str(HERE)
         write(kind="start")
-        listener = Listener(self, wanted)
+        listener = Listener(self, settings["files"])
         listener.listen_to(result)
         result.failfast = False
         if mutants:
@@ -225,6 +239,8 @@ def install() -> None:
         for name in disabled_assertions():
             write(kind="forged", message=f"a test whose {name} must fail did not")
         write(kind="end")
+        if settings["held_back"] and not result.wasSuccessful():
+            hold_back_exit_code(Path(settings["held_back"]))
         running.clear()
         return result
 
