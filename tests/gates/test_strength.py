@@ -2,10 +2,11 @@
 
 import shlex
 import sys
+from pathlib import Path
 
 import pytest
 from support.judging import Judge
-from support.shop import PYTEST
+from support.shop import GOOD, PYTEST, UNATTENDED, task
 
 UNITTEST = f"{shlex.quote(sys.executable)} -m unittest discover -s tests"
 FEE = """\
@@ -176,9 +177,29 @@ def test_a_test_that_passes_only_once_kills_nothing(shop, judge):
 
 
 @pytest.mark.slow
+def test_a_file_that_cannot_be_mutated_is_named(judge):
+    gate = judge(GOOD | {"shop/rates.rb": "def rate = 3\n"})["strength"]
+    assert gate.result == "unchecked" and "no mistakes can be made in shop/rates.rb" in gate.detail
+
+
+@pytest.mark.slow
 def test_mutants_bounds_the_work(shop):
     judged = Judge(shop, mutants=3)(fee(THOROUGH))
     assert "3 of 3 mistakes" in judged["strength"].detail
+
+
+@pytest.mark.slow
+def test_the_agent_may_add_to_a_frozen_test_in_its_free_turn(shop):
+    config = shop.read("planproof.toml").replace("mutants = 0", "")
+    shop.plan(task("T1", "Tests: first"), config=config)
+    longer = f"{HAPPY}    assert (fee(1), fee(5000), fee(100, True)) == (490, 0, 790)\n"
+    red = {"tests/test_fee.py": fee(HAPPY)["tests/test_fee.py"]}
+    shop.script(
+        {"T1:tests": [{"write": red}], "T1:implement": [{"write": fee(HAPPY)}, {"write": fee(longer)}]}
+    )
+    result = shop.run(*UNATTENDED)
+    assert result.code == 0, result
+    assert "`cost += 300`: no test ran it" in shop.calls("implement")[1]["prompt"]
 
 
 @pytest.mark.slow
@@ -222,3 +243,16 @@ def test_a_trial_that_hangs_is_ended_by_a_limit_from_the_baseline(shop, monkeypa
     test = "from shop.wait import ready\ndef test_at_once():\n    assert ready(9999) == 9999\n"
     judged = Judge(shop)({"shop/wait.py": "def ready(n):\n    return n\n", "tests/test_wait.py": test})
     assert judged.results["new tests"] == "pass"
+
+
+@pytest.mark.slow
+def test_a_hosted_agent_is_asked_to_strengthen_its_tests_too(shop):
+    config = shop.read("planproof.toml").replace("mutants = 0", 'review = "none"')
+    shop.plan(task("T1", "Tests: required"), config=config)
+    work = shop.cli("next", "plan.md", "--json", "--yes").json["work"]
+    for name, text in fee(HAPPY).items():
+        Path(work["worktree"], name).write_text(text)
+    work = shop.cli("submit", "--json").json["work"]
+    assert "`cost += 300`: no test ran it" in work["prompt"]
+    Path(work["worktree"], "tests/test_fee.py").write_text(fee(THOROUGH)["tests/test_fee.py"])
+    assert shop.cli("submit", "--json").statuses == ["done"]

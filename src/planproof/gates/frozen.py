@@ -58,15 +58,17 @@ def _alterations(subject: Subject) -> Iterator[Finding]:
     now = Tests([*Edits(subject.since_frozen).new, *subject.edits.new] if changed else [])
     for frozen in Edits(subject.frozen).fresh if changed else ():
         if frozen.path in changed and not any(
-            _is_same(each, frozen) for each in now.called(frozen.test.name)
+            _is_kept(subject, each, frozen) for each in now.called(frozen.test.name)
         ):
             there = next(iter(now.at(frozen.place)), None)
             text = f"{frozen.test.name} was {'changed' if there else 'removed'} after it was frozen"
             yield Finding(text, frozen.path, (there or frozen).test.line)
 
 
-def _is_same(now: Written, frozen: Written) -> bool:
+def _is_kept(subject: Subject, now: Written, frozen: Written) -> bool:
     new, old = now.test, frozen.test
+    if subject.strengthened and new.extends(old):
+        return True
     alike = (new.name, new.fingerprint, new.marks) == (old.name, old.fingerprint, old.marks)
     return alike and not new.lost_from(old)
 

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from planproof.changes.diff import ChangedFile
 from planproof.gates.inputs import Subject
-from planproof.languages.table import SUFFIXES, mutator_of
+from planproof.languages.table import mutator_of
 from planproof.model.mutation import Mutant
 from planproof.mutation.operators import mutants_in
 from planproof.syntax.code import Code
@@ -21,7 +21,7 @@ def changed_code(subject: Subject) -> list[ChangedFile]:
     return [
         file
         for file in subject.edits.source
-        if file.path.endswith(SUFFIXES) and file.added_lines and not file.is_link
+        if file.is_code and file.added_lines
         if not _is_tooling(file) or PurePosixPath(file.path).stem.encode() in tests
     ]
 

@@ -9,7 +9,7 @@ from planproof.gates.strength import choice, findings
 from planproof.model.config import Project
 from planproof.model.display import counted
 from planproof.model.judgement import STRENGTH_GATE, GateResult, Proof, Result
-from planproof.model.mutation import MISSED, NOTICED, MutationRun, MutationTrial
+from planproof.model.mutation import MISSED, NOTICED, MutantResult, MutationRun, MutationTrial
 from planproof.mutation.rule import is_strong, is_thin
 
 
@@ -73,10 +73,13 @@ def _run(subject: Subject, evidence: Evidence, project: Project) -> MutationRun 
     if (trial := planned_trial(subject, evidence, project)) is None:
         return None
     suite = evidence.suite(project, CANDIDATE)
+    passed = [case for case in suite.cases or () if case.outcome == "passed"]
+    if not (passed or suite.completed.ok or suite.cases == ()):
+        untried = tuple(MutantResult(mutant, "not_tried") for mutant in trial.mutants)
+        return MutationRun(untried, "no test passes even without a mistake")
     early = suite.mutation
     if early and early.is_about(trial.mutants) and (is_strong(early.results) or not trial.mutants):
         return early
-    passed = (case for case in suite.cases or () if case.outcome == "passed")
     fresh = (case for case in passed if any(map(subject.edits.is_fresh, subject.edits.written(case))))
     ids = tuple(_in_project(project, case.id) for case in fresh)
     return evidence.mutate(project, MutationTrial(trial.mutants, trial.changed_tests, ids))

@@ -70,10 +70,11 @@ def _with_all_tests(request: MutationRequest, run: Run, settled: list[MutantResu
     confirmed = survivors(replace(request, mutants=tuple(missed)), run, beyond_forks)
     files = unsettled | {mutant: beyond_forks for mutant in missed if mutant not in confirmed}
     slow = try_one_by_one(replace(request, mutants=tuple(files)), run, files)
-    # The slow way cannot tell `never_ran` from `survived`.
-    results |= {
-        each.mutant: each for each in slow.results if each.mutant in unsettled or each.fate != "survived"
-    }
+    for each in slow.results:
+        if each.fate == "did_not_compile" and reports:  # the fork compiled it, so it broke an import
+            results[each.mutant] = MutantResult(each.mutant, "killed")
+        elif each.fate != "survived" or each.mutant in unsettled:  # or else `never_ran` says more
+            results[each.mutant] = each
     return MutationRun(tuple(results.values()), slow.unchecked)
 
 
