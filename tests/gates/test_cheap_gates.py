@@ -167,14 +167,18 @@ def test_a_huge_log_is_trimmed_and_masked(shop):
     assert key not in output
 
 
-def test_a_check_blocks_only_if_it_passed_at_the_base(shop):
+def test_a_check_that_failed_at_the_base_blocks_only_new_errors(shop):
     judge = Judge(shop, test=None, checks=["! grep -rn TODO shop --include=*.py"])
     assert judge({"shop/a.py": "A = 1  # TODO\n"}).results["checks"] == "fail"
+    assert judge({"shop/a.py": "\nA = 1  # TODO\n"}).results["checks"] == "unchecked"
     gate = judge({"shop/a.py": "\nA = 1  # TODO\nB = 2  # TODO too\n"})["checks"]
-    assert (gate.result, [each.text for each in gate.findings]) == (
-        "unchecked",
-        ["shop/a.py:3:B = 2 # TODO too"],
-    )
+    assert (gate.result, [each.text for each in gate.findings]) == ("fail", ["shop/a.py:3:B = 2 # TODO too"])
+
+
+def test_the_output_of_failing_tests_that_run_as_a_check_blames_nobody(shop):
+    shop.commit({"Makefile": "test:\n\t@ls shop/*.py | sed 's/$$/:1: logs a line/'; false\n"})
+    judged = Judge(shop, test=None, checks=["make test"])({"shop/a.py": "A = 1\n"})
+    assert judged.results["checks"] == "unchecked"
 
 
 def test_a_check_that_passes_by_being_loosened_is_flagged(shop):

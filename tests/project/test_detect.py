@@ -1,6 +1,3 @@
-import json
-import shutil
-
 import pytest
 
 from planproof.operations.init import config_text
@@ -20,25 +17,6 @@ deps =
 """
 SITE = {"manage.py": "os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'site.settings')"}
 APP = {"tests/settings.py": "INSTALLED_APPS = []"}
-
-
-@pytest.fixture
-def detect(tmp_path, monkeypatch):
-    """Detects in the given files, with only git and the named tools on PATH."""
-    tools, root = tmp_path / "bin", tmp_path / "repo"
-    tools.mkdir()
-    (tools / "git").symlink_to(shutil.which("git"))
-    monkeypatch.setenv("PATH", str(tools))
-
-    def detected(files, *programs):
-        for name in programs:
-            (tools / name).touch(0o755)
-        for name, content in files.items():
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / name).write_text(content if isinstance(content, str) else json.dumps(content))
-        return detect_projects(root)
-
-    return detected
 
 
 def test_uv_installs_the_groups_that_hold_the_configured_tools(detect):
@@ -220,3 +198,40 @@ def test_a_monorepo_counts_workspaces_once_and_leaves_examples_out(detect, tmp_p
 def test_an_untracked_manifest_is_no_project(shop):
     shop.write({"scratch/go.mod": ""})
     assert [project.dir for project in detect_projects(shop.repo)] == ["."]
+
+
+CHECKSTYLE = "<plugin><artifactId>maven-checkstyle-plugin</artifactId>{}</plugin>"
+JAVA_TEST = "src/test/java/ATest.java"
+
+
+def pom(plugin):
+    return f'<project xmlns="http://maven.apache.org/POM/4.0.0"><build><plugins>{plugin}</plugins></build></project>'
+
+
+@pytest.mark.parametrize(
+    ("files", "commands"),
+    [
+        ({"pom.xml": "not xml"}, ["mvn --batch-mode test"]),
+        (
+            {"pom.xml": "", "mvnw": "", ".mvn/wrapper/maven-wrapper.properties": ""},
+            ["sh mvnw --batch-mode test"],
+        ),
+        ({"pom.xml": "<module>a</module>", "a/pom.xml": "", f"a/{JAVA_TEST}": ""}, ["mvn --batch-mode test"]),
+        (
+            {"pom.xml": pom(CHECKSTYLE.format("<configuration/>"))},
+            ["mvn --batch-mode test", "mvn --batch-mode checkstyle:check"],
+        ),
+        (
+            {"pom.xml": pom(CHECKSTYLE.format("<executions><configuration/></executions>"))},
+            ["mvn --batch-mode test"],
+        ),
+        (
+            {"build.gradle.kts": 'plugins { id("com.diffplug.spotless") }', "gradlew": ""},
+            ["gradle --no-daemon test", "gradle --no-daemon spotlessCheck"],
+        ),
+        ({"server/build.gradle": "", f"server/{JAVA_TEST}": ""}, ["gradle --no-daemon test"]),
+        ({"android/settings.gradle": "", "android/app/build.gradle": ""}, []),
+    ],
+)
+def test_maven_and_gradle(detect, files, commands):
+    assert [each for project in detect(files) for each in (project.test, *project.checks)] == commands

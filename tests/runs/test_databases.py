@@ -151,7 +151,9 @@ def test_three_jobs_with_migrations_leave_the_users_databases_as_they_were(shop,
 @pytest.mark.programs
 def test_a_rejected_attempts_table_does_not_stand_in_for_a_migration(shop, postgres):
     site(shop, postgres, WITH_PYTEST)
-    shop.plan(task("T1"), config="checks = []\n")
+    # With no set-up, the tests run on the user's own environment.
+    shop.env["PATH"] = f"{shop.repo / '.venv/bin'}:{shop.env['PATH']}"
+    shop.plan(task("T1"), config="checks = []\nsetup = []\n")
     failing = {"cart/test_wrong.py": "def test_wrong():\n    assert 1 == 2\n"}
     without_migration = {"sh": "rm cart/test_wrong.py cart/migrations/0002_price.py"}
     shop.script({"T1:implement": [{"write": new_column("cart", "price") | failing}, without_migration]})

@@ -44,6 +44,16 @@ def with_go(environment):
     return _on_path(environment, program("go"), program("gofmt")) | settings
 
 
+def with_java(environment):
+    """Debian's Maven and JDK are on the sealed PATH already."""
+    settings = {
+        "MAVEN_OPTS": f"-Dmaven.repo.local={TOOLS / 'java/repository'}",
+        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",  # these start sooner
+        "GRADLE_USER_HOME": str(TOOLS / "gradle-home"),
+    }
+    return _on_path(environment, TOOLS / "gradle/bin/gradle") | settings
+
+
 def with_cargo(environment):
     home = Path(HOST_ENVIRONMENT["HOME"])
     path = os.pathsep.join([HOST_ENVIRONMENT["PATH"], str(home / ".cargo" / "bin")])

@@ -1,21 +1,23 @@
-"""The `checks` gate: the project's linters and other checks pass, unless they failed at the base."""
+"""The `checks` gate: the project's linters and other checks pass, or fail no worse than at the base."""
 
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from posixpath import relpath
 
-from planproof.changes.diff import surplus
 from planproof.changes.settings import OF_CHECKS, restored
-from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject, Trial, label, within
+from planproof.gates.complaints import NewComplaints, new_complaints
+from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject, Trial, label
 from planproof.gates.shared.wording import exit_summary, found, most_severe, proof_of
+from planproof.languages.checkers import starts_tests
 from planproof.languages.table import TOOLING
 from planproof.model.config import Project
-from planproof.model.display import counted, one_line
+from planproof.model.display import counted
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.model.suite_run import Completed
 
 NAME = "checks"
+_MOST_SHOWN = 30
+_TEST_TASK = re.compile(r"(?:^|&& )\S+ (?:--\S+ )*(?:run )?test(?: |$)")
 
 
 def judge(subject: Subject, evidence: Evidence) -> Proof:
@@ -35,10 +37,23 @@ def _project_results(project: Project, subject: Subject, evidence: Evidence) -> 
         if before.ok or (done.timed_out and not before.timed_out):
             yield GateResult(NAME, "fail", f"{name} {exit_summary(done)}", output=done.output)
             continue
-        new = _new_complaints(project, subject, before, done)
-        suffix = f", and has {counted(len(new), 'new complaint')}" if new else ""
-        detail = f"{name} {exit_summary(done)}, as it did at the base{suffix}"
-        yield GateResult(NAME, "unchecked", detail, new)
+        yield _compared_with_base(name, command, before, done, subject)
+
+
+def _compared_with_base(
+    name: str, command: str, before: Completed, done: Completed, subject: Subject
+) -> GateResult:
+    """Judge a check that fails on both sides by the complaints that are new."""
+    new = new_complaints(before.output, done.output, subject.files)
+    # A second language's tests run as a check, and their output names files also for tests that pass.
+    if before.timed_out or starts_tests(command) or _TEST_TASK.search(command):
+        new = NewComplaints([], [*new.certain, *new.doubtful])
+    if new.certain:
+        detail = f"{name} failed at the base too, but has {counted(len(new.certain), 'new error')}"
+        return GateResult(NAME, "fail", detail, tuple(map(Finding, new.certain[:_MOST_SHOWN])))
+    suffix = f", and has {counted(len(new.doubtful), 'new complaint')}" if new.doubtful else ""
+    detail = f"{name} {exit_summary(done)}, as it did at the base{suffix}"
+    return GateResult(NAME, "unchecked", detail, tuple(map(Finding, new.doubtful[:_MOST_SHOWN])))
 
 
 def _under_old_settings(
@@ -56,16 +71,3 @@ def _under_old_settings(
         if relies_on_them and evidence.commands(project, project.checks, BASE)[index].ok:
             text = f"`{label(project, command)}` passes only with the changes to this file"
             yield found(NAME, "flag", [Finding(text, path) for path in settings], strict[index].output)
-
-
-def _new_complaints(
-    project: Project, subject: Subject, before: Completed, after: Completed
-) -> tuple[Finding, ...]:
-    """Return the output's new lines about changed files. Ignores numbers, since code moves."""
-    paths = [relpath(path, project.dir) for path in within(project, (file.path for file in subject.files))]
-    new = surplus(after.output.splitlines(), map(_unnumbered, before.output.splitlines()), _unnumbered)
-    return tuple(Finding(one_line(line)) for line in new if any(path in line for path in paths))
-
-
-def _unnumbered(line: str) -> str:
-    return re.sub(r"\d+", "", line).strip()

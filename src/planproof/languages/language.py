@@ -62,7 +62,11 @@ class Commands:
     """Patterns for formatters that take `--check`."""
     linters: tuple[str, ...] = ()
     type_checkers: tuple[str, ...] = ()
+    other_checks: tuple[str, ...] = ()
+    """Patterns for tools that check something else, such as unused dependencies."""
     test_runners: tuple[str, ...] = ()
+    actions: tuple[tuple[str, str], ...] = ()
+    """GitHub actions, with the command that each runs. `{args=check}` is its input `args`, or `check`."""
     as_check: tuple[tuple[str, str], ...] = ()
     """Substitutions that make a tool's command cover the whole project and write no files."""
 
@@ -103,6 +107,8 @@ class Language:
     """Patterns for its error about a variable that does not exist, with the group `name`. None for a language
     in which that is how the code under test is found missing."""
     type_probe: TypeProbe | None = None
+    type_settings: tuple[tuple[str, str], ...] = ()
+    """The files that configure a type checker, each with a pattern for the text that does so."""
     test_settings: Settings = Settings()
     check_settings: Settings = Settings()
     commands: Commands = Commands()

@@ -47,6 +47,10 @@ class Folder:
     def __truediv__(self, relative: str) -> "Folder":
         return Folder(self.listing, posixpath.normpath(f"{self.path}/{relative}"))
 
+    @property
+    def directory(self) -> Path:
+        return self.listing.root / self.path
+
     def has(self, *paths: str) -> bool:
         """Whether any of these files exists."""
         places = (posixpath.split(posixpath.normpath(f"{self.path}/{path}")) for path in paths)
@@ -70,7 +74,7 @@ class Folder:
 
     def text(self, path: str) -> str:
         try:
-            return decode((self.listing.root / self.path / path).read_bytes()) if self.has(path) else ""
+            return decode((self.directory / path).read_bytes()) if self.has(path) else ""
         except OSError:
             return ""
 

@@ -4,7 +4,7 @@ from functools import cache
 from posixpath import splitext
 from typing import TYPE_CHECKING
 
-from planproof.languages import go, node, others, python, rust
+from planproof.languages import go, java, node, others, python, rust
 from planproof.workspace.tooling import Tooling, matches_path
 
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from planproof.syntax.interface import Syntax
     from planproof.testing.runner import Runner
 
-LANGUAGES = (python.LANGUAGE, node.LANGUAGE, go.LANGUAGE, rust.LANGUAGE, others.LANGUAGE)
+LANGUAGES = (python.LANGUAGE, node.LANGUAGE, go.LANGUAGE, rust.LANGUAGE, java.LANGUAGE, others.LANGUAGE)
 
 TOOLING = Tooling.merged([language.tooling for language in LANGUAGES])
 SUFFIXES = tuple(suffix for language in LANGUAGES for suffix in language.suffixes)

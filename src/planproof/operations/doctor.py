@@ -18,6 +18,7 @@ from planproof.model.errors import PlanproofError
 from planproof.model.judgement import Baseline
 from planproof.project.config import load_config
 from planproof.project.config_file import find_config
+from planproof.project.gaps import gaps
 from planproof.steps.commit.git_settings import pin_committing
 from planproof.steps.commit.hook_preflight import try_hooks
 from planproof.steps.verify.baseline import baseline_of
@@ -49,6 +50,7 @@ def examine(folder: Path, on_activity: Callable[[str], None]) -> Iterator[Diagno
     try:
         config = load_config(repository.root)
         yield _settings(repository, config)
+        yield from (Diagnosis("config", "warning", gap) for gap in gaps(repository.root, config.projects))
     except PlanproofError as error:
         yield _problem("config", error)
     try:
@@ -132,7 +134,7 @@ def _try_baseline(workspace: Workspace, head: str, on_activity: Callable[[str], 
         yield _problem("set-up", error)
         return
     if baseline.failing_checks:
-        text = f"These fail already, so they cannot hold a task back: {', '.join(baseline.failing_checks)}"
+        text = f"These fail already, so only new errors count: {', '.join(baseline.failing_checks)}"
         yield Diagnosis("checks", "warning", text, f"Run them in {place} to see why.")
     elif checks := sum(len(project.checks) for project in workspace.config.projects):
         yield Diagnosis("checks", "ok", f"{counted(checks, 'check')} passed")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from planproof.languages.checkers import as_check, checker_in, starts_tests, without_fixing
 from planproof.languages.table import LANGUAGES, SUFFIXES
 from planproof.markdown.document import Document
 from planproof.model.config import Project
@@ -14,14 +15,7 @@ from planproof.text.encoding import decode
 from planproof.text.shell import split_at_and, split_comment
 
 _COMMANDS = [language.commands for language in LANGUAGES]
-_LAUNCHER = "|".join(pattern for each in _COMMANDS for pattern in each.launchers)
 _TASK = "|".join(pattern for each in _COMMANDS for pattern in each.task_runners)
-_TOOLS = {
-    "format": "|".join(pattern for each in _COMMANDS for pattern in each.formatters),
-    "lint": "|".join(pattern for each in _COMMANDS for pattern in each.linters),
-    "types": "|".join(pattern for each in _COMMANDS for pattern in each.type_checkers),
-    "test": "|".join(pattern for each in _COMMANDS for pattern in each.test_runners),
-}
 _TASK_NAMES = {
     "format": r"(format|fmt).check|check.format",
     "lint": r"lint",
@@ -33,7 +27,6 @@ _UNFIT = re.compile(
     r"[<>{}|;$`\\]|\[\w+\]|path/to|::| \.\.\.|…|watch|--(lf|last-failed|pdb|help|version|\S*update\S*)\b"
 )
 _SOME_TESTS = re.compile(rf" (-k|-t|-run) |({'|'.join(map(re.escape, SUFFIXES))})\b")
-_EDITING = re.compile(r" (--fix|--fix-only|--unsafe-fixes|--show-fixes|--write|-w|--allow-dirty)(?= |$)")
 _FORBIDDING = re.compile(r"(?i)\b(never|don['’]t|do not|avoid|instead of|not)\b[^`.;]*$")
 
 
@@ -48,8 +41,8 @@ def with_declared(root: Path, found: Project) -> Project:
         # A bare `pytest` in a sentence names the tool; one with arguments, or in a block, is the command.
         for command in sorted(_commands(document), key=lambda command: " " not in command):
             if kind := _kind(command):
-                declared.setdefault(kind, _as_check(kind, command))
-    checks = [declared[kind] for kind in _TOOLS if kind in declared and kind != "test"]
+                declared.setdefault(kind, command if kind == "test" else _as_check(command))
+    checks = [declared[kind] for kind in _TASK_NAMES if kind in declared and kind != "test"]
     checks += [check for check in found.checks if _kind(check) not in declared]
     return replace(found, test=declared.get("test", found.test), checks=tuple(checks))
 
@@ -72,20 +65,18 @@ def _recommended_spans(line: str) -> list[str]:
 def _kind(command: str) -> str | None:
     if _UNFIT.search(command):
         return None
-    for kind, tools in _TOOLS.items():
-        program = rf"{tools}|({_TASK}) ({_TASK_NAMES[kind]})"
-        if re.match(rf"(\w+=\S+ )*(({_LAUNCHER}) )*(\S*/)?({program})( |$)", command):
-            return None if kind == "test" and _SOME_TESTS.search(command) else kind
-    return None
+    if checker := checker_in(command):
+        return checker.tool.kind if checker.tool.kind in _TASK_NAMES else None
+    tasks = (
+        kind
+        for kind, names in _TASK_NAMES.items()
+        if re.match(rf"(\w+=\S+ )*({_TASK}) ({names})( |$)", command)
+    )
+    kind = "test" if starts_tests(command) else next(tasks, None)
+    return None if kind == "test" and _SOME_TESTS.search(command) else kind
 
 
-def _as_check(kind: str, command: str) -> str:
+def _as_check(command: str) -> str:
     """Return the command, changed to report problems and not to fix them."""
-    if kind == "test":
-        return command
-    command = _EDITING.sub("", command)
-    for pattern, replacement in (rule for each in _COMMANDS for rule in each.as_check):
-        command = re.sub(pattern, replacement, command)
-    if kind == "format" and "check" not in command:
-        return re.sub(rf"\b({_TOOLS['format']})\b", r"\g<0> --check", command, count=1)
-    return command
+    checker = checker_in(command)
+    return as_check(command, checker.tool) if checker else without_fixing(command)

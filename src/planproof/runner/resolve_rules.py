@@ -15,6 +15,7 @@ from planproof.plans.preflight import with_obstacles
 from planproof.plans.text.source import read_text
 from planproof.project.config import load_config
 from planproof.project.databases import database_warnings
+from planproof.project.gaps import gaps
 from planproof.runner.agent_roles import AskModel, choose_roles
 from planproof.steps.commit.git_settings import pin_committing
 from planproof.workspace.differences import ignored_instructions
@@ -39,7 +40,11 @@ def resolve_rules(
     if not options.cluster:  # workers have programs of their own
         plan = with_obstacles(plan, repository.root, lambda: config.projects)
     chosen = choose_roles(plan, config, options, earlier, hosted=hosted, ask=ask_model)
-    notes = [*chosen.notes, *database_warnings(repository.root, config, plan)]
+    notes = [
+        *chosen.notes,
+        *gaps(repository.root, config.projects),
+        *database_warnings(repository.root, config, plan),
+    ]
     if earlier and earlier.config.projects != config.projects:
         notes.append("The project's test, check or set-up commands have changed since the last run.")
     rules = Rules(

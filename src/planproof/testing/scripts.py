@@ -8,13 +8,14 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 
 from planproof.text.encoding import decode
-from planproof.text.shell import fails_if_any_command_does, simple_commands, split_at_and
+from planproof.text.shell import commands_as_written, fails_if_any_command_does, simple_commands, split_at_and
 
 _SCRIPT_RUNNERS = frozenset(
     {"npm", "pnpm", "yarn", "bun", "turbo", "lerna", "nx", "run-s", "run-p", "npm-run-all", "concurrently"}
@@ -32,6 +33,8 @@ _RULE = re.compile(r"^([^\s:=#][^:=#\n]*):(?!:?=)(.*(?:\n(?:[ \t#].*)?$)*)", re.
 _RECIPE_PREFIX = re.compile(r"^[-@+ \t]+", re.MULTILINE)
 _REFERENCE = re.compile(r"\$[({]([\w.]+)[)}]|\{\{ *(\w+) *\}\}")
 _SHELL_SCRIPT = re.compile(r"#!.*\b(?:ba|da|z)?sh\b")
+_LAUNCHER_SCRIPTS = ("mvnw", "gradlew")
+"""These stand for the tool that they download and start."""
 _LARGEST_FILE = 512 * 1024
 _DEEPEST = 8
 _DEEPEST_PACKAGE = 4
@@ -47,8 +50,12 @@ class Call:
     """Whether its failure is sure to be the whole command's."""
     script: str
     """The shell text that it is a part of."""
+    text: str
+    """As the script writes it."""
     depth: int = 0
     """How many scripts and recipes lie between it and the command."""
+    is_leaf: bool = True
+    """Whether it starts a program, and not a script or a recipe that was followed."""
 
     @property
     def alone(self) -> str | None:
@@ -80,6 +87,14 @@ def packages_behind(reached: list[Call]) -> set[str]:
     return {name for manifest in manifests for name in _table(manifest, "devDependencies")}
 
 
+def recipe_commands(directory: Path) -> Iterator[str]:
+    """A command for each goal of the folder's Makefile and justfile."""
+    for program, names in _RECIPE_FILES.items():
+        text = next(filter(None, (small_text(directory / name) for name in names)), "")
+        goals = (goal for goal in _rules(text) if not goal.startswith("."))
+        yield from (shlex.join([program.removeprefix("g?"), goal]) for goal in goals)
+
+
 def small_text(path: Path) -> str:
     """The text of a script or a source file. Empty if it is missing, huge or not a regular file."""
     with suppress(OSError, ValueError):
@@ -95,15 +110,16 @@ def _follow(
         return
     seen.add((text, directory))
     heeded = heeded and fails_if_any_command_does(text)
-    for words in simple_commands(text):
+    for words, written in zip(simple_commands(text), commands_as_written(text), strict=True):
         if words[0] == "cd" and len(words) > 1:
             directory = directory / words[1]
             continue
-        call = Call(words, directory, heeded, text, depth)
-        yield call
-        for inner, folder in _package_scripts(call):
+        call = Call(words, directory, heeded, text, written, depth)
+        in_packages, others = list(_package_scripts(call)), [*_recipes(call), *_shell_scripts(call)]
+        yield replace(call, is_leaf=not in_packages and not others)
+        for inner, folder in in_packages:
             yield from _follow(inner, folder, heeded, seen, depth + 1)
-        for inner, folder in (*_recipes(call), *_shell_scripts(call)):
+        for inner, folder in others:
             yield from _follow(inner, folder, False, seen, depth + 1)
 
 
@@ -121,16 +137,21 @@ def _package_scripts(call: Call) -> Iterator[tuple[str, Path]]:
         return
     root = call.directory / (_value(call.words, _FOLDER_OPTIONS) or ".")
     manifests = [root / "package.json"]
-    if any(_EVERY_PACKAGE.fullmatch(word.partition("=")[0]) for word in call.words):
+    in_every_package = any(_EVERY_PACKAGE.fullmatch(word.partition("=")[0]) for word in call.words)
+    if in_every_package:
         manifests += _manifests_below(root, _DEEPEST_PACKAGE)
     for manifest in manifests:
         scripts = _nx_commands(manifest) | _table(manifest, "scripts")
         for index, word in enumerate(call.words):
             wanted = "test" if word == "t" else word.removeprefix("npm:")
-            passed_on = shlex.join(word for word in call.words[index + 1 :] if word != "--")
+            rest = call.words[index + 1 :]
+            # Before `--`, the words of `turbo run lint --continue` are the task runner's own.
+            passed_on = rest[rest.index("--") + 1 :] if "--" in rest else () if in_every_package else rest
             for name in [name for name in scripts if fnmatchcase(name, wanted)]:
-                yield f"{scripts[name]} {passed_on}", manifest.parent
-                yield from ((scripts.get(when + name, ""), manifest.parent) for when in ("pre", "post"))
+                if manifest.parent != call.directory or not call.script.startswith(f"{scripts[name]} "):
+                    yield f"{scripts[name]} {shlex.join(passed_on)}", manifest.parent
+                    hooks = (scripts.get(when + name, "") for when in ("pre", "post"))
+                    yield from ((hook, manifest.parent) for hook in hooks if hook)
 
 
 def _manifests_below(folder: Path, levels: int) -> Iterator[Path]:
@@ -171,9 +192,11 @@ def _recipes(call: Call) -> Iterator[tuple[str, Path]]:
             prerequisites, _, recipe = rules[goal].partition("\n")
             prerequisites, _, inline = prerequisites.partition(";")
             goals += [word for word in dict.fromkeys(prerequisites.split()) if word in rules.keys() - goals]
-            yield _RECIPE_PREFIX.sub("", f"{inline}\n{recipe}"), folder
+            # Each line has a shell of its own, so a `cd` lasts only to its end.
+            yield from ((line, folder) for line in _RECIPE_PREFIX.sub("", f"{inline}\n{recipe}").split("\n"))
 
 
+@lru_cache(maxsize=8)  # detection follows each of a file's goals
 def _rules(text: str) -> dict[str, str]:
     """Each goal's prerequisites and recipe, with plain variables filled in."""
     text = text.replace("\\\n", " ")
@@ -193,6 +216,10 @@ def _shell_scripts(call: Call) -> Iterator[tuple[str, Path]]:
     for word in call.words:
         if quotes_commands and " " in word:
             yield word, call.directory
-        text = "" if word.startswith("-") else small_text(call.directory / word)
+        text = (
+            ""
+            if word.startswith("-") or word.endswith(_LAUNCHER_SCRIPTS)
+            else small_text(call.directory / word)
+        )
         if word.endswith(".sh") or _SHELL_SCRIPT.match(text):
             yield text, call.directory

@@ -64,6 +64,13 @@ def programs(script: str) -> Iterator[str]:
             yield name
 
 
+@lru_cache(maxsize=32)
+def commands_as_written(script: str) -> tuple[str, ...]:
+    """The same commands with their quotes and globs, each on one line and without redirections."""
+    commands = (_parts(node) for node in _nodes(script))
+    return tuple(" ".join(_text(script, part) for part in parts) for parts in commands if parts)
+
+
 def fails_if_any_command_does(script: str) -> bool:
     """Whether it is a single command, or commands that only `&&` joins."""
     hides_failure = {*_OPERATORS, "!", "command_substitution", "ERROR"} - {"&&"}
@@ -118,9 +125,16 @@ def _text(script: str, node: "Node") -> str:
     return script[node.start_byte : node.end_byte]
 
 
+def _parts(node: "Node") -> "list[Node]":
+    return (
+        [part for part in node.children if not part.type.endswith("_redirect")]
+        if node.type in _SIMPLE
+        else []
+    )
+
+
 def _words(script: str, node: "Node") -> Words:
-    parts = node.children if node.type in _SIMPLE else []
-    return tuple(_unquoted(_text(script, part)) for part in parts if not part.type.endswith("_redirect"))
+    return tuple(_unquoted(_text(script, part)) for part in _parts(node))
 
 
 def _unquoted(word: str) -> str:

@@ -14,6 +14,10 @@ LANGUAGE = Language(
     commands=Commands(
         programs="go gofmt goimports golangci-lint staticcheck",
         linters=("go vet", "golangci-lint run"),
+        other_checks=("staticcheck", "revive", r"(gofmt|gofumpt|goimports)(?=.* -s?[dl]\b)"),
+        actions=(("golangci/golangci-lint-action", "golangci-lint run"),),
+        # These exit with 0 whatever they find.
+        as_check=((r"^((gofmt|gofumpt|goimports)( -s)?) .*", r"! \1 -l . | grep -v ^vendor/"),),
         test_runners=("go test",),
     ),
     tooling=Tooling(

@@ -29,6 +29,7 @@ LANGUAGE = Language(
     index_stems=("index",),
     syntax_errors=("SyntaxError",),
     undefined_name=(r"ReferenceError: (?P<name>[\w$]+) is not defined",),
+    type_settings=(("tsconfig.json", ""),),
     test_settings=Settings(
         files=(r"(jest|vitest|vite|ava)\.(config|workspace)\.\w+", r"\.mocharc[^/]*"),
         embedded={"package.json": lazy("node.settings", "with_old_test_settings")},
@@ -41,15 +42,24 @@ LANGUAGE = Language(
         programs="astro biome bun bunx corepack cypress deno eslint jest mocha ng node npm npx nx oxlint "
         "playwright pnpm prettier stylelint ts-node tsc tsx turbo vite vitest vue-tsc yarn",
         interpreters=("node",),
-        launchers=("npx", "bunx", "pnpm exec"),
+        launchers=(r"(npx|bunx|npm exec)( -[\w-]+)*", r"(pnpm|yarn|bun)( exec| run)?", r"dotenv .*?--"),
         task_runners=("(npm|pnpm|yarn|bun)( run)?",),
         formatters=("prettier",),
-        linters=("eslint", "biome check"),
-        type_checkers=("tsc",),
+        linters=(
+            "(eslint|next lint|ng lint|expo lint)",
+            "biome (check|ci)",
+            "biome lint",
+            "oxlint",
+            "standard",
+            "xo",
+        ),
+        type_checkers=("(tsc|tsgo)", "vue-tsc", "svelte-check", "astro check", "nux[it] typecheck"),
+        other_checks=("biome format", "dprint check", "knip", "stylelint", "tsd"),
         test_runners=("jest", "vitest"),
         as_check=(
+            (r"^(?!.*--noEmit)(.*) --emitDeclarationOnly", r"\1"),
             (r"\bprettier$", "prettier ."),
-            (r"^(?!.*(--noEmit|--build| -b\b)).*\btsc\b.*", r"\g<0> --noEmit"),
+            (r"^(?!.*(--noEmit|--build| -b\b)).*\b(tsc|tsgo)\b.*", r"\g<0> --noEmit"),
         ),
     ),
     tooling=Tooling(

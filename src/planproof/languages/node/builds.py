@@ -29,6 +29,12 @@ def tests_need_a_build(root: Folder, members: list[Folder]) -> bool:
     return False
 
 
+def members_need_a_build(members: list[Folder]) -> bool:
+    """Whether a member depends on one whose entry point, and so its types, only a build makes."""
+    built = {each.json("package.json").get("name") for each in members if _entry_is_built(each)}
+    return any(built & table(each.json("package.json"), "dependencies").keys() for each in members)
+
+
 def _is_output(package: Folder, path: str) -> bool:
     if path == ".":
         return _entry_is_built(package)

@@ -1,23 +1,16 @@
 """Detects Node packages and workspaces, and their commands under npm, pnpm, yarn or bun."""
 
 import re
-import shlex
 from shutil import which
 
-from planproof.languages.listing import Folder, matches, strings, table
-from planproof.languages.node import LOCKS
-from planproof.languages.node.builds import tests_need_a_build
+from planproof.languages.listing import Folder, matches
+from planproof.languages.node import LOCKS, packages
+from planproof.languages.node.builds import members_need_a_build, tests_need_a_build
+from planproof.languages.node.checks import check_commands
 from planproof.model.config import Project
 
 _TESTS = ("test", "test:ci", "test:run", "test:unit")
-_CHECKS = (
-    ("format:check", "fmt:check", "check:format", "prettier:check", "format-check"),
-    ("lint", "lint:check", "lint:ci", "check:lint"),
-    ("typecheck", "type-check", "check:types", "check:type", "check-types", "types:check"),
-)
 _PLACEHOLDER = re.compile(r"no test specified|^\s*(echo\b[^&;|]*|true|exit \d|:)?\s*(&&\s*exit \d\s*)?$")
-_WATCHES = re.compile(r"--watch(All)?(?![\w=-])|--watch(All)?=true|\b(nodemon|vitest (watch|dev))\b|--ui\b")
-_EDITS = re.compile(r"--(fix|write|apply|updateSnapshot)\b(?!-dry)|\b(prettier|tsc|mocha)\b[^&|;]* -w\b")
 _BUILDS = re.compile(r"\b(build|compile|prepare|turbo|nx|wireit|tsup|rollup|tsc(?![^&;]*--noEmit))\b")
 _CALL = re.compile(r"\b(?:npm|pnpm|yarn|bun)(?: run)? ([\w:-]+)")
 
@@ -27,14 +20,16 @@ def is_project(folder: Folder) -> bool:
 
 
 def covers(folder: Folder, nested: Folder) -> bool:
-    return matches(folder.relative(nested.path) or "", _member_patterns(folder))
+    return matches(folder.relative(nested.path) or "", packages.member_patterns(folder))
 
 
 def detect(folder: Folder, subprojects: list[str]) -> Project:
     top = _workspace_root(folder)
     manager = _manager(top)
-    scripts = _scripts(folder)
-    checks = [f"{manager} run {name}" for names in _CHECKS if (name := _first_usable(scripts, names))]
+    scripts = packages.scripts(folder)
+    members = list(packages.members(folder).values())
+    needed = _build_command(folder, manager) if members_need_a_build(members) else None
+    checks = check_commands(folder, subprojects, manager, needed)
     test = _test(manager, scripts) or _members_test(folder, manager)
     if not test and manager == "bun" and any(".test." in name for name in folder.files("")):
         test = "bun test"
@@ -45,15 +40,9 @@ def detect(folder: Folder, subprojects: list[str]) -> Project:
         levels = (top.relative(folder.path) or "").count("/") + 1
         install = f"cd {'/'.join(['..'] * levels)} && {install}"
     needs = top.json("package.json").keys() & {"dependencies", "devDependencies", "optionalDependencies"}
-    return Project(folder.path, test, tuple(checks), (install,) if needs or _member_patterns(top) else ())
-
-
-def _member_patterns(folder: Folder) -> list[str]:
-    if listed := re.search(r"(?ms)^packages:(.*?)(?=^\w|\Z)", folder.text("pnpm-workspace.yaml")):
-        text = re.sub(r"#.*|(?m:^\s*- )", " ", listed[1])
-        return re.findall(r"""[^\s,\[\]"']+""", text)
-    workspaces = folder.json("package.json").get("workspaces")
-    return strings(workspaces) or strings(table(workspaces).get("packages"))
+    return Project(
+        folder.path, test, tuple(checks), (install,) if needs or packages.member_patterns(top) else ()
+    )
 
 
 def _workspace_root(folder: Folder) -> Folder:
@@ -90,11 +79,6 @@ def _install(folder: Folder, manager: str) -> str:
     return f"{manager} install {'--frozen-lockfile' if locked else unlocked}"
 
 
-def _scripts(folder: Folder) -> dict[str, str]:
-    scripts = table(folder.json("package.json"), "scripts")
-    return {name: body for name, body in scripts.items() if isinstance(body, str)}
-
-
 def _expanded(scripts: dict[str, str], name: str) -> str:
     """Return a script's text with that of the scripts it calls."""
     names = [name]
@@ -106,10 +90,12 @@ def _expanded(scripts: dict[str, str], name: str) -> str:
 
 def _first_usable(scripts: dict[str, str], names: tuple[str, ...]) -> str | None:
     for name in names:
-        if name in scripts and not _PLACEHOLDER.search(scripts[name]):
-            text = _expanded(scripts, name)
-            if not _WATCHES.search(text) and not _EDITS.search(text):
-                return name
+        if (
+            name in scripts
+            and not _PLACEHOLDER.search(scripts[name])
+            and not packages.watches_or_edits(_expanded(scripts, name))
+        ):
+            return name
     return None
 
 
@@ -122,46 +108,34 @@ def _test(manager: str, scripts: dict[str, str]) -> str | None:
     script = scripts.get("test", "")
     if name:  # these watch unless they are told not to
         return f"CI=true {manager} run {name}"
-    if re.fullmatch(r"(jest|vitest|mocha)\b[^&|;]*", script) and not _EDITS.search(script):
+    if re.fullmatch(r"(jest|vitest|mocha)\b[^&|;]*", script) and not packages.EDITS.search(script):
         once = re.sub(r" (--watch\w*(=true)?|--ui|watch|dev)(?= |$)", "", script)
         return f"{'npx --no --' if manager == 'npm' else manager + ' run' * (manager != 'pnpm')} {once}"
     return None
 
 
-def _members(folder: Folder) -> dict[str, Folder]:
-    patterns = _member_patterns(folder)
-    manifests = (path.rpartition("/") for path in folder.files("package.json"))
-    places = sorted(place for place, _, name in manifests if place and name == "package.json")
-    return {place: folder / place for place in places if matches(place, patterns)}
-
-
 def _build(folder: Folder, manager: str) -> str | None:
     """Return the build command that the tests need, unless they start it themselves."""
-    members = list(_members(folder).values())
-    for scripts in map(_scripts, (folder, *members)):
+    members = list(packages.members(folder).values())
+    for scripts in map(packages.scripts, (folder, *members)):
         if (name := _first_usable(scripts, _TESTS)) and _BUILDS.search(_expanded(scripts, name)):
             return None
-    if not tests_need_a_build(folder, members):
-        return None
-    if _first_usable(_scripts(folder), ("build",)):
+    return _build_command(folder, manager) if tests_need_a_build(folder, members) else None
+
+
+def _build_command(folder: Folder, manager: str) -> str | None:
+    members = packages.members(folder).values()
+    if _first_usable(packages.scripts(folder), ("build",)):
         return f"{manager} run build"
     # Only pnpm builds the members in the order of their dependencies.
-    in_members = manager == "pnpm" and any("build" in _scripts(member) for member in members)
+    in_members = manager == "pnpm" and any("build" in packages.scripts(member) for member in members)
     return "pnpm --recursive run build" if in_members else None
 
 
 def _members_test(folder: Folder, manager: str) -> str | None:
     """Return a command that runs each member's test script, for a root that has none."""
-    members = _members(folder)
-    tested = [place for place, member in members.items() if _first_usable(_scripts(member), ("test",))]
-    if not tested:
-        return None
-    if manager == "npm":
-        every = all(place in tested or "test" not in _scripts(member) for place, member in members.items())
-        chosen = ["--workspaces", "--if-present"] if every else [f"--workspace={place}" for place in tested]
-        return shlex.join(["npm", "test", *chosen])
-    if manager == "pnpm":
-        return shlex.join(["pnpm", "--no-bail", *(f"--filter=./{place}" for place in tested), "run", "test"])
-    if manager == "bun":
-        return shlex.join(["bun", "run", *(f"--filter=./{place}" for place in tested), "test"])
-    return " && ".join(f"(cd {shlex.quote(place)} && yarn test)" for place in tested)
+    members = packages.members(folder)
+    tested = [
+        place for place, member in members.items() if _first_usable(packages.scripts(member), ("test",))
+    ]
+    return " && ".join(packages.in_members(folder, manager, "test", tested)) if tested else None

@@ -19,6 +19,11 @@ LANGUAGE = Language(
     type_probe=TypeProbe(
         code=b'\n\nplanted_error: int = "text"\n', complaint=r"\b(?:str|Literal)\b.*\bint\b|\bint\b.*\bstr\b"
     ),
+    type_settings=(
+        *((name, "") for name in ("mypy.ini", ".mypy.ini", "pyrightconfig.json", "ty.toml", "pyrefly.toml")),
+        ("pyproject.toml", r"(?m)^\[tool\.(mypy|(based)?pyright|ty|pyrefly)[\].]"),
+        ("setup.cfg", r"(?m)^\[mypy\]"),
+    ),
     test_settings=Settings(
         files=(
             r"\.?pytest\.(ini|toml)|tox\.(ini|toml)|setup\.cfg|noxfile\.py|sitecustomize\.py|\.coveragerc",
@@ -35,12 +40,30 @@ LANGUAGE = Language(
         programs="behave black coverage flake8 hatch isort maturin mkdocs mypy nox pdm pip pip3 pipenv pixi "
         "poetry pylint pyright pytest python python3 ruff sphinx-build tox ty uv uvx",
         interpreters=(r"python[\d.]*",),
-        launchers=(r"(uv|poetry|pdm|pipenv|hatch) run( --\S+)*", "uvx", r"\S*python[\d.]* -m"),
+        launchers=(
+            r"(uv|poetry|pdm|pipenv|hatch) run( --((only-)?group|extra|with|python) \S+| --\S+| -q)*",
+            "uvx",
+            r"\S*python[\d.]* -m",
+        ),
         formatters=("ruff format", "black", "isort"),
         linters=("ruff check", "flake8", "pylint"),
         type_checkers=("mypy", "(based)?pyright", "ty check", "pyrefly check"),
+        other_checks=(
+            *("bandit", "deptry", "lint-imports", "pycodestyle", "pydocstyle", "pyflakes", "vulture"),
+            r"(python[\d.]* \S*)?manage(\.py)? makemigrations(?=.* --check)",
+        ),
         test_runners=(r"py\.?test", "unittest"),
-        as_check=((r"\b(black|isort)$", r"\1 ."),),
+        actions=(
+            ("astral-sh/ruff-action", "ruff {args=check} {src=.}"),
+            ("psf/black", "black {options=--check} {src=.}"),
+        ),
+        as_check=(
+            (" --diff(?= |$)", ""),
+            (r"\b(black|isort)$", r"\1 ."),
+            (r"^(?:python[\d.]* )?(\S*manage)(?:\.py)? makemigrations", r"python \1.py makemigrations"),
+            # Before Django 4.2, `--check` writes the migrations that it finds missing.
+            (r"^(?!.*--dry-run).* makemigrations .*", r"\g<0> --dry-run"),
+        ),
     ),
     tooling=Tooling(
         manifests=(

@@ -5,10 +5,10 @@ import shlex
 import subprocess
 from posixpath import dirname
 from shutil import which
-from typing import Any
 
 from planproof.languages.listing import Folder, matches, strings, table
 from planproof.languages.python import PACKAGE_MANIFESTS
+from planproof.languages.python.checks import command_of, configures, find_checks, package_of
 from planproof.languages.python.dependencies import Needs, declared_needs, requirement_files, tox_needs
 from planproof.languages.python.django import detection as django
 from planproof.languages.python.setup import rebuild_command, setup_commands
@@ -33,12 +33,10 @@ def is_project(folder: Folder) -> bool:
 
 
 def covers(folder: Folder, nested: Folder) -> bool:
-    workspace = table(folder.toml("pyproject.toml"), "tool", "uv", "workspace")
-    patterns = [*strings(workspace.get("members")), *(f"!{p}" for p in strings(workspace.get("exclude")))]
     # Beside a package's own manifest, a lone requirements file or setup.py is seldom another project.
     has_manifest = nested.has("pyproject.toml", "setup.cfg")
     part = not has_manifest and (nested.has("__init__.py") or not _tests(nested, []))
-    return part or matches(folder.relative(nested.path) or "", patterns)
+    return part or matches(folder.relative(nested.path) or "", _member_patterns(folder))
 
 
 def detect(folder: Folder, subprojects: list[str]) -> Project:
@@ -51,7 +49,7 @@ def detect(folder: Folder, subprojects: list[str]) -> Project:
     chosen += _for_tests(needs, chosen)
     if not _holder("pytest", chosen):  # then tox's settings may be all that says what the tests need
         chosen += [each for each in tox_needs(folder, pyproject, needs) if each not in chosen]
-    declared = _holder("pytest", chosen) or _configures(folder, pyproject, "pytest")
+    declared = _holder("pytest", chosen) or configures(folder, "pytest")
     test = django.own_runner(folder) if tests and not declared else None
     if not test and tests and not declared and _only_unittest(folder, tests):
         test = _unittest(folder, tests, "python")
@@ -60,17 +58,18 @@ def detect(folder: Folder, subprojects: list[str]) -> Project:
         ignored = [f"--ignore={path}" for path in subprojects if _tests(folder / path, [])]
         options = django.pytest_options(folder) if _holder("pytest-django", chosen) else []
         test = shlex.join(["python", "-m", "pytest", *options, *ignored])
-    checks = []
-    for tool, command in _checks(folder, pyproject):
-        if holder := _holder(tool, chosen) or _holder(tool, needs):
-            checks.append(command)
-            chosen += [holder] * (holder not in chosen)
+    checks = find_checks(
+        folder, subprojects, _members(folder), lambda tool: bool(_holder(tool, [*chosen, *needs]))
+    )
+    for tool in map(package_of, checks):
+        if not _holder(tool, chosen) and (holder := _holder(tool, needs)):
+            chosen.append(holder)
     more = [line for each in chosen if each.kind == "loose" for line in each.requirements]
     more += ["pytest"] if test and "pytest" in test and not _holder("pytest", chosen) else []
     setup = setup_commands(folder, pyproject, chosen, more)
     if test and (rebuild := rebuild_command(folder, pyproject, setup)):
         test = f"{rebuild} && {test}"
-    return Project(folder.path, test, tuple(checks), tuple(setup))
+    return Project(folder.path, test, tuple(command_of(check, folder) for check in checks), tuple(setup))
 
 
 def detect_without_manifest(folder: Folder) -> Project | None:
@@ -83,6 +82,18 @@ def detect_without_manifest(folder: Folder) -> Project | None:
     if _only_unittest(folder, tests) and (command := _unittest(folder, tests, python)):
         return Project(folder.path, command)
     return Project(folder.path, "python -m pytest", setup=tuple(setup_commands(folder, {}, [], ["pytest"])))
+
+
+def _member_patterns(folder: Folder) -> list[str]:
+    workspace = table(folder.toml("pyproject.toml"), "tool", "uv", "workspace")
+    return [*strings(workspace.get("members")), *(f"!{p}" for p in strings(workspace.get("exclude")))]
+
+
+def _members(folder: Folder) -> list[str]:
+    places, patterns = sorted(map(dirname, folder.files("pyproject.toml"))), _member_patterns(folder)
+    return [
+        place for place in places if place and matches(place, patterns) and not TOOLING.is_auxiliary(place)
+    ]
 
 
 def _has_pytest(python: str) -> bool:
@@ -138,32 +149,3 @@ def _holder(package: str, needs: list[Needs]) -> Needs | None:
     holders = [each for each in needs if each.holds(package)]
     holders.sort(key=lambda each: (not _FOR_DEVELOPMENT.search(each.name), len(each.name)))
     return holders[0] if holders else None
-
-
-def _configures(folder: Folder, pyproject: dict[str, Any], tool: str) -> bool:
-    files = (f"{dot}{tool}{suffix}" for dot in ("", ".") for suffix in (".toml", ".ini", ".cfg"))
-    shared = folder.text("setup.cfg") + "\n" + folder.text("tox.ini")
-    sections = re.search(rf"(?m)^\[(tool:)?{tool}\]", shared)
-    return tool in table(pyproject, "tool") or folder.has(*files, f".{tool}") or bool(sections)
-
-
-def _checks(folder: Folder, pyproject: dict[str, Any]) -> list[tuple[str, str]]:
-    """Return each configured tool, with a command that changes nothing."""
-    ruff = table(pyproject, "tool", "ruff") | folder.toml("ruff.toml") | folder.toml(".ruff.toml")
-    commands = [("black", "black --check ."), ("isort", "isort --check-only .")]
-    commands.append(("flake8", "flake8 --extend-exclude=.venv"))  # it does not skip a virtualenv by itself
-    if "format" in ruff or "ruff-format" in folder.text(".pre-commit-config.yaml"):
-        commands.append(("ruff", "ruff format --check ."))
-    commands.append(("ruff", "ruff check --no-fix ." if ruff.get("fix") else "ruff check ."))
-    mypy_ini = "\n".join(map(folder.text, ("mypy.ini", ".mypy.ini", "setup.cfg")))
-    targets = table(pyproject, "tool", "mypy").keys() & {"files", "packages", "modules"}
-    if targets or re.search(r"(?ms)^\[mypy\][^\[]*^(files|packages|modules)\s*=", mypy_ini):
-        commands.append(("mypy", "mypy"))
-    else:
-        commands.append(("mypy", "mypy src" if any((folder / "src").files(".py")) else "mypy ."))
-    commands.append(("ty", "ty check"))
-    found = [(tool, command) for tool, command in commands if _configures(folder, pyproject, tool)]
-    pyright = _configures(folder, pyproject, "pyright") or folder.has("pyrightconfig.json")
-    if pyright and not any(tool in ("mypy", "ty") for tool, _ in found):  # it downloads itself on first use
-        found.append(("pyright", "pyright"))
-    return found

@@ -13,8 +13,8 @@ LANGUAGE = Language(
     check_settings=Settings(files=(r"\.?(clippy|rustfmt)\.toml",)),
     commands=Commands(
         programs="cargo rustc rustfmt",
-        formatters=("cargo fmt",),
-        linters=("cargo clippy",),
+        formatters=(r"cargo( \+\S+)? fmt",),
+        linters=(r"cargo( \+\S+)? clippy",),
         test_runners=("cargo test", "cargo nextest run"),
     ),
     tooling=Tooling(

@@ -3,6 +3,7 @@
 from shutil import which
 
 from planproof.languages.listing import Folder, matches, strings, table
+from planproof.languages.stated_checks import Check, stated_checks, usual_checks
 from planproof.model.config import Project
 
 
@@ -26,10 +27,16 @@ def detect(folder: Folder, subprojects: list[str]) -> Project:
     manifest = folder.toml("Cargo.toml")
     every = " --workspace" if "workspace" in manifest else ""
     lints = table(manifest, "lints") | table(manifest, "workspace", "lints")
-    checks = []
-    if folder.has("rustfmt.toml", ".rustfmt.toml") and which("cargo-fmt"):
-        checks.append("cargo fmt --all --check")
-    if (folder.has("clippy.toml", ".clippy.toml") or "clippy" in lints) and which("cargo-clippy"):
-        checks.append(f"cargo clippy{every} --all-targets")
+    usual = ["cargo fmt --all --check"] if folder.has("rustfmt.toml", ".rustfmt.toml") else []
+    if folder.has("clippy.toml", ".clippy.toml") or "clippy" in lints:
+        usual.append(f"cargo clippy{every} --all-targets")
+    checks = (
+        each.command() for each in stated_checks(folder, subprojects, _can_run, defaults=usual_checks(usual))
+    )
     # Fetching also writes Cargo.lock where there is none, which then counts as set-up's and never lands.
     return Project(folder.path, f"cargo test{every}", tuple(checks), ("cargo fetch",))
+
+
+def _can_run(check: Check) -> bool:
+    checker = check.checker
+    return checker.tool.language == "rust" and bool(which(f"cargo-{checker.command.split()[1]}"))

@@ -1,4 +1,4 @@
-"""Finds how a Django site or a reusable Django app starts its tests."""
+"""Finds how a Django site or a reusable Django app starts its tests, and checks its migrations."""
 
 import re
 import shlex
@@ -16,6 +16,13 @@ def own_runner(folder: Folder) -> str | None:
         return f"python {script}"
     settings = settings_for_tests(folder)
     return settings and shlex.join(["python", "-m", "django", "test", f"--settings={settings}"])
+
+
+def checks(folder: Folder) -> list[str]:
+    """Return the check for a model without its migration, if this is a site that has migrations."""
+    has_migrations = any("migrations/0" in path for path in folder.files(".py"))
+    is_site = "django" in folder.text("manage.py").lower()
+    return ["python manage.py makemigrations --check --dry-run"] if is_site and has_migrations else []
 
 
 def pytest_options(folder: Folder) -> list[str]:
