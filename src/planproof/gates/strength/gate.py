@@ -19,9 +19,11 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
     results, thin = [], False
     for project in (project for project in evidence.projects if project.test):
         files = _files(subject, evidence, project)
-        if unknown := [file.path for file in files if not choice.can_mutate(file)]:
+        run = _run(subject, evidence, project)
+        has_mutants = run is not None and bool(run.results)
+        if unknown := [file.path for file in files if not (has_mutants and choice.can_mutate(file))]:
             results.append(_unchecked(f"no mistakes can be made in {listed(unknown)}"))
-        if run := _run(subject, evidence, project):
+        if run:
             thin |= is_thin(run.results) or bool(run.order_dependent)
             results += _results(subject, project, run)
     gate = most_severe(results)
