@@ -75,7 +75,7 @@ def _split(command: str) -> tuple[str, str]:
 
 
 def without_launcher(command: str) -> str:
-    return re.sub(rf"^(?:{_LAUNCHER}) (?=\S+ )", "", command)
+    return re.sub(rf"^(?:{_LAUNCHER}) (?=\w\S* )", "", command)
 
 
 def checker_in(command: str) -> Checker | None:
