@@ -86,4 +86,8 @@ LANGUAGE = Language(
     detection=lazy("node.detection"),
     runners=tuple(lazy("node.runners.frameworks", name) for name in ("VITEST", "JEST", "MOCHA", "NODE_TEST")),
     syntax=_SYNTAX,
+    mutator=lazy("node.mutator", "JavaScriptMutator"),
+    mutant_runners=dict.fromkeys(
+        ("vitest", "jest", "mocha", "node:test"), lazy("node.mutants.trial", "try_mutants")
+    ),
 )

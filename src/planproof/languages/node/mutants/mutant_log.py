@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -78,9 +79,9 @@ class MutantLog:
 
     def reached_by(self, mutant: int) -> tuple[str, ...]:
         sites = (site for each in self._coverage.values() for site in each.sites if site.site == mutant)
-        tests = sorted({key.partition("\n")[::2] for site in sites for key in site.keys})
-        ids = [f"{self._relative(file)}::{title}" for file, title in tests if title]
-        return tuple(ids[:_TESTS_NAMED])
+        keys = (key.partition("\n") for site in sites for key in site.keys)
+        ids = (f"{self._relative(file)}::{title}" for file, _, title in keys if title)
+        return tuple(islice(ids, _TESTS_NAMED))
 
     def _relative(self, file: str) -> str:
         return os.path.relpath(os.path.realpath(file), self._directory)

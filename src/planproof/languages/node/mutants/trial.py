@@ -99,8 +99,9 @@ class _Trial:
         return [case for case in run.cases or () if case.outcome == "failed" and case.id not in known]
 
     def _note(self, files: tuple[str, ...], run: SuiteRun) -> None:
-        self._asked.update(files)
         reported = {_owner(case) for case in run.cases or ()}
+        # A command that cannot be narrowed has run more files than it was asked for.
+        self._asked.update(files, (self._files[owner] for owner in reported & self._files.keys()))
         self._sound |= self._session.log.observed(reported) - set(map(_owner, self._broken(run)))
 
     def _results(self) -> tuple[MutantResult, ...]:
