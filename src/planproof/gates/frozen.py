@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from planproof.changes.edits import Edits, Tests, Written, is_reformatted
-from planproof.gates.inputs import CANDIDATE, Evidence, Overlay, Subject, Trial, within
+from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Overlay, Subject, Trial, within
 from planproof.gates.shared import trials
 from planproof.gates.shared.matching import Cases
 from planproof.gates.shared.unread import allowing_for, unparsed
+from planproof.gates.shared.unreported import Gaps, as_case
 from planproof.gates.shared.wording import found, messages, proof_of
 from planproof.languages.table import is_hook
 from planproof.model.config import Project
@@ -38,14 +39,15 @@ def now_green(subject: Subject, evidence: Evidence) -> Proof:
     if hooks:
         without = f" without the later changes to {hooks[0].path}"
         tries.append((as_frozen | trials.tests_as_they_were(hooks), "flag", without))
+    gaps = Gaps()
     for overlay, result, how in tries:
         for project in (project for project in evidence.projects if project.test):
-            ids, output = _still_not_passing(subject, evidence, project, frozen, overlay)
+            ids, output = _still_not_passing(subject, evidence, project, frozen, overlay, gaps)
             if ids:
                 findings = [Finding(f"{id} was proven red, and does not pass{how}") for id in ids]
                 return proof_of(found(NAME, result, findings, output))
     unaltered = GateResult(NAME, "pass", "the tests that were written first are unaltered")
-    return proof_of(allowing_for(unparsed(edited, both_versions=True), unaltered))
+    return proof_of(allowing_for(unparsed(edited, both_versions=True), gaps.allowed_for(unaltered)))
 
 
 def _severity(subject: Subject) -> Result:
@@ -74,7 +76,12 @@ def _is_kept(subject: Subject, now: Written, frozen: Written) -> bool:
 
 
 def _still_not_passing(
-    subject: Subject, evidence: Evidence, project: Project, frozen: list[Written], overlay: Overlay
+    subject: Subject,
+    evidence: Evidence,
+    project: Project,
+    frozen: list[Written],
+    overlay: Overlay,
+    gaps: Gaps,
 ) -> tuple[list[str], str]:
     files = within(project, (each.path for each in frozen))
     red = [id for id in subject.red if within(project, [id])]
@@ -82,8 +89,12 @@ def _still_not_passing(
         return [], ""
     run = evidence.suite(project, Trial(overlay=overlay, files=files) if overlay else CANDIDATE)
     if run.cases is None:
+        if run.runner or not run.completed.ok or evidence.suite(project, BASE).cases:
+            gaps.add(red)
         return ([] if run.completed.ok or not overlay else red), run.completed.output
-    cases = Cases(run)
+    # The tests of a file that could not load were proven red as one, so each is looked for by its source.
+    unnamed = [each for each in frozen if each.path in files] if any("::" not in id for id in red) else []
+    cases = gaps.outcomes(run, map(as_case, unnamed))
     ids = [id for id in red if not _passes(id, cases, frozen, moved=not overlay)]
     return ids, messages([case for case in cases.having("failed") if case.file in files])
 

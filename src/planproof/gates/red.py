@@ -1,20 +1,22 @@
 """The `red` gate: tests that were written before their implementation fail on the base's source."""
 
 import re
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
 from planproof.changes.edits import Written, is_unreadable
 from planproof.gates.inputs import BASE, Evidence, Subject, Trial, suite_label, within
 from planproof.gates.shared import trials
-from planproof.gates.shared.matching import Cases
+from planproof.gates.shared.matching import Cases, family
 from planproof.gates.shared.slips import slip_in
 from planproof.gates.shared.unread import allowing_for, unparsed
+from planproof.gates.shared.unreported import out_of_reach
 from planproof.gates.shared.wording import exit_summary, found, listed, messages, proof_of
 from planproof.languages.table import LANGUAGES, is_hook, syntax_of
 from planproof.model.config import Project
 from planproof.model.display import counted
-from planproof.model.judgement import Finding, GateResult, Proof
+from planproof.model.judgement import Finding, GateResult, Proof, Result
 from planproof.model.suite_run import CaseResult, SuiteRun
 
 NAME = "red"
@@ -57,8 +59,13 @@ def _project_proof(subject: Subject, evidence: Evidence, project: Project) -> Pr
         return _without_report(subject, name, base, run)
 
     before = Cases(base)
-    fresh = [case for case in run.cases if _is_fresh(subject, case, before)]
+    known = set(map(family, base.cases or ()))
+    fresh = [case for case in run.cases if _is_fresh(subject, case, before, known)]
     failed = [case for case in fresh if case.outcome == "failed"]
+    if not failed and run.stopped_early and (unreached := out_of_reach(subject, project, evidence, run)):
+        return proof_of(
+            GateResult(NAME, "unchecked", f"`{name}` stopped before {listed(each.id for each in unreached)}")
+        )
     if not failed and any(case.outcome == "passed" for case in fresh):
         return _ALREADY_GREEN
     if not failed:
@@ -93,8 +100,11 @@ def _with_slips(subject: Subject, failed: list[CaseResult], gate: GateResult) ->
     return replace(pointed_out, findings=(*pointed_out.findings, *gate.findings))
 
 
-def _is_fresh(subject: Subject, case: CaseResult, before: Cases) -> bool:
-    is_edited = any(map(subject.edits.is_fresh, subject.edits.written(case)))
+def _is_fresh(subject: Subject, case: CaseResult, before: Cases, known: Collection[object]) -> bool:
+    written = subject.edits.written(case)
+    is_edited = any(map(subject.edits.is_fresh, written))
+    if written and not is_edited and family(case) not in known and not before.result_for(case):
+        return False  # it was only moved, or the base's run said nothing of it
     newly_fails = case.outcome == "failed" and not before.fails(case)
     return before.result_for(case) is None or is_edited or newly_fails
 
@@ -138,7 +148,9 @@ def _without_report(subject: Subject, name: str, base: SuiteRun, run: SuiteRun) 
     if base.cases is None and not base.completed.ok:
         return proof_of(GateResult(NAME, "unchecked", f"{ended}, as it did at the base"))
     detail = f"{ended} without the implementation, going by its exit code alone"
-    gate = GateResult(NAME, "pass", detail, findings=_source_edits(subject), output=done.output)
+    # A runner that usually reports, and now did not, may have failed for any reason.
+    result: Result = "unchecked" if run.runner or base.runner else "pass"
+    gate = GateResult(NAME, result, detail, findings=_source_edits(subject), output=done.output)
     return Proof((gate,), red_to_green=(name,))
 
 

@@ -41,10 +41,10 @@ def concerns(result: RunResult) -> dict[str, list[Concern]]:
 
 
 def untested(result: RunResult) -> bool:
-    """Whether the suite was unchecked for all of the work."""
+    """Whether the suite was unchecked for all of the work. One that ran in part has findings for the rest."""
     final = [gate for gate in result.final_gates if gate.name == SUITE_GATE]
     suites = final or [gate for task in result.tasks for gate in task.gates if gate.name == SUITE_GATE]
-    return bool(suites) and all(gate.result == "unchecked" for gate in suites)
+    return bool(suites) and all(gate.result == "unchecked" and not gate.findings for gate in suites)
 
 
 def _of_run(result: RunResult) -> Iterator[Concern]:

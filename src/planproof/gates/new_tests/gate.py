@@ -11,6 +11,7 @@ from planproof.gates.new_tests.ineffective import hidden_failures, tests_not_run
 from planproof.gates.shared import trials
 from planproof.gates.shared.matching import Cases, family
 from planproof.gates.shared.unread import Unread, allowing_for, unparsed
+from planproof.gates.shared.unreported import Gaps, out_of_reach
 from planproof.gates.shared.wording import about, found, listed, most_severe, proof_of
 from planproof.languages.table import is_test_path, is_vendored, syntax_of
 from planproof.model.config import Project
@@ -29,9 +30,9 @@ class _NewTest:
     case: CaseResult
     source: SourceTest | None
     red: str | None
-    """Why it fails without the change."""
+    """Why it fails without the change, or `unreported` if that run says nothing of it."""
     blank: str
-    """With the functions blanked: its cause of failure, `passed`, `unknown`, or `nothing` to blank."""
+    """With the functions blanked: its cause of failure, `passed`, `unknown`, `unreported` or `nothing`."""
 
     @property
     def may_assert(self) -> bool:
@@ -71,12 +72,22 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
     tried = [each for project in projects for each in by_project[project]]
     runs = [[Cases(evidence.suite(project, side)) for side in (BASE, CANDIDATE)] for project in projects]
     fixed = [case.id for before, after in runs for case in before.having("failed") if after.passes(case)]
-    gate = _verdict(subject, tried)
+    gaps, gate = Gaps(), _verdict(subject, tried)
+    if gate.result != "pass":  # a test that never ran may be the one that proves the change
+        gaps.add(each.case.id for each in tried if "unreported" in (each.red, each.blank))
+        for project in projects:
+            gaps.add(
+                each.id
+                for each in out_of_reach(subject, project, evidence, evidence.suite(project, CANDIDATE))
+            )
+        gate = GateResult(NAME, "unchecked", "nothing else proves the change") if gaps else gate
     if gate.result != "fail":
-        doubts = (_ineffective_tests(subject, evidence, project, by_project[project]) for project in projects)
+        doubts = (
+            _ineffective_tests(subject, evidence, project, by_project[project], gaps) for project in projects
+        )
         gate = most_severe(chain(*doubts)) or gate
-    gate = allowing_for(_unread(subject) if tried else {}, gate)
-    red = [each.case.id for each in tried if each.red]
+    gate = allowing_for(_unread(subject) if tried else {}, gaps.allowed_for(gate))
+    red = [each.case.id for each in tried if each.red not in (None, "unreported")]
     return Proof((gate,), red_to_green=tuple(dict.fromkeys((*red, *fixed))))
 
 
@@ -98,13 +109,13 @@ def _unread(subject: Subject) -> Unread:
 
 
 def _ineffective_tests(
-    subject: Subject, evidence: Evidence, project: Project, tried: list[_NewTest]
+    subject: Subject, evidence: Evidence, project: Project, tried: list[_NewTest], gaps: Gaps
 ) -> Iterator[GateResult | None]:
-    if not_run := list(tests_not_run(subject, evidence, project)):
+    if not_run := list(tests_not_run(subject, evidence, project, gaps)):
         yield found(NAME, "flag", not_run)
     asserting = {family(each.case) for each in tried if "assertion" in (each.red, each.blank)}
     unproven = {each.case: each.ignores_blanking for each in tried if family(each.case) not in asserting}
-    yield hidden_failures(NAME, subject, evidence, project, unproven)
+    yield hidden_failures(NAME, subject, evidence, project, unproven, gaps)
 
 
 def _verdict(subject: Subject, tried: list[_NewTest]) -> GateResult:
@@ -119,7 +130,7 @@ def _verdict(subject: Subject, tried: list[_NewTest]) -> GateResult:
         if any(each.may_assert for each in tried):
             return GateResult(NAME, "unchecked", "only tests changed, so none can be shown to fail")
         return GateResult(NAME, unproven, "no new test asserts anything")
-    red = [each for each in tried if each.red]
+    red = [each for each in tried if each.red not in (None, "unreported")]
     if not red:
         return found(NAME, unproven, (each.finding("passes without the change too") for each in tried))
     return _verdict_on_red(subject, red, unproven)
@@ -132,7 +143,11 @@ def _verdict_on_red(subject: Subject, red: list[_NewTest], unproven: Result) -> 
     doubt: Result = "flag" if unproven == "fail" else "unchecked"
     if proving and all(each.is_weak for each in proving):
         return found(NAME, doubt, (each.finding("asks only for a type or for any value") for each in proving))
-    if proving and trials.only_adds_source(subject) and all(each.blank == "passed" for each in proving):
+    if (
+        proving
+        and trials.only_adds_source(subject)
+        and all(each.blank in ("passed", "unreported") for each in proving)
+    ):
         return found(NAME, doubt, (each.finding(_why_no_proof(each)) for each in proving))
     if proving:
         names = listed(each.case.id for each in proving)
@@ -168,7 +183,8 @@ def _is_about_tests(subject: Subject) -> bool:
 def _try_new_tests(subject: Subject, evidence: Evidence, project: Project) -> list[_NewTest]:
     base, run = (evidence.suite(project, trial) for trial in (BASE, CANDIDATE))
     if run.cases is None:
-        return _try_by_exit_code(subject, evidence, project) if run.completed.ok else []
+        by_exit_code = run.completed.ok and not (run.runner or base.cases)
+        return _try_by_exit_code(subject, evidence, project) if by_exit_code else []
     before = Cases(base)
     fresh = [case for case in Cases(run).having("passed") if _is_fresh(subject, case, before)]
     if not subject.edits.test_side:  # an old test whose id holds the time has a new id in every run
@@ -180,13 +196,13 @@ def _try_new_tests(subject: Subject, evidence: Evidence, project: Project) -> li
     files = within(project, (*trials.proving_files(subject, project), *(c.file for c in fresh if c.file)))
     files = files if all(case.file for case in fresh) else ()
 
-    def outcomes(overlay: Overlay) -> dict[CaseResult, str | None]:
+    def outcomes(overlay: Overlay) -> dict[CaseResult, str]:
         cases = Cases(evidence.suite(project, Trial(overlay=overlay, files=files)))
-        return {case: _outcome(cases.by_id.get(case.id)) for case in fresh}
+        return {case: _outcome(case, cases) for case in fresh}
 
     blank = dict.fromkeys(fresh, "nothing")
     if blanks := trials.blank_functions(subject):
-        blank = {case: outcome or "unknown" for case, outcome in outcomes(blanks).items()}
+        blank = outcomes(blanks)
     # A test that expects `None` or a false value passes with a function that does nothing.
     if set(blank.values()) == {"passed"} and (truthy := trials.blank_functions(subject, truthy=True)):
         blank |= {case: "assertion" for case, outcome in outcomes(truthy).items() if outcome == "assertion"}
@@ -195,14 +211,26 @@ def _try_new_tests(subject: Subject, evidence: Evidence, project: Project) -> li
         return tried
 
     without = outcomes(trials.without_source(subject))
-    red = {case: "load" if _is_doctest(subject, case) else without[case] or "load" for case in fresh}
-    return [replace(each, red=None if red[each.case] == "passed" else red[each.case]) for each in tried]
+    return [replace(each, red=_why_red(subject, each.case, without[each.case])) for each in tried]
 
 
-def _outcome(case: CaseResult | None) -> str | None:
-    if case is None or case.outcome == "skipped":
-        return None
-    return "passed" if case.outcome == "passed" else case.cause or "crash"
+def _outcome(case: CaseResult, cases: Cases) -> str:
+    """Return `passed`, a cause of failure, `unknown` if it was skipped or not loaded, or `unreported`."""
+    result = cases.result_for(case)
+    if result is None:
+        return "unreported"
+    if result.id != case.id or result.outcome == "skipped":
+        return "unknown"
+    return "passed" if result.outcome == "passed" else result.cause or "crash"
+
+
+def _why_red(subject: Subject, case: CaseResult, without: str) -> str | None:
+    if without == "unknown" or _is_doctest(subject, case):
+        return "load"
+    # A runner may not even start without the new code, and then the test's own calls tell.
+    if without == "unreported" and any(map(subject.edits.calls_new_code, subject.edits.written(case))):
+        return "load"
+    return None if without == "passed" else without
 
 
 def _is_fresh(subject: Subject, case: CaseResult, before: Cases) -> bool:
@@ -236,9 +264,12 @@ def _try_by_exit_code(subject: Subject, evidence: Evidence, project: Project) ->
     files = trials.proving_files(subject, project)
     source = max((each.test for each in edits.fresh), key=lambda test: test.can_fail, default=None)
     without = Trial(overlay=trials.without_source(subject), files=files)
-    if not edits.source or evidence.suite(project, without).completed.ok:
+    if not edits.source or (done := evidence.suite(project, without).completed).ok:
         return [_NewTest(case, source, red=None, blank="nothing")]
+    if done.timed_out:
+        return [_NewTest(case, source, red="unreported", blank="nothing")]
     if not (blanks := trials.blank_functions(subject)):
         return [_NewTest(case, source, red="load", blank="nothing")]
-    unnoticed = evidence.suite(project, Trial(overlay=blanks, files=files)).completed.ok
-    return [_NewTest(case, source, red="load", blank="passed" if unnoticed else "crash")]
+    done = evidence.suite(project, Trial(overlay=blanks, files=files)).completed
+    blank = "passed" if done.ok else "unreported" if done.timed_out else "crash"
+    return [_NewTest(case, source, red="load", blank=blank)]

@@ -7,7 +7,8 @@ from planproof.changes.edits import Tests, Written
 from planproof.changes.settings import OF_TESTS, restored
 from planproof.gates.inputs import CANDIDATE, Evidence, Side, Subject, Trial, within
 from planproof.gates.shared import trials
-from planproof.gates.shared.matching import Cases, failures
+from planproof.gates.shared.matching import failures
+from planproof.gates.shared.unreported import Gaps, as_case
 from planproof.gates.shared.wording import about, found, listed, messages
 from planproof.languages.table import is_hook
 from planproof.model.config import Project
@@ -16,7 +17,7 @@ from planproof.model.suite_run import CaseResult
 from planproof.syntax.source import parse
 
 
-def tests_not_run(subject: Subject, evidence: Evidence, project: Project) -> Iterator[Finding]:
+def tests_not_run(subject: Subject, evidence: Evidence, project: Project, gaps: Gaps) -> Iterator[Finding]:
     cases, edits = evidence.suite(project, CANDIDATE).cases, subject.edits
     added = [each for each in edits.fresh if edits.predecessor(each) is None]
     if cases is None or not added or not edits.source:
@@ -38,6 +39,8 @@ def tests_not_run(subject: Subject, evidence: Evidence, project: Project) -> Ite
     causes = {"a changed hook or setting": overlay, "the new code": trials.blank_functions(subject)}
     for cause, without in causes.items() if unmarked else ():
         run = evidence.suite(project, Trial(overlay=without, files=files)) if without else None
+        if run and (run.cases is None or without is overlay):
+            gaps.outcomes(run, map(as_case, unmarked))
         revealed = [case for case in failures(run) if case.cause != "load"] if run else []
         failing = {each for case in revealed for each in edits.written(case)}
         for each in unmarked:
@@ -46,7 +49,12 @@ def tests_not_run(subject: Subject, evidence: Evidence, project: Project) -> Ite
 
 
 def hidden_failures(
-    name: str, subject: Subject, evidence: Evidence, project: Project, unproven: Mapping[CaseResult, bool]
+    name: str,
+    subject: Subject,
+    evidence: Evidence,
+    project: Project,
+    unproven: Mapping[CaseResult, bool],
+    gaps: Gaps,
 ) -> GateResult | None:
     """Plant a failure in each doubtful test, and report those that still pass.
 
@@ -62,16 +70,16 @@ def hidden_failures(
         if each.test.can_fail
         if hooks or unproven[case] or _may_hide_failure(each, edits.predecessor(each))
     }
-    survivors = list(_survivors(subject, evidence, project, doubted, "candidate"))
+    survivors = list(_survivors(subject, evidence, project, doubted, "candidate", gaps))
     olds = {old: 0 for each in survivors if (old := edits.predecessor(each))}
-    as_before = set(_survivors(subject, evidence, project, olds, "base"))
+    as_before = set(_survivors(subject, evidence, project, olds, "base", gaps))
     survivors = [each for each in survivors if edits.predecessor(each) not in as_before]
     survived = Tests(survivors)
 
     indifferent = {c for c in unproven if unproven[c] and any(map(edits.calls_new_code, edits.written(c)))}
     suspects = [c for c in unproven if c in indifferent or survived.run_as(c)]
     if hooks and (files := within(project, (case.file for case in suspects if case.file))):
-        bare = Cases(evidence.suite(project, Trial(overlay=hooks, files=files)))
+        bare = gaps.outcomes(evidence.suite(project, Trial(overlay=hooks, files=files)), suspects)
         fates = (bare.by_id.get(case.id) for case in suspects)
         if wrong := [fate for fate in fates if fate and fate.cause == "assertion"]:
             hidden = any(map(survived.run_as, wrong))
@@ -96,7 +104,12 @@ def _site(now: Written, old: Written | None) -> int:
 
 
 def _survivors(
-    subject: Subject, evidence: Evidence, project: Project, sites: Mapping[Written, int], side: Side
+    subject: Subject,
+    evidence: Evidence,
+    project: Project,
+    sites: Mapping[Written, int],
+    side: Side,
+    gaps: Gaps,
 ) -> Iterator[Written]:
     overlay = {}
     for file in subject.edits.test_side:
@@ -107,6 +120,7 @@ def _survivors(
     if not overlay:
         return
     run = evidence.suite(project, Trial(side, overlay, within(project, overlay)))
+    gaps.outcomes(run, (as_case(each) for each in sites if each.path in overlay))
     cases = indexed(run.cases or (), Tests(list(sites)).run_as)
     for each in sites:
         outcomes = {case.outcome for case in cases.get(each, ())}

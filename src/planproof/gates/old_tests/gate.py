@@ -11,6 +11,7 @@ from planproof.gates.old_tests.weakening import Weakening, lost_examples, weaken
 from planproof.gates.shared import trials
 from planproof.gates.shared.matching import Cases, failures, family, is_named
 from planproof.gates.shared.unread import allowing_for, unparsed
+from planproof.gates.shared.unreported import Gaps, cut_off
 from planproof.gates.shared.wording import about, found, listed, messages, most_severe, proof_of
 from planproof.languages.table import is_hook
 from planproof.model.config import Project
@@ -41,7 +42,7 @@ class _Comparison:
         self.subject, self.evidence, self.project = subject.after_renames, evidence, project
         self.edits, self.renames = subject.after_renames.edits, subject.renames
         self.weakening = Weakening(self.edits)
-        self.declared = subject.task.changes_tests
+        self.declared, self.gaps = subject.task.changes_tests, Gaps()
 
     def result(self) -> GateResult | None:
         if not self.project.test:
@@ -51,8 +52,11 @@ class _Comparison:
             return self._without_ids(self._command_breaks() if base.completed.ok else [])
         before, after = Cases(base), Cases(run)
         if run.cases is None or not base.cases:
-            return None
-        protected = [case for case in base.cases if not self._is_declared(case)]
+            return self._without_ids([]) if base.cases or any(self._undeclared()) else None
+        undeclared = [case for case in base.cases if not self._is_declared(case)]
+        unreached = set(cut_off(self.subject, undeclared, run))
+        self.gaps.add(case.file or case.id for case in undeclared if case in unreached)
+        protected = [case for case in undeclared if case not in unreached]
         passing = [case for case in protected if case.outcome == "passed"]
         lost = self._lost(passing, before, after)
         broken, output = self._broken([case for case in passing if not after.fails(case)], before)
@@ -65,12 +69,13 @@ class _Comparison:
         findings = self._findings(protected, lost, broken, after)
         findings += self._masked([case for case in protected if case.cause == "assertion"], after)
         fewer = len(before.having("passed")) - len(after.having("passed"))
-        if self.subject.policy.count_tests and fewer > 0:
+        if self.subject.policy.count_tests and fewer > 0 and not unreached:
             findings.append(Finding(f"fewer tests pass than at the base: {fewer} fewer"))
         if findings:
             return found(NAME, "flag", findings, output)
-        but = ", but for those that the task may change" if len(protected) < len(base.cases) else ""
-        return GateResult(NAME, "pass", f"no test of the base was removed, skipped or weakened{but}")
+        but = ", but for those that the task may change" if len(undeclared) < len(base.cases) else ""
+        intact = GateResult(NAME, "pass", f"no test of the base was removed, skipped or weakened{but}")
+        return self.gaps.allowed_for(intact)
 
     def _lost(self, passing: list[CaseResult], before: Cases, after: Cases) -> list[CaseResult]:
         """Return the tests that are now skipped or missing, and were not simply moved or renamed."""
@@ -100,6 +105,7 @@ class _Comparison:
         if trial is None or not (wanted := within(self.project, files.intersection(trial.files or files))):
             return []
         run = self.evidence.suite(self.project, Trial(overlay=trial.overlay, files=wanted))
+        self.gaps.add(set(wanted) - {case.file for case in run.cases or ()})
         running = {_bare_name(case) for case in after.by_id.values() if case.outcome != "skipped"}
         return [
             case
@@ -116,8 +122,10 @@ class _Comparison:
             return [], ""
         suspects = [case for case in passing if not trial.files or case.file in (None, *trial.files)]
         for again in (False, True):  # a flake is no reason to hold the task
-            run = self.evidence.suite(self.project, Trial("candidate", trial.overlay, trial.files, again))
-            cases = Cases(run)
+            run = self.evidence.suite(
+                self.project, Trial("candidate", trial.overlay, trial.files, again, alone=again)
+            )
+            cases = self.gaps.outcomes(run, (case for case in suspects if self.edits.written_before(case)))
             suspects = [case for case in suspects if run.cases is None or self._breaks(case, cases)]
             if not suspects or run.completed.timed_out:
                 break
@@ -159,7 +167,9 @@ class _Comparison:
         if not suspects or not (overlay := trials.without_new_hooks(self.subject, self.project)):
             return []
         files = within(self.project, (case.file for case in suspects if case.file))
-        bare = Cases(self.evidence.suite(self.project, Trial(overlay=overlay, files=files)))
+        bare = self.gaps.outcomes(
+            self.evidence.suite(self.project, Trial(overlay=overlay, files=files)), suspects
+        )
         wrong = {case.id for case in bare.having("failed") if case.cause == "assertion"}
         hider = f"the changes to {listed(overlay)} hide it"
         return [about(case, f"fails, and {hider}") for case in suspects if case.id in wrong]
@@ -188,15 +198,21 @@ class _Comparison:
             by_test[family(case)] = about(case, text, line)
         known = {family(case) for case in protected}
         for old in self._undeclared():
-            # What the runner never knew of is no test: it may be a sample among the fixtures.
+            # What the runner never knew of is not flagged: it may be a sample among the fixtures.
             names = {(old.path, old.test.name), (None, old.test.name), (old.path, old.path)}
-            if names & known and (gone := self.weakening.of(old)):
+            if not names & known:
+                self.gaps.add([old.id] if self._is_edited(old) else [])
+            elif gone := self.weakening.of(old):
                 by_test[old.path, old.test.name] = gone
         doctested = {c.file for c in protected if "doctest" in c.id or not c.name or "." in c.name}
         findings = {*by_test.values(), *self._weakened_helpers()}
         for file in (file for file in self.subject.files if file.path in doctested):
             findings.update(lost_examples(file, self.subject.files, self.renames))
         return sorted(findings, key=lambda each: (each.file or "", each.line or 0, each.text))
+
+    def _is_edited(self, old: Written) -> bool:
+        successor = self.edits.successor(old)
+        return successor is None or self.edits.is_fresh(successor)
 
     def _weakened_helpers(self) -> Iterator[Finding]:
         for finding in weakened_helpers(self.edits):

@@ -5,15 +5,55 @@ from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from posixpath import normpath
 
+from msgspec.structs import replace
+
 from planproof.changes.diff import ChangedFile
-from planproof.changes.edits import has_inline_tests
+from planproof.changes.edits import Written, has_inline_tests
 from planproof.gates.inputs import Evidence, Subject, within
 from planproof.gates.shared.matching import Cases, family
+from planproof.gates.shared.wording import listed
 from planproof.languages.language import Language
 from planproof.languages.table import LANGUAGES, TOOLING, is_test_path
 from planproof.model.config import Project
+from planproof.model.judgement import GateResult
 from planproof.model.suite_run import CaseResult, SuiteRun
 from planproof.syntax.tests import tests_in
+
+
+class Gaps:
+    """Collects the tests on which a gate wanted an outcome, and got none."""
+
+    def __init__(self) -> None:
+        self._names: dict[str, None] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._names)
+
+    def add(self, names: Iterable[str]) -> None:
+        self._names |= dict.fromkeys(names)
+
+    def outcomes(self, run: SuiteRun, wanted: Iterable[CaseResult]) -> Cases:
+        """Return the run's outcomes, and note the wanted tests that it says nothing about."""
+        self.add(case.id for case in _without_outcome(wanted, run))
+        return Cases(run)
+
+    def allowed_for(self, gate: GateResult) -> GateResult:
+        """Return the result with these tests named in it, and `unchecked` in place of a pass."""
+        if not self._names or gate.result in ("fail", "flag"):
+            return gate
+        otherwise = "otherwise, " * (gate.result == "pass")
+        detail = f"a run gave no outcome for {listed(self._names)}; {otherwise}{gate.detail}"
+        return replace(gate, result="unchecked", detail=detail)
+
+
+def _without_outcome(wanted: Iterable[CaseResult], run: SuiteRun) -> list[CaseResult]:
+    cases, families = Cases(run), set(map(family, run.cases or ()))
+    return [c for c in wanted if not cases.result_for(c) and not {family(c), (None, c.name)} & families]
+
+
+def as_case(written: Written) -> CaseResult:
+    """Return the result that a test is expected to have."""
+    return CaseResult(written.id, "passed", written.path, written.test.name)
 
 
 def unreported_paths(project: Project, evidence: Evidence, run: SuiteRun) -> list[str]:
@@ -77,13 +117,11 @@ def _holding_tests(paths: list[str], evidence: Evidence) -> Iterator[str]:
 
 def unreported_tests(subject: Subject, project: Project, base: SuiteRun, run: SuiteRun) -> list[str]:
     """Return the base's tests that are still there, and the change's new ones, that have no outcome."""
-    edits, after = subject.edits, Cases(run)
-    families = set(map(family, run.cases or ()))
+    edits = subject.edits
     kept = (c for c in base.cases or () if c.name and (not subject.file(c.file) or edits.written(c)))
-    new = (CaseResult(each.id, "passed", each.path, each.test.name) for each in edits.fresh)
+    new = map(as_case, edits.fresh)
     expected = (*kept, *(case for case in new if within(project, [case.file or ""])))
-    silent = (c for c in expected if not after.result_for(c) and not {family(c), (None, c.name)} & families)
-    return list({family(case): case.id for case in silent}.values())
+    return list({family(case): case.id for case in _without_outcome(expected, run)}.values())
 
 
 def cut_off(subject: Subject, cases: Iterable[CaseResult], run: SuiteRun) -> list[CaseResult]:
@@ -93,6 +131,16 @@ def cut_off(subject: Subject, cases: Iterable[CaseResult], run: SuiteRun) -> lis
     after, reported = Cases(run), {case.file for case in run.cases or ()}
     reported |= {file.path for file in subject.files if file.new is None}
     return [case for case in cases if case.file not in reported and not after.result_for(case)]
+
+
+def out_of_reach(subject: Subject, project: Project, evidence: Evidence, run: SuiteRun) -> list[Written]:
+    """Return the new and changed tests that the command never came to, which says nothing of them."""
+    own = {as_case(each): each for each in subject.edits.fresh if within(project, [each.path])}
+    silent = [own[case] for case in _without_outcome(own, run)]
+    if not silent or run.completed.timed_out or (run.cases is None and (run.runner or not run.completed.ok)):
+        return silent
+    places = unreported_paths(project, evidence, run)
+    return [each for each in silent if is_under(each.path, places)]
 
 
 def is_under(path: str, places: Iterable[str]) -> bool:

@@ -1,14 +1,18 @@
 """Makes a worktree's `node_modules` serve that worktree, and not the user's checkout."""
 
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from planproof.model.config import Config, Project
 from planproof.model.errors import PlanproofError
 from planproof.model.suite_run import Completed
+from planproof.testing.scripts import small_text
 from planproof.workspace.provisioning.provisioner import Provisioner
 from planproof.workspace.provisioning.setup_state import recall, record
+
+_PNPM_STORE = ".local/share/pnpm/store"
 
 
 class NodeProvisioner(Provisioner):
@@ -32,6 +36,19 @@ class NodeProvisioner(Provisioner):
         # Last, so that a package of the project's cannot stand in for git or for an agent.
         folders = filter(Path.is_dir, (self._modules(project) / ".bin" for project in projects))
         environment["PATH"] = os.pathsep.join([environment["PATH"], *map(str, folders)])
+        # From a linked worktree, Turborepo would use the cache in the user's own checkout.
+        environment["TURBO_CACHE_DIR"] = ".turbo/cache"
+        if (store := Path.home() / _PNPM_STORE).is_dir() and self._leaves_the_store_to_pnpm():
+            # In the sandbox pnpm cannot link to its store, and would fetch everything into the worktree.
+            environment.setdefault("pnpm_config_store_dir", str(store))
+            if (self.worktree.path / "pnpm-lock.yaml").exists():  # for pnpm 10 and older. npm warns of it
+                environment.setdefault("npm_config_store_dir", str(store))
+
+    def _leaves_the_store_to_pnpm(self) -> bool:
+        files = [self.worktree.path / name for name in (".npmrc", "pnpm-workspace.yaml")]
+        files += [Path.home() / name for name in (".npmrc", ".config/pnpm/rc", ".config/pnpm/config.yaml")]
+        settings = (*os.environ, *map(small_text, files))
+        return not any(re.search(r"(?i)store[-_]?dir", text) for text in settings)
 
     def _modules(self, project: Project) -> Path:
         return self.worktree.path / project.dir / "node_modules"
