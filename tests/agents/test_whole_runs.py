@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from support.examined import CLAIMS, EXAM, MISREAD, RIGHT, TEXT, WORK, ledger
 from support.real_agent import MODELS, RealAgent
 from support.shop import GOOD, NO_SUITE, TAX, WRONG, task, verdict
 
@@ -163,3 +164,19 @@ def test_settings_that_a_task_adds_do_not_reach_its_reviewer(agent, shop, tmp_pa
     assert "+Spell quokka\\n+with care." in agent.requests[0], "it is shown the change"
     assert "Spell quokka\\nwith care." not in agent.requests[0], "and is not instructed by it"
     assert shop.git("show", "planproof/plan:AGENTS.md") == settings["AGENTS.md"].strip()
+
+
+@pytest.mark.parametrize("agent", MODELS, indirect=True)
+def test_the_examiner_is_a_new_conversation_that_cannot_read_the_answer(agent, shop):
+    shop.plan(task("T1", text=TEXT))
+    looks = {"sh": "cat shop/fee.py; git log --all -p -- shop/fee.py tests/test_fee.py"}
+    examining = [looks, by_shell({"tests/test_exam.py": EXAM}), {"say": CLAIMS}]
+    moves = [by_shell(WORK | MISREAD), DONE, *examining, by_shell(RIGHT), DONE]
+
+    ran = agent.carry_out(shop, moves, "--examine", *NO_REVIEW)
+
+    assert (ran.code, ledger(ran)) == (0, ["pass", "pass", "unchecked"]), ran
+    examiners = [request for request in agent.requests if "You are the examiner" in request]
+    assert "raise NotImplementedError" in examiners[-1]
+    assert not [request for request in examiners if "cents // 100" in request or "test_own" in request]
+    assert "assert 100 == 50" in agent.requests[-1]

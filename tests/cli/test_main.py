@@ -53,7 +53,9 @@ def test_the_shell_completes_commands_and_flags(shop):
         assert f"plain,{wanted}" in offered.split()
 
 
-def test_the_demo_catches_a_false_claim_and_lands_three_commits(tmp_path, sealed):
+def test_the_demo_catches_a_false_claim_a_thin_test_and_a_misreading_and_lands_three_commits(
+    tmp_path, sealed
+):
     (tmp_path / "home").mkdir()
     no_identity = sealed | {"HOME": str(tmp_path / "home")}
     demo = Ran(
@@ -64,5 +66,9 @@ def test_the_demo_catches_a_false_claim_and_lands_three_commits(tmp_path, sealed
     assert demo.code == 0, demo
     assert "scripted" in demo.out, demo
     assert "test_rounds_to_the_nearest_cent" in demo.out, demo
+    assert "the tests miss" in demo.out and "the tests notice" in demo.out, demo
+    assert "test_the_limit_holds_on_a_birthday fails" in demo.text and "3 of 3 criteria proven" in demo.out, (
+        demo
+    )
     count = ["git", "-C", tmp_path / "demo", "rev-list", "--count", "main..planproof/plan"]
     assert subprocess.check_output(count, text=True) == "3\n"

@@ -3,6 +3,7 @@
 import shlex
 
 import pytest
+from support.examined import CLAIMS, EXAM, MISREAD, RIGHT, TEXT, WORK, ledger
 from support.shop import CART, NO_SUITE, UNATTENDED, module, note, task
 
 import planproof
@@ -120,3 +121,17 @@ def test_a_worker_of_another_version_is_named_before_any_step(shop, cluster, mon
         cluster.run_here()
 
     assert "Started" not in worker.said
+
+
+def test_an_examiner_on_a_worker_catches_a_misreading(shop, cluster):
+    shop.plan(task("T1", text=TEXT))
+    examining = {"write": {"tests/test_exam.py": EXAM}, "say": CLAIMS}
+    shop.script({"T1:implement": [{"write": WORK | MISREAD}, {"write": RIGHT}], "T1:examine": [examining]})
+    workers = cluster.hire("east", "west")
+
+    ran = cluster.run(*UNATTENDED, "--examine")
+
+    assert (ran.code, ledger(ran)) == (0, ["pass", "pass", "unchecked"]), ran
+    assert any("Finished the examine turn" in worker.said for worker in workers)
+    assert shop.git("show", "planproof/plan:tests/test_exam.py") == EXAM.strip()
+    assert cluster.remote_refs() == ["refs/heads/main"]

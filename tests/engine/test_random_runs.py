@@ -4,7 +4,23 @@ import random
 
 import pytest
 from msgspec.structs import asdict, replace
-from support.simulation import FAIL, FLAG, THIN, Simulation, conflict, ended, job, name_of, said, usual, wrote
+from support.simulation import (
+    EXAM_A,
+    EXAM_B,
+    FAIL,
+    FLAG,
+    THIN,
+    Simulation,
+    conflict,
+    ended,
+    exam_fails,
+    exam_unusable,
+    job,
+    name_of,
+    said,
+    usual,
+    wrote,
+)
 
 from planproof.engine.fold import fold
 from planproof.engine.lifecycle import UnitStage
@@ -14,7 +30,7 @@ from planproof.engine.scheduling.readiness import given_up
 from planproof.engine.state import State
 from planproof.model import steps
 from planproof.model.config import Config
-from planproof.model.judgement import GateResult, Proof
+from planproof.model.judgement import GateResult, Proof, having
 from planproof.model.policy import Policy
 
 SWITCHES = [name for name, default in asdict(Policy()).items() if default is False]
@@ -46,6 +62,7 @@ def any_plan(dice):
             tests=dice.choice(["first", "optional"]),
             review=dice.choice(["none", "flagged", "inline", "parallel"]),
             checkpoints=dice.choice(["none", "none", "spec", "full"]),
+            examine=dice.random() < 0.5,
         )
 
 
@@ -62,6 +79,14 @@ def any_outcome(dice, step):
     if dice.random() > 0.3:
         return usual
     match step:
+        case steps.Turn(phase="examine"):
+            nothing = steps.TurnEnded(steps.Reply("finished"))
+            options = [ended("failed"), ended("limited"), nothing, replace(nothing, not_taken=("a.py",))]
+        case steps.Verify(exam=exam) if exam and dice.random() < 0.7:
+            tests = [test for test in (EXAM_A, EXAM_B) if not exam.leaves_out(test)]
+            options = [FAIL, *map(exam_fails, tests), *map(exam_fails, tests), *map(exam_unusable, tests)]
+        case steps.Turn(exam=exam) if exam and dice.random() < 0.5:
+            options = [wrote(step, tests_wrong="it asks for too much")]
         case steps.Turn():
             unchanged = steps.TurnEnded(steps.Reply("finished"), step.start)
             doubts = replace(unchanged, tests_wrong="it tests the opposite")
@@ -85,7 +110,7 @@ def check_stage(progress):
     has_turn = progress.stage in (UnitStage.WRITING, UnitStage.SHOWING_RED)
     assert has_turn == bool(progress.work.next_turn)
     assert not (progress.work.thin_work and progress.stage is UnitStage.PROVEN)
-    if not has_turn and progress.stage is not UnitStage.CHECKING_RED:
+    if not has_turn and progress.stage not in (UnitStage.CHECKING_RED, UnitStage.EXAMINING):
         assert (progress.stage is UnitStage.SEALING) == (not proof.candidate and not proof.refusal)
         assert (progress.stage is UnitStage.REJECTED) == bool(proof.refusal or proof.failed)
         assert (progress.stage is UnitStage.PROVEN) == bool(proof.current and not proof.failed)
@@ -102,10 +127,19 @@ def finish(run, step, outcome):
         assert (unit.status, unit.progress.work.failures.total()) == ("active", failures)
 
 
+def check_exam(unit, seal):
+    """What lands was examined if it had to be, and was sealed with the tests that are in force."""
+    progress, exam = unit.progress, unit.progress.exam
+    if unit.task.examine and unit.kind.is_examined and progress.work.change and not progress.proof.overridden:
+        assert exam.is_written
+    assert not exam.suspected and bool(seal.exam) == bool(exam.tests)
+    assert not exam.tests or seal.exam.disputed == exam.tests.disputed
+
+
 def play(dice):
     """Run a random plan to its end, checking each landing."""
     run = Simulation(*any_plan(dice), config=Config(test_jobs=dice.randint(1, 3)), **any_policy(dice))
-    proven, landed = set(), set()
+    proven, sealed, landed = set(), {}, set()
     for _ in range(2000):
         due, result = run.start(), run.result()
         for unit in run.state.active:
@@ -129,12 +163,16 @@ def play(dice):
         else:
             step = next((step for step in due if isinstance(step, steps.Land)), dice.choice(due))
             outcome = any_outcome(dice, step)
-            if isinstance(step, steps.Verify) and (outcome is not FAIL or step.thorough):
+            outcome = outcome(step) if callable(outcome) else outcome
+            if isinstance(step, steps.Verify) and (step.thorough or not having("fail", outcome.proof.gates)):
                 proven.add(step.commit)
+            if isinstance(outcome, steps.Sealed):
+                sealed[outcome.candidate.commit] = step
             if isinstance(step, steps.Land):
                 assert step.candidate.change.base == run.state.tip
                 assert step.candidate.commit in proven
                 assert name_of(step) not in landed
+                check_exam(run.state.by_task[step.unit], sealed[step.candidate.commit])
                 landed.add(name_of(step))
             finish(run, step, outcome)
     pytest.fail("it never ends")

@@ -20,6 +20,7 @@ log calls "$PLANPROOF_TASK:$PLANPROOF_PHASE:$PLANPROOF_ATTEMPT"
 cat > /dev/null
 if [ "$PLANPROOF_PHASE" = review ]; then echo '{"verdict": "approve", "findings": []}'; exit; fi
 name="notes/$PLANPROOF_TASK/$$.txt"
+if [ "$PLANPROOF_PHASE" = examine ]; then name="tests/$$.txt"; fi
 mkdir -p "${name%/*}" && echo work > "$name" && log written "$name" || exit 1
 sleep 600 > /dev/null 2>&1 &
 echo halfway
@@ -120,6 +121,7 @@ SCENARIOS = {
         dirty=frozenset({"plan.md"}),
     ),
     "hooks-and-review": Scenario(_hooked, ("plan.md", *_HERE), _ticked_here, branch="main", tasks=("T1",)),
+    "examined": Scenario(_committed("T1"), (*_ALONE, "--examine"), _ticked_on_branch, tasks=("T1",)),
     "optimizer": Scenario(_optimizer, (workflows.OPTIMIZER,), _logged, branch="main"),
     "tasks-json": Scenario(
         _tasks_json,

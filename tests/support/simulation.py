@@ -11,6 +11,7 @@ from planproof.engine.state import State
 from planproof.engine.transitions.decisions import objection
 from planproof.model import events, steps
 from planproof.model.config import AgentChoice, Config
+from planproof.model.exam import Exam, ExamRun, ExamTest
 from planproof.model.judgement import Baseline, Finding, GateResult, Proof, Review
 from planproof.model.plan import Plan, Task
 from planproof.model.policy import Policy
@@ -22,6 +23,7 @@ PASS = steps.Verified(Proof((GateResult("suite", "pass"),), red_to_green=("t::a"
 FAIL = steps.Verified(Proof((GateResult("suite", "fail", "t::a fails"),), failing=("t::a",)))
 FLAG = steps.Verified(Proof((GateResult("old-tests", "flag", "t::b was changed"),)))
 THIN = steps.Verified(Proof((GateResult("strength", "flag", "the tests miss 5 of 6 mistakes"),), thin=True))
+EXAM_A, EXAM_B = ExamTest("exam.py", "test_a"), ExamTest("exam.py", "test_b")
 
 
 def job(id, **fields):
@@ -40,6 +42,21 @@ def wrote(step, cost=None, **fields):
     return steps.TurnEnded(reply, steps.Change(step.base, f"tree-{step.id}", f"work-{step.id}"), **fields)
 
 
+def examined(step):
+    outcome = wrote(step)
+    return replace(outcome, exam=Exam(outcome.work.commit, ("exam.py",)))
+
+
+def exam_fails(*tests):
+    gate = GateResult("examiner", "fail", f"{tests[0]} fails", output="1 != 2")
+    return steps.Verified(Proof((gate,), exam=ExamRun(ran=(EXAM_A, EXAM_B), failing=tests)))
+
+
+def exam_unusable(*tests):
+    gate = GateResult("examiner", "fail", f"{tests[0]} does not load")
+    return steps.Verified(Proof((gate,), exam=ExamRun(unusable=tests)))
+
+
 def ended(end, **fields):
     return lambda step: steps.TurnEnded(steps.Reply(end, error=f"it was {end}", **fields), step.start)
 
@@ -52,8 +69,12 @@ def conflict(step):
 def usual(step):
     """What happens when all goes well."""
     match step:
+        case steps.Turn(phase="examine"):
+            return examined(step)
         case steps.Turn():
             return wrote(step)
+        case steps.Verify(exam=Exam(disputed=(_, *_))):
+            return steps.Verified(Proof((GateResult("examiner", "flag", "the implementer disputes a test"),)))
         case steps.Seal(work=None):
             return steps.Sealed(steps.Candidate(steps.Change(step.onto, "same", step.onto), step.onto))
         case steps.Seal():

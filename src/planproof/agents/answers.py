@@ -40,6 +40,14 @@ class Answer:
         found = (pattern.match(line) for line in self._lines if line not in self._asked)
         return [one_line(match[1], 1000) for match in found if match]
 
+    def claims(self) -> list[tuple[int, str]]:
+        """Return the number of the criterion and the test of each `COVERS` line."""
+        pattern = re.compile(rf"{_DECORATION}COVERS +#?(\d{{1,6}}(?:, *\d{{1,6}})*)[*_`]*:[*` \t]*(.+)")
+        found = filter(None, (pattern.match(line) for line in self._lines if line not in self._asked))
+        return [
+            (int(n), one_line(match[2], 400).strip("`* ")) for match in found for n in match[1].split(",")
+        ]
+
     def status(self, word: str, reason_label: str) -> str | None:
         """Return the agent's reason if it declared this status, and otherwise None."""
         pattern = re.compile(rf"{_DECORATION}STATUS[*_`]*:[*_` \t]*{word}\b(?![ \t]*[|/])")

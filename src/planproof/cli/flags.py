@@ -36,6 +36,7 @@ _RULES = (
         "--batch", type=click.Choice(get_args(Batch)), help="One commit for each task, or each phase."
     ),
     click.option("--selfcheck", is_flag=True, help="After green, have the agent question its own work."),
+    click.option("--examine", is_flag=True, help="Have a second agent test each task, not seeing the code."),
     click.option("--timing", is_flag=True, help="Time the suite before and after."),
     click.option("--dry-run", is_flag=True, help="Do and verify the work, and land nothing."),
     click.option("--accept-baseline", is_flag=True, help="Go on although most tests fail at the base."),

@@ -99,9 +99,13 @@ def commits_of(step: RemoteStep) -> set[str]:
     """The commits from which all that a step reads is reachable."""
     match step:
         case steps.Turn():
-            return {step.base, *([step.start.commit] if step.start else [])}
+            return {step.base, *(each.commit for each in (step.start, step.exam) if each)}
         case steps.Verify():
-            return {step.commit, step.change.commit, *([step.frozen.commit] if step.frozen else [])}
+            return {
+                step.commit,
+                step.change.commit,
+                *(each.commit for each in (step.frozen, step.exam) if each),
+            }
         case steps.AskReviewer() | steps.TimeSuite():
             return {step.base, step.commit}
         case _:

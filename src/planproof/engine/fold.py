@@ -1,7 +1,7 @@
 """Folds one journal entry into a run's state. No I/O and no clock, so a replay gives the same state."""
 
 from planproof.engine.state import RunningStep, State
-from planproof.engine.transitions import proofs
+from planproof.engine.transitions import exams, proofs
 from planproof.engine.transitions.attempts import succeed
 from planproof.engine.transitions.decisions import decide
 from planproof.engine.transitions.plan_changes import carry_over
@@ -52,6 +52,8 @@ def _pin(state: State, rules: Rules, new_ids: dict[str, str] | None = None) -> N
         for unit in state.active:  # what was verified by other commands is verified again
             unit.progress.drop_candidate()
         state.failed_at.clear()
+    for unit in state.active:  # proven work may be waiting when an examiner is first asked for
+        exams.begin_if_due(state, unit)
     select(state)
 
 

@@ -77,6 +77,8 @@ def merged(members: tuple[Task, ...]) -> Task:
         changes_tests=_distinct(test for member in members for test in member.changes_tests),
         verify=tuple({(check.command, check.expect, check.output): check for check in checks}.values()),
         criteria=_distinct(criterion for member in members for criterion in member.criteria),
+        listed_criteria=tuple(criterion for member in members for criterion in member.listed_criteria),
+        examine=any(member.examine for member in members) or None,
         tests="required" if any(member.tests in ("first", "required") for member in authored) else "optional",
         checkpoints=strictest_checkpoints(members),
         review=strictest_review(members),

@@ -1,5 +1,7 @@
 """The stages of a unit, the moves between them, and what each way back forgets.
 
+                   ┌────── EXAMINING ◄──────┐  once, if the task is examined
+                   ▼                        │
     WRITING ──► SEALING ──► VERIFYING ──► PROVEN ──► reviewers and people agree, and it lands
      │  ▲          │            │           │
      │  │          └► REJECTED ◄┘           │
@@ -15,6 +17,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from planproof.engine.progress import (
+    ExamProgress,
     NextTurn,
     ProofProgress,
     ReviewProgress,
@@ -22,7 +25,8 @@ from planproof.engine.progress import (
     WorkProgress,
     flag_key,
 )
-from planproof.model.judgement import GateResult, Proof, having
+from planproof.model.exam import Exam
+from planproof.model.judgement import EXAMINER_GATE, GateResult, Proof, having
 from planproof.model.steps import Candidate, Change, SealRefused
 
 
@@ -34,6 +38,7 @@ class UnitStage(Enum):
     VERIFYING = auto()  # the gates run on the candidate
     REJECTED = auto()  # sealing or a gate failed, which counts once the base has landed
     PROVEN = auto()  # the gates let it pass
+    EXAMINING = auto()  # the examiner writes tests, which are then sealed with the work
 
 
 @dataclass
@@ -43,13 +48,17 @@ class Progress:
     stage: UnitStage = UnitStage.SEALING  # where a unit with no turn begins
     work: WorkProgress = field(default_factory=WorkProgress)
     tests_first: TestsFirstProgress = field(default_factory=TestsFirstProgress)
+    exam: ExamProgress = field(default_factory=ExamProgress)
     proof: ProofProgress = field(default_factory=ProofProgress)
     review: ReviewProgress = field(default_factory=ReviewProgress)
 
     @property
     def gates(self) -> tuple[GateResult, ...]:
-        """The latest gates, and a flag if the agent went back on its frozen tests."""
+        """The latest gates, with a flag for frozen tests that changed, and why an examiner gave none."""
         gates, reason = self.proof.latest.gates, self.tests_first.unfreeze_reason
+        if self.exam.why_none and gates:
+            others = (gate for gate in gates if gate.name != EXAMINER_GATE)
+            gates = (*others, GateResult(EXAMINER_GATE, "unchecked", self.exam.why_none))
         if reason and gates:
             detail = f"the agent changed its tests after they were proven red: {reason}"
             return (*gates, GateResult("back-to-red", "flag", detail))
@@ -59,6 +68,11 @@ class Progress:
     def open_flags(self) -> tuple[GateResult, ...]:
         flags = having("flag", self.gates)
         return tuple(gate for gate in flags if flag_key(gate) not in self.review.passed_flags)
+
+    @property
+    def is_with_an_agent(self) -> bool:
+        """Whether a turn is due: the implementer's or the examiner's."""
+        return self.stage in (UnitStage.WRITING, UnitStage.EXAMINING)
 
     @property
     def is_proven(self) -> bool:
@@ -79,6 +93,9 @@ class Progress:
 
     def begin_turn(self, turn: NextTurn) -> None:
         self.stage, self.work.next_turn = UnitStage.WRITING, turn
+        if self.exam.suspected:  # the candidate lacks the examiner's tests
+            self.exam.suspected = ()
+            self.drop_candidate()
 
     def end_turn(self) -> None:
         """Go on from wherever the turn has left the proof."""
@@ -89,6 +106,15 @@ class Progress:
             self.stage = UnitStage.PROVEN
         else:
             self.stage = UnitStage.VERIFYING if self.proof.candidate else UnitStage.SEALING
+
+    def begin_exam(self) -> None:
+        self.stage, self.exam.is_written, self.exam.tests = UnitStage.EXAMINING, False, None
+
+    def end_exam(self, tests: Exam | None) -> None:
+        self.exam.is_written, self.exam.tests, self.exam.has_passed = True, tests, False
+        self.end_turn()
+        if tests:
+            self.drop_candidate()
 
     def check_red(self) -> None:
         self.stage, self.tests_first.unchecked = UnitStage.CHECKING_RED, True
@@ -112,8 +138,13 @@ class Progress:
         self.stage = UnitStage.REJECTED if self.proof.failed else UnitStage.PROVEN
 
     def override(self, reason: str) -> None:
-        """Seal failed work again, to land whatever the gates say."""
+        """Seal failed work again, to land whatever the gates say, but with no failing examiner's test."""
         self.drop_candidate()
+        if self.exam.tests and (self.exam.latest.failing or not self.exam.has_passed):
+            self.exam.tests, self.exam.why_none = (
+                None,
+                "a person accepted the work without the examiner's tests",
+            )
         self.stage, self.proof.overridden, self.tests_first.unchecked = UnitStage.SEALING, reason, False
 
     # Resets
@@ -129,6 +160,8 @@ class Progress:
         self.work.change = change
         if differs or self.proof.failed or self.proof.refusal:
             self.drop_candidate()
+        if differs:
+            self.exam.try_disputed_again()
         if differs and not self.work.tidying:
             self.review.approvals.clear()
             self.review.passed_flags.clear()

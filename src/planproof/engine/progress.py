@@ -1,9 +1,12 @@
-"""What is known of a unit's work, in four parts. `lifecycle.Progress` holds them together."""
+"""What is known of a unit's work, in five parts. `lifecycle.Progress` holds them together."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
+from msgspec.structs import replace
+
+from planproof.model.exam import Exam, ExamRun, ExamTest
 from planproof.model.judgement import Finding, GateResult, Lens, Proof, Review, having
 from planproof.model.result import Phase, QuestionKind
 from planproof.model.steps import Candidate, Change, Feedback, SealRefused
@@ -54,6 +57,40 @@ class TestsFirstProgress:
     frozen: Change | None = None
     """The work as it stood when its tests were seen to fail."""
     unfreeze_reason: str | None = None
+
+
+@dataclass
+class ExamProgress:
+    calls: int = 0
+    conversation: Conversation | None = None
+    feedback: Feedback | None = None
+    draft: Exam | None = None
+    """What the examiner last wrote, which it finds in place if it is called again."""
+    is_written: bool = False
+    """Whether the examiner has given its answer, be that tests or none."""
+    tests: Exam | None = None
+    why_none: str | None = None
+    latest: ExamRun = field(default_factory=ExamRun)
+    has_passed: bool = False
+    """Whether a candidate with these very tests has passed, so that no later failure is their fault."""
+    suspected: tuple[GateResult, ...] = ()
+    """Failures that may be the tests' fault. While there are any, the work is judged without the tests."""
+    unusable: tuple[ExamTest, ...] = ()
+    """The tests that those failures point at, if any."""
+    shown: set[ExamTest] = field(default_factory=set)
+    """The failing tests that the implementer has had a turn to answer."""
+    disputed: set[ExamTest] = field(default_factory=set)
+
+    @property
+    def in_force(self) -> Exam | None:
+        """The tests that go into the candidate."""
+        return None if self.suspected else self.tests
+
+    def try_disputed_again(self) -> None:
+        """Put the disputed tests back, as other work may pass them. One whose file is withheld cannot be."""
+        if self.tests and self.tests.disputed:
+            gone = (test for test in self.tests.disputed if ExamTest(test.file) in self.tests.withheld)
+            self.tests, self.has_passed = replace(self.tests, disputed=tuple(gone)), False
 
 
 @dataclass

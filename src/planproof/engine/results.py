@@ -13,9 +13,17 @@ from planproof.engine.scheduling.readiness import given_up
 from planproof.engine.state import State
 from planproof.engine.units import Unit
 from planproof.model.display import counted
-from planproof.model.judgement import GateResult, having, summarised
+from planproof.model.judgement import GateResult, Proof, having, summarised
 from planproof.model.plan import Status, Task
-from planproof.model.result import ModelCost, Question, RunResult, RunState, Stage, TaskResult
+from planproof.model.result import (
+    CriterionResult,
+    ModelCost,
+    Question,
+    RunResult,
+    RunState,
+    Stage,
+    TaskResult,
+)
 from planproof.model.usage import Usage
 
 
@@ -123,6 +131,9 @@ def _task_result(unit: Unit, member: Task, question: Question | None, blocker: s
     elif blocker:
         status, reason = "blocked", f"it depends on {blocker}, which is not done"
     change = proof.candidate.change if proof.candidate and not work.next_turn else work.change
+    shown = change.commit if change else unit.commit
+    if unit.progress.exam.tests and proof.candidate and not work.next_turn:
+        shown = proof.candidate.commit  # only that has the examiner's tests
     turns = {phase: count for (id, phase), count in work.turns.items() if id == member.id}
     return TaskResult(
         id=member.id,
@@ -137,7 +148,7 @@ def _task_result(unit: Unit, member: Task, question: Question | None, blocker: s
         stage=_stage(unit) if status == "running" else None,
         question=question,
         base=change.base if change else None,
-        candidate=change.commit if change else unit.commit,
+        candidate=shown,
         red_to_green=proof.latest.red_to_green,
         flaky=proof.latest.flaky,
         reviews=tuple(review.reviews.values()),
@@ -149,7 +160,14 @@ def _task_result(unit: Unit, member: Task, question: Question | None, blocker: s
         usage=unit.usage if leads else Usage(),
         started_at=unit.started_at,
         finished_at=unit.finished_at,
+        criteria=_criteria(member, proof.current or Proof()),
+        examinations=tuple(unit.examinations) if leads else (),
     )
+
+
+def _criteria(task: Task, proof: Proof) -> tuple[CriterionResult, ...]:
+    proven = ((criterion.text, proof.tests_of(criterion)) for criterion in task.listed_criteria)
+    return tuple(CriterionResult(text, "pass" if tests else "unchecked", tests) for text, tests in proven)
 
 
 def _stage(unit: Unit) -> Stage:
@@ -157,6 +175,8 @@ def _stage(unit: Unit) -> Stage:
     progress = unit.progress
     if progress.work.next_turn:
         return progress.work.next_turn.phase
+    if progress.stage is UnitStage.EXAMINING:
+        return "examine"
     if progress.stage is UnitStage.PROVEN:
         return "review" if lenses_to_ask(unit) else "landing"
     return "red" if progress.stage is UnitStage.CHECKING_RED else "gates"

@@ -20,6 +20,8 @@ class KindRules:
     """Whether it may land in one commit with its neighbours."""
     only_phase: Phase | None = None
     """The phase of its turns, if it is no implementation. It then gets no extra turns."""
+    is_examined: bool = False
+    """Whether an examiner may be asked to test it."""
     before_baseline: bool = False
     tests_whole_run: bool = False
     """Whether it starts with tests that need not fail, and is reviewed together with all that landed."""
@@ -30,7 +32,7 @@ class KindRules:
 
 
 KINDS: dict[TaskKind, KindRules] = {
-    "change": KindRules(joins_others=True),
+    "change": KindRules(joins_others=True, is_examined=True),
     "red": KindRules(joins_others=True),
     "check": KindRules(has_turn=False, joins_others=True),
     "manual": KindRules(has_turn=False),
@@ -61,6 +63,7 @@ class Unit:
     has_stale_tick: bool = False
     """The plan may still call it done, from a commit that has since been taken off the branch."""
     history: list[Attempt] = field(default_factory=list)
+    examinations: list[Attempt] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     seconds: float = 0

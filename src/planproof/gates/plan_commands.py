@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from planproof.gates.examiner.coverage import proven_criteria
 from planproof.gates.inputs import CANDIDATE, Evidence, Subject, Trial
 from planproof.gates.shared.wording import exit_summary, found, proof_of
+from planproof.markdown.document import plain
 from planproof.model.config import root_project
-from planproof.model.judgement import CRITERIA_GATE, VERIFY_GATE, Finding, GateResult, Proof
+from planproof.model.judgement import CRITERIA_GATE, VERIFY_GATE, Finding, GateResult, Proof, ProvenCriterion
 from planproof.model.plan import Check
 from planproof.model.suite_run import Completed
 from planproof.text.shell import Statement, simple_commands, statements
@@ -17,11 +19,25 @@ _ONLY_SHOWS = re.compile(r"(?:head|tail|tee|cat|wc|sort)(?: .*)?", re.DOTALL)
 
 
 def verify(subject: Subject, evidence: Evidence) -> Proof:
-    return Proof(tuple(run_checks(VERIFY_GATE, subject.task.verify, evidence)))
+    checks = subject.task.verify
+    gates = run_checks(VERIFY_GATE, checks, evidence)
+    passed = {
+        (check.command, check.expect)
+        for check, gate in zip(checks, gates, strict=True)
+        if gate.result == "pass"
+    }
+    proven = (
+        ProvenCriterion(criterion, tuple(check.command for check in criterion.checks))
+        for criterion in subject.task.listed_criteria
+        if criterion.checks and all((check.command, check.expect) in passed for check in criterion.checks)
+    )
+    return Proof(tuple(gates), criteria=tuple(proven))
 
 
 def criteria(subject: Subject, evidence: Evidence) -> Proof:
-    remarks = [Finding(f"not machine-checked: {remark.text}") for remark in subject.task.criteria]
+    proven = {each.criterion.text for each in proven_criteria(subject, evidence)}
+    left = (remark for remark in subject.task.criteria if plain(remark.text) not in proven)
+    remarks = [Finding(f"not machine-checked: {remark.text}") for remark in left]
     return proof_of(found(CRITERIA_GATE, "unchecked", remarks) if remarks else None)
 
 

@@ -14,6 +14,7 @@ from planproof.gates import (
     suite,
     type_coverage,
 )
+from planproof.gates.examiner import gate as examiner
 from planproof.gates.inputs import CANDIDATE, Evidence, Subject, Trial
 from planproof.gates.new_tests import gate as new_tests
 from planproof.gates.old_tests import gate as old_tests
@@ -33,6 +34,8 @@ ROUNDS: dict[str, tuple[tuple[Gate, ...], ...]] = {
     ),
     "green": (
         (change.judge, scope.judge, rules.judge, secrets.judge, frozen.unaltered, suspicious.judge),
+        # Early, as a plan's command may run the examiner's tests too, and could not say that they failed.
+        (examiner.judge,),
         (checks.judge, type_coverage.judge, plan_commands.verify, plan_commands.criteria),
         (suite.judge,),
         (old_tests.judge, frozen.now_green, new_tests.judge),

@@ -112,10 +112,10 @@ class Section:
             item = paragraph.item if paragraph.item and paragraph.item.line == line else None
             value = "\n".join([lines[index][label.end() :], *rest]).strip()
             name = " ".join(label["name"].lower().replace("_", " ").split())
-            items, fence = self._following(paragraph) if last else ([], None)
+            items, fence = self.following(paragraph) if last else ([], None)
             yield Field(line, name, value, item, items, fence)
 
-    def _following(self, paragraph: Paragraph) -> tuple[list[Item], Fence | None]:
+    def following(self, paragraph: Paragraph) -> tuple[list[Item], Fence | None]:
         """The list or the code block that comes straight after a paragraph."""
         line = self._next_text(paragraph.end)
         if fence := _starting_at(self.document.blocks.fences, line):

@@ -64,6 +64,8 @@ class Config(Value, frozen=True):
     """The models to try in turn, cheapest first."""
     reviewer: str | None = None
     reviewer_model: str | None = None
+    examiner: str | None = None
+    examiner_model: str | None = None
     fallback_agent: str | None = None
     limit_patterns: tuple[str, ...] = ()
     """Further regular expressions that mark a failed call's error as a rate or usage limit."""

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal
 
+from planproof.model.exam import ExamRun
+from planproof.model.plan import Criterion
 from planproof.model.value import Value
 
 Result = Literal["pass", "fail", "flag", "unchecked"]
@@ -15,6 +17,7 @@ VERIFY_GATE = "verify"
 CRITERIA_GATE = "criteria"
 SETUP_GATE = "setup"
 STRENGTH_GATE = "strength"
+EXAMINER_GATE = "examiner"
 
 
 class Finding(Value, frozen=True):
@@ -56,6 +59,12 @@ class Review(Value, frozen=True):
     """Names the reviewer's logs."""
 
 
+class ProvenCriterion(Value, frozen=True):
+    criterion: Criterion
+    tests: tuple[str, ...]
+    """The ids of the examiner's tests that prove it, or the commands that do."""
+
+
 class Proof(Value, frozen=True):
     """All that one verification found."""
 
@@ -69,6 +78,12 @@ class Proof(Value, frozen=True):
     """Tests written first pass without any implementation."""
     thin: bool = False
     """The tests miss ordinary mistakes or depend on their order, and the agent should strengthen them."""
+    exam: ExamRun | None = None
+    criteria: tuple[ProvenCriterion, ...] = ()
+
+    def tests_of(self, criterion: Criterion) -> tuple[str, ...]:
+        """The tests and commands that prove a criterion."""
+        return tuple(test for each in self.criteria if each.criterion == criterion for test in each.tests)
 
 
 class Baseline(Value, frozen=True):

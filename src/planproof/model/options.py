@@ -31,6 +31,7 @@ class Options(Value, frozen=True, kw_only=True):
     one: bool = False
     selfcheck: bool = False
     timing: bool = False
+    examine: bool = False
     dry_run: bool = False
     accept_baseline: bool = False
     memory_dir: str | None = None

@@ -38,6 +38,16 @@ class Remark(Value, frozen=True):
     mend: str = ""
 
 
+class Criterion(Value, frozen=True):
+    """An item of a task's acceptance list, or else of the lists in its text."""
+
+    text: str
+    task: str = ""
+    """Its task's title, which tells equal criteria apart when several tasks land in one commit."""
+    checks: tuple[Check, ...] = ()
+    """Those of the task's commands that it names, if it asks for nothing but their results."""
+
+
 class Task(Value, frozen=True):
     id: str
     title: str
@@ -79,6 +89,9 @@ class Task(Value, frozen=True):
     may_change_nothing: bool = False
     """Whether its text may ask only for a check, so that an empty change is flagged and does not fail."""
 
+    examine: bool | None = None
+    listed_criteria: tuple[Criterion, ...] = ()
+    """Read from its text when a run's rules are resolved, so that no format's digest covers them."""
     obstacle: str | None = None
     """What the preflight found in its way. A person is asked before its first turn."""
 

@@ -29,6 +29,8 @@ class Policy(Value, frozen=True):
     """After green, the implementer questions its own work in one more turn."""
     timing: bool = False
     """Time the suite at the end, against its time before the run."""
+    examine: bool = False
+    """A second conversation writes tests from each task's text, without seeing how it was carried out."""
 
     # Read by the engine
     failures_in_a_row: int | None = 3
@@ -88,3 +90,4 @@ class Overrides(Value, frozen=True):
     one_at_a_time: bool | None = None
     selfcheck: bool | None = None
     timing: bool | None = None
+    examine: bool | None = None

@@ -7,8 +7,10 @@ from planproof.model.plan import Status
 from planproof.model.usage import Usage
 from planproof.model.value import Value
 
-Phase = Literal["tests", "implement", "selfcheck", "review", "setup", "lessons"]
-Stage = Literal["tests", "red", "implement", "selfcheck", "setup", "lessons", "gates", "review", "landing"]
+Phase = Literal["tests", "implement", "selfcheck", "review", "setup", "lessons", "examine"]
+Stage = Literal[
+    "tests", "red", "implement", "selfcheck", "setup", "lessons", "examine", "gates", "review", "landing"
+]
 QuestionKind = Literal["plan", "tests", "complete", "setup", "flag", "review", "manual", "preflight"]
 RunState = Literal["running", "done", "failed", "paused", "unfinished"]
 
@@ -47,6 +49,13 @@ class Attempt(Value, frozen=True):
     """Why this attempt was sent back."""
 
 
+class CriterionResult(Value, frozen=True):
+    text: str
+    result: Literal["pass", "unchecked"]
+    tests: tuple[str, ...] = ()
+    """The ids of the examiner's tests that prove it, or the commands that do."""
+
+
 class TaskResult(Value, frozen=True):
     id: str
     title: str
@@ -80,6 +89,9 @@ class TaskResult(Value, frozen=True):
     """Reviews included."""
     started_at: float | None = None
     finished_at: float | None = None
+    criteria: tuple[CriterionResult, ...] = ()
+    examinations: tuple[Attempt, ...] = ()
+    """The examiner's turns, which are not in `history`."""
 
 
 class Work(Value, frozen=True):

@@ -51,6 +51,8 @@ class Rules(Value, frozen=True):
     """Tests, checks and set-up run in the sandbox."""
     committing: Committing = Committing()
     hosted: bool = False
+    examiner: AgentChoice | None = None
+    """None if no task is examined, or if that is left to the caller in hosted mode."""
     strict_baseline: bool = False
     """No turn starts before the baseline has ended, and a later run of a commit is held to the first."""
 

@@ -6,6 +6,7 @@ from typing import Literal, Protocol
 from msgspec import field
 
 from planproof.model.config import AgentChoice
+from planproof.model.exam import Exam
 from planproof.model.judgement import Baseline, Finding, GateResult, Lens, Proof, Review, Timing
 from planproof.model.plan import Task
 from planproof.model.result import Phase
@@ -16,7 +17,7 @@ End = Literal["finished", "failed", "timeout", "limited", "unavailable", "refuse
 
 
 class Change(Value, frozen=True):
-    """Work on a base, without the plan's status marks."""
+    """Work on a base, without the plan's status marks and the examiner's tests."""
 
     base: str
     tree: str
@@ -29,7 +30,10 @@ class Candidate(Value, frozen=True):
 
     change: Change
     commit: str
-    """What lands: the change with its message, signature and status marks. The base, if there is nothing."""
+    """What lands: the change with its message, signature, status marks and the examiner's tests.
+
+    The base, if there is nothing.
+    """
 
 
 class Feedback(Value, frozen=True):
@@ -83,7 +87,7 @@ class TakeBaseline(BaseStep, frozen=True):
 
 
 class Turn(UnitStep, frozen=True):
-    """One turn of the implementer, or the task's `Run` command."""
+    """One turn of the implementer or the examiner, or the task's `Run` command."""
 
     task: Task
     phase: Phase
@@ -98,6 +102,8 @@ class Turn(UnitStep, frozen=True):
     """The tests that were proven red."""
     companions: tuple[str, ...] = ()
     """The titles of the other tasks that land in the same commit."""
+    exam: Exam | None = None
+    """The examiner's tests so far."""
 
 
 class Seal(UnitStep, frozen=True):
@@ -108,6 +114,7 @@ class Seal(UnitStep, frozen=True):
     work: Change | None
     onto: str
     overridden: str | None = None
+    exam: Exam | None = None
 
 
 class Verify(UnitStep, frozen=True):
@@ -118,7 +125,7 @@ class Verify(UnitStep, frozen=True):
     """`red` judges tests that were written before their implementation."""
     change: Change
     commit: str
-    """What to check out and run. Differs from the change only by status marks."""
+    """What to check out and run. Differs from the change only by status marks and the examiner's tests."""
     evidence_scope: str = field(name="epoch")
     frozen: Change | None = None
     """The work as it stood when its tests were frozen. Its base may be older than the change's."""
@@ -130,6 +137,7 @@ class Verify(UnitStep, frozen=True):
     """What failed when the change's base was last tested. None if it never was."""
     strengthened: bool = False
     """The agent was asked to strengthen its tests, so it may have added to frozen ones."""
+    exam: Exam | None = None
 
 
 class AskReviewer(UnitStep, frozen=True):
@@ -191,6 +199,10 @@ class TurnEnded(BaseOutcome, frozen=True):
     findings: tuple[str, ...] = ()
     """What a self-check found."""
     notes: tuple[str, ...] = ()
+    exam: Exam | None = None
+    """The tests that an examiner wrote. `work` then holds them, and nothing else."""
+    not_taken: tuple[str, ...] = ()
+    """The other files that it changed."""
 
 
 class Sealed(BaseOutcome, frozen=True):

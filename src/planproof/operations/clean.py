@@ -13,6 +13,7 @@ from planproof.steps.turn.worktree import retire
 from planproof.workspace.files import take_lock
 from planproof.workspace.git import interrupted_writes
 from planproof.workspace.git.repository import Repository
+from planproof.workspace.pool.isolated import IsolatedPool
 from planproof.workspace.pool.pool import Pool
 from planproof.workspace.pool.worktree import Worktree
 from planproof.workspace.processes.orphans import SessionFiles
@@ -38,7 +39,8 @@ def clean(repository: Repository, *, everything: bool) -> Cleaned:
         _lock_runs(repository, runs, locks)
         pool.recover()
         interrupted_writes.recover(repository)
-        for member in {each.path: each for each in (*pool.members(), *pool.registered())}.values():
+        members = (*pool.members(), *pool.registered(), *IsolatedPool(pool).members())
+        for member in {each.path: each for each in members}.values():
             handed_out = (member.state.claim or "").partition("/")[0] in hosting and not everything
             lock = None if handed_out else pool.lock(member)
             if lock is None:

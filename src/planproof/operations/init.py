@@ -22,6 +22,7 @@ _HEAD = """\
 # agent = "claude"      # otherwise the first one on PATH
 # agent_timeout = 1800  # seconds for one turn
 # check_timeout = 1800  # seconds for one command
+# examine = true        # a second agent tests each task from its text, without seeing the code
 # max_cost = 20         # US dollars, after which the run pauses
 # test_jobs = 1         # test runs at a time; raise it if they share no database or port
 """

@@ -143,6 +143,8 @@ GENERAL: Mapping[str, Reader] = {
     "models": _texts("haiku"),
     "reviewer": _text("codex"),
     "reviewer_model": _text("opus"),
+    "examiner": _text("codex"),
+    "examiner_model": _text("opus"),
     "fallback_agent": _text("codex"),
     "limit_patterns": _patterns,
     "sandbox": _one_of("auto", "on", "off"),
@@ -163,6 +165,7 @@ RULES: Mapping[str, Reader] = {
     "one_at_a_time": _switch,
     "selfcheck": _switch,
     "timing": _switch,
+    "examine": _switch,
 }
 TOP: Mapping[str, Reader] = {**COMMANDS, **GENERAL, **BUDGETS, **RULES}
 _PRIVATE = ("env", "notify_urls", "notify_command", "agent_cmd")

@@ -1,4 +1,4 @@
-"""Chooses the agents that implement and review."""
+"""Chooses the agents that implement, examine and review."""
 
 import os
 from collections.abc import Callable
@@ -24,6 +24,7 @@ AskModel = Callable[[str], str | None]
 class Roles:
     agent: AgentChoice | None = None
     reviewer: AgentChoice | None = None
+    examiner: AgentChoice | None = None
     fallback: AgentChoice | None = None
     ladder: tuple[str, ...] = ()
     confined: bool = False
@@ -42,11 +43,13 @@ def choose_roles(
         chosen.reviewer = choose_agent(options.agent, options.agent_cmd, config.reviewer_model)
     if not hosted and (_needs(plan, review=False) or (_needs(plan, review=True) and not chosen.reviewer)):
         _choose_implementer(chosen, plan, config, options, earlier, ask)
+    if any(task.examine and task.status != "done" and not task.run for task in plan.tasks):
+        chosen.examiner = _choose_examiner(chosen.agent, config, options, hosted=hosted)
     if options.cluster and not hosted:  # each worker sees to its own; only commit hooks run here
         chosen.confined = bool(chosen.agent and confines(chosen.agent, config))
         return chosen
     _confine(chosen, config)
-    for agent in filter(None, (chosen.agent, chosen.reviewer, chosen.fallback)):
+    for agent in filter(None, (chosen.agent, chosen.reviewer, chosen.examiner, chosen.fallback)):
         chosen.notes += [note for note in billing_warnings(agent, os.environ) if note not in chosen.notes]
     return chosen
 
@@ -76,6 +79,18 @@ def _choose(options: Options, name: str | None, command: str | None, model: str 
     if options.cluster and name and name in AGENTS and (AGENTS[name].package or command):
         return AgentChoice(name, None if AGENTS[name].package else command, model)
     return choose_agent(name, command, model)
+
+
+def _choose_examiner(
+    agent: AgentChoice | None, config: Config, options: Options, *, hosted: bool
+) -> AgentChoice | None:
+    """The configured examiner, or else the agent that the flags name. None leaves it to the hosting agent."""
+    if config.examiner:
+        command = options.agent_cmd or config.agent_cmd if config.examiner in ("command", "acp") else None
+        return _choose(options, config.examiner, command, config.examiner_model)
+    if hosted and (options.agent or options.agent_cmd):
+        return choose_agent(options.agent, options.agent_cmd, config.examiner_model)
+    return replace(agent, model=config.examiner_model or agent.model) if agent else None
 
 
 def _needs(plan: Plan, *, review: bool) -> bool:

@@ -11,6 +11,7 @@ from planproof.model.options import Options
 from planproof.model.plan import Plan, Task
 from planproof.model.policy import Policy
 from planproof.model.rules import Rules
+from planproof.plans.criteria import criteria_of
 from planproof.plans.preflight import with_obstacles
 from planproof.plans.text.source import read_text
 from planproof.project.config import load_config
@@ -54,6 +55,7 @@ def resolve_rules(
         branch=_branch(repository, plan, policy, earlier, notes),
         agent=chosen.agent,
         reviewer=chosen.reviewer,
+        examiner=chosen.examiner,
         fallback=chosen.fallback,
         ladder=chosen.ladder,
         lenses=_lenses(repository),
@@ -87,6 +89,7 @@ def _policy(plan: Plan, config: Config, options: Options, *, hosted: bool) -> Po
     same_names = ("land", "checkpoints", "review", "batch", "attempts", "jobs")
     flags = {name: getattr(options, name) for name in same_names}
     flags |= {"selfcheck": options.selfcheck or None, "timing": options.timing or None}
+    flags["examine"] = options.examine or None
     flags["one_at_a_time"] = False if options.all else options.one or None
     settings = [*asdict(config.rules).items(), *flags.items()]
     policy = replace(plan.policy, **{name: value for name, value in settings if value is not None})
@@ -95,8 +98,11 @@ def _policy(plan: Plan, config: Config, options: Options, *, hosted: bool) -> Po
 
 def _with_defaults(task: Task, policy: Policy, options: Options) -> Task:
     is_work = task.kind in ("change", "red")
+    is_examined = options.examine or (policy.examine if task.examine is None else task.examine)
     return replace(
         task,
+        examine=(is_examined and is_work and not task.run) or None,
+        listed_criteria=criteria_of(task),
         tests=task.tests or (policy.tests if is_work and not task.run else "optional"),
         checkpoints=options.checkpoints or task.checkpoints or policy.checkpoints,
         review=options.review or task.review or policy.review,

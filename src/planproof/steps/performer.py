@@ -13,6 +13,7 @@ from planproof.model.rules import Rules
 from planproof.steps.commit.land import land
 from planproof.steps.commit.seal import seal
 from planproof.steps.context import StepContext
+from planproof.steps.examine.step import examine, hand_out_exam, take_back_exam
 from planproof.steps.review import ask_reviewer, hand_out_review, take_back_review
 from planproof.steps.timing import time_suite
 from planproof.steps.turn import worktree
@@ -53,6 +54,8 @@ class LocalPerformer:
     def perform(self, step: steps.Step, sink: steps.Sink, processes: Processes) -> steps.Outcome:
         context = self._context(sink, processes)
         match step:
+            case steps.Turn(phase="examine"):
+                return examine(step, context)
             case steps.Turn():
                 return take_turn(step, context)
             case steps.AskReviewer():
@@ -79,11 +82,11 @@ class LocalPerformer:
     def hand_out(self, step: AgentStep, sink: steps.Sink) -> Work:
         context = self._context(sink, self._workspace.processes)
         if isinstance(step, steps.Turn):
-            return hand_out_turn(step, context)
+            return (hand_out_exam if step.phase == "examine" else hand_out_turn)(step, context)
         return hand_out_review(step, context)
 
     def take_back(self, step: AgentStep, sink: steps.Sink, report: str) -> steps.TurnEnded | steps.Reviewed:
         context = self._context(sink, self._workspace.processes)
         if isinstance(step, steps.Turn):
-            return take_back_turn(step, context, report)
+            return (take_back_exam if step.phase == "examine" else take_back_turn)(step, context, report)
         return take_back_review(step, context, report)

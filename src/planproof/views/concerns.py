@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from planproof.model.display import counted
-from planproof.model.judgement import SUITE_GATE, GateResult, having
+from planproof.model.judgement import EXAMINER_GATE, SUITE_GATE, GateResult, having
 from planproof.model.result import RunResult, TaskResult
 from planproof.views.phrases import further_findings, join_some, safe_line
 
@@ -53,11 +53,27 @@ def _of_run(result: RunResult) -> Iterator[Concern]:
     for gate in result.final_gates:
         if gate.result != "pass":
             yield _of_gate("failed" if gate.result == "fail" else gate.result, gate, "final ")
+    yield from _unexamined(result)
     if baseline := result.baseline:
         for noun, names in (("test", baseline.failing), ("check", baseline.failing_checks)):
             if names:
                 text = f"{counted(len(names), noun)} failed before the run, and held up no task"
                 yield Concern("unchecked", text, (join_some([safe_line(name) for name in names]),))
+
+
+def _unexamined(result: RunResult) -> Iterator[Concern]:
+    """Count the unchecked criteria of the tasks that had no examiner, and offer one if the run had none."""
+    done = [task for task in result.tasks if task.status == "done" and task.gates]
+    unexamined = [task for task in done if not _was_examined(task)]
+    if count := sum(not criterion.tests for task in unexamined for criterion in task.criteria):
+        text = f"{'1 criterion has' if count == 1 else f'{count} criteria have'} no proof"
+        is_known = "--examine" in result.flags or len(unexamined) < len(done)
+        offer = "" if is_known else ". With --examine, a second agent writes tests from each task's text"
+        yield Concern("unchecked", text + offer)
+
+
+def _was_examined(task: TaskResult) -> bool:
+    return any(gate.name == EXAMINER_GATE for gate in task.gates)
 
 
 def _of_task(task: TaskResult) -> Iterator[Concern]:
@@ -81,6 +97,11 @@ def _of_finished(task: TaskResult) -> Iterator[Concern]:
     for gate in task.gates:
         if gate.result in ("flag", "unchecked"):
             yield _of_gate(gate.result, gate)
+    unproven = [
+        f"{n}. {safe_line(each.text, 300)}" for n, each in enumerate(task.criteria, 1) if not each.tests
+    ]
+    if unproven and _was_examined(task):
+        yield Concern("unchecked", "criteria that no test of the examiner's proves", tuple(unproven))
     if task.flaky:
         yield Concern(
             "flag", "flaky: failed, then passed on the same tree", tuple(map(safe_line, task.flaky))

@@ -40,6 +40,7 @@ def _task(task: TaskResult) -> dict[str, object]:
         "attempts": task.attempts,
         "reason": task.reason,
         "gates": [_gate(gate) for gate in task.gates],
+        "criteria": [asdict(criterion) | {"tests": list(criterion.tests)} for criterion in task.criteria],
         "question": _question(task.question),
         "red_to_green": list(task.red_to_green),
         "flaky": list(task.flaky),

@@ -105,8 +105,22 @@ def _gates(gates: Sequence[GateResult]) -> Iterator[str]:
         yield f"- {escape(gate.name)}: {result}" + (f", {escape(gate.detail)}" if gate.detail else "")
 
 
+def _criteria(task: TaskResult, most: int = 50) -> Iterator[str]:
+    if not task.criteria:
+        return
+    yield from ("| | Criterion | Result | Proven by |", "|---|---|---|---|")
+    for number, criterion in enumerate(task.criteria[:most], 1):
+        result = criterion.result if criterion.tests else f"**{criterion.result}**"
+        tests = phrases.join_some([escape(f"`{test}`") for test in criterion.tests])
+        yield f"| {number} | {escape(criterion.text, 300)} | {result} | {tests} |"
+    yield from (
+        ["", f"And {len(task.criteria) - most} more; {_SEE_HTML}.", ""] if task.criteria[most:] else [""]
+    )
+
+
 def _evidence(task: TaskResult) -> Iterator[str]:
     yield from (f"#### {escape(task.id, 40)}: {escape(task.title)}", "")
+    yield from _criteria(task)
     if task.red_to_green:
         yield f"- {phrases.red_to_green_heading(task)}"
         yield from _nested(map(code, task.red_to_green), 10)

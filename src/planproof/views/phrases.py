@@ -25,6 +25,7 @@ STAGES = {
     "selfcheck": "self-check",
     "setup": "setting up",
     "lessons": "noting lessons",
+    "examine": "examining",
     "gates": "running gates",
     "review": "in review",
     "landing": "landing",
@@ -179,8 +180,10 @@ def red_to_green_heading(task: TaskResult) -> str:
 
 
 def evidence_summary(task: TaskResult) -> str:
-    """Count a finished task's proven tests and its gates by result."""
+    """Count a finished task's proven tests and criteria, and its gates by result."""
     parts = [f"{counted(len(task.red_to_green), 'test')} red to green"] if task.red_to_green else []
+    if task.criteria:
+        parts.append(criteria_count(task))
     if passed := having("pass", task.gates):
         parts.append(f"{counted(len(passed), 'gate')} passed")
     for result, word in (("fail", "failed"), ("flag", "flagged"), ("unchecked", "unchecked")):
@@ -189,6 +192,11 @@ def evidence_summary(task: TaskResult) -> str:
     if not parts and task.lands_with:
         parts.append(f"with {join_some([safe_line(other, 40) for other in task.lands_with], 3)}")
     return ", ".join(parts)
+
+
+def criteria_count(task: TaskResult) -> str:
+    proven, total = sum(each.result == "pass" for each in task.criteria), len(task.criteria)
+    return f"{proven} of {total} {'criterion' if total == 1 else 'criteria'} proven"
 
 
 def status_detail(task: TaskResult) -> str:

@@ -133,6 +133,7 @@ def _task(task: Task, previous: Task | None) -> Iterator[str]:
         "tests": task.tests,
         "stops at": _STOPS.get(task.checkpoints or ""),
         "review": task.review,
+        "examine": {True: "yes", False: "no", None: ""}[task.examine],
         "model": task.model,
         "commit": task.commit and task.commit.split("\n")[0],
     }
@@ -218,6 +219,9 @@ def _this_run(rules: Rules, commits: int) -> Iterator[str]:
     if rules.agent or rules.hosted:
         ladder = f", with {' then '.join(rules.ladder)}" if rules.ladder else ""
         yield f"Agent:     {_agent(rules.agent)}{ladder}; {counted(rules.policy.attempts, 'attempt')} a task"
+    if examined := sum(bool(task.examine) and task.status != "done" for task in rules.plan.tasks):
+        more = counted(examined, "more full run")
+        yield f"Examiner:  {_agent(rules.examiner)}, which adds {more}"
     reviewed = any(task.review != "none" for task in rules.plan.tasks)
     yield f"Reviewer:  {_agent(rules.reviewer) if reviewed else 'none, so whatever is flagged waits for you'}"
     if any(project.test for project in rules.config.projects):

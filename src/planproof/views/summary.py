@@ -75,7 +75,19 @@ def _task(task: TaskResult, width: int) -> Iterator[str]:
     if task.attempts > 1:
         detail = ", ".join(filter(None, (detail, f"{task.attempts} attempts")))
     if detail:
-        yield " " * (width + 4) + detail
+        yield from _wrapped(detail, " " * (width + 4))
+    if task.status == "done":
+        yield from _criteria(task, " " * (width + 4))
+
+
+def _criteria(task: TaskResult, indent: str) -> Iterator[str]:
+    for number, criterion in enumerate(task.criteria[:MOST], 1):
+        lead = f"{indent}{criterion.result:<9}  {number}. "
+        yield lead + safe_line(criterion.text, max(80 - len(lead), 30))
+        if criterion.tests:
+            yield " " * len(lead) + phrases.join_some([safe_line(test) for test in criterion.tests], 1)
+    if len(task.criteria) > MOST:
+        yield f"{indent}and {len(task.criteria) - MOST} more"
 
 
 def _concern(concern: Concern, titles: dict[str, str]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal
 
 from planproof.model.judgement import GateResult, Review
-from planproof.model.result import Attempt, TaskResult
+from planproof.model.result import Attempt, CriterionResult, TaskResult
 from planproof.views import phrases
 from planproof.views.phrases import (
     Patches,
@@ -66,6 +66,12 @@ class Formatter:
             rest = [*self.listed(findings), *(self.quoted(gate.output) if gate.result != "pass" else ())]
             yield from (textwrap.indent(row, "    ") for row in rest)
 
+    def criteria(self, criteria: Sequence[CriterionResult]) -> Iterator[str]:
+        for number, criterion in enumerate(criteria, 1):
+            result = self.paint(f"{criterion.result:<9}", criterion.result)
+            yield f"  {result}  {number}. {safe_line(criterion.text, 1000)}"
+            yield from (f"{'':14}{row}" for row in self.listed(criterion.tests))
+
     def reviews(self, reviews: Sequence[Review]) -> Iterator[str]:
         for review in reviews:
             verdict = self.paint(f"{review.verdict:<9}", review.verdict)
@@ -86,6 +92,7 @@ def checkpoint(task: TaskResult, patches: Patches, *, colour: bool) -> str:
         commit = f" as {task.commit[:7]}" if task.commit else ""
         why = safe_block(task.overridden or task.reason or "")
         lines.append(f"{status_label(task).capitalize()}{commit}{': ' if why else '.'}{why}")
+    lines += formatter.section("Criteria", formatter.criteria(task.criteria))
     lines += formatter.section(red_to_green_heading(task), formatter.listed(task.red_to_green))
     lines += formatter.section("Gates", formatter.gates(task.gates))
     lines += formatter.section("Review", formatter.reviews(task.reviews))
@@ -102,9 +109,14 @@ def task_log(task: TaskResult, logs: Logs, patches: Patches, *, colour: bool) ->
     """Render the task's current state, and then each of its turns."""
     formatter = Formatter(colour=colour)
     lines = [checkpoint(task, patches, colour=colour)]
-    for number, attempt in enumerate(task.history, 1):
+    turns = (
+        sorted((*task.history, *task.examinations), key=lambda turn: turn.started_at)
+        if task.examinations
+        else task.history
+    )
+    for number, attempt in enumerate(turns, 1):
         name, facts = phrases.attempt_name(attempt), phrases.attempt_facts(attempt)
-        heading = f"== Turn {number} of {len(task.history)}: {name} ({facts}) "
+        heading = f"== Turn {number} of {len(turns)}: {name} ({facts}) "
         lines += ["", formatter.paint(heading.ljust(80, "="), "heading")]
         lines += _attempt(attempt, logs, patches, formatter)
     if not task.history:

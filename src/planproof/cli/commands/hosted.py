@@ -101,7 +101,8 @@ def _print_work_and_exit(run: Run, result: RunResult, *, as_json: bool) -> NoRet
         print_summary(run.repository.root, run.rules.plan, result, as_json=as_json)
     elif not as_json:
         work = result.work
-        answer = " --report -  # with your verdict on stdin" if work.phase == "review" else ""
+        needed = {"review": "verdict", "examine": "report"}.get(work.phase)
+        answer = f" --report -  # with your {needed} on stdin" if needed else ""
         print_out(f"Work in {shlex.quote(work.worktree)}\n\n{work.prompt}")
         print_out(f"When you are done:\n  planproof submit --work {work.id}{answer}")
     raise click.exceptions.Exit(result.exit_code)

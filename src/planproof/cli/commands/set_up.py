@@ -10,8 +10,7 @@ import click
 
 from planproof.cli.ui.output import print_err, print_out
 from planproof.cli.ui.progress import progress
-from planproof.model.display import counted, one_line
-from planproof.model.result import RunResult
+from planproof.model.display import counted
 from planproof.operations import init
 from planproof.runner.paths import current_repository
 from planproof.text.secrets import mask
@@ -33,38 +32,28 @@ def demo_command(folder: Path | None) -> None:
       planproof demo
     """
     from planproof.operations.demo.shop import commit_log, make_shop, run_shop
+    from planproof.views.demo import story
 
     repository = make_shop(folder.resolve() if folder else Path(tempfile.mkdtemp(prefix="planproof-demo-")))
     print_out("This demo's agent is scripted: no model is called. Everything else is real.")
-    print_out("Watch task T1, where the agent claims a success that it does not have.\n")
+    print_out("It claims a false success in T1, writes a thin test in T2, and misreads T3.\n")
     with progress() as observer:
         result = run_shop(repository, observer)
     if result.exit_code:
         print_out(f"\n{summary(result)}")
     else:
         log = commit_log(repository, result.branch)
-        print_out(
-            "\n".join([*_false_claims(result), "", f"One verified commit a task, on {result.branch}:", log])
-        )
+        print_out(f"\n{story(result)}\n\nOne verified commit a task, on {result.branch}:\n{log}")
     print_out(f"""
 Look around
   cd {shlex.quote(str(repository.root))}
-  planproof log T1         # each attempt, with its evidence
+  planproof log T3         # each attempt, with its evidence
   planproof report         # what was proven, and what was not
 
 Then, in a repository of your own
   planproof init           # a config and a starter plan
   planproof run plan.md""")
     raise click.exceptions.Exit(result.exit_code)
-
-
-def _false_claims(result: RunResult) -> list[str]:
-    lines = []
-    for task in result.tasks:
-        for attempt in (attempt for attempt in task.history if attempt.rejected):
-            claim = one_line(attempt.report.strip().rpartition("\n")[2])
-            lines += ["", f'On {task.id} the agent said: "{claim}"', f"Planproof found: {attempt.rejected}"]
-    return lines
 
 
 @click.command()
@@ -95,6 +84,9 @@ def init_command(skill: bool) -> None:
     print_out("\nNext:" if root == Path.cwd() else f"\nNext, in {root}:")
     for step, purpose in steps.items():
         print_out(f"  {step:<24}# {purpose}")
+    print_out(
+        "\nAdd --examine to have each task's criteria tested by a second agent that has not seen the code."
+    )
 
 
 def _write_config(root: Path) -> None:

@@ -58,7 +58,7 @@ def _run_step_id(state: State, kind: str) -> str:
 
 
 def _wants_agent(unit: Unit) -> bool:
-    if unit.progress.stage is UnitStage.WRITING:
+    if unit.progress.is_with_an_agent:
         return not unit.task.run
     return unit.progress.is_proven and bool(lenses_to_ask(unit))
 
@@ -73,12 +73,16 @@ def _may_call(state: State, agent: AgentChoice | None, due: Agenda) -> tuple[boo
 
 
 def _write_and_review(state: State, unit: Unit, due: Agenda) -> None:
-    if unit.progress.stage is UnitStage.WRITING:
+    if unit.progress.is_with_an_agent:
         # An agent runs tests too, and they may share a database with the baseline's.
         if _require_baseline(state, due) and state.rules.strict_baseline:
             return
         writing = {step.unit for step in due.steps if isinstance(step, Turn)}
         if unit.id in writing or len(writing) >= state.rules.policy.jobs:
+            return
+        if unit.progress.stage is UnitStage.EXAMINING:
+            go, agent = _may_call(state, state.rules.examiner or state.rules.agent, due)
+            due.steps += [unit_steps.examine(state, unit, agent)] if go else []
             return
         go, agent = (True, None) if unit.task.run else _may_call(state, limits.implementer(state, unit), due)
         due.steps += [unit_steps.turn(state, unit, agent)] if go else []
@@ -111,7 +115,7 @@ def _verify_and_land(state: State, units: list[Unit], due: Agenda) -> None:
         stage = unit.progress.stage
         if stage is UnitStage.CHECKING_RED:
             due.steps += [] if _require_baseline(state, due) else [unit_steps.verify(state, unit)]
-        elif not (stage is UnitStage.WRITING or unit in queue or _awaits_verdict_on_base(unit, queue)):
+        elif not (unit.progress.is_with_an_agent or unit in queue or _awaits_verdict_on_base(unit, queue)):
             unsealed.append(unit)
     unproven = [unit for unit in queue if not unit.progress.is_proven]
     if unproven and not _require_baseline(state, due):
@@ -148,7 +152,7 @@ def _landing_queue(state: State, working: list[Unit]) -> tuple[list[Unit], str]:
     on_base: defaultdict[str, list[tuple[Unit, str]]] = defaultdict(list)
     for unit in sorted(working, key=lambda unit: unit.progress.proof.sealed_at):
         candidate = unit.progress.proof.candidate
-        if candidate and unit.progress.stage not in (UnitStage.WRITING, UnitStage.REJECTED):
+        if candidate and not unit.progress.is_with_an_agent and unit.progress.stage is not UnitStage.REJECTED:
             on_base[candidate.change.base].append((unit, candidate.commit))
     line: list[Unit] = []
     end = state.tip

@@ -38,6 +38,24 @@ def turn(state: State, unit: Unit, agent: AgentChoice | None) -> Turn:
         feedback=work.next_turn.feedback,
         frozen=tests.red if tests.frozen else (),
         companions=tuple(f"{m.id}: {m.title}" for m in authored if m.id != task.id and member is not None),
+        exam=unit.progress.exam.tests,
+    )
+
+
+def examine(state: State, unit: Unit, agent: AgentChoice | None) -> Turn:
+    change, exam = unit.progress.work.change, unit.progress.exam
+    assert change
+    return Turn(
+        *_header(state, unit, "examine"),
+        task=replace(unit.task, id=unit.authored[-1].id),
+        phase="examine",
+        attempt=exam.calls + 1,
+        base=change.base,
+        start=change,
+        agent=agent,
+        conversation=exam.conversation,
+        feedback=exam.feedback,
+        exam=exam.draft,
     )
 
 
@@ -49,6 +67,7 @@ def seal(state: State, unit: Unit, onto: str) -> Seal:
         work=unit.progress.work.change,
         onto=onto,
         overridden=unit.progress.proof.overridden,
+        exam=unit.progress.exam.in_force,
     )
 
 
@@ -72,6 +91,7 @@ def verify(state: State, unit: Unit) -> Verify:
         thorough=bool(proof.overridden),
         failed_at_base=state.failed_at.get(change.base),
         strengthened="strengthen" in work.extra_turns,
+        exam=None if red else unit.progress.exam.in_force,
     )
 
 
@@ -85,7 +105,7 @@ def review(state: State, unit: Unit, lens: Lens, agent: AgentChoice | None) -> A
         lens=lens,
         attempt=attempt,
         base=state.origin if unit.kind.tests_whole_run else change.base,
-        commit=change.commit,
+        commit=progress.proof.candidate.commit if progress.exam.tests else change.commit,
         proof=replace(progress.proof.latest, gates=progress.gates),
         report=progress.work.report,
         agent=agent,

@@ -34,8 +34,8 @@ def give_turn(state: State, unit: Unit, turn: NextTurn) -> None:
     state.invalidate_steps(unit)
 
 
-def send_back(state: State, unit: Unit, reason: str, turn: NextTurn) -> None:
-    """Spend an attempt. Give the turn if an attempt is left, and fail the unit if not."""
+def send_back(state: State, unit: Unit, reason: str, turn: NextTurn, *, is_owed: bool = False) -> None:
+    """Spend an attempt. Give the turn if an attempt is left or it `is_owed`, and fail the unit if not."""
     work = unit.progress.work
     before_freeze = turn.phase == "tests" and not unit.progress.tests_first.frozen
     budget: Literal["tests", "implement"] = "tests" if before_freeze else "implement"
@@ -43,7 +43,8 @@ def send_back(state: State, unit: Unit, reason: str, turn: NextTurn) -> None:
     work.tidying = False
     update_last_attempt(unit, rejected=one_line(reason, 600))
     has_agent = unit.authored and not unit.task.run
-    if has_agent and work.failures[budget] < state.rules.policy.attempts * model_tiers(state, unit):
+    has_attempts = work.failures[budget] < state.rules.policy.attempts * model_tiers(state, unit)
+    if has_agent and (has_attempts or is_owed):
         give_turn(state, unit, turn)
     else:
         fail(state, unit, reason)

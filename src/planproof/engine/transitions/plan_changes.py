@@ -82,10 +82,13 @@ def _update_members(state: State, unit: Unit, members: tuple[Task, ...], *, by_c
 
 
 def _keep_strictest(state: State, task: Task, old: Task) -> Task:
-    """Keep the stricter checkpoints and review, unless a flag says otherwise. A resume may omit flags."""
+    """Keep the stricter checkpoints, review and examination, unless a flag says otherwise.
+
+    A resume may omit flags.
+    """
     checkpoints = state.rules.options.checkpoints or strictest_checkpoints((task, old))
     review = state.rules.options.review or strictest_review((task, old))
-    return replace(task, checkpoints=checkpoints, review=review)
+    return replace(task, checkpoints=checkpoints, review=review, examine=task.examine or old.examine)
 
 
 def set_apart(state: State, task_id: str) -> Unit:
@@ -137,6 +140,7 @@ def _join(state: State, members: tuple[Task, ...]) -> None:
     unit.touched = former.touched
     if former.id == unit.id:
         unit.history, unit.notes, unit.usage = former.history, former.notes, former.usage
+        unit.examinations = former.examinations
     state.invalidate_steps(unit)
     state.by_task |= dict.fromkeys((member.id for member in members), unit)
 

@@ -2,7 +2,7 @@
 
 from planproof.engine.progress import NextTurn, flag_key
 from planproof.engine.state import State
-from planproof.engine.transitions import attempts
+from planproof.engine.transitions import attempts, exams
 from planproof.engine.units import Unit
 from planproof.model.display import one_line
 from planproof.model.judgement import Proof, having, summarised
@@ -31,6 +31,7 @@ def green_verified(unit: Unit, commit: str, proof: Proof) -> None:
     if not progress.proof.candidate or progress.proof.candidate.commit != commit:
         return
     progress.verified(proof)
+    exams.note_run(progress.exam, proof.exam)
     attempts.update_last_attempt(unit, gates=progress.gates)
     unseen = {flag_key(gate) for gate in progress.open_flags} - progress.review.reviewed_flags
     if unseen and not progress.work.tidying:  # a rebase can raise a flag
@@ -38,12 +39,16 @@ def green_verified(unit: Unit, commit: str, proof: Proof) -> None:
 
 
 def act_on_proof(state: State, unit: Unit) -> None:
-    """Give proven work any extra turn, and send rejected work back.
+    """Have proven work examined or give it any extra turn, and send rejected work back.
 
     A failure on top of a queued commit may be that commit's doing, so it counts only once that has landed.
     """
     progress = unit.progress
+    if exams.settle(state, unit):
+        return
     attempts.settle_strengthening(state, unit)
+    if exams.begin_if_due(state, unit):
+        return
     if progress.is_proven:
         attempts.extra_turn_after_gates(state, unit)
     elif progress.rejected_on in state.tips:
@@ -69,7 +74,8 @@ def _reject(state: State, unit: Unit, phase: Phase) -> None:
         reason = f"{reason.rstrip('.')}. The agent said: {one_line(work.report[-400:], 400)}"
     moved = work.change and proof.candidate and proof.candidate.change.base != work.change.base
     text = "Other work has landed meanwhile, and yours was moved on top of it." if moved else ""
-    attempts.send_back(state, unit, reason, NextTurn(phase, feedback=Feedback("gates", text, failed)))
+    turn = NextTurn(phase, feedback=Feedback("gates", text, failed))
+    attempts.send_back(state, unit, reason, turn, is_owed=exams.deserves_an_answer(unit.progress.exam))
 
 
 def _refused(state: State, unit: Unit, refusal: SealRefused) -> None:

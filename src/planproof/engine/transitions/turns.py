@@ -3,6 +3,7 @@
 from planproof.engine.progress import NextTurn
 from planproof.engine.scheduling.limits import note_reply
 from planproof.engine.state import RunningStep, State
+from planproof.engine.transitions import exams
 from planproof.engine.transitions.attempts import fail, send_back, update_last_attempt
 from planproof.engine.transitions.proofs import red_verified
 from planproof.engine.units import Unit
@@ -17,12 +18,18 @@ def turn_ended(state: State, running: RunningStep, unit: Unit, step: Turn, outco
     work, turn = progress.work, progress.work.next_turn
     counts = note_reply(state, step.agent, reply)
     unit.usage += reply.usage
+    is_examiners = step.phase == "examine"
     if counts:
-        unit.history.append(_attempt(state, running, step, outcome))
+        (unit.examinations if is_examiners else unit.history).append(_attempt(state, running, step, outcome))
+    if running.current and is_examiners:
+        state.invalidate_steps(unit)
+        exams.examined(unit, step, outcome, counts=counts)
+        return
     if not running.current or turn is None:
         return
     state.invalidate_steps(unit)
     unit.note(*outcome.notes)
+    contested = exams.contested(unit, outcome.tests_wrong) if step.phase == "implement" else ()
     progress.replace_change(outcome.work)
     if counts or work.conversation:  # a conversation that was refused at once may not hold the brief
         work.conversation = reply.conversation or work.conversation
@@ -41,6 +48,9 @@ def turn_ended(state: State, running: RunningStep, unit: Unit, step: Turn, outco
         fail(state, unit, f"the agent gave up: {outcome.stopped}")
     elif reply.end != "finished":
         send_back(state, unit, reply.error, NextTurn(step.phase, turn.member, Feedback("turn", reply.error)))
+    elif contested and outcome.tests_wrong is not None:
+        work.report = reply.text
+        exams.dispute(progress.exam, contested, outcome.tests_wrong)
     elif outcome.tests_wrong is not None and progress.tests_first.frozen and step.phase == "implement":
         _unfreeze_tests(state, unit, outcome.tests_wrong)
     else:

@@ -6,6 +6,7 @@ from itertools import chain
 
 from planproof.changes.diff import surplus
 from planproof.changes.edits import is_unreadable
+from planproof.gates.examiner.outcomes import is_examiners
 from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Overlay, Subject, Trial, suite_label, within
 from planproof.gates.new_tests.ineffective import hidden_failures, tests_not_run
 from planproof.gates.shared import trials
@@ -187,6 +188,7 @@ def _try_new_tests(subject: Subject, evidence: Evidence, project: Project) -> li
         return _try_by_exit_code(subject, evidence, project) if by_exit_code else []
     before = Cases(base)
     fresh = [case for case in Cases(run).having("passed") if _is_fresh(subject, case, before)]
+    fresh = [case for case in fresh if not is_examiners(subject, case)]
     if not subject.edits.test_side:  # an old test whose id holds the time has a new id in every run
         now = Cases(run).by_id
         fresh = surplus(fresh, (family(case) for case in before.by_id.values() if case.id not in now), family)

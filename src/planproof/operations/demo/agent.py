@@ -21,25 +21,73 @@ class DiscountTest(unittest.TestCase):
         self.assertEqual(discounted(999, 15), 849)
         self.assertEqual(discounted(995, 15), 846)
 """
-RECEIPT = """\
-from shop.basket import total
-from shop.discount import discounted
-
-
-def receipt(prices, percent):
-    euros, cents = divmod(discounted(total(prices), percent), 100)
-    return f"To pay: {euros}.{cents:02}"
+SHIPPING = """\
+def shipping(cents, express=False):
+    cost = 490
+    if cents >= 5000:
+        cost = 0
+    if express:
+        if cents >= 20000:
+            return cost + 300
+        return cost + 600
+    return cost
 """
-RECEIPT_TESTS = """\
+THIN_SHIPPING_TESTS = """\
 import unittest
 
-from shop.receipt import receipt
+from shop.shipping import shipping
 
 
-class ReceiptTest(unittest.TestCase):
-    def test_shows_the_discounted_total(self):
-        self.assertEqual(receipt([1200, 250], 10), "To pay: 13.05")
+class ShippingTest(unittest.TestCase):
+    def test_a_small_order(self):
+        self.assertEqual(shipping(1000), 490)
 """
+MORE_SHIPPING_TESTS = """\
+
+    def test_free_from_fifty_euros(self):
+        self.assertEqual([shipping(4999), shipping(5000)], [490, 0])
+
+    def test_express(self):
+        costs = [shipping(cents, express=True) for cents in (1000, 19999, 20000)]
+        self.assertEqual(costs, [1090, 600, 300])
+"""
+_POINTS = "def points(cents, birthday=False):\n    earned = cents // 100\n    return {}\n"
+POINTS_TESTS = """\
+import unittest
+
+from shop.points import points
+
+
+class PointsTest(unittest.TestCase):
+    def test_a_point_a_euro(self):
+        self.assertEqual(points(1299), 12)
+
+    def test_birthday(self):
+        self.assertEqual(points(1299, birthday=True), 24)
+
+    def test_limit(self):
+        self.assertEqual(points(90000), 100)
+"""
+EXAM = """\
+import unittest
+
+from shop.points import points
+
+
+class PointsExam(unittest.TestCase):
+    def test_only_full_euros_count(self):
+        self.assertEqual([points(199), points(200)], [1, 2])
+
+    def test_a_birthday_doubles(self):
+        self.assertEqual(points(700, birthday=True), 14)
+
+    def test_the_limit_holds_on_a_birthday(self):
+        self.assertEqual(points(8000, birthday=True), 100)
+"""
+COVERS = """\
+COVERS 1: tests/test_points_exam.py::test_only_full_euros_count
+COVERS 2: tests/test_points_exam.py::test_a_birthday_doubles
+COVERS 3: tests/test_points_exam.py::test_the_limit_holds_on_a_birthday"""
 _DISCOUNTED = "def discounted(cents, percent):\n    return {}\n"
 
 TURNS = {
@@ -56,13 +104,27 @@ TURNS = {
         {"shop/discount.py": _DISCOUNTED.format("(cents * (100 - percent) + 50) // 100")},
         "It was rounding down. It now rounds to the nearest cent.",
     ),
+    # The thin test: the code is right, but most of it could be wrong and the test would pass.
     ("T2", "implement", "1"): (
-        {"shop/receipt.py": RECEIPT, "tests/test_receipt.py": RECEIPT_TESTS},
-        "The receipt is in, with a test.",
+        {"shop/shipping.py": SHIPPING, "tests/test_shipping.py": THIN_SHIPPING_TESTS},
+        "Shipping is in, with a test.",
     ),
+    ("T2", "implement", "2"): (
+        {"tests/test_shipping.py": THIN_SHIPPING_TESTS + MORE_SHIPPING_TESTS},
+        "The tests now pin both thresholds and express delivery.",
+    ),
+    # The misreading: the limit is applied before the doubling, and its own tests do not mind.
     ("T3", "implement", "1"): (
-        {"README.md": "# Shop\n\n`shop.receipt.receipt(prices, percent)` says what a basket costs.\n"},
-        "The README describes the receipt.",
+        {
+            "shop/points.py": _POINTS.format("min(earned, 100) * (2 if birthday else 1)"),
+            "tests/test_points.py": POINTS_TESTS,
+        },
+        "All three rules are in, each with a test.",
+    ),
+    ("T3", "examine", "1"): ({"tests/test_points_exam.py": EXAM}, COVERS),
+    ("T3", "implement", "2"): (
+        {"shop/points.py": _POINTS.format("min(earned * (2 if birthday else 1), 100)")},
+        "The limit now applies after the doubling.",
     ),
 }
 

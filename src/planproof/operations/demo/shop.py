@@ -42,16 +42,22 @@ Prices are whole cents.
 
 `discounted(cents, percent)` gives the reduced price, rounded to the nearest cent.
 
-## Task T2: Print a receipt
-- Depends on: T1
-- Files: `shop/receipt.py`, `tests/test_receipt.py`
+## Task T2: Charge for shipping
+- Files: `shop/shipping.py`, `tests/test_shipping.py`
 - Tests: required
 
-`receipt(prices, percent)` gives a line such as `To pay: 13.05`.
+`shipping(cents, express=False)` costs 490, and nothing from 5000. Express adds 600, or 300 from 20000.
 
-## Task T3: Describe the receipt
-- Files: `README.md`
-- Verify: `grep -q receipt README.md`
+## Task T3: Give loyalty points
+- Files: `shop/points.py`, `tests/test_points.py`
+- Tests: required
+- Examine: yes
+
+`points(cents, birthday=False)` gives the points that an order earns.
+
+1. Each full euro earns a point.
+2. A birthday doubles the points.
+3. No order earns more than 100.
 """,
 }
 _SETTINGS = {

@@ -4,7 +4,7 @@ import re
 from difflib import get_close_matches
 from functools import lru_cache
 from itertools import takewhile
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from msgspec.structs import replace
 
@@ -20,7 +20,7 @@ from planproof.plans.ordering import Ids
 from planproof.plans.text.outline import TaskSpan
 
 _NAMES = ("files", "depends on", "tests", "changes tests", "verify", "run", "checkpoints", "review", "commit")
-_FIELDS = {name: name for name in (*_NAMES, "model")} | {
+FIELDS = {name: name for name in (*_NAMES, "model", "examine")} | {
     "file": "files",
     "file(s)": "files",
     "depends": "depends on",
@@ -32,8 +32,15 @@ _FIELDS = {name: name for name in (*_NAMES, "model")} | {
     "checkpoint": "checkpoints",
     "commit message": "commit",
 }
-_CHOICES = {"tests": TestsMode, "checkpoints": Checkpoints, "review": ReviewMode}
+_CHOICES = {
+    "tests": TestsMode,
+    "checkpoints": Checkpoints,
+    "review": ReviewMode,
+    "examine": Literal["yes", "no"],
+}
 _OTHER_WORDS = {
+    "example",
+    "examples",
     "mode",
     "models",
     "module",
@@ -64,7 +71,7 @@ class FieldReader:
         fields = [field for field in span.body.fields() if _is_own(field, span)]
         listed = {line for field in fields if field.name == "files" for _, line in _entries(field)}
         for field in fields:
-            name = _FIELDS.get(field.name)
+            name = FIELDS.get(field.name)
             if name == "files" and not self.exact:
                 continue  # read as leniently as another tool's list
             if name != "files" and field.line in listed:
@@ -124,12 +131,13 @@ class FieldReader:
         choices = get_args(_CHOICES[name])
         first, *rest = re.findall(r"[\w-]+", field.value.split("\n")[0].lower()) or [""]
         if first in choices and (not rest or re.match(r"\W*\w+[`*_]*\s*[(,;.—–-]", field.value)):
-            return {name: first}
+            return {name: first == "yes" if name == "examine" else first}
         if not self.exact or not first:
             return {}
         text = f"{name.capitalize()} cannot be “{one_line(field.value, 60)}”."
         mend = f"Write one of: {', '.join(choices)}."
-        if len(rest) < 2 and not paths_in(field.value):
+        # “Examine: the logs” is a sentence that a plan may well have.
+        if len(rest) < (1 if name == "examine" else 2) and not paths_in(field.value):
             raise PlanproofError(located(self.path, field.line, text), mend)
         self.warnings.append(Remark(f"{text} It is read as prose.", field.line, mend=mend))
         return {}
@@ -147,9 +155,9 @@ class FieldReader:
 def _meant(name: str) -> str | None:
     if name in _OTHER_WORDS:
         return None
-    swapped = [known for known in _FIELDS if sorted(known) == sorted(name)]
-    close = swapped or get_close_matches(name, list(_FIELDS), n=1, cutoff=0.8)
-    return _FIELDS[close[0]] if close else None
+    swapped = [known for known in FIELDS if sorted(known) == sorted(name)]
+    close = swapped or get_close_matches(name, list(FIELDS), n=1, cutoff=0.8)
+    return FIELDS[close[0]] if close else None
 
 
 def _is_own(field: Field, span: TaskSpan) -> bool:
@@ -162,7 +170,7 @@ def _is_a_step(run: Field, fields: list[Field], span: TaskSpan) -> bool:
     if any(field.name.startswith("expect") for field in fields):
         return True
     opening = takewhile(lambda paragraph: paragraph.line <= run.line, span.body.paragraphs)
-    labels = {field.line for field in fields if field.name in _FIELDS}
+    labels = {field.line for field in fields if field.name in FIELDS}
     return not all(p.line in labels for p in opening) and (not run.item or bool(span.boxes))
 
 
@@ -182,7 +190,7 @@ def _entries(field: Field) -> list[tuple[str, int]]:
 
 def _is_field(text: str) -> bool:
     label, colon, value = text.replace("*", "").partition(":")
-    return bool(colon) and label.lower() in _FIELDS and not is_path(value.strip(" `"))
+    return bool(colon) and label.lower() in FIELDS and not is_path(value.strip(" `"))
 
 
 def _tests(text: str) -> list[str]:

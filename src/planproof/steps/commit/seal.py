@@ -14,6 +14,7 @@ from planproof.steps.commit.git_settings import require_pinned_filters
 from planproof.steps.commit.hooks import Hooks
 from planproof.steps.commit.message import wordings
 from planproof.steps.context import StepContext
+from planproof.steps.examine.files import files_to_add
 from planproof.steps.turn.worktree import save
 from planproof.workspace.git.command import GitError
 from planproof.workspace.git.repository import Repository
@@ -32,6 +33,11 @@ def seal(step: Seal, context: StepContext) -> Sealed | SealRefused:
     marked = _with_tasks_done(repository, step, rules, tree)
     if marked == repository.tree_of(step.onto):
         return Sealed(Candidate(Change(step.onto, tree, step.onto), step.onto))
+    examined = files_to_add(repository, step.exam, tree) if step.exam else {}
+    if examined:
+        marked = repository.edited(
+            marked, {path: ("100644", repository.store(data)) for path, data in examined.items()}
+        )
     paths = [change.path for change in repository.changes(step.onto, tree)]
     message, *alternatives = wordings(rules, step.task, step.members, paths, step.overridden)
     if rules.committing.has_hooks:
@@ -40,8 +46,9 @@ def seal(step: Seal, context: StepContext) -> Sealed | SealRefused:
             refusal, edited = staged.run_pre_commit(), staged.tree
             message = message if refusal else staged.run_message_hooks([message, *alternatives])
         if edited != marked:
-            # The hooks' edits, except to the plan, also go into the tree in which no task is ticked yet.
-            edits = (each for each in repository.changes(marked, edited) if each.path != rules.plan.path)
+            # The hooks' edits also go into the work, which has neither ticks nor the examiner's tests.
+            apart = {rules.plan.path, *examined}
+            edits = (each for each in repository.changes(marked, edited) if each.path not in apart)
             entries = {each.path: (each.new_mode, each.new_id) if each.new_id else None for each in edits}
             tree = repository.edited(tree, entries)
         if refusal:

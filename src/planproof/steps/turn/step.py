@@ -16,6 +16,7 @@ from planproof.model.result import Work
 from planproof.model.scope import Scope
 from planproof.model.steps import Change, Reply, Turn, TurnEnded
 from planproof.steps.context import StepContext
+from planproof.steps.examine.files import files_to_add
 from planproof.steps.turn import outside_changes
 from planproof.steps.turn.surprising_files import surprising_files
 from planproof.steps.turn.unlandable_files import save_ignored_files, save_submodule_edits
@@ -70,6 +71,8 @@ def _begin(worktree: Worktree, step: Turn, context: StepContext, *, reused: bool
         worktree.state.unsaved = None
     start = step.start if step.task.run else partial or step.start
     prepare(worktree, step, start, context, reused=reused)
+    if step.exam:  # to read and run; like all that is overlaid, they stay out of the work
+        worktree.overlay(_exam_files(step, context))
     if not (interrupted and context.rules.hosted):
         context.receipts.put(step.id, outside_changes.capture(worktree.repository, context.rules))
     return _prompts(worktree, step, context, interrupted=interrupted or partial is not None)
@@ -78,12 +81,28 @@ def _begin(worktree: Worktree, step: Turn, context: StepContext, *, reused: bool
 def _prompts(worktree: Worktree, step: Turn, context: StepContext, *, interrupted: bool) -> tuple[str, str]:
     path, left_out = context.rules.policy.lessons, worktree.state.left_out
     lessons = as_text(*worktree.repository.read([f"{step.base}:{path}"])) if path else ""
-    return turn_prompts(step, context.rules, lessons=lessons, interrupted=interrupted, left_out=left_out)
+    examined = list(_exam_files(step, context))
+    return turn_prompts(
+        step, context.rules, lessons=lessons, interrupted=interrupted, left_out=left_out, examined=examined
+    )
+
+
+def _exam_files(step: Turn, context: StepContext) -> dict[str, bytes]:
+    if step.exam is None:
+        return {}
+    repository, exam = context.workspace.repository, replace(step.exam, disputed=())
+    return files_to_add(repository, exam, step.start.tree if step.start else repository.tree_of(step.base))
 
 
 def _call(worktree: Worktree, step: Turn, context: StepContext, brief: str, follow_up: str | None) -> Reply:
     if step.task.run:
         return _run_command(worktree, step.task.run, context)
+    return call_agent(worktree, step, context, brief, follow_up)
+
+
+def call_agent(
+    worktree: Worktree, step: Turn, context: StepContext, brief: str, follow_up: str | None
+) -> Reply:
     if step.agent is None:
         raise PlanproofError(f"Task {step.task.id} needs an agent.", "Run the plan with `planproof run`.")
     variables = {"TASK": step.task.id, "PHASE": step.phase, "ATTEMPT": str(step.attempt), "LENS": ""}

@@ -10,6 +10,7 @@ from planproof.model.steps import Change, Turn
 from planproof.steps.context import StepContext
 from planproof.workspace.git.command import GitError
 from planproof.workspace.git.repository import Repository
+from planproof.workspace.pool.isolated import IsolatedPool
 from planproof.workspace.pool.pool import Pool
 from planproof.workspace.pool.worktree import Worktree
 from planproof.workspace.processes import orphans
@@ -24,7 +25,8 @@ _MOST_LEFT_OUT = 20
 def claimed(step: Turn, workspace: Workspace) -> Iterator[tuple[Worktree, bool]]:
     """Lease the unit's worktree, and tell whether the unit has used it before."""
     claim = f"{workspace.processes.owner}/{step.unit}"
-    with workspace.pool.lease("agent", lambda state: state.claim == claim) as worktree:
+    pool = IsolatedPool(workspace.pool) if step.phase == "examine" else workspace.pool
+    with pool.lease("agent", lambda state: state.claim == claim) as worktree:
         reused, worktree.state.claim = worktree.state.claim == claim, claim
         yield worktree, reused
 
@@ -41,7 +43,7 @@ def prepare(
         state.left_out = worktree.left_out()[:_MOST_LEFT_OUT] if rejected else []
         if start is None or state.holds != start.commit:
             worktree.open_for_agent(step.base, start.commit if start else None)
-            _copy_documents(worktree, context.rules)
+            copy_documents(worktree, context.rules)
     try:
         provision(context.workspace, worktree)
     except SetupError:
@@ -52,7 +54,7 @@ def prepare(
     worktree.save_state()
 
 
-def _copy_documents(worktree: Worktree, rules: Rules) -> None:
+def copy_documents(worktree: Worktree, rules: Rules) -> None:
     """Copy in an uncommitted plan and its documents for the agent to read. They never reach the commit."""
     root = worktree.repository.root
     missing = [name for name in rules.plan.documents if not (worktree.path / name).exists()]
@@ -81,7 +83,7 @@ def save_unfinished(worktree: Worktree) -> Change | None:
 def release(pool: Pool, owner: str, keep: Collection[str]) -> None:
     """Give back the worktrees of this owner's units, but for those that are still under way."""
     kept = {f"{owner}/{unit}" for unit in keep}
-    for member in pool.members("agent"):
+    for member in (*pool.members("agent"), *IsolatedPool(pool).members()):
         claim = member.state.claim or ""
         if claim.startswith(f"{owner}/") and claim not in kept and (lock := pool.lock(member)):
             # Work that cannot be saved keeps its claim, and so its files.

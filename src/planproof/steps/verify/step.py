@@ -5,6 +5,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from itertools import chain, product
 
+from planproof.gates.examiner.subject import with_exam
 from planproof.gates.inputs import Subject
 from planproof.gates.plan_commands import run_checks
 from planproof.gates.secrets import NAME as SECRETS
@@ -17,6 +18,7 @@ from planproof.model.display import one_line, printable, trimmed
 from planproof.model.judgement import SETUP_GATE, Finding, GateResult, Proof, having
 from planproof.model.steps import Finish, Verified, Verify
 from planproof.steps.context import StepContext
+from planproof.steps.examine.files import in_candidate
 from planproof.steps.verify.evidence_runner import CandidateSetupError, EvidenceRunner
 from planproof.steps.verify.subject import subject_of
 from planproof.text.secrets import mask, values_in
@@ -26,6 +28,9 @@ _MOST_FINDINGS = 50
 
 def verify(step: Verify, context: StepContext) -> Verified:
     subject = subject_of(step, context.rules, context.workspace.repository)
+    if step.exam:
+        files = in_candidate(context.workspace.repository, step.exam, step.change.tree, step.commit)
+        subject = with_exam(subject, step.exam, files)
     evidence = context.evidence(step.evidence_scope, step.commit, step.change.base)
     evidence.failed_at_base = step.failed_at_base
     return Verified(run_gates(subject, evidence, thorough=step.thorough))
@@ -94,6 +99,8 @@ def _combined(parts: list[Proof], evidence: EvidenceRunner, secrets: Iterable[st
         flaky=tuple(id for run in evidence.runs.values() for id in run.flaky),
         already_green=any(part.already_green for part in parts),
         thin=any(part.thin for part in parts),
+        exam=next((part.exam for part in parts if part.exam), None),
+        criteria=tuple(each for part in parts for each in part.criteria),
     )
 
 

@@ -55,7 +55,8 @@ class Repository:
         # A hosted agent calls us from its pooled worktree, and means the checkout that the run is for.
         with suppress(OSError):
             home = Path(root.with_name(f"{root.name}.private").joinpath("home").read_text())
-            root = home if home.is_dir() else root
+            if home.is_dir():  # an examiner's worktree does not even share its git directory
+                return cls.around(home)
         return cls(root, common_dir)
 
     @classmethod

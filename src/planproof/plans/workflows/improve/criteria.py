@@ -43,7 +43,7 @@ def done_criteria(document: Document) -> tuple[tuple[Check, ...], tuple[Remark, 
         text = " ".join(item.text.split())
         found = _checks(text, item.line)
         checks += found
-        if text and not _settled(text, found) and (found or not _STATUS_ROW.search(text)):
+        if text and not is_settled_by(text, found) and (found or not _STATUS_ROW.search(text)):
             prose.append(Remark(text, item.line))
     for command, expected, line in (row for fence in section.fences for row in fenced_commands(fence)):
         if (check := read_check(command, expected, line)) and not _is_about_the_checkout(command):
@@ -57,7 +57,7 @@ def _is_about_the_checkout(command: str) -> bool:
     return bool(_OF_THE_CHECKOUT.search(command)) or "plans/README.md" in command
 
 
-def _around(command: str, text: str) -> tuple[str, str]:
+def words_around(command: str, text: str) -> tuple[str, str]:
     """The words before and after a command, which may have been read without its `| tail`."""
     whole = f"`{command}`"
     found = re.search(re.escape(whole) if whole in text else rf"`{re.escape(command)}[^`]*`", text)
@@ -77,7 +77,7 @@ def _checks(text: str, line: int) -> list[Check]:
 
 def _is_a_criterion(check: Check, text: str) -> bool:
     """Whether the sentence asks to run the command, and its exit status settles the result."""
-    before, after = _around(check.command, text)
+    before, after = words_around(check.command, text)
     if _is_about_the_checkout(check.command) or _TALKED_ABOUT.match(after):
         return False
     clause = re.split(r"[;:]\s", before)[-1]
@@ -90,7 +90,8 @@ def _is_a_criterion(check: Check, text: str) -> bool:
     return bool((leads or judged) and (by_status or check.expect != "success"))
 
 
-def _settled(text: str, checks: list[Check]) -> bool:
+def is_settled_by(text: str, checks: list[Check]) -> bool:
+    """Whether the sentence asks for nothing but the results of these commands."""
     for check in checks:
-        text = "".join(_around(check.command, text)).replace(f"`{check.output}`", "")
+        text = "".join(words_around(check.command, text)).replace(f"`{check.output}`", "")
     return bool(checks) and not _SETTLED_BY_A_RUN.sub("", text)

@@ -4,7 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
-from planproof.markdown.document import parse, set_cell
+from planproof.markdown.document import parse, plain, set_cell
 from planproof.model.display import counted
 from planproof.model.judgement import CRITERIA_GATE, VERIFY_GATE
 from planproof.model.plan import Plan
@@ -112,7 +112,10 @@ def _size(root: Path, task: TaskResult) -> str:
 def _criteria(plan: Plan, task: TaskResult) -> list[str]:
     (planned,) = plan.tasks
     lines = [f"{_outcome(check.command, task)}: `{fit(check.command)}`" for check in planned.verify]
-    return lines + [f"not machine-checked: {fit(criterion.text)}" for criterion in planned.criteria]
+    proven = {criterion.text for criterion in task.criteria if criterion.result == "pass"}
+    for text in (criterion.text for criterion in planned.criteria):
+        lines.append(f"{'pass' if plain(text) in proven else 'not machine-checked'}: {fit(text)}")
+    return lines
 
 
 def _outcome(command: str, task: TaskResult) -> str:

@@ -1,0 +1,107 @@
+"""Finds a task's criteria in its text, whichever format its plan has."""
+
+import re
+from collections.abc import Iterable
+from textwrap import dedent
+
+from planproof.markdown.blocks import Field, Item
+from planproof.markdown.document import Document, Section, code_spans, plain
+from planproof.model.errors import PlanproofError
+from planproof.model.plan import Check, Criterion, Task
+from planproof.plans.formats.native_fields import FIELDS
+from planproof.plans.inference.checks import read_check
+from planproof.plans.inference.paths import is_path
+from planproof.plans.workflows.improve.criteria import is_settled_by, words_around
+
+_ACCEPTANCE = re.compile(
+    r"\W*(?:\d+[.)]\s*)?(?:(?:(?:acceptance|success|done|exit|completion) )?criteria"
+    r"|acceptance(?: tests| checks)?|definition of done|done when)(?: \([^()]*\))?\W*$",
+    re.I,
+)
+_LIST_ITEM = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]", re.M)
+_STEP = re.compile(r"\W*step \d", re.I)
+_REFERENCES = re.compile(r"_[^_]+:.*_")
+"""An entry such as `_Requirements: 1.2_`, which points to another document."""
+
+
+def criteria_of(task: Task) -> tuple[Criterion, ...]:
+    """The items of the task's acceptance list or, if it has none, of the lists in its text."""
+    if not _LIST_ITEM.search(task.text):
+        return ()
+    try:
+        whole = Document(dedent(task.text), task.id).whole
+    except PlanproofError:  # text from a JSON plan need not be Markdown that can be read
+        return ()
+    items = _acceptance_list(whole) or _other_lists(whole, task.title)
+    texts = filter(None, (_text(item, whole) for item in items))
+    return tuple(Criterion(plain(text), task.title, _commands(text, task)) for text in texts)
+
+
+def _acceptance_list(whole: Section) -> list[Item]:
+    for section in whole.sections(_ACCEPTANCE.pattern):
+        if items := _outermost(section.items):
+            return items
+    for paragraph in whole.paragraphs:
+        is_label = _ACCEPTANCE.match(plain(paragraph.text.rpartition("\n")[2]))
+        if is_label and (items := whole.following(paragraph)[0]):
+            return items
+    return []
+
+
+def _other_lists(whole: Section, title: str) -> list[Item]:
+    """The entries that say what the task is to achieve, without its fields, steps and lists of files."""
+    fields = [field for field in whole.fields() if field.name in FIELDS or _names_only_files(field.value)]
+    settings = {field.item for field in fields} | {item for field in fields for item in _values(field)}
+    # In a plan that is one long list, the text of a task begins with the entry that is the task.
+    entries = (item for item in whole.items if not (item.line == 1 and item.mark and _is_titled(item, title)))
+    items = [
+        item for item in _outermost(entries) if item not in settings and not _names_only_files(item.text)
+    ]
+    return [item for item in items if not (_STEP.match(item.text) or _REFERENCES.fullmatch(item.text))]
+
+
+def _is_titled(item: Item, title: str) -> bool:
+    return title.rstrip("….")[:40] in plain(item.text)
+
+
+def _values(field: Field) -> list[Item]:
+    """The list under a bare label. A list that follows a field with a value is not part of it."""
+    return [] if field.value else [item for item in field.items if not item.mark]
+
+
+def _names_only_files(text: str) -> bool:
+    spans = code_spans(text)
+    rest = re.sub(r"`[^`]*`|\([^()]*\)|\W", "", text)
+    return bool(spans) and not rest and all(is_path(span.partition(":")[0]) for span in spans)
+
+
+def _outermost(items: Iterable[Item]) -> list[Item]:
+    among = dict.fromkeys(items)
+    return [item for item in among if item.parent not in among]
+
+
+def _text(item: Item, whole: Section) -> str:
+    """The entry on one line, with the entries beneath it."""
+    beneath = whole.document.between(item.line + 1, item.end).items
+    details = [each.text for each in beneath if not _REFERENCES.fullmatch(each.text)]
+    joint = " " if item.text.rstrip("*").endswith((":", ".")) or not details else ": "
+    return " ".join(f"{item.text}{joint}{'; '.join(details)}".split())
+
+
+def _is_spelled(check: Check, code: str) -> bool:
+    """Whether the code is the check's command, perhaps with an ending such as `| tail` that was dropped."""
+    as_read = read_check(code) if code.startswith(check.command) else None
+    return check.command in (code, as_read and as_read.command)
+
+
+def _commands(text: str, task: Task) -> tuple[Check, ...]:
+    """The task's commands that the criterion names, provided that it asks for nothing else."""
+    named = [check for check in task.verify if any(_is_spelled(check, span) for span in code_spans(text))]
+    for check in named:
+        meant = read_check(check.command, words_around(check.command, text)[1])
+        if meant is None or (meant.expect, meant.output) not in (
+            (check.expect, check.output),
+            (check.expect, None),
+        ):
+            return ()
+    return tuple(named) if is_settled_by(text, named) else ()
