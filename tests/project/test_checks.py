@@ -204,6 +204,6 @@ def test_an_unknown_stack_is_shown_the_two_lines_to_write(shop):
     shop.git("rm", "-rq", "shop", "tests", "planproof.toml")
     shop.commit({"mix.exs": ""})
     shop.plan(task("T1"))
-    for shown in (shop.cli("run", "plan.md", "--agent-cmd", shop.agent),):
+    for shown in (shop.cli("run", "plan.md", "--agent-cmd", shop.agent), shop.cli("init")):
         assert 'test = "make test"\n' in shown.text
         assert 'junit = "reports/*.xml"\n' in shown.text

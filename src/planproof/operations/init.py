@@ -10,6 +10,7 @@ from planproof.model.config import Project
 from planproof.model.errors import PlanproofError
 from planproof.project.config_file import NAME, find_config
 from planproof.project.detect import detect_projects
+from planproof.project.gaps import gaps
 
 CONFIG_NAME, PLAN_NAME = NAME, "plan.md"
 SKILL_FOLDERS = (".claude/skills/planproof", ".agents/skills/planproof")
@@ -29,6 +30,7 @@ _HEAD = """\
 _NOTHING_DETECTED = """
 # No project was detected. Without `test`, no task's work is tested.
 # test = "make test"
+# junit = "reports/*.xml"  # the JUnit XML that it writes, for each test's result
 # checks = ["make lint"]
 # setup = ["make install"]
 """
@@ -82,11 +84,11 @@ def existing_config(root: Path) -> str | None:
     return file.name if file else None
 
 
-def write_config(root: Path) -> Sequence[Project]:
-    """Write a config for the projects that are detected, and return them."""
+def write_config(root: Path) -> tuple[Sequence[Project], list[str]]:
+    """Write a config for the projects that are detected. Returns them, and what they leave unchecked."""
     projects = detect_projects(root)
     _create(root, CONFIG_NAME, config_text(projects).encode(errors="replace"))
-    return projects
+    return projects, list(gaps(root, projects))
 
 
 def write_plan(root: Path) -> bool:

@@ -93,16 +93,15 @@ def _write_config(root: Path) -> None:
     if existing := init.existing_config(root):
         print_out(f"Kept the settings in {existing}.")
         return
-    projects = init.write_config(root)
-    print_out(
-        f"Wrote {init.CONFIG_NAME}"
-        + (", with:" if projects else ". No project was detected: set `test` in it.")
-    )
+    projects, notes = init.write_config(root)
+    print_out(f"Wrote {init.CONFIG_NAME}{', with:' if projects else '.'}")
     for project in projects:
         place = "" if project.dir == "." else f"  (in {project.dir})"
         for kind, commands in (("setup", project.setup), ("check", project.checks), ("test", [project.test])):
             for each in filter(None, commands):
                 print_out(f"  {kind:<7}{each}{place}")
+    for note in notes:
+        print_out(f"Note: {note}")
 
 
 @click.command()
