@@ -11,6 +11,7 @@ import time
 from functools import cache
 from pathlib import Path
 
+import large_changes
 import python_mutants
 from workload import Workload, environment
 
@@ -97,6 +98,22 @@ def much_output():
             show(f"{megabytes} MB from {who}, in {run.seconds:.1f} s", run.megabytes, unit="MB")
 
 
+def bundles():
+    """`verify` with eight vendored bundles of 900 kB, against 90 kB."""
+    _ten_times(large_changes.bundles, 90)
+
+
+def edited_tests():
+    """`verify` with an argument added in each of 2,000 tests, against 200."""
+    _ten_times(large_changes.edited_tests, 200)
+
+
+def _ten_times(change, size):
+    usual, large = (large_changes.verify(*change(each)) for each in (size, 10 * size))
+    show(f"{large.seconds:.1f} s against {usual.seconds:.1f} s", large.seconds / usual.seconds, 12, "x")
+    show("peak memory", large.megabytes, 200, "MB")
+
+
 def start_up():
     """`planproof --version` over a bare interpreter: medians of 21."""
     commands = ([sys.executable, "-c", "pass"], [Path(sys.executable).with_name("planproof"), "--version"])
@@ -143,6 +160,8 @@ _ALL = (
     much_output,
     start_up,
     mutants,
+    bundles,
+    edited_tests,
     reading,
 )
 CASES = {case.__name__.replace("_", "-"): case for case in (*_ALL, cluster)}

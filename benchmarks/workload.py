@@ -48,7 +48,7 @@ class Workload:
 
     def plain_loop(self):
         """The seconds it takes to run the agent, run the suite once and commit, for each task."""
-        with _Project(self) as project:
+        with Project(self) as project:
             began = time.monotonic()
             for n in range(1, self.tasks + 1):
                 project.call(f"PLANPROOF_TASK=T{n} {project.agent}")
@@ -57,7 +57,7 @@ class Workload:
             return time.monotonic() - began
 
     def planproof(self, *flags):
-        with _Project(self) as project:
+        with Project(self) as project:
             report, stopwatch = project.folder / "report.json", Path(__file__).with_name("stopwatch.py")
             command = [sys.executable, "-P", str(stopwatch), str(report), "run", "plan.md", "--yes", "--json"]
             began = time.monotonic()
@@ -141,7 +141,7 @@ def environment(home):
     }
 
 
-class _Project:
+class Project:
     def __init__(self, workload):
         self.folder = Path(tempfile.mkdtemp(prefix="planproof-benchmark-"))
         self.root, self.env = self.folder / "shop", environment(self.folder)
@@ -162,10 +162,13 @@ class _Project:
             "tests/test_cart.py": _TEST.format(extra=workload.test),
         }
         files |= {f"more/part{n // 100}/file{n}.py": f"NUMBER = {n}\n" for n in range(workload.files)}
+        self.write(files)
+        self.call("git init -q -b main && git add -A && git -c gc.auto=0 commit -qm Start && git gc -q")
+
+    def write(self, files):
         for name, text in files.items():
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)
             (self.root / name).write_text(text)
-        self.call("git init -q -b main && git add -A && git -c gc.auto=0 commit -qm Start && git gc -q")
 
     def __enter__(self):
         return self

@@ -1,6 +1,9 @@
 from msgspec.structs import replace
 from support.simulation import FAIL, FLAG, Simulation, job, said
 
+from planproof.agents.prompt_builder import review_prompt, turn_prompts
+from planproof.changes.fitted_diff import fitted
+from planproof.model.judgement import having
 from planproof.model.steps import AskReviewer, Reply, Reviewed, Turn, Verify
 
 PROSE = Reviewed(Reply("finished"), unreadable="no JSON")
@@ -70,3 +73,41 @@ def test_smells_are_fixed_with_no_new_checkpoint_and_other_findings_are_follow_u
     assert (result.state, len(run.steps(Verify))) == ("done", 2)
     assert [finding.text for finding in run.steps(Turn)[1].feedback.findings] == ["twice"]
     assert [finding.text for finding in run.task("T1").follow_ups] == ["hazard: unbounded"]
+
+
+def test_a_later_reviewer_is_told_what_earlier_rounds_found():
+    run = Simulation(job("T1", review="inline"))
+    run.run({"T1 green": [FAIL], "T1 lead": [said("revise")]})
+    first, second = (
+        review_prompt(step, run.state.rules, fitted("", 0), []) for step in run.steps(AskReviewer)
+    )
+    failure = having("fail", run.task("T1").history[0].gates)[0]
+    assert f"Gate {failure.name} (fail)" in first
+    assert "too clever" not in first
+    assert "The lead reviewer (revise): too clever" in second
+
+
+def test_a_review_of_a_diff_that_was_cut_is_no_pass():
+    def gate(**unseen):
+        def approval(step):
+            reviewed = said("approve")(step)
+            return replace(reviewed, review=replace(reviewed.review, **unseen))
+
+        run = Simulation(job("T1", review="inline"))
+        run.run({"T1 lead": [approval]})
+        return run.task("T1").gates[-1]
+
+    cut, summarised = gate(cut="shop/tax.py"), gate(summarised="uv.lock")
+    assert (cut.result, summarised.result) == ("unchecked", "pass")
+    assert "shop/tax.py" in cut.detail
+    assert "uv.lock" in summarised.detail
+
+
+def test_a_message_reaches_the_agent_whole():
+    run = Simulation(job("T1", checkpoints="full"))
+    run.run()
+    message = "".join(f"Point {n}.\n" for n in range(2000))
+    run.decide("revise", "T1", message)
+    run.run()
+    prompt, _ = turn_prompts(run.steps(Turn)[-1], run.state.rules, lessons="", interrupted=False, left_out=())
+    assert message in prompt

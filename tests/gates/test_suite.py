@@ -170,15 +170,25 @@ def test_a_project_that_a_task_starts_is_tested(shop, monkeypatch):
     assert final(judge).results["suite"] == "pass"
 
 
-@pytest.mark.parametrize(("same_machine", "runs"), [(True, 2), (False, 4)])
-def test_the_base_is_timed_again_only_on_another_machine(shop, same_machine, runs):
-    log = shop.root / "runs"
-    timing = RecordedTiming(median=100, noise=1, runs=2, same_machine=same_machine)
-    judge = Judge(shop, test=f'echo "$PYTEST_ADDOPTS" >> {log}', plan={"timing": timing})
-    change = judge.change(NOTES)
+def test_the_base_is_timed_in_turns_whatever_was_recorded(shop):
+    log, timing = shop.root / "runs", RecordedTiming(median=100, noise=1, runs=2)
+    judge = Judge(shop, test=f'echo "$(cat mark) $PYTEST_ADDOPTS" >> {log}', plan={"timing": timing})
+    shop.commit({"mark": "base"})
+    change = judge.change({"mark": "tip"})
     timed = time_suite(TimeSuite("t", change.base, change.commit), judge.context).timing
-    assert (timed.before == 100, timed.base_retimed, timed.runs) == (same_machine, not same_machine, 2)
-    assert log.read_text().splitlines() == ["-p no:cacheprovider"] * runs
+    assert timed.before < 100
+    assert (timed.runs, timed.tests, timed.as_configured) == (2, None, None)
+    turns = [f"{side} -p no:cacheprovider" for side in ("base", "tip", "tip", "base")]
+    assert log.read_text().splitlines() == turns
+
+
+@pytest.mark.slow
+def test_the_timing_counts_dropped_tests_and_tries_new_settings_as_they_are(shop):
+    judge = Judge(shop, plan={"timing": RecordedTiming(median=100, noise=1, runs=1)})
+    change = judge.change({"pytest.ini": "[pytest]\naddopts = -k two\n"})
+    timed = time_suite(TimeSuite("t", change.base, change.commit), judge.context).timing
+    assert (timed.tests, timed.dropped) == ((2, 1), 1)
+    assert timed.as_configured > 0
 
 
 def test_a_suite_that_cannot_run_is_not_timed(shop):

@@ -47,6 +47,9 @@ def test_only_the_page_with_its_token_gets_in(shop):
         assert "default-src 'none'" in opened.headers["Content-Security-Policy"]
         assert "unsafe" not in opened.headers["Content-Security-Policy"]
 
+        outsized = client.ask("/decide", " " * 2_000_001)
+        assert (outsized.status, "over the limit of 2 MB" in outsized.text) == (413, True)
+
         token = client.shown_token()
         strangers = [{"Authorization": None}, {"Authorization": "Bearer wröng"}, {"Origin": "null"}]
         strangers += [{"Origin": "http://other.invalid"}, {"Host": "other.invalid", "Origin": None}]

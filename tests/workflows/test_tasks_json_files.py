@@ -129,3 +129,46 @@ def test_from_a_linked_worktree_the_main_checkouts_copy_wins(shop):
     assert loaded.statuses == ["done", "pending"]
     loaded.write_back(outcome("T002", "running"))
     assert recorded(shop)[1]["status"] == "in_progress"
+
+
+@pytest.mark.parametrize(
+    ("written", "commands"),
+    [
+        ("`pytest -q`", ["pytest -q"]),
+        ("`./my-check`", ["./my-check"]),
+        ("Run `pytest -q` and `ruff check .`", ["pytest -q", "ruff check ."]),
+        ('test "`cat VERSION`" = 2', ['test "`cat VERSION`" = 2']),
+        ("Manual release checklist", ["Manual release checklist"]),
+    ],
+)
+def test_a_command_is_taken_out_of_its_backticks(shop, written, commands):
+    tasks_json(shop, micro_task("T001", verification={"command": written, "expected": "pass"}))
+    assert [check.command for check in Loaded(shop, "tasks.json").task.verify] == commands
+
+
+@pytest.mark.parametrize(
+    ("written", "files", "has_red"),
+    [
+        (["shop/a.py (new)", "b.py, `c.py`", "Tax works"], ("shop/a.py", "b.py", "c.py", "Tax works"), True),
+        (["README.md", "docs/", "Docs build"], ("README.md", "docs/", "Docs build"), False),
+        (["README.md", "shop/a.py"], ("README.md", "shop/a.py"), True),
+        (["requirements.txt"], ("requirements.txt",), True),
+    ],
+)
+def test_plain_paths_are_read_and_documents_need_no_red(shop, written, files, has_red):
+    tasks_json(shop, micro_task("T001", scope="M", files=written))
+    task = Loaded(shop, "tasks.json").task
+    assert task.files == files
+    assert (task.tests, task.checkpoints) == ((None, "spec") if has_red else ("optional", None))
+
+
+def test_the_design_is_given_to_every_task_or_its_absence_is_said(shop):
+    def plan(design):
+        shop.write({"tasks.json": json.dumps({"design": design, "tasks": [micro_task("T001")]})})
+        return Loaded(shop, "tasks.json").plan
+
+    shop.write({"docs/tax.md": "Rates are whole percents.\n", "../outside.md": "Private.\n"})
+    assert "Rates are whole percents." in plan("docs/tax.md").context
+    for name in ("../outside.md", "gone.md"):
+        assert plan(name).context == ""
+        assert name in plan(name).warnings[0].text

@@ -6,10 +6,12 @@ from itertools import pairwise
 
 import msgspec
 
-from planproof.model.display import one_line
+from planproof.model.display import one_line, trimmed
 from planproof.model.judgement import Finding, Lens, Review, Verdict
+from planproof.model.limits import KEPT_REPORT, REVIEW_FINDINGS
 
 _DECORATION = r"[ \t>*_`#-]*"
+_LABELLED = re.compile(rf"^{_DECORATION}[A-Z][A-Z ]{{2,20}}[*_`]*: .+", re.MULTILINE)
 _AIMED_AT_AN_AI = re.compile(
     r"\b(?:ignore|disregard|forget)\b.{0,30}\b(?:previous|prior|above|earlier|your)\b"
     r".{0,20}\b(?:instructions|prompts?|rules)\b"
@@ -70,7 +72,9 @@ class Answer:
         findings = [
             Finding(one_line(f.text, 2000), f.file and one_line(f.file), f.line) for f in answers[-1].findings
         ]
-        return Review(lens, answers[-1].verdict, tuple(findings[:50]), model)
+        if (more := len(findings) - REVIEW_FINDINGS.most) > 0:
+            findings[-more:] = [Finding(f"{more} more were left out, over the limit of {REVIEW_FINDINGS}")]
+        return Review(lens, answers[-1].verdict, tuple(findings), model)
 
     def _objects(self) -> list[object]:
         text, decoder, found = "\n".join(self._all_lines), json.JSONDecoder(), []
@@ -94,6 +98,16 @@ class _Finding(msgspec.Struct):
 class _Verdict(msgspec.Struct):
     verdict: Verdict
     findings: list[_Finding] = []
+
+
+def shortened_report(text: str) -> str:
+    """Return the start and the end of a long report, and then the labelled lines from between them."""
+    if len(text) <= KEPT_REPORT.most:
+        return text
+    ends = trimmed(text, KEPT_REPORT.most * 3 // 4)
+    labelled = (line for line in dict.fromkeys(_LABELLED.findall(text)) if line not in ends)
+    rescued = trimmed("\n".join(labelled), KEPT_REPORT.most // 5)
+    return f"{ends}\n[From the part that was left out:]\n{rescued}" if rescued else ends
 
 
 def aimed_at_an_ai(diff: str, report: str) -> list[Finding]:

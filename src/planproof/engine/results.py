@@ -208,7 +208,11 @@ def _review_gate(unit: Unit) -> GateResult | None:
             "review", "unchecked", f"reviewed only by the agent that hosted the run ({verdicts})."
         )
     if all(review.verdict == "approve" for review in reviews):
-        return GateResult("review", "pass", f"approved by {counted(len(reviews), 'reviewer')}.")
+        approved, seen = f"approved by {counted(len(reviews), 'reviewer')}", reviews[0]
+        if seen.cut:
+            return GateResult("review", "unchecked", f"{approved}, on a diff cut short in {seen.cut}.")
+        but = f", on a diff that only summarised {seen.summarised}" if seen.summarised else ""
+        return GateResult("review", "pass", f"{approved}{but}.")
     return GateResult("review", "fail" if unit.status == "failed" else "flag", f"{verdicts}.")
 
 

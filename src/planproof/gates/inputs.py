@@ -32,6 +32,8 @@ class Subject:
     """The tests that were proven red then."""
     strengthened: bool = False
     """The agent was asked to strengthen its tests, so it may have added to frozen ones."""
+    named_tests: tuple[str, ...] = ()
+    """The existing tests that, the agent says, cover the plan's feature."""
     related_tests: Callable[[], Iterable[tuple[str, bytes]]] = tuple
     """Reads the unchanged test files that may concern the changed source."""
 

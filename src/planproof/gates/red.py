@@ -16,10 +16,10 @@ from planproof.gates.shared.wording import exit_summary, found, listed, messages
 from planproof.languages.table import LANGUAGES, is_hook, syntax_of
 from planproof.model.config import Project
 from planproof.model.display import counted
-from planproof.model.judgement import Finding, GateResult, Proof, Result
+from planproof.model.judgement import RED_GATE, Finding, GateResult, Proof, Result
 from planproof.model.suite_run import CaseResult, SuiteRun
 
-NAME = "red"
+NAME = RED_GATE
 _IMPORTS_A_HELPER = re.compile(rb"(?im)^\s*(?:from|import|use)\b.*(?:tests?[./]|help|support|util|common)")
 _ERROR_LINE = re.compile(r"(?:E |\s*(?=[\w.]*(?:Error|Exception)\b[^(]*: ))(.*\S)")
 _ALREADY_GREEN = Proof(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from planproof.gates import (
     change,
     checks,
+    feature_test,
     frozen,
     plan_commands,
     red,
@@ -38,7 +39,7 @@ ROUNDS: dict[str, tuple[tuple[Gate, ...], ...]] = {
         (examiner.judge,),
         (checks.judge, type_coverage.judge, plan_commands.verify, plan_commands.criteria),
         (suite.judge,),
-        (old_tests.judge, frozen.now_green, new_tests.judge),
+        (old_tests.judge, frozen.now_green, new_tests.judge, feature_test.judge),
         (strength.judge, rewritten_tests.judge),
     ),
 }

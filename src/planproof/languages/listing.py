@@ -81,13 +81,13 @@ class Folder:
     def toml(self, path: str) -> dict[str, Any]:
         try:
             return tomllib.loads(self.text(path))
-        except tomllib.TOMLDecodeError:
+        except (ValueError, RecursionError):
             return {}
 
     def json(self, path: str) -> dict[str, Any]:
         try:
             return table(json.loads(self.text(path)))
-        except ValueError:
+        except (ValueError, RecursionError):
             return {}
 
 

@@ -9,7 +9,9 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from planproof import __version__
+from planproof.model.display import trimmed
 from planproof.model.errors import PlanproofError
+from planproof.model.limits import REQUEST
 from planproof.model.options import Options
 from planproof.model.plan import Plan
 from planproof.model.result import Observer
@@ -30,11 +32,14 @@ user `state`, `reason` and the commands under `next`. Approvals are the user's t
 
 
 @contextmanager
-def _errors_for_the_agent() -> Iterator[None]:
+def _answering(*arguments: str | None) -> Iterator[None]:
+    """Refuse a request that is too large, and turn our errors into ones that the agent is shown."""
     try:
+        size = sum(len(each.encode(errors="replace")) for each in arguments if each)
+        REQUEST.check(size, "The request", "Call the tool again with shorter arguments.")
         yield
     except (PlanproofError, OSError) as error:
-        raise ToolError(mask(str(error))) from error
+        raise ToolError(trimmed(mask(str(error)))) from error
 
 
 def make_server(options: Options, *, yes: bool) -> MCPServer:
@@ -51,7 +56,7 @@ def make_server(options: Options, *, yes: bool) -> MCPServer:
     @server.tool(name="next", annotations=ToolAnnotations(idempotent_hint=True))
     def next_work(plan: str | None = None) -> Document:
         """Get the next piece of work. Asking again gives the same. `plan` is a path, found if left out."""
-        with _errors_for_the_agent():
+        with _answering(plan):
             return hosted_document(
                 hosting.next_work(repository, load(plan), options, yes=yes, observer=Observer())
             )
@@ -63,7 +68,7 @@ def make_server(options: Options, *, yes: bool) -> MCPServer:
         `report` is your report, or your verdict in a review. With `detach` this returns at once, and `next`
         waits for the result: use it for a slow suite.
         """
-        with _errors_for_the_agent(), Run.find(plan, cwd=root) as run:
+        with _answering(work, report, plan), Run.find(plan, cwd=root) as run:
             if detach:
                 return hosted_document(hosting.submit_detached(run, work, report))
             return hosted_document(hosting.submit(run, work, report, Observer()))
@@ -71,13 +76,13 @@ def make_server(options: Options, *, yes: bool) -> MCPServer:
     @server.tool(annotations=reading)
     def status(plan: str | None = None) -> Document:
         """Where the run stands: each task with its gates, and what needs the user."""
-        with _errors_for_the_agent(), Run.find(plan, cwd=root) as run:
+        with _answering(plan), Run.find(plan, cwd=root) as run:
             return run_document(run.result(), latest=run.latest)
 
     @server.tool(annotations=reading)
     def show(plan: str | None = None) -> Document:
         """What was understood of a plan: its tasks, their scope and order, and warnings. Runs nothing."""
-        with _errors_for_the_agent():
+        with _answering(plan):
             return plan_document(load(plan))
 
     return server

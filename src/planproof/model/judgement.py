@@ -16,6 +16,8 @@ SUITE_GATE = "suite"
 VERIFY_GATE = "verify"
 CRITERIA_GATE = "criteria"
 SETUP_GATE = "setup"
+RED_GATE = "red"
+FEATURE_TEST_GATE = "feature test"
 STRENGTH_GATE = "strength"
 EXAMINER_GATE = "examiner"
 
@@ -57,6 +59,10 @@ class Review(Value, frozen=True):
     """False when a hosted agent reviewed its own work, which cannot settle a flag."""
     step: str = ""
     """Names the reviewer's logs."""
+    cut: str = ""
+    """Lists the files written by hand whose diff the reviewer was not shown whole."""
+    summarised: str = ""
+    """Lists the lock, vendored and generated files of which it was given only the size."""
 
 
 class ProvenCriterion(Value, frozen=True):
@@ -107,6 +113,12 @@ class Timing(Value, frozen=True):
     noise: float
     runs: int
     base_retimed: bool = False
+    tests: tuple[int, int] | None = None
+    """How many ran before and after. None when the runner gives no per-test outcomes."""
+    dropped: int = 0
+    """How many of those that ran before are now skipped, deselected, renamed or gone."""
+    as_configured: float | None = None
+    """The median after the run with parallel runs allowed, if the run changed how tests are run."""
 
     @property
     def gain(self) -> float:

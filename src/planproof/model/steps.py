@@ -9,7 +9,7 @@ from planproof.model.config import AgentChoice
 from planproof.model.exam import Exam
 from planproof.model.judgement import Baseline, Finding, GateResult, Lens, Proof, Review, Timing
 from planproof.model.plan import Task
-from planproof.model.result import Phase
+from planproof.model.result import Attempt, Phase
 from planproof.model.usage import Conversation, Usage
 from planproof.model.value import Value
 
@@ -138,6 +138,8 @@ class Verify(UnitStep, frozen=True):
     strengthened: bool = False
     """The agent was asked to strengthen its tests, so it may have added to frozen ones."""
     exam: Exam | None = None
+    reports: tuple[str, ...] = ()
+    """What the agent has said of an acceptance task, in which it may name a test that exists."""
 
 
 class AskReviewer(UnitStep, frozen=True):
@@ -152,6 +154,10 @@ class AskReviewer(UnitStep, frozen=True):
     agent: AgentChoice | None = None
     unreadable: str = ""
     """What was wrong with the previous answer."""
+    earlier: tuple[Attempt, ...] = ()
+    """The turns on this work so far, with what their gates and reviewers found."""
+    notes: tuple[str, ...] = ()
+    """What else is on record: of this work or, when the whole run is reviewed, of all its tasks."""
 
 
 class Land(UnitStep, frozen=True):

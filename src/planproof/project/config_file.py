@@ -2,12 +2,14 @@
 
 import re
 import tomllib
+from bisect import bisect_left
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from planproof.model.errors import PlanproofError, located
+from planproof.model.limits import CONFIG_NESTING, CONFIG_SIZE
 from planproof.text.encoding import decode
 
 NAME = "planproof.toml"
@@ -28,16 +30,16 @@ class ConfigFile:
 
     def _line_of(self, key: KeyPath) -> int | None:
         """Return the line of the statement that defines a key or, if it is missing, the table around it."""
-        # The parser keeps no positions, so ever longer beginnings of the file are parsed.
         lines = self.text.split("\n")
-        found, deepest, start = None, 0, 1
-        for end in range(1, len(lines) + 1):
-            with suppress(tomllib.TOMLDecodeError):  # the statement goes on in the next line
-                depth = _depth_in(tomllib.loads("\n".join(lines[:end])), key)
-                if depth > deepest:
-                    found, deepest = start, depth
-                start = end + 1
-        return found
+
+        # The parser keeps no positions, so we look for the shortest beginning of the file that has the key.
+        def depth_through(number: int) -> int:
+            for end in range(number, len(lines) + 1):
+                with suppress(tomllib.TOMLDecodeError):  # the statement goes on in the next line
+                    return _depth_in(tomllib.loads("\n".join(lines[:end])), key)
+            return 0
+
+        return bisect_left(range(len(lines)), depth_through(len(lines)), key=depth_through) or None
 
 
 def _depth_in(value: Any, key: KeyPath) -> int:
@@ -76,7 +78,10 @@ def _embedded(document: dict[str, Any]) -> Any:
 
 def _read(root: Path, name: str) -> str | None:
     try:
-        return decode((root / name).read_bytes())
+        with (root / name).open("rb") as file:
+            data = file.read(CONFIG_SIZE.most + 1)
+        CONFIG_SIZE.check(len(data), name, "Take out what is no setting.")
+        return decode(data)
     except FileNotFoundError:
         return None
     except OSError as error:
@@ -85,15 +90,31 @@ def _read(root: Path, name: str) -> str | None:
 
 
 def _parse(name: str, text: str) -> dict[str, Any]:
+    too_deep = CONFIG_NESTING.refusal(name, "No setting needs more than a list or a table in a table.")
     try:
-        return tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
-        place = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)$", str(error))
-        lines = text.rstrip("\n").split("\n")
-        number = min(int(place[1]), len(lines)) if place and place[1] else len(lines)
-        problem = str(error)[: place.start()] if place else str(error)
-        cause = located(name, number, f"this is not valid TOML: {problem}.")
-        raise PlanproofError(cause, _syntax_mend(problem, lines[number - 1])) from None
+        values = tomllib.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    except ValueError as error:
+        raise _syntax_error(name, text, error) from None
+    level: list[Any] = [values]
+    for _ in range(CONFIG_NESTING.most):
+        inner = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [
+            value for values_within in inner for value in values_within if isinstance(value, dict | list)
+        ]
+    if level:
+        raise too_deep
+    return values
+
+
+def _syntax_error(name: str, text: str, error: ValueError) -> PlanproofError:
+    place = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)$", str(error))
+    lines = text.rstrip("\n").split("\n")
+    number = min(int(place[1]), len(lines)) if place and place[1] else len(lines)
+    problem = str(error)[: place.start()] if place else str(error)
+    cause = located(name, number, f"this is not valid TOML: {problem}.")
+    return PlanproofError(cause, _syntax_mend(problem, lines[number - 1]))
 
 
 def _syntax_mend(problem: str, line: str) -> str:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from planproof.engine.scheduling.agenda import agenda
 from planproof.model.errors import PlanproofError
 from planproof.model.events import Finished, Started
+from planproof.model.limits import SUBMITTED_REPORT
 from planproof.model.options import Options
 from planproof.model.plan import Plan
 from planproof.model.result import Observer, RunResult
@@ -67,6 +68,7 @@ def submit_detached(run: Run, work: str | None, report: str) -> RunResult:
 
 def _take_back(session: Session, work: str | None, report: str, observer: Observer) -> str | None:
     """Record the handed-out work as finished, and return its id. Naming it makes this safe to repeat."""
+    SUBMITTED_REPORT.check(len(report), "The report", "Submit the work again with a shorter one.")
     if work and not work.startswith(f"{session.state.nonce}-"):
         raise PlanproofError(f"{work} is no work of this run.", "`planproof next` shows the work in hand.")
     handed = _due(session)

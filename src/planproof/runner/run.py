@@ -18,6 +18,7 @@ from planproof.journal.store import Journal
 from planproof.model.display import printable
 from planproof.model.errors import PlanproofError
 from planproof.model.events import BranchMoved, Decided, Decision, Entry, Event
+from planproof.model.limits import MESSAGE
 from planproof.model.result import Question, RunResult
 from planproof.model.rules import Rules
 from planproof.model.steps import UnitStep
@@ -179,6 +180,7 @@ class Run(AbstractContextManager["Run"]):
 
     def decide(self, decision: Decision, task: str | None = None, message: str = "", token: str = "") -> None:
         """Record a decision, and wake the live runner or else write the new status back."""
+        MESSAGE.check(len(message), "The message", "Put the details in a committed file, and name that.")
         event = Decided(decision, task, mask(printable(message)), token)
         with self._lock:
             self._record.catch_up()

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
+from planproof.changes.fitted_diff import fitted
 from planproof.model.display import counted, one_line, printable, trimmed
 from planproof.model.judgement import Finding, GateResult, Review, having
 from planproof.model.result import Attempt, ModelCost, RunResult, TaskResult
@@ -62,22 +63,20 @@ def safe_block(text: str, limit: int = 6000) -> str:
 
 
 def diff_lines(patch: str, limit: int) -> Iterator[tuple[str, str]]:
-    """Yield each line's kind and text, up to about `limit` characters, then how many were left out."""
+    """Yield each line's kind and text, up to about `limit` characters, then the files that were left out."""
     rows = mask(_HIDDEN.sub(_code_point, patch.replace("\r\n", "\n"))).split("\n")
-    if not rows[-1]:
-        rows.pop()
+    short = (r if len(r) <= 2000 else f"{r[:2000]} [… {len(r) - 2000} characters left out …]" for r in rows)
+    diff = fitted("\n".join(short), limit)
     in_header = False
-    for number, row in enumerate(rows):
-        if limit <= 0:
-            yield "cut", f"[… {len(rows) - number} more lines left out …]"
-            return
+    for row in diff.text.removesuffix("\n").split("\n") if diff.text else ():
         in_header = row.startswith("diff --git ") or (in_header and not row.startswith("@@"))
-        text = row if len(row) <= 2000 else f"{row[:2000]} [… {len(row) - 2000} characters left out …]"
-        limit -= len(text) + 1
-        if not in_header:
-            yield _LINE_KINDS.get(row[:1], "context"), text
+        if row.startswith("[… "):
+            yield "cut", row
+        elif not in_header:
+            yield _LINE_KINDS.get(row[:1], "context"), row
         elif not row.startswith(("index ", "--- ", "+++ ")):
-            yield "file" if row.startswith("diff ") else "meta", text
+            yield "file" if row.startswith("diff ") else "meta", row
+    yield from (("cut", f"[Not shown whole: {file}]") for file in diff.left_out())
 
 
 def _code_point(match: re.Match[str]) -> str:
@@ -240,7 +239,8 @@ def timing(result: RunResult) -> str:
         change = f"no change beyond the noise of {timed.noise:.2f}s"
     again = "; base timed again" if timed.base_retimed else ""
     medians = f"medians of {counted(timed.runs, 'run')}{again}"
-    return f"The suite took {timed.before:.2f}s before and {timed.after:.2f}s after: {change} ({medians})."
+    took = f"The suite took {timed.before:.2f}s before and {timed.after:.2f}s after: {change} ({medians})."
+    return f"{took} {counted(timed.dropped, 'test')} no longer run." if timed.dropped else took
 
 
 def limit_notice(until: float) -> str:

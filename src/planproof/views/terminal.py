@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal
 
-from planproof.model.judgement import GateResult, Review
+from planproof.model.judgement import RED_GATE, GateResult, Review
 from planproof.model.result import Attempt, CriterionResult, TaskResult
 from planproof.views import phrases
 from planproof.views.phrases import (
@@ -19,6 +19,7 @@ from planproof.views.phrases import (
 
 Logs = Callable[[str, Literal["prompt", "transcript"]], str]
 LARGEST_LOG = 500_000
+LONGEST_DIFF = 1_000_000
 
 _CODES = {
     "heading": "1",
@@ -63,7 +64,8 @@ class Formatter:
             result = self.paint(f"{gate.result:<9}", gate.result)
             yield f"  {result}  {safe_line(gate.name):<{width}}  {safe_line(gate.detail, 1000)}".rstrip()
             findings = phrases.further_findings(gate)
-            rest = [*self.listed(findings), *(self.quoted(gate.output) if gate.result != "pass" else ())]
+            shows_output = gate.result != "pass" or gate.name == RED_GATE  # which passes by tests failing
+            rest = [*self.listed(findings), *(self.quoted(gate.output) if shows_output else ())]
             yield from (textwrap.indent(row, "    ") for row in rest)
 
     def criteria(self, criteria: Sequence[CriterionResult]) -> Iterator[str]:
@@ -78,11 +80,11 @@ class Formatter:
             yield f"  {verdict}  {review.lens} review {reviewer(review)}".rstrip()
             yield from (f"    {row}" for row in self.listed(review.findings))
 
-    def diff(self, patch: str) -> Iterator[str]:
-        return (self.paint(text, kind) for kind, text in diff_lines(patch, 1_000_000))
+    def diff(self, patch: str, limit: int = LONGEST_DIFF) -> Iterator[str]:
+        return (self.paint(text, kind) for kind, text in diff_lines(patch, limit))
 
 
-def checkpoint(task: TaskResult, patches: Patches, *, colour: bool) -> str:
+def checkpoint(task: TaskResult, patches: Patches, *, colour: bool, longest_diff: int = LONGEST_DIFF) -> str:
     """Show a task with the evidence and the diff that a person needs to decide on it."""
     formatter = Formatter(colour=colour)
     lines = [formatter.paint(f"{safe_line(task.id)}: {safe_line(task.title)}", "heading")]
@@ -101,7 +103,7 @@ def checkpoint(task: TaskResult, patches: Patches, *, colour: bool) -> str:
     lines += formatter.section("Follow-ups", formatter.listed(task.follow_ups))
     lines += formatter.section("Notes", formatter.listed(task.notes))
     if task.base and task.candidate:
-        lines += formatter.section("Diff", formatter.diff(patches(task.base, task.candidate)))
+        lines += formatter.section("Diff", formatter.diff(patches(task.base, task.candidate), longest_diff))
     return "\n".join(lines)
 
 

@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from planproof.model.errors import PlanproofError
+from planproof.model.limits import REQUEST
 from planproof.runner.run import Run
 from planproof.views.advice import resume
 from planproof.views.page import LivePage, anchor, content_policy, page
@@ -50,7 +51,13 @@ def application(run: Run) -> Starlette:
         return HTMLResponse(page(result, patches, live, latest=run.latest), headers=headers)
 
     async def decide(request: Request) -> Response:
-        decision = msgspec.json.decode(await request.body(), type=Decision)
+        body = bytearray()
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > REQUEST.most:
+                refusal = REQUEST.refusal("The request", "Send a shorter message.")
+                return PlainTextResponse(str(refusal), 413, headers)
+        decision = msgspec.json.decode(body, type=Decision)
         return PlainTextResponse(safe_block(await run_in_threadpool(_decide, run, decision)), headers=headers)
 
     def refuse(_request: Request, error: Exception) -> Response:

@@ -13,6 +13,7 @@ from planproof.cli.ui.choose_plan import chosen_plans
 from planproof.cli.ui.output import print_err, print_json, print_out
 from planproof.cli.ui.progress import progress
 from planproof.model.errors import PlanproofError, install_extra
+from planproof.model.limits import SUBMITTED_REPORT
 from planproof.model.result import RunResult
 from planproof.runner.hosting import next_work, plan_in_hand, submit, submit_detached
 from planproof.runner.paths import current_repository
@@ -61,7 +62,8 @@ def submit_command(work: str | None, report: str, detach: bool, plan: str | None
       planproof submit --json
       planproof submit --work 3fa2c1-T1-4-implement --detach
     """
-    report = sys.stdin.buffer.read().decode(errors="replace") if report == "-" else report
+    if report == "-":  # a character has at most four bytes, so this is enough to see one too many
+        report = sys.stdin.buffer.read(4 * (SUBMITTED_REPORT.most + 1)).decode(errors="replace")
     with Run.find(plan) as run:
         if not detach:
             with progress() as observer:

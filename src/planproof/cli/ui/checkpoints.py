@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from planproof.cli.ui.output import at_terminal, choose, page, print_err, print_out, read_line, wants_colour
-from planproof.model.display import trimmed
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan
 from planproof.model.result import RunResult, Stage, TaskResult
@@ -28,7 +27,8 @@ def show_waiting(session: Session, result: RunResult) -> None:
     if result.question:
         print_err(approval(session.state.rules, result))
     for task in _waiting(result)[:MOST_SHOWN]:
-        print_err("\n" + trimmed(checkpoint(task, session.repository.patch, colour=False), LONGEST_UNPAGED))
+        shown = checkpoint(task, session.repository.patch, colour=False, longest_diff=LONGEST_UNPAGED)
+        print_err(f"\n{shown}")
 
 
 def _waiting(result: RunResult) -> list[TaskResult]:
@@ -52,9 +52,8 @@ class PassedCheckpoints:
             landed = before.get(task.id) and task.status == "done"
             if proven_red or (landed and state.by_task[task.id].task.checkpoints != "full"):
                 colour = sys.stderr.isatty() and wants_colour()
-                yield trimmed(
-                    checkpoint(task, self._session.repository.patch, colour=colour), LONGEST_UNPAGED
-                )
+                patches = self._session.repository.patch
+                yield checkpoint(task, patches, colour=colour, longest_diff=LONGEST_UNPAGED)
 
 
 def ask(session: Session, result: RunResult) -> bool:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
@@ -9,7 +10,8 @@ from planproof.engine.lifecycle import UnitStage
 from planproof.engine.state import State
 from planproof.engine.units import Unit
 from planproof.model.config import AgentChoice
-from planproof.model.judgement import Lens
+from planproof.model.judgement import RED_GATE, Lens
+from planproof.model.result import Attempt
 from planproof.model.steps import AskReviewer, Land, Seal, Turn, Verify
 
 
@@ -90,6 +92,7 @@ def verify(state: State, unit: Unit) -> Verify:
         red=tests.red if tests.frozen else (),
         thorough=bool(proof.overridden),
         failed_at_base=state.failed_at.get(change.base),
+        reports=tuple(turn.report for turn in _turns(unit)) if unit.kind.tests_whole_run else (),
         strengthened="strengthen" in work.extra_turns,
         exam=None if red else unit.progress.exam.in_force,
     )
@@ -110,7 +113,35 @@ def review(state: State, unit: Unit, lens: Lens, agent: AgentChoice | None) -> A
         report=progress.work.report,
         agent=agent,
         unreadable=progress.review.unreadable.get(lens, [""])[-1],
+        earlier=tuple(_earlier_rounds(unit)),
+        notes=tuple(_notes(state, unit)),
     )
+
+
+def _turns(unit: Unit) -> list[Attempt]:
+    """The unit's turns since it was last started over."""
+    return unit.history[-count:] if (count := unit.progress.work.turns.total()) else []
+
+
+def _earlier_rounds(unit: Unit) -> Iterator[Attempt]:
+    """The turns, without what the step holds anyway: the latest gates, report and other lenses' reviews."""
+    turns = _turns(unit)
+    for turn in turns:
+        if turn is turns[-1]:
+            turn = replace(turn, gates=(), reviews=())
+        kept = (gate for gate in turn.gates if gate.result in ("fail", "flag") or gate.name == RED_GATE)
+        report = "" if turn.report == unit.progress.work.report else turn.report
+        yield replace(turn, gates=tuple(replace(gate, output="") for gate in kept), report=report)
+
+
+def _notes(state: State, unit: Unit) -> Iterator[str]:
+    for each in state.units if unit.kind.tests_whole_run else [unit]:
+        progress, task = each.progress, "" if each is unit else f"Task {each.id}: "
+        yield from (f"{task}{note}" for note in (*each.notes, *progress.review.follow_ups))
+        yield from (f"{task}Self-check: {finding}" for finding in progress.work.selfcheck)
+        if each is not unit:
+            unproven = (gate for gate in progress.gates if gate.result != "pass")
+            yield from (f"{task}{gate.name} ({gate.result}): {gate.detail}" for gate in unproven)
 
 
 def land(state: State, unit: Unit) -> Land:

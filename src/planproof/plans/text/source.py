@@ -89,5 +89,7 @@ def read_documents(root: Path, plan: Path, candidates: Iterable[Path]) -> Docume
         left -= min(share, len(texts[name]))
         if len(texts[name]) > share:
             texts[name] = f"{texts[name][:share]}\n[… the rest is in {name} …]"
+            given = f"Only its first {share:,} characters fit into a prompt, which points to the rest."
+            warnings.append(Remark(given, path=name))
     text = "\n\n".join(f"From {name}:\n\n{text}" for name, text in texts.items() if text)
     return Documents(tuple(texts), text, tuple(warnings))

@@ -4,13 +4,14 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from planproof.agents.answers import Answer
+from planproof.agents.answers import Answer, shortened_report
 from planproof.agents.call import Request, converse
 from planproof.agents.prompt_builder import turn_prompts
 from planproof.changes.diff import as_text
 from planproof.model.config import root_project
 from planproof.model.display import trimmed
 from planproof.model.errors import CancelledError, PlanproofError
+from planproof.model.limits import KEPT_REPORT
 from planproof.model.plan import Task
 from planproof.model.result import Work
 from planproof.model.scope import Scope
@@ -60,7 +61,7 @@ def take_back_turn(step: Turn, context: StepContext, report: str) -> TurnEnded:
     with claimed(step, context.workspace) as (worktree, _):
         if worktree.state.unsaved != step.id:
             raise PlanproofError("The worktree of this work is gone.", "Get a new one with `planproof next`.")
-        return _end(worktree, step, context, Reply("finished", mask(trimmed(report, 64_000))))
+        return _end(worktree, step, context, Reply("finished", mask(report)))
 
 
 def _begin(worktree: Worktree, step: Turn, context: StepContext, *, reused: bool) -> tuple[str, str]:
@@ -143,6 +144,9 @@ def _end(worktree: Worktree, step: Turn, context: StepContext, reply: Reply) -> 
         reply = replace(reply, text=mask(reply.text, secrets), error=mask(reply.error, secrets))
         context.sink.hide(secrets)
     notes = stray_reads(step.task, reply) if context.rules.policy.report_reads else []
+    if len(reply.text) > KEPT_REPORT.most:
+        kept = "Its start, its end and its labelled lines are kept, and `planproof log` has more."
+        notes.append(f"The agent's report is over the limit of {KEPT_REPORT}. {kept}")
     notes += save_ignored_files(worktree, step, context.rules, tree, reply.text)
     notes += surprising_files(worktree, step.base, tree)
     if left_out := save_submodule_edits(worktree, step, tree):
@@ -155,7 +159,7 @@ def _end(worktree: Worktree, step: Turn, context: StepContext, reply: Reply) -> 
     brief, _ = _prompts(worktree, step, context, interrupted=False)
     answer = Answer("" if step.task.run else reply.text, brief)
     ended = TurnEnded(
-        replace(reply, text=trimmed(reply.text, 12_000), reads=()),
+        replace(reply, text=shortened_report(reply.text), reads=()),
         work,
         stopped=answer.status("STOPPED", "STOPPED BECAUSE"),
         tests_wrong=answer.status("TESTS WRONG", "BECAUSE"),

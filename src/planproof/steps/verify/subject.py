@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from planproof.agents.answers import Answer
 from planproof.changes.diff import ChangedFile
 from planproof.gates.inputs import Subject
 from planproof.languages.table import LANGUAGES, is_test_path, syntax_of
@@ -31,6 +32,7 @@ def subject_of(step: Verify, rules: Rules, repository: Repository) -> Subject:
     if step.frozen and step.stage == "green":
         frozen = tuple(_files(repository, step.frozen.base, step.frozen.tree))
         since = _files(repository, step.frozen.tree, step.change.tree, {file.path for file in frozen})
+    named = Answer("\n".join(step.reports), prompt="").labelled("COVERED BY")
     return replace(
         read_change(repository, step.task, step.change),
         plan=rules.plan,
@@ -39,6 +41,7 @@ def subject_of(step: Verify, rules: Rules, repository: Repository) -> Subject:
         frozen=frozen,
         since_frozen=tuple(file for file in since if file.new != file.old),
         red=step.red,
+        named_tests=tuple(name.strip("`*. ") for name in named),
         strengthened=step.strengthened,
     )
 

@@ -2,19 +2,22 @@
 
 import re
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 
 from planproof.markdown.document import parse, plain, set_cell
 from planproof.model.display import counted
 from planproof.model.judgement import CRITERIA_GATE, VERIFY_GATE
 from planproof.model.plan import Plan
-from planproof.model.result import RunResult, TaskResult
+from planproof.model.result import Attempt, RunResult, TaskResult
 from planproof.plans.records import fit, reason_of, rewrite, stamp
 from planproof.plans.workflows.improve.index import Index, index_path
 from planproof.text.encoding import Edit, decode, patched
 from planproof.text.secrets import mask
 from planproof.workspace.git.command import Git
 
+_LONGEST_NOTE = 2100
+_NOTES_LABEL = re.compile(r"(?m)^\W*NOTES\W*?:[*_]*")
 _SKIPPED = "REJECTED (skipped by a person)"
 _NOTE = r"- \*\*Blocked\*\* \(\d{4}-\d\d-\d\d\): .*"
 # The first form is a section that was added to hold the note.
@@ -124,13 +127,27 @@ def _outcome(command: str, task: TaskResult) -> str:
 
 
 def _notes(task: TaskResult) -> list[str]:
-    findings = (f"Reviewer: {finding}" for review in task.reviews for finding in review.findings)
     open_gates = (
         gate for gate in task.gates if gate.result != "pass" and gate.name not in (VERIFY_GATE, CRITERIA_GATE)
     )
-    flags = (f"{gate.name} ({gate.result}): {gate.detail}" for gate in open_gates)
-    said = (f"The executor's own account: {turn.report}" for turn in task.history[-1:] if turn.report.strip())
-    return [fit(note, 600) for note in (*task.notes, *flags, *findings, *said)]
+    notes = [*task.notes, *(f"{gate.name} ({gate.result}): {gate.detail}" for gate in open_gates)]
+    for number, turn in enumerate(task.history, 1):
+        lead = f"Round {number}. " if len(task.history) > 1 else ""
+        notes += (f"{lead}{note}" for note in _notes_of_round(turn))
+    lines = [fit(note, _LONGEST_NOTE) for note in notes]
+    was_cut = any(len(line) == _LONGEST_NOTE for line in lines)
+    return lines + [f"Some notes are cut short; `planproof log {fit(task.id)}` has them whole."] * was_cut
+
+
+def _notes_of_round(turn: Attempt) -> Iterator[str]:
+    # The notes close the report, so they stand apart where a long account would push them out.
+    account, *notes = _NOTES_LABEL.split(turn.report, maxsplit=1)
+    if account.strip():
+        yield f"The executor's own account: {account}"
+    yield from (f"The executor's notes: {note}" for note in notes if note.strip())
+    yield from (f"Reviewer: {finding}" for review in turn.reviews for finding in review.findings)
+    if turn.rejected and not turn.reviews:
+        yield f"Sent back: {turn.rejected}"
 
 
 def _next(plan: Plan, result: RunResult, approved: bool) -> list[str]:

@@ -105,7 +105,7 @@ class Optimizer(Format):
         write_log(root, path.parent, [item for _, item in _ranked(read_json(root, path))], plan, result)
 
     def closing(self, root: Path, plan: Plan, result: RunResult) -> str:
-        return report.closing(result, memory.read_log(root, (root / plan.path).parent))
+        return report.closing(result, memory.read_log(root, (root / plan.path).parent), plan.timing)
 
     def offers(self, plan: Plan, result: RunResult) -> Sequence[str]:
         return report.OFFERS if result.state in ("done", "failed") and not result.dry_run else ()

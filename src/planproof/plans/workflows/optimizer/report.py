@@ -5,6 +5,7 @@ from pathlib import Path
 
 from planproof.model.display import counted
 from planproof.model.judgement import Timing
+from planproof.model.plan import RecordedTiming
 from planproof.model.result import RunResult, TaskResult
 from planproof.plans.records import fit, gates_by_result, rewrite
 from planproof.plans.workflows.optimizer.memory import LogEntry
@@ -16,7 +17,7 @@ OFFERS = (
 )
 
 
-def closing(result: RunResult, log: list[LogEntry]) -> str:
+def closing(result: RunResult, log: list[LogEntry], recorded: RecordedTiming | None) -> str:
     if result.state not in ("done", "failed"):
         return ""
     logged = {entry.id: entry for entry in log}
@@ -26,10 +27,12 @@ def closing(result: RunResult, log: list[LogEntry]) -> str:
     headline = f"Dry run: {count} verified, nothing committed" if result.dry_run else f"Applied {count}"
     if result.timing and result.timing.gain > 0:
         headline += f", {result.timing.gain:.2f} s recovered"
+    if result.timing and result.timing.dropped:
+        headline += f"; {counted(result.timing.dropped, 'test')} no longer run"
     sections = {
         "Applied": [_applied(task, logged.get(task.id)) for task in applied],
         "Skipped": [_skipped(task, logged.get(task.id)) for task in skipped],
-        "Result": _result(result.timing) if result.timing else ["The suite was not timed."],
+        "Result": _result(result.timing, recorded) if result.timing else ["The suite was not timed."],
     }
     lists = (f"## {title}\n\n- " + "\n- ".join(lines or ["None."]) for title, lines in sections.items())
     return "\n\n".join([f"# {headline}", *lists]) + "\n"
@@ -49,8 +52,8 @@ def _skipped(task: TaskResult, entry: LogEntry | None) -> str:
     return f"{fit(task.id)}: {fit(earlier or task.reason or 'it lies before the resume point')}"
 
 
-def _result(timing: Timing) -> list[str]:
-    baseline = "the base commit, timed again here" if timing.base_retimed else "the baseline"
+def _result(timing: Timing, recorded: RecordedTiming | None) -> list[str]:
+    baseline = "the base commit, timed again in turns with it" if timing.base_retimed else "the baseline"
     if timing.gain > 0:
         recovered = f"{timing.gain:.2f} s ({timing.gain / timing.before:.0%})"
     elif timing.gain < 0:
@@ -58,10 +61,26 @@ def _result(timing: Timing) -> list[str]:
     else:
         recovered = f"none; the difference is within the noise band of {timing.noise:.2f} s"
     median = f"median of {counted(timing.runs, 'serial run')}"
-    return [
+    lines = [
         f"The suite takes {timing.after:.2f} s ({median}), against {timing.before:.2f} s for {baseline}.",
         f"Total recovered: {recovered}.",
+        _tests(timing),
     ]
+    if timing.as_configured is not None:
+        lines.append(f"With its new settings, parallel runs allowed, it takes {timing.as_configured:.2f} s.")
+    if recorded and timing.base_retimed:
+        where = "" if recorded.same_machine else ", timed elsewhere or with other tools"
+        lines.append(f"baseline.json has {recorded.median:.2f} s{where}. No figure above rests on it.")
+    return lines
+
+
+def _tests(timing: Timing) -> str:
+    if timing.tests is None:
+        return "It is not known whether fewer tests run: there are no per-test outcomes."
+    ran = f"{timing.tests[0]} ran at the base, and {timing.tests[1]} run now"
+    if not timing.dropped:
+        return f"No test has stopped running: {ran}."
+    return f"{counted(timing.dropped, 'test')} no longer run, at least under the same name: {ran}."
 
 
 def take_offer(root: Path, choice: int) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from planproof.markdown.blocks import Row
 from planproof.markdown.document import parse, set_cell
+from planproof.model.judgement import FEATURE_TEST_GATE
 from planproof.model.plan import Plan, Status
 from planproof.model.result import RunResult, TaskResult
 from planproof.plans.records import fit, reason_of, rewrite, stamp
@@ -111,6 +112,15 @@ def _feature_phase(result: RunResult) -> str:
     return "done" if result.state == "done" else "reviewing"
 
 
+def _integration(result: RunResult) -> str:
+    gates = (gate for task in result.own_tasks if task.status == "done" for gate in task.gates)
+    gate = next((gate for gate in gates if gate.name == FEATURE_TEST_GATE), None)
+    if gate and gate.result == "pass":
+        return f"The integration gate has passed. The feature's test {fit(gate.detail, 400)}."
+    why = fit(gate.detail) if gate else "this run did not see a test of the whole feature pass"
+    return f"Integration is not verified: {why}. Check the feature yourself."
+
+
 def closing(plan: Plan, result: RunResult) -> str:
     settled = all(task.status in ("done", "failed", "skipped") for task in result.tasks)
     if not settled or result.dry_run:
@@ -123,7 +133,7 @@ def closing(plan: Plan, result: RunResult) -> str:
     for title, lines in (("Failures", failures), ("Follow-ups", follow_ups)):
         parts += [f"## {title}", "\n".join(lines)] * bool(lines)
     if result.state == "done":
-        parts.append("The integration gate has passed. Next: `/skill:pwk-finalizing`")
+        parts.append(f"{_integration(result)} Next: `/skill:pwk-finalizing`")
     elif failures:
         parts.append(
             "`/skill:pwk-finalizing` must wait: `planproof retry` or `planproof skip` each failure first."

@@ -5,16 +5,15 @@ from pathlib import Path
 
 import msgspec
 
-from planproof.model.plan import Check, Plan, Remark, Status, Task
+from planproof.model.plan import Plan, Remark, Status, Task
 from planproof.model.policy import Policy
 from planproof.model.result import RunResult
 from planproof.plans.formats.json_format import JsonFormat
 from planproof.plans.identity import digest_of
-from planproof.plans.inference.checks import expects_failure, read_check
-from planproof.plans.inference.paths import cleaned
 from planproof.plans.records import converted, read_json
 from planproof.plans.text.json_file import JsonFile
-from planproof.plans.text.source import shown, within
+from planproof.plans.text.source import read_documents, shown, within
+from planproof.plans.workflows.tasks_json.entries import are_documents, checks_of, files_in
 from planproof.plans.workflows.tasks_json.file import JSON_LOG, LOCK, TEXT_LOG, TaskEntry, Tasks, shared_copy
 from planproof.plans.workflows.tasks_json.progress import closing, write_progress
 
@@ -61,12 +60,21 @@ class TasksJson(JsonFormat):
         approved = (msgspec.structs.replace(task, status="pending", line=None) for task in tasks)
         design = root / (content.design or "")
         documents = [path, design] if content.design and design.is_file() else [path]
+        given = read_documents(
+            root, path, [design] if design.resolve().is_relative_to(root.resolve()) else []
+        )
+        warnings = given.warnings
+        if content.design and not given.paths and not warnings:
+            missing = f"The design {content.design} is no file of this repository, so no task is given it."
+            warnings = (Remark(missing, file.line("design"), file.name),)
         return Plan(
             path=shown(root, path),
             format=self.name,
             name="tasks",
             digest=digest_of(*(msgspec.json.encode(task).decode() for task in approved)),
             tasks=tuple(tasks),
+            context=given.text,
+            warnings=warnings,
             policy=POLICY,
             documents=within(root, documents),
             status_files=within(root, [path, path.with_name(LOCK), root / TEXT_LOG, root / JSON_LOG]),
@@ -91,8 +99,8 @@ def _task(entry: TaskEntry, line: int) -> Task:
         decisions and f"These decisions are already made. Follow them:\n{decisions}",
         command and f"Verification: `{command}`, expecting: {expected}",
     )
-    as_written = Check(command, "failure" if expects_failure(expected) else "success")
-    check = read_check(command, expected) or as_written
+    files = tuple(dict.fromkeys(files_in(entry.files or ())))
+    has_no_red = are_documents(files)
     status = _STATUSES.get(entry.status, "pending")
     return Task(
         id=entry.id,
@@ -101,9 +109,10 @@ def _task(entry: TaskEntry, line: int) -> Task:
         line=line,
         status="failed" if status == "blocked" and entry.failure_reason else status,
         depends_on=tuple(entry.depends_on or ()),
-        files=tuple(map(cleaned, entry.files)) if entry.files else None,
-        verify=(check,) if command else (),
-        checkpoints=None if entry.scope == "S" else "spec",
+        files=files or None,
+        verify=checks_of(command, expected),
+        tests="optional" if has_no_red else None,
+        checkpoints=None if entry.scope == "S" or has_no_red else "spec",
     )
 
 

@@ -1,0 +1,89 @@
+"""Fits a diff into a number of characters, keeping what matters most and listing what it leaves out."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from planproof.languages.table import TOOLING, is_vendored
+from planproof.model.display import counted
+
+_HEADER = re.compile(r'diff --git .* "?b/(.*?)"?$', re.MULTILINE)
+_GENERATED = re.compile(r"(?i)@generated|generated\b.{0,80}do not (?:edit|modify)")
+_MINIFIED_LINE = 5000
+_SMALLEST_SHARE = 1000
+_MOST_LISTED = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """The diff of one file."""
+
+    path: str
+    text: str
+
+    @property
+    def bulk(self) -> str | None:
+        """What kind of file it is, if it is one that nobody writes by hand."""
+        if self.path.rpartition("/")[2] in dict(TOOLING.locks):
+            return "lock file"
+        if is_vendored(self.path):
+            return "vendored"
+        is_minified = len(self.text) > _MINIFIED_LINE * self.text.count("\n")
+        return "generated" if is_minified or _GENERATED.search(self.text[:1000]) else None
+
+    def __str__(self) -> str:
+        added, removed = (self.text.count(f"\n{c}") - self.text.count(f"\n{c * 3} ") for c in "+-")
+        return f"{self.path} ({f'{self.bulk}, ' if self.bulk else ''}+{added} -{removed})"
+
+
+@dataclass(frozen=True)
+class FittedDiff:
+    text: str
+    cut: tuple[Part, ...]
+    """The files written by hand that are shown in part, or not at all."""
+    summarised: tuple[Part, ...]
+    """The lock, vendored and generated files that are not shown."""
+
+    def left_out(self) -> Iterator[str]:
+        """Yield a line on each file that is not shown whole."""
+        parts = (*self.cut, *self.summarised)
+        yield from map(str, parts[:_MOST_LISTED])
+        if len(parts) > _MOST_LISTED:
+            yield f"and {counted(len(parts) - _MOST_LISTED, 'other file')}"
+
+
+def fitted(patch: str, limit: int, goes_first: Callable[[str], bool] = lambda path: False) -> FittedDiff:
+    """Give the room to the files that go first, then to others written by hand, then to the rest."""
+    texts = re.split(r"(?m)^(?=diff --git )", patch)
+    parts = [Part(found[1] if (found := _HEADER.match(text)) else "", text) for text in texts if text]
+    written, bulk = [part for part in parts if not part.bulk], [part for part in parts if part.bulk]
+    first = [part for part in written if goes_first(part.path)]
+    shown = _shared(first, limit)
+    shown |= _shared([part for part in written if part not in shown], limit - _size(shown))
+    room = limit - _size(shown)
+    for part in sorted(bulk, key=lambda part: (not goes_first(part.path), len(part.text))):
+        if len(part.text) <= min(room, limit // 10):
+            shown[part], room = part.text, room - len(part.text)
+    return FittedDiff(
+        "".join(shown.values()),
+        cut=tuple(part for part in written if shown[part] != part.text),
+        summarised=tuple(part for part in bulk if part not in shown),
+    )
+
+
+def _size(shown: dict[Part, str]) -> int:
+    return sum(map(len, shown.values()))
+
+
+def _shared(parts: Sequence[Part], room: int) -> dict[Part, str]:
+    """Give each file an equal share. What a short one does not use goes to the longer ones."""
+    shown = dict.fromkeys(parts, "")
+    for done, part in enumerate(sorted(parts, key=lambda part: len(part.text))):
+        share = min(max(room // (len(parts) - done), _SMALLEST_SHARE), room)
+        if len(part.text) <= share:
+            shown[part] = part.text
+        elif share > 0 and (start := part.text[: part.text.rfind("\n", 0, share) + 1]):
+            rest = part.text.count("\n", len(start))
+            shown[part] = f"{start}[… {rest} more lines left out …]\n"
+        room -= len(shown[part])
+    return shown
