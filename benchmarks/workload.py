@@ -48,7 +48,7 @@ class Workload:
 
     def plain_loop(self):
         """The seconds it takes to run the agent, run the suite once and commit, for each task."""
-        with Project(self) as project:
+        with _Project(self) as project:
             began = time.monotonic()
             for n in range(1, self.tasks + 1):
                 project.call(f"PLANPROOF_TASK=T{n} {project.agent}")
@@ -57,7 +57,7 @@ class Workload:
             return time.monotonic() - began
 
     def planproof(self, *flags):
-        with Project(self) as project:
+        with _Project(self) as project:
             report, stopwatch = project.folder / "report.json", Path(__file__).with_name("stopwatch.py")
             command = [sys.executable, "-P", str(stopwatch), str(report), "run", "plan.md", "--yes", "--json"]
             began = time.monotonic()
@@ -141,7 +141,7 @@ def environment(home):
     }
 
 
-class Project:
+class _Project:
     def __init__(self, workload):
         self.folder = Path(tempfile.mkdtemp(prefix="planproof-benchmark-"))
         self.root, self.env = self.folder / "shop", environment(self.folder)

@@ -84,7 +84,7 @@ def test_a_later_reviewer_is_told_what_earlier_rounds_found():
     failure = having("fail", run.task("T1").history[0].gates)[0]
     assert f"Gate {failure.name} (fail)" in first
     assert "too clever" not in first
-    assert "The lead reviewer (revise): too clever" in second
+    assert "The lead reviewer (revise): a.py:1: too clever" in second
 
 
 def test_a_review_of_a_diff_that_was_cut_is_no_pass():

@@ -172,3 +172,9 @@ def test_the_design_is_given_to_every_task_or_its_absence_is_said(shop):
     for name in ("../outside.md", "gone.md"):
         assert plan(name).context == ""
         assert name in plan(name).warnings[0].text
+
+
+@pytest.mark.parametrize(("command", "tests"), [("`grep -q tax README.md`", "optional"), ("pytest", None)])
+def test_with_no_files_the_command_shows_whether_a_task_is_about_documents(shop, command, tests):
+    tasks_json(shop, micro_task("T001", files=[], verification={"command": command, "expected": "pass"}))
+    assert Loaded(shop, "tasks.json").task.tests == tests

@@ -121,6 +121,10 @@ class Timing(Value, frozen=True):
     """The median after the run with parallel runs allowed, if the run changed how tests are run."""
 
     @property
+    def dropped_in_words(self) -> str:
+        return "1 test no longer runs" if self.dropped == 1 else f"{self.dropped} tests no longer run"
+
+    @property
     def gain(self) -> float:
         """Seconds saved, negative when lost, and zero within the noise band."""
         difference = self.before - self.after

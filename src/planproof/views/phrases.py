@@ -240,7 +240,7 @@ def timing(result: RunResult) -> str:
     again = "; base timed again" if timed.base_retimed else ""
     medians = f"medians of {counted(timed.runs, 'run')}{again}"
     took = f"The suite took {timed.before:.2f}s before and {timed.after:.2f}s after: {change} ({medians})."
-    return f"{took} {counted(timed.dropped, 'test')} no longer run." if timed.dropped else took
+    return f"{took} {timed.dropped_in_words}." if timed.dropped else took
 
 
 def limit_notice(until: float) -> str:

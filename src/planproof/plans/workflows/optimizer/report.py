@@ -28,7 +28,7 @@ def closing(result: RunResult, log: list[LogEntry], recorded: RecordedTiming | N
     if result.timing and result.timing.gain > 0:
         headline += f", {result.timing.gain:.2f} s recovered"
     if result.timing and result.timing.dropped:
-        headline += f"; {counted(result.timing.dropped, 'test')} no longer run"
+        headline += f"; {result.timing.dropped_in_words}"
     sections = {
         "Applied": [_applied(task, logged.get(task.id)) for task in applied],
         "Skipped": [_skipped(task, logged.get(task.id)) for task in skipped],
@@ -80,7 +80,7 @@ def _tests(timing: Timing) -> str:
     ran = f"{timing.tests[0]} ran at the base, and {timing.tests[1]} run now"
     if not timing.dropped:
         return f"No test has stopped running: {ran}."
-    return f"{counted(timing.dropped, 'test')} no longer run, at least under the same name: {ran}."
+    return f"{timing.dropped_in_words}, at least under the same name: {ran}."
 
 
 def take_offer(root: Path, choice: int) -> str:

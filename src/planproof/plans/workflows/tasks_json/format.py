@@ -10,6 +10,7 @@ from planproof.model.policy import Policy
 from planproof.model.result import RunResult
 from planproof.plans.formats.json_format import JsonFormat
 from planproof.plans.identity import digest_of
+from planproof.plans.inference.paths import paths_in
 from planproof.plans.records import converted, read_json
 from planproof.plans.text.json_file import JsonFile
 from planproof.plans.text.source import read_documents, shown, within
@@ -100,7 +101,8 @@ def _task(entry: TaskEntry, line: int) -> Task:
         command and f"Verification: `{command}`, expecting: {expected}",
     )
     files = tuple(dict.fromkeys(files_in(entry.files or ())))
-    has_no_red = are_documents(files)
+    # The splitter assigns files by shared words, and often none. Then the command shows what a task is about.
+    has_no_red = are_documents(files or paths_in(command))
     status = _STATUSES.get(entry.status, "pending")
     return Task(
         id=entry.id,
