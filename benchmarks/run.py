@@ -145,6 +145,11 @@ def reading():
     subprocess.run([sys.executable, HERE / "reading_plans.py"], check=True)
 
 
+def stryker():
+    """Mutants a second in TypeScript, against Stryker. Needs npm, and runs only when named."""
+    subprocess.run([sys.executable, HERE / "against_stryker.py"], check=True)
+
+
 def cluster():
     """Workers on a cluster. Needs the `temporal` program, and runs only when named."""
     subprocess.run([sys.executable, HERE / "cluster.py"], check=True)
@@ -164,7 +169,7 @@ _ALL = (
     edited_tests,
     reading,
 )
-CASES = {case.__name__.replace("_", "-"): case for case in (*_ALL, cluster)}
+CASES = {case.__name__.replace("_", "-"): case for case in (*_ALL, stryker, cluster)}
 
 
 def main():
@@ -172,7 +177,7 @@ def main():
     parser = argparse.ArgumentParser(
         description=__doc__, epilog=listing, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("cases", nargs="*", metavar="CASE", help="all but cluster, when none is named")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help="by default all but stryker and cluster")
     names = parser.parse_args().cases or [name for name, case in CASES.items() if case in _ALL]
     if unknown := [name for name in names if name not in CASES]:
         parser.error(f"there is no case {unknown[0]}; see --help")
