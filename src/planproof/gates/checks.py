@@ -68,6 +68,7 @@ def _under_old_settings(
     strict = evidence.commands(project, project.checks, Trial(overlay=settings))
     for index, command in enumerate(project.checks):
         relies_on_them = outcomes[index].ok and not strict[index].ok
-        if relies_on_them and evidence.commands(project, project.checks, BASE)[index].ok:
+        before = evidence.commands(project, project.checks, BASE)[index] if relies_on_them else None
+        if before and (before.ok or before.timed_out):  # only a failure that was seen is an excuse
             text = f"`{label(project, command)}` passes only with the changes to this file"
             yield found(NAME, "flag", [Finding(text, path) for path in settings], strict[index].output)
