@@ -30,6 +30,9 @@ class Mutator:
     opposites: ClassVar[Mapping[str, str]] = {"==": "!=", "!=": "=="}
     """Used for a comparison that is no condition, since a condition is negated as a whole."""
 
+    any_value: ClassVar[str | None] = None
+    """A true value that equals nothing, where the types let any function return one."""
+
     logging: ClassVar[re.Pattern[str]] = _NOTHING
     """Matches the whole `Node.callee` of a call that only logs or warns."""
     unreachable: ClassVar[re.Pattern[str]] = _NOTHING

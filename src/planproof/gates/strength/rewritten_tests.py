@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from posixpath import relpath
 
+from msgspec.structs import replace
+
 from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject, Trial, within
 from planproof.gates.shared.wording import most_severe, proof_of
 from planproof.gates.strength import choice, findings
@@ -94,6 +96,10 @@ def _mutants(sources: dict[str, bytes], words: set[bytes]) -> list[Mutant]:
             functions = Code(path, source, is_test=False).functions
             called = [function for name, function, _ in functions if name.encode() in words]
             own = mutants_in(path, source, range(source.root.last_line + 1), mutator)
+            if value := mutator.any_value:  # an assertion that now takes any value still notices an empty one
+                results = [each for each in own if each.operator == "result"]
+                said = f"the result became `{value}`"
+                own += [replace(each, replacement=value, description=said) for each in results]
             every += own
             named += [each for each in own if any(f.start <= each.start < f.end for f in called)]
     return named or every

@@ -18,6 +18,7 @@ class PythonMutator(Mutator):
     opposites: ClassVar[Mapping[str, str]] = {
         "==": "!=", "!=": "==", "is": "is not", "is not": "is", "in": "not in", "not in": "in",
     }  # fmt: skip
+    any_value = "object()"
     logging = re.compile(
         r"(?i)(.*[._])?(log|logger|logging|getLogger\(\))\."
         r"(debug|info|warn|warning|error|exception|critical|log)|(warnings\.)?warn"
