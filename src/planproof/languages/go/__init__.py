@@ -30,4 +30,6 @@ LANGUAGE = Language(
     detection=lazy("go.detection"),
     runners=(lazy("go.runners", "RUNNER"),),
     syntax={".go": lazy("go.syntax", "Go")},
+    mutator=lazy("go.mutator", "GoMutator"),
+    mutant_runners={"go": lazy("go.toolchain", "try_mutants")},
 )

@@ -28,4 +28,6 @@ LANGUAGE = Language(
     detection=lazy("rust.detection"),
     runners=(lazy("rust.runners", "RUNNER"),),
     syntax={".rs": lazy("rust.syntax", "Rust")},
+    mutator=lazy("rust.mutator", "RustMutator"),
+    mutant_runners={"cargo": lazy("rust.toolchain", "try_mutants")},
 )

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from planproof.languages.go.runners.go_events import Events, Package, Style
+from planproof.mutation.compiled.recording import Recording
 from planproof.testing.reports import Entry
 from planproof.testing.wrapping import ReportWriter, answer, exec_program, options_and_operands, stream
 
@@ -18,6 +19,8 @@ _VALUED = re.compile(
     r"|toolexec|vet|outputdir|compiler|buildmode|installsuffix|bench|benchtime|fuzz|fuzztime|fuzzminimizetime"
     r"|covermode|coverpkg|trace|(asm|gc|gccgo|ld)flags|\w+profile|\w+profilerate|mutexprofilefraction)"
 )
+_REPORTING = ("json", "v", "shuffle", "vet", "bench", "cover", "covermode", "coverpkg", "coverprofile")
+_COMPILE_ERROR = re.compile(r"(.+?\.go):(\d+)(?::\d+)?: ")
 _MOST_RESTARTS = 25
 
 
@@ -43,9 +46,12 @@ class _Arguments:
         return [group for group in self._options if _name(group) in names]
 
     def words(self, packages: list[str], *added: str) -> list[str]:
-        kept = [group for group in self._options if group not in self.given("count", "json", "failfast")]
+        return ["-json", *self.without(("json",), packages, *added)]
+
+    def without(self, names: tuple[str, ...], packages: list[str], *added: str) -> list[str]:
+        kept = [group for group in self._options if group not in self.given("count", "failfast", *names)]
         spelled = ["=".join(group) for group in kept]
-        return ["-json", "-count=1", *packages, *spelled, *added, *self._rest]
+        return ["-count=1", *packages, *spelled, *added, *self._rest]
 
 
 def _name(group: tuple[str, ...]) -> str:
@@ -62,7 +68,8 @@ def main(folder: str, words: list[str]) -> int:
     if rest[:1] != ["test"] or arguments.given("c", "list", "n", "h", "help") or not shutil.which(go):
         return exec_program([go, *rest])
     writer = ReportWriter(Path(folder))
-    code = _test(go, arguments, writer)
+    recording = Recording.asked_for()
+    code = _record(go, arguments, writer, recording) if recording else _test(go, arguments, writer)
     writer.write(Entry("end"))
     return code
 
@@ -91,6 +98,18 @@ def _test(go: str, arguments: _Arguments, writer: ReportWriter) -> int:
             skip = "-skip=" + "|".join([_exactly(sorted(packages[path].finished)), *skipped])
             stream([go, "test", *arguments.words([path], *witness, *narrowing, skip)], events.take)
     return code
+
+
+def _record(go: str, arguments: _Arguments, writer: ReportWriter, recording: Recording) -> int:
+    """Build the tests of the packages that hold the wanted files or, in the later stage, of all others."""
+    if arguments.given("exec") or _runs_elsewhere(go):
+        return recording.refuse()
+    folders = {file.parent for file in writer.wanted}
+    likely = recording.stage == "likely"
+    packages = [path for path, each in _packages(go, arguments).items() if (each.folder in folders) == likely]
+    recorder = " ".join(f"'{word}'" for word in recording.recorder("temporary"))
+    words = arguments.without(_REPORTING, packages, "-vet=off", f"-exec={recorder}")
+    return recording.build([go, "test", *words], _COMPILE_ERROR) if packages else recording.report([])
 
 
 def _exactly(names: list[str]) -> str:

@@ -1,5 +1,6 @@
 """Stands in for `cargo`: runs `cargo test`, target by target where one of them does not compile."""
 
+import json
 import os
 import re
 import shutil
@@ -15,6 +16,7 @@ import msgspec
 
 from planproof.languages.rust.runners.cargo_output import Output
 from planproof.languages.rust.runners.cargo_targets import Metadata, Package, Part, parts_of
+from planproof.mutation.compiled.recording import Recording
 from planproof.testing.reports import Entry
 from planproof.testing.wrapping import ReportWriter, answer, exec_program, options_and_operands, stream
 
@@ -35,6 +37,7 @@ _VALUED = re.compile(
 _CANNOT_LOG = re.compile(
     r"^error: (Unrecognized option: 'logfile'|io error when listing tests)", re.MULTILINE
 )
+_COMPILE_ERROR = re.compile(r"(.+?\.rs):(\d+):\d+: error")
 _Options = list[tuple[str, ...]]
 
 
@@ -50,9 +53,34 @@ def main(folder: str, words: list[str]) -> int:
     os.environ.pop("RUST_TEST_NOCAPTURE", None)
     os.environ.update(CARGO_TERM_QUIET="false", CARGO_TERM_VERBOSE="false")
     writer = ReportWriter(Path(folder))
-    code = _Cargo([words[0], *toolchain], groups[:end], groups[end + 1 :], writer).test()
+    program, options, harness = [words[0], *toolchain], groups[:end], groups[end + 1 :]
+    if recording := Recording.asked_for():
+        code = _record(program, options, harness, recording)
+    else:
+        code = _Cargo(program, options, harness, writer).test()
     writer.write(Entry("end"))
     return code
+
+
+def _record(program: list[str], options: _Options, harness: _Options, recording: Recording) -> int:
+    """Build the tests or, in the later stage, the doctests, each of which is compiled by itself."""
+    chosen = _among(options, *_TARGETS)
+    doctests = recording.stage == "rest"
+    if chosen and doctests != (chosen == ["--doc"]):
+        return recording.report([])
+    recorder = json.dumps(recording.recorder("doctest" if doctests else "lasting"), ensure_ascii=False)
+    words = [
+        *program,
+        "test",
+        *_except(options, *_OURS),
+        *([] if chosen else ["--doc" if doctests else "--tests"]),
+        *("--message-format=short", "--color=never", "--no-fail-fast"),
+        *("--config", f'target."cfg(all())".runner={recorder}'),
+        "--",
+        *_except(harness, *_OURS_IN_HARNESS),
+    ]
+    # A doctest that should panic fails when it is only recorded, and Cargo fails where there is no library.
+    return recording.build(words, _COMPILE_ERROR, may_fail=doctests)
 
 
 def _among(options: _Options, *names: str) -> list[str]:
