@@ -16,6 +16,7 @@ def function(body, results="int"):
         ("(int, error)", "return n, nil", ["return 0, nil"]),
         ("(string, error)", 'return "é", fmt.Errorf("%d", n+1)', ['return "é", nil']),
         ("(*Cart, error)", "return nil, err", []),
+        ("*Cart", "if empty {\nreturn nil\n}\nreturn nil", ["", "if (!(empty)) {"]),
         ("", "total := n\n_ = total", []),
         ("", "switch n {\ncase 1:\nsend()\nsend()\n}", ["", ""]),
     ],

@@ -12,7 +12,7 @@ def function(body, result=""):
     [
         ("bool", "n < 3", ["!(n < 3)", "n <= 3"]),
         ("Option<u32>", "Some(n)", ["None"]),
-        ("Option<u32>", "None", []),
+        ("Price", "Price::new(n)", ["todo!()"]),
         ("io::Result<Vec<u8>>", "Ok(read(n))", ["Ok(Default::default())"]),
         ("Result<u32, Error>", "Err(Error::Empty)", ["Ok(0)"]),
         ("Result<(), Error>", "save(n)?;\nOk(())", ["();"]),
@@ -146,6 +146,7 @@ def test_a_workspace_with_a_macro_and_a_feature_that_is_off(suite):
         "n / 2": "killed",
         "false": "did_not_compile",
         "let four = 3 - 1;": "killed",
+        "todo!()": "did_not_compile",
     }
 
 
@@ -158,3 +159,11 @@ def test_a_new_test_that_needs_another_to_run_first_is_named(suite):
     suite.write({"src/lib.rs": "", "tests/sale.rs": source})
     tried = Tried(suite, "cargo test -- --test-threads 1", new_tests=["tests/sale.rs::a", "tests/sale.rs::b"])
     assert tried.run.order_dependent == ("tests/sale.rs::b",)
+
+
+@pytest.mark.programs
+def test_no_doctest_is_built_once_the_tests_are_known_to_be_strong(suite):
+    source = f"{DOUBLE}#[test] fn four() {{ assert_eq!(double(2), 4) }}\npub fn one() -> u8 {{ 1 }}\n"
+    tried = Tried(suite.write({"src/lib.rs": source}), "cargo test", "src/lib.rs", exact=False)
+    assert (tried.builds, tried.run.unchecked) == (1, None)
+    assert {result.fate for result in tried.run.results} == {"killed", "not_tried"}

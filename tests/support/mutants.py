@@ -33,7 +33,7 @@ def altered_lines(path, text):
 class Tried:
     """What a `toolchains.Suite` made of all mutants of some of its files."""
 
-    def __init__(self, suite, command, *paths, new_tests=(), seconds=240):
+    def __init__(self, suite, command, *paths, new_tests=(), seconds=240, exact=True):
         self._suite, self._command = suite, command
         self._sources = {path: (suite.directory / path).read_bytes() for path in paths}
         self.commands = []
@@ -49,6 +49,7 @@ class Tried:
             suite_request=self._suite_request,
             write=lambda files: suite.write({path: data.decode() for path, data in files.items()}),
             deadline=time.monotonic() + seconds,
+            exact=exact,
         )
         fast_ways = {name: way for language in LANGUAGES for name, way in language.mutant_runners.items()}
         self.run = fast_ways[baseline.runner]()(request)

@@ -60,8 +60,15 @@ class GoMutator(Mutator):
         in_case = node.parent and node.parent.type in _CASES and node.role is None
         if in_case and node.kind in ("call", "assign", "update") and self.deleted(node, written) is not None:
             yield Alteration(node, "", "delete", "the statement was removed")
-        if node.kind == "return" and not node.parts and _is_guarded(node):
+        if node.kind == "return" and _is_guarded(node) and not self._has_wrong_result(node, written):
             yield Alteration(node, "", "delete", "the statement was removed")
+
+    def _has_wrong_result(self, statement: Node, written: str) -> bool:
+        return any(self.wrong_result(value, _written(value, statement, written)) for value in statement.parts)
+
+
+def _written(part: Node, whole: Node, written: str) -> str:
+    return written.encode()[part.start - whole.start : part.end - whole.start].decode()
 
 
 def _is_guarded(statement: Node) -> bool:

@@ -27,27 +27,20 @@ class RustMutator(Mutator):
         return None if condition.type in ("let_condition", "let_chain") else f"!({written})"
 
     def deleted(self, statement: Node, written: str) -> str | None:
-        if statement.type == "let_declaration" or statement.method == "drop" or not _has_no_value(statement):
+        if statement.type == "let_declaration" or statement.method == "drop" or _gives_a_value(statement):
             return None
-        jumps = statement.kind in ("break", "continue", "return") or statement.method in (
-            "panic!",
-            "bail!",
-            "exit",
-        )
-        return None if jumps and not _is_guarded(statement) else "()"
+        return None if _jumps(statement) and not _is_guarded(statement) else "()"
 
     def wrong_result(self, value: Node, written: str) -> str | None:
         function = value.enclosing("function")
-        if (
-            function is None
-            or value.kind in ("return", "loop", "break", "continue")
-            or value.method == "panic!"
-        ):
+        if function is None or _jumps(value) or value.kind == "loop" or value.type == "let_declaration":
             return None
         type_ = function.get("return_type")
         if type_ is None and function.type == "function_item":
-            return "()" if value.kind in ("call", "update") or value.type == "assignment_expression" else None
-        return _other_value(value, written, type_)
+            return "()" if value.kind in ("call", "assign", "update") else None
+        # Where no other value can be spelled, this still tells whether a test comes here.
+        unwritten = "todo!()" if type_ and value.compact != "Ok(())" else None
+        return _other_value(value, written, type_) or unwritten
 
     def is_exempt(self, node: Node) -> bool:
         if node.type == "impl_item":
@@ -63,35 +56,26 @@ class RustMutator(Mutator):
         )
 
     def further_alterations(self, node: Node, written: str) -> Iterator[Alteration]:
-        if (
-            node.type in ("try_expression", "return_expression")
-            and node.statement is node
-            and self.deleted(node, written)
-        ):
+        outer = node.parent.type if node.parent else ""
+        has_no_result = node.type == "try_expression" or (node.kind == "return" and not node.parts)
+        if has_no_result and outer == "block" and self.deleted(node, written):
             yield Alteration(node, "()", "delete", "the statement was removed")
-        if (
-            node.parent
-            and node.parent.type == "match_pattern"
-            and node.role == "condition"
-            and (opposite := self.negated(node, written))
-        ):
+        is_guard = outer == "match_pattern" and node.role == "condition"
+        if is_guard and (opposite := self.negated(node, written)):
             yield Alteration(node, opposite, "negate", "the condition was negated")
-        if node.type == "range_expression" and len(node.parts) == 2:
+        if outer == "index_expression" and node.type == "range_expression" and len(node.parts) == 2:
             token = node.children[1]
             other = "..=" if token.text == ".." else ".."
-            if node.parent and node.parent.kind == "index":
-                yield Alteration(token, other, "boundary", f"`{token.text}` became `{other}`")
+            yield Alteration(token, other, "boundary", f"`{token.text}` became `{other}`")
 
 
-def _has_no_value(statement: Node) -> bool:
-    siblings = statement.parent.children if statement.parent else []
-    return statement is not siblings[-1] or statement.kind in (
-        "assign",
-        "update",
-        "break",
-        "continue",
-        "return",
-    )
+def _jumps(node: Node) -> bool:
+    return node.kind in ("break", "continue", "return") or node.method in ("panic!", "bail!", "exit")
+
+
+def _gives_a_value(statement: Node) -> bool:
+    is_last = statement.parent is not None and statement is statement.parent.children[-1]
+    return is_last and statement.kind not in ("assign", "update") and not _jumps(statement)
 
 
 def _is_guarded(statement: Node) -> bool:

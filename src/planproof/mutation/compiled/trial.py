@@ -11,6 +11,7 @@ from planproof.mutation.compiled.switches import Switch, lines_of_copy, with_swi
 from planproof.mutation.compiled.toolchain import Toolchain
 from planproof.mutation.one_by_one import try_one_by_one
 from planproof.mutation.request import MutationRequest
+from planproof.mutation.rule import is_strong
 from planproof.syntax.node import Node
 from planproof.syntax.source import parse
 
@@ -24,17 +25,17 @@ def try_compiled(request: MutationRequest, toolchain: Toolchain) -> MutationRun:
     finally:
         request.write(request.sources)
         shutil.rmtree(flags.folder)
-    results = {result.mutant: result for result in fast.results}
-    rest = tuple(mutant for mutant in request.mutants if mutant not in results)
+    rest = tuple(result.mutant for result in fast.results if result.fate == "not_tried")
+    if not rest or (is_strong(fast.results) and not request.exact):
+        return fast
     slow = try_one_by_one(replace(request, mutants=rest), toolchain.runner.run)
-    results.update((result.mutant, result) for result in slow.results)
-    return MutationRun(
-        tuple(results[mutant] for mutant in request.mutants), slow.unchecked, fast.order_dependent
-    )
+    later = {result.mutant: result for result in slow.results}
+    results = tuple(later.get(result.mutant, result) for result in fast.results)
+    return MutationRun(results, slow.unchecked, fast.order_dependent)
 
 
 class _Trial:
-    """Gives no result for a mutant that it cannot judge safely, or has no time for."""
+    """Leaves a mutant `not_tried` if it cannot judge it safely, or has no time or no need to."""
 
     def __init__(self, request: MutationRequest, toolchain: Toolchain, flags: Flags) -> None:
         self._request, self._toolchain, self._flags = request, toolchain, flags
@@ -45,7 +46,8 @@ class _Trial:
         """The mutants that no test has noticed so far."""
         self._reached_by: dict[Mutant, tuple[str, ...]] = {}
         self._doubtful: set[Mutant] = set()
-        self._results: list[MutantResult] = []
+        """A test may have reached these without its being seen. So they can be killed, and cannot survive."""
+        self._results = {mutant: MutantResult(mutant, "not_tried") for mutant in request.mutants}
         self._built: dict[str, bytes] = {}
 
     def run(self) -> MutationRun:
@@ -53,12 +55,19 @@ class _Trial:
         order_dependent = [id for binary in likely for id in binary.order_dependent()]
         for binary in likely:
             self._try(binary)
-        for binary in self._build("rest") if self._open else []:
+        for binary in self._build("rest") if self._goes_on() else []:
             self._try(binary)
         for mutant in [*self._open]:
             if mutant not in self._doubtful:
                 self._settle(mutant, self._unnoticed(mutant))
-        return MutationRun(tuple(self._results), order_dependent=tuple(order_dependent))
+        return MutationRun(tuple(self._results.values()), order_dependent=tuple(order_dependent))
+
+    def _goes_on(self) -> bool:
+        """Return whether a mutant is left to try. None is, once the time is out or the answer is known."""
+        is_decided = not self._request.exact and is_strong([*self._results.values()])
+        if is_decided or self._request.seconds_left <= 0:
+            self._open.clear()
+        return bool(self._open)
 
     def _switch(self, mutant: Mutant) -> Switch | None:
         node = _node_at(self._roots[mutant.path], mutant)
@@ -122,9 +131,7 @@ class _Trial:
         return bool(invalid or suspects)
 
     def _try(self, binary: TestBinary) -> None:
-        if self._request.seconds_left <= 0:
-            self._open.clear()
-        if not self._open:
+        if not self._goes_on():
             return
         controls = binary.controls(self._open)
         for control in controls:
@@ -132,10 +139,7 @@ class _Trial:
                 self._doubtful.update(self._open)
         for mutant in [*self._open]:
             reaching = [control for control in controls if control.passed and mutant in control.reached]
-            if not reaching:
-                continue
-            if self._request.seconds_left <= 0:
-                del self._open[mutant]
+            if not (reaching and self._goes_on()):
                 continue
             cases = (binary.case(test) for control in reaching[:4] for test in control.tests)
             self._reached_by[mutant] = (
@@ -153,7 +157,7 @@ class _Trial:
 
     def _settle(self, mutant: Mutant, fate: Fate) -> None:
         del self._open[mutant]
-        self._results.append(MutantResult(mutant, fate, self._reached_by.get(mutant, ())))
+        self._results[mutant] = MutantResult(mutant, fate, self._reached_by.get(mutant, ()))
 
 
 def _node_at(root: Node, mutant: Mutant) -> Node:
