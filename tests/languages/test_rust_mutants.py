@@ -103,7 +103,8 @@ def test_every_fate_in_a_strict_no_std_crate(suite):
 def test_doctests_count_also_those_that_should_panic(suite, edition):
     source = (
         f"/// ```\n/// assert_eq!(shop::double(2), 4);\n/// ```\n{DOUBLE}"
-        '/// ```should_panic\n/// shop::check(true);\n/// ```\npub fn check(bad: bool) {\nif bad {\npanic!("bad");\n}\n}\n'
+        "/// ```should_panic\n/// shop::check(true);\n/// ```\n"
+        'pub fn check(bad: bool) {\nif bad {\npanic!("bad");\n}\n}\n'
     )
     suite.write({"src/lib.rs": source, "Cargo.toml": CARGO_TOML.replace("2021", edition)})
     tried = Tried(suite, "cargo test", "src/lib.rs")
@@ -153,7 +154,8 @@ def test_a_workspace_with_a_macro_and_a_feature_that_is_off(suite):
 @pytest.mark.programs
 def test_a_new_test_that_needs_another_to_run_first_is_named(suite):
     source = (
-        "use std::sync::atomic::{AtomicBool, Ordering::SeqCst};\nstatic SOLD: AtomicBool = AtomicBool::new(false);\n"
+        "use std::sync::atomic::{AtomicBool, Ordering::SeqCst};\n"
+        "static SOLD: AtomicBool = AtomicBool::new(false);\n"
         "#[test] fn a() { SOLD.store(true, SeqCst) }\n#[test] fn b() { assert!(SOLD.load(SeqCst)) }\n"
     )
     suite.write({"src/lib.rs": "", "tests/sale.rs": source})

@@ -29,7 +29,7 @@ class Switch:
 def mutated_copy(mutant: Mutant, data: bytes, start: int, end: int) -> str:
     """Return a range of the file with the mutant in it, between comments by which it is found again."""
     code = data[start : mutant.start] + mutant.replacement.rstrip("\n").encode() + data[mutant.end : end]
-    return f"{_mark(mutant)}{code.decode()}{_mark(mutant)}"
+    return f"{_mark(mutant)}{code.decode(errors='replace')}{_mark(mutant)}"
 
 
 def _mark(mutant: Mutant) -> str:

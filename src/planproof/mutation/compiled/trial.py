@@ -96,11 +96,13 @@ class _Trial:
         return []
 
     def _write_switches(self) -> None:
+        built = {}
         for path, data in self._request.sources.items():
             switches = [switch for switch in self._open.values() if switch.mutant.path == path]
             support = self._toolchain.support(self._roots[path], switches) if switches else []
-            self._built[path] = with_switches(data, switches, support)
-        self._request.write(self._built)
+            built[path] = with_switches(data, switches, support)
+        self._request.write({path: data for path, data in built.items() if data != self._built.get(path)})
+        self._built = built
 
     def _remove_culprits(self, errors: list[CompileError]) -> bool:
         """Return whether any switch was to blame."""
