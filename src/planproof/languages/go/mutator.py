@@ -52,7 +52,7 @@ class GoMutator(Mutator):
             node.type in ("const_declaration", "array_type")
             or _only_passes_an_error_on(node)
             or _is_capacity(node)
-            or _joins_text(node)
+            or (_joins_text(node) and node.statement.kind != "return")  # a result can still be wrong
         )
 
     def further_alterations(self, node: Node, written: str) -> Iterator[Alteration]:
