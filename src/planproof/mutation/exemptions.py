@@ -14,7 +14,7 @@ def is_exempt(node: Node, mutator: Mutator) -> bool:
     if node.kind == "if":
         condition = node.get("condition")
         return bool(condition and mutator.environment_checks.search(condition.compact))
-    return _is_message(node, mutator)
+    return is_message(node, mutator)
 
 
 def _is_remark(node: Node, mutator: Mutator) -> bool:
@@ -29,7 +29,7 @@ def _is_remark(node: Node, mutator: Mutator) -> bool:
     return False
 
 
-def _is_message(node: Node, mutator: Mutator) -> bool:
+def is_message(node: Node, mutator: Mutator) -> bool:
     parent = node.parent
     if parent is None:
         return False

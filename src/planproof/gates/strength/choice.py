@@ -9,10 +9,12 @@ from planproof.changes.diff import ChangedFile
 from planproof.gates.inputs import Subject
 from planproof.languages.table import mutator_of
 from planproof.model.mutation import Mutant
+from planproof.mutation.exemptions import is_message
+from planproof.mutation.mutator import Mutator
 from planproof.mutation.operators import mutants_in
 from planproof.syntax.code import Code
 from planproof.syntax.node import Node
-from planproof.syntax.source import Source, parse
+from planproof.syntax.source import parse
 
 
 def changed_code(subject: Subject) -> list[ChangedFile]:
@@ -39,28 +41,37 @@ def mutants_of(subject: Subject, files: Iterable[ChangedFile]) -> list[Mutant]:
     """Return every mutant of the files' new lines. Code that only moved or was reformatted is not new."""
     gained: Counter[str] = Counter()
     for file in subject.edits.source:
-        gained.update(text for _, text in _statements(parse(file.path, file.new)))
-        gained.subtract(text for _, text in _statements(parse(file.path, file.old)))
+        gained.update(text for _, text in _statements(file.path, file.new))
+        gained.subtract(text for _, text in _statements(file.path, file.old))
     mutants = []
     for file in files:
         source, mutator = parse(file.path, file.new), mutator_of(file.path)
         if source and mutator:
-            new = {line for lines, text in _statements(source) if gained[text] > 0 for line in lines}
+            statements = _statements(file.path, file.new)
+            new = {line for lines, text in statements if gained[text] > 0 for line in lines}
             mutants += mutants_in(file.path, source, file.added_lines & new, mutator)
     return mutants
 
 
-def _statements(source: Source | None) -> Iterator[tuple[set[int], str]]:
+def _statements(path: str, content: bytes | None) -> Iterator[tuple[set[int], str]]:
     """The lines and the text of each statement, without those of the blocks inside it."""
-    for block in source.root.find("block") if source else ():
+    source, mutator = parse(path, content), mutator_of(path)
+    if source is None or mutator is None:
+        return
+    for block in source.root.find("block"):
         for statement in block.parts:
             words = [each for each in statement.walk(stop=("block",)) if _is_word(each)]
             lines = {line for each in words for line in range(each.line, each.last_line + 1)}
-            yield lines, " ".join(each.text for each in words)
+            yield lines, " ".join(each.text for each in words if not _is_wording(each, mutator))
 
 
 def _is_word(node: Node) -> bool:
     return node.value is not None and node.kind != "block"
+
+
+def _is_wording(word: Node, mutator: Mutator) -> bool:
+    """Whether it is the text of a message, which can be reworded without making its statement new."""
+    return word.kind == "string" and any(is_message(each, mutator) for each in word.ancestors())
 
 
 def spread(mutants: Iterable[Mutant], sources: Mapping[str, bytes], most: int) -> tuple[Mutant, ...]:
