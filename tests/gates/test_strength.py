@@ -76,6 +76,11 @@ def test_old_tests_count_too(shop, judge):
     assert judge({"shop/fee.py": FEE, "tests/test_large.py": new}).results["strength"] == "pass"
 
 
+def test_a_reworded_message_asks_for_no_tests(shop, judge):
+    shop.commit(fee(HAPPY))
+    assert "strength" not in judge({"shop/fee.py": FEE.replace("nothing to ship", "no parcel")}).results
+
+
 @pytest.mark.slow
 def test_a_small_fix_that_no_test_runs_is_thin(shop, judge):
     shop.commit(fee(HAPPY))
