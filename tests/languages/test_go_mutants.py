@@ -157,9 +157,11 @@ def test_a_test_that_fails_beside_the_switches_sends_the_mutants_the_slow_way(su
 
 
 @pytest.mark.programs
-def test_tests_that_pass_only_once_leave_the_mutants_untried(suite):
-    once = expect('Double(1) == 2 && os.Mkdir("ran", 0777) == nil')
-    suite.write({"shop.go": DOUBLE, "shop_test.go": go_test(once, imports='import "os"')})
+@pytest.mark.parametrize("passes", [1, 2], ids=["in the suite", "in the control too"])
+def test_tests_that_stop_passing_by_themselves_leave_the_mutants_untried(suite, passes):
+    counting = 'Double(1)\nos.MkdirTemp(".", "ran")\nruns, _ := filepath.Glob("ran*")\n'
+    test = go_test(counting + expect(f"len(runs) <= {passes}"), imports='import ("os"; "path/filepath")')
+    suite.write({"shop.go": DOUBLE, "shop_test.go": test})
     tried = Tried(suite, "go test ./...", "shop.go")
     assert set(tried.fates.values()) == {"not_tried"}
     assert "without a mutant" in tried.run.unchecked

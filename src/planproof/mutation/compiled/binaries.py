@@ -81,24 +81,27 @@ class TestBinary:
 
     def _control(self, tests: tuple[str, ...], mutants: Collection[Mutant]) -> Control:
         self._flags.take_reached(())
-        done = self.run(self._toolchain.command(self._binary, tests))
+        done = self._run(self._toolchain.command(self._binary, tests))
         return Control(tests, done.ok, done.seconds, self._flags.take_reached(mutants))
 
-    def fate(self, mutant: Mutant, controls: Sequence[Control]) -> Fate:
+    def first_to_notice(self, mutant: Mutant, controls: Sequence[Control]) -> tuple[Control, Fate] | None:
         """Repeat the controls with the mutant switched on, up to the first that fails."""
         _, switch = self._flags.of(mutant)
         switch.touch()
         try:
             for control in controls:
-                command = self._toolchain.command(self._binary, control.tests)
-                done = self.run(command, seconds=2 + 4 * control.seconds)
-                if done.timed_out:
-                    return "timed_out"
-                if done.ok == self._should_panic:
-                    return "killed"
+                if (fate := self.repeat(control)) != "survived":
+                    return control, fate
         finally:
             switch.unlink()
-        return "survived"
+        return None
+
+    def repeat(self, control: Control) -> Fate:
+        command = self._toolchain.command(self._binary, control.tests)
+        done = self._run(command, seconds=2 + 4 * control.seconds)
+        if done.timed_out:
+            return "timed_out"
+        return "killed" if done.ok == self._should_panic else "survived"
 
     def order_dependent(self) -> list[str]:
         """Return the ids of the new tests that pass in the suite's order, and fail alone or shuffled."""
@@ -108,7 +111,7 @@ class TestBinary:
         for command in toolchain.shuffled(binary, new) if len(new) > 1 else []:
             if done := self._fails_twice(command):
                 failing.update(toolchain.failures_in(done.output))
-        if not failing or not self.run(toolchain.command(binary, ())).ok:
+        if not failing or not self._run(toolchain.command(binary, ())).ok:
             return []
         return [case.id for test in new if test in failing and (case := self.case(test))]
 
@@ -120,15 +123,15 @@ class TestBinary:
 
     def _fails_twice(self, command: list[str]) -> Completed | None:
         """Once could be chance."""
-        if self._request.seconds_left <= 0 or self.run(command).ok:
+        if self._request.seconds_left <= 0 or self._run(command).ok:
             return None
-        again = self.run(command)
+        again = self._run(command)
         return None if again.ok else again
 
     @cached_property
     def _listing(self) -> Completed | None:
         command = self._toolchain.listing(self._binary)
-        return self.run(command) if command else None
+        return self._run(command) if command else None
 
     @cached_property
     def tests(self) -> list[str]:
@@ -150,7 +153,7 @@ class TestBinary:
         case = self.case(test)
         return case is not None and case.outcome == "failed"
 
-    def run(self, words: Sequence[str], *, seconds: float | None = None) -> Completed:
+    def _run(self, words: Sequence[str], *, seconds: float | None = None) -> Completed:
         request = self._request.suite_request(
             seconds=seconds or time_limit(self._request.baseline.completed.seconds)
         )

@@ -15,6 +15,8 @@ from planproof.mutation.rule import is_strong
 from planproof.syntax.node import Node
 from planproof.syntax.source import parse
 
+_MOST_NAMED = 4
+
 
 def try_compiled(request: MutationRequest, toolchain: Toolchain) -> MutationRun:
     flags = Flags(request.root)
@@ -44,7 +46,7 @@ class _Trial:
         }
         self._open = {mutant: switch for mutant in request.mutants if (switch := self._switch(mutant))}
         """The mutants that no test has noticed so far."""
-        self._reached_by: dict[Mutant, tuple[str, ...]] = {}
+        self._reached_by: dict[Mutant, list[str]] = {}
         self._doubtful: set[Mutant] = set()
         """A test may have reached these without its being seen. So they can be killed, and cannot survive."""
         self._results = {mutant: MutantResult(mutant, "not_tried") for mutant in request.mutants}
@@ -116,13 +118,8 @@ class _Trial:
             if inside := [switch for switch in near if error.line in copies[switch]]:
                 invalid.update(inside)
             elif near:
-                risky = [switch for switch in near if switch.is_risky] or near
-                suspects.add(
-                    min(
-                        (abs(copies[each].start - error.line), index, each)
-                        for index, each in enumerate(risky)
-                    )[2]
-                )
+                ranks = {each: (not each.is_risky, abs(copies[each].start - error.line)) for each in near}
+                suspects.add(min(ranks, key=ranks.__getitem__))
             else:
                 suspects.update(switch for switch in copies if switch.is_risky)
         for switch in invalid:
@@ -136,20 +133,23 @@ class _Trial:
         if not self._goes_on():
             return
         controls = binary.controls(self._open)
-        for control in controls:
-            if not control.passed:  # it may have stopped short of what it usually reaches
-                self._doubtful.update(self._open)
+        if not all(control.passed for control in controls):  # it may have stopped short of what it reaches
+            self._doubtful.update(self._open)
+        noticed: dict[Control, list[Mutant]] = {}
         for mutant in [*self._open]:
             reaching = [control for control in controls if control.passed and mutant in control.reached]
             if not (reaching and self._goes_on()):
                 continue
-            cases = (binary.case(test) for control in reaching[:4] for test in control.tests)
-            self._reached_by[mutant] = (
-                *self._reached_by.get(mutant, ()),
-                *(case.id for case in cases if case),
-            )
-            if (fate := binary.fate(mutant, _cheapest(reaching))) != "survived":
+            cases = (binary.case(test) for control in reaching[:_MOST_NAMED] for test in control.tests)
+            self._reached_by.setdefault(mutant, []).extend(case.id for case in cases if case)
+            if found := binary.first_to_notice(mutant, _cheapest(reaching)):
+                control, fate = found
+                noticed.setdefault(control, []).append(mutant)
                 self._settle(mutant, fate)
+        # A test that now fails by itself, as one that leaves files behind may, has noticed nothing.
+        for control, mutants in noticed.items():
+            if binary.repeat(control) != "survived":
+                self._results.update((mutant, MutantResult(mutant, "not_tried")) for mutant in mutants)
 
     def _unnoticed(self, mutant: Mutant) -> Fate:
         if mutant in self._reached_by:
@@ -159,7 +159,7 @@ class _Trial:
 
     def _settle(self, mutant: Mutant, fate: Fate) -> None:
         del self._open[mutant]
-        self._results[mutant] = MutantResult(mutant, fate, self._reached_by.get(mutant, ()))
+        self._results[mutant] = MutantResult(mutant, fate, tuple(self._reached_by.get(mutant, ())))
 
 
 def _node_at(root: Node, mutant: Mutant) -> Node:
