@@ -61,10 +61,16 @@ class RustToolchain(Toolchain):
         return [*binary.words, "--exact", *tests] if tests else [*binary.words]
 
     def may_be_left_out(self, request: MutationRequest, path: str, node: Node) -> bool:
-        attributes = (attribute for each in (node, *node.ancestors()) for attribute in each.attributes)
+        attributes = (attribute for each in (node, *node.ancestors()) for attribute in _attributes(each))
         if any(attribute.compact.startswith("#[cfg(") for attribute in attributes):
             return True
         return any(_conditional_declarations(request.root, Path(path)))
+
+
+def _attributes(node: Node) -> list[Node]:
+    """Those of an item or a statement stand before it. An arm of a match and a field hold their own."""
+    held = [] if node.kind == "block" else [part for part in node.parts if part.kind == "attribute"]
+    return [*node.attributes, *held]
 
 
 def _function(node: Node) -> Node | None:
