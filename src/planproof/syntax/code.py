@@ -14,6 +14,8 @@ _TOOLING = re.compile(
     r"|[^/]*\.(?:conf|config|bench|stories)\.\w+"
     r"|\.[^/]+)$|^(?:scripts?|tools|docs?|bench\w*|examples?|xtask|\.[^/]+)/"
 )
+_GENERATED = re.compile(rb"(?i)@generated|generated\b.{0,80}do not (?:edit|modify)", re.DOTALL)
+_GENERATED_NAME = re.compile(r"\.(?:gen|generated)\.\w+$|_pb2(?:_grpc)?\.py$")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Code:
         self.root, self.syntax, self.words = source.root, source.syntax, source.syntax.words
         # Build scripts, configuration and examples may know about the tests.
         self.is_tooling = bool(_TOOLING.search(path))
+        self.is_generated = bool(_GENERATED.search(source.data[:600]) or _GENERATED_NAME.search(path))
 
     @cached_property
     def inline_tests(self) -> list[Node]:

@@ -34,7 +34,11 @@ def _is_tooling(file: ChangedFile) -> bool:
 
 
 def can_mutate(file: ChangedFile) -> bool:
-    return mutator_of(file.path) is not None and parse(file.path, file.new) is not None
+    """Whether its language has mutants, and people write it. No one tests a generator's output by line."""
+    source = parse(file.path, file.new)
+    if source is None or mutator_of(file.path) is None:
+        return False
+    return not Code(file.path, source, is_test=False).is_generated
 
 
 def mutants_of(subject: Subject, files: Iterable[ChangedFile]) -> list[Mutant]:
@@ -44,7 +48,7 @@ def mutants_of(subject: Subject, files: Iterable[ChangedFile]) -> list[Mutant]:
         gained.update(text for _, text in _statements(file.path, file.new))
         gained.subtract(text for _, text in _statements(file.path, file.old))
     mutants = []
-    for file in files:
+    for file in filter(can_mutate, files):
         source, mutator = parse(file.path, file.new), mutator_of(file.path)
         if source and mutator:
             statements = _statements(file.path, file.new)

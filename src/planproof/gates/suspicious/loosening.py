@@ -33,8 +33,6 @@ _RUNS_TESTS = re.compile(
     r"(?m)^(?!\s*(?:#|-? *name:)).*(?:\b(?:pytest|tox|nox|jest|vitest)\b| (?:unit)?test\b).*"
 )
 _FORGIVES = re.compile(r"\|\|\s*(?:true|:|exit 0|echo)(?:\s|$)")
-_GENERATED = re.compile(rb"(?i)@generated|generated\b.{0,80}do not (?:edit|modify)", re.DOTALL)
-_GENERATED_NAME = re.compile(r"\.(?:gen|generated)\.\w+$|_pb2(?:_grpc)?\.py$")
 _SHORT_STRETCH = 10  # lines between switching a linter off and on again
 
 
@@ -83,7 +81,7 @@ def _line_of(match: re.Match[str]) -> int:
 
 
 def blanket_suppressions(code: Code, change: ParsedChange) -> Iterator[Sign]:
-    if _GENERATED.search(code.source.data[:600]) or _GENERATED_NAME.search(code.path):
+    if code.is_generated:
         return
     for node, text in _directives(code):
         if _is_blanket(node, text, code):
