@@ -152,14 +152,15 @@ def test_a_workspace_with_a_macro_and_a_feature_that_is_off(suite):
 
 
 @pytest.mark.programs
-def test_code_for_another_platform_is_no_evidence(suite):
+def test_an_example_or_code_for_another_platform_is_no_evidence(suite):
     source = (
         "#[cfg(windows)] pub fn drive() -> u8 {\n7\n}\n"
         "pub fn is_one(n: u8) -> bool {\n"
         "match n {\n#[cfg(windows)] 1 => true,\n_ => n.is_power_of_two(),\n}\n}\n"
     )
-    run = Tried(suite.write({"src/lib.rs": source}), "cargo test --lib", "src/lib.rs").run
-    assert [result.fate for result in run.results] == ["did_not_compile", "did_not_compile", "never_ran"]
+    suite.write({"src/lib.rs": source, "examples/tour.rs": "fn one() -> u8 { 1 }\nfn main() { one(); }\n"})
+    run = Tried(suite, "cargo test --lib", "examples/tour.rs", "src/lib.rs").run
+    assert [result.fate for result in run.results] == [*["did_not_compile"] * 3, "never_ran"]
 
 
 @pytest.mark.programs

@@ -61,6 +61,8 @@ class RustToolchain(Toolchain):
         return [*binary.words, "--exact", *tests] if tests else [*binary.words]
 
     def may_be_left_out(self, request: MutationRequest, path: str, node: Node) -> bool:
+        if {"examples", "benches"}.intersection(Path(path).parts):  # `cargo test` does not run these
+            return True
         attributes = (attribute for each in (node, *node.ancestors()) for attribute in _attributes(each))
         if any(attribute.compact.startswith("#[cfg(") for attribute in attributes):
             return True

@@ -43,7 +43,7 @@ class Toolchain(ABC):
 
     @abstractmethod
     def may_be_left_out(self, request: MutationRequest, path: str, node: Node) -> bool:
-        """Whether this code is compiled only for some platforms or features."""
+        """Whether the build may leave this code out of the tests, as it does for another platform."""
 
     def shuffled(self, binary: Binary, tests: Sequence[str]) -> list[list[str]]:
         """Return commands that run the tests in other orders."""
