@@ -83,7 +83,8 @@ def test_generated_code_is_named_and_not_held(judge):
 
 def test_a_reworded_message_asks_for_no_tests(shop, judge):
     shop.commit(fee(HAPPY))
-    assert "strength" not in judge({"shop/fee.py": FEE.replace("nothing to ship", "no parcel")}).results
+    judged = judge({"shop/fee.py": FEE.replace("nothing to ship", "no parcel")})
+    assert (judged.results["strength"], lines(judged)) == ("unchecked", []), judged
 
 
 @pytest.mark.slow
