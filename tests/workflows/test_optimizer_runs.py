@@ -60,14 +60,15 @@ def test_planproofs_own_approval_applies_to_a_plan_in_the_memory_dir(shop):
     assert json.loads((shop.root / "memory/state.json").read_text())["last_applied_index"] == 0
 
 
-def test_a_baseline_from_this_machine_is_compared_as_it_stands(shop):
+def test_the_recorded_baseline_is_only_shown_beside_the_new_timing(shop):
     optimizer(shop, item(1))
     baseline = ".pytest-optimizer/baseline.json"
     shop.write({baseline: shop.read(baseline).replace('"1.0"', json.dumps(pytest.__version__))})
     script(shop, 1)
     ran = shop.cli("run", "--yes", "--agent-cmd", shop.agent)
-    assert "against 9.00 s for the baseline" in ran.out, ran
-    assert "s recovered" in ran.out, ran
+    assert "for the base commit, timed again in turns" in ran.out, ran
+    assert "baseline.json has 9.00 s. No figure above rests on it." in ran.out, ran
+    assert "Total recovered: none" in ran.out, ran
 
 
 def test_from_goes_back_to_a_failure_but_never_applies_a_commit_again(shop):
