@@ -10,7 +10,7 @@ import pytest
 from msgspec.structs import replace
 from support.model_server import INPUT_TOKENS, OUTPUT_TOKENS
 from support.real_agent import MODELS, RealAgent
-from support.shop import NO_SUITE, task
+from support.shop import NO_SUITE, PLANPROOF, task
 
 from planproof.model.config import AgentChoice, Config
 
@@ -215,5 +215,6 @@ def test_codex_is_not_called_where_its_sandbox_cannot_start_unless_that_is_off(a
     refused = agent.real.carry_out(shop, moves, "--review", "none")
     assert (refused.code, agent.real.requests) == (2, []), refused
     assert "AppArmor" in refused.err
+    assert "AppArmor" in agent.real.run([PLANPROOF, "doctor"], moves, cwd=shop.repo).stdout
     shop.write({"planproof.toml": NO_SUITE + 'sandbox = "off"\n'})
     assert agent.real.carry_out(shop, moves, "--review", "none").code == 0

@@ -70,6 +70,8 @@ def examine(folder: Path, on_activity: Callable[[str], None]) -> Iterator[Diagno
             choice = choose_agent(name, command, None)
             agent = choice if role == "agent" else agent
             yield from _agent(role, choice, processes)
+            if require_sandbox := AGENTS[choice.name].own_sandbox:
+                require_sandbox(config)
         except PlanproofError as error:
             yield _problem(role, error)
     yield _confinement(config, agent)

@@ -82,7 +82,8 @@ LANGUAGE = Language(
         litter=(".pytest_cache/", ".hypothesis/", ".tox/", ".nox/", ".coverage", "*.egg-info/", "*.pyc"),
         private_folders=("layer", "django"),
         caches_in_cache_home=("uv", "pip", "pypoetry"),
-        cache_variables=("UV_CACHE_DIR", "PIP_CACHE_DIR"),
+        caches_in_home=(".local/share/uv/python",),
+        cache_variables=("UV_CACHE_DIR", "UV_PYTHON_INSTALL_DIR", "PIP_CACHE_DIR"),
         dropped_variables=(
             *("VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT", "POETRY_ACTIVE", "PIPENV_ACTIVE", "PYTHONPYCACHEPREFIX"),
             *("UV_PROJECT_ENVIRONMENT", "UV_PROJECT", "UV_WORKING_DIR", "UV_SYSTEM_PYTHON"),
