@@ -59,12 +59,18 @@ def test_a_fault_that_never_strikes_fails_the_campaign(tmp_path, sealed, monkeyp
 
 
 @pytest.mark.slow
+def test_a_plan_that_git_was_writing_when_it_was_killed_is_put_back(tmp_path, sealed):
+    with Campaign("hooks-and-review", tmp_path, sealed) as campaign:
+        assert campaign.strike("stop", "amid git merge in the shop 1 at files")
+        assert campaign.stale_locks
+
+
+@pytest.mark.slow
 def test_the_points_that_once_did_harm(tmp_path, sealed):
     with Campaign("parallel-in-place", tmp_path, sealed) as campaign:
         assert campaign.strike("kill", "amid write .index.planproof of agent 1")
         assert campaign.strike("kill", "amid write .plan.md.planproof 1")
         assert campaign.strike("kill", "amid git merge in the shop 1")
-        assert campaign.strike("stop", "amid git merge in the shop 1")
         assert campaign.strike("kill", "after receipt Reply 1")
         assert campaign.strike("worktrees", "after run implement 1")
 

@@ -85,14 +85,14 @@ def test_linked_worktrees_run_one_plan_apart(quick):
 def test_after_a_rebase_by_hand_nothing_is_proven_until_the_offered_command_has_run(quick):
     quick.plan(task("T1"), "## Acceptance\n- `test ! -e forbidden`\n")
     quick.script({"T1:implement": [note("a")]})
-    quick.run(*UNATTENDED)
+    quick.run(*UNATTENDED, "--only", "T1")
     quick.commit({"forbidden": ""})
     quick.git("rebase", "-q", "main", "planproof/plan")
     quick.git("checkout", "-q", "main")
     status = quick.cli("status", "--json").json
     assert (status["state"], status["final_gates"]) == ("unfinished", [])
     assert status["tasks"][0]["commit"] == quick.git("rev-parse", "planproof/plan")
-    assert not any("git merge" in command for command in status["next"])
+    assert not any("git merge" in command or "--only" in command for command in status["next"])
     quick.cli("report", "--html", str(quick.root / "page.html"))
     for text in (quick.cli("report").out, (quick.root / "page.html").read_text()):
         assert "Nothing has been proven" in text and "The final tree" not in text
@@ -139,5 +139,5 @@ def test_a_story_that_gains_a_criterion_during_its_turn_is_not_marked(quick):
     quick.write({"prd.json": prd("Tax is added")})
     edit = f"echo {shlex.quote(prd('Tax is added', 'Refunds work'))} > '{quick.repo}/prd.json'"
     quick.script({"US-1:implement": [note("a") | {"sh": edit}]})
-    quick.run(*UNATTENDED, plan="prd.json")
+    assert "edited during the run" in quick.run(*UNATTENDED, plan="prd.json").json["notes"][-1]
     assert '"passes": false' in quick.read("prd.json")

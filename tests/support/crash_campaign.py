@@ -66,7 +66,10 @@ class Campaign:
         self._end_survivors()
 
     def points(self, fault):
-        return [point for point in self._points if re.match("|".join(_MOMENTS[fault]), point)]
+        points = [point for point in self._points if re.match("|".join(_MOMENTS[fault]), point)]
+        if fault == "stop":
+            return [f"{point} at {target}" for point in points for target in _stop_targets(point)]
+        return points
 
     def reset(self):
         self._end_survivors()
@@ -115,7 +118,8 @@ class Campaign:
 
     def _stop(self, point):
         """Git is killed too, as when a container stops."""
-        self.run("stop", point)
+        point, _, target = point.rpartition(" at ")
+        self.run("stop", point, target=target)
         locks = (*(self.shop.repo / ".git").rglob("*.lock"), *self.cache.rglob("index.lock"))
         self.stale_locks += any(not _is_ours_and_free(lock) for lock in locks)
         self.resume(paid=self._paid())
@@ -218,6 +222,13 @@ class Campaign:
         if not (struck or failures):
             failures.append(f"{fault} never struck, at any of these points: {points}")
         return struck, failures
+
+
+def _stop_targets(point):
+    """What git has just created when it is killed: its first lock, a branch's lock, or its first file."""
+    verb = point.split()[2]
+    more = {"merge": ["files", "refs"], "update-ref": ["refs"], "checkout": ["files"], "worktree": ["files"]}
+    return ["locks", *more.get(verb, ())]
 
 
 def _is_ours_and_free(lock):

@@ -4,10 +4,10 @@ It reads one order a line, forks for each so that the imports are paid for once,
 """
 
 import errno
+import fcntl
 import gc
 import json
 import os
-import random
 import re
 import shutil
 import signal
@@ -15,7 +15,6 @@ import sqlite3
 import subprocess
 import sys
 import threading
-import time
 from collections import Counter
 from contextlib import contextmanager, suppress
 from importlib import import_module
@@ -79,9 +78,10 @@ class Saboteur:
                 shutil.rmtree(path.rename(f"{path}.going"), ignore_errors=True)  # gone in one instant
 
     def _stop_container(self):
-        """Kill us and all our descendants. A git that has just started first gets to take some locks."""
+        """Kill us and all our descendants. A git that is about to start first gets partway."""
         if git := getattr(self.local, "git", None):
-            _await_locks(git, random.Random(self.order["point"]).choice((1, 1, 2, 3)))
+            _kill_on_creation(git, self.order["target"])
+            self.local.proceed()
         for process in psutil.Process().children(recursive=True):
             with suppress(psutil.Error):
                 process.kill()
@@ -172,26 +172,51 @@ class Saboteur:
             self.reach("after", write)
             return done
 
-        def started(child, *args, **options):
-            if (write := getattr(self.local, "write", None)) and write.startswith("git"):
-                self.local.git = child
-                self.reach("amid", write)
-                self.local.git = None
-            return communicate(child, *args, **options)
+        def is_writing_git():
+            return (getattr(self.local, "write", None) or "").startswith("git")
 
+        def held_command(git, args):
+            """For the fault `stop`, a writing git waits until it is watched."""
+            is_held = self.order["fault"] == "stop" and is_writing_git()
+            return ["/bin/sh", "-c", 'kill -STOP $$; exec "$@"', "sh"] * is_held + command_of(git, args)
+
+        def started(child, *args, **options):
+            def proceed():
+                if child.args[0] == "/bin/sh":
+                    os.waitid(os.P_PID, child.pid, os.WSTOPPED)
+                    child.send_signal(signal.SIGCONT)
+                return communicate(child, *args, **options)
+
+            if not is_writing_git():
+                return communicate(child, *args, **options)
+            self.local.git, self.local.proceed = child, proceed
+            self.reach("amid", self.local.write)
+            self.local.git = None
+            return proceed()
+
+        command_of, Git._command = Git._command, held_command
         Processes.run, subprocess.Popen.communicate = watched, started
 
 
-def _await_locks(git, wanted):
-    """Freeze git once it is seen to open that many lock files. Gives up if it ends or waits for input."""
-    seen, deadline = set(), time.monotonic() + 1
-    while git.poll() is None and time.monotonic() < deadline:
-        with suppress(OSError):
-            opened = (os.readlink(entry) for entry in os.scandir(f"/proc/{git.pid}/fd"))  # noqa: PTH115
-            seen |= {name for name in opened if name.endswith(".lock")}
-        if len(seen) >= wanted:
-            git.send_signal(signal.SIGSTOP)
-            return
+def _kill_on_creation(git, target):
+    """Have the kernel kill the stopped git the moment that it creates a file of this kind."""
+    shop, cache = Path.cwd(), Path(os.environ["XDG_CACHE_HOME"])
+    folders = {
+        "locks": [shop / ".git", *shop.glob(".git/worktrees/*"), *cache.glob("planproof/*/*.private")],
+        "refs": [*shop.glob(".git/refs/heads/**/")],
+        "files": [
+            shop,
+            *shop.glob("notes/**/"),
+            *cache.glob("planproof/*/*-?"),
+            *shop.glob(".git/worktrees"),
+        ],
+    }
+    for folder in folders[target]:
+        with suppress(FileNotFoundError):
+            watch = os.open(folder, os.O_RDONLY)
+            fcntl.fcntl(watch, fcntl.F_SETSIG, signal.SIGKILL)
+            fcntl.fcntl(watch, fcntl.F_SETOWN, -git.pid)
+            fcntl.fcntl(watch, fcntl.F_NOTIFY, fcntl.DN_CREATE)
 
 
 def _git_write(git, args):

@@ -34,7 +34,15 @@ def _result(subject: Subject) -> GateResult:
     if links := [file.path for file in subject.files if _links_outside(file)]:
         findings = [Finding("links out of the repository, so its content would not land", p) for p in links]
         return found(NAME, "fail" if any(map(syntax_of, links)) else "flag", findings)
+    if not subject.task.run and all(map(_differs_in_line_endings_only, subject.files)):
+        return GateResult(NAME, "flag", "nothing but line endings was changed")
     return GateResult(NAME, "pass", f"{counted(len(subject.files), 'file')} changed")
+
+
+def _differs_in_line_endings_only(file: ChangedFile) -> bool:
+    if not (file.old and file.new) or file.old == file.new or file.is_binary:
+        return False
+    return file.old.splitlines() == file.new.splitlines()
 
 
 def _links_outside(file: ChangedFile) -> bool:

@@ -1,7 +1,10 @@
 """Finds the plan that the user means, and asks its workflow what it adds at the end of a run."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from planproof.model.config import Project
 from planproof.model.errors import PlanproofError
@@ -46,6 +49,17 @@ def checked(root: Path, plan: Plan) -> Plan:
             return ()
 
     return with_obstacles(plan, root, projects)
+
+
+def noting_edits(root: Path, plan: Plan, result: RunResult, *, since: float) -> RunResult:
+    """Return the result, with a note if the plan has been edited since the run read it at that time."""
+    file = root / plan.path
+    with suppress(PlanproofError, OSError):
+        if file.stat().st_mtime < since or load_plan(root, str(file), cwd=root).digest == plan.digest:
+            return result
+        note = f"{plan.path} was edited during the run, which left that out. Run it again to take that in."
+        return replace(result, notes=(*result.notes, note))
+    return result
 
 
 def closing_report(root: Path, plan: Plan, result: RunResult) -> tuple[str, Sequence[str]]:

@@ -83,13 +83,14 @@ def _with_digests(
 ) -> tuple[list[Trailer], list[Trailer]]:
     """Give release 0.1.0's trailers the digests of the plan in their own commit. Also returns the rest."""
     completed, unknown = [], []
-    workflow, latest = format_named(plan.format), None
+    workflow, file, latest = format_named(plan.format), repository.root / plan.path, None
     for trailer in trailers:
         (data,) = repository.read([f"{trailer.commit}:{plan.path}"])
         if data and not (latest and workflow.is_status_edit(latest[0], data)):
             latest = None
             with suppress(PlanproofError):
-                latest = data, workflow.read(repository.root, repository.root / plan.path, decode(data))
+                if workflow.claims(file, text := decode(data)):
+                    latest = data, workflow.read(repository.root, file, text)
         then = latest[1] if data and latest else None
         named = [task for task in then.tasks if task.id == trailer.id] if then else []
         names = [(task.id, title_of(task)) for task in named]
@@ -113,10 +114,9 @@ def _match_names(
     latest = list({(trailer.id, trailer.title): trailer for trailer in restored}.values())
     found = landed_among(latest, tasks)
     is_sure = 1 < len(found) == len(latest)
-    matched = Match()
+    matched, ticked = Match(), {task.id for task in tasks if task.status == "done"}
     for place, (task, trailer) in enumerate(found.items()):
-        is_ticked = any(each.id == task and each.status == "done" for each in tasks)
-        if is_sure or is_ticked or answer == "keep" or _is_older(repository, plan, trailer.commit):
+        if is_sure or task in ticked or answer == "keep" or _is_older(repository, plan, trailer.commit):
             matched.same_plan, matched.pairs[task] = True, place
         elif not answer:
             matched.doubts[task] = (

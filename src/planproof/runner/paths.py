@@ -67,12 +67,9 @@ def plan_of_run(run: str) -> str:
 
 def runs_here(repository: Repository, journal: Journal) -> list[str]:
     """Return the names of this checkout's runs, the most recently opened first."""
-    runs = journal.runs()
-    if not repository.checkout_name and not any(_IN_WORKTREE in run for run in runs):
-        return runs
     return [
         run
-        for run in runs
+        for run in journal.runs()
         if run == run_name(repository, journal, plan_of_run(run), dry_run=run.endswith(DRY_RUN))
     ]
 

@@ -62,7 +62,7 @@ def present_tip(repository: Repository, state: State) -> str:
         return tip or repository.resolve("HEAD") or state.tip
     # A run whose branch was merged goes on from HEAD, and moves the branch only when it has work to do.
     is_merged = repository.is_ancestor(tip, state.tip) and repository.is_ancestor(state.tip, "HEAD")
-    return state.tip if is_merged and state.final is None else tip
+    return state.tip if is_merged else tip
 
 
 class NoRunError(PlanproofError):

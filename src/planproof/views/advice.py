@@ -4,6 +4,8 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from planproof.model.display import printable
 from planproof.model.result import RunResult, TaskResult
 
@@ -36,6 +38,13 @@ def advice(result: RunResult, *, latest: bool = True) -> list[Advice]:
 def resume(result: RunResult, *, without: str = "") -> str:
     flags = (flag for flag in result.flags if flag != without)
     return _Commands(result.plan, latest=True).on_plan("next" if result.hosted else "run", *flags)
+
+
+def _resume_whole_plan(result: RunResult) -> str:
+    """Resume with no choice of tasks, since the final gate runs only once they are all done."""
+    pairs = zip(("", *result.flags), result.flags, strict=False)
+    flags = tuple(flag for before, flag in pairs if {before, flag}.isdisjoint(("--only", "--from")))
+    return resume(replace(result, flags=flags))
 
 
 class _Commands(NamedTuple):
@@ -86,7 +95,7 @@ def _for_run(result: RunResult, commands: _Commands, *, decisions: bool) -> Iter
     if decisions:
         yield Advice(resume(result), "then go on")
     elif result.branch_moved:
-        yield Advice(resume(result), "prove it again")
+        yield Advice(_resume_whole_plan(result), "prove it again")
     elif result.dry_run and result.state == "done":
         yield Advice(resume(result, without="--dry-run"), "do it for real")
     elif result.state != "done" or any(task.status == "pending" for task in result.tasks):

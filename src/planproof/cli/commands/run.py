@@ -1,5 +1,6 @@
 """The `planproof run` command."""
 
+import time
 from contextlib import suppress
 from typing import Any, get_args
 
@@ -17,11 +18,13 @@ from planproof.model.errors import PlanproofError
 from planproof.model.options import IfChanged, Options
 from planproof.model.plan import Plan
 from planproof.model.result import RunResult
+from planproof.operations.plans import noting_edits
 from planproof.runner.origin import UnclearTasksError
 from planproof.runner.paths import current_repository
 from planproof.runner.session import Session
 from planproof.views.json_output import run_document
 from planproof.views.plan import opening_lines
+from planproof.workspace.git import interrupted_writes
 
 
 @click.command()
@@ -50,11 +53,12 @@ def run_command(plan: str | None, yes: bool, wait: bool, as_json: bool, **flags:
     for a person or a budget is spent.
     """
     options, repository = options_from(flags), current_repository()
-    results = []
+    interrupted_writes.recover(repository)  # first, as a killed git may have left the plan half written
+    results, began = [], time.time()
     for chosen in chosen_plans(repository.root, plan, options, verb="run", as_json=as_json):
         with Session(repository, chosen.path, dry_run=options.dry_run) as session:
             _open(session, chosen, options, yes=yes)
-            results.append(_run(session, wait=wait))
+            results.append(noting_edits(repository.root, chosen, _run(session, wait=wait), since=began))
         print_summary(repository.root, session.state.rules.plan, results[-1], as_json=as_json)
     worst = min(reversed(results), key=lambda result: (1, 3, 0).index(result.exit_code))
     if as_json:

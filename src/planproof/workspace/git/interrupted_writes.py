@@ -56,7 +56,8 @@ def recover(repository: Repository) -> None:
         with record:
             with suppress(msgspec.DecodeError):  # then git had not been started
                 write = msgspec.json.decode(path.read_bytes(), type=Write)
-                await_git(int(path.name.partition("-")[0]))
+                if not psutil.pid_exists(runner := int(path.name.partition("-")[0])):
+                    await_git(runner)
                 if not _undo(repository, write, began=path.stat().st_mtime):
                     continue
             path.unlink(missing_ok=True)

@@ -25,6 +25,13 @@ def _lock_file_exists(lock: IO[bytes]) -> bool:
         return False
 
 
+def _git_locks(worktree: Worktree) -> list[Path]:
+    locks = [*worktree.private.glob("index.lock")]
+    if git_dir := worktree.git_dir:
+        locks += [*git_dir.glob("*.lock"), *git_dir.glob("reftable/*.lock")]
+    return locks
+
+
 class Pool:
     def __init__(self, repository: Repository, tooling: Tooling) -> None:
         self.repository = repository
@@ -57,7 +64,7 @@ class Pool:
 
     def registered(self) -> list[Worktree]:
         """The pooled worktrees that git knows, in any pool: each checkout has one, named after its path."""
-        paths = (path for _, path in self._records() if path.with_name(f"{path.name}.private").is_dir())
+        paths = (path for _, path in self._records() if os.access(f"{path}.private", os.W_OK))
         worktrees = (Worktree(self.repository, path, self.tooling) for path in paths)
         # A copy of a repository has the records of the original's worktrees too.
         common_dir = self.repository.common_dir.resolve()
@@ -96,16 +103,14 @@ class Pool:
                         shutil.rmtree(path, ignore_errors=True)
                         shutil.rmtree(git_dir)
         for worktree in self.members():
-            if worktree.state.claim is None and (lock := self.lock(worktree)):
+            if worktree.state.claim is None and _git_locks(worktree) and (lock := self.lock(worktree)):
                 with lock:
                     self._remove_git_locks(worktree)
 
     def _remove_git_locks(self, worktree: Worktree) -> None:
         """The caller holds the worktree, so any lock was left by a git that was killed."""
-        (worktree.private / "index.lock").unlink(missing_ok=True)
-        if git_dir := worktree.git_dir:
-            for stale in (*git_dir.glob("*.lock"), *git_dir.glob("reftable/*.lock")):
-                stale.unlink(missing_ok=True)
+        for stale in _git_locks(worktree):
+            stale.unlink(missing_ok=True)
 
     def lock(self, worktree: Worktree) -> IO[bytes] | None:
         return take_lock(worktree.private / "lock")
