@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
+from planproof.engine.scheduling import unit_steps
 from planproof.engine.scheduling.agenda import Agenda, agenda
 from planproof.journal.logs import Logs
 from planproof.model.display import one_line
@@ -154,7 +155,10 @@ class Driver:
         state = self.record.state
         units = {unit.id for unit in state.active}
         if self._retained is None or self._retained - units:
-            self.performer.retain(units, {step.id for step in due.steps} | set(state.running))
+            # An interrupted turn waits for the baseline to run again, and needs its receipts after that.
+            writing = (unit for unit in state.active if unit.progress.work.next_turn)
+            turns = (unit_steps.turn(state, unit, None) for unit in writing)
+            self.performer.retain(units, {step.id for step in (*due.steps, *turns)} | set(state.running))
         self._retained = units
 
     def _cancel_all(self) -> None:
