@@ -25,7 +25,7 @@ from planproof.runner.cluster import coordinating
 from planproof.runner.driver import Driver
 from planproof.runner.history import landings_since
 from planproof.runner.origin import Origin, successors
-from planproof.runner.paths import RunPaths, run_name
+from planproof.runner.paths import RunPaths, current_repository, run_name
 from planproof.runner.resolve_rules import resolve_rules
 from planproof.runner.run import Record, present_tip
 from planproof.runner.wakeup import Wakeup
@@ -42,6 +42,13 @@ from planproof.workspace.workspace import Workspace
 
 _MOST_MOVES = 3
 """How often a run that had ended goes on because its branch was moved meanwhile. Then it is unfinished."""
+
+
+def recovered_repository() -> Repository:
+    """Return the current repository, fit to read a plan from: a killed git may have left it half written."""
+    repository = current_repository()
+    interrupted_writes.recover(repository)
+    return repository
 
 
 class Session(AbstractContextManager["Session"]):

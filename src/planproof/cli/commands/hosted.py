@@ -16,11 +16,10 @@ from planproof.model.errors import PlanproofError, install_extra
 from planproof.model.limits import SUBMITTED_REPORT
 from planproof.model.result import RunResult
 from planproof.runner.hosting import next_work, plan_in_hand, submit, submit_detached
-from planproof.runner.paths import current_repository
 from planproof.runner.run import Run
+from planproof.runner.session import recovered_repository
 from planproof.views.json_output import hosted_document
 from planproof.views.plan import approval
-from planproof.workspace.git import interrupted_writes
 
 
 @click.command()
@@ -38,8 +37,7 @@ def next_command(plan: str | None, yes: bool, as_json: bool, **flags: Any) -> No
       planproof next plan.md --json
       planproof next plan.md --reviewer codex
     """
-    options, repository = options_from(flags), current_repository()
-    interrupted_writes.recover(repository)  # first, as a killed git may have left the plan half written
+    options, repository = options_from(flags), recovered_repository()
     named = plan or plan_in_hand(repository)
     chosen = chosen_plans(repository.root, named, options, verb="next", as_json=as_json)[0]
     with progress() as observer:

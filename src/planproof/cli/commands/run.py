@@ -20,11 +20,9 @@ from planproof.model.plan import Plan
 from planproof.model.result import RunResult
 from planproof.operations.plans import noting_edits
 from planproof.runner.origin import UnclearTasksError
-from planproof.runner.paths import current_repository
-from planproof.runner.session import Session
+from planproof.runner.session import Session, recovered_repository
 from planproof.views.json_output import run_document
 from planproof.views.plan import opening_lines
-from planproof.workspace.git import interrupted_writes
 
 
 @click.command()
@@ -52,8 +50,7 @@ def run_command(plan: str | None, yes: bool, wait: bool, as_json: bool, **flags:
     Exits 0 when all is done, 1 if a task or the final gate failed, 2 if it cannot work, and 3 when it waits
     for a person or a budget is spent.
     """
-    options, repository = options_from(flags), current_repository()
-    interrupted_writes.recover(repository)  # first, as a killed git may have left the plan half written
+    options, repository = options_from(flags), recovered_repository()
     results, began = [], time.time()
     for chosen in chosen_plans(repository.root, plan, options, verb="run", as_json=as_json):
         with Session(repository, chosen.path, dry_run=options.dry_run) as session:
