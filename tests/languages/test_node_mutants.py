@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.node_mutants import Tried
+from support.mutants import Tried
 from support.toolchains import Suite, link_node_modules, with_node
 
 pytestmark = pytest.mark.programs

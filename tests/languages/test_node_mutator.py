@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from support.node_mutants import altered_lines, mutants_of
+from support.mutants import altered_lines, mutants_of
 
 from planproof.languages.node.mutants.instrumenting import instrumented
 from planproof.languages.node.mutants.reordering import reversed_tests
