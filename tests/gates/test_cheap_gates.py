@@ -135,6 +135,7 @@ def test_commands_give_what_the_plan_expects(shop):
         Check("test -f other.md"): "fail",
         Check("test -f other.md", "failure"): "pass",
         Check("no-such-program", "failure"): "fail",
+        Check("kill -KILL $$", "failure"): "fail",
         Check("grep TODO notes.md", "nothing"): "pass",
         Check("grep Notes notes.md", "nothing"): "fail",
         Check("grep TODO other.md", "nothing"): "fail",

@@ -13,6 +13,8 @@ from planproof.model.plan import Check
 from planproof.model.suite_run import Completed
 from planproof.text.shell import Statement, simple_commands, statements
 
+_NO_VERDICT = (126, 127, 137, 143)
+"""The exit codes of a command that could not start or was killed, which is no expected failure."""
 _ALWAYS_SUCCEEDS = re.compile(r"(?:/usr)?(?:/bin/)?(?:echo|printf|true|:)(?: .*)?|exit 0", re.DOTALL)
 _ONLY_SHOWS = re.compile(r"(?:head|tail|tee|cat|wc|sort)(?: .*)?", re.DOTALL)
 """At the end of a pipe, it stands in for the exit status of all before it."""
@@ -73,7 +75,7 @@ def _result(name: str, check: Check, done: Completed) -> GateResult:
 
 
 def _mismatch(check: Check, done: Completed) -> str | None:
-    if done.timed_out or done.exit_code in (126, 127):
+    if done.timed_out or done.exit_code < 0 or done.exit_code in _NO_VERDICT:
         return exit_summary(done)
     if check.expect == "failure" and done.ok:
         return "succeeded, but should fail"
