@@ -113,7 +113,7 @@ def test_work_on_a_rate_limiter_is_not_a_rate_limit(ask, install, last, then, en
         ("You’ve hit your usage limit. Upgrade to Pro, or try again later.", "limited", ""),
         ("You've hit your limit · resets 3pm", "limited", ""),
         ("exceeded retry limit, last status: 429 Too Many Requests", "limited", ""),
-        ("You exceeded your current quota, please check your plan and billing details.", "limited", ""),
+        ("You exceeded your current quota. For more information, see /docs/rate-limits.", "limited", ""),
         ("Out of juice until noon", "limited", ""),
         ("Quota exceeded. Check your plan and billing details.", "refused", "Add credit"),
         ("Credit balance is too low", "refused", "Add credit"),

@@ -131,7 +131,8 @@ def test_an_acceptance_test_needs_no_red_but_must_run(shop):
     judge = Judge(shop)
     assert judge({"tests/test_all.py": TEST_CART}, kind="acceptance", tests="first").objections == {}
     skipped = "import pytest\n\n\n@pytest.mark.skip\ndef test_later():\n    assert 0\n"
-    assert judge({"tests/test_later.py": skipped}, kind="acceptance").objections == {"new tests": "fail"}
+    objections = judge({"tests/test_later.py": skipped}, kind="acceptance").objections
+    assert objections == {"new tests": "fail", "feature test": "fail"}
 
 
 class TestWrittenFirst:

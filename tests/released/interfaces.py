@@ -5,7 +5,7 @@ import re
 import sys
 
 import click
-from support.shop import GOOD, WRONG, task, verdict
+from support.shop import GOOD, NO_SUITE, WRONG, task, verdict
 
 import planproof
 from released.product import command_line
@@ -67,7 +67,7 @@ def api():
 def documents(shop):
     """The exit code and JSON of each command, on a task that is mended once and one that is handed out."""
     tax = task("T1", "Files: `shop/tax.py`, `tests/test_tax.py`", "Verify: `test -f shop/tax.py`")
-    shop.plan(tax, task("T2", "Depends on: T1"), config='test = "true"\nchecks = []\nsetup = []\n')
+    shop.plan(tax, task("T2", "Depends on: T1"), config=NO_SUITE)
     reviews = [verdict("revise"), verdict("approve")]
     shop.script({"T1:implement": [{"write": WRONG}, {"write": GOOD}], "T1:review": reviews})
     ran = {
