@@ -1,11 +1,13 @@
 import json
+import re
 import subprocess
 from pathlib import Path
 
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters
-from support.shop import PLANPROOF, UNATTENDED, Ran, note, task
+from support.real_agent import RealAgent
+from support.shop import NO_SUITE, PLANPROOF, UNATTENDED, Ran, note, task
 
 APPROVAL = json.dumps({"verdict": "approve", "findings": []})
 
@@ -94,3 +96,36 @@ def test_the_mcp_tools_carry_out_a_plan_and_none_approves(quick):
 
     anyio.run(host)
     assert quick.landed() == ["Build T1"]
+
+
+def test_the_prompt_says_how_to_run_commands_in_the_worktree(quick):
+    quick.plan(task("T1"), config=NO_SUITE + 'env = { TILL = "it\'s $open" }\n')
+    work = quick.cli("next", "plan.md", "--json", "--yes").json["work"]
+    enter = re.search(r"`(\. .* && )`", work["prompt"])[1]
+    said = subprocess.check_output(f'{enter} pwd && echo "$TILL"', shell=True, cwd=quick.repo, text=True)
+    assert said.splitlines() == [work["worktree"], "it's $open"]
+
+
+@pytest.mark.programs
+@pytest.mark.parametrize(
+    "name, headless",
+    [
+        ("claude", "-p --permission-mode acceptEdits --allowedTools Bash"),
+        ("codex", "-s workspace-write exec -"),
+        ("gemini", "--skip-trust --approval-mode yolo -m gemini-2.5-flash"),
+    ],
+)
+def test_a_real_agent_can_host_a_task_with_the_folders_that_init_names(quick, sealed, name, headless):
+    quick.plan(task("T1"))
+    real = RealAgent(name, quick.root / "model", sealed)
+    start = re.search(rf"(?m)^  {name} .*", quick.cli("init", "--skill").out)[0]
+    worktree = quick.cli("next", "plan.md", "--json", *UNATTENDED).json["work"]["worktree"]
+    moves = [
+        {"sh": f"{PLANPROOF} next plan.md --json"},
+        {"write": f"{worktree}/a.txt", "content": "done\n"},
+        {"sh": f"{PLANPROOF} submit --json"},
+        {"say": "It has landed."},
+    ]
+    done = real.run(["sh", "-c", f"{start} {headless}"], moves, cwd=quick.repo, stdin="Carry out plan.md.")
+    assert quick.landed() == ["Build T1"], done.stdout + done.stderr
+    assert re.search(r"- planproof: |<name>planproof</name>", real.requests[0]), "it lists the skill"

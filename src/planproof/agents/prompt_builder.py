@@ -1,6 +1,7 @@
 """Builds the prompt of a step from the text files in `prompts/`."""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -61,6 +62,10 @@ def _some(items: Sequence[object], most: int = 40) -> str:
 def _fenced(text: str) -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
     return f"{fence}\n{text.rstrip()}\n{fence}"
+
+
+def hosted_preface(worktree: Path, script: Path) -> str:
+    return _text("hosted").format(worktree=worktree, script=shlex.quote(str(script)), grant=worktree.parent)
 
 
 def turn_prompts(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -11,6 +12,8 @@ from planproof.model.errors import PlanproofError
 from planproof.project.config_file import NAME, find_config
 from planproof.project.detect import detect_projects
 from planproof.project.gaps import gaps
+from planproof.workspace.files import cache_home
+from planproof.workspace.git.repository import Repository
 
 CONFIG_NAME, PLAN_NAME = NAME, "plan.md"
 SKILL_FOLDERS = (".claude/skills/planproof", ".agents/skills/planproof")
@@ -93,6 +96,17 @@ def write_config(root: Path) -> tuple[Sequence[Project], list[str]]:
 
 def write_plan(root: Path) -> bool:
     return _create(root, PLAN_NAME, _PLAN.encode())
+
+
+def host_commands(repository: Repository) -> list[str]:
+    """Return how to start each agent so that it may write where hosted mode needs to."""
+    worktrees = cache_home() / "planproof"
+    worktrees.mkdir(parents=True, exist_ok=True)  # the agents refuse a folder that does not exist
+    return [
+        shlex.join(["claude", "--add-dir", str(worktrees)]),
+        shlex.join(["codex", "--add-dir", str(worktrees), "--add-dir", str(repository.common_dir)]),
+        shlex.join(["gemini", "--include-directories", str(worktrees)]),
+    ]
 
 
 def install_skill(root: Path) -> Iterator[tuple[str, bool]]:

@@ -72,7 +72,9 @@ def init_command(skill: bool) -> None:
     if skill:
         for name, written in init.install_skill(root):
             print_out(f"Wrote {name}." if written else f"Kept {name}. Delete it first to get this version's.")
-        print_out('\nNext, tell your agent: "Carry out plan.md with Planproof."')
+        starts = "".join(f"\n  {command}" for command in init.host_commands(current_repository()))
+        print_out(f"\nStart your agent with access to the worktrees:{starts}")
+        print_out('\nThen tell it: "Carry out plan.md with Planproof."')
         return
     _write_config(root)
     print_out(f"{'Wrote' if init.write_plan(root) else 'Kept'} {init.PLAN_NAME}.")

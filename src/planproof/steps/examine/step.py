@@ -16,6 +16,7 @@ from planproof.model.steps import Feedback, Reply, Turn, TurnEnded
 from planproof.steps.context import StepContext
 from planproof.steps.examine.files import as_written, places, written_tests
 from planproof.steps.examine.view import View, view_of
+from planproof.steps.hand_out import hosted_prompt
 from planproof.steps.turn.step import call_agent
 from planproof.steps.turn.worktree import claimed, copy_documents, save
 from planproof.text.secrets import mask
@@ -45,7 +46,8 @@ def hand_out_exam(step: Turn, context: StepContext) -> Work:
     with claimed(step, context.workspace) as (worktree, _):
         view = _view(step, context)
         _prepare(worktree, step, view, context)
-        return Work(step.id, step.task.id, step.phase, str(worktree.path), _prompts(step, view, context)[0])
+        brief = hosted_prompt(worktree, context.workspace.config.projects, _prompts(step, view, context)[0])
+        return Work(step.id, step.task.id, step.phase, str(worktree.path), brief)
 
 
 def take_back_exam(step: Turn, context: StepContext, report: str) -> TurnEnded:

@@ -18,6 +18,7 @@ from planproof.model.scope import Scope
 from planproof.model.steps import Change, Reply, Turn, TurnEnded
 from planproof.steps.context import StepContext
 from planproof.steps.examine.files import files_to_add
+from planproof.steps.hand_out import hosted_prompt
 from planproof.steps.turn import outside_changes
 from planproof.steps.turn.surprising_files import surprising_files
 from planproof.steps.turn.unlandable_files import save_ignored_files, save_submodule_edits
@@ -52,6 +53,7 @@ def hand_out_turn(step: Turn, context: StepContext) -> Work:
     with claimed(step, context.workspace) as (worktree, reused):
         _begin(worktree, step, context, reused=reused)
         brief, _follow_up = _prompts(worktree, step, context, interrupted=False)
+        brief = hosted_prompt(worktree, context.workspace.config.projects, brief)
         return Work(step.id, step.task.id, step.phase, str(worktree.path), brief)
 
 
