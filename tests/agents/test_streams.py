@@ -246,3 +246,10 @@ def test_the_plans_reset_time_does_not_count_while_extra_usage_is_answered(ask, 
     install("claude", INIT, {"type": "rate_limit_event", "rate_limit_info": info}, answer("One."), busy)
     reply, _ = ask(name="claude")
     assert (reply.end, reply.retry_after) == ("limited", None)
+
+
+def test_a_limit_on_one_model_names_it(ask, install):
+    info = {"status": "rejected", "resetsAt": int(time.time()) + 60, "rateLimitType": "seven_day_opus"}
+    limited = result(is_error=True, api_error_status=429, result="You've hit your limit")
+    install("claude", INIT, {"type": "rate_limit_event", "rate_limit_info": info}, limited)
+    assert ask(name="claude")[0].limited_model == "opus"

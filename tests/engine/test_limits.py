@@ -1,8 +1,10 @@
 from functools import partial
 
 import pytest
+from msgspec.structs import replace
 from support.simulation import FAIL, Simulation, ended, job, wrote
 
+from planproof.engine.scheduling.limits import available_agent
 from planproof.model.config import AgentChoice, Budget, Config
 from planproof.model.steps import Turn, Wait
 
@@ -64,3 +66,11 @@ def test_the_ladder_moves_up_when_a_models_attempts_fail_and_costs_are_kept_apar
     result = run.run({"A green": [FAIL] * 2})
     assert [step.agent.model for step in run.steps(Turn)] == ["small", "small", "large", "small"]
     assert {(c.model, c.usage.tokens, c.landed) for c in result.costs} == {("small", 45, 1), ("large", 15, 1)}
+
+
+def test_a_limit_on_one_model_holds_up_no_other_and_says_so():
+    run = Simulation(job("T1", model="opus"))
+    limited = ended("limited", retry_after=4 * 86400, limited_model="opus")
+    assert "on opus" in run.run({"T1 implement": [limited]}).reason
+    assert available_agent(run.state, replace(run.state.rules.agent, model="opus")) is None
+    assert available_agent(run.state, replace(run.state.rules.agent, model="sonnet"))

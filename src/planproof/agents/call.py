@@ -153,6 +153,7 @@ def _reply(recorder: Recorder, completed: Completed, config: Config, before: Con
         denials=tuple(recorder.denials),
         reads=tuple(recorder.reads),
         retry_after=recorder.retry_after or stated_wait(error) if end == "limited" else None,
+        limited_model=recorder.limited_model if end == "limited" else None,
     )
 
 

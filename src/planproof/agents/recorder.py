@@ -57,6 +57,7 @@ class Recorder:
         self.stderr = _new_excerpt()
         self.failure: Failure | None = None
         self.retry_after: float | None = None
+        self.limited_model: str | None = None
         self.denials: dict[str, None] = {}
         self.reads: dict[str, None] = {}
         self.answered = False

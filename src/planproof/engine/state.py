@@ -35,6 +35,8 @@ class Limit:
     since: float = 0
     streak: int = 0
     errors: int = 0
+    model: str | None = None
+    """Set if only this model is limited."""
 
 
 @dataclass

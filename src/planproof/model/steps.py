@@ -65,6 +65,8 @@ class Reply(Value, frozen=True):
     """Files it read, relative to the worktree, where its events show them."""
     retry_after: float | None = None
     """Seconds until the limit lifts, where the agent says."""
+    limited_model: str | None = None
+    """The one model that the limit holds for, if the agent's others may go on."""
 
 
 class BaseStep(Value, frozen=True, tag=True):

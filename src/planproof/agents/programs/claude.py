@@ -66,6 +66,8 @@ def read(event: Event, recorder: Recorder) -> None:
             recorder.retry_after = None
         case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": int(at)}}:
             recorder.retry_after = max(at - time.time(), 0)
+            kind = str(event["rate_limit_info"].get("rateLimitType"))
+            recorder.limited_model = next((tier for tier in AGENT.tiers if kind.endswith(tier)), None)
         case {"type": "assistant", "error": str(kind)}:
             recorder.failure = Failure(text_of(event["message"]["content"]), kind=kind)
         case {"type": "assistant", "message": message}:

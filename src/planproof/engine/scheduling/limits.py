@@ -15,8 +15,10 @@ LONGEST_LIMIT = 24 * 3600.0
 MOST_SERVER_ERRORS = 6
 
 
-def _key(agent: AgentChoice) -> str:
-    return agent.command or agent.name
+def _keys(agent: AgentChoice) -> tuple[str, str]:
+    """The keys of a limit on the whole agent, and of one on this model alone."""
+    program = agent.command or agent.name
+    return program, f"{program} --model {agent.model}"
 
 
 def note_reply(state: State, agent: AgentChoice | None, reply: Reply) -> bool:
@@ -33,13 +35,16 @@ def note_reply(state: State, agent: AgentChoice | None, reply: Reply) -> bool:
     elif reply.end in ("limited", "unavailable"):
         _back_off(state, agent, reply)
     else:
-        state.limits.pop(_key(agent), None)
+        for key in _keys(agent):
+            state.limits.pop(key, None)
         return True
     return False
 
 
 def _back_off(state: State, agent: AgentChoice, reply: Reply) -> None:
-    limit = state.limits.setdefault(_key(agent), Limit(since=state.now))
+    whole, one_model = _keys(agent)
+    fresh = Limit(since=state.now, model=reply.limited_model)
+    limit = state.limits.setdefault(one_model if reply.limited_model else whole, fresh)
     if limit.until > state.now:
         return  # a call that was made at the same time has already told us
     limit.until = state.now + max(min(FIRST_WAIT * 3**limit.streak, LONGEST_WAIT), reply.retry_after or 0)
@@ -55,8 +60,7 @@ def _back_off(state: State, agent: AgentChoice, reply: Reply) -> None:
 def available_agent(state: State, agent: AgentChoice) -> AgentChoice | None:
     """The agent itself, or else the fallback. None while both are limited."""
     for choice in filter(None, (agent, state.rules.fallback)):
-        limit = state.limits.get(_key(choice))
-        if limit is None or limit.until <= state.now:
+        if all(state.limits[key].until <= state.now for key in _keys(choice) if key in state.limits):
             return choice
     return None
 
@@ -86,6 +90,8 @@ def over_budget(state: State, unit: Unit) -> str | None:
     if any(limit.until - limit.since > LONGEST_LIMIT for limit in state.limits.values()):
         until = limited_until(state)
         if until and (until - state.now > LONGEST_LIMIT or not state.rules.fallback):
+            if model := next((limit.model for limit in state.limits.values() if limit.model), None):
+                return f"The usage limit on {model} lasts for more than a day. Choose another with --model."
             return "The agent's usage limit lasts for more than a day. Run again once it has lifted."
     return _over(config.run_budget, state.usage, state.seconds, "The run", "max_") or _over(
         config.task_budget, unit.usage, unit.seconds, f"Task {unit.id}", "max_task_"
