@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from support.programs import TOOLS
-from support.shop import NO_SUITE, UNATTENDED, note, task
+from support.shop import NO_SUITE, UNATTENDED, note, task, wait_until
 
 CONFINED = NO_SUITE + 'sandbox = "on"\n'
 
@@ -24,7 +24,11 @@ def run_one_task(shop, *flags):
 def test_hooks_see_the_runs_branch_and_cannot_move_the_users_refs(quick):
     quick.plan(task("T1"))
     seen = 'test "$(git symbolic-ref --short HEAD)" = planproof/plan && git rev-parse -q --verify main'
-    hook(quick, "pre-commit", f'{seen} && git stash store "$(git stash create)" && git branch -f mine')
+    hook(
+        quick,
+        "pre-commit",
+        f'unset GIT_DIR; {seen} && git stash store "$(git stash create)" && git branch -f mine',
+    )
     result = run_one_task(quick)
     assert (result.code, result.json["notes"]) == (0, []), result
     assert quick.git("for-each-ref", "refs/stash", "refs/heads/mine") == ""
@@ -89,7 +93,8 @@ def test_husky_with_lint_staged_and_commitlint_in_the_sandbox(quick):
         }
     )
     title = "Add a note " + "that goes on " * 10
-    quick.plan(task("T1", title=title, text="Cashiers keep asking for it. " * 9), config=CONFINED)
+    config = f'{CONFINED}sandbox_writable = ["{quick.root}"]\n'  # for the scripted agent's log
+    quick.plan(task("T1", title=title, text="Cashiers keep asking for it. " * 9), config=config)
     subprocess.run(["husky"], cwd=quick.repo, env=quick.env, check=True)
     result = run_one_task(quick)
     assert result.code == 0, result
@@ -111,3 +116,18 @@ def test_hooks_in_gits_config_guard_commits_and_stay_out_of_checkouts(quick):
     result = quick.run(*UNATTENDED)
     assert (result.code, len(quick.calls())) == (0, 2), result
     assert not (quick.root / "ran").exists()
+
+
+@pytest.mark.slow
+def test_a_run_that_is_killed_inside_a_hook_resumes(quick):
+    quick.plan(task("T1"))
+    begun = quick.root / "begun"
+    hook(quick, "pre-commit", f"test ! -e notes -o -e {begun} || {{ touch {begun}; sleep 60; }}")
+    quick.script({"T1:implement": [note("a")]})
+    run = quick.start(*UNATTENDED)
+    wait_until(begun.exists)
+    run.kill()
+    run.wait()
+    assert (quick.run(*UNATTENDED).code, len(quick.calls())) == (0, 1)
+    assert quick.cli("clean", "--all").code == 0
+    assert len(quick.git("worktree", "list").splitlines()) == 1

@@ -6,9 +6,11 @@ lint-staged does to the stash. A worktree offers neither, since its refs are the
 
 import json
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from planproof.workspace.files import copy_atomically
 from planproof.workspace.pool.worktree import Worktree
 
 _NOT_SHARED = ("refs", "reftable", "logs", "worktrees", "rebase-merge", "rebase-apply", "sequencer")
@@ -45,6 +47,21 @@ def hook_repository(worktree: Worktree, branch: str, base: str, settings: Sequen
     config = "".join(_config_entry(key, value) for key, value in (*own, *identity, *settings))
     (folder / "config").write_text(config, encoding="utf-8", errors="surrogateescape")
     return folder
+
+
+@contextmanager
+def linked_to(worktree: Worktree, git_dir: Path) -> Iterator[None]:
+    """Point the worktree's `.git` file at this directory for the block, as some hooks drop GIT_DIR."""
+    link, index = worktree.path / ".git", Path(f"{worktree.git_dir}/index")
+    own = link.read_bytes()
+    copy_atomically(index, git_dir / "index")  # git cannot rename a linked one across the sandbox's mounts
+    link.write_bytes(b"gitdir: " + bytes(git_dir))
+    try:
+        yield
+    finally:
+        with suppress(FileNotFoundError):  # the pool notices a worktree that was deleted
+            link.write_bytes(own)
+            copy_atomically(git_dir / "index", index)
 
 
 def _config_entry(key: str, value: str) -> str:

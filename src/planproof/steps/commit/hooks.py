@@ -16,7 +16,7 @@ from planproof.model.errors import PlanproofError
 from planproof.model.judgement import SETUP_GATE, GateResult
 from planproof.model.rules import Committing
 from planproof.model.suite_run import Completed
-from planproof.steps.commit.hook_repository import hook_repository
+from planproof.steps.commit.hook_repository import hook_repository, linked_to
 from planproof.text.secrets import mask
 from planproof.workspace.git.line_endings import write_tree
 from planproof.workspace.pool.worktree import Worktree
@@ -87,16 +87,17 @@ class StagedChange:
         if name not in dict((*committing.hooks, *committing.configured_hooks)):
             return Completed(0)
         worktree, objects = self.worktree, workspace.repository.common_dir / "objects"
-        return workspace.execute(
-            worktree,
-            root_project(workspace.config.projects),
-            shlex.join(["git", "hook", "run", name, "--", *arguments]),
-            env=self._environment,
-            writable=[worktree.private, objects, *filter(None, [worktree.git_dir])],
-        )
+        with linked_to(worktree, self._git_dir):
+            return workspace.execute(
+                worktree,
+                root_project(workspace.config.projects),
+                shlex.join(["git", "hook", "run", name, "--", *arguments]),
+                env={"GIT_EDITOR": ":"},
+                writable=[worktree.private, objects],
+            )
 
     @cached_property
-    def _environment(self) -> dict[str, str]:
+    def _git_dir(self) -> Path:
         worktree, committing = self.worktree, self.hooks.committing
         settings = [("core.hooksPath", str(_pinned_hooks_folder(worktree, committing)))]
         # The pinned commands run in place of whatever the config says by now.
@@ -104,12 +105,7 @@ class StagedChange:
         settings += [(key.removesuffix("command") + "enabled", "false") for key in live]
         for n, (event, command) in enumerate(committing.configured_hooks):
             settings += [(f"hook.planproof-{n}.event", event), (f"hook.planproof-{n}.command", command)]
-        worktree.git.raw("update-ref", "--no-deref", "HEAD", self.base)  # for tools that drop GIT_DIR
-        return {
-            "GIT_DIR": str(hook_repository(worktree, self.hooks.branch, self.base, settings)),
-            "GIT_INDEX_FILE": f"{worktree.git_dir}/index",
-            "GIT_EDITOR": ":",
-        }
+        return hook_repository(worktree, self.hooks.branch, self.base, settings)
 
 
 def _with_trailers(reworded: str, message: str) -> str:
