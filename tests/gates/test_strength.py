@@ -253,7 +253,7 @@ def test_a_trial_that_hangs_is_ended_by_a_limit_from_the_baseline(shop, monkeypa
     shop.commit({"shop/wait.py": "import time\ndef ready(n):\n    time.sleep(n)\n    return n\n"})
     test = "from shop.wait import ready\ndef test_at_once():\n    assert ready(9999) == 9999\n"
     judged = Judge(shop)({"shop/wait.py": "def ready(n):\n    return n\n", "tests/test_wait.py": test})
-    assert judged.results["new tests"] == "pass"
+    assert (judged.results["new tests"], judged.objections) == ("unchecked", {})
 
 
 @pytest.mark.slow

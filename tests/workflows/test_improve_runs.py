@@ -48,7 +48,7 @@ def test_an_approved_plan_stays_on_its_own_branch_and_is_reported(shop):
     assert shop.read(IMPROVE).strip() in brief
     assert all(rule in brief for rule in ("STATUS:", "STOPPED BECAUSE:", "push", "data"))
     assert all(f"+{line}" in review for line in TAX.splitlines())
-    assert "- The rate is a percentage" in review
+    assert "The rate is a percentage" in review.partition("## The criteria")[2].partition("\n## ")[0]
     assert DEVIATION in review
     assert "Every hunk traces to a step" in review
 
