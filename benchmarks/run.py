@@ -48,9 +48,7 @@ def slow_suite():
     """10 such tasks on a suite that takes 5 s."""
     workload = Workload(10, test="time.sleep(5)")
     loop, run = workload.plain_loop(), workload.planproof()
-    seconds = run.seconds - run.first_baseline
-    show("the first baseline", run.first_baseline, unit="s")
-    show(f"{seconds:.1f} s without it against the loop's {loop:.1f} s", seconds / loop, 1.25, "x")
+    show(f"{run.seconds:.1f} s against the loop's {loop:.1f} s", run.seconds / loop, 1.25, "x")
 
 
 def own_time():

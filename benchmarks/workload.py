@@ -121,12 +121,6 @@ class Measured:
             seconds[span["git"]] += span["ended"] - span["began"]
         return {name: (self._per_task(calls[name]), self._per_task(s)) for name, s in seconds.most_common()}
 
-    @property
-    def first_baseline(self):
-        """The seconds for which the first suite run held up the work."""
-        at = {event["name"]: event["at"] for event in reversed(self.events)}
-        return max(at["BaselineTaken"] - at["TurnEnded"], 0)
-
 
 def environment(home):
     """Built from nothing: no agent's key, no git config, and bytecode is cached as it is for users."""
