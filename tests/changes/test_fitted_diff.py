@@ -1,6 +1,6 @@
 import random
 
-from planproof.changes.fitted_diff import fitted
+from planproof.changes.fitted_diff import fitted, parts_of
 
 
 def added(path, lines, text="a line of the file"):
@@ -25,6 +25,13 @@ def test_files_that_nobody_wrote_are_summarised_and_push_nothing_out():
         "uv.lock (lock file, +900 -0)",
         "z.go (generated, +900 -0)",
     ]
+
+
+def test_a_file_is_told_by_its_name_or_its_notice_and_its_lines_are_counted():
+    names = ("web/flake.lock", "api_pb2.py", "shop/lock.py", "clock.json")
+    parts = parts_of("".join(added(name, 2, "++ looks like a header") for name in names))
+    assert [part.bulk for part in parts] == ["lock file", "generated", None, None]
+    assert {part.size for part in parts} == {(2, 0)}
 
 
 def test_the_files_that_go_first_are_whole_and_the_others_share_the_rest():

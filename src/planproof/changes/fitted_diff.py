@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-from planproof.languages.table import TOOLING, is_vendored
+from planproof.languages.table import bulk_kind
 from planproof.model.display import counted
 
 _HEADER = re.compile(r'diff --git .* "?b/(.*?)"?$', re.MULTILINE)
-_GENERATED = re.compile(r"(?i)@generated|generated\b.{0,80}do not (?:edit|modify)")
 _MINIFIED_LINE = 5000
 _SMALLEST_SHARE = 1000
 _MOST_LISTED = 100
@@ -21,19 +21,27 @@ class Part:
     path: str
     text: str
 
-    @property
+    @cached_property
     def bulk(self) -> str | None:
         """What kind of file it is, if it is one that nobody writes by hand."""
-        if self.path.rpartition("/")[2] in dict(TOOLING.locks):
-            return "lock file"
-        if is_vendored(self.path):
-            return "vendored"
         is_minified = len(self.text) > _MINIFIED_LINE * self.text.count("\n")
-        return "generated" if is_minified or _GENERATED.search(self.text[:1000]) else None
+        return bulk_kind(self.path, self.text[:1000]) or ("generated" if is_minified else None)
+
+    @cached_property
+    def size(self) -> tuple[int, int]:
+        """How many lines were added, and how many removed."""
+        hunks = self.text.partition("\n@@")[2]
+        return hunks.count("\n+"), hunks.count("\n-")
 
     def __str__(self) -> str:
-        added, removed = (self.text.count(f"\n{c}") - self.text.count(f"\n{c * 3} ") for c in "+-")
+        added, removed = self.size
         return f"{self.path} ({f'{self.bulk}, ' if self.bulk else ''}+{added} -{removed})"
+
+
+def parts_of(patch: str) -> list[Part]:
+    """Split a diff into its files."""
+    texts = re.split(r"(?m)^(?=diff --git )", patch)
+    return [Part(found[1] if (found := _HEADER.match(text)) else "", text) for text in texts if text]
 
 
 @dataclass(frozen=True)
@@ -54,8 +62,7 @@ class FittedDiff:
 
 def fitted(patch: str, limit: int, goes_first: Callable[[str], bool] = lambda path: False) -> FittedDiff:
     """Give the room to the files that go first, then to others written by hand, then to the rest."""
-    texts = re.split(r"(?m)^(?=diff --git )", patch)
-    parts = [Part(found[1] if (found := _HEADER.match(text)) else "", text) for text in texts if text]
+    parts = parts_of(patch)
     written, bulk = [part for part in parts if not part.bulk], [part for part in parts if part.bulk]
     first = [part for part in written if goes_first(part.path)]
     shown = _shared(first, limit)

@@ -7,12 +7,11 @@ from planproof.changes.diff import ChangedFile, as_text
 from planproof.gates.inputs import Evidence, Subject
 from planproof.gates.shared.unread import allowing_for, too_large
 from planproof.gates.shared.wording import proof_of
-from planproof.languages.table import TOOLING
+from planproof.languages.table import is_lock_file
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.text.secrets import JWT, PRIVATE_KEY, RANDOM_VALUE, Secret, find
 
 NAME = "secrets"
-_LOCK_NAME = re.compile(r".*[.-]lock(?:\.json|\.ya?ml|file)?")
 _CONCATENATION = re.compile(r"""(?<=[\w-])["'](?: ?\+ ?| )["'](?=[\w-])""")
 _LONGEST_MADE_UP = 20
 _DECLARED_HARMLESS = re.compile(r"pragma: allowlist secret|gitleaks:allow")
@@ -78,6 +77,4 @@ def _is_reportable(secret: Secret, file: ChangedFile) -> bool:
     if secret.kind == RANDOM_VALUE and file.is_test and secret.end - secret.start <= _LONGEST_MADE_UP:
         return False  # a test of a login needs a password that looks strong
     # A lock file is full of random strings, but a registry's password in one is as real as anywhere.
-    name = file.path.rpartition("/")[2]
-    is_lock_file = name in dict(TOOLING.locks) or _LOCK_NAME.fullmatch(name)
-    return secret.likely and not (secret.kind == RANDOM_VALUE and is_lock_file)
+    return secret.likely and not (secret.kind == RANDOM_VALUE and is_lock_file(file.path))

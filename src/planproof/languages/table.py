@@ -1,8 +1,9 @@
 """The languages that Planproof knows. To add one, write its folder and add it to `LANGUAGES`."""
 
+import re
 from functools import cache
 from posixpath import splitext
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from planproof.languages import go, java, node, others, python, rust
 from planproof.workspace.tooling import Tooling, matches_path
@@ -22,6 +23,9 @@ _TEST_DATA = (
     r"[^/]*\.(expected|approved)\b.*",
 )
 _VENDORED = (r"(_?vendor|vendored|third[_-]party|node_modules)/.*", r"[^/]*\.min\.(js|css)")
+_LOCK_NAME = re.compile(r".*[.-]lock(?:\.json|\.ya?ml|file)?")
+_GENERATED_NAME = re.compile(r"\.(?:gen|generated)\.\w+$|_pb2(?:_grpc)?\.py$")
+_GENERATED_NOTICE = re.compile(r"(?is)@generated|generated\b.{0,80}do not (?:edit|modify)")
 
 
 def is_test_path(path: str) -> bool:
@@ -37,6 +41,26 @@ def is_hook(path: str) -> bool:
 def is_vendored(path: str) -> bool:
     """Whether a file is a copy of another project's, going by its path alone."""
     return matches_path(path, _VENDORED)
+
+
+def is_lock_file(path: str) -> bool:
+    """Whether a package manager writes this file, going by its name alone."""
+    name = path.rpartition("/")[2]
+    return name in dict(TOOLING.locks) or bool(_LOCK_NAME.fullmatch(name))
+
+
+def is_generated(path: str, start: str = "") -> bool:
+    """Whether a code generator wrote this file, going by its name and the `start` of its text."""
+    return bool(_GENERATED_NAME.search(path) or _GENERATED_NOTICE.search(start))
+
+
+def bulk_kind(path: str, start: str = "") -> Literal["lock file", "vendored", "generated"] | None:
+    """Return what kind of file this is, if it is one that nobody here writes by hand."""
+    if is_lock_file(path):
+        return "lock file"
+    if is_vendored(path):
+        return "vendored"
+    return "generated" if is_generated(path, start) else None
 
 
 def runners() -> list["Runner"]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from planproof.languages.table import is_generated
 from planproof.syntax.interface import function_name
 from planproof.syntax.node import Kind, Node
 from planproof.syntax.source import Source
@@ -14,8 +15,6 @@ _TOOLING = re.compile(
     r"|[^/]*\.(?:conf|config|bench|stories)\.\w+"
     r"|\.[^/]+)$|^(?:scripts?|tools|docs?|bench\w*|examples?|xtask|\.[^/]+)/"
 )
-_GENERATED = re.compile(rb"(?i)@generated|generated\b.{0,80}do not (?:edit|modify)", re.DOTALL)
-_GENERATED_NAME = re.compile(r"\.(?:gen|generated)\.\w+$|_pb2(?:_grpc)?\.py$")
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Code:
         self.root, self.syntax, self.words = source.root, source.syntax, source.syntax.words
         # Build scripts, configuration and examples may know about the tests.
         self.is_tooling = bool(_TOOLING.search(path))
-        self.is_generated = bool(_GENERATED.search(source.data[:600]) or _GENERATED_NAME.search(path))
+        self.is_generated = is_generated(path, source.data[:600].decode(errors="replace"))
 
     @cached_property
     def inline_tests(self) -> list[Node]:
