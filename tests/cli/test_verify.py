@@ -47,3 +47,10 @@ def test_a_setup_that_was_broken_before_is_not_blamed_on_the_change(shop):
     shop.commit({"requirements.txt": ""})
     shop.commit(GOOD)
     assert [shop.cli("verify", f"{head}^..{head}").code for head in ("HEAD^", "HEAD")] == [1, 2]
+
+
+def test_a_sibling_folder_is_there_with_no_run_before(shop):
+    shop.write({"../common/rates.txt": ""})
+    shop.commit({"planproof.toml": NO_SUITE.replace("[]", '["test -f ../common/rates.txt"]', 1)})
+    shop.write({"notes.txt": "done\n"})
+    assert results(shop.cli("verify", "--json"))["checks"] == "pass"

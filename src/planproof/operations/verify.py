@@ -19,6 +19,7 @@ from planproof.project.config import load_config
 from planproof.steps.verify.evidence_runner import EvidenceRunner
 from planproof.steps.verify.step import run_gates
 from planproof.steps.verify.subject import read_change
+from planproof.workspace.differences import link_siblings
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.git.staging import stage_everything
 from planproof.workspace.processes.processes import Processes
@@ -63,6 +64,7 @@ def verify_range(folder: Path, revisions: str, on_activity: Callable[[str], None
             workspace = Workspace.open(
                 repository, config, processes, TOOLING, confined=config.sandbox == "on"
             )
+            link_siblings(repository.root, workspace.pool.root, config.projects)
             cache = EvidenceCache(scratch / "evidence")
             evidence = EvidenceRunner(workspace, cache, on_activity, commit=commit, base=base)
             proof = run_gates(read_change(repository, task, change), evidence, thorough=True)
