@@ -82,3 +82,19 @@ def test_new_attributes_convert_the_files_that_they_name(shop):
     shop.commit({"a.bat": b"one\r\n"})
     changes, _ = snapshot_after(shop, "echo '*.bat text' > .gitattributes; touch -d 2001-01-01 a.bat")
     assert set(changes) == {".gitattributes", "a.bat"}
+
+
+@pytest.mark.parametrize(
+    ("command", "added"),
+    [
+        ("mv README.md readme.md", {"readme.md"}),
+        ("git mv README.md Readme.md && echo more >> Readme.md", {"Readme.md"}),
+        ("mv shop Shop && touch Shop/tax.py", {"Shop/__init__.py", "Shop/cart.py", "Shop/tax.py"}),
+    ],
+)
+def test_a_rename_that_changes_only_the_case_is_recorded_though_git_ignores_case(shop, command, added):
+    shop.commit({"Docs/a": "", "docs/b": ""})
+    shop.git("config", "core.ignoreCase", "true")
+    changes, _ = snapshot_after(shop, command)
+    gone = {"shop/__init__.py", "shop/cart.py"} if "Shop" in command else {"README.md"}
+    assert changes == dict.fromkeys(added, "100644") | dict.fromkeys(gone, "000000")

@@ -11,6 +11,7 @@ import msgspec
 
 from planproof.model.errors import CancelledError, PlanproofError
 from planproof.workspace.files import copy_atomically, identity_of, regain_access, write_atomically
+from planproof.workspace.git.case_renames import stage_case_renames
 from planproof.workspace.git.command import Git, GitError
 from planproof.workspace.git.line_endings import write_tree
 from planproof.workspace.git.repository import Repository
@@ -245,6 +246,8 @@ class Worktree:
                 self.git, env, self.private / "excludes", patterns, self.tooling
             )
 
+        if self.repository.settings.get("core.ignorecase") == "true":
+            stage_case_renames(self.git, env)
         self._retry_with_access(stage)
         if forced := self.force_added():
             names = os.fsencode("\0".join(forced))
