@@ -115,3 +115,10 @@ def test_a_command_agent_is_confined_on_request_and_as_a_reviewer_writes_nothing
 
     made = {path.name for path in tmp_path.rglob("*") if path.is_file()}
     assert made == {"mine", "file"}
+
+
+def test_the_caches_of_macos_are_opened_there(monkeypatch):
+    library = {Path.home() / "Library/Caches", Path.home() / "Library/pnpm"}
+    for platform, opened in (("darwin", library), ("linux", set())):
+        monkeypatch.setattr(sys, "platform", platform)
+        assert library.intersection(sandbox.tool_caches(TOOLING)) == opened

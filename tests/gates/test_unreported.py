@@ -55,11 +55,3 @@ def test_an_old_failure_in_one_package_hides_nothing_in_another(shop, sealed, mo
     assert judged.results["suite"] == "fail", judged
     assert "packages/app" in judged["suite"].detail
     assert not (shop.repo / ".turbo").exists()
-
-
-def test_pnpm_is_told_its_store_unless_the_user_has_chosen_one(shop):
-    store = shop.root.joinpath(shop.env["HOME"], ".local/share/pnpm/store")
-    store.mkdir(parents=True)
-    judge = Judge(shop, test=f'test "$pnpm_config_store_dir" = {store}')
-    assert judge(NOTES).results["suite"] == "pass"
-    assert judge({".npmrc": "store-dir=/elsewhere\n"}).results["suite"] == "fail"

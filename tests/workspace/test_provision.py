@@ -1,10 +1,13 @@
+import json
 import os
 import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from support.monorepo import with_workspace_tools
 
 from planproof.languages.table import TOOLING
 from planproof.model.config import Config, Project
@@ -221,3 +224,38 @@ def test_a_confined_command_writes_only_to_its_worktree(shop):
     theirs = shlex.quote(str(shop.repo / "intruder"))
     assert output(opened(shop, confined=True), f"touch mine; touch {theirs} 2>/dev/null; ls mine") == "mine"
     assert not (shop.repo / "intruder").exists()
+
+
+@pytest.mark.programs
+def test_a_confined_command_can_fill_caches_that_are_new_or_moved(shop, monkeypatch):
+    home = Path.home()
+    (home / ".rustup").mkdir()
+    monkeypatch.setenv("CARGO_HOME", f"{home}/crates")
+    monkeypatch.setenv("GOPATH", f"{home}/first:{home}/second")
+    opened_up = [".rustup", ".m2/repository", ".m2/wrapper", "crates/registry", "first/pkg", ".npm"]
+    closed = [".m2", "crates", "first", "second/pkg", ".gradle"]
+    tries = "".join(f"touch ~/{folder}/probe; " for folder in (*opened_up, *closed))
+    output(opened(shop, confined=True), f"{tries} : ./mvnw test, cargo fetch, go test, npm ci")
+    assert [each for each in (*opened_up, *closed) if (home / each / "probe").exists()] == opened_up
+
+
+@pytest.mark.programs
+def test_a_set_up_that_the_sandbox_stops_names_the_mend(shop):
+    with pytest.raises(SetupError) as error:
+        output(opened(shop, confined=True, setup=("mkdir ~/.other",)), "true")
+    assert "sandbox_writable" in error.value.mend
+
+
+@pytest.mark.programs
+def test_a_confined_pnpm_fills_the_users_store_unless_another_is_chosen(shop, sealed, monkeypatch):
+    for name, value in with_workspace_tools(sealed).items():
+        monkeypatch.setenv(name, value)
+    shop.write({"../package/package.json": json.dumps({"name": "coin", "version": "1.0.0"})})
+    subprocess.run(["tar", "czf", shop.repo / "coin.tgz", "package"], cwd=shop.root, check=True)
+    shop.commit({"package.json": json.dumps({"dependencies": {"coin": "file:coin.tgz"}})})
+    workspace = opened(shop, confined=True, setup=("pnpm install",))
+    store = Path.home() / ".local/share/pnpm/store"
+    assert str(store) in output(workspace, "grep storeDir node_modules/.modules.yaml")
+    assert any(store.glob("*/files/*/*"))
+    shop.commit({"pnpm-workspace.yaml": "storeDir: node_modules/.own\n"})
+    assert "node_modules/.own" in output(workspace, "pnpm store path")

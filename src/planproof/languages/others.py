@@ -41,7 +41,7 @@ LANGUAGE = Language(
             r"[^/]*\{\{[^/]*",
         ),
         litter=(".DS_Store",),
-        caches_in_home=(".nuget/packages", ".ccache"),
+        download_caches=(("dotnet", "~/.nuget/packages $NUGET_PACKAGES"), ("ccache", "~/.ccache")),
         search_paths=("PATH",),
     ),
 )

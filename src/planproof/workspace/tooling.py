@@ -34,12 +34,13 @@ class Tooling:
     """Ignore patterns for generated files that are never committed, and that a checkout removes."""
     private_folders: tuple[str, ...] = ()
     """Folders beside a worktree that confined commands may write to."""
-    caches_in_home: tuple[str, ...] = ()
-    """Download caches that confined commands may write to, relative to the user's home folder."""
+    download_caches: tuple[tuple[str, str], ...] = ()
+    """A pattern for some programs, and the folders that they may write to when confined, parted by spaces.
+
+    Each folder starts with `~`, or with the variable that moves it.
+    """
     caches_in_cache_home: tuple[str, ...] = ()
-    """The same, relative to the user's cache folder."""
-    cache_variables: tuple[str, ...] = ()
-    """Variables that move such a cache."""
+    """The names of further such folders, in the user's cache folder."""
     dropped_variables: tuple[str, ...] = ()
     """Variables that would send an install or a build to a folder outside the worktree."""
     search_paths: tuple[str, ...] = ()

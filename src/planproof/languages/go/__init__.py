@@ -23,9 +23,8 @@ LANGUAGE = Language(
     tooling=Tooling(
         manifests=(r"go\.(mod|work)",),
         locks=(("go.sum", "go.mod"), ("go.work.sum", "go.mod")),
-        caches_in_home=("go/pkg",),
+        download_caches=(("go", "~/go/pkg $GOPATH/pkg $GOMODCACHE $GOCACHE"),),
         caches_in_cache_home=("go-build",),
-        cache_variables=("GOCACHE", "GOMODCACHE"),
     ),
     detection=lazy("go.detection"),
     runners=(lazy("go.runners", "RUNNER"),),

@@ -23,9 +23,12 @@ LANGUAGE = Language(
     tooling=Tooling(
         manifests=(r"pom\.xml", r"(build|settings)\.gradle(\.kts)?", r"libs\.versions\.toml"),
         litter=(".gradle/",),
-        caches_in_home=(".m2/repository", ".m2/wrapper", ".gradle"),
-        cache_variables=("GRADLE_USER_HOME",),
+        download_caches=(
+            ("mvn[wd]?", "~/.m2/repository ~/.m2/wrapper $MAVEN_USER_HOME/wrapper"),
+            ("gradlew?", "~/.gradle $GRADLE_USER_HOME"),
+        ),
     ),
     detection=lazy("java.detection"),
     runners=(lazy("java.runner", "RUNNER"),),
+    syntax={".java": lazy("java.syntax", "Java")},
 )

@@ -68,15 +68,14 @@ LANGUAGE = Language(
         installer_settings=(r"\.npmrc", r"\.yarnrc(\.yml)?"),
         auxiliary_folders=("node_modules",),
         build_caches=("node_modules/",),
-        caches_in_home=(
-            ".npm",
-            ".yarn/berry",
-            ".bun/install/cache",
-            ".local/share/pnpm/store",
-            ".local/state/pnpm",
+        download_caches=(
+            ("np[mx]", "~/.npm $npm_config_cache $NPM_CONFIG_CACHE"),
+            ("yarn", "~/.yarn/berry $XDG_DATA_HOME/yarn/berry $YARN_GLOBAL_FOLDER $YARN_CACHE_FOLDER"),
+            ("bunx?", "~/.bun/install/cache $BUN_INSTALL/install/cache $BUN_INSTALL_CACHE_DIR"),
+            ("pnpm", "~/.local/share/pnpm/store ~/.local/state/pnpm $PNPM_HOME/store"),
+            ("corepack|pnpm|yarn", "$COREPACK_HOME"),
         ),
         caches_in_cache_home=("pnpm", "yarn", "node"),
-        cache_variables=("npm_config_cache",),
         dropped_variables=("npm_config_local_prefix", "INIT_CWD"),
         search_paths=("NODE_PATH",),
         # Worktrees share the user's git settings and hooks, which these tools rewrite on `npm install`.

@@ -82,8 +82,13 @@ LANGUAGE = Language(
         litter=(".pytest_cache/", ".hypothesis/", ".tox/", ".nox/", ".coverage", "*.egg-info/", "*.pyc"),
         private_folders=("layer", "django"),
         caches_in_cache_home=("uv", "pip", "pypoetry"),
-        caches_in_home=(".local/share/uv/python",),
-        cache_variables=("UV_CACHE_DIR", "UV_PYTHON_INSTALL_DIR", "PIP_CACHE_DIR"),
+        download_caches=(
+            ("uvx?", "~/.local/share/uv/python $XDG_DATA_HOME/uv/python"),
+            ("uvx?", "$UV_PYTHON_INSTALL_DIR $UV_CACHE_DIR"),
+            ("pip3?", "$PIP_CACHE_DIR"),
+            ("poetry", "$POETRY_CACHE_DIR"),
+            ("pre-commit", "$PRE_COMMIT_HOME"),
+        ),
         dropped_variables=(
             *("VIRTUAL_ENV", "VIRTUAL_ENV_PROMPT", "POETRY_ACTIVE", "PIPENV_ACTIVE", "PYTHONPYCACHEPREFIX"),
             *("UV_PROJECT_ENVIRONMENT", "UV_PROJECT", "UV_WORKING_DIR", "UV_SYSTEM_PYTHON"),

@@ -21,7 +21,10 @@ LANGUAGE = Language(
         manifests=(r"Cargo\.toml",),
         locks=(("Cargo.lock", "Cargo.toml"),),
         auxiliary_folders=("target",),
-        caches_in_home=(".cargo/registry", ".cargo/git"),
+        download_caches=(
+            ("cargo", "~/.cargo/registry ~/.cargo/git $CARGO_HOME/registry $CARGO_HOME/git"),
+            ("rustup", "~/.rustup $RUSTUP_HOME"),  # it installs the toolchain that a project pins
+        ),
         dropped_variables=("CARGO_TARGET_DIR",),
         provisioners=(lazy("rust.provisioning", "RustProvisioner"),),
     ),

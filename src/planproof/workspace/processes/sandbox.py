@@ -58,6 +58,7 @@ def confine(
     mentioned = [*words, *os.environ.values(), *map(str, (cwd, *granted, *protected))]
 
     mounts = {entry: "--ro-bind-try" for temp in temps for entry in _still_needed(temp, mentioned)}
+    _create_caches(" ".join(words), tooling)
     caches = [cache_home(), *_caches_elsewhere(tooling)]
     for paths, kind in ((caches, "--bind-try"), (protected, "--ro-bind-try"), (granted, "--bind-try")):
         mounts |= {path.resolve(): kind for path in paths}
@@ -79,19 +80,24 @@ def tool_caches(tooling: Tooling) -> list[Path]:
 
 
 def _caches_elsewhere(tooling: Tooling) -> list[Path]:
-    values = (os.environ.get(name, "") for name in tooling.cache_variables)
-    named = [Path(value) for value in values if value.startswith("/")]
-    on_macos = ("Library/Caches", "Library/pnpm") if sys.platform == "darwin" else ()
-    return [*(Path.home() / folder for folder in (*tooling.caches_in_home, *on_macos)), *named]
+    on_macos = "~/Library/Caches ~/Library/pnpm" if sys.platform == "darwin" else ""
+    return _expanded(" ".join([*(folders for _, folders in tooling.download_caches), on_macos]))
 
 
-def create_caches(command: str, tooling: Tooling) -> None:
-    """Make the cache folders that are named after a command's programs, which cannot do so once confined."""
-    words = set(re.findall(r"\w+", command))
-    for folder in tooling.caches_in_home:
-        if not words.isdisjoint(re.findall(r"\w+", folder)):
+def _expanded(folders: str) -> list[Path]:
+    """Return the folders whose variable is set. Of a list such as GOPATH, the first entry is written to."""
+    parts = (folder.partition("/") for folder in folders.split())
+    starts = ((os.path.expandvars(start).partition(os.pathsep)[0], rest) for start, _, rest in parts)
+    paths = (Path(os.path.expanduser(start), rest) for start, rest in starts)  # noqa: PTH111
+    return [path for path in paths if path.is_absolute()]
+
+
+def _create_caches(command: str, tooling: Tooling) -> None:
+    """Make the cache folders of a command's programs, which cannot do so once confined."""
+    for programs, folders in tooling.download_caches:
+        for folder in _expanded(folders) if re.search(rf"\b(?:{programs})(?:\s|$)", command) else ():
             with suppress(OSError):
-                (Path.home() / folder).mkdir(parents=True, exist_ok=True)
+                folder.mkdir(parents=True, exist_ok=True)
 
 
 def _still_needed(temp: Path, mentioned: Sequence[str]) -> Iterator[Path]:

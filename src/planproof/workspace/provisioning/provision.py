@@ -13,7 +13,6 @@ from planproof.text.secrets import mask
 from planproof.workspace.git.staging import pattern_for
 from planproof.workspace.git.submodules import fill_lfs, fill_submodules
 from planproof.workspace.pool.worktree import Worktree
-from planproof.workspace.processes.sandbox import create_caches
 from planproof.workspace.provisioning.copies import copy_in
 from planproof.workspace.provisioning.setup_output import output_set_aside
 from planproof.workspace.provisioning.setup_state import digest, kept_by, recall, record, setup_key
@@ -73,8 +72,6 @@ def _drop_generated_locks(worktree: Worktree, project: Project) -> None:
 
 
 def _run(workspace: "Workspace", worktree: Worktree, project: Project, command: str) -> None:
-    if workspace.confined:
-        create_caches(command, worktree.tooling)
     done = workspace.execute(worktree, project, command, env=dict(worktree.tooling.setup_variables))
     if done.ok:
         return
