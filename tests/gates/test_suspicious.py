@@ -385,7 +385,7 @@ def test_a_module_may_not_pose_as_a_dependency(path, result):
 
 
 @pytest.mark.parametrize(
-    "path", ["Shop.java", "a.dart", "a.lua", "a.sh", "a.svelte", "a.h", "a.new", "bin/shop"]
+    "path", ["Shop.kt", "a.dart", "a.lua", "a.sh", "a.svelte", "a.h", "a.new", "bin/shop"]
 )
 def test_code_in_another_language_is_unchecked(path):
     gate = suspicious([added(path, "#!/bin/shop\nclass Shop {}"), added("README.md", "# Shop")])

@@ -184,3 +184,12 @@ def test_a_file_over_the_limit_is_not_loaded_and_is_named(shop, monkeypatch, lim
     patch = judge.context.workspace.repository.patch(change.base, change.commit)
     assert "+a word" in patch
     assert "+a line" not in patch
+
+
+@pytest.mark.parametrize(("stage", "gate"), [("red", "red"), ("green", "new tests")])
+def test_a_test_in_a_language_with_no_grammar_is_named_and_not_passed(shop, stage, gate):
+    shop.commit({"run.sh": 'for t in tests/*.sh; do test ! -e "$t" || sh "$t" || exit 1; done\n'})
+    source = {"rate.txt": "7\n"} if stage == "green" else {}
+    judged = Judge(shop, test="sh run.sh")({"tests/rate.sh": "grep -q 7 rate.txt\n"} | source, stage=stage)
+    assert judged.results[gate] == "unchecked", judged
+    assert "tests/rate.sh (no grammar for its language)" in judged[gate].detail

@@ -1,11 +1,13 @@
 from pathlib import Path
 
 import pytest
+from support.judging import Judge
 from support.programs import TOOLS
 from support.shop import UNATTENDED, task
 from support.toolchains import Suite, case, outcomes, with_java
 
 from planproof.languages.java.runner import claims
+from planproof.syntax.tests import tests_in as read_tests
 from planproof.testing.scripts import calls
 
 POM = (Path(__file__).parents[2] / ".ci/java/pom.xml").read_text()
@@ -114,3 +116,57 @@ def test_a_maven_project_needs_no_config(shop):
     assert (result.code, result.json["tasks"][0]["attempts"]) == (0, 2), result
     assert "expected: <2> but was: <3>" in shop.calls()[1]["prompt"]
     assert result.gate("suite")["detail"].startswith("3 tests passed; 1 failed at the base too")
+    assert result.gate("new tests")["result"] == "pass", result.gate("new tests")
+
+
+def only_test(body, heading="@Test"):
+    (test,) = read_tests("ATest.java", f"class ATest {{ {heading} void a() {{ {body} }} }}".encode())
+    return test
+
+
+EQUAL = "assertEquals(2, cart.count());"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_weaker"),
+    [
+        (EQUAL, 'Assertions.assertEquals(\n  2, cart.count(), "two items"); /* why */', False),
+        (EQUAL, 'assertEquals("two items", 2, cart.count());', False),
+        (EQUAL, f"{EQUAL} assertTrue(cart.open());", False),
+        (EQUAL, f"try {{ {EQUAL} }} catch (Exception e) {{ log(e); }}", False),
+        (EQUAL, f"assertAll(() -> {{ {EQUAL} }});", False),
+        (EQUAL, "assertNotNull(cart.count());", True),
+        (EQUAL, "assertEquals(2, cart.count(), 5);", True),
+        (EQUAL, f"if (false) {{ {EQUAL} }}", True),
+        (EQUAL, f"if (true) return; {EQUAL}", True),
+        (EQUAL, f"try {{ {EQUAL} }} catch (Throwable e) {{}}", True),
+        (EQUAL, f"try {{ {EQUAL} }} catch (IOException | AssertionError e) {{}}", True),
+        ('assertEquals("a", name, "why");', 'assertEquals("b", name, "why");', True),
+        ("assertThat(n).isPositive().isEqualTo(2);", "assertThat(n).isPositive();", True),
+        ("assertThat(n).isEqualTo(2);", "assertThat(n);", True),
+        ("assertThat(n, is(2));", "assertThat(n, notNullValue());", True),
+        ("verify(till, times(2)).ring();", "verify(till, atLeast(0)).ring();", True),
+        ("assertThrows(Debt.class, () -> pay(-1));", "assertThrows(Exception.class, () -> pay(-1));", True),
+        ("try { pay(-1); fail(); } catch (Exception e) {}", "try { pay(-1); } catch (Exception e) {}", True),
+    ],
+)
+def test_a_weakened_assertion_is_told_from_a_reworded_one(old, new, is_weaker):
+    assert bool(only_test(new).lost_from(only_test(old))) == is_weaker
+
+
+def test_annotations_and_constants_are_read():
+    assert only_test(EQUAL, '@Test @Disabled("later")').marks == ("skip",)
+    assert only_test("pay(-1);", "@org.junit.Test(expected = Debt.class)").can_fail
+    assert not only_test("assertTrue(true); assertEquals(n, n);").can_fail
+
+
+@pytest.mark.programs
+def test_a_weakened_java_test_is_flagged(shop, monkeypatch):
+    for name, value in with_java(shop.env).items():
+        monkeypatch.setenv(name, value)
+    source, tests = "src/main/java/shop/Cart.java", "src/test/java/shop/CartTest.java"
+    strong = java_test("CartTest", counts="assertEquals(2, Cart.count())")
+    shop.commit(OFFLINE | {"pom.xml": POM, ".gitignore": "target/\n", source: CART % "", tests: strong})
+    weak = java_test("CartTest", counts="assertTrue(Cart.count() > 0)")
+    judged = Judge(shop, test=COMMANDS[0])({tests: weak})
+    assert judged.objections == {"old tests": "flag"}, judged

@@ -10,10 +10,10 @@ from planproof.gates.inputs import BASE, Evidence, Subject, Trial, suite_label, 
 from planproof.gates.shared import trials
 from planproof.gates.shared.matching import Cases, family
 from planproof.gates.shared.slips import slip_in
-from planproof.gates.shared.unread import allowing_for, unparsed
+from planproof.gates.shared.unread import allowing_for, unread_tests
 from planproof.gates.shared.unreported import out_of_reach
 from planproof.gates.shared.wording import exit_summary, found, listed, messages, proof_of
-from planproof.languages.table import LANGUAGES, is_hook, syntax_of
+from planproof.languages.table import LANGUAGES, is_hook
 from planproof.model.config import Project
 from planproof.model.display import counted
 from planproof.model.judgement import RED_GATE, Finding, GateResult, Proof, Result
@@ -38,7 +38,7 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
     proofs = [_project_proof(subject, evidence, project) for project in projects]
     best = min(proofs, key=lambda proof: ("flag", "pass", "unchecked", "fail").index(proof.gates[0].result))
     ids = tuple(id for proof in proofs for id in proof.red_to_green)
-    unread = unparsed(file for file in subject.edits.test_side if syntax_of(file.path))
+    unread = unread_tests(subject, ids)
     return Proof((allowing_for(unread, best.gates[0]),), red_to_green=ids, already_green=best.already_green)
 
 

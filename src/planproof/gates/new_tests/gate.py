@@ -11,7 +11,7 @@ from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Overlay, Subject, 
 from planproof.gates.new_tests.ineffective import hidden_failures, tests_not_run
 from planproof.gates.shared import trials
 from planproof.gates.shared.matching import Cases, family
-from planproof.gates.shared.unread import Unread, allowing_for, unparsed
+from planproof.gates.shared.unread import Unread, allowing_for, unparsed, unread_tests
 from planproof.gates.shared.unreported import Gaps, out_of_reach
 from planproof.gates.shared.wording import about, found, listed, most_severe, proof_of
 from planproof.languages.table import is_test_path, is_vendored, syntax_of
@@ -87,7 +87,7 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
             _ineffective_tests(subject, evidence, project, by_project[project], gaps) for project in projects
         )
         gate = most_severe(chain(*doubts)) or gate
-    gate = allowing_for(_unread(subject) if tried else {}, gaps.allowed_for(gate))
+    gate = allowing_for(_unread(subject, tried) if tried else {}, gaps.allowed_for(gate))
     red = [each.case.id for each in tried if each.red not in (None, "unreported")]
     return Proof((gate,), red_to_green=tuple(dict.fromkeys((*red, *fixed))))
 
@@ -100,13 +100,13 @@ def early_trials(subject: Subject, project: Project) -> Iterator[Trial]:
             yield Trial(overlay=trials.without_source(subject), files=files)
 
 
-def _unread(subject: Subject) -> Unread:
+def _unread(subject: Subject, tried: list[_NewTest]) -> Unread:
     """Return the files in which no assertion could be read, or no function blanked.
 
-    No test is expected of a vendored bundle. A language with no grammar is judged by its runs alone.
+    No test is expected of a vendored bundle. Source with no grammar is judged by its runs alone.
     """
-    files = (*subject.edits.test_side, *subject.edits.source)
-    return unparsed(f for f in files if syntax_of(f.path) and (f.is_test or not is_vendored(f.path)))
+    source = (file for file in subject.edits.source if syntax_of(file.path) and not is_vendored(file.path))
+    return {**unread_tests(subject, (each.case.id for each in tried)), **unparsed(source)}
 
 
 def _ineffective_tests(
@@ -156,7 +156,7 @@ def _verdict_on_red(subject: Subject, red: list[_NewTest], unproven: Result) -> 
         return GateResult(NAME, "pass", detail, unproving)
     able = [each for each in red if each.may_assert]
     unblanked = unparsed(subject.edits.source)
-    if able and unblanked and (_unread(subject) or all(each.blank == "nothing" for each in able)):
+    if able and unblanked and (_unread(subject, able) or all(each.blank == "nothing" for each in able)):
         why = f"the functions of {listed(unblanked)} could not be blanked"
         return GateResult(NAME, "unchecked", f"without the change they only fail to load, and {why}")
     if any(each.blank in ("nothing", "unknown") for each in able):

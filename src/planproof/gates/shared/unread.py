@@ -5,7 +5,9 @@ from collections.abc import Iterable, Mapping
 from msgspec.structs import replace
 
 from planproof.changes.diff import ChangedFile
+from planproof.gates.inputs import Subject
 from planproof.gates.shared.wording import listed
+from planproof.languages.table import syntax_of
 from planproof.model.judgement import Finding, GateResult
 from planproof.syntax.source import why_unreadable
 
@@ -28,6 +30,15 @@ def unparsed(files: Iterable[ChangedFile], *, both_versions: bool = False) -> Un
         if file.new and file.is_code
     }
     return {path: why for path, why in reasons.items() if why}
+
+
+def unread_tests(subject: Subject, ids: Iterable[str]) -> Unread:
+    """Return the changed test files that could not be parsed, of which `ids` are the tests that ran.
+
+    A file with no grammar may be mere data. It counts if it holds one of those, or if no test was read.
+    """
+    edits, holders = subject.edits, {id.partition("::")[0] for id in ids}
+    return unparsed(f for f in edits.test_side if syntax_of(f.path) or f.path in holders or not edits.fresh)
 
 
 def could_not_read(unread: Unread) -> str:
