@@ -53,6 +53,7 @@ class Assertions:
         self.helpers = {function_name(each): each for each in source.root.find("function")}
         self.helpers.pop("", None)
         self.imported = {name for each in source.root.find("import") for name in each.names}
+        self._first_exits: dict[Node, Node | None] = {}
 
     def of(self, test: Declared) -> Iterator[Assertion]:
         for claim in self.source.syntax.implied_claims(test, self.source.comments):
@@ -184,13 +185,23 @@ class Assertions:
             holder = step.parent
             if holder is None:
                 break
-            if holder.kind == "block" and any(map(self._leaves, step.before())):
+            if (
+                holder.kind == "block"
+                and (way_out := self._first_exit(holder))
+                and way_out.start < step.start
+            ):
                 return UNREACHABLE
             if _is_dead_branch(step, holder) or _is_never_called(step, function):
                 return UNREACHABLE
             if step.role == "body" and self._swallows(holder):
                 return SWALLOWED
         return None
+
+    def _first_exit(self, block: Node) -> Node | None:
+        """Return the first statement after which nothing more of the block runs."""
+        if block not in self._first_exits:
+            self._first_exits[block] = next(filter(self._leaves, block.parts), None)
+        return self._first_exits[block]
 
     def _leaves(self, statement: Node) -> bool:
         condition, then = statement.get("condition"), statement.get("consequence")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice, product
 
 from planproof.syntax.interface import STRING, Declared, function_name, parameters
@@ -14,6 +15,7 @@ _NAME = re.compile(rf"{STRING}|(?<![\w.])[A-Za-z_]\w*+(?!=[^=])")
 _DEEPEST = 4
 _MOST_ROWS = 200
 _LONGEST = 2000
+_MOST_REMEMBERED_TESTS = 8
 
 
 class ConstantInliner:
@@ -28,18 +30,22 @@ class ConstantInliner:
             and (body := each.get("body"))
             and [(step.kind, len(step.parts)) for step in body.parts] == [("return", 1)]
         }
+        self._cases = lru_cache(_MOST_REMEMBERED_TESTS)(self._values_by_case)
 
     def of(self, texts: Iterable[str], test: Declared) -> frozenset[str]:
         """Each text with its names filled in, once for each row of the test's tables."""
+        cases = self._cases(test)
+        return frozenset(_filled(text, case) for text in texts for case in cases)
+
+    def _values_by_case(self, test: Declared) -> list[_Values]:
         given = parameters(test.function)
         values = {name: value for name, value in self._shared.items() if name not in given}
         values |= {name: self._fixtures[name] for name in given if name in self._fixtures}
         values |= _bound_once(test.function)
-        cases = [
+        return [
             values | {name: value for row in rows for name, value in row.items()}
             for rows in islice(product(*self._tables(test)), _MOST_ROWS)
         ]
-        return frozenset(_filled(text, case) for text in texts for case in cases)
 
     def _tables(self, test: Declared) -> Iterator[list[_Values]]:
         for call in test.heading:
@@ -82,6 +88,6 @@ def _bound_once(scope: Node) -> _Values:
 
 def _filled(text: str, values: _Values) -> str:
     for _ in range(_DEEPEST):
-        if len(text) < _LONGEST:
+        if values and len(text) < _LONGEST:
             text = _NAME.sub(lambda word: values.get(word[0], word[0]), text)
     return text

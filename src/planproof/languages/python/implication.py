@@ -32,7 +32,9 @@ class Facts:
     def __init__(self, assertions: frozenset[str]) -> None:
         claims = [claim for assertion in assertions for claim in _claims(assertion)]
         self._said = {*map(plain, assertions), *(plain(ast.unparse(claim)) for claim in claims)}
-        self._values = [pinned for claim in claims for pinned in _pinned(claim)]
+        self._values: dict[str, list[object]] = {}
+        for subject, value in (pinned for claim in claims for pinned in _pinned(claim)):
+            self._values.setdefault(subject, []).append(value)
         self._errors = [error for claim in claims if (error := _error(claim))]
         self._messages = [
             str(claim.left.value)
@@ -46,13 +48,14 @@ class Facts:
         return plain(assertion) in self._said or (bool(claims) and all(map(self._imply, claims)))
 
     def _imply(self, claim: ast.expr) -> bool:
-        if plain(text := ast.unparse(claim)) in self._said:
+        parts = _parts(claim)
+        if plain(parts[0]) in self._said:
             return True
         if error := _error(claim):
             return any(self._is_narrower(each, error) for each in self._errors)
-        for subject, value in self._values:
+        for subject, value in ((part, value) for part in parts for value in self._values.get(part, ())):
             with suppress(*_ERRORS):
-                if subject in text and _value(claim, {subject: value}):
+                if _value(claim, {subject: value}):
                     return True
         return False
 
@@ -81,6 +84,12 @@ def _claims(assertion: str) -> tuple[ast.expr, ...]:
         if not level:
             return tuple(_conjuncts(expression))
     return ()
+
+
+@lru_cache(maxsize=256)
+def _parts(claim: ast.expr) -> list[str]:
+    """Return the text of the claim, and then of each expression in it."""
+    return [ast.unparse(node) for node in ast.walk(claim) if isinstance(node, ast.expr)]
 
 
 def _conjuncts(node: ast.expr) -> Iterator[ast.expr]:

@@ -10,6 +10,7 @@ import json
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Generator
 from contextlib import suppress
 from functools import partial
@@ -29,6 +30,7 @@ _ON_THE_WAY = {folder for path in _WANTED for folder in path.parents}
 _append = partial(os.write, os.open(_FOLDER / "events.jsonl", os.O_WRONLY | os.O_APPEND | os.O_CREAT))
 _encode = json.JSONEncoder().encode
 _LACKS_A_NAME = re.compile(r"has no attribute|is not defined|unexpected keyword|positional argument")
+_MOST_TRACEBACKS_IN_A_FILE = 10
 
 
 def _tell(event: str, **facts: object) -> None:
@@ -81,7 +83,8 @@ class _Witness:
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        self._failed = False
+        self._failures: Counter[str] = Counter()
+        self._traceback_style = config.getoption("tbstyle", "auto")
         self._bodies: dict[pytest.Item, CodeType | None] = {}
 
     def pytest_sessionstart(self) -> None:
@@ -113,14 +116,20 @@ class _Witness:
         if not report.passed:
             self._report(report, "collect")
 
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        # For each traceback pytest parses the test's whole file, which takes minutes if thousands fail.
+        has_many = self._failures[nodeid.partition("::")[0]] >= _MOST_TRACEBACKS_IN_A_FILE
+        self._config.option.tbstyle = "line" if has_many else self._traceback_style
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.when == "call" or not report.passed:
             self._report(report, report.when)
 
     def _report(self, report: pytest.CollectReport | pytest.TestReport, when: str) -> None:
+        if report.failed:
+            self._failures[report.nodeid.partition("::")[0]] += 1
         if _IS_WORKER:
             return
-        self._failed |= report.failed
         is_subtest = hasattr(report, "context")
         if is_subtest and not report.failed:
             return
@@ -134,7 +143,7 @@ class _Witness:
             _tell("finished")
             if _WANTED:  # in `pytest a && pytest b`, the wanted files may be the second one's
                 session.exitstatus = 0
-            elif self._failed and session.exitstatus and _ORDERS["held_back"]:  # see keep_going.py
+            elif self._failures and session.exitstatus and _ORDERS["held_back"]:  # see keep_going.py
                 with Path(_ORDERS["held_back"]).open("a") as codes:
                     codes.write(f"{int(session.exitstatus)}\n")
                 session.exitstatus = 0
