@@ -63,6 +63,7 @@ def test_a_plan_that_git_was_writing_when_it_was_killed_is_put_back(tmp_path, se
     with Campaign("hooks-and-review", tmp_path, sealed) as campaign:
         assert campaign.strike("stop", "amid git merge in the shop 1 at files")
         assert campaign.stale_locks
+        assert campaign.strike("worktrees", "before git add in commit 1")  # while the hooks are tried
 
 
 @pytest.mark.slow
@@ -73,6 +74,12 @@ def test_the_points_that_once_did_harm(tmp_path, sealed):
         assert campaign.strike("kill", "amid git merge in the shop 1")
         assert campaign.strike("kill", "after receipt Reply 1")
         assert campaign.strike("worktrees", "after run implement 1")
+
+
+@pytest.mark.slow
+def test_an_examiner_is_not_paid_twice(tmp_path, sealed):
+    with Campaign("examined", tmp_path, sealed) as campaign:
+        assert campaign.strike("stop", "amid git commit-tree in the shop 3 at locks")
 
 
 @pytest.mark.programs

@@ -156,8 +156,11 @@ class Driver:
         units = {unit.id for unit in state.active}
         if self._retained is None or self._retained - units:
             # An interrupted turn waits for the baseline to run again, and needs its receipts after that.
-            writing = (unit for unit in state.active if unit.progress.work.next_turn)
-            turns = (unit_steps.turn(state, unit, None) for unit in writing)
+            writing = (unit for unit in state.active if unit.progress.is_with_an_agent)
+            turns = (
+                (unit_steps.turn if unit.progress.work.next_turn else unit_steps.examine)(state, unit, None)
+                for unit in writing
+            )
             self.performer.retain(units, {step.id for step in (*due.steps, *turns)} | set(state.running))
         self._retained = units
 

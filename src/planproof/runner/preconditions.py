@@ -1,6 +1,7 @@
 """What must hold before a run starts, whatever its format."""
 
 import hashlib
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -16,6 +17,7 @@ from planproof.steps.commit.hook_preflight import try_hooks
 from planproof.steps.commit.message import wordings
 from planproof.workspace.files import write_atomically
 from planproof.workspace.git.repository import Repository
+from planproof.workspace.pool.worktree import WorktreeLostError
 from planproof.workspace.workspace import Workspace
 
 _MOST_MESSAGES = 10  # each costs a start of the hook
@@ -74,7 +76,11 @@ def check_hooks(state: State, workspace: Workspace, folder: Path) -> list[str]:
     answer = folder / f"hooks-{hashlib.sha256(repr(asked).encode()).hexdigest()[:12]}.json"
     if not answer.exists():
         messages = [wordings(rules, unit.task, unit.members) for unit in left[:_MOST_MESSAGES]]
-        warnings = try_hooks(workspace, rules.committing, rules.branch, state.tip, messages)
+        trial = partial(try_hooks, workspace, rules.committing, rules.branch, state.tip, messages)
+        try:
+            warnings = trial()
+        except WorktreeLostError:  # like any step, it is made again in a new worktree
+            warnings = trial()
         write_atomically(answer, msgspec.json.encode(warnings))
     return msgspec.json.decode(answer.read_bytes(), type=list[str])
 
