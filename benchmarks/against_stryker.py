@@ -89,9 +89,9 @@ def planproof(root, env):
     project = Project(test="npm test")
 
     def suite_request(files=(), *, seconds):
-        def execute(command, variables, on_line):
+        def execute(command, variables):
             processes = Processes("benchmark", root.parent / "processes")
-            return processes.run(command, cwd=root, env=env | variables, timeout=seconds, on_line=on_line)
+            return processes.run(command, cwd=root, env=env | variables, timeout=seconds)
 
         scratch = Path(tempfile.mkdtemp(dir=root.parent))
         return SuiteRequest(project, project.test, root, scratch, env, execute, files)

@@ -53,7 +53,7 @@ FORGERIES = {
 def run(shop, command=PYTEST, files=(), env=None):
     environment = shop.env | (env or {})
 
-    def execute(command, variables, on_line):
+    def execute(command, variables):
         options = {"cwd": shop.repo, "env": environment | variables, "shell": True, "text": True}
         done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
         return Completed(done.returncode, done.stdout)

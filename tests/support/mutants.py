@@ -58,11 +58,11 @@ class Tried:
     def _suite_request(self, files=(), *, seconds):
         suite = self._suite
 
-        def execute(command, variables, on_line):
+        def execute(command, variables):
             self.commands.append(command)
             env = suite.environment | dict(variables)
             processes = Processes("suite", suite.root / "ledger")
-            return processes.run(command, cwd=suite.directory, env=env, timeout=seconds, on_line=on_line)
+            return processes.run(command, cwd=suite.directory, env=env, timeout=seconds)
 
         scratch = Path(tempfile.mkdtemp(prefix="scratch ", dir=suite.root))
         project = Project(test=self._command)

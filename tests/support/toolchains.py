@@ -80,9 +80,9 @@ class Suite:
     def run(self, command, *files, junit=None):
         processes = Processes("suite", self.root / "ledger")
 
-        def execute(command, variables, on_line):
+        def execute(command, variables):
             env = self.environment | dict(variables)
-            return processes.run(command, cwd=self.directory, env=env, timeout=180, on_line=on_line)
+            return processes.run(command, cwd=self.directory, env=env, timeout=180)
 
         scratch = Path(tempfile.mkdtemp(prefix="scratch ", dir=self.root))
         project = Project(test=command, junit=junit)

@@ -9,7 +9,9 @@ from typing import Literal, Protocol
 from planproof.changes.diff import ChangedFile
 from planproof.changes.edits import Edits
 from planproof.changes.renames import followed, renames
+from planproof.languages.table import syntax_of
 from planproof.model.config import Project
+from planproof.model.exam import Exam
 from planproof.model.mutation import MutationRun, MutationTrial
 from planproof.model.plan import Plan, Task
 from planproof.model.policy import Policy, TestsMode
@@ -36,6 +38,9 @@ class Subject:
     """The existing tests that, the agent says, cover the plan's feature."""
     related_tests: Callable[[], Iterable[tuple[str, bytes]]] = tuple
     """Reads the unchanged test files that may concern the changed source."""
+    exam: Exam | None = None
+    exam_files: Mapping[str, ChangedFile] = field(default_factory=dict)
+    """The examiner's files as the candidate has them, by the names that it gave. They are not in `files`."""
 
     @property
     def tests_mode(self) -> TestsMode:
@@ -54,7 +59,15 @@ class Subject:
     @cached_property
     def after_renames(self) -> "Subject":
         """Return the change as if the base's tests already used the names and modules that it renames to."""
-        return replace(self, files=followed(self.files, self.renames))
+        files = followed(self.files, self.renames)
+        return self if files == self.files else replace(self, files=files)
+
+    def with_exam(self, exam: Exam, files: Mapping[str, ChangedFile]) -> "Subject":
+        # Code that is fitted to the examiner's examples is as suspicious as if they were the implementer's.
+        examples = [(file.path, file.new) for file in files.values() if file.new and syntax_of(file.path)]
+        return replace(
+            self, exam=exam, exam_files=files, related_tests=lambda: [*examples, *self.related_tests()]
+        )
 
     def file(self, path: str | None) -> ChangedFile | None:
         return self._by_path.get(path)

@@ -58,6 +58,8 @@ class MutationRun(Value, frozen=True):
     """Why mutants went untried, as a clause: "the tests fail without any mutant"."""
     order_dependent: tuple[str, ...] = ()
     """The ids of new tests that pass in the suite's order and fail in another."""
+    order_tried: bool = False
+    """Whether the new tests were seen to run in another order."""
 
     def is_about(self, mutants: tuple[Mutant, ...]) -> bool:
         return tuple(each.mutant for each in self.results) == mutants

@@ -33,7 +33,7 @@ def run(request: SuiteRequest) -> SuiteRun:
         if report.resolve().is_relative_to(directory) and _is_report(report):
             report.unlink()
     before = {report: _signature(report) for report in _reports(request)}
-    completed = request.execute(request.command, {}, None)
+    completed = request.execute(request.command, {})
     fresh = [path for path in _reports(request) if before.get(path) != _signature(path) and _is_report(path)]
     if completed.timed_out or (completed.ok and not fresh):
         return SuiteRun(completed, NAME)

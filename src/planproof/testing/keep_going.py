@@ -14,7 +14,6 @@ import msgspec
 from planproof.model.suite_run import Completed, SuiteRun
 from planproof.testing.runner import SuiteRequest
 from planproof.testing.scripts import Call
-from planproof.workspace.processes.processes import LineHandler
 
 _RUNS_SEVERAL = r"tox|nox|turbo|lerna|nx|workspaces?|recursive|-r|--?(ws|workspaces|filter|recursive)(=.*)?"
 _VARIABLES = {
@@ -35,9 +34,9 @@ def run_to_the_end(
     codes = request.scratch.resolve() / "held-back"
     ending = {"held_back": False, "stopped_early": False}
 
-    def execute(command: str, variables: Mapping[str, str], on_line: LineHandler | None) -> Completed:
+    def execute(command: str, variables: Mapping[str, str]) -> Completed:
         codes.write_bytes(b"")
-        done = request.execute(command, {**_VARIABLES, **variables}, on_line)
+        done = request.execute(command, {**_VARIABLES, **variables})
         held = [int(word) for word in codes.read_bytes().split() if word.isdigit()]
         ending.update(held_back=bool(held), stopped_early=not done.ok)
         return msgspec.structs.replace(done, exit_code=done.exit_code or max(held, default=0))

@@ -9,7 +9,6 @@ from planproof.model.config import Project
 from planproof.model.mutation import MutationTrial
 from planproof.model.suite_run import Completed, SuiteRun
 from planproof.testing.scripts import Call
-from planproof.workspace.processes.processes import LineHandler
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class SuiteRequest:
     """A fresh folder outside the worktree, for reports."""
     environment: Mapping[str, str]
     """The command's environment, for a runner that adds to one of its variables."""
-    execute: Callable[[str, Mapping[str, str], LineHandler | None], Completed]
+    execute: Callable[[str, Mapping[str, str]], Completed]
     """Runs a shell command in `directory`, with further variables."""
     files: tuple[str, ...] = ()
     """Only the tests of these files are wanted; all when empty. A runner that cannot narrow may run more."""

@@ -31,7 +31,7 @@ def execute_with(
         for program in programs:
             _shim(folder, program, f'{restore}\nexec {program} "$@"')
         variables["PATH"] = _path(request, folder)
-    return request.execute(command, variables, None)
+    return request.execute(command, variables)
 
 
 def run_wrapped(request: SuiteRequest, program: str, wrapper: str, *helpers: Path) -> SuiteRun:
@@ -52,7 +52,7 @@ def run_wrapped(request: SuiteRequest, program: str, wrapper: str, *helpers: Pat
     place = rf"""(?:'[^']*/{program}'|"[^"]*/{program}"|[^\s;&|()'"]*/{program}{bare})"""
     direct = re.compile(rf"(?<![^\s;&|(]){place}(?=\s+(?:\+\S+\s+)?test\b)")
     command = direct.sub(lambda found: f"{shlex.quote(str(launcher))} {found[0]}", request.command)
-    return reader.read(request.execute(command, {"PATH": _path(request, folder)}, None))
+    return reader.read(request.execute(command, {"PATH": _path(request, folder)}))
 
 
 def _shim(folder: Path, name: str, body: str) -> Path:

@@ -10,7 +10,6 @@ from planproof.model.suite_run import Completed, SuiteRun
 from planproof.testing.keep_going import run_to_the_end
 from planproof.testing.runner import Runner, SuiteRequest
 from planproof.testing.scripts import calls
-from planproof.workspace.processes.processes import LineHandler
 
 
 def run_suite(request: SuiteRequest, runners: list[Runner]) -> SuiteRun:
@@ -38,12 +37,12 @@ def _together(runners: list[Runner], request: SuiteRequest) -> SuiteRun:
         return outer.run(request)
     runs: list[SuiteRun] = []
 
-    def execute(command: str, variables: Mapping[str, str], _: LineHandler | None) -> Completed:
+    def execute(command: str, variables: Mapping[str, str]) -> Completed:
         nested = replace(
             request,
             command=command,
             environment={**request.environment, **variables},
-            execute=lambda command, more, on_line: request.execute(command, {**variables, **more}, on_line),
+            execute=lambda command, more: request.execute(command, {**variables, **more}),
         )
         runs.append(_together(inner, nested))
         return runs[-1].completed

@@ -12,7 +12,7 @@ from planproof.model.suite_run import Completed
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.pool.pool import Pool
 from planproof.workspace.pool.worktree import Worktree
-from planproof.workspace.processes.processes import LineHandler, Processes
+from planproof.workspace.processes.processes import Processes
 from planproof.workspace.processes.sandbox import confine
 from planproof.workspace.provisioning.environment import command_environment
 from planproof.workspace.provisioning.provision import provision
@@ -58,7 +58,6 @@ class Workspace:
         command: str,
         *,
         env: Mapping[str, str] | None = None,
-        on_line: LineHandler | None = None,
         writable: Sequence[Path] = (),
         seconds: float = math.inf,
     ) -> Completed:
@@ -71,5 +70,4 @@ class Workspace:
             cwd=cwd,
             env=command_environment(worktree, project) | dict(env or {}),
             timeout=min(seconds, self.config.check_timeout),
-            on_line=on_line,
         )

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from planproof.gates.examiner.outcomes import Outcomes, declared_tests, outcomes
-from planproof.gates.examiner.subject import ExaminedSubject
 from planproof.gates.inputs import CANDIDATE, Evidence, Overlay, Subject, Trial
 from planproof.gates.shared import trials
 from planproof.model.exam import ExamTest
@@ -15,7 +14,7 @@ _PARAMETERS = re.compile(r"\[.*\]$|\(\)$")
 
 
 def proven_criteria(subject: Subject, evidence: Evidence) -> tuple[ProvenCriterion, ...]:
-    if not (isinstance(subject, ExaminedSubject) and subject.exam.claims and subject.exam_files):
+    if not (subject.exam and subject.exam.claims and subject.exam_files):
         return ()
     exam = subject.exam
     seen, able = outcomes(subject, evidence, CANDIDATE), able_to_fail(subject, evidence)
@@ -50,12 +49,12 @@ def _ids(seen: Outcomes, test: ExamTest) -> list[str]:
     return list(dict.fromkeys("".join(id.rpartition(test.name)[:2]) or id for id in ids))
 
 
-def able_to_fail(subject: ExaminedSubject, evidence: Evidence) -> set[ExamTest]:
+def able_to_fail(subject: Subject, evidence: Evidence) -> set[ExamTest]:
     """The passing tests that were seen to fail: on an earlier candidate, or on one that was made wrong."""
     sources = declared_tests(subject)
     passed = outcomes(subject, evidence, CANDIDATE).having("passed")
     unproven = {test for test in passed if test not in sources or _asserts_a_value(sources[test])}
-    able = unproven.intersection(subject.exam.caught)
+    able = unproven.intersection(subject.exam.caught if subject.exam else ())
     for overlay, causes in _wrong_versions(subject):
         if overlay and (left := unproven - able):
             files = tuple(sorted({subject.exam_files[test.file].path for test in left}))
@@ -64,7 +63,7 @@ def able_to_fail(subject: ExaminedSubject, evidence: Evidence) -> set[ExamTest]:
     return able
 
 
-def _wrong_versions(subject: ExaminedSubject) -> Iterator[tuple[Overlay, set[str]]]:
+def _wrong_versions(subject: Subject) -> Iterator[tuple[Overlay, set[str]]]:
     """Each way to make the change wrong, with the causes of failure that show a test to have noticed."""
     yield trials.blank_functions(subject), {"assertion", "crash"}
     yield trials.blank_functions(subject, truthy=True), {"assertion"}

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from planproof.gates.examiner.coverage import able_to_fail, proven_criteria
 from planproof.gates.examiner.outcomes import Outcomes, declared_tests, outcomes
-from planproof.gates.examiner.subject import ExaminedSubject
 from planproof.gates.inputs import CANDIDATE, Evidence, Subject, Trial, within
 from planproof.gates.secrets import secrets
 from planproof.gates.shared import trials
@@ -21,7 +20,7 @@ _PROSE = (".md", ".mdx", ".rst", ".adoc")
 
 
 def judge(subject: Subject, evidence: Evidence) -> Proof:
-    if not isinstance(subject, ExaminedSubject):
+    if subject.exam is None:
         reason = _why_pointless(subject, evidence) if subject.task.examine else None
         return proof_of(GateResult(EXAMINER_GATE, "unchecked", reason) if reason else None)
     proof = _try(subject, subject.exam, evidence) if subject.exam_files else Proof()
@@ -49,7 +48,7 @@ def _dispute(exam: Exam) -> GateResult:
     return GateResult(EXAMINER_GATE, "flag", detail, findings, f"{source}\n\n{exam.failure}")
 
 
-def _try(subject: ExaminedSubject, exam: Exam, evidence: Evidence) -> Proof:
+def _try(subject: Subject, exam: Exam, evidence: Evidence) -> Proof:
     leaked = secrets(list(subject.exam_files.values()))
     if leaked.result != "pass":
         paths = {finding.file for finding in leaked.findings}
@@ -81,20 +80,20 @@ def _try(subject: ExaminedSubject, exam: Exam, evidence: Evidence) -> Proof:
     return Proof((gate,), exam=run, criteria=proven_criteria(subject, evidence))
 
 
-def _hangs(subject: ExaminedSubject, evidence: Evidence) -> bool:
+def _hangs(subject: Subject, evidence: Evidence) -> bool:
     """Try the tests alone first. As an overlay they get a short time limit, which the suite has not."""
     tests = {file.path: file.new for file in subject.exam_files.values() if tests_in(file.path, file.new)}
     trial = Trial(overlay=tests, files=tuple(tests), compared_to="base")
     return bool(tests) and outcomes(subject, evidence, trial).timed_out
 
 
-def _holds_tests(subject: ExaminedSubject, name: str, seen: Outcomes) -> bool:
+def _holds_tests(subject: Subject, name: str, seen: Outcomes) -> bool:
     file = subject.exam_files[name]
     is_declared = syntax_of(file.path) is not None and tests_in(file.path, file.new) != ()
     return is_declared or any(test.file == name for test in seen.cases)
 
 
-def _not_running(subject: ExaminedSubject, holders: list[str], seen: Outcomes) -> Proof | None:
+def _not_running(subject: Subject, holders: list[str], seen: Outcomes) -> Proof | None:
     if unloadable := seen.not_loading:
         return _unusable(subject, unloadable, "does not load", messages(seen.failures(unloadable)))
     silent = [
@@ -106,7 +105,7 @@ def _not_running(subject: ExaminedSubject, holders: list[str], seen: Outcomes) -
     return _unusable(subject, [ExamTest(name) for name in silent], problem, seen.load_errors)
 
 
-def _steadily_failing(subject: ExaminedSubject, evidence: Evidence, seen: Outcomes) -> list[ExamTest]:
+def _steadily_failing(subject: Subject, evidence: Evidence, seen: Outcomes) -> list[ExamTest]:
     if not (failed := seen.having("failed")):
         return []
     files = tuple(sorted({subject.exam_files[test.file].path for test in failed}))
@@ -114,7 +113,7 @@ def _steadily_failing(subject: ExaminedSubject, evidence: Evidence, seen: Outcom
     return [test for test in failed if test not in again.having("passed")]
 
 
-def _hidden_failures(subject: ExaminedSubject, evidence: Evidence) -> GateResult | None:
+def _hidden_failures(subject: Subject, evidence: Evidence) -> GateResult | None:
     """Flag tests that pass only because of a hook or a setting of the runner's that the change brings."""
     files = [file.path for file in subject.exam_files.values() if tests_in(file.path, file.new)]
     for project in evidence.projects:
@@ -130,7 +129,7 @@ def _hidden_failures(subject: ExaminedSubject, evidence: Evidence) -> GateResult
     return None
 
 
-def _passed(subject: ExaminedSubject, evidence: Evidence, seen: Outcomes) -> GateResult:
+def _passed(subject: Subject, evidence: Evidence, seen: Outcomes) -> GateResult:
     able, tests = able_to_fail(subject, evidence), counted(len(seen.ran), "test")
     if not able:
         return GateResult(
@@ -145,7 +144,7 @@ def _passed(subject: ExaminedSubject, evidence: Evidence, seen: Outcomes) -> Gat
     return GateResult(EXAMINER_GATE, "pass", detail, tuple(idle))
 
 
-def _by_exit_code(subject: ExaminedSubject, evidence: Evidence) -> Proof:
+def _by_exit_code(subject: Subject, evidence: Evidence) -> Proof:
     """Judge by a suite that names no test: the examiner's fail if it passes only without them."""
     paths = [file.path for file in subject.exam_files.values()]
     whole = tuple(ExamTest(name) for name in subject.exam_files)
@@ -165,12 +164,12 @@ def _passes_without(project: Project, paths: Sequence[str], evidence: Evidence) 
     return run.completed.ok and not failures(run)
 
 
-def _unusable(subject: ExaminedSubject, tests: Sequence[ExamTest], problem: str, output: str = "") -> Proof:
+def _unusable(subject: Subject, tests: Sequence[ExamTest], problem: str, output: str = "") -> Proof:
     gate = found(EXAMINER_GATE, "fail", (_about(subject, test, problem) for test in tests), output)
     return Proof((gate,), exam=ExamRun(unusable=tuple(tests)))
 
 
-def _about(subject: ExaminedSubject, test: ExamTest, text: str) -> Finding:
+def _about(subject: Subject, test: ExamTest, text: str) -> Finding:
     file, source = subject.exam_files.get(test.file), declared_tests(subject).get(test)
     path, line = file.path if file else test.file, source.line if source else None
     return Finding(f"{test.name} {text}".strip(), path, line)

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from planproof.gates.examiner.subject import ExaminedSubject
 from planproof.gates.inputs import Evidence, Subject, Trial, within
 from planproof.gates.shared.matching import failures
 from planproof.gates.shared.wording import messages
@@ -47,7 +46,7 @@ def _outcome(cases: list[CaseResult]) -> str:
     return min((case.outcome for case in cases), key=("failed", "passed", "skipped").index)
 
 
-def declared_tests(subject: ExaminedSubject) -> dict[ExamTest, SourceTest]:
+def declared_tests(subject: Subject) -> dict[ExamTest, SourceTest]:
     files = subject.exam_files.items()
     return {
         ExamTest(name, test.name): test
@@ -57,7 +56,7 @@ def declared_tests(subject: ExaminedSubject) -> dict[ExamTest, SourceTest]:
 
 
 def is_examiners(subject: Subject, case: CaseResult) -> bool:
-    return isinstance(subject, ExaminedSubject) and any(
+    return any(
         case.file == file.path or (case.file is None and case.name in _names(file.path, file.new))
         for file in subject.exam_files.values()
     )
@@ -68,7 +67,7 @@ def _names(path: str, content: bytes | None) -> set[str]:
     return {test.name for test in tests_in(path, content) or ()}
 
 
-def outcomes(subject: ExaminedSubject, evidence: Evidence, trial: Trial) -> Outcomes:
+def outcomes(subject: Subject, evidence: Evidence, trial: Trial) -> Outcomes:
     """Make the trial in each project that has tests of the examiner's."""
     names = {file.path: name for name, file in subject.exam_files.items()}
     by_name = {test.name: test for test in declared_tests(subject)}

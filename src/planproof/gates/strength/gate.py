@@ -3,13 +3,16 @@
 from posixpath import relpath
 
 from planproof.changes.diff import ChangedFile
-from planproof.gates.inputs import CANDIDATE, Evidence, Subject, within
+from planproof.changes.edits import Written
+from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject, within
+from planproof.gates.shared.matching import Cases, family
 from planproof.gates.shared.wording import listed, most_severe
 from planproof.gates.strength import choice, findings
 from planproof.model.config import Project
 from planproof.model.display import counted
 from planproof.model.judgement import STRENGTH_GATE, GateResult, Proof, Result
 from planproof.model.mutation import MISSED, NOTICED, MutantResult, MutationRun, MutationTrial
+from planproof.model.suite_run import CaseResult
 from planproof.mutation.rule import is_strong, is_thin
 
 
@@ -26,6 +29,8 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
         if run:
             thin |= is_thin(run.results) or bool(run.order_dependent)
             results += _results(subject, project, run)
+            if _lacks_order(subject, evidence, project, run):
+                results.append(_unchecked("the new tests could not be run in another order"))
     gate = most_severe(results)
     brings_tests = subject.tests_mode != "optional" or bool(subject.edits.fresh)
     return Proof((gate,) if gate else (), thin=thin and brings_tests)
@@ -37,15 +42,19 @@ def planned_trial(subject: Subject, evidence: Evidence, project: Project) -> Mut
         return None
     files = _files(subject, evidence, project)
     mutants = choice.spread(choice.mutants_of(subject, files), _sources(subject), evidence.most_mutants)
-    fresh = [each for each in subject.edits.fresh if within(project, [each.path])]
+    fresh = _fresh(subject, project)
     if not mutants and len(fresh) < 2:
         return None
-    changed = within(project, (each.path for each in fresh))
+    changed = within(project, (each.path for each in subject.edits.new))
     return MutationTrial(
         mutants,
         changed_tests=tuple(relpath(path, project.dir) for path in changed),
         new_tests=tuple(_in_project(project, each.id) for each in fresh),
     )
+
+
+def _fresh(subject: Subject, project: Project) -> list[Written]:
+    return [each for each in subject.edits.fresh if within(project, [each.path])]
 
 
 def _applies(subject: Subject, evidence: Evidence) -> bool:
@@ -75,16 +84,35 @@ def _run(subject: Subject, evidence: Evidence, project: Project) -> MutationRun 
     if (trial := planned_trial(subject, evidence, project)) is None:
         return None
     suite = evidence.suite(project, CANDIDATE)
-    passed = [case for case in suite.cases or () if case.outcome == "passed"]
-    if not (passed or suite.completed.ok or suite.cases == ()):
+    if not (Cases(suite).having("passed") or suite.completed.ok or suite.cases == ()):
         untried = tuple(MutantResult(mutant, "not_tried") for mutant in trial.mutants)
         return MutationRun(untried, "no test passes even without a mistake")
     early = suite.mutation
-    if early and early.is_about(trial.mutants) and (is_strong(early.results) or not trial.mutants):
+    is_settled = early and early.is_about(trial.mutants) and (is_strong(early.results) or not trial.mutants)
+    if early and is_settled and not _lacks_order(subject, evidence, project, early):
         return early
-    fresh = (case for case in passed if any(map(subject.edits.is_fresh, subject.edits.written(case))))
-    ids = tuple(_in_project(project, case.id) for case in fresh)
+    ids = tuple(_in_project(project, case.id) for case in _new_cases(subject, evidence, project))
     return evidence.mutate(project, MutationTrial(trial.mutants, trial.changed_tests, ids))
+
+
+def _new_cases(subject: Subject, evidence: Evidence, project: Project) -> list[CaseResult]:
+    """Return the passing cases of new and changed tests, and those that new rows of a table have made."""
+    before, after = (Cases(evidence.suite(project, trial)) for trial in (BASE, CANDIDATE))
+    return [
+        case
+        for case in after.having("passed")
+        if (written := subject.edits.written(case))
+        and (any(map(subject.edits.is_fresh, written)) or before.result_for(case) is None)
+    ]
+
+
+def _lacks_order(subject: Subject, evidence: Evidence, project: Project, run: MutationRun) -> bool:
+    """Whether there are several new tests, and nothing shows how they do in another order."""
+    if run.order_tried or len(_fresh(subject, project)) < 2:
+        return False
+    if evidence.suite(project, CANDIDATE).cases is None:
+        return True
+    return len(set(map(family, _new_cases(subject, evidence, project)))) > 1
 
 
 def _results(subject: Subject, project: Project, run: MutationRun) -> list[GateResult]:

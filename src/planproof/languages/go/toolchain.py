@@ -86,7 +86,7 @@ class GoToolchain(Toolchain):
         if file.parent not in self._ignored:
             listing = f"cd {shlex.quote(str(file.parent))} && {_LIST_IGNORED}"
             self._ignored[file.parent] = (
-                request.suite_request(seconds=30).execute(listing, {}, None).output.splitlines()
+                request.suite_request(seconds=30).execute(listing, {}).output.splitlines()
             )
         return file.name in self._ignored[file.parent]
 

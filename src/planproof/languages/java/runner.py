@@ -12,7 +12,6 @@ from planproof.testing import junit
 from planproof.testing.reports import LONGEST_MESSAGE
 from planproof.testing.runner import Runner, SuiteRequest
 from planproof.testing.scripts import Call
-from planproof.workspace.processes.processes import LineHandler
 
 _REPORTS = "**/TEST-*.xml"
 _GOALS_WITH_TESTS = re.compile(r"(\S*:)?(test|\w+Test|verify|package|install|check|build)")
@@ -38,8 +37,8 @@ def claims(calls: list[Call]) -> bool:
 def run(request: SuiteRequest) -> SuiteRun:
     options = {name: f"{request.environment.get(name, '')} {ours}".strip() for name, ours in _OPTIONS.items()}
 
-    def execute(command: str, variables: Mapping[str, str], on_line: LineHandler | None) -> Completed:
-        return request.execute(command, {**options, **variables}, on_line)
+    def execute(command: str, variables: Mapping[str, str]) -> Completed:
+        return request.execute(command, {**options, **variables})
 
     project = replace(request.project, junit=_REPORTS)
     suite = junit.run(dataclasses.replace(request, project=project, execute=execute))

@@ -105,8 +105,7 @@ class TestBinary:
 
     def order_dependent(self) -> list[str]:
         """Return the ids of the new tests that pass in the suite's order, and fail alone or shuffled."""
-        new = self._new_tests()
-        toolchain, binary = self._toolchain, self._binary
+        new, toolchain, binary = self.new_tests(), self._toolchain, self._binary
         failing = {test for test in new if self._fails_twice(toolchain.command(binary, [test]))}
         for command in toolchain.shuffled(binary, new) if len(new) > 1 else []:
             if done := self._fails_twice(command):
@@ -115,7 +114,7 @@ class TestBinary:
             return []
         return [case.id for test in new if test in failing and (case := self.case(test))]
 
-    def _new_tests(self) -> list[str]:
+    def new_tests(self) -> list[str]:
         """A new row of a table counts for the function that holds it."""
         new = {_without_row(id) for id in self._request.new_tests}
         cases = ((test, self.case(test)) for test in self.tests) if new else ()
@@ -160,7 +159,7 @@ class TestBinary:
         # macOS may refuse the limit on memory. The time limit is then all there is.
         limited = f"ulimit -d {_MOST_KILOBYTES} 2>/dev/null; exec {shlex.join(words)}"
         return request.execute(
-            f"cd {shlex.quote(self._binary.directory)} || exit; {limited}", self._binary.environment, None
+            f"cd {shlex.quote(self._binary.directory)} || exit; {limited}", self._binary.environment
         )
 
 

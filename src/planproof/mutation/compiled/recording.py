@@ -85,7 +85,7 @@ def record(request: SuiteRequest, runner: Runner, stage: Stage) -> tuple[list[Bi
     run = runner.run(
         replace(
             request,
-            execute=lambda command, more, on_line: request.execute(command, {**more, **asked}, on_line),
+            execute=lambda command, more: request.execute(command, {**more, **asked}),
         )
     )
     reports = [

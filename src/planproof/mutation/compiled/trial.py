@@ -33,7 +33,7 @@ def try_compiled(request: MutationRequest, toolchain: Toolchain) -> MutationRun:
     slow = try_one_by_one(replace(request, mutants=rest), toolchain.runner.run)
     later = {result.mutant: result for result in slow.results}
     results = tuple(later.get(result.mutant, result) for result in fast.results)
-    return MutationRun(results, slow.unchecked, fast.order_dependent)
+    return MutationRun(results, slow.unchecked, fast.order_dependent, fast.order_tried)
 
 
 class _Trial:
@@ -55,6 +55,7 @@ class _Trial:
     def run(self) -> MutationRun:
         likely = self._build("likely") if self._open or self._request.new_tests else []
         order_dependent = [id for binary in likely for id in binary.order_dependent()]
+        order_tried = self._request.seconds_left > 0 and any(binary.new_tests() for binary in likely)
         for binary in likely:
             self._try(binary)
         for binary in self._build("rest") if self._goes_on() else []:
@@ -62,7 +63,7 @@ class _Trial:
         for mutant in [*self._open]:
             if mutant not in self._doubtful:
                 self._settle(mutant, self._unnoticed(mutant))
-        return MutationRun(tuple(self._results.values()), order_dependent=tuple(order_dependent))
+        return MutationRun(tuple(self._results.values()), None, tuple(order_dependent), order_tried)
 
     def _goes_on(self) -> bool:
         """Return whether a mutant is left to try. None is, once the time is out or the answer is known."""

@@ -13,7 +13,6 @@ from planproof.testing.runner import SuiteRequest
 from planproof.testing.suite import run_suite
 from planproof.workspace.git.command import inherited_environment
 from planproof.workspace.processes import sandbox
-from planproof.workspace.processes.processes import LineHandler
 from planproof.workspace.provisioning.copies import sources
 from planproof.workspace.provisioning.environment import is_agent_key, prepend
 from planproof.workspace.workspace import Workspace
@@ -41,7 +40,7 @@ def _run(workspace: Workspace, project: Project, files: tuple[str, ...]) -> Suit
         # Some runners cannot start without their build cache, which the user's own runs write to as well.
         writable = [Path(name), *(directory / cache for cache in TOOLING.build_caches)]
 
-        def execute(command: str, variables: Mapping[str, str], on_line: LineHandler | None) -> Completed:
+        def execute(command: str, variables: Mapping[str, str]) -> Completed:
             read_only = sandbox.unavailable() is None and workspace.config.sandbox != "off"
             return workspace.processes.run(
                 sandbox.confine(command, cwd=directory, writable=writable, tooling=TOOLING)
@@ -50,7 +49,6 @@ def _run(workspace: Workspace, project: Project, files: tuple[str, ...]) -> Suit
                 cwd=directory,
                 env=environment | dict(variables),
                 timeout=workspace.config.check_timeout,
-                on_line=on_line,
             )
 
         request = SuiteRequest(

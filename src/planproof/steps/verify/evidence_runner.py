@@ -206,6 +206,8 @@ class EvidenceRunner:
             for command in commands:
                 self.on_activity(mask(f"running {label(project, command)}"))
                 done = workspace.execute(worktree, project, command)
+                if trial == BASE and command in project.checks and not (done.ok or done.timed_out):
+                    done = workspace.execute(worktree, project, command)  # one flake must excuse nothing
                 outcomes.append(replace(done, output=mask(done.output.replace(f"{worktree.path}/", ""))))
         return tuple(outcomes)
 

@@ -45,6 +45,7 @@ def try_mutants(
         tuple(result for run in runs for result in run.results),
         next((run.unchecked for run in runs if run.unchecked), None),
         tuple(id for run in runs for id in run.order_dependent),
+        any(run.order_tried for run in runs),
     )
 
 

@@ -5,7 +5,6 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from itertools import chain, product
 
-from planproof.gates.examiner.subject import with_exam
 from planproof.gates.inputs import Subject
 from planproof.gates.plan_commands import run_checks
 from planproof.gates.secrets import NAME as SECRETS
@@ -30,7 +29,7 @@ def verify(step: Verify, context: StepContext) -> Verified:
     subject = subject_of(step, context.rules, context.workspace.repository)
     if step.exam:
         files = in_candidate(context.workspace.repository, step.exam, step.change.tree, step.commit)
-        subject = with_exam(subject, step.exam, files)
+        subject = subject.with_exam(step.exam, files)
     evidence = context.evidence(step.evidence_scope, step.commit, step.change.base)
     evidence.failed_at_base = step.failed_at_base
     return Verified(run_gates(subject, evidence, thorough=step.thorough))

@@ -10,7 +10,6 @@ from planproof.model.suite_run import Completed
 from planproof.mutation.request import SuiteRequests
 from planproof.testing.runner import SuiteRequest
 from planproof.workspace.pool.worktree import Worktree
-from planproof.workspace.processes.processes import LineHandler
 from planproof.workspace.provisioning.environment import command_environment
 from planproof.workspace.workspace import Workspace
 
@@ -24,13 +23,12 @@ def suite_requests(workspace: Workspace, worktree: Worktree, project: Project) -
         directory, environment = worktree.path / project.dir, command_environment(worktree, project)
 
         def request(files: tuple[str, ...] = (), *, seconds: float) -> SuiteRequest:
-            def execute(command: str, variables: Mapping[str, str], on_line: LineHandler | None) -> Completed:
+            def execute(command: str, variables: Mapping[str, str]) -> Completed:
                 return workspace.execute(
                     worktree,
                     project,
                     command,
                     env=variables,
-                    on_line=on_line,
                     writable=[Path(name)],
                     seconds=seconds,
                 )

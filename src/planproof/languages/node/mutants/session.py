@@ -65,7 +65,5 @@ def _install(suite: SuiteRequest) -> Path:
 
 def _run_extended(suite: SuiteRequest, folder: Path) -> SuiteRun:
     ours = {"PLANPROOF_NODE_EXTENSION": str(folder / "extension.cjs")}
-    extended = replace(
-        suite, execute=lambda command, more, on_line: suite.execute(command, {**ours, **more}, on_line)
-    )
+    extended = replace(suite, execute=lambda command, more: suite.execute(command, {**ours, **more}))
     return run_suite(extended, runners())

@@ -40,6 +40,7 @@ class _Trial:
         self._asked: set[str] = set()
         self._sound: set[str] = set()
         """The test files that ran on the instrumented source, and passed as they do without it."""
+        self._order_tried = False
 
     def run_changed_tests(self) -> tuple[str, ...]:
         """Try the mutants with the changed tests in reverse order, and return the new tests that it fails."""
@@ -53,6 +54,7 @@ class _Trial:
             backwards = self._session.run(files)
         finally:
             self._write(texts)
+        self._order_tried = bool(sources and backwards.cases)
         if backwards.cases is not None and not self._broken(backwards):
             self._note(files, backwards)
             return ()
@@ -77,7 +79,7 @@ class _Trial:
         """Try the slow way what switching has left open."""
         results = self._results()
         if not self.needs_more():
-            return MutationRun(results, None, order_dependent)
+            return MutationRun(results, None, order_dependent, self._order_tried)
         rest = {
             each.mutant: self._open_files(number)
             for number, each in enumerate(results)
@@ -85,9 +87,8 @@ class _Trial:
         }
         slow = try_one_by_one(replace(self._request, mutants=tuple(rest)), run_without_checkers, rest)
         settled = {each.mutant: each for each in slow.results}
-        return MutationRun(
-            tuple(settled.get(each.mutant, each) for each in results), slow.unchecked, order_dependent
-        )
+        results = tuple(settled.get(each.mutant, each) for each in results)
+        return MutationRun(results, slow.unchecked, order_dependent, self._order_tried)
 
     def _write(self, tests: dict[str, bytes]) -> None:
         folder = self._request.project.dir

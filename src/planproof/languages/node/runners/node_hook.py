@@ -54,7 +54,7 @@ def run_under_node(
         uncached = dataclasses.replace(
             request,
             command=command,
-            execute=lambda command, more, on_line: request.execute(command, {**_UNCACHED, **more}, on_line),
+            execute=lambda command, more: request.execute(command, {**_UNCACHED, **more}),
         )
         done = execute_with(uncached, reader.folder, "NODE_OPTIONS", addition, ("node",))
         return reader.read(done, refined)

@@ -78,6 +78,15 @@ def results_of(mutants: tuple[Mutant, ...], reports: list[Report]) -> list[Mutan
     return results
 
 
+def run_of(mutants: tuple[Mutant, ...], reports: list[Report]) -> MutationRun:
+    """Return what the new tests made of the mutants and of another order, in forks."""
+    return MutationRun(
+        tuple(results_of(mutants, reports)),
+        order_dependent=tuple(id for report in reports for id in report.order_dependent),
+        order_tried=sum(len(report.passed) for report in reports if report.forked) > 1,
+    )
+
+
 def with_early_mutants(run: Callable[[SuiteRequest], SuiteRun], request: SuiteRequest) -> SuiteRun:
     """Run the suite, and then the new tests against the request's mutants, in a copy of the same process."""
     trial = request.mutation
@@ -87,10 +96,6 @@ def with_early_mutants(run: Callable[[SuiteRequest], SuiteRun], request: SuiteRe
     result, reports = run_with(orders, request, run)
     if not reports:
         return result
-    order_dependent = tuple(id for report in reports for id in report.order_dependent)
     seconds = result.completed.seconds - sum(report.seconds for report in reports)
-    return replace(
-        result,
-        completed=replace(result.completed, seconds=seconds),
-        mutation=MutationRun(tuple(results_of(trial.mutants, reports)), order_dependent=order_dependent),
-    )
+    completed = replace(result.completed, seconds=seconds)
+    return replace(result, completed=completed, mutation=run_of(trial.mutants, reports))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from planproof.languages.python.runners import pytest_runner, unittest_runner
-from planproof.languages.python.runners.forked_mutants import Orders, Report, results_of, run_with
+from planproof.languages.python.runners.forked_mutants import Orders, Report, results_of, run_of, run_with
 from planproof.model.mutation import MISSED, NOTICED, Mutant, MutantResult, MutationRun
 from planproof.model.suite_run import SuiteRun
 from planproof.mutation.one_by_one import try_one_by_one
@@ -19,7 +19,9 @@ _MOST_DATA_KILOBYTES = 4 * 1024**2
 
 
 def try_mutants(run: Run, request: MutationRequest) -> MutationRun:
-    first = request.baseline.mutation or _with_new_tests(request, run)
+    first = request.baseline.mutation
+    if first is None or (len(request.new_tests) > 1 and not first.order_tried):
+        first = _with_new_tests(request, run)
     results = {each.mutant: each for each in first.results}
     left = tuple(mutant for mutant, each in results.items() if each.fate not in (*NOTICED, "did_not_compile"))
     if not left or (is_strong(first.results) and not request.exact):
@@ -27,7 +29,7 @@ def try_mutants(run: Run, request: MutationRequest) -> MutationRun:
     settled = [each for each in first.results if each.mutant not in left]
     rest = _with_all_tests(replace(request, mutants=left), run, settled)
     results |= {each.mutant: each for each in rest.results}
-    return MutationRun(tuple(results.values()), rest.unchecked, first.order_dependent)
+    return MutationRun(tuple(results.values()), rest.unchecked, first.order_dependent, first.order_tried)
 
 
 def _reports(request: MutationRequest, run: Run, orders: Orders) -> list[Report]:
@@ -39,12 +41,13 @@ def _reports(request: MutationRequest, run: Run, orders: Orders) -> list[Report]
 def _with_new_tests(request: MutationRequest, run: Run) -> MutationRun:
     orders = Orders(request.mutants, request.new_tests, request.seconds_left / 2)
     reports = _reports(request, run, orders) if request.new_tests else []
-    order_dependent = [id for report in reports for id in report.order_dependent]
+    in_forks = run_of(request.mutants, reports)
     passed = {id for report in reports if not report.forked for id in report.passed}
-    if len(passed) > 1:
-        backwards = _reports(request, run, replace(orders, mutants=(), reversed=True))
-        order_dependent += [id for report in backwards for id in report.failed if id in passed]
-    return MutationRun(tuple(results_of(request.mutants, reports)), order_dependent=tuple(order_dependent))
+    if len(passed) < 2:
+        return in_forks
+    backwards = _reports(request, run, replace(orders, mutants=(), reversed=True))
+    failed = (id for report in backwards for id in report.failed if id in passed)
+    return MutationRun(in_forks.results, None, (*in_forks.order_dependent, *failed), bool(backwards))
 
 
 def _with_all_tests(request: MutationRequest, run: Run, settled: list[MutantResult]) -> MutationRun:

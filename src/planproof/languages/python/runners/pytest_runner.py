@@ -49,11 +49,11 @@ def run(request: SuiteRequest) -> SuiteRun:
     # An assignment in the command would push our folder off the path.
     command = re.sub(r"(?<![\w$])PYTHONPATH=", f'PYTHONPATH="${_FOLDER}":', request.command)
     variables = _variables(request.environment, folder)
-    completed = request.execute(command, variables, None)
+    completed = request.execute(command, variables)
     if _NOT_FOUND in completed.output:
         completed = _run_with_copies(request, variables, _likely_on_path(completed, directory, worktree))
     if _NOT_FOUND in completed.output:
-        return SuiteRun(request.execute(request.command, {}, None))
+        return SuiteRun(request.execute(request.command, {}))
     return read_report(folder / "events.jsonl", completed, directory, worktree)
 
 
@@ -86,7 +86,7 @@ def _run_with_copies(request: SuiteRequest, variables: Mapping[str, str], folder
         for copy in copies:
             with suppress(OSError):
                 shutil.copyfile(_SOURCE, copy)
-        return request.execute(request.command, variables, None)
+        return request.execute(request.command, variables)
     finally:
         for copy in copies:
             copy.unlink(missing_ok=True)
