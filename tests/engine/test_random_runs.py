@@ -171,9 +171,10 @@ def play(dice):
             if isinstance(step, steps.Land):
                 assert step.candidate.change.base == run.state.tip
                 assert step.candidate.commit in proven
-                assert name_of(step) not in landed
+                commit_number = name_of(step), len(run.state.by_task[step.unit].earlier)
+                assert commit_number not in landed
                 check_exam(run.state.by_task[step.unit], sealed[step.candidate.commit])
-                landed.add(name_of(step))
+                landed.add(commit_number)
             finish(run, step, outcome)
     pytest.fail("it never ends")
 

@@ -111,9 +111,12 @@ class Simulation:
         fold(self.state, self.entries[-1])
 
     def open(self, **selection):
-        self.append(
-            events.Opened("n", self.state.tip or "root", tuple(self.trailers), events.Selection(**selection))
+        """Trailers are matched as release 0.1.0 did, until there is something that it knew nothing of."""
+        opened = events.Opened(
+            "n", self.state.tip or "root", tuple(self.trailers), events.Selection(**selection)
         )
+        is_released = not any(unit.earlier for unit in self.state.units)
+        self.append(opened if is_released else replace(opened, landings=events.Landings()))
 
     def edit(self, *tasks, if_changed=None, **changes):
         plan = (
@@ -129,7 +132,9 @@ class Simulation:
     def decide(self, decision, task=None, message="because", token=None):
         result = self.result()
         question = self.task(task).question if task else result.question
-        event = events.Decided(decision, task, message, token or (question.token if question else ""))
+        event = events.Decided(
+            decision, task, message, token or (question.token if question else ""), reopens=True
+        )
         refusal = objection(self.state, event)
         self.append(event)
         return refusal

@@ -124,6 +124,7 @@ def _pause_reason(state: State, due: Agenda, selected: list[Unit]) -> str | None
 def _task_result(unit: Unit, member: Task, question: Question | None, blocker: str | None) -> TaskResult:
     work, proof, review = unit.progress.work, unit.progress.proof, unit.progress.review
     leads = member is unit.members[0]
+    proofs = [*(each.progress.proof for each in unit.earlier if unit.status == "done"), proof]
     status: Status = "running" if unit.status == "active" else unit.status
     reason = unit.reason
     if question:
@@ -140,22 +141,23 @@ def _task_result(unit: Unit, member: Task, question: Question | None, blocker: s
         title=member.title,
         status=status,
         commit=unit.commit,
+        commits=unit.commits,
         attempts=turns.get("implement") or turns.get("tests") or turns.get("setup", 0),
         reason=reason,
-        gates=_gates(unit),
+        gates=(*_gates(unit), *_earlier_doubts(unit)),
         depends_on=member.depends_on,
         lands_with=tuple(other.id for other in unit.members if other is not member),
         stage=_stage(unit) if status == "running" else None,
         question=question,
         base=change.base if change else None,
         candidate=shown,
-        red_to_green=proof.latest.red_to_green,
+        red_to_green=tuple(dict.fromkeys(id for each in proofs for id in each.latest.red_to_green)),
         flaky=proof.latest.flaky,
         reviews=tuple(review.reviews.values()),
         follow_ups=tuple(review.follow_ups) if leads else (),
         selfcheck=tuple(work.selfcheck),
         notes=tuple(unit.notes) if leads else (),
-        overridden=proof.overridden,
+        overridden=next((each.overridden for each in reversed(proofs) if each.overridden is not None), None),
         history=tuple(unit.history) if leads else (),
         usage=unit.usage if leads else Usage(),
         started_at=unit.started_at,
@@ -192,6 +194,16 @@ def _gates(unit: Unit) -> tuple[GateResult, ...]:
     )
     review = _review_gate(unit) if proof.current and progress.work.change and not proof.failed else None
     return (*gates, review) if review else gates
+
+
+def _earlier_doubts(unit: Unit) -> tuple[GateResult, ...]:
+    """What was flagged or overridden in a finished unit's earlier commits, which are still there."""
+    return tuple(
+        replace(gate, detail=f"{gate.detail} (let pass in {each.commit[:7]})")
+        for each in unit.earlier
+        for gate in each.progress.gates
+        if each.commit and unit.status == "done" and gate.result in ("flag", "fail")
+    )
 
 
 def _review_gate(unit: Unit) -> GateResult | None:

@@ -108,6 +108,10 @@ class State:
     def complete(self) -> bool:
         return all(unit.status in ("done", "skipped") for unit in self.units)
 
+    @property
+    def has_commits(self) -> bool:
+        return any(unit.commit or unit.earlier for unit in self.units)
+
     def note_failures(self, commit: str, failing: tuple[str, ...]) -> None:
         """Remember what failed at a commit, if the same commands are sure to test it the next time."""
         if self.rules.strict_baseline and self.rules.config.projects:

@@ -43,6 +43,16 @@ KINDS: dict[TaskKind, KindRules] = {
 }
 
 
+@dataclass
+class Landing:
+    """What a unit had landed when it was reopened."""
+
+    commit: str | None
+    landed_as: tuple[str, str] | None = None
+    finished_at: float | None = None
+    progress: Progress = field(default_factory=Progress)
+
+
 @dataclass(eq=False)
 class Unit:
     members: tuple[Task, ...]
@@ -60,6 +70,10 @@ class Unit:
     commit: str | None = None
     landed_as: tuple[str, str] | None = None
     """The id and title in its commit's trailer."""
+    earlier: list[Landing] = field(default_factory=list)
+    """Its commits before the latest, or before the one that it is working on. Oldest first."""
+    reopened_for: str | None = None
+    """What its further commit is to change."""
     has_stale_tick: bool = False
     """The plan may still call it done, from a commit that has since been taken off the branch."""
     history: list[Attempt] = field(default_factory=list)
@@ -86,7 +100,24 @@ class Unit:
         """The members that get a turn."""
         return [member for member in self.members if KINDS[member.kind].has_turn]
 
+    @property
+    def earlier_commits(self) -> tuple[str, ...]:
+        return tuple(each.commit for each in self.earlier if each.commit)
+
+    @property
+    def commits(self) -> tuple[str, ...]:
+        """All its commits on the branch, oldest first."""
+        return (*self.earlier_commits, self.commit) if self.commit else self.earlier_commits
+
+    @property
+    def awaiting_turn(self) -> list[Task]:
+        """The members that have yet to get their turn. A further commit is the work of all at once."""
+        had_turn = {id for id, _ in self.progress.work.turns}
+        return [] if self.earlier else [task for task in self.authored if task.id not in had_turn]
+
     def first_turn(self) -> NextTurn | None:
+        if self.earlier:
+            return NextTurn("implement")
         if not self.authored:
             return None
         if self.kind.only_phase:
@@ -102,7 +133,8 @@ class Unit:
     def start_over(self) -> None:
         self.progress = Progress()
         self.begin()
-        self.status, self.touched = "pending", True
+        # Pending units are grouped afresh, and one that has commits must keep its members.
+        self.status, self.touched = "active" if self.earlier else "pending", True
         self.reason = self.commit = self.landed_as = self.finished_at = None
 
     def note(self, *texts: str) -> None:

@@ -36,6 +36,8 @@ class Subject:
     """The agent was asked to strengthen its tests, so it may have added to frozen ones."""
     named_tests: tuple[str, ...] = ()
     """The existing tests that, the agent says, cover the plan's feature."""
+    also_in_scope: frozenset[str] = frozenset()
+    """Files that it may change though the task does not list them, such as those of its earlier commits."""
     related_tests: Callable[[], Iterable[tuple[str, bytes]]] = tuple
     """Reads the unchanged test files that may concern the changed source."""
     exam: Exam | None = None

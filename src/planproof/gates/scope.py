@@ -40,7 +40,7 @@ def _is_allowed(file: ChangedFile, subject: Subject) -> bool:
     task = subject.task
     entries = (*(task.files or ()), *(spec.partition("::")[0] for spec in task.changes_tests))
     scope = Scope(entries)
-    if file.path == subject.policy.lessons or scope.covers(file.path):
+    if file.path == subject.policy.lessons or file.path in subject.also_in_scope or scope.covers(file.path):
         return True
     manifests = (other.path for other in subject.files if scope.covers(other.path))
     if any(TOOLING.is_lock_of(file.path, manifest) for manifest in (*entries, *manifests)):

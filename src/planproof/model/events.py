@@ -18,6 +18,10 @@ class Trailer(Value, frozen=True):
     overridden: str | None = None
     digest: str = ""
     """What the plan and the task said. Release 0.1.0 wrote none."""
+    revision: int = 0
+    """How many commits the task had made before this one."""
+    earlier: tuple[tuple[str, str | None], ...] = ()
+    """Those commits, as far as they were read too, each with the reason for which it was overridden."""
 
 
 class Landings(Value, frozen=True):
@@ -27,6 +31,10 @@ class Landings(Value, frozen=True):
     """Each task that has landed without the run's knowledge, or as another commit."""
     lost: tuple[str, ...] = ()
     """The tasks whose work is no longer there."""
+    withdrawn: tuple[tuple[str, str], ...] = ()
+    """Each task that has lost only further commits, and the last of its commits that is left."""
+    earlier: tuple[tuple[str, str], ...] = ()
+    """The old and the new id of each rewritten commit that is not its task's latest."""
 
 
 class Selection(Value, frozen=True):
@@ -93,6 +101,8 @@ class Decided(BaseEvent, frozen=True):
     message: str = ""
     token: str = ""
     """The token of the question that an approval answers."""
+    reopens: bool = False
+    """Whether `revise` applies to a task that has landed. Release 0.1.0 ignored it there."""
 
 
 class Halted(BaseEvent, frozen=True):

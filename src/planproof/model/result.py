@@ -92,6 +92,8 @@ class TaskResult(Value, frozen=True):
     criteria: tuple[CriterionResult, ...] = ()
     examinations: tuple[Attempt, ...] = ()
     """The examiner's turns, which are not in `history`."""
+    commits: tuple[str, ...] = ()
+    """All its commits, oldest first. While a further one is being made, `commit` is None and these stay."""
 
 
 class Work(Value, frozen=True):

@@ -117,6 +117,8 @@ class Seal(UnitStep, frozen=True):
     onto: str
     overridden: str | None = None
     exam: Exam | None = None
+    revision: int = 0
+    """How many commits the unit has made before this one."""
 
 
 class Verify(UnitStep, frozen=True):
@@ -142,6 +144,8 @@ class Verify(UnitStep, frozen=True):
     exam: Exam | None = None
     reports: tuple[str, ...] = ()
     """What the agent has said of an acceptance task, in which it may name a test that exists."""
+    in_scope: tuple[tuple[str, str], ...] = ()
+    """Pairs of commits. A file that differs between two is in scope, whatever the task lists."""
 
 
 class AskReviewer(UnitStep, frozen=True):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from itertools import product, takewhile
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -21,6 +22,8 @@ from planproof.text.encoding import decode
 from planproof.workspace.git.repository import Repository
 
 _MOST_SQUASHES_TRIED = 20
+_Landed = tuple[Unit, str]
+"""A unit and one of its commits."""
 
 
 class Recognised(NamedTuple):
@@ -140,50 +143,65 @@ def landings_since(repository: Repository, state: State, tip: str) -> Landings:
         return Landings()
     plan = state.rules.plan
     trailers, reverted = read_history(repository, plan.path, tip, f"^{known_tip}")
-    landed = [(unit, unit.commit) for unit in state.units if unit.commit]
+    landed = [(unit, commit) for unit in state.units for commit in unit.commits]
     is_intact = repository.is_ancestor(known_tip, tip)
-    gone = {
-        unit: commit
+    gone = [
+        (unit, commit)
         for unit, commit in landed
         if commit in reverted or not (is_intact or repository.is_ancestor(commit, tip))
-    }
+    ]
     moved = _rewritten(repository, plan, gone, trailers)
-    unaccounted = {
-        unit: commit for unit, commit in gone.items() if unit not in moved and commit not in reverted
-    }
-    holders = _squashed(repository, set(unaccounted.values()), tip, reverted)
-    for unit, commit in unaccounted.items():
-        if commit in holders and unit.landed_as:
-            moved[unit] = Trailer(*unit.landed_as, holders[commit], unit.progress.proof.overridden)
+    unaccounted = [each for each in gone if each not in moved and each[1] not in reverted]
+    holders = _squashed(repository, {commit for _, commit in unaccounted}, tip, reverted)
+    for unit, commit in unaccounted:
+        if commit in holders:
+            moved[unit, commit] = Trailer(*_name_of(unit), holders[commit], unit.progress.proof.overridden)
     claimed = {commit for _, commit in landed} | {trailer.commit for trailer in moved.values()}
     unclaimed = [trailer for trailer in trailers if trailer.commit not in claimed]
     open_tasks = [task for task in plan.tasks if not state.by_task[task.id].commit]
-    found = recognise(repository, plan, unclaimed, "redo", open_tasks).found
-    found |= {member.id: trailer for unit, trailer in moved.items() for member in unit.members}
-    return Landings(tuple(found.items()), tuple(unit.id for unit in gone if unit not in moved))
+    recognised = recognise(repository, plan, unclaimed, "redo", open_tasks).found
+    found = {id: each for id, each in recognised.items() if each.revision >= len(state.by_task[id].earlier)}
+    lost, withdrawn = [], []
+    for unit in dict.fromkeys(unit for unit, _ in gone):
+        kept = [*takewhile(lambda each: each in moved or each not in gone, product([unit], unit.commits))]
+        if not kept:
+            lost.append(unit.id)
+        elif len(kept) < len(unit.commits):
+            withdrawn.append((unit.id, kept[-1][1]))
+        elif unit.commit and kept[-1] in moved:
+            found |= dict.fromkeys((member.id for member in unit.members), moved[kept[-1]])
+    earlier = ((old, new.commit) for (unit, old), new in moved.items() if old in unit.earlier_commits)
+    return Landings(tuple(found.items()), tuple(lost), tuple(withdrawn), tuple(earlier))
+
+
+def _name_of(unit: Unit) -> tuple[str, str]:
+    """Return the id and the title in the trailer of a unit that has a commit."""
+    name = unit.landed_as or unit.earlier[-1].landed_as
+    assert name
+    return name
 
 
 def _rewritten(
-    repository: Repository, plan: Plan, gone: dict[Unit, str], trailers: Sequence[Trailer]
-) -> dict[Unit, Trailer]:
-    """Return the new commit, as after a rebase, of each unit whose trailer has come through unchanged."""
+    repository: Repository, plan: Plan, gone: Sequence[_Landed], trailers: Sequence[Trailer]
+) -> dict[_Landed, Trailer]:
+    """Return the new commit, as after a rebase, of each one whose trailer has come through unchanged."""
     if not gone:
         return {}
     own: defaultdict[str, list[Trailer]] = defaultdict(list)
-    for trailer in read_history(repository, plan.path, "--no-walk", *set(gone.values())).trailers:
+    for trailer in read_history(repository, plan.path, "--no-walk", *{each for _, each in gone}).trailers:
         own[trailer.commit].append(trailer)
-    by_text = {(trailer.id, trailer.title, trailer.digest): trailer for trailer in trailers}
-    by_name = {(trailer.id, trailer.title): trailer for trailer in trailers}
+    by_text = {(each.id, each.title, each.digest, each.revision): each for each in trailers}
+    by_name = {(each.id, each.title, each.revision): each for each in trailers}
     moved = {}
-    for unit, commit in gone.items():
-        assert unit.landed_as
-        written = [each for each in own[commit] if each.id == unit.landed_as[0]] or own[commit]
-        if written:
-            found = by_text.get((written[-1].id, written[-1].title, written[-1].digest))
+    for unit, commit in gone:
+        name = _name_of(unit)
+        if written := [each for each in own[commit] if each.id == name[0]] or own[commit]:
+            last = written[-1]
+            found = by_text.get((last.id, last.title, last.digest, last.revision))
         else:  # the old commit has been pruned
-            found = by_name.get(unit.landed_as)
+            found = by_name.get((*name, unit.commits.index(commit)))
         if found:
-            moved[unit] = found
+            moved[unit, commit] = found
     return moved
 
 

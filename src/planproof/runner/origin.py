@@ -61,7 +61,7 @@ class Origin:
         self._run = record.run.removesuffix(DRY_RUN)
         self._foreign: set[str | None] = set()
         if replaced:
-            self._foreign |= {*replaced.orphaned_commits, *(unit.commit for unit in replaced.units)}
+            self._foreign.update(replaced.orphaned_commits, *(unit.commits for unit in replaced.units))
             self._foreign |= {str(Digest.of(replaced.rules.plan, task)) for task in replaced.rules.plan.tasks}
 
     def _trailers(self, *revisions: str) -> list[Trailer]:
@@ -70,7 +70,9 @@ class Origin:
 
     def landings(self, tip: str) -> Landings:
         """Return the tasks that have landed already. Raises if that is unclear."""
-        recognised = recognise(self._repository, self._plan, self._trailers(tip), self._answer)
+        # A further commit alone, as when the first was reverted, does not carry out its task.
+        trailers = [each for each in self._trailers(tip) if each.earlier or not each.revision]
+        recognised = recognise(self._repository, self._plan, trailers, self._answer)
         if recognised.doubts:
             raise UnclearTasksError(self._plan, recognised.doubts)
         return Landings(tuple(recognised.found.items()))

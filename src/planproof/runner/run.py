@@ -55,7 +55,7 @@ class Record:
 
 def present_tip(repository: Repository, state: State) -> str:
     """Return where the run's commits should be now: on its branch or, once that is deleted, under HEAD."""
-    if state.rules.dry_run or not (state.final or any(unit.commit for unit in state.units)):
+    if state.rules.dry_run or not (state.final or state.has_commits):
         return state.tip
     tip = repository.resolve(f"refs/heads/{state.rules.branch}")
     if tip is None or tip == state.tip:
@@ -181,7 +181,7 @@ class Run(AbstractContextManager["Run"]):
     def decide(self, decision: Decision, task: str | None = None, message: str = "", token: str = "") -> None:
         """Record a decision, and wake the live runner or else write the new status back."""
         MESSAGE.check(len(message), "The message", "Put the details in a committed file, and name that.")
-        event = Decided(decision, task, mask(printable(message)), token)
+        event = Decided(decision, task, mask(printable(message)), token, reopens=True)
         with self._lock:
             self._record.catch_up()
             if error := objection(self._record.state, event):

@@ -113,6 +113,7 @@ class Session(AbstractContextManager["Session"]):
         new_ids = successors(state, plan, answer) if state.nonce else None
         earlier = None if new_ids is None else state.rules
         plan = self._without_stale_ticks(plan, new_ids) if new_ids else plan
+        plan = self._with_reopened_tasks(plan, new_ids) if new_ids else plan
         rules, notes = resolve_rules(repository, plan, options, earlier, hosted=hosted, ask_model=ask_model)
         notes += preflight(repository, rules.config)
         if earlier and options.dry_run and self.result().state in ("done", "failed"):
@@ -150,6 +151,13 @@ class Session(AbstractContextManager["Session"]):
         units = (unit for unit in state.units if unit.id in lost or (unit.has_stale_tick and not unit.commit))
         stale = {new_ids.get(member.id) for unit in units for member in unit.members}
         tasks = (replace(task, status="pending") if task.id in stale else task for task in plan.tasks)
+        return replace(plan, tasks=tuple(tasks))
+
+    def _with_reopened_tasks(self, plan: Plan, new_ids: dict[str, str]) -> Plan:
+        """Return the plan without the ticks of tasks that owe a further commit, for they need an agent."""
+        units = (unit for unit in self.state.units if unit.earlier and unit.status != "done")
+        reopened = {new_ids.get(member.id) for unit in units for member in unit.members}
+        tasks = (replace(task, status="running") if task.id in reopened else task for task in plan.tasks)
         return replace(plan, tasks=tuple(tasks))
 
     def _lock_shared_plan(self, plan: Plan) -> None:
@@ -200,7 +208,7 @@ class Session(AbstractContextManager["Session"]):
         # A dry run may have built on commits that no branch holds.
         tip = state.tip if rules.dry_run and state.tip != state.origin else self._tip(rules, state.tip)
         landings = landings_since(self.repository, state, tip)
-        if not (state.active or landings.found or any(unit.commit for unit in state.units)):
+        if not (state.active or landings.found or state.has_commits):
             notes += tuple(set(preconditions.check_old_branch(self.repository, rules, tip)) - set(notes))
         self.record.append(Opened(state.nonce, tip, (), selection, notes, landings))
 

@@ -100,7 +100,7 @@ def _for_run(result: RunResult, commands: _Commands, *, decisions: bool) -> Iter
         yield Advice(resume(result, without="--dry-run"), "do it for real")
     elif result.state != "done" or any(task.status == "pending" for task in result.tasks):
         yield Advice(resume(result), "go on")
-    landed = any(task.commit for task in result.tasks)
+    landed = any(task.commits or task.commit for task in result.tasks)
     if landed or result.state == "done" or (result.state == "failed" and not decisions):
         yield Advice(commands.on_run("report"), "all the evidence, as Markdown")
     if landed and result.state == "done" and not result.on_current_branch:

@@ -37,6 +37,7 @@ def _task(task: TaskResult) -> dict[str, object]:
         "title": task.title,
         "status": task.status,
         "commit": task.commit,
+        "commits": list(task.commits),
         "attempts": task.attempts,
         "reason": task.reason,
         "gates": [_gate(gate) for gate in task.gates],

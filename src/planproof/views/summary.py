@@ -72,6 +72,8 @@ def _task(task: TaskResult, width: int) -> Iterator[str]:
         detail = phrases.status_label(task)
     elif task.status in ("blocked", "skipped"):
         detail = safe_line(task.reason or "")
+    if earlier := [commit[:7] for commit in task.commits if commit != task.commit]:
+        detail = ", ".join(filter(None, (detail, f"on top of its {phrases.join_some(earlier)}")))
     if task.attempts > 1:
         detail = ", ".join(filter(None, (detail, f"{task.attempts} attempts")))
     if detail:

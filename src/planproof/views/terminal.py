@@ -91,7 +91,7 @@ def checkpoint(task: TaskResult, patches: Patches, *, colour: bool, longest_diff
     if task.question:
         lines.append(safe_block(task.question.text))
     else:
-        commit = f" as {task.commit[:7]}" if task.commit else ""
+        commit = f" as {', '.join(each[:7] for each in task.commits or [task.commit])}" if task.commit else ""
         why = safe_block(task.overridden or task.reason or "")
         lines.append(f"{status_label(task).capitalize()}{commit}{': ' if why else '.'}{why}")
     lines += formatter.section("Criteria", formatter.criteria(task.criteria))

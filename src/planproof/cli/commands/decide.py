@@ -35,6 +35,8 @@ def approve_command(task: str | None, plan: str | None) -> None:
 def revise_command(task: str, message: str, plan: str | None) -> None:
     """Send a task back to the agent, with its work in place and its attempts renewed.
 
+    If the task has landed, its commit stays, and the next run makes a further one through the same gates.
+
     \b
     Example:
       planproof revise T2 -m "Round half to even."

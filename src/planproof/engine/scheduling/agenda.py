@@ -129,7 +129,7 @@ def _verify_and_land(state: State, units: list[Unit], due: Agenda) -> None:
 def _wrap_up(state: State, due: Agenda) -> None:
     if not state.selection.wrap_up:
         return
-    landed = any(unit.commit for unit in state.units) or state.tip != state.origin
+    landed = state.has_commits or state.tip != state.origin
     if state.complete and state.final is None and (landed or state.rules.plan.acceptance):
         if state.baseline is None and _require_baseline(state, due):
             return

@@ -70,6 +70,7 @@ def seal(state: State, unit: Unit, onto: str) -> Seal:
         onto=onto,
         overridden=unit.progress.proof.overridden,
         exam=unit.progress.exam.in_force,
+        revision=len(unit.earlier),
     )
 
 
@@ -95,6 +96,7 @@ def verify(state: State, unit: Unit) -> Verify:
         reports=tuple(turn.report for turn in _turns(unit)) if unit.kind.tests_whole_run else (),
         strengthened="strengthen" in work.extra_turns,
         exam=None if red else unit.progress.exam.in_force,
+        in_scope=tuple((f"{earlier}^", earlier) for earlier in unit.earlier_commits),
     )
 
 

@@ -7,6 +7,7 @@ from planproof.engine.scheduling.readiness import survey
 from planproof.engine.state import State
 from planproof.engine.transitions.attempts import give_turn, update_last_attempt
 from planproof.engine.transitions.plan_changes import regroup, set_apart
+from planproof.engine.transitions.reopening import reopen, withdraw
 from planproof.engine.units import Unit
 from planproof.model.errors import PlanproofError
 from planproof.model.events import Decided
@@ -27,9 +28,10 @@ def objection(state: State, event: Decided) -> PlanproofError | None:
         return PlanproofError(
             f"{state.rules.plan.path} has no task {event.task}.", f"Its tasks are: {known}."
         )
-    if unit.status == "done":
+    if unit.status == "done" and not (event.decision == "revise" and event.reopens and unit.commit):
+        mend = "To change it, use `planproof revise`. To undo it, take its commit off the branch."
         return PlanproofError(
-            f"Task {event.task} is already done.", "To undo it, take its commit off the branch."
+            f"Task {event.task} is already done.", mend if unit.commit else "This run has no commit for it."
         )
     if event.decision == "approve":
         asked = survey(state).questions.get(unit)
@@ -54,8 +56,7 @@ def _objection_to_kind(unit: Unit, event: Decided) -> PlanproofError | None:
         )
     if event.decision == "accept" and unit.progress.work.change is None and unit.authored:
         return PlanproofError(f"{name} left no work to accept.", "Use `planproof retry` or `planproof skip`.")
-    had_turn = {id for id, _ in unit.progress.work.turns}
-    left = [task.id for task in unit.authored if task.id not in had_turn]
+    left = [task.id for task in unit.awaiting_turn]
     if event.decision == "accept" and left:
         return PlanproofError(
             f"{name} lands together with {', '.join(left)}, on which no work was done.",
@@ -63,7 +64,7 @@ def _objection_to_kind(unit: Unit, event: Decided) -> PlanproofError | None:
         )
     if event.decision == "revise" and (unit.task.run or not unit.authored):
         return PlanproofError(f"No agent works on task {event.task}.", "Edit the plan, and run it again.")
-    if event.decision == "revise" and unit.status not in ("active", "failed"):
+    if event.decision == "revise" and unit.status in ("pending", "skipped"):
         return PlanproofError(
             f"{name} has no work to revise.", "Put what you want in the plan, and run it again."
         )
@@ -86,6 +87,8 @@ def decide(state: State, event: Decided) -> None:
         return
     state.failures_in_a_row = 0
     if event.decision == "revise":
+        if unit.status == "done":
+            reopen(state, unit, event.message)
         _revise(state, unit, event.message)
     elif event.decision == "accept":
         unit.status, unit.reason = "active", None
@@ -95,6 +98,9 @@ def decide(state: State, event: Decided) -> None:
         unit.start_over()
         state.invalidate_steps(unit)
         state.evidence_since = state.number
+    elif unit.earlier:
+        withdraw(state, unit)
+        unit.note("a person skipped the further change that was asked of it")
     else:
         unit = set_apart(state, event.task)
         unit.status, unit.reason, unit.touched = "skipped", "skipped by a person", True
@@ -126,7 +132,8 @@ def _revise(state: State, unit: Unit, message: str) -> None:
     in_tests = before_freeze or progress.stage is UnitStage.SHOWING_RED
     phase: Phase = unit.kind.only_phase or ("tests" if in_tests else "implement")
     had_turn = sum((task.id, "implement") in progress.work.turns for task in unit.authored)
-    member = None if phase != "implement" or had_turn == len(unit.authored) else max(had_turn - 1, 0)
+    is_for_all = phase != "implement" or had_turn == len(unit.authored) or unit.earlier
+    member = None if is_for_all else max(had_turn - 1, 0)
     if in_tests:
         progress.tests_first.frozen = None
     progress.reset_for_revision()

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from planproof.engine.released_matching import landed_among, title_of, with_full_title
 from planproof.engine.state import State
 from planproof.engine.transitions.plan_changes import set_apart
-from planproof.engine.units import Unit
+from planproof.engine.transitions.reopening import withdraw
+from planproof.engine.units import Landing, Unit
 from planproof.model.events import Landings, Trailer
 from planproof.model.rules import Rules
 
@@ -13,6 +14,14 @@ _GONE = "its commit is no longer on the branch"
 
 
 def apply_landings(state: State, landings: Landings) -> None:
+    rewritten: dict[str | None, str] = dict(landings.earlier)
+    for landing in (landing for unit in state.units for landing in unit.earlier):
+        landing.commit = rewritten.get(landing.commit, landing.commit)
+    for id, left in landings.withdrawn:
+        unit = state.by_task[id]
+        while unit.commit != rewritten.get(left, left):
+            withdraw(state, unit)
+        unit.note("its further commit is no longer on the branch")
     for unit in dict.fromkeys(state.by_task[id] for id in landings.lost):
         _lose_commit(state, unit)
     _mark_landed(state, dict(landings.found))
@@ -29,6 +38,8 @@ def records_outlast_commits(rules: Rules) -> bool:
 
 
 def _lose_commit(state: State, unit: Unit) -> None:
+    while unit.earlier:
+        withdraw(state, unit)
     records_count = records_outlast_commits(state.rules)
     if records_count and all(member.status == "done" for member in unit.members):
         unit.commit = unit.landed_as = None
@@ -49,6 +60,9 @@ def _mark_landed(state: State, found: Mapping[str, Trailer]) -> None:
         unit.status, unit.reason, unit.touched = "done", None, True
         unit.commit, unit.landed_as = trailer.commit, (trailer.id, trailer.title)
         unit.progress.proof.overridden = trailer.overridden
+        for commit, overridden in () if unit.earlier else trailer.earlier:
+            unit.earlier.append(Landing(commit, unit.landed_as))
+            unit.earlier[-1].progress.proof.overridden = overridden
         state.invalidate_steps(unit)
 
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from planproof.engine.grouping import groups, merged, strictest_checkpoints, strictest_review
 from planproof.engine.released_matching import successors
 from planproof.engine.state import State
+from planproof.engine.transitions.reopening import task_of
 from planproof.engine.units import Unit
 from planproof.model.content import content_words
 from planproof.model.plan import Plan, Task
@@ -44,10 +45,10 @@ def carry_over(state: State, before: Plan | None, matched: dict[str, str] | None
             state.by_task |= dict.fromkeys((member.id for member in members), unit)
         else:
             state.invalidate_steps(unit)
-            state.orphaned_commits |= {unit.commit} if unit.commit else set()
+            state.orphaned_commits |= set(unit.commits)
     for task in tasks:
         unit = state.by_task.setdefault(task.id, Unit((task,), task))
-        if task.status == "done" and unit.status != "done":
+        if task.status == "done" and unit.status != "done" and not unit.earlier:
             set_apart(state, task.id).status = "done"
         elif task.status in ("failed", "skipped") and not unit.touched:
             unit = set_apart(state, task.id)
@@ -58,8 +59,9 @@ def carry_over(state: State, before: Plan | None, matched: dict[str, str] | None
 
 
 def _update_members(state: State, unit: Unit, members: tuple[Task, ...], *, by_content: bool) -> None:
-    old, unit.task, old_members = unit.task, merged(members), unit.members
+    old, old_members = unit.task, unit.members
     regrouped, unit.members, unit.version = len(members) != len(unit.members), members, state.number
+    unit.task = task_of(unit)
     if unit.status in ("done", "skipped"):
         return
     rewritten = regrouped or _instructions(old) != _instructions(unit.task)
@@ -116,7 +118,7 @@ def regroup(state: State, wanted: Callable[[Task], bool]) -> None:
     stretches = Counter(unit for unit, _ in groupby(state.by_task[task.id] for task in left))
     for unit, count in stretches.items():
         # So could a task that has come to stand in the middle of a group that is under way.
-        if unit.status != "pending" and len(unit.members) > 1 and (count > 1 or forward):
+        if unit.status != "pending" and len(unit.members) > 1 and (count > 1 or forward) and not unit.earlier:
             set_apart(state, unit.id)
     for pending, stretch in groupby(left, lambda task: state.by_task[task.id].status == "pending"):
         if not pending:

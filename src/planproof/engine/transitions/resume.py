@@ -21,7 +21,7 @@ def open_run(state: State, event: Opened) -> None:
         match_released_trailers(state, event.trailers)
     else:
         apply_landings(state, event.landings)
-    if not any(unit.commit for unit in state.units) or not state.origin:
+    if not state.has_commits or not state.origin:
         state.origin = event.tip
     state.tip = state.accounted_tip = event.tip
     state.tips.add(event.tip)

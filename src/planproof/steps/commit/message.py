@@ -38,6 +38,7 @@ def wordings(
     members: Sequence[Task],
     paths: Sequence[str] = (),
     overridden: str | None = None,
+    revision: int = 0,
 ) -> list[str]:
     """Return the message in the repository's style and, for a hook that refuses it, the conventional one."""
     stated = _COMMIT_FIELD.search(task.text)
@@ -45,10 +46,10 @@ def wordings(
     subject, _, body = printable(given or task.title or f"Task {task.id}").strip().partition("\n")
     typed = subject if _TYPED.match(subject) else f"{_type_of(subject, paths)}: {_lower_case(subject)}"
     styled = {"conventional": typed, "lower case": _lower_case(subject), "plain": subject}
-    subjects = dict.fromkeys([subject if given else styled[rules.committing.style], typed])
+    subjects = dict.fromkeys([subject if given and not revision else styled[rules.committing.style], typed])
     body = body.strip() or _reason(rules.plan, task)
-    texts = (f"{each}\n\n{body}" for each in subjects)
-    return [commit_message(rules.plan, replace(task, commit=text), members, overridden) for text in texts]
+    worded = (replace(task, commit=f"{each}\n\n{body}") for each in subjects)
+    return [commit_message(rules.plan, each, members, overridden, revision) for each in worded]
 
 
 def _type_of(subject: str, paths: Sequence[str]) -> str:

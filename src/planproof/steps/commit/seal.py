@@ -39,7 +39,7 @@ def seal(step: Seal, context: StepContext) -> Sealed | SealRefused:
             marked, {path: ("100644", repository.store(data)) for path, data in examined.items()}
         )
     paths = [change.path for change in repository.changes(step.onto, tree)]
-    message, *alternatives = wordings(rules, step.task, step.members, paths, step.overridden)
+    message, *alternatives = wordings(rules, step.task, step.members, paths, step.overridden, step.revision)
     if rules.committing.has_hooks:
         context.sink.activity("running the commit hooks")
         with Hooks(context.workspace, rules.committing, rules.branch).on(step.onto, marked) as staged:

@@ -2,8 +2,10 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from planproof.model.content import content_digest, short_digest, title_words
 from planproof.model.display import one_line, printable
@@ -15,6 +17,7 @@ from planproof.workspace.git.repository import Repository
 
 DIGEST = "Planproof-Digest"
 OVERRIDDEN = "Planproof-Overridden"
+REVISION = "Planproof-Revision"
 LONGEST_LINE = 100
 """What commitlint's conventional rules allow, for every line of a message."""
 _CUT_SUBJECT = 72
@@ -43,7 +46,9 @@ class Digest(NamedTuple):
         return ".".join(filter(None, self))
 
 
-def commit_message(plan: Plan, task: Task, members: Sequence[Task], overridden: str | None) -> str:
+def commit_message(
+    plan: Plan, task: Task, members: Sequence[Task], overridden: str | None, revision: int = 0
+) -> str:
     text = mask(printable(task.commit or task.title or f"Task {task.id}")).strip()
     subject, _, body = text.partition("\n")
     subject, body = one_line(subject, 1000), re.sub(r"(?m)^\s*Planproof-.*$", "", body).strip()
@@ -54,6 +59,8 @@ def commit_message(plan: Plan, task: Task, members: Sequence[Task], overridden: 
     for member in members:
         named = trailer_prefixes(plan.path)[0] + mask(f"{member.id} {one_line(member.title)}").rstrip()
         trailers += [_cut(named), f"{DIGEST}: {Digest.of(plan, member)}"]
+    if revision:
+        trailers.append(f"{REVISION}: {revision}")
     if overridden:
         trailers += _wrapped(f"{OVERRIDDEN}: {one_line(mask(overridden), 400)}", indent=" ")
     lines = (piece for line in body.splitlines() for piece in _wrapped(line))
@@ -92,17 +99,26 @@ def read_history(repository: Repository, plan_path: str, *revisions: str) -> His
         if commit not in history.reverted:
             history.reverted.update(re.findall(rf"{_REVERTS}([0-9a-f]{{40,64}})", message))
             history.trailers.extend(reversed([*_trailers_in(commit, message, prefixes)]))
-    history.trailers.reverse()
-    return history
+    return History([*_with_earlier(reversed(history.trailers))], history.reverted)
+
+
+def _with_earlier(trailers: Iterable[Trailer]) -> Iterator[Trailer]:
+    """Give the trailer of each further commit its task's commits before it."""
+    commits_of: dict[tuple[str, str], tuple[tuple[str, str | None], ...]] = {}
+    for trailer in trailers:
+        earlier = commits_of.get((trailer.id, trailer.title), ()) if trailer.revision else ()
+        commits_of[trailer.id, trailer.title] = (*earlier, (trailer.commit, trailer.overridden))
+        yield replace(trailer, earlier=earlier)
 
 
 def _trailers_in(commit: str, message: str, prefixes: Sequence[str]) -> Iterator[Trailer]:
     found = re.search(rf"(?m)^([ \t]*){OVERRIDDEN}: (.*(?:\n\1 \S.*)*)", message)
     overridden = " ".join(found[2].split()) if found else None
+    revision = re.search(rf"(?m)^{REVISION}: (\d{{1,6}})", message)
     task = rf"^[ \t]*(?:{'|'.join(map(re.escape, prefixes))})(\S+) ?(.*?)\r?$"
     digest = rf"\s*{DIGEST}: (\w+(?:\.\w+){{2,3}})"
     for id, title, said in re.findall(rf"(?m){task}(?:{digest})?", message):
-        yield Trailer(id, title, commit, overridden, said)
+        yield Trailer(id, title, commit, overridden, said, int(revision[1]) if revision else 0)
 
 
 def has_task_commits(repository: Repository, *revisions: str) -> bool:
