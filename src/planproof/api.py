@@ -52,7 +52,7 @@ def run(
         ) from None
     with Session(Repository.require(Path(cwd).resolve()), plan.path, dry_run=options.dry_run) as session:
         session.open(plan, options, yes=approve)
-        return session.drive()
+        return session.drive(wait=options.wait)
 
 
 def status(plan: Plan | None = None, *, cwd: str | PathLike[str] = ".") -> RunResult:

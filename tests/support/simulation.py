@@ -129,11 +129,11 @@ class Simulation:
         self.append(events.Pinned(self.rules, tuple(new_ids.items())))
         self.open()
 
-    def decide(self, decision, task=None, message="because", token=None):
+    def decide(self, decision, task=None, message="because", token=None, seen=""):
         result = self.result()
         question = self.task(task).question if task else result.question
         event = events.Decided(
-            decision, task, message, token or (question.token if question else ""), reopens=True
+            decision, task, message, token or (question.token if question else ""), reopens=True, seen=seen
         )
         refusal = objection(self.state, event)
         self.append(event)

@@ -90,7 +90,7 @@ def turn_prompts(
             "An earlier run of this turn was interrupted. Its edits are still in place."
             if interrupted
             else None,
-            _feedback(step.feedback, has_work=step.start is not None) if step.feedback else None,
+            *(_feedback(feedback, has_work=step.start is not None) for feedback in _all_feedback(step)),
             printable(_text("left-out").format(paths=_bullets(left_out))) if left_out else None,
         ]
     )
@@ -151,6 +151,13 @@ def _instructions(step: Turn, rules: Rules) -> str:
         return _text(step.phase)
     required = _text("tests-required") if step.task.tests == "required" and not step.companions else None
     return _joined([_text("implement"), frozen or required])
+
+
+def _all_feedback(step: Turn) -> list[Feedback]:
+    """Return a person's unanswered messages as one, and then whatever else brings the work back."""
+    messages = [Feedback("person", "\n\n".join(step.unanswered))] if step.unanswered else []
+    is_among_them = step.feedback and step.feedback.kind == "person" and messages
+    return [*messages, step.feedback] if step.feedback and not is_among_them else messages
 
 
 def _feedback(feedback: Feedback, *, has_work: bool) -> str | None:

@@ -16,6 +16,8 @@ names the step that each stage needs. A stage counts while the unit's status is 
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from msgspec.structs import replace
+
 from planproof.engine.progress import (
     ExamProgress,
     NextTurn,
@@ -25,9 +27,11 @@ from planproof.engine.progress import (
     WorkProgress,
     flag_key,
 )
+from planproof.model.display import trimmed
 from planproof.model.exam import Exam
 from planproof.model.judgement import EXAMINER_GATE, GateResult, Proof, having
-from planproof.model.steps import Candidate, Change, SealRefused
+from planproof.model.result import Revision
+from planproof.model.steps import Candidate, Change, Reply, SealRefused
 
 
 class UnitStage(Enum):
@@ -51,6 +55,21 @@ class Progress:
     exam: ExamProgress = field(default_factory=ExamProgress)
     proof: ProofProgress = field(default_factory=ProofProgress)
     review: ReviewProgress = field(default_factory=ReviewProgress)
+    revision: Revision | None = None
+
+    @property
+    def unanswered(self) -> tuple[str, ...]:
+        """A person's messages that the agent has yet to answer."""
+        return self.revision.messages if self.revision and self.revision.reply is None else ()
+
+    @property
+    def shown(self) -> tuple[str | None, str | None]:
+        """The base and the commit of the latest work, as a person is shown it."""
+        candidate = None if self.work.next_turn else self.proof.candidate
+        change = candidate.change if candidate else self.work.change
+        if candidate and self.exam.tests:
+            return candidate.change.base, candidate.commit  # only that has the examiner's tests
+        return (change.base, change.commit) if change else (None, None)
 
     @property
     def gates(self) -> tuple[GateResult, ...]:
@@ -115,6 +134,18 @@ class Progress:
         self.end_turn()
         if tests:
             self.drop_candidate()
+
+    def ask_for_changes(self, message: str) -> None:
+        """Note a person's message, after any that the agent has not answered."""
+        if self.revision and self.unanswered:
+            self.revision = replace(self.revision, messages=(*self.unanswered, message))
+        else:
+            self.revision = Revision((message,), *self.shown)
+
+    def answer(self, reply: Reply) -> None:
+        """Take a turn's reply as the answer to those messages, unless the turn was cut short."""
+        if self.revision and self.unanswered and reply.end == "finished":
+            self.revision = replace(self.revision, reply=trimmed(reply.text))
 
     def check_red(self) -> None:
         self.stage, self.tests_first.unchecked = UnitStage.CHECKING_RED, True

@@ -99,4 +99,13 @@ def _review_trouble(unit: Unit) -> str | None:
 def _ask(unit: Unit, kind: QuestionKind, text: str) -> Question:
     change = unit.progress.work.change
     shown = (unit.id, kind, change and change.tree, sorted(map(flag_key, unit.progress.open_flags)))
-    return Question(kind, text, hashlib.sha256(repr(shown).encode()).hexdigest()[:16])
+    return Question(kind, text, _token(shown))
+
+
+def work_token(unit: Unit) -> str:
+    """Name the work of a unit that asks no question. Each turn and each decision gives it another name."""
+    return _token((unit.id, unit.status, unit.generation))
+
+
+def _token(shown: object) -> str:
+    return hashlib.sha256(repr(shown).encode()).hexdigest()[:16]

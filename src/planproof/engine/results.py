@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from planproof.engine.lifecycle import UnitStage
 from planproof.engine.progress import flag_key
-from planproof.engine.questions import lenses, lenses_to_ask, missing_lenses, plan_question
+from planproof.engine.questions import lenses, lenses_to_ask, missing_lenses, plan_question, work_token
 from planproof.engine.scheduling.agenda import Agenda
-from planproof.engine.scheduling.limits import limited_until
+from planproof.engine.scheduling.limits import limit_reason, limited_until
 from planproof.engine.scheduling.readiness import given_up
 from planproof.engine.state import State
 from planproof.engine.units import Unit
@@ -79,6 +79,7 @@ class Results:
             costs=_costs(state),
             seconds=state.seconds,
             limited_until=limited_until(state) if due.limited and live else None,
+            limit_reason=limit_reason(state) if (due.limited and live) or due.over_budget else None,
             worktree=state.worktree,
             flags=rules.options.as_flags(),
             hosted=rules.hosted,
@@ -131,10 +132,7 @@ def _task_result(unit: Unit, member: Task, question: Question | None, blocker: s
         status, reason = "waiting", question.text
     elif blocker:
         status, reason = "blocked", f"it depends on {blocker}, which is not done"
-    change = proof.candidate.change if proof.candidate and not work.next_turn else work.change
-    shown = change.commit if change else unit.commit
-    if unit.progress.exam.tests and proof.candidate and not work.next_turn:
-        shown = proof.candidate.commit  # only that has the examiner's tests
+    base, shown = unit.progress.shown
     turns = {phase: count for (id, phase), count in work.turns.items() if id == member.id}
     return TaskResult(
         id=member.id,
@@ -149,8 +147,8 @@ def _task_result(unit: Unit, member: Task, question: Question | None, blocker: s
         lands_with=tuple(other.id for other in unit.members if other is not member),
         stage=_stage(unit) if status == "running" else None,
         question=question,
-        base=change.base if change else None,
-        candidate=shown,
+        base=base,
+        candidate=shown or unit.commit,
         red_to_green=tuple(dict.fromkeys(id for each in proofs for id in each.latest.red_to_green)),
         flaky=proof.latest.flaky,
         reviews=tuple(review.reviews.values()),
@@ -164,6 +162,9 @@ def _task_result(unit: Unit, member: Task, question: Question | None, blocker: s
         finished_at=unit.finished_at,
         criteria=_criteria(member, proof.current or Proof()),
         examinations=tuple(unit.examinations) if leads else (),
+        text=member.text,
+        token=question.token if question else work_token(unit),
+        revision=unit.progress.revision,
     )
 
 

@@ -37,6 +37,7 @@ class Limit:
     errors: int = 0
     model: str | None = None
     """Set if only this model is limited."""
+    reason: str = ""
 
 
 @dataclass

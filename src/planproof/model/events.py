@@ -103,6 +103,8 @@ class Decided(BaseEvent, frozen=True):
     """The token of the question that an approval answers."""
     reopens: bool = False
     """Whether `revise` applies to a task that has landed. Release 0.1.0 ignored it there."""
+    seen: str = ""
+    """The token of the task as it was shown to whoever decided. Empty if they were shown nothing."""
 
 
 class Halted(BaseEvent, frozen=True):

@@ -39,6 +39,7 @@ class Options(Value, frozen=True, kw_only=True):
     remote: str | None = None
     allow_plaintext: bool = False
     if_changed: IfChanged | None = None
+    wait: bool = False
 
     def as_flags(self) -> tuple[str, ...]:
         words: list[str] = []

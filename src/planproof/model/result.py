@@ -47,6 +47,20 @@ class Attempt(Value, frozen=True):
     reviews: tuple[Review, ...] = ()
     rejected: str | None = None
     """Why this attempt was sent back."""
+    round: int = 1
+    """Goes up each time that the task is started afresh, when `number` begins again."""
+
+
+class Revision(Value, frozen=True):
+    """What a person asked for with `revise`, and the agent's answer."""
+
+    messages: tuple[str, ...]
+    """Several, if more were sent before the agent had answered."""
+    base: str | None = None
+    candidate: str | None = None
+    """A commit on `base` with the work that the person had before them."""
+    reply: str | None = None
+    """None until the agent has finished a turn on it. Untrusted."""
 
 
 class CriterionResult(Value, frozen=True):
@@ -94,6 +108,12 @@ class TaskResult(Value, frozen=True):
     """The examiner's turns, which are not in `history`."""
     commits: tuple[str, ...] = ()
     """All its commits, oldest first. While a further one is being made, `commit` is None and these stay."""
+    text: str = ""
+    """What the plan says under the title."""
+    token: str = ""
+    """Names the work as it is shown here. A decision that carries it is void once that has changed."""
+    revision: Revision | None = None
+    """The latest request for changes, until a person approves the work or it is started afresh."""
 
 
 class Work(Value, frozen=True):
@@ -152,6 +172,8 @@ class RunResult(Value, frozen=True):
     """That command is `next`, not `run`."""
     branch_moved: bool = False
     """Somebody has moved the branch since the run, so `tip` is not proven."""
+    limit_reason: str | None = None
+    """What the agent said of the limit that holds the run up. Untrusted."""
 
     @property
     def all_tasks(self) -> tuple[TaskResult, ...]:

@@ -106,6 +106,8 @@ class Turn(UnitStep, frozen=True):
     """The titles of the other tasks that land in the same commit."""
     exam: Exam | None = None
     """The examiner's tests so far."""
+    unanswered: tuple[str, ...] = ()
+    """A person's messages that no turn has answered yet. `feedback` may hold the last of them too."""
 
 
 class Seal(UnitStep, frozen=True):

@@ -74,7 +74,7 @@ class Run(AbstractContextManager["Run"]):
 
     def __init__(self, repository: Repository, journal: Journal, name: str, *, latest: bool = True) -> None:
         self.repository, self.latest = repository, latest
-        self._paths = RunPaths(repository, name)
+        self.paths = RunPaths(repository, name)
         self._record = Record(journal, name)
         self._lock = threading.RLock()
         self._seen: tuple[object, RunResult] | None = None
@@ -115,7 +115,12 @@ class Run(AbstractContextManager["Run"]):
 
     @property
     def live(self) -> bool:
-        return runner_listens(self._paths.wakeup, wake=False)
+        return runner_listens(self.paths.wakeup, wake=False)
+
+    @property
+    def stopped(self) -> bool:
+        """Whether a person has stopped the run since it was last started."""
+        return self._record.state.stopped
 
     def result(self) -> RunResult:
         with self._lock:
@@ -155,12 +160,12 @@ class Run(AbstractContextManager["Run"]):
         )
 
     def log(self, step: str, log: Log) -> str:
-        return self._paths.logs.read(step, log)
+        return self.paths.logs.read(step, log)
 
     def activity(self) -> dict[str, str]:
         with self._lock:
             steps = [running.step for running in self._record.state.running.values()] if self.live else []
-        doing = {s.unit: self._paths.logs.activity(s.id) for s in steps if isinstance(s, UnitStep)}
+        doing = {s.unit: self.paths.logs.activity(s.id) for s in steps if isinstance(s, UnitStep)}
         return {task: text for task, text in doing.items() if text}
 
     def approve(self, task: str | None = None, token: str | None = None) -> str | None:
@@ -178,18 +183,30 @@ class Run(AbstractContextManager["Run"]):
         self.decide("approve", task, token=token or (asked.token if asked else ""))
         return task
 
-    def decide(self, decision: Decision, task: str | None = None, message: str = "", token: str = "") -> None:
+    def decide(
+        self, decision: Decision, task: str | None = None, message: str = "", token: str = "", seen: str = ""
+    ) -> None:
         """Record a decision, and wake the live runner or else write the new status back."""
         MESSAGE.check(len(message), "The message", "Put the details in a committed file, and name that.")
-        event = Decided(decision, task, mask(printable(message)), token, reopens=True)
+        event = Decided(decision, task, mask(printable(message)), token, reopens=True, seen=seen)
         with self._lock:
             self._record.catch_up()
             if error := objection(self._record.state, event):
                 raise error
             self._record.append(event)
-            if not runner_listens(self._paths.wakeup, wake=True) and (lock := take_lock(self._paths.lock)):
+            if not runner_listens(self.paths.wakeup, wake=True) and (lock := take_lock(self.paths.lock)):
                 with lock:
                     WriteBack(self.repository, self.rules).update(self._record.result(live=False))
+
+    def foresee(self, decision: Decision, task: str, seen: str = "") -> RunResult:
+        """The result as it would be after a `retry` or a `skip`. Nothing is recorded."""
+        event = Decided(decision, task, seen=seen)
+        with self._lock:
+            record = Record(self._record.journal, self._record.run)
+        if error := objection(record.state, event):
+            raise error
+        fold(record.state, Entry(record.state.number + 1, record.state.now, event))
+        return record.result(live=False)
 
 
 def _only_one_of(asking: dict[str, Question]) -> str:

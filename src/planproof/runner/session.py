@@ -244,6 +244,13 @@ class Session(AbstractContextManager["Session"]):
     def local_performer(self) -> LocalPerformer:
         return LocalPerformer(self.state.rules, self._workspace(), self.paths.folder)
 
+    def wait_for_approval(self) -> bool:
+        """Block while the plan awaits approval from elsewhere. Returns False if the run is stopped."""
+        while plan_question(self.state) and not self.state.stopped:
+            self.wakeup.wait()
+            self.record.catch_up()
+        return not self.state.stopped
+
     def drive(self, observer: Observer | None = None, *, wait: bool = False) -> RunResult:
         """Go on until nothing is due. With `wait`, stay while a person's decision could change that."""
         state, observer = self.state, observer or Observer()

@@ -35,7 +35,7 @@ from planproof.views.plan import opening_lines
 @click.option("--remote", metavar="REMOTE", help="With --cluster: the git remote that code travels through.")
 @click.option("--allow-plaintext", is_flag=True, help="With --cluster: do without TLS beyond loopback.")
 @json_option
-def run_command(plan: str | None, yes: bool, wait: bool, as_json: bool, **flags: Any) -> None:
+def run_command(plan: str | None, yes: bool, as_json: bool, **flags: Any) -> None:
     """Run or resume a plan: one verified commit for each task.
 
     PLAN is a file, a plans folder or a plan's number. Without it, the plan is looked for. Stop the run at any
@@ -55,7 +55,7 @@ def run_command(plan: str | None, yes: bool, wait: bool, as_json: bool, **flags:
     for chosen in chosen_plans(repository.root, plan, options, verb="run", as_json=as_json):
         with Session(repository, chosen.path, dry_run=options.dry_run) as session:
             _open(session, chosen, options, yes=yes)
-            results.append(noting_edits(repository.root, chosen, _run(session, wait=wait), since=began))
+            results.append(noting_edits(repository.root, chosen, _run(session), since=began))
         print_summary(repository.root, session.state.rules.plan, results[-1], as_json=as_json)
     worst = min(reversed(results), key=lambda result: (1, 3, 0).index(result.exit_code))
     if as_json:
@@ -73,11 +73,11 @@ def _open(session: Session, plan: Plan, options: Options, *, yes: bool) -> None:
         _open(session, plan, replace(options, if_changed=get_args(IfChanged)[choice]), yes=yes)
 
 
-def _run(session: Session, *, wait: bool) -> RunResult:
+def _run(session: Session) -> RunResult:
     print_err(opening_lines(session.result()))
     notifier = Notifier(session.state.rules.config)
     try:
-        result = _drive(session, notifier, wait=wait)
+        result = _drive(session, notifier)
     except PlanproofError as error:
         with suppress(PlanproofError):
             stopped = session.result()
@@ -90,7 +90,14 @@ def _run(session: Session, *, wait: bool) -> RunResult:
     return result
 
 
-def _drive(session: Session, notifier: Notifier, *, wait: bool) -> RunResult:
+def _drive(session: Session, notifier: Notifier) -> RunResult:
+    wait = session.state.rules.options.wait
+    if wait and not at_terminal() and (unapproved := session.result()).question:
+        checkpoints.show_waiting(session, unapproved)
+        print_err("\nWaiting for `planproof approve`, or for approval on the page of `planproof serve`.")
+        notifier.ended(unapproved)
+        if not session.wait_for_approval():
+            return session.result()
     while True:
         with progress(checkpoints.PassedCheckpoints(session)) as observer:
             result = session.drive(notifier.around(observer), wait=wait)

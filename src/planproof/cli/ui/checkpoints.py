@@ -104,9 +104,9 @@ def _ask_about(run: Run, task: TaskResult, decided_elsewhere: Callable[[], bool]
         case 0:
             run.approve(task.id, task.question.token)
         case 1:
-            run.decide("revise", task.id, read_line("What should change? ") or "")
+            run.decide("revise", task.id, read_line("What should change? ") or "", seen=task.token)
         case 2:
-            run.decide("skip", task.id)
+            run.decide("skip", task.id, seen=task.token)
         case 3:
             run.decide("stop")
 

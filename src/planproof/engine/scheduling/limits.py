@@ -48,7 +48,7 @@ def _back_off(state: State, agent: AgentChoice, reply: Reply) -> None:
     if limit.until > state.now:
         return  # a call that was made at the same time has already told us
     limit.until = state.now + max(min(FIRST_WAIT * 3**limit.streak, LONGEST_WAIT), reply.retry_after or 0)
-    limit.streak = min(limit.streak + 1, 10)
+    limit.streak, limit.reason = min(limit.streak + 1, 10), reply.error
     limit.errors = limit.errors + 1 if reply.end == "unavailable" else 0
     if limit.errors >= MOST_SERVER_ERRORS and not available_agent(state, agent):
         state.halted = Halted(
@@ -67,6 +67,12 @@ def available_agent(state: State, agent: AgentChoice) -> AgentChoice | None:
 
 def limited_until(state: State) -> float | None:
     return min((limit.until for limit in state.limits.values() if limit.until > state.now), default=None)
+
+
+def limit_reason(state: State) -> str | None:
+    """What the agent said of the limit that lifts first."""
+    until = limited_until(state)
+    return next((limit.reason for limit in state.limits.values() if limit.until == until), None)
 
 
 def model_tiers(state: State, unit: Unit) -> int:

@@ -41,6 +41,7 @@ def turn(state: State, unit: Unit, agent: AgentChoice | None) -> Turn:
         frozen=tests.red if tests.frozen else (),
         companions=tuple(f"{m.id}: {m.title}" for m in authored if m.id != task.id and member is not None),
         exam=unit.progress.exam.tests,
+        unanswered=unit.progress.unanswered,
     )
 
 

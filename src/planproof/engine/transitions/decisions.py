@@ -2,7 +2,7 @@
 
 from planproof.engine.lifecycle import UnitStage
 from planproof.engine.progress import NextTurn, flag_key
-from planproof.engine.questions import plan_question, question
+from planproof.engine.questions import plan_question, question, work_token
 from planproof.engine.scheduling.readiness import survey
 from planproof.engine.state import State
 from planproof.engine.transitions.attempts import give_turn, update_last_attempt
@@ -33,9 +33,13 @@ def objection(state: State, event: Decided) -> PlanproofError | None:
         return PlanproofError(
             f"Task {event.task} is already done.", mend if unit.commit else "This run has no commit for it."
         )
+    asked = survey(state).questions.get(unit)
     if event.decision == "approve":
-        asked = survey(state).questions.get(unit)
         return None if asked and asked.token == event.token else _stale(f"Task {event.task}")
+    if event.seen and event.seen not in (work_token(unit), asked and asked.token):
+        return PlanproofError(
+            f"Task {event.task} has changed since it was shown, so nothing was done.", "Look at it again."
+        )
     return _objection_to_kind(unit, event)
 
 
@@ -118,6 +122,7 @@ def _stop(state: State) -> None:
 def _approve(unit: Unit) -> None:
     progress, asked = unit.progress, question(unit)
     assert asked
+    progress.revision = None
     if asked.kind == "tests":
         progress.approve_red()
     else:
@@ -136,6 +141,7 @@ def _revise(state: State, unit: Unit, message: str) -> None:
     member = None if is_for_all else max(had_turn - 1, 0)
     if in_tests:
         progress.tests_first.frozen = None
+    progress.ask_for_changes(message)
     progress.reset_for_revision()
     update_last_attempt(unit, rejected=f"a person asked for changes: {message}")
     unit.status, unit.reason, unit.finished_at = "active", None, None

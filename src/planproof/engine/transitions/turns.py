@@ -20,7 +20,8 @@ def turn_ended(state: State, running: RunningStep, unit: Unit, step: Turn, outco
     unit.usage += reply.usage
     is_examiners = step.phase == "examine"
     if counts:
-        (unit.examinations if is_examiners else unit.history).append(_attempt(state, running, step, outcome))
+        attempt = _attempt(state, running, step, outcome, _round(unit, running))
+        (unit.examinations if is_examiners else unit.history).append(attempt)
     if running.current and is_examiners:
         state.invalidate_steps(unit)
         exams.examined(unit, step, outcome, counts=counts)
@@ -37,6 +38,7 @@ def turn_ended(state: State, running: RunningStep, unit: Unit, step: Turn, outco
         return
     work.turns[step.task.id, step.phase] += 1
     progress.end_turn()
+    progress.answer(reply)
     cut_short = outcome.stopped is not None or reply.end != "finished"
     if step.phase in ("selfcheck", "lessons") or (work.tidying and cut_short):
         _extra_turn_ended(unit, step, outcome)
@@ -60,7 +62,13 @@ def turn_ended(state: State, running: RunningStep, unit: Unit, step: Turn, outco
         _go_on(state, unit, turn)
 
 
-def _attempt(state: State, running: RunningStep, step: Turn, outcome: TurnEnded) -> Attempt:
+def _round(unit: Unit, running: RunningStep) -> int:
+    """The round that a turn belongs to. Starting afresh forgets the count of turns, and keeps the history."""
+    is_first = running.current and not unit.progress.work.turns
+    return unit.history[-1].round + is_first if unit.history else 1
+
+
+def _attempt(state: State, running: RunningStep, step: Turn, outcome: TurnEnded, round: int) -> Attempt:
     return Attempt(
         step=step.id,
         phase=step.phase,
@@ -73,6 +81,7 @@ def _attempt(state: State, running: RunningStep, step: Turn, outcome: TurnEnded)
         model=outcome.reply.model or (step.agent.model if step.agent else None),
         usage=outcome.reply.usage,
         report=trimmed(outcome.reply.text),
+        round=round,
     )
 
 
