@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from support.shop import PYTEST, WRONG
 
+from planproof.gates.shared.matching import failures, new_failures
 from planproof.languages.python.runners import pytest_runner
 from planproof.model.config import Project
 from planproof.model.suite_run import Completed
@@ -143,6 +144,27 @@ def test_behind_a_wrapper(shop, command):
     tox = f"[testenv]\nskip_install = true\nallowlist_externals = *\ncommands = {PYTEST}\n"
     shop.write({"Makefile": f"test:\n\t{PYTEST}\n", "tox.ini": tox, "conftest.py": ""})
     assert outcomes(run(shop, command)) == CART
+
+
+@pytest.mark.programs
+def test_a_failure_in_one_tox_environment_excuses_none_in_another(shop):
+    tox = "[tox]\nenv_list = old,new\n"
+    tox += f"[testenv]\nskip_install = true\nallowlist_externals = *\ncommands = {PYTEST}\n"
+    test = "import os\ndef test_env():\n    assert os.environ['TOX_ENV_NAME'] == 'new'\n"
+    shop.write({"tox.ini": tox, "conftest.py": "", "tests/test_env.py": test})
+    base = run(shop, "tox -q")
+    assert len(base.cases) == 6 and not base.forged
+    assert [case.id for case in failures(base)] == ["tests/test_env.py::test_env[old]"]
+    shop.write({"tests/test_env.py": test.replace("'new'", "'neither'")})
+    broken = new_failures(base, run(shop, "tox -q -p"))
+    assert [case.id for case in broken] == ["tests/test_env.py::test_env[new]"]
+
+
+def test_only_a_files_first_failures_get_the_traceback_that_is_slow_to_make(shop):
+    shop.write({"tests/test_many.py": "".join(f"def test_{n}(): assert {n} < 0\n" for n in range(12))})
+    failed = failures(run(shop))
+    assert ["def test_" in case.message for case in failed] == [True] * 10 + [False] * 2
+    assert failed[-1].cause == "assertion" and "assert 11 < 0" in failed[-1].message
 
 
 def test_a_pytest_that_cannot_be_reached_goes_by_its_exit_code(shop):

@@ -31,10 +31,11 @@ _append = partial(os.write, os.open(_FOLDER / "events.jsonl", os.O_WRONLY | os.O
 _encode = json.JSONEncoder().encode
 _LACKS_A_NAME = re.compile(r"has no attribute|is not defined|unexpected keyword|positional argument")
 _MOST_TRACEBACKS_IN_A_FILE = 10
+_ENVIRONMENT = os.environ.get("TOX_ENV_NAME", "")
 
 
 def _tell(event: str, **facts: object) -> None:
-    _append(_encode({"event": event, **facts}).encode() + b"\n")
+    _append(_encode({"event": event, "environment": _ENVIRONMENT, **facts}).encode() + b"\n")
 
 
 _IS_WORKER = os.environ.get("PYTEST_XDIST_TESTRUNUID") not in (None, _ORDERS["outer_run"])

@@ -24,11 +24,17 @@ class _Event(msgspec.Struct):
     when: str | None = None
     outcome: str = ""
     text: str = ""
+    environment: str = ""
+    """The name of the tox environment."""
 
 
 def read_report(events: Path, completed: Completed, directory: Path, worktree: Path) -> SuiteRun:
-    """Read the results of every pytest that a command started. A repeated test has its worst outcome."""
-    report = _Report(directory, worktree)
+    """Read the results of every pytest that a command started. A repeated test has its worst outcome.
+
+    But it has one in each of several tox environments, or its failure in one would excuse it in all.
+    """
+    environments = {event.environment for event in _events(events) if event.ids}
+    report = _Report(directory, worktree, names_environments=len(environments) > 1)
     for event in _events(events):
         report.add(event)
     if not report.started:
@@ -47,7 +53,8 @@ def _events(path: Path) -> Iterator[_Event]:
 
 
 class _Report:
-    def __init__(self, directory: Path, worktree: Path) -> None:
+    def __init__(self, directory: Path, worktree: Path, *, names_environments: bool) -> None:
+        self._names_environments = names_environments
         self.started = self.finished = 0
         self.forged: set[str] = set()
         self._directory, self._worktree, self._root = directory, f"{worktree}/", directory
@@ -65,9 +72,9 @@ class _Report:
             case "root":
                 self._root, self._files = Path(event.text), {}
             case "collected":
-                self._collected |= {self._id(node): self._file(node) for node in event.ids}
+                self._collected |= {self._id(node, event): self._file(node) for node in event.ids}
             case "called":
-                self._really[event.id] = event.outcome
+                self._really[self._id(event.id, event)] = event.outcome
             case "report" if event.outcome in _RANK:  # plugins add their own, such as `rerun`
                 self._note(event)
 
@@ -81,8 +88,8 @@ class _Report:
         return (*self._cases.values(), *unrun)
 
     def _note(self, event: _Event) -> None:
-        id, file = self._id(event.id), self._file(event.id)
-        really = self._really.get(event.id, "bypassed")
+        id, file = self._id(event.id, event), self._file(event.id)
+        really = self._really.get(id, "bypassed")
         if event.outcome == "failed":
             message = trimmed(event.text.replace(self._worktree, ""), 2000)
             case = CaseResult(id, "failed", file, _name(id), _cause(event, really), message)
@@ -101,8 +108,10 @@ class _Report:
             self._files[path] = path if as_it_is else os.path.relpath(self._root / path, self._directory)
         return self._files[path]
 
-    def _id(self, node: str) -> str:
+    def _id(self, node: str, event: _Event) -> str:
         _, separator, rest = node.partition("::")
+        if separator and self._names_environments:
+            rest += f"[{event.environment}]"
         # A parameter may hold a path, and each worktree has its own.
         return self._file(node) + separator + rest.replace(self._worktree, "")
 
