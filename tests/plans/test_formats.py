@@ -168,6 +168,8 @@ def test_our_ledger_line_finishes_no_other_task_after_a_renumbering(tmp_path):
     format_named("superpowers").write_back(tmp_path, plan, finished(plan))
     assert read(tmp_path, text, "superpowers").tasks[0].status == "done"
     assert read(tmp_path, text.replace("Add café 1", "New work"), "superpowers").tasks[0].status == "pending"
+    other_text = text.replace("Add café 1", "Add café 1\n\nDrop the old table first.", 1)
+    assert read(tmp_path, other_text, "superpowers").tasks[0].status == "pending"
 
 
 @pytest.mark.parametrize("format", ["superpowers", "ralph-prd"])

@@ -6,8 +6,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from planproof.markdown.document import Document
+from planproof.model.content import content_digest
 from planproof.model.display import one_line
-from planproof.model.plan import Plan
+from planproof.model.plan import Plan, Task
 from planproof.model.policy import Policy
 from planproof.model.result import RunResult
 from planproof.plans.formats.markdown_format import MarkdownFormat
@@ -17,7 +18,9 @@ from planproof.plans.records import add_lines, text_of
 from planproof.plans.text.outline import TaskSpan
 
 _LEDGERS = ".superpowers/sdd"
-_COMPLETE = re.compile(r"^(?:- )?Task ([\w.-]+): complete\b(?:.*?, by Planproof\) (.*))?", re.M)
+_COMPLETE = re.compile(
+    r"^(?:- )?Task ([\w.-]+): complete\b(?:.*?(?:, text (\w+))?, by Planproof\) (.*))?", re.M
+)
 
 
 class Superpowers(MarkdownFormat):
@@ -40,26 +43,31 @@ class Superpowers(MarkdownFormat):
 
     def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
         complete = _complete(root, plan)
-        tasks = [
-            replace(task, status="done") if _is_listed(complete, task.id, task.title) else task
-            for task in plan.tasks
-        ]
+        tasks = [replace(task, status="done") if _is_listed(complete, task) else task for task in plan.tasks]
         plan = replace(plan, tasks=tuple(tasks), status_files=(_ledger(plan), f"{_LEDGERS}/.gitignore"))
         return super().interpret(root, plan, document, spans, ids)
 
     def write_back(self, root: Path, plan: Plan, result: RunResult) -> None:
         complete = _complete(root, plan)
-        lines = [
-            f"Task {task.id}: complete ({f'commit {task.commit[:7]}' if task.commit else 'no change'},"
-            f" by Planproof) {one_line(task.title)}\n"
-            for task in result.tasks
-            if task.status == "done" and task.finished_at and not _is_listed(complete, task.id, task.title)
-        ]
+        commits = {
+            task.id: task.commit for task in result.tasks if task.status == "done" and task.finished_at
+        }
+        tasks = (task for task in plan.tasks if task.id in commits and not _is_listed(complete, task))
+        lines = [_line(task, commits[task.id]) for task in tasks]
         if lines and not result.dry_run:
             add_lines(root, f"{_LEDGERS}/.gitignore", "", opening="*\n")
             heading = f"# SDD ledger — plan: {plan.path}\n\n"
             foreign = not _is_about(text_of(root, _ledger(plan)), plan)
             add_lines(root, _ledger(plan), (heading if foreign else "") + "".join(lines))
+
+
+def _line(task: Task, commit: str | None) -> str:
+    work = f"commit {commit[:7]}" if commit else "no change"
+    return f"Task {task.id}: complete ({work}, text {_text(task)}, by Planproof) {one_line(task.title)}\n"
+
+
+def _text(task: Task) -> str:
+    return content_digest(replace(task, files=None)) or "none"
 
 
 def _ledger(plan: Plan) -> str:
@@ -74,8 +82,8 @@ def _is_about(ledger: str, plan: Plan) -> bool:
     )
 
 
-def _complete(root: Path, plan: Plan) -> set[tuple[str, str]]:
-    """The id and title of each task that a ledger lists as complete.
+def _complete(root: Path, plan: Plan) -> set[tuple[str, str, str]]:
+    """The id, the digest of the text and the title of each task that a ledger lists as complete.
 
     Ids repeat across plans, so a ledger counts only if it names this one. Older ledgers lie in no folder.
     """
@@ -83,6 +91,10 @@ def _complete(root: Path, plan: Plan) -> set[tuple[str, str]]:
     return {entry for ledger in ledgers if _is_about(ledger, plan) for entry in _COMPLETE.findall(ledger)}
 
 
-def _is_listed(complete: set[tuple[str, str]], id: str, title: str) -> bool:
-    """Whether a ledger lists the task. Our own lines must match its title too, in case of a renumbering."""
-    return (id, "") in complete or (id, one_line(title)) in complete
+def _is_listed(complete: set[tuple[str, str, str]], task: Task) -> bool:
+    """Whether a ledger lists the task. Our own lines must match all that they say of it.
+
+    Superpowers writes only the id, and release 0.1.0 wrote no digest.
+    """
+    title = one_line(task.title)
+    return any((task.id, *said) in complete for said in (("", ""), ("", title), (_text(task), title)))
