@@ -77,9 +77,10 @@ def test_the_points_that_once_did_harm(tmp_path, sealed):
 
 
 @pytest.mark.slow
-def test_an_examiner_is_not_paid_twice(tmp_path, sealed):
+def test_an_examiner_is_not_paid_twice_and_loses_no_work(tmp_path, sealed):
     with Campaign("examined", tmp_path, sealed) as campaign:
         assert campaign.strike("stop", "amid git commit-tree in the shop 3 at locks")
+        assert campaign.strike("journal", "after run examine 1")
 
 
 @pytest.mark.programs

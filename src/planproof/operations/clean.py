@@ -13,7 +13,6 @@ from planproof.steps.turn.worktree import retire
 from planproof.workspace.files import take_lock
 from planproof.workspace.git import interrupted_writes
 from planproof.workspace.git.repository import Repository
-from planproof.workspace.pool.isolated import IsolatedPool
 from planproof.workspace.pool.pool import Pool
 from planproof.workspace.pool.worktree import Worktree
 from planproof.workspace.processes.orphans import SessionFiles
@@ -39,7 +38,7 @@ def clean(repository: Repository, *, everything: bool) -> Cleaned:
         _lock_runs(repository, runs, locks)
         pool.recover()
         interrupted_writes.recover(repository)
-        members = (*pool.members(), *pool.registered(), *IsolatedPool(pool).members())
+        members = (*pool.members(), *pool.registered(), *pool.for_examiners().members())
         for member in {each.path: each for each in members}.values():
             handed_out = (member.state.claim or "").partition("/")[0] in hosting and not everything
             lock = None if handed_out else pool.lock(member)
@@ -48,7 +47,7 @@ def clean(repository: Repository, *, everything: bool) -> Cleaned:
                 continue
             with lock:
                 cleaned.worktrees += member.path.exists()
-                retire(pool, Worktree(repository, member.path, pool.tooling))
+                retire(pool, Worktree(member.repository, member.path, pool.tooling))
         if everything:
             cleaned.refs = repository.delete_kept()
             shutil.rmtree(repository.state_dir, ignore_errors=True)

@@ -18,7 +18,7 @@ from planproof.steps.examine.files import as_written, places, written_tests
 from planproof.steps.examine.view import View, view_of
 from planproof.steps.hand_out import hosted_prompt
 from planproof.steps.turn.step import call_agent
-from planproof.steps.turn.worktree import claimed, copy_documents, save
+from planproof.steps.turn.worktree import claimed, copy_documents, save, save_unfinished
 from planproof.text.secrets import mask
 from planproof.workspace.git.isolated import IsolatedRepository
 from planproof.workspace.pool.worktree import Worktree
@@ -70,6 +70,7 @@ def _prepare(worktree: Worktree, step: Turn, view: View, context: StepContext) -
     state, isolated, repository = worktree.state, worktree.repository, context.workspace.repository
     assert isinstance(isolated, IsolatedRepository)
     if state.unsaved != step.id:
+        save_unfinished(worktree)
         context.sink.activity("hiding the implementation from the examiner")
         before = repository.tree_of(step.base), "Before the task"
         commit = isolated.history_of(before, (view.tree, "The interface of the change"))

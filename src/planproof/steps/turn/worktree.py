@@ -10,7 +10,6 @@ from planproof.model.steps import Change, Turn
 from planproof.steps.context import StepContext
 from planproof.workspace.git.command import GitError
 from planproof.workspace.git.repository import Repository
-from planproof.workspace.pool.isolated import IsolatedPool
 from planproof.workspace.pool.pool import Pool
 from planproof.workspace.pool.worktree import Worktree
 from planproof.workspace.processes import orphans
@@ -25,7 +24,7 @@ _MOST_LEFT_OUT = 20
 def claimed(step: Turn, workspace: Workspace) -> Iterator[tuple[Worktree, bool]]:
     """Lease the unit's worktree, and tell whether the unit has used it before."""
     claim = f"{workspace.processes.owner}/{step.unit}"
-    pool = IsolatedPool(workspace.pool) if step.phase == "examine" else workspace.pool
+    pool = workspace.pool.for_examiners() if step.phase == "examine" else workspace.pool
     with pool.lease("agent", lambda state: state.claim == claim) as worktree:
         reused, worktree.state.claim = worktree.state.claim == claim, claim
         yield worktree, reused
@@ -83,12 +82,12 @@ def save_unfinished(worktree: Worktree) -> Change | None:
 def release(pool: Pool, owner: str, keep: Collection[str]) -> None:
     """Give back the worktrees of this owner's units, but for those that are still under way."""
     kept = {f"{owner}/{unit}" for unit in keep}
-    for member in (*pool.members("agent"), *IsolatedPool(pool).members()):
+    for member in (*pool.members("agent"), *pool.for_examiners().members()):
         claim = member.state.claim or ""
         if claim.startswith(f"{owner}/") and claim not in kept and (lock := pool.lock(member)):
             # Work that cannot be saved keeps its claim, and so its files.
             with lock, suppress(GitError):
-                worktree = Worktree(pool.repository, member.path, pool.tooling)
+                worktree = Worktree(member.repository, member.path, pool.tooling)
                 save_unfinished(worktree)
                 worktree.state.claim = worktree.state.unsaved = None
                 worktree.save_state()

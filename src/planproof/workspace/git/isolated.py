@@ -5,7 +5,11 @@ from pathlib import Path
 from planproof.workspace.git.command import Git
 from planproof.workspace.git.repository import Repository
 
-_IDENTITY = ("-c", "user.name=Planproof", "-c", "user.email=planproof@example.invalid")
+_SETTINGS = {
+    "user.name": "Planproof",
+    "user.email": "planproof@example.invalid",
+    "core.logAllRefUpdates": "false",
+}
 
 
 class IsolatedRepository(Repository):
@@ -19,8 +23,8 @@ class IsolatedRepository(Repository):
         object_format = self._source.git.text("rev-parse", "--show-object-format")
         self._folder.mkdir(exist_ok=True)
         Git(self._folder).raw("init", "-q", "--template=", f"--object-format={object_format}")
-        self.git.raw("config", "core.logAllRefUpdates", "false")
-        self.git.raw("config", "lfs.storage", str(self._source.common_dir / "lfs"))
+        for key, value in (_SETTINGS | {"lfs.storage": str(self._source.common_dir / "lfs")}).items():
+            self.git.raw("config", key, value)
         empty = self._commit(self.git.text("mktree"), "Nothing yet")
         self.git.raw("worktree", "add", "-qff", "--no-checkout", "--detach", str(worktree), empty)
 
@@ -34,8 +38,16 @@ class IsolatedRepository(Repository):
             parents = ("-p", self._commit(tree, subject, *parents))
         return parents[-1]
 
+    def keep(self, name: str, commit: str) -> None:
+        """Save the commit in the source, since this repository goes with its worktree."""
+        pack = self.git.raw(
+            "pack-objects", "-q", "--revs", "--window=0", "--stdout", stdin=f"{commit}\n".encode()
+        )
+        self._source.git.raw("unpack-objects", "-q", stdin=pack)
+        self._source.keep(name, commit)
+
     def drop_earlier_trees(self) -> None:
         self.git.raw("repack", "-adq", "--window=0")
 
     def _commit(self, tree: str, subject: str, *options: str) -> str:
-        return self.git.text(*_IDENTITY, "commit-tree", "--no-gpg-sign", "-m", subject, *options, tree)
+        return self.git.text("commit-tree", "--no-gpg-sign", "-m", subject, *options, tree)

@@ -10,6 +10,7 @@ from typing import IO, Literal
 
 from planproof.workspace.files import regain_access, sweep_drafts, take_lock, write_atomically
 from planproof.workspace.git.command import GitError
+from planproof.workspace.git.isolated import IsolatedRepository
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.pool.worktree import Worktree, WorktreeLostError, WorktreeState
 from planproof.workspace.tooling import Tooling
@@ -33,12 +34,22 @@ def _git_locks(worktree: Worktree) -> list[Path]:
 
 
 class Pool:
-    def __init__(self, repository: Repository, tooling: Tooling) -> None:
-        self.repository = repository
+    def __init__(self, repository: Repository, tooling: Tooling, *, isolated: bool = False) -> None:
+        """If `isolated`, each worktree has a repository of its own, and so cannot read the saved attempts."""
+        self.repository, self._isolated = repository, isolated
         self.tooling = tooling
-        self.root = repository.pool_root
+        self.root = repository.pool_root / "examiners" if isolated else repository.pool_root
         self._swept: set[Path] = set()
         self._locks: dict[Path, IO[bytes]] = {}
+
+    def for_examiners(self) -> "Pool":
+        return Pool(self.repository, self.tooling, isolated=True)
+
+    def worktree_at(self, path: Path) -> Worktree:
+        """Return the worktree with its stored state as it is now."""
+        own = path.with_name(f"{path.name}.private") / "repository"
+        repository = IsolatedRepository(self.repository, own) if self._isolated else self.repository
+        return Worktree(repository, path, self.tooling)
 
     @contextmanager
     def lease(self, role: Role, wanted: Callable[[WorktreeState], bool] | None = None) -> Iterator[Worktree]:
@@ -60,7 +71,7 @@ class Pool:
 
     def members(self, role: Role | Literal["*"] = "*") -> list[Worktree]:
         folders = sorted(self.root.glob(f"{role}-*.private"))
-        return [Worktree(self.repository, folder.with_suffix(""), self.tooling) for folder in folders]
+        return [self.worktree_at(folder.with_suffix("")) for folder in folders]
 
     def registered(self) -> list[Worktree]:
         """The pooled worktrees that git knows, in any pool: each checkout has one, named after its path."""
@@ -121,7 +132,7 @@ class Pool:
             if path in self._locks and not self._locks[path].closed:
                 continue  # even if somebody has deleted its lock
             if lock := take_lock(path.with_name(f"{path.name}.private") / "lock"):
-                worktree = Worktree(self.repository, path, self.tooling)
+                worktree = self.worktree_at(path)
                 if worktree.state.claim is None or (wanted and wanted(worktree.state)):
                     self._locks[path] = lock
                     return worktree, lock
@@ -134,7 +145,10 @@ class Pool:
             self.save_leftover_files(worktree)
             self.discard(worktree)
             (worktree.private / "home").write_text(str(self.repository.root))
-            self.add(worktree.path, "--no-checkout", "--detach", revision="HEAD")
+            if isinstance(worktree.repository, IsolatedRepository):
+                worktree.repository.create(worktree.path)
+            else:
+                self.add(worktree.path, "--no-checkout", "--detach", revision="HEAD")
             self._link_filter_folders(worktree)
             return
         if worktree.path not in self._swept:
@@ -157,8 +171,8 @@ class Pool:
         state = worktree.state
         if state.unsaved and state.base and worktree.path.is_dir():
             tree = worktree.snapshot()
-            commit = self.repository.commit(tree, state.base, f"Planproof attempt {state.unsaved}\n")
-            self.repository.keep(f"attempts/{state.unsaved}-remains-{tree[:8]}", commit)
+            commit = worktree.repository.commit(tree, state.base, f"Planproof attempt {state.unsaved}\n")
+            worktree.repository.keep(f"attempts/{state.unsaved}-remains-{tree[:8]}", commit)
 
     def add(self, path: Path, *options: str, revision: str) -> None:
         with self._registry_lock():
