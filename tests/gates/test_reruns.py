@@ -112,3 +112,9 @@ def test_a_suite_that_cannot_start_is_quoted_with_an_offer_to_copy(shop):
     taken = baseline(Judge(shop, test="sh check.sh"))
     assert taken.dead.endswith(":\n    Unconfigured: set KEY\n    See the manual.")
     assert 'copy = [".env"]' in taken.mend
+
+
+def test_a_check_that_flaked_at_the_base_excuses_nothing(shop):
+    once = shop.root / "flaked"
+    check = f"test ! -e broken && {{ test -e {once} || ! touch {once}; }}"
+    assert Judge(shop, test=None, checks=[check])({"broken": ""}).results["checks"] == "fail"

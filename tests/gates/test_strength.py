@@ -267,3 +267,21 @@ def test_a_hosted_agent_is_asked_to_strengthen_its_tests_too(shop):
     assert "`cost += 300`: no test ran it" in work["prompt"]
     Path(work["worktree"], "tests/test_fee.py").write_text(fee(THOROUGH)["tests/test_fee.py"])
     assert shop.cli("submit", "--json").statuses == ["done"]
+
+
+@pytest.mark.slow
+def test_strong_tests_that_never_ran_in_another_order_are_no_pass(shop):
+    judge = Judge(shop, test=f"env -u PYTEST_PLUGINS {PYTEST}", mutants=1)  # so only its exit code is known
+    tests = "def test_one():\n    assert fee(1) == 2\ndef test_two():\n    assert fee(2) == 3\n"
+    gate = judge(fee(tests, source="def fee(cents):\n    return cents + 1\n"))["strength"]
+    assert gate.result == "unchecked" and "could not be run in another order" in gate.detail
+
+
+@pytest.mark.slow
+def test_new_rows_of_a_table_are_tried_first(shop, judge, monkeypatch):
+    test = "import pytest\nROWS = [(1, 1){}]\n@pytest.mark.parametrize('a, b', ROWS)\ndef test_fee(a, b):\n"
+    test += "    assert fee(a) == b\n"
+    shop.commit(fee(test.format(""), source="def fee(cents):\n    return cents\n"))
+    monkeypatch.delattr("planproof.languages.python.runners.mutants._with_all_tests")
+    judged = judge(fee(test.format(", (-2, 0)"), source="def fee(cents):\n    return max(cents, 0)\n"))
+    assert judged.results["strength"] == "pass", judged

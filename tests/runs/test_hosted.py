@@ -82,6 +82,8 @@ def test_the_mcp_tools_carry_out_a_plan_and_none_approves(quick):
             refused = await client.call_tool("next", {"plan": "nowhere.md"})
             assert refused.is_error
             assert "nowhere.md" in refused.content[0].text
+            too_large = await client.call_tool("submit", {"work": "w", "report": "é" * 1_000_001})
+            assert too_large.is_error and "over the limit of 2 MB" in too_large.content[0].text
             assert (await call("show"))["tasks"][0]["id"] == "T1"
             assert (await call("next"))["question"]["kind"] == "plan"
             quick.cli("approve")

@@ -3,7 +3,8 @@ import pty
 import select
 import subprocess
 
-from support.shop import PLANPROOF, note, task
+import pytest
+from support.shop import PLANPROOF, UNATTENDED, note, task
 
 
 class Terminal:
@@ -69,3 +70,16 @@ def test_with_several_plans_a_terminal_asks_and_elsewhere_they_are_listed(quick)
     terminal.expect("Next")
     assert terminal.process.wait() == 0
     assert quick.landed("planproof/two") == ["Build B"]
+
+
+@pytest.mark.slow
+def test_a_terminal_asks_whether_an_unclear_task_is_the_finished_one(quick):
+    quick.plan(task("T1", text="Charge 20% on every cart."))
+    quick.script({"T1:implement": [{"sh": "echo more >> notes.txt"}]})
+    assert quick.run(*UNATTENDED).code == 0
+    quick.plan(task("T1", text="Charge 25% on every cart."))
+    terminal = Terminal(quick, "run", "plan.md", *UNATTENDED)
+    terminal.expect("It is unclear")
+    terminal.answer("Choose 1-2", "redo")
+    terminal.expect("Next")
+    assert (terminal.process.wait(), len(quick.calls())) == (0, 2)
