@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject, suite_label
-from planproof.gates.shared.matching import Cases, failing_except, failures, new_failures
+from planproof.gates.shared.matching import Cases, failing, failing_except, failures, family, new_failures
 from planproof.gates.shared.reruns import require_still_passing, retried_candidate
 from planproof.gates.shared.unreported import cut_off, is_under, unreported_paths, unreported_tests
 from planproof.gates.shared.wording import about, exit_summary, found, listed, messages, most_severe, proof_of
@@ -21,10 +21,22 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
     return proof_of(most_severe(results) or NO_SUITE)
 
 
-def final_suite(evidence: Evidence, known_failing: Sequence[str]) -> GateResult:
-    """Judge the suite on the run's last commit, where only the `known_failing` tests may fail."""
+def final_suite(
+    evidence: Evidence, known_failing: Sequence[str], last_task: Evidence | None = None
+) -> GateResult:
+    """Judge the suite on the run's last commit, where only the `known_failing` tests may fail.
+
+    `last_task` is the evidence on the last task's commit, if the branch has been edited since.
+    """
     projects = [project for project in evidence.projects if project.test]
-    return most_severe(_final_result(project, evidence, known_failing) for project in projects) or NO_SUITE
+    results = (_final_result(project, evidence, known_failing, last_task) for project in projects)
+    return most_severe(results) or NO_SUITE
+
+
+def broken_between(before: Evidence, after: Evidence) -> set[str]:
+    """Return what fails on one commit, and did not on an earlier one."""
+    runs = ((p, before.suite(p, BASE), after.suite(p, BASE)) for p in after.projects if p.test)
+    return {id for project, old, new in runs for id in failing_except(project, new, failing(project, old))}
 
 
 def _project_result(subject: Subject, project: Project, evidence: Evidence) -> GateResult:
@@ -59,10 +71,18 @@ def _newly_loading(base: SuiteRun, run: SuiteRun) -> list[CaseResult]:
     return [c for c in failures(run) if c.cause != "load" and c.id not in before.by_id and before.fails(c)]
 
 
-def _final_result(project: Project, evidence: Evidence, known: Sequence[str]) -> GateResult:
+def _final_result(
+    project: Project, evidence: Evidence, known: Sequence[str], last_task: Evidence | None
+) -> GateResult:
     blamed = partial(failing_except, project, known=known)
     run = retried_candidate(project, evidence, blamed)
-    return _result(project, run, blamed(run), unreported_paths(project, evidence, run))
+    unreported = unreported_paths(project, evidence, run)
+    if last_task:
+        ran = {family(case) for case in run.cases or () if case.outcome != "skipped"}
+        passed = Cases(last_task.suite(project, BASE)).having("passed")
+        gone = (case.id for case in passed if family(case) not in ran)
+        unreported += [id for id in gone if not is_under(id.partition("::")[0], unreported)]
+    return _result(project, run, blamed(run), unreported)
 
 
 def _blamed(subject: Subject, project: Project, base: SuiteRun, run: SuiteRun) -> list[str]:

@@ -103,6 +103,8 @@ class Baseline(Value, frozen=True):
     """Why this is no baseline: the suite cannot run, mostly fails, or fails through no fault of the code."""
     mend: str = ""
     """What to do about that, where the cause suggests something."""
+    could_write_to_checkout: bool = False
+    """The failing tests were also run in the user's checkout, and no sandbox kept them from writing there."""
 
 
 class Timing(Value, frozen=True):

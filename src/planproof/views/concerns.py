@@ -58,6 +58,8 @@ def _of_run(result: RunResult) -> Iterator[Concern]:
         for noun, names in (("test", baseline.failing), ("check", baseline.failing_checks)):
             if names:
                 text = f"{counted(len(names), noun)} failed before the run, and held up no task"
+                if noun == "test" and baseline.could_write_to_checkout:
+                    text += ". Their files were also run in your checkout, where they could write"
                 yield Concern("unchecked", text, (join_some([safe_line(name) for name in names]),))
 
 

@@ -25,11 +25,17 @@ def ignored_instructions(repository: Repository) -> tuple[str, ...]:
     return tuple(entry for entry in repository.ignored if entry.rpartition("/")[2] in _INSTRUCTIONS)
 
 
+def uncopied_settings(repository: Repository, config: Config) -> list[str]:
+    """Return the ignored local settings, such as `.env`, that `copy` does not bring into a worktree."""
+    copied = Scope(config.copy)
+    return [
+        entry for entry in repository.ignored if _LOCAL_SETTINGS.search(entry) and not copied.covers(entry)
+    ]
+
+
 def differences(repository: Repository, config: Config) -> Iterator[str]:
     """Yield a note for each way in which a worktree is not like the checkout."""
-    copied = Scope(config.copy)
-    entries = (entry for entry in repository.ignored if not copied.covers(entry))
-    if lacking := [entry for entry in entries if _LOCAL_SETTINGS.search(entry)]:
+    if lacking := uncopied_settings(repository, config):
         names = ", ".join(lacking[:5]) + (", …" if lacking[5:] else "")
         yield f"Worktrees lack these ignored files unless planproof.toml lists them under `copy`: {names}"
     if repository.git.is_sparse():

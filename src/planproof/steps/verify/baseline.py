@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from posixpath import basename, dirname, normpath
 
 from planproof.gates.inputs import BASE, label, suite_label
 from planproof.gates.shared.matching import failing, failures
@@ -13,9 +14,10 @@ from planproof.model.judgement import Baseline
 from planproof.model.steps import BaselineTaken, TakeBaseline
 from planproof.model.suite_run import SuiteRun
 from planproof.steps.context import StepContext
-from planproof.steps.verify.checkout import passing_in_checkout, uncopied_settings
+from planproof.steps.verify.checkout import is_read_only, passing_in_checkout
 from planproof.steps.verify.evidence_runner import EvidenceRunner
 from planproof.text.secrets import mask
+from planproof.workspace.differences import uncopied_settings
 
 _WORKTREE_MEND = (
     "A worktree is a clean checkout in another folder: it has no uncommitted changes, no ignored files, no "
@@ -41,6 +43,7 @@ def baseline_of(
         failing_checks += (label(project, command) for command, done in outcomes if not done.ok)
     reports = [run.cases for run in runs.values() if run.cases is not None]
     faults: list[tuple[str, str]] = []
+    could_write = False
     for project, run in runs.items():
         if cause := _why_unusable(project, run):
             faults.append((cause, _offer_to_copy(evidence, project)))
@@ -50,14 +53,17 @@ def baseline_of(
             faults += (
                 [(cause, MACHINE_MEND)] if (cause := machine_change(project, failed_before, run)) else []
             )
-        elif cause := _fails_only_in_worktree(evidence, project, run):
-            faults.append((cause, _offer_to_copy(evidence, project) or _WORKTREE_MEND))
+        elif failures(run) and evidence.base_is_checked_out:
+            could_write = not is_read_only(evidence.workspace)
+            if cause := _fails_only_in_worktree(evidence, project, run):
+                faults.append((cause, _offer_to_copy(evidence, project) or _WORKTREE_MEND))
     return Baseline(
         tests=sum(map(len, reports)) if reports or not runs else None,
         failing=tuple(id for project, run in runs.items() for id in failing(project, run)),
         failing_checks=tuple(failing_checks),
         dead=mask("\n".join(cause for cause, _ in faults)) or None,
         mend=next((mend for _, mend in faults if mend), ""),
+        could_write_to_checkout=could_write,
     )
 
 
@@ -74,9 +80,8 @@ def _why_unusable(project: Project, run: SuiteRun) -> str | None:
 
 
 def _fails_only_in_worktree(evidence: EvidenceRunner, project: Project, run: SuiteRun) -> str | None:
-    if not failures(run) or not evidence.base_is_checked_out:
-        return None
-    evidence.on_activity("trying the tests that fail in your own checkout")
+    how = "read-only" if is_read_only(evidence.workspace) else "where they can write"
+    evidence.on_activity(f"trying the tests that fail in your own checkout, {how}")
     if not (ours := passing_in_checkout(evidence.workspace, project, failures(run))):
         return None
     names = listed(case.id for case in ours)
@@ -86,7 +91,9 @@ def _fails_only_in_worktree(evidence: EvidenceRunner, project: Project, run: Sui
 
 
 def _offer_to_copy(evidence: EvidenceRunner, project: Project) -> str:
-    if not (names := uncopied_settings(evidence.workspace, project)):
+    settings = uncopied_settings(evidence.workspace.repository, evidence.workspace.config)
+    near = (name for name in settings if dirname(name) in ("", normpath(project.dir)))
+    if not (names := [name for name in near if basename(name).startswith(".env")]):
         return ""
     setting = json.dumps([*evidence.workspace.config.copy, *names], ensure_ascii=False)
     return (

@@ -13,7 +13,6 @@ from planproof.testing.runner import SuiteRequest
 from planproof.testing.suite import run_suite
 from planproof.workspace.git.command import inherited_environment
 from planproof.workspace.processes import sandbox
-from planproof.workspace.provisioning.copies import sources
 from planproof.workspace.provisioning.environment import is_agent_key, prepend
 from planproof.workspace.workspace import Workspace
 
@@ -33,6 +32,11 @@ def passing_in_checkout(
     return [case for case in failed if "passed" in outcomes.get(case.id, ())]
 
 
+def is_read_only(workspace: Workspace) -> bool:
+    """Whether the tests can be kept from writing to the checkout."""
+    return workspace.config.sandbox != "off" and sandbox.unavailable() is None
+
+
 def _run(workspace: Workspace, project: Project, files: tuple[str, ...]) -> SuiteRun:
     directory = workspace.repository.root / project.dir
     environment = _environment(project, directory, workspace.repository.root)
@@ -41,10 +45,9 @@ def _run(workspace: Workspace, project: Project, files: tuple[str, ...]) -> Suit
         writable = [Path(name), *(directory / cache for cache in TOOLING.build_caches)]
 
         def execute(command: str, variables: Mapping[str, str]) -> Completed:
-            read_only = sandbox.unavailable() is None and workspace.config.sandbox != "off"
             return workspace.processes.run(
                 sandbox.confine(command, cwd=directory, writable=writable, tooling=TOOLING)
-                if read_only
+                if is_read_only(workspace)
                 else command,
                 cwd=directory,
                 env=environment | dict(variables),
@@ -68,15 +71,3 @@ def _environment(project: Project, directory: Path, root: Path) -> dict[str, str
         ]
         prepend(environment, "PATH", [(folder / program).parent for folder in installed[:1]])
     return environment
-
-
-def uncopied_settings(workspace: Workspace, project: Project) -> list[str]:
-    """Return the project's ignored `.env` files that `copy` does not bring into a worktree."""
-    repository = workspace.repository
-    folders = dict.fromkeys((repository.root, repository.root / project.dir))
-    present = (path for folder in folders for path in sorted(folder.glob(".env*")) if path.is_file())
-    copied = {name for entry in workspace.config.copy for name in sources(repository.root, entry)}
-    names = (path.relative_to(repository.root).as_posix() for path in present)
-    missing = [name for name in names if name not in copied]
-    ignored = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--")
-    return repository.git.fields(*ignored, *missing) if missing else []

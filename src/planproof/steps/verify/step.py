@@ -11,7 +11,7 @@ from planproof.gates.secrets import NAME as SECRETS
 from planproof.gates.shared.matching import failing
 from planproof.gates.shared.wording import proof_of
 from planproof.gates.strength.gate import planned_trial
-from planproof.gates.suite import final_suite
+from planproof.gates.suite import broken_between, final_suite
 from planproof.gates.table import EARLY_TRIALS, ROUNDS, Gate
 from planproof.model.display import one_line, printable, trimmed
 from planproof.model.judgement import SETUP_GATE, Finding, GateResult, Proof, having
@@ -19,6 +19,7 @@ from planproof.model.steps import Finish, Verified, Verify
 from planproof.steps.context import StepContext
 from planproof.steps.examine.files import in_candidate
 from planproof.steps.verify.evidence_runner import CandidateSetupError, EvidenceRunner
+from planproof.steps.verify.history import earlier_commits
 from planproof.steps.verify.subject import subject_of
 from planproof.text.secrets import mask, values_in
 
@@ -39,7 +40,15 @@ def finish(step: Finish, context: StepContext) -> Verified:
     """Run the plan's acceptance commands and the full suite on the run's last commit."""
     evidence = context.evidence(step.evidence_scope, step.commit)
     acceptance = run_checks("acceptance", context.rules.plan.acceptance, evidence)
-    suite = final_suite(evidence, step.known_failing)
+    at = partial(context.evidence, step.evidence_scope)
+    known = step.known_failing
+    earlier = earlier_commits(context.workspace.repository, context.rules.plan, step)
+    if known and earlier.unproven and not context.rules.options.accept_baseline:
+        # The baseline may have been taken on top of those commits, and so excuses what they broke.
+        broken = broken_between(*map(at, earlier.unproven))
+        known = tuple(id for id in known if id not in broken)
+    last_task = at(earlier.last_task) if earlier.last_task and earlier.last_task != step.commit else None
+    suite = final_suite(evidence, known, last_task)
     return Verified(_combined([Proof((*acceptance, suite))], evidence))
 
 
