@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from msgspec.structs import replace
 from support.results import (
     HOSTILE,
     KEY,
@@ -22,9 +23,12 @@ from support.results import (
 
 from planproof.model.display import printable
 from planproof.model.judgement import Finding, GateResult, Review
+from planproof.model.plan import Plan, Task
+from planproof.model.result import CriterionResult
 from planproof.views import charts
 from planproof.views.charts import timeline
-from planproof.views.markdown import escape, markdown
+from planproof.views.markdown import markdown
+from planproof.views.markdown_text import code, escape, title
 from planproof.views.page import page
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -60,6 +64,14 @@ def inline(text):
     return [child for token in GITHUB.parse(text) for child in token.children or ()]
 
 
+def diff(path, *lines):
+    return f"diff --git a/{path} b/{path}\n@@ -1 +1 @@\n" + "".join(f"{line}\n" for line in lines or ["+x"])
+
+
+def plan_of(context, *tasks):
+    return Plan("plan.md", "native", "plan", "", tasks, context=context)
+
+
 def shown(result, patch=PATCH):
     return page(result, lambda base, commit: patch)
 
@@ -85,12 +97,66 @@ def test_ordinary_text_reads_as_it_was_written():
 
 
 def test_no_field_brings_html_links_mentions_or_secrets_into_markdown():
-    text = markdown(hostile())
+    result, patch = (
+        replace(hostile(), tip="c" * 40),
+        diff("migrations/`@a<b>") + diff("go.mod", f"+{HOSTILE}"),
+    )
+    tasks = [Task(task.id, "", f"Then {HOSTILE}") for task in result.tasks]
+    text = markdown(result, plan_of(f"/merge {HOSTILE}", *tasks), lambda base, tip: patch)
+    html = "".join(token.content for token in GITHUB.parse(text) if token.type == "html_block")
+    assert Parsed(html).tags == {"details", "summary"}
+    assert not re.search(r"(?m)^\s*/", text), "a quick action"
     pieces = inline(text)
     assert {piece.type for piece in pieces} <= {"text", "code_inline", "strong_open", "strong_close"}
     assert not any(ACTIVE.search(piece.content) for piece in pieces if piece.type == "text")
     assert KEY not in text
     assert text == printable(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Fixes #12",
+        "`closes: a/b#3`",
+        "`Resolve issue #3`",
+        "fixed SHOP-7",
+        "`Implements https://x.invalid/1`",
+    ],
+)
+def test_no_closing_keyword_is_followed_by_its_issue(text):
+    for render in (escape, code, title):
+        assert not re.search(r"(?i)(fix|clos|resolv|implement)\w*:? ", render(text))
+
+
+def test_a_title_mentions_nothing_and_reads_the_same():
+    text = "Ask @team about #12, !3 and GH-4 at https://x.invalid"
+    assert not re.search(r"[@#!]\w|GH-4|://", title(text))
+    assert title(text).replace("\u2060", "") == text
+
+
+def test_the_first_screen_says_why_what_changed_and_where_to_look():
+    criteria = (
+        CriterionResult("10% of 200 is 20", "pass", ("test_ten",)),
+        CriterionResult("Fast", "unchecked"),
+    )
+    left = (
+        pending("T2", status="skipped", reason="by a person"),
+        pending("T3", status="blocked", reason="T2"),
+    )
+    result = run_of(landed(criteria=criteria), *left, tip="c" * 40)
+    text = "- Files: `shop/tax.py`\n\nIt lowers an amount.\n\n1. Fast"
+    plan = plan_of("# Plan\n\n> For agents: be quick.\n\n**Goal:** Regulars pay less.", Task("T1", "", text))
+    patch = diff("shop/migrations/0002_rate.py") + diff("package-lock.json", *["+x"] * 900)
+    patch += diff("package.json", '-  "old": "1"', '+  "old": "1",', '+  "decimal.js": "10"')
+
+    first, folded = markdown(result, plan, lambda base, tip: patch).split("<details>", 1)
+
+    wanted = ["Regulars pay less.", "2 files to read, +3 -1", "**Blocked** (T3)", "**Skipped** (T2)"]
+    wanted += ["0002_rate.py", '`"decimal.js": "10"`', "It lowers an amount.", "test_taxed"]
+    wanted += ["10% of 200 is 20 — proven by `test_ten`", "Unchecked: Fast"]
+    assert sorted(wanted, key=first.index) == wanted
+    assert "old" not in first and "pass" not in first and len(first.splitlines()) < 30
+    assert "14 tests pass" in folded and "`package-lock.json` (lock file, +900 -0)" in folded
 
 
 def test_markdown_of_any_run_fits_a_pull_request():

@@ -23,6 +23,7 @@ _TEST_DATA = (
     r"[^/]*\.(expected|approved)\b.*",
 )
 _VENDORED = (r"(_?vendor|vendored|third[_-]party|node_modules)/.*", r"[^/]*\.min\.(js|css)")
+_MIGRATIONS = (r"(migrations?|migrate|alembic/versions|db/changelog)/(?!__init__\.py).*",)
 _LOCK_NAME = re.compile(r".*[.-]lock(?:\.json|\.ya?ml|file)?")
 _GENERATED_NAME = re.compile(r"\.(?:gen|generated)\.\w+$|_pb2(?:_grpc)?\.py$")
 _GENERATED_NOTICE = re.compile(r"(?is)@generated|generated\b.{0,80}do not (?:edit|modify)")
@@ -41,6 +42,11 @@ def is_hook(path: str) -> bool:
 def is_vendored(path: str) -> bool:
     """Whether a file is a copy of another project's, going by its path alone."""
     return matches_path(path, _VENDORED)
+
+
+def is_migration(path: str) -> bool:
+    """Whether a file changes a database's schema or data, going by its path alone."""
+    return matches_path(path, _MIGRATIONS) and not is_test_path(path)
 
 
 def is_lock_file(path: str) -> bool:

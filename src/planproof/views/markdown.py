@@ -1,163 +1,214 @@
-"""A run as Markdown for a pull request's body.
+"""A run as Markdown for a pull request's body: why, where to look first and what changed, then the detail."""
 
-Untrusted text is escaped, so that it makes no HTML, link, mention or broken table. Forges find mentions,
-issue numbers and addresses after rendering, where a backslash has no effect. So those go into code spans.
-"""
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from textwrap import dedent
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
-
+from planproof.changes.fitted_diff import Part, parts_of
+from planproof.languages.table import TOOLING, is_migration
+from planproof.markdown.document import Document, plain
 from planproof.model.display import counted
-from planproof.model.judgement import GateResult
+from planproof.model.errors import PlanproofError
+from planproof.model.judgement import having
+from planproof.model.plan import Plan
 from planproof.model.result import RunResult, TaskResult
 from planproof.views import phrases
 from planproof.views.concerns import HEADINGS, UNTESTED, Concern, concerns, untested
-from planproof.views.phrases import safe_line
-from planproof.views.terminal import urgent_first
+from planproof.views.markdown_text import code, escape, gate_list, nested
+from planproof.views.phrases import Patches
 
 LARGEST = 60_000
 """Bytes. GitHub takes 65,536 characters in a body, and the author may want to add a few."""
 _LIMITS = ((400, 400), (400, 40), (400, 10), (200, 0), (100, 0), (50, 0), (20, 0), (5, 0), (1, 0))
-"""Entries in a section, and tasks with their evidence. Each pair is tried until the report fits."""
+"""Entries in a list, and tasks with their evidence. Each pair is tried until the report fits."""
+_CONCERNS_IN_VIEW, _TASKS_IN_VIEW, _CRITERIA_IN_VIEW = 3, 10, 6
 
-_TABLE = ("| Task | Status | Commit | Evidence |", "|---|---|---|---|")
+_LOOK_FIRST = {
+    **{kind: HEADINGS[kind] for kind in ("waiting", "failed", "overridden")},
+    "blocked": "Blocked", "skipped": "Skipped", "flag": HEADINGS["flag"],
+    "migration": "Migrations", "dependency": "Dependencies",
+    **HEADINGS,
+}
+_PURPOSE_FIELDS = ("goal", "purpose", "why", "summary", "description")
 _SEE_HTML = "`planproof report --html FILE` has everything"
-_PIECE = re.compile(r"(?<!\S)`(?P<span>[^`|]+)`(?=[.,:;]?(?:\s|$))|[^\s|]+|\|")
-_ACTIVE = re.compile(r"@|#\d|://|www\.|\bGH-\d|[!%&~]\d|:[\w+-]+:|\$", re.IGNORECASE)
-# An underscore inside a word starts nothing.
-_MARKUP = re.compile(r"[\\`*\[\]<>&~#]|(?<![^\W_])_|_(?![^\W_])")
-_STARTS_A_BLOCK = re.compile(r"^(\d*)([-+.)])")
 
 
-def markdown(result: RunResult) -> str:
-    """Render the run, concerns first. A long report is shortened until it fits, evidence first."""
-    result = phrases.without_stale_stages(result)
+def markdown(
+    result: RunResult,
+    plan: Plan | None = None,
+    patches: Patches | None = None,
+    *,
+    titled: bool = True,
+    largest: int = LARGEST,
+) -> str:
+    """Render the run. A long report is shortened until it fits in `largest` bytes, evidence first."""
+    files = parts_of(patches(result.base, result.tip)) if patches and result.base and result.tip else []
+    heading = [f"## {escape(result.title or result.plan)}"] if titled else []
+    report = _Report(phrases.without_stale_stages(result), plan, files)
     for most, detailed in _LIMITS:
-        text = "\n\n".join("\n".join(lines) for lines in _blocks(result, most, detailed) if lines) + "\n"
-        if len(text.encode()) <= LARGEST:
+        blocks = (heading, *report.overview(most), *report.detail(most, detailed))
+        text = "\n\n".join("\n".join(lines) for lines in blocks if lines) + "\n"
+        if len(text.encode()) <= largest:
             break
     return text
 
 
-def _blocks(result: RunResult, most: int, detailed: int) -> Iterator[list[str]]:
-    tasks = [*result.tasks, *(task for task in result.own_tasks if task.status != "pending")]
-    yield [f"## {escape(result.title or result.plan)}"]
-    yield [" ".join(_headline(result))]
-    yield [f"> {escape(result.reason, 1000)}"] if result.reason else []
-    yield [f"**{UNTESTED}**"] if untested(result) else []
-    for kind, found in concerns(result).items():
-        yield _section(HEADINGS[kind], [_concern(concern) for concern in found], min(most, 40))
-    yield _section("Tasks", [_row(task) for task in tasks], most, head=_TABLE)
-    timing = [f"- {phrases.timing(result)}"] if result.timing else []
-    yield _section("The final tree", [*_gates(result.final_gates), *timing], most)
-    costs = [f"- {escape(model)}: {_price(cost)}" for model, cost in phrases.model_costs(result)]
-    yield _section("Cost", costs, most)
-    yield _section("Notes", [f"- {escape(note, 600)}" for note in result.notes], most)
-    worked = [task for task in tasks if task.gates or task.history]
-    if worked:
-        yield ["### Evidence"]
-        yield from (list(_evidence(task)) for task in worked[:detailed])
-    if left_out := worked[detailed:]:
-        yield [f"The evidence for {counted(len(left_out), 'task')} does not fit here; {_SEE_HTML}."]
+@dataclass(frozen=True)
+class _Report:
+    result: RunResult
+    plan: Plan | None
+    files: Sequence[Part]
+
+    @property
+    def tasks(self) -> list[TaskResult]:
+        return [*self.result.tasks, *(task for task in self.result.own_tasks if task.status != "pending")]
+
+    def overview(self, most: int) -> Iterator[list[str]]:
+        """Yield the blocks of the first screen. What a long list has beyond that is folded."""
+        result = self.result
+        yield [purpose] if (purpose := _purpose(self.plan.context if self.plan else "", 600)) else []
+        yield [" ".join(self._headline())]
+        yield [f"> {escape(result.reason, 1000)}"] if result.reason else []
+        yield [f"**{UNTESTED}**"] if untested(result) else []
+        kinds = [[_concern(each) for each in found] for found in self._concerns().values()]
+        if shown := [entry for kind in kinds for entry in kind[:_CONCERNS_IN_VIEW]]:
+            yield ["### Look first", "", *shown]
+        rest = [entry for kind in kinds for entry in kind[_CONCERNS_IN_VIEW:]]
+        yield _folded(f"{len(rest)} more to look at", _at_most(rest, min(most, 40)))
+        texts = {task.id: task.text for task in self.plan.tasks} if self.plan else {}
+        tasks = [_task(task, texts.get(task.id, "")) for task in self.tasks[:most]]
+        yield ["### What changed", "", *tasks[:_TASKS_IN_VIEW]]
+        rest = [*tasks[_TASKS_IN_VIEW:], *_left_out(len(self.tasks) - most)]
+        yield _folded("The other tasks", rest)
+
+    def detail(self, most: int, detailed: int) -> Iterator[list[str]]:
+        result, by_hand_first = self.result, sorted(self.files, key=lambda part: bool(part.bulk))
+        files = [f"- {code(part.path)}{str(part).removeprefix(part.path)}" for part in by_hand_first]
+        yield _folded(counted(len(files), "changed file"), _at_most(files, min(most, 100)))
+        worked = [task for task in self.tasks if task.gates or task.history]
+        evidence = [line for task in worked[:detailed] for line in (*_evidence(task), "")]
+        if left_out := worked[detailed:]:
+            evidence += [f"The evidence for {counted(len(left_out), 'task')} does not fit; {_SEE_HTML}.", ""]
+        if final := [
+            *gate_list(result.final_gates),
+            *([f"- {phrases.timing(result)}"] * bool(result.timing)),
+        ]:
+            evidence += ["#### The final tree", "", *_at_most(final, most)]
+        yield _folded("The gates and reviews", evidence)
+        yield _folded("The run", _at_most([f"- {fact}" for fact in _facts(result)], most))
+
+    def _headline(self) -> Iterator[str]:
+        result = self.result
+        yield f"**{phrases.state_label(result)}: {phrases.task_counts(result)}.**"
+        if sizes := [part.size for part in self.files if not part.bulk]:
+            added, removed = map(sum, zip(*sizes, strict=True))
+            yield f"{counted(len(sizes), 'file')} to read, +{added} -{removed}."
+        if proven := phrases.count_red_to_green(result):
+            yield f"{counted(proven, 'test')} went from red to green."
+        if passed := dict.fromkeys(escape(gate.name) for gate in having("pass", result.final_gates)):
+            yield f"Passed on {(result.tip or 'the last commit')[:40]}: {phrases.join_some(list(passed))}."
+
+    def _concerns(self) -> dict[str, list[Concern]]:
+        found = {kind: [] for kind in _LOOK_FIRST} | concerns(self.result)
+        for task in self.result.tasks:
+            if task.status in ("blocked", "skipped"):
+                found[task.status].append(Concern(task.status, task.reason or "", tasks=(task.id,)))
+        if migrations := [f"`{part.path}`" for part in self.files if is_migration(part.path)]:
+            found["migration"].append(Concern("migration", phrases.join_some(migrations)))
+        for part in self.files:
+            if TOOLING.declares_dependencies(part.path) and not part.bulk:
+                lines = tuple(f"`{line}`" for line in _new_lines(part))
+                text = f"`{part.path}` {'gains these lines' if lines else 'has changed'}"
+                found["dependency"].append(Concern("dependency", text, lines))
+        return found
 
 
-def _headline(result: RunResult) -> Iterator[str]:
-    yield f"**{phrases.state_label(result)}: {phrases.task_counts(result)}.**"
-    yield f"Planproof ran {code(result.plan)} on {code(result.branch)} in {phrases.duration(result.seconds)}."
-    if spent := phrases.cost_or_tokens(result.usage):
-        yield f"It cost {_price(spent)}."
-    if proven := phrases.count_red_to_green(result):
-        yield f"{counted(proven, 'test')} went from red to green."
-    if rejected := phrases.count_rejections(result):
-        yield f"Work was sent back {counted(rejected, 'time')}."
+def _purpose(text: str, limit: int) -> str:
+    """Return what a plan or a task is for: a field such as `Goal`, or else its first paragraph of prose."""
+    with suppress(PlanproofError):  # text from a JSON plan need not be Markdown that can be read
+        whole = Document(dedent(text), "").whole
+        labelled = {field.line for field in whole.fields() if field.value}
+        stated = (field.value for field in whole.fields() if field.name in _PURPOSE_FIELDS and field.value)
+        prose = (each.text for each in whole.paragraphs if not each.depth and each.line not in labelled)
+        sentences = (each for each in map(plain, (*stated, *prose)) if len(each.split()) > 2)
+        return escape(next(sentences, ""), limit)
+    return ""
 
 
-def _price(text: str) -> str:
-    return text.replace("$", r"\$").replace("<", r"\<")
+def _new_lines(part: Part) -> list[str]:
+    """Return the lines that a file gained, without those that only moved or got a comma."""
+    lines = [(line[:1], line[1:].strip(", \t\r")) for line in part.text.partition("\n@@")[2].split("\n")]
+    removed = {text for sign, text in lines if sign == "-"}
+    return [text for sign, text in lines if sign == "+" and text not in removed and text.strip("[]{}()")]
 
 
-def _section(heading: str, entries: Sequence[str], most: int, head: Sequence[str] = ()) -> list[str]:
-    more = ["", f"And {len(entries) - most} more; {_SEE_HTML}."] if entries[most:] else []
-    return [f"### {heading}", "", *head, *entries[:most], *more] if entries else []
+def _folded(summary: str, lines: Sequence[str]) -> list[str]:
+    return [f"<details><summary>{summary}</summary>", "", *lines, "", "</details>"] if lines else []
+
+
+def _at_most(entries: Sequence[str], most: int) -> list[str]:
+    return [*entries[:most], *_left_out(len(entries) - most)]
+
+
+def _left_out(count: int) -> list[str]:
+    return [f"- And {count} more; {_SEE_HTML}."] if count > 0 else []
 
 
 def _concern(concern: Concern) -> str:
     about = phrases.join_some([escape(task, 40) for task in concern.tasks])
-    lead = f"- **{about}**: " if about else "- "
-    return "\n".join([lead + escape(concern.text, 400), *_nested(map(escape, concern.details))])
+    lead = f"- **{_LOOK_FIRST[concern.kind]}**" + (f" ({about})" if about else "")
+    return "\n".join([f"{lead}: {escape(concern.text, 400)}", *nested(map(escape, concern.details))])
 
 
-def _nested(entries: Iterable[str], most: int = 5) -> list[str]:
-    listed = list(entries)
-    more = [f"and {len(listed) - most} more"] if listed[most:] else []
-    return [f"  - {entry}" for entry in (*listed[:most], *more)]
+def _task(task: TaskResult, text: str) -> str:
+    label = phrases.status_label(task)
+    state = task.commit[:7] if task.commit and label == "landed" else label
+    lead = f"- **{escape(task.id, 40)}** {escape(task.title, 100)} ({state})"
+    proofs = _criteria(task)
+    if task.red_to_green and task.status == "done":
+        proofs.insert(0, f"✓ Red to green: {phrases.join_some(list(map(code, task.red_to_green)), 2)}")
+    purpose = _purpose(text, 300)
+    return "\n".join([f"{lead}: {purpose}" if purpose else lead, *nested(proofs, _CRITERIA_IN_VIEW)])
 
 
-def _row(task: TaskResult) -> str:
-    name = f"**{escape(task.id, 40)}** {escape(task.title, 100)}"
-    cells = (name, phrases.status_label(task), (task.commit or "")[:7], escape(phrases.status_detail(task)))
-    return f"| {' | '.join(cells)} |"
-
-
-def _gates(gates: Sequence[GateResult]) -> Iterator[str]:
-    for gate in urgent_first(gates):
-        result = gate.result if gate.result == "pass" else f"**{gate.result}**"
-        yield f"- {escape(gate.name)}: {result}" + (f", {escape(gate.detail)}" if gate.detail else "")
-
-
-def _criteria(task: TaskResult, most: int = 50) -> Iterator[str]:
-    if not task.criteria:
-        return
-    yield from ("| | Criterion | Result | Proven by |", "|---|---|---|---|")
-    for number, criterion in enumerate(task.criteria[:most], 1):
-        result = criterion.result if criterion.tests else f"**{criterion.result}**"
-        tests = phrases.join_some([escape(f"`{test}`") for test in criterion.tests])
-        yield f"| {number} | {escape(criterion.text, 300)} | {result} | {tests} |"
-    yield from (
-        ["", f"And {len(task.criteria) - most} more; {_SEE_HTML}.", ""] if task.criteria[most:] else [""]
-    )
+def _criteria(task: TaskResult) -> list[str]:
+    return [
+        f"✓ {escape(each.text, 300)} — proven by {phrases.join_some(list(map(code, each.tests)), 2)}"
+        if each.tests
+        else f"Unchecked: {escape(each.text, 300)}"
+        for each in task.criteria
+    ]
 
 
 def _evidence(task: TaskResult) -> Iterator[str]:
     yield from (f"#### {escape(task.id, 40)}: {escape(task.title)}", "")
-    yield from _criteria(task)
+    if len(task.criteria) >= _CRITERIA_IN_VIEW:
+        yield from (f"- {phrases.criteria_count(task)}", *nested(_criteria(task), 50))
     if task.red_to_green:
-        yield f"- {phrases.red_to_green_heading(task)}"
-        yield from _nested(map(code, task.red_to_green), 10)
-    yield from _gates(task.gates)
+        yield from (f"- {phrases.red_to_green_heading(task)}", *nested(map(code, task.red_to_green), 10))
+    yield from gate_list(task.gates)
     for review in task.reviews:
         yield f"- {review.lens} review: {review.verdict}, {escape(phrases.reviewer(review))}".rstrip(", ")
-        yield from _nested(escape(str(finding), 400) for finding in review.findings)
+        yield from nested(escape(str(finding), 400) for finding in review.findings)
     for attempt in task.history:
         if attempt.rejected:
             name = phrases.attempt_name(attempt).capitalize()
             yield f"- {name} was rejected: {escape(attempt.rejected, 300)}"
     for heading, entries in (("Self-check", task.selfcheck), ("Notes", task.notes)):
         if entries:
-            yield from (f"- {heading}", *_nested(escape(entry, 400) for entry in entries))
+            yield from (f"- {heading}", *nested(escape(entry, 400) for entry in entries))
 
 
-def escape(text: str, limit: int = 200) -> str:
-    """Return the text as one escaped line. Its own code spans stay code."""
-    return _PIECE.sub(_piece, safe_line(text, limit))
+def _facts(result: RunResult) -> Iterator[str]:
+    yield f"Planproof ran {code(result.plan)} on {code(result.branch)} in {phrases.duration(result.seconds)}."
+    if rejected := phrases.count_rejections(result):
+        yield f"Work was sent back {counted(rejected, 'time')}."
+    if spent := phrases.cost_or_tokens(result.usage):
+        yield f"It cost {_price(spent)}."
+    yield from (f"{escape(model)}: {_price(cost)}" for model, cost in phrases.model_costs(result))
+    yield from (escape(note, 600) for note in result.notes)
 
 
-def code(text: str, limit: int = 200) -> str:
-    """Return the text as a code span. Not for a table's cell, which a `|` in it would end."""
-    text = safe_line(text, limit) or " "
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    pad = " " if "`" in text else ""
-    return f"{fence}{pad}{text}{pad}{fence}"
-
-
-def _piece(match: re.Match[str]) -> str:
-    word = match[0]
-    if match["span"]:
-        return word
-    if word == "|":
-        return "&#124;"
-    if _ACTIVE.search(word):
-        bare = word.rstrip(",;")
-        return code(bare, len(bare)) + word[len(bare) :]
-    word = _MARKUP.sub(r"\\\g<0>", word)
-    return _STARTS_A_BLOCK.sub(r"\1\\\2", word) if match.start() == 0 else word
+def _price(text: str) -> str:
+    return text.replace("$", r"\$").replace("<", r"\<")
