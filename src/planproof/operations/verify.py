@@ -39,22 +39,31 @@ class Verification:
     head: str | None
     """None for uncommitted work."""
     proof: Proof
+    paths: tuple[str, ...] = ()
+    """The files that the change adds or edits."""
 
     @property
     def exit_code(self) -> int:
         return 1 if having("fail", self.proof.gates) else 3 if having("flag", self.proof.gates) else 0
 
 
-def verify_range(folder: Path, revisions: str, on_activity: Callable[[str], None]) -> Verification:
-    """Judge what the head has added since it left the base. With no head, uncommitted work is included."""
+def verify_range(
+    folder: Path, revisions: str, on_activity: Callable[[str], None], *, staged: bool = False
+) -> Verification:
+    """Judge what the head has added since it left the base.
+
+    With no head, uncommitted work is included: all of it, or only what is `staged`.
+    """
     repository = Repository.require(folder)
     base_name, _, head_name = revisions.replace("...", "..").partition("..")
+    if staged and head_name:
+        raise PlanproofError(f"--staged does not go with the range {revisions}.", "Name a base alone.")
     named, head = (_resolved(repository, name or "HEAD") for name in (base_name, head_name))
     base = repository.git.maybe("merge-base", named, head) or named
     config = load_config(repository.root)
     with tempfile.TemporaryDirectory(prefix="planproof-") as name:
         scratch = Path(name)
-        commit = head if head_name else _with_uncommitted_work(repository, head, scratch)
+        commit = head if head_name else _with_uncommitted_work(repository, head, scratch, staged=staged)
         change = Change(base, repository.tree_of(commit), commit)
         if change.tree == repository.tree_of(base):
             proof = Proof((GateResult(CHANGE, "unchecked", "there is no change to judge"),))
@@ -71,7 +80,8 @@ def verify_range(folder: Path, revisions: str, on_activity: Callable[[str], None
             if any(gate.name == SETUP_GATE for gate in proof.gates):
                 with workspace.gate_worktree(base):  # raises if set-up was broken before the change
                     pass
-    return Verification(base, head if head_name else None, proof)
+    paths = tuple(each.path for each in repository.changes(base, commit) if each.new_id)
+    return Verification(base, head if head_name else None, proof, paths)
 
 
 def _resolved(repository: Repository, revision: str) -> str:
@@ -86,14 +96,17 @@ def _resolved(repository: Repository, revision: str) -> str:
     )
 
 
-def _with_uncommitted_work(repository: Repository, head: str, scratch: Path) -> str:
+def _with_uncommitted_work(repository: Repository, head: str, scratch: Path, *, staged: bool) -> str:
     """Return a commit of the files as they are. Uses a copy of the index, so that nothing is staged."""
     git, index, excludes = repository.git, scratch / "index", scratch / "excludes"
     own = Path(git.text("rev-parse", "--path-format=absolute", "--git-path", "index"))
+    if staged:  # in a hook, `git commit -a` or with paths has an index of its own
+        own = repository.root / os.environ.get("GIT_INDEX_FILE", own)
     if own.exists():
         shutil.copy2(own, index)
     patterns = repository.user_excludes + os.fsencode("\n".join(("", *TOOLING.generated)))
     env = {"GIT_INDEX_FILE": str(index), **_IDENTITY}
-    stage_everything(git, env, excludes, patterns, TOOLING)
+    if not staged:
+        stage_everything(git, env, excludes, patterns, TOOLING)
     tree = git.text("write-tree", env=env)
     return git.text("commit-tree", "--no-gpg-sign", "-p", head, "-m", "Uncommitted work", tree, env=env)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from planproof.cli.flags import plan_option
-from planproof.cli.ui.output import page, print_err, print_out, wants_colour
+from planproof.cli.ui.output import page, print_err, print_out, wants_colour, write_file
 from planproof.model.errors import PlanproofError, install_extra
 from planproof.model.result import RunResult, TaskResult
 from planproof.runner.run import Run
@@ -58,27 +58,23 @@ def _task_with_history(result: RunResult, id: str) -> TaskResult:
 def report_command(html: Path | None, plan: str | None) -> None:
     """Write up the run as Markdown, fit for a pull request's body.
 
-    What is flagged, overridden or unchecked comes first.
+    It says why, where to look first and what changed. The gates' detail is folded below that.
 
     \b
     Examples:
-      planproof report | gh pr create --title "Discounts" --body-file -
+      planproof report > report.md
       planproof report --html report.html
     """
     with Run.find(plan) as run:
         if html is None:
             from planproof.views.markdown import markdown
 
-            click.echo(markdown(run.result()), nl=False)
+            click.echo(markdown(run.result(), run.rules.plan, run.repository.patch), nl=False)
             return
         from planproof.views.page import page
 
         text = page(run.result(), run.repository.patch, latest=run.latest)
-    try:
-        html.write_text(text, encoding="utf-8")
-    except OSError as error:
-        mend = "Name a file in a folder that exists and that you may write to."
-        raise PlanproofError(f"Cannot write {html}: {error.strerror}.", mend) from None
+    write_file(html, text)
     print_err(f"Wrote {html}")
 
 

@@ -2,15 +2,19 @@
 
 import json
 import os
+import re
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import click
 
 from planproof.model.display import one_line, printable
 from planproof.model.errors import PlanproofError
 from planproof.text.secrets import mask
+
+_WORKFLOW_COMMAND = re.compile(r"(?m)^[^\w\n]*?:(?=:)|##(?=\[)")
 
 
 class StoppedRunError(PlanproofError):
@@ -22,15 +26,34 @@ class StoppedRunError(PlanproofError):
 
 
 def print_json(document: Mapping[str, object]) -> None:
-    click.echo(json.dumps(document, indent=2))
+    click.echo(json.dumps(document, indent=2).replace("##[", "#\\u0023["))  # no workflow command either
 
 
 def print_out(text: str) -> None:
-    click.echo(printable(text))
+    click.echo(without_workflow_commands(printable(text)))
 
 
 def print_err(text: str) -> None:
-    click.echo(printable(text), err=True)
+    click.echo(without_workflow_commands(printable(text)), err=True)
+
+
+def on_github_actions() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+def without_workflow_commands(text: str) -> str:
+    """On GitHub Actions, break with a space what its runner would obey: a leading `::`, or `##[` anywhere."""
+    return _WORKFLOW_COMMAND.sub(r"\g<0> ", text) if on_github_actions() else text
+
+
+def write_file(path: Path, text: str, mode: str = "w") -> None:
+    """Write a file that the user has named."""
+    try:
+        with path.open(mode, encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        mend = "Name a file in a folder that exists and that you may write to."
+        raise PlanproofError(f"Cannot write {path}: {error.strerror}.", mend) from None
 
 
 def print_error(error: PlanproofError) -> None:

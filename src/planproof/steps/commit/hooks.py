@@ -87,12 +87,14 @@ class StagedChange:
         if name not in dict((*committing.hooks, *committing.configured_hooks)):
             return Completed(0)
         worktree, objects = self.worktree, workspace.repository.common_dir / "objects"
+        # As a hook of pre-commit's, `verify` would run the gates twice, and refuse a flag that was approved.
+        skipped = ",".join(filter(None, (os.environ.get("SKIP"), "planproof-verify")))
         with linked_to(worktree, self._git_dir):
             return workspace.execute(
                 worktree,
                 root_project(workspace.config.projects),
                 shlex.join(["git", "hook", "run", name, "--", *arguments]),
-                env={"GIT_EDITOR": ":"},
+                env={"GIT_EDITOR": ":", "SKIP": skipped},
                 writable=[worktree.private, objects],
             )
 
