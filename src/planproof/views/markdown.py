@@ -14,7 +14,7 @@ from planproof.model.judgement import having
 from planproof.model.plan import Plan
 from planproof.model.result import RunResult, TaskResult
 from planproof.views import phrases
-from planproof.views.concerns import HEADINGS, UNTESTED, Concern, concerns, untested
+from planproof.views.concerns import UNTESTED, Concern, concerns, untested
 from planproof.views.markdown_text import code, escape, gate_list, nested
 from planproof.views.phrases import Patches
 
@@ -25,10 +25,16 @@ _LIMITS = ((400, 400), (400, 40), (400, 10), (200, 0), (100, 0), (50, 0), (20, 0
 _CONCERNS_IN_VIEW, _TASKS_IN_VIEW, _CRITERIA_IN_VIEW = 3, 10, 6
 
 _LOOK_FIRST = {
-    **{kind: HEADINGS[kind] for kind in ("waiting", "failed", "overridden")},
-    "blocked": "Blocked", "skipped": "Skipped", "flag": HEADINGS["flag"],
-    "migration": "Migrations", "dependency": "Dependencies",
-    **HEADINGS,
+    "waiting": "Waiting",
+    "failed": "Failed",
+    "overridden": "Overridden",
+    "blocked": "Blocked",
+    "skipped": "Skipped",
+    "flag": "Flagged",
+    "migration": "Migrations",
+    "dependency": "Dependencies",
+    "unchecked": "Unchecked",
+    "follow-up": "Follow-up",
 }
 _PURPOSE_FIELDS = ("goal", "purpose", "why", "summary", "description")
 _SEE_HTML = "`planproof report --html FILE` has everything"
@@ -163,7 +169,11 @@ def _concern(concern: Concern) -> str:
 
 def _task(task: TaskResult, text: str) -> str:
     label = phrases.status_label(task)
-    state = task.commit[:7] if task.commit and label == "landed" else label
+    state = (
+        " ".join(id[:7] for id in task.commits or [task.commit])
+        if task.commit and label == "landed"
+        else label
+    )
     lead = f"- **{escape(task.id, 40)}** {escape(task.title, 100)} ({state})"
     proofs = _criteria(task)
     if task.red_to_green and task.status == "done":
