@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
-from planproof import __version__
 from planproof.model.display import printable
 from planproof.model.judgement import Finding, GateResult
 from planproof.views.markdown_text import gate_list
@@ -37,7 +36,7 @@ def job_summary(gates: Sequence[GateResult], verdict: str) -> str:
     return "\n".join(["", "### Planproof", "", f"**{verdict}**", "", *gate_list(gates, 50), ""])
 
 
-def sarif(gates: Sequence[GateResult], first_file: str | None) -> dict[str, object]:
+def sarif(gates: Sequence[GateResult], first_file: str | None, version: str) -> dict[str, object]:
     """Return a SARIF 2.1.0 log. GitHub refuses a result with no place, so one gets `first_file`."""
     names = list(dict.fromkeys(gate.name for gate in gates))
     rules = [{"id": name, "shortDescription": {"text": f"Planproof's {name} gate"}} for name in names]
@@ -50,7 +49,7 @@ def sarif(gates: Sequence[GateResult], first_file: str | None) -> dict[str, obje
         }
         for gate, finding in _findings(gates)
     ]
-    driver = {"name": "Planproof", "version": __version__, "rules": rules}
+    driver = {"name": "Planproof", "version": version, "rules": rules}
     return {"version": "2.1.0", "runs": [{"tool": {"driver": driver}, "results": results}]}
 
 

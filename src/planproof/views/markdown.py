@@ -116,7 +116,8 @@ class _Report:
             yield f"Passed on {(result.tip or 'the last commit')[:40]}: {phrases.join_some(list(passed))}."
 
     def _concerns(self) -> dict[str, list[Concern]]:
-        found = {kind: [] for kind in _LOOK_FIRST} | concerns(self.result)
+        found: dict[str, list[Concern]] = {kind: [] for kind in _LOOK_FIRST}
+        found |= concerns(self.result)
         for task in self.result.tasks:
             if task.status in ("blocked", "skipped"):
                 found[task.status].append(Concern(task.status, task.reason or "", tasks=(task.id,)))

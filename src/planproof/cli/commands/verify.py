@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 from msgspec.structs import asdict
 
+from planproof import __version__
 from planproof.cli.ui.output import (
     on_github_actions,
     print_err,
@@ -45,7 +46,8 @@ def verify_command(revisions: str, staged: bool, sarif: Path | None, as_json: bo
     verification = verify_range(Path.cwd(), revisions, lambda text: print_err(f"{text}…"), staged=staged)
     gates, verdict = verification.proof.gates, _verdict(verification)
     if sarif:
-        write_file(sarif, json.dumps(ci.sarif(gates, next(iter(verification.paths), None)), indent=2) + "\n")
+        log = ci.sarif(gates, next(iter(verification.paths), None), __version__)
+        write_file(sarif, json.dumps(log, indent=2) + "\n")
     if on_github_actions():
         for annotation in ci.annotations(gates):
             click.echo(annotation, err=as_json)  # the runner reads both streams
