@@ -15,12 +15,17 @@ plan_argument = click.argument("plan", required=False, type=click.Path())
 plan_option = click.option("--plan", type=click.Path(), help="The run of this plan, rather than the latest.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document on stdout.")
 
+
+def agent_options(command: Command) -> Command:
+    names = "claude, codex, gemini, opencode, pi or acp. [default: from PATH]"
+    program = "Any program as the agent, with the prompt on stdin."
+    command = click.option("--agent-cmd", metavar="CMD", help=program)(command)
+    return click.option("--agent", metavar="NAME", help=names)(command)
+
+
 _RULES = (
     click.option("--yes", "-y", is_flag=True, help="Approve the plan. Never a checkpoint or a flag."),
-    click.option(
-        "--agent", metavar="NAME", help="claude, codex, gemini, opencode, pi or acp. [default: from PATH]"
-    ),
-    click.option("--agent-cmd", metavar="CMD", help="Any program as the agent, with the prompt on stdin."),
+    agent_options,
     click.option("--reviewer", metavar="NAME", help="Another agent to review. [default: the same]"),
     click.option("--review", type=click.Choice(get_args(ReviewMode)), help="Who reads each change."),
     click.option("--checkpoints", type=click.Choice(get_args(Checkpoints)), help="Where to stop for you."),

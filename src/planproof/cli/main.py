@@ -13,6 +13,9 @@ from planproof.model.errors import PlanproofError
 
 # Named here so that help needs to import none of them.
 COMMANDS = {
+    "Write a plan": {
+        "plan": "Have an agent write a plan for a goal.",
+    },
     "Run a plan": {
         "run": "Run or resume a plan.",
         "show": "Show what was understood of a plan.",
@@ -45,8 +48,9 @@ COMMANDS = {
         "worker": "Perform the steps of runs on a cluster.",
     },
 }
-# The commands of the first section have a module each, so that `status` need not load what `run` does.
+# The commands of "Run a plan" have a module each, so that `status` need not load what `run` does.
 _SHARED = {
+    "Write a plan": "planning",
     "Decide": "decide",
     "Look closer": "look",
     "Work from inside an agent": "hosted",
@@ -95,7 +99,7 @@ def planproof() -> None:
     \b
     Examples:
       planproof demo
-      planproof show plan.md
+      planproof plan "Let a cashier give a discount"
       planproof run plan.md
     """
 

@@ -36,6 +36,8 @@ BUNDLE_SIZE = Limit(50_000, "bytes")
 
 MESSAGE = Limit(100_000, "characters")
 """What a person says with `revise` or `accept`."""
+GOAL = Limit(200_000, "characters")
+"""What `plan` is asked for."""
 SUBMITTED_REPORT = Limit(200_000, "characters")
 KEPT_REPORT = Limit(12_000, "characters")
 REVIEW_FINDINGS = Limit(50, "findings")

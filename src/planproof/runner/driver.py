@@ -15,7 +15,7 @@ from planproof.model.display import one_line
 from planproof.model.errors import CancelledError, PlanproofError, StepLostError
 from planproof.model.events import Dropped, Finished, Started
 from planproof.model.result import Observer
-from planproof.model.steps import AskReviewer, Land, Outcome, Step, Turn, UnitStep, Wait, Waited
+from planproof.model.steps import AskReviewer, BaseStep, Land, Outcome, Step, Turn, UnitStep, Wait, Waited
 from planproof.runner.run import Record
 from planproof.runner.wakeup import Wakeup
 from planproof.steps.performer import Performer
@@ -29,7 +29,7 @@ MOST_LOST_WORKTREES = 2
 
 @dataclass(frozen=True)
 class StepSink:
-    step: Step
+    step: BaseStep
     logs: Logs
     observer: Observer
 
