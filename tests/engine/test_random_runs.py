@@ -1,6 +1,7 @@
 """Random plans, policies, outcomes and decisions."""
 
 import random
+from dataclasses import replace as replace_fields
 
 import pytest
 from msgspec.structs import asdict, replace
@@ -16,7 +17,6 @@ from support.simulation import (
     exam_fails,
     exam_unusable,
     job,
-    name_of,
     said,
     usual,
     wrote,
@@ -26,8 +26,10 @@ from planproof.engine.fold import fold
 from planproof.engine.lifecycle import UnitStage
 from planproof.engine.results import Results
 from planproof.engine.scheduling.agenda import agenda
+from planproof.engine.scheduling.ahead import MOST_AHEAD
 from planproof.engine.scheduling.readiness import given_up
 from planproof.engine.state import State
+from planproof.engine.survey import Survey
 from planproof.model import steps
 from planproof.model.config import Config
 from planproof.model.judgement import GateResult, Proof, having
@@ -41,6 +43,7 @@ def any_policy(dice):
     return {name: dice.random() < 0.3 for name in SWITCHES} | {
         "land": dice.choice(["branch", "current"]),
         "batch": dice.choice(["task", "phase"]),
+        "ahead": dice.random() < 0.5,
         "jobs": dice.randint(1, 4),
         "attempts": dice.randint(1, 3),
         "failures_in_a_row": dice.choice([None, 1, 3]),
@@ -95,6 +98,8 @@ def any_outcome(dice, step):
             options = [FAIL, FLAG, ALREADY_GREEN, THIN]
         case steps.AskReviewer():
             options = [said("revise"), said("block"), steps.Reviewed(steps.Reply("finished"), unreadable="?")]
+        case steps.Rebase():
+            options = [steps.Rebased(conflict=True)]
         case steps.Seal() if step.work and step.work.base != step.onto:
             options = [conflict]
         case steps.Seal():
@@ -136,12 +141,36 @@ def check_exam(unit, seal):
     assert not exam.tests or seal.exam.disputed == exam.tests.disputed
 
 
+def check_ahead(run, due, built_on):
+    """Turns go only so far ahead, and what lands was built only on work that has landed."""
+    for step in due:
+        unit = run.state.by_task.get(getattr(step, "unit", None))
+        if isinstance(step, steps.Turn) and step.generation == unit.generation:
+            assert len(step.ahead_of) <= MOST_AHEAD
+            below = [run.state.by_task[id] for id in step.ahead_of]
+            built_on += [(unit.progress, other, len(other.earlier)) for other in below]
+        if isinstance(step, steps.Land):
+            for progress, other, commits in built_on:
+                assert progress is not unit.progress or other.status == "done" or len(other.earlier) > commits
+
+
+def check_survey(run, results):
+    """Following the changes gives what looking at every unit gives."""
+    due = agenda(run.state)
+    followed = results.of(run.state, due, live=False)
+    afresh = replace_fields(run.state, changed=[], survey=Survey())
+    assert agenda(afresh) == due
+    assert Results().of(afresh, agenda(afresh), live=False) == followed
+    return followed
+
+
 def play(dice):
     """Run a random plan to its end, checking each landing."""
     run = Simulation(*any_plan(dice), config=Config(test_jobs=dice.randint(1, 3)), **any_policy(dice))
-    proven, sealed, landed = set(), {}, set()
+    proven, sealed, landed, built_on, results = set(), {}, set(), [], Results()
     for _ in range(2000):
-        due, result = run.start(), run.result()
+        due, result = run.start(), check_survey(run, results)
+        check_ahead(run, due, built_on)
         for unit in run.state.active:
             check_stage(unit.progress)
         waiting = [task.id for task in (*result.tasks, *result.own_tasks) if task.question]
@@ -171,10 +200,10 @@ def play(dice):
             if isinstance(step, steps.Land):
                 assert step.candidate.change.base == run.state.tip
                 assert step.candidate.commit in proven
-                commit_number = name_of(step), len(run.state.by_task[step.unit].earlier)
-                assert commit_number not in landed
-                check_exam(run.state.by_task[step.unit], sealed[step.candidate.commit])
-                landed.add(commit_number)
+                unit = run.state.by_task[step.unit]
+                assert (unit, len(unit.earlier)) not in landed
+                check_exam(unit, sealed[step.candidate.commit])
+                landed.add((unit, len(unit.earlier)))
             finish(run, step, outcome)
     pytest.fail("it never ends")
 

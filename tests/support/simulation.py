@@ -80,6 +80,8 @@ def usual(step):
         case steps.Seal():
             commit = f"{abs(hash(step.id)):x}"
             return steps.Sealed(steps.Candidate(steps.Change(step.onto, step.work.tree, commit), commit))
+        case steps.Rebase(work=work):
+            return steps.Rebased(work and replace(work, base=step.onto))
         case steps.AskReviewer():
             return said("approve")(step)
     plain = {steps.TakeBaseline: steps.BaselineTaken(Baseline(2)), steps.Land: steps.Landed()}

@@ -47,7 +47,7 @@ class ClusterPerformer:
         self._losses: Counter[str] = Counter()
 
     def perform(self, step: steps.Step, sink: steps.Sink, processes: Processes) -> steps.Outcome:
-        if isinstance(step, steps.Seal | steps.Land | steps.Wait):
+        if isinstance(step, steps.Rebase | steps.Seal | steps.Land | steps.Wait):
             return self._local.perform(step, sink, processes)
         with self._lock:
             self._followed.add(step.id)

@@ -1,7 +1,7 @@
 """Folds one journal entry into a run's state. No I/O and no clock, so a replay gives the same state."""
 
 from planproof.engine.state import RunningStep, State
-from planproof.engine.transitions import exams, proofs
+from planproof.engine.transitions import ahead, exams, proofs
 from planproof.engine.transitions.attempts import succeed
 from planproof.engine.transitions.decisions import decide
 from planproof.engine.transitions.plan_changes import carry_over
@@ -20,6 +20,27 @@ def fold(state: State, entry: events.Entry) -> None:
     if working and isinstance(event, events.Started | events.Finished | events.Dropped):
         state.seconds += max(entry.at - state.now, 0)
     state.number, state.now = entry.number, entry.at
+    own, active = _unit_of(state, event), state.active
+    _apply(state, event)
+    for unit in state.active:
+        ahead.settle(state, unit)
+    if own:  # a unit's step changes no other units than those under way
+        state.changed += (own, *active)
+    else:
+        state.changed = []
+
+
+def _unit_of(state: State, event: events.Event) -> Unit | None:
+    """The unit whose step the event starts or ends."""
+    match event:
+        case events.Started(step=steps.UnitStep(unit=id)):
+            return state.by_task[id]
+        case events.Finished(step=id) | events.Dropped(step=id) if id in state.running:
+            return state.running[id].unit
+    return None
+
+
+def _apply(state: State, event: events.Event) -> None:
     match event:
         case events.Pinned():
             _pin(state, event.rules, None if event.new_ids is None else dict(event.new_ids))
@@ -72,6 +93,8 @@ def _start(state: State, step: steps.Step) -> None:
         unit.started_at = unit.started_at or state.now
         if isinstance(step, steps.Turn):
             unit.progress.work.base = step.base
+        if isinstance(step, steps.Turn | steps.Rebase):
+            ahead.note_start(state, unit, step)
 
 
 def _finish(state: State, event: events.Finished) -> None:
@@ -107,6 +130,8 @@ def _apply_to_unit(state: State, running: RunningStep, unit: Unit, outcome: step
             pass
         case _, steps.Sealed(candidate=candidate):
             progress.sealed(candidate, at=state.number)
+        case steps.Rebase() as step, steps.Rebased():
+            ahead.rebased(state, unit, step, outcome)
         case _, steps.SealRefused():
             progress.seal_refused(outcome)
         case steps.Verify(stage="red"), steps.Verified(proof=proof):

@@ -15,6 +15,7 @@ names the step that each stage needs. A stage counts while the unit's status is 
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -33,6 +34,9 @@ from planproof.model.judgement import EXAMINER_GATE, GateResult, Proof, having
 from planproof.model.result import Revision
 from planproof.model.steps import Candidate, Change, Reply, SealRefused
 
+if TYPE_CHECKING:
+    from planproof.engine.units import Unit
+
 
 class UnitStage(Enum):
     WRITING = auto()  # the agent takes `work.next_turn`
@@ -46,6 +50,20 @@ class UnitStage(Enum):
 
 
 @dataclass
+class AheadProgress:
+    """What is known of work that began on candidates which had not landed."""
+
+    went: bool = False
+    """Whether this work began so."""
+    of: dict["Unit", "Progress"] = field(default_factory=dict)
+    """The units that it is built on and that have yet to land, each with the work that it had then."""
+    turn_begun_in: int | None = None
+    """The generation in which the latest turn began."""
+    failure: str | None = None
+    """Why the unit fails, provided that what it is built on lands as it was."""
+
+
+@dataclass
 class Progress:
     """A unit's stage and all that is known of its work. `retry` forgets the whole of it."""
 
@@ -55,6 +73,7 @@ class Progress:
     exam: ExamProgress = field(default_factory=ExamProgress)
     proof: ProofProgress = field(default_factory=ProofProgress)
     review: ReviewProgress = field(default_factory=ReviewProgress)
+    ahead: AheadProgress = field(default_factory=AheadProgress)
     revision: Revision | None = None
 
     @property
@@ -107,6 +126,12 @@ class Progress:
             return None
         candidate, refusal = self.proof.candidate, self.proof.refusal
         return refusal.onto if refusal else candidate.change.base if candidate else None
+
+    @property
+    def judged_on(self) -> str | None:
+        """The base on which the work was last seen, by an agent or by the gates."""
+        candidate = None if self.work.next_turn else self.proof.candidate
+        return candidate.change.base if candidate else self.work.base
 
     # Moves
 
@@ -217,7 +242,7 @@ class Progress:
 
     def reset_for_revision(self) -> None:
         self.tests_first.unchecked = self.work.tidying = False
-        self.proof.overridden = self.work.thin_work = None
+        self.proof.overridden = self.work.thin_work = self.ahead.failure = None
         self.work.failures.clear()
         self.review.approvals.clear()
         self.reset_reviews()

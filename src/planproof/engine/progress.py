@@ -36,7 +36,7 @@ class WorkProgress:
     next_turn: NextTurn | None = None
     base: str | None = None
     change: Change | None = None
-    """Always on a base that has landed, while a candidate may be on one that is still queued."""
+    """On a base that has landed, unless it was written ahead. A candidate may be on one that is queued."""
     conversation: Conversation | None = None
     report: str = ""
     turns: Counter[tuple[str, Phase]] = field(default_factory=Counter)

@@ -79,6 +79,14 @@ def question(unit: Unit) -> Question | None:
     return _ask(unit, "flag", flagged) if flagged else None
 
 
+def has_checkpoint_to_come(unit: Unit) -> bool:
+    """Whether finished work has yet to be approved by a person, whatever its gates and reviewers say."""
+    approvals, own = unit.progress.review.approvals, unit.kind.checkpoint
+    return bool(own and own[0] not in approvals) or (
+        _stops_before_commit(unit.task) and "complete" not in approvals
+    )
+
+
 def _stops_before_commit(task: Task) -> bool:
     # Where the tests have no turn of their own, this is the only place at which `spec` can show them.
     shows_tests = task.checkpoints == "spec" and task.tests != "first"

@@ -11,6 +11,7 @@ from planproof.engine.scheduling.agenda import Agenda
 from planproof.engine.scheduling.limits import limit_reason, limited_until
 from planproof.engine.scheduling.readiness import given_up
 from planproof.engine.state import State
+from planproof.engine.survey import ChangeReader
 from planproof.engine.units import Unit
 from planproof.model.display import counted
 from planproof.model.judgement import GateResult, Proof, having, summarised
@@ -31,26 +32,28 @@ class Results:
     """Builds results, and caches each unit's part so that a long plan stays fast."""
 
     def __init__(self) -> None:
+        self._reader = ChangeReader()
         self._units: list[Unit] = []
-        self._keys: list[object] = []
+        self._keys: dict[Unit, object] = {}
         self._places: dict[str, int] = {}
         self._tasks: list[TaskResult] = []
         self._listed = 0
 
     def _refresh(self, state: State, questions: dict[Unit, Question], blocked: dict[Unit, str]) -> None:
-        keys: list[object] = [(u.version, u.status, questions.get(u), blocked.get(u)) for u in state.units]
+        changed = self._reader.news(state.changed)
         if self._units is not state.units:  # a new plan or grouping makes a new list
             tasks = sorted(state.rules.plan.tasks, key=lambda task: not task.listed)  # a workflow's own last
-            self._units, self._keys = state.units, [None] * len(state.units)
+            self._units, self._keys = state.units, {}
             self._places = {task.id: place for place, task in enumerate(tasks)}
             self._tasks = [TaskResult(task.id, task.title, "pending") for task in tasks]
             self._listed = sum(task.listed for task in tasks)
-        for unit, key, known in zip(state.units, keys, self._keys, strict=True):
-            if key != known:
+        for unit in state.units if changed is None else changed & self._keys.keys():
+            key = unit.version, unit.status, questions.get(unit), blocked.get(unit)
+            if key != self._keys.get(unit):
+                self._keys[unit] = key
                 for member in unit.members:
                     result = _task_result(unit, member, questions.get(unit), blocked.get(unit))
                     self._tasks[self._places[member.id]] = result
-        self._keys = keys
 
     def of(self, state: State, due: Agenda, *, live: bool) -> RunResult:
         rules, asked = state.rules, plan_question(state)
@@ -165,6 +168,7 @@ def _task_result(unit: Unit, member: Task, question: Question | None, blocker: s
         text=member.text,
         token=question.token if question else work_token(unit),
         revision=unit.progress.revision,
+        wasted_turns=unit.wasted_turns if leads else 0,
     )
 
 

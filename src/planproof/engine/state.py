@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from planproof.engine.survey import Survey
 from planproof.engine.units import Unit
 from planproof.model.events import Halted, Selection
 from planproof.model.judgement import Baseline, Proof
@@ -54,11 +55,21 @@ class State:
     by_task: dict[str, Unit] = field(default_factory=dict)
     sorted_units: list[Unit] = field(default_factory=list)
     """The units, each after those that it depends on or follows."""
+    places: dict[Unit, int] = field(default_factory=dict)
+    """Each unit's index in `units`."""
+    ranks: dict[Unit, int] = field(default_factory=dict)
+    """Each unit's index in `sorted_units`."""
+    followers: dict[Unit, set[Unit]] = field(default_factory=dict)
+    """For each unit, those that depend on it or follow it."""
     chain_lengths: dict[Unit, int] = field(default_factory=dict)
     """For each unit, the length of the longest chain of units that starts with it."""
     selection: Selection = field(default_factory=Selection)
     selected: set[str] = field(default_factory=set)
     running: dict[str, RunningStep] = field(default_factory=dict)
+    changed: list[Unit] = field(default_factory=list)
+    """The units that each event may have changed. After one that may have changed any, it is a new list."""
+    survey: Survey = field(default_factory=Survey)
+    """As `readiness.survey` last left it. It holds nothing that does not follow from the rest."""
 
     origin: str = ""
     tip: str = ""

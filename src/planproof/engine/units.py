@@ -81,6 +81,8 @@ class Unit:
     notes: list[str] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     seconds: float = 0
+    wasted_turns: int = 0
+    """Turns that were taken ahead, and of which nothing could be used."""
     started_at: float | None = None
     finished_at: float | None = None
 

@@ -32,6 +32,7 @@ class Options(Value, frozen=True, kw_only=True):
     selfcheck: bool = False
     timing: bool = False
     examine: bool = False
+    ahead: bool = False
     dry_run: bool = False
     accept_baseline: bool = False
     memory_dir: str | None = None

@@ -31,6 +31,8 @@ class Policy(Value, frozen=True):
     """Time the suite at the end, against its time before the run."""
     examine: bool = False
     """A second conversation writes tests from each task's text, without seeing how it was carried out."""
+    ahead: bool = False
+    """A task's first turn may begin on the candidate before it, while that is being proven."""
 
     # Read by the engine
     failures_in_a_row: int | None = 3
@@ -91,3 +93,4 @@ class Overrides(Value, frozen=True):
     selfcheck: bool | None = None
     timing: bool | None = None
     examine: bool | None = None
+    ahead: bool | None = None

@@ -114,6 +114,8 @@ class TaskResult(Value, frozen=True):
     """Names the work as it is shown here. A decision that carries it is void once that has changed."""
     revision: Revision | None = None
     """The latest request for changes, until a person approves the work or it is started afresh."""
+    wasted_turns: int = 0
+    """Turns that were taken ahead, and of which nothing could be used."""
 
 
 class Work(Value, frozen=True):

@@ -108,6 +108,16 @@ class Turn(UnitStep, frozen=True):
     """The examiner's tests so far."""
     unanswered: tuple[str, ...] = ()
     """A person's messages that no turn has answered yet. `feedback` may hold the last of them too."""
+    ahead_of: tuple[str, ...] = ()
+    """The units whose work is in `base`, and has not landed."""
+
+
+class Rebase(UnitStep, frozen=True):
+    """Move unfinished work that was written ahead onto the mend of what it was built on."""
+
+    work: Change | None
+    onto: str
+    ahead_of: tuple[str, ...]
 
 
 class Seal(UnitStep, frozen=True):
@@ -190,7 +200,7 @@ class Wait(BaseStep, frozen=True):
     until: float
 
 
-Step = TakeBaseline | Turn | Seal | Verify | AskReviewer | Land | Finish | TimeSuite | Wait
+Step = TakeBaseline | Turn | Rebase | Seal | Verify | AskReviewer | Land | Finish | TimeSuite | Wait
 
 
 class BaseOutcome(Value, frozen=True, tag=True):
@@ -217,6 +227,11 @@ class TurnEnded(BaseOutcome, frozen=True):
     """The tests that an examiner wrote. `work` then holds them, and nothing else."""
     not_taken: tuple[str, ...] = ()
     """The other files that it changed."""
+
+
+class Rebased(BaseOutcome, frozen=True):
+    work: Change | None = None
+    conflict: bool = False
 
 
 class Sealed(BaseOutcome, frozen=True):
@@ -263,6 +278,7 @@ class Waited(BaseOutcome, frozen=True):
 Outcome = (
     BaselineTaken
     | TurnEnded
+    | Rebased
     | Sealed
     | SealRefused
     | Verified

@@ -166,6 +166,7 @@ RULES: Mapping[str, Reader] = {
     "selfcheck": _switch,
     "timing": _switch,
     "examine": _switch,
+    "ahead": _switch,
 }
 TOP: Mapping[str, Reader] = {**COMMANDS, **GENERAL, **BUDGETS, **RULES}
 _PRIVATE = ("env", "notify_urls", "notify_command", "agent_cmd")

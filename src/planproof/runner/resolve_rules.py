@@ -88,12 +88,11 @@ def _policy(plan: Plan, config: Config, options: Options, *, hosted: bool) -> Po
         raise PlanproofError("--all and --one contradict each other.", "Give one of them.")
     same_names = ("land", "checkpoints", "review", "batch", "attempts", "jobs")
     flags = {name: getattr(options, name) for name in same_names}
-    flags |= {"selfcheck": options.selfcheck or None, "timing": options.timing or None}
-    flags["examine"] = options.examine or None
+    flags |= {name: getattr(options, name) or None for name in ("selfcheck", "timing", "examine", "ahead")}
     flags["one_at_a_time"] = False if options.all else options.one or None
     settings = [*asdict(config.rules).items(), *flags.items()]
     policy = replace(plan.policy, **{name: value for name, value in settings if value is not None})
-    return replace(policy, jobs=1) if policy.ordered or hosted else policy
+    return replace(policy, jobs=1, ahead=False) if policy.ordered or hosted else policy
 
 
 def _with_defaults(task: Task, policy: Policy, options: Options) -> Task:

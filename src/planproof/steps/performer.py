@@ -11,7 +11,7 @@ from planproof.model import steps
 from planproof.model.result import Work
 from planproof.model.rules import Rules
 from planproof.steps.commit.land import land
-from planproof.steps.commit.seal import seal
+from planproof.steps.commit.seal import rebase, seal
 from planproof.steps.context import StepContext
 from planproof.steps.examine.step import examine, hand_out_exam, take_back_exam
 from planproof.steps.review import ask_reviewer, hand_out_review, take_back_review
@@ -60,6 +60,8 @@ class LocalPerformer:
                 return take_turn(step, context)
             case steps.AskReviewer():
                 return ask_reviewer(step, context)
+            case steps.Rebase():
+                return rebase(step, self._workspace.repository)
             case steps.Seal():
                 return seal(step, context)
             case steps.Verify():

@@ -39,6 +39,7 @@ def _task(task: TaskResult) -> dict[str, object]:
         "commit": task.commit,
         "commits": list(task.commits),
         "attempts": task.attempts,
+        "wasted_turns": task.wasted_turns,
         "reason": task.reason,
         "gates": [_gate(gate) for gate in task.gates],
         "criteria": [asdict(criterion) | {"tests": list(criterion.tests)} for criterion in task.criteria],

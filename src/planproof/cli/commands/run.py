@@ -30,6 +30,7 @@ from planproof.views.plan import opening_lines
 @rule_options
 @click.option("--model", metavar="M", help="The model that implements.")
 @click.option("--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Tasks at a time.")
+@click.option("--ahead", is_flag=True, help="Start the next task while the last one is being proven.")
 @click.option("--wait", is_flag=True, help="Stay for decisions from another terminal or the page.")
 @click.option("--cluster", metavar="ADDRESS", help="Send the work to workers, through this Temporal server.")
 @click.option("--remote", metavar="REMOTE", help="With --cluster: the git remote that code travels through.")

@@ -1,13 +1,15 @@
 """The steps that are due, as a pure function of a run's state."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from planproof.engine.lifecycle import UnitStage
 from planproof.engine.questions import lenses_to_ask, plan_question
-from planproof.engine.scheduling import limits, unit_steps
-from planproof.engine.scheduling.readiness import Survey, survey, units_to_start
+from planproof.engine.scheduling import ahead, limits, unit_steps
+from planproof.engine.scheduling.readiness import survey, units_to_start
 from planproof.engine.state import State
+from planproof.engine.survey import Survey
 from planproof.engine.units import Unit
 from planproof.model.config import AgentChoice
 from planproof.model.judgement import having
@@ -35,17 +37,27 @@ def agenda(state: State) -> Agenda:
 
 
 def _add_steps(state: State, due: Agenda) -> None:
-    units = [*due.survey.working, *units_to_start(state, due.survey)]
+    units = sorted(due.survey.working, key=state.ranks.__getitem__)
+    built_ahead = ahead.units_ahead(state)
+    queue, end = _landing_queue(state, [*units, *built_ahead])
+    units += [unit for unit in built_ahead if set(unit.progress.ahead.of) <= set(queue)]
+    units += units_to_start(state, due.survey.ready, units)
+    starting_ahead = ahead.units_to_start_ahead(state, units, queue)
     # A call to an agent is never cut off by a budget, a limit or a rebase: it has been paid for.
     calls = [running for running in state.running.values() if isinstance(running.step, Turn | AskReviewer)]
     due.steps = [running.step for running in calls if running.current]
     # A suite that is killed may leave its database behind.
     due.steps += _running_baseline(state)
-    callers = filter(_wants_agent, units)
+    callers = filter(_wants_agent, (*units, *starting_ahead))
     due.over_budget = next(filter(None, (limits.over_budget(state, unit) for unit in callers)), None)
-    for unit in units:
+    stale = [unit for unit in units if ahead.needs_rebase(state, unit, queue)]
+    due.steps += [unit_steps.rebase(state, unit, ahead.built_on(unit, queue)) for unit in stale]
+    in_place = [unit for unit in units if unit not in stale]
+    for unit in in_place:
         _write_and_review(state, unit, due)
-    _verify_and_land(state, units, due)
+    for unit in starting_ahead:
+        _write_and_review(state, unit, due, below=queue)
+    _verify_and_land(state, in_place, queue, end, due)
     if due.limited and (until := limits.limited_until(state)):
         due.steps.append(Wait(f"{state.nonce}-wait-{until:.0f}", until))
     if not units and not any(map(state.is_selected, due.survey.questions)):
@@ -72,7 +84,7 @@ def _may_call(state: State, agent: AgentChoice | None, due: Agenda) -> tuple[boo
     return agent is None or chosen is not None, chosen
 
 
-def _write_and_review(state: State, unit: Unit, due: Agenda) -> None:
+def _write_and_review(state: State, unit: Unit, due: Agenda, below: Sequence[Unit] = ()) -> None:
     if unit.progress.is_with_an_agent:
         # An agent runs tests too, and they may share a database with the baseline's.
         if _require_baseline(state, due) and state.rules.strict_baseline:
@@ -85,7 +97,7 @@ def _write_and_review(state: State, unit: Unit, due: Agenda) -> None:
             due.steps += [unit_steps.examine(state, unit, agent)] if go else []
             return
         go, agent = (True, None) if unit.task.run else _may_call(state, limits.implementer(state, unit), due)
-        due.steps += [unit_steps.turn(state, unit, agent)] if go else []
+        due.steps += [unit_steps.turn(state, unit, agent, below)] if go else []
     elif _wants_agent(unit):
         go, agent = _may_call(state, state.rules.reviewer, due)
         due.steps += [unit_steps.review(state, unit, lens, agent) for lens in lenses_to_ask(unit) if go]
@@ -108,13 +120,15 @@ def _running_baseline(state: State) -> list[TakeBaseline]:
     return [step for step in running if isinstance(step, TakeBaseline)]
 
 
-def _verify_and_land(state: State, units: list[Unit], due: Agenda) -> None:
-    queue, end = _landing_queue(state, units)
+def _verify_and_land(state: State, units: list[Unit], queue: list[Unit], end: str, due: Agenda) -> None:
     test_jobs, unsealed = state.rules.config.test_jobs, []
     for unit in units:
         stage = unit.progress.stage
         if stage is UnitStage.CHECKING_RED:
-            due.steps += [] if _require_baseline(state, due) else [unit_steps.verify(state, unit)]
+            # On a base that is broken, any test might fail.
+            is_sound = all(other.progress.is_proven for other in unit.progress.ahead.of)
+            if is_sound and not _require_baseline(state, due):
+                due.steps.append(unit_steps.verify(state, unit))
         elif not (unit.progress.is_with_an_agent or unit in queue or _awaits_verdict_on_base(unit, queue)):
             unsealed.append(unit)
     unproven = [unit for unit in queue if not unit.progress.is_proven]

@@ -2,17 +2,18 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from planproof.engine.lifecycle import UnitStage
+from planproof.engine.scheduling.ahead import last_commit
 from planproof.engine.state import State
 from planproof.engine.units import Unit
 from planproof.model.config import AgentChoice
 from planproof.model.judgement import RED_GATE, Lens
 from planproof.model.result import Attempt
-from planproof.model.steps import AskReviewer, Land, Seal, Turn, Verify
+from planproof.model.steps import AskReviewer, Land, Rebase, Seal, Turn, Verify
 
 
 def _header(state: State, unit: Unit, kind: str) -> tuple[str, str, int]:
@@ -23,7 +24,8 @@ def _header(state: State, unit: Unit, kind: str) -> tuple[str, str, int]:
     return f"{state.nonce}-{name}-{unit.generation}-{kind}", unit.id, unit.generation
 
 
-def turn(state: State, unit: Unit, agent: AgentChoice | None) -> Turn:
+def turn(state: State, unit: Unit, agent: AgentChoice | None, below: Sequence[Unit] = ()) -> Turn:
+    """`below` are the queued units on which a first turn is taken ahead."""
     work, tests, authored = unit.progress.work, unit.progress.tests_first, unit.authored
     assert work.next_turn
     phase, member = work.next_turn.phase, work.next_turn.member
@@ -33,7 +35,7 @@ def turn(state: State, unit: Unit, agent: AgentChoice | None) -> Turn:
         task=task,
         phase=phase,
         attempt=work.turns[task.id, phase] + 1,
-        base=work.change.base if work.change else work.base or state.tip,
+        base=work.change.base if work.change else work.base or last_commit(state, below),
         start=work.change,
         agent=agent,
         conversation=work.conversation,
@@ -42,7 +44,13 @@ def turn(state: State, unit: Unit, agent: AgentChoice | None) -> Turn:
         companions=tuple(f"{m.id}: {m.title}" for m in authored if m.id != task.id and member is not None),
         exam=unit.progress.exam.tests,
         unanswered=unit.progress.unanswered,
+        ahead_of=tuple(other.id for other in below or unit.progress.ahead.of),
     )
+
+
+def rebase(state: State, unit: Unit, below: Sequence[Unit]) -> Rebase:
+    onto, ids = last_commit(state, below), tuple(other.id for other in below)
+    return Rebase(*_header(state, unit, f"rebase-{onto[:12]}"), unit.progress.work.change, onto, ids)
 
 
 def examine(state: State, unit: Unit, agent: AgentChoice | None) -> Turn:

@@ -56,6 +56,11 @@ def note_mistake(state: State, kind: str, example: str) -> None:
 
 
 def fail(state: State, unit: Unit, reason: str) -> None:
+    ahead = unit.progress.ahead
+    if ahead.of or (ahead.went and unit.progress.judged_on not in state.tips):
+        ahead.failure = reason  # the work below may be at fault, so `transitions/ahead.py` decides
+        state.invalidate_steps(unit)
+        return
     unit.status, unit.reason, unit.finished_at = "failed", one_line(reason, 600), state.now
     unit.progress.work.next_turn = None
     state.failures_in_a_row += 1

@@ -142,7 +142,7 @@ def _join(state: State, members: tuple[Task, ...]) -> None:
     unit.touched = former.touched
     if former.id == unit.id:
         unit.history, unit.notes, unit.usage = former.history, former.notes, former.usage
-        unit.examinations = former.examinations
+        unit.examinations, unit.wasted_turns = former.examinations, former.wasted_turns
     state.invalidate_steps(unit)
     state.by_task |= dict.fromkeys((member.id for member in members), unit)
 
@@ -155,7 +155,11 @@ def _sort(state: State) -> None:
         if unit.status not in ("done", "skipped")
     }
     state.sorted_units = list(TopologicalSorter(dict.fromkeys(state.units, ()) | earlier).static_order())
-    state.chain_lengths = dict.fromkeys(state.units, 1)
+    state.places = {unit: place for place, unit in enumerate(state.units)}
+    state.ranks = {unit: rank for rank, unit in enumerate(state.sorted_units)}
+    state.followers = {unit: set() for unit in state.units}
+    state.chain_lengths, state.changed = dict.fromkeys(state.units, 1), []
     for unit in reversed(state.sorted_units):
         for other in earlier.get(unit, ()):
+            state.followers[other].add(unit)
             state.chain_lengths[other] = max(state.chain_lengths[other], state.chain_lengths[unit] + 1)

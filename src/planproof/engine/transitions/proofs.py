@@ -44,7 +44,7 @@ def act_on_proof(state: State, unit: Unit) -> None:
     A failure on top of a queued commit may be that commit's doing, so it counts only once that has landed.
     """
     progress = unit.progress
-    if exams.settle(state, unit):
+    if progress.ahead.failure or exams.settle(state, unit):
         return
     attempts.settle_strengthening(state, unit)
     if exams.begin_if_due(state, unit):
@@ -75,6 +75,11 @@ def _reject(state: State, unit: Unit, phase: Phase) -> None:
     moved = work.change and proof.candidate and proof.candidate.change.base != work.change.base
     text = "Other work has landed meanwhile, and yours was moved on top of it." if moved else ""
     turn = NextTurn(phase, feedback=Feedback("gates", text, failed))
+    if moved and unit.progress.ahead.went and work.base not in state.tips:
+        # It was written on a candidate that was then replaced, which is no fault of the agent's.
+        attempts.update_last_attempt(unit, rejected=one_line(reason, 600))
+        attempts.give_turn(state, unit, turn)
+        return
     attempts.send_back(state, unit, reason, turn, is_owed=exams.deserves_an_answer(unit.progress.exam))
 
 

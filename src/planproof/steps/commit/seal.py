@@ -7,7 +7,7 @@ from planproof.model.display import counted
 from planproof.model.errors import PlanproofError
 from planproof.model.judgement import Finding, GateResult
 from planproof.model.rules import Rules
-from planproof.model.steps import Candidate, Change, Seal, Sealed, SealRefused
+from planproof.model.steps import Candidate, Change, Rebase, Rebased, Seal, Sealed, SealRefused
 from planproof.plans.marking import Marker
 from planproof.plans.table import format_named
 from planproof.steps.commit.git_settings import require_pinned_filters
@@ -60,7 +60,12 @@ def seal(step: Seal, context: StepContext) -> Sealed | SealRefused:
     return Sealed(Candidate(change or Change(step.onto, tree, step.onto), commit))
 
 
-def _saved(repository: Repository, step: Seal, tree: str) -> Change | None:
+def rebase(step: Rebase, repository: Repository) -> Rebased:
+    tree, conflicts = _rebased(repository, step.work, step.onto)
+    return Rebased(conflict=True) if conflicts else Rebased(_saved(repository, step, tree))
+
+
+def _saved(repository: Repository, step: Seal | Rebase, tree: str) -> Change | None:
     is_saved = step.work and (step.work.base, step.work.tree) == (step.onto, tree)
     return step.work if is_saved else save(repository, step.id, step.onto, tree)
 

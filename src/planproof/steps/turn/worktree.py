@@ -46,9 +46,9 @@ def prepare(
     try:
         provision(context.workspace, worktree)
     except SetupError:
-        if start is None and state.unsaved is None and step.phase != "setup":
+        if start is None and state.unsaved is None and step.phase != "setup" and not step.ahead_of:
             raise
-        # Otherwise it is the work that broke it, which the agent is about to mend.
+        # Otherwise it is the work that broke it, which the agent is about to mend or the gates to reject.
     state.unsaved, state.base, state.holds = step.id, step.base, None
     worktree.save_state()
 
