@@ -44,7 +44,8 @@ def test_checkboxes_outside_tasks_make_no_work_and_block_nothing(tmp_path, forma
     text = SAMPLES[format].text.replace("[ ]", "[x]") + "\n## Success criteria\n\n- [ ] Everybody is happy\n"
     plan = read(tmp_path, text, format)
     assert [task.status for task in plan.tasks] == ["done", "done"]
-    assert [remark.line for remark in plan.warnings] == [text.count("\n")]
+    assert [remark.line for remark in plan.set_aside] == [text.count("\n")]
+    assert not plan.unplaced
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,14 @@ class Document:
     def unmarked_lines(self) -> list[str]:
         return self.unmarked.split("\n")
 
+    @cached_property
+    def text_lines(self) -> list[tuple[int, str]]:
+        """The lines outside code fences, comments and the front matter, with their numbers."""
+        hidden = {line for fence in self.blocks.fences for line in range(fence.line, fence.end)}
+        hidden |= {line for note in self.blocks.comments for line in range(note.line, note.end)}
+        lines = enumerate(self.lines[self.whole.start - 1 :], start=self.whole.start)
+        return [(number, text) for number, text in lines if number not in hidden]
+
     def under(self, heading: Heading) -> "Section":
         return Section(self, heading.line + 1, heading.end, heading)
 

@@ -91,7 +91,7 @@ class Task(Value, frozen=True):
 
     examine: bool | None = None
     listed_criteria: tuple[Criterion, ...] = ()
-    """Read from its text when a run's rules are resolved, so that no format's digest covers them."""
+    """Unless its format gives them, read from its text when a run's rules are resolved."""
     obstacle: str | None = None
     """What the preflight found in its way. A person is asked before its first turn."""
 
@@ -142,3 +142,9 @@ class Plan(Value, frozen=True):
     """Problems that `show` only warns of, and `run` refuses because it would have to guess."""
     consents: tuple[Remark, ...] = ()
     """What the plan asks for that `--yes` does not cover, such as a push."""
+    waived: tuple[Remark, ...] = ()
+    """Such requests of tasks that are finished, which need no approval for as long as they are."""
+    unplaced: tuple[Remark, ...] = ()
+    """Open work that no task will do. It is repeated in `unfinished`, so the run cannot end as done."""
+    set_aside: tuple[Remark, ...] = ()
+    """Open checkboxes that are criteria or notes, and make no work."""

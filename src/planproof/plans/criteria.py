@@ -1,8 +1,10 @@
 """Finds a task's criteria in its text, whichever format its plan has."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from textwrap import dedent
+
+from msgspec.structs import replace
 
 from planproof.markdown.blocks import Field, Item
 from planproof.markdown.document import Document, Section, code_spans, plain
@@ -11,13 +13,9 @@ from planproof.model.plan import Check, Criterion, Task
 from planproof.plans.formats.native_fields import FIELDS
 from planproof.plans.inference.checks import read_check
 from planproof.plans.inference.paths import is_path
+from planproof.plans.text.loose_outline import ACCEPTANCE
 from planproof.plans.workflows.improve.criteria import is_settled_by, words_around
 
-_ACCEPTANCE = re.compile(
-    r"\W*(?:\d+[.)]\s*)?(?:(?:(?:acceptance|success|done|exit|completion) )?criteria"
-    r"|acceptance(?: tests| checks)?|definition of done|done when)(?: \([^()]*\))?\W*$",
-    re.I,
-)
 _LIST_ITEM = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]", re.M)
 _STEP = re.compile(r"\W*step \d", re.I)
 _REFERENCES = re.compile(r"_[^_]+:.*_")
@@ -25,24 +23,46 @@ _REFERENCES = re.compile(r"_[^_]+:.*_")
 
 
 def criteria_of(task: Task) -> tuple[Criterion, ...]:
-    """The items of the task's acceptance list or, if it has none, of the lists in its text."""
-    if not _LIST_ITEM.search(task.text):
-        return ()
+    """The criteria that the task's format gave it, or its acceptance list, or else the lists in its text."""
+    if task.listed_criteria or not _LIST_ITEM.search(task.text):
+        return task.listed_criteria
     try:
         whole = Document(dedent(task.text), task.id).whole
     except PlanproofError:  # text from a JSON plan need not be Markdown that can be read
         return ()
     items = _acceptance_list(whole) or _other_lists(whole, task.title)
-    texts = filter(None, (_text(item, whole) for item in items))
-    return tuple(Criterion(plain(text), task.title, _commands(text, task)) for text in texts)
+    return with_criteria(task, [_text(item, whole) for item in items]).listed_criteria
+
+
+def with_criteria(task: Task, texts: Iterable[str]) -> Task:
+    """The task with these criteria added to its list."""
+    new = (Criterion(plain(text), task.title, _commands(text, task)) for text in texts if text)
+    return replace(task, listed_criteria=tuple(dict.fromkeys((*task.listed_criteria, *new))))
+
+
+def with_closing_criteria(tasks: Sequence[Task], texts: Sequence[str]) -> tuple[Task, ...]:
+    """The tasks, with the criteria of the whole plan given to its last change: only then can they hold."""
+    last = next((task for task in reversed(tasks) if task.kind == "change"), None)
+    return tuple(
+        with_criteria(replace(task, listed_criteria=criteria_of(task)), texts) if task is last else task
+        for task in tasks
+    )
+
+
+def acceptance_criteria(section: Section) -> list[str]:
+    return [_text(item, section) for item in _acceptance_list(section)]
+
+
+def list_entries(section: Section) -> list[str]:
+    return [_text(item, section) for item in _outermost(section.items)]
 
 
 def _acceptance_list(whole: Section) -> list[Item]:
-    for section in whole.sections(_ACCEPTANCE.pattern):
+    for section in whole.sections(ACCEPTANCE.pattern):
         if items := _outermost(section.items):
             return items
     for paragraph in whole.paragraphs:
-        is_label = _ACCEPTANCE.match(plain(paragraph.text.rpartition("\n")[2]))
+        is_label = ACCEPTANCE.match(plain(paragraph.text.rpartition("\n")[2]))
         if is_label and (items := whole.following(paragraph)[0]):
             return items
     return []

@@ -21,8 +21,6 @@ class Format:
     """Plans are written for Planproof, so a broken order or path is an error for `show` too."""
     always_ask: bool = False
     """With no plan named, the user chooses even where only one is found."""
-    finds_own_consents: bool = False
-    """`read` fills in `Plan.consents`. Otherwise the loader does."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -44,7 +42,10 @@ class Format:
         return []
 
     def read(self, root: Path, path: Path, text: str) -> Plan:
-        """The plan in this file, which the loader then validates. `path` is absolute and `text` decoded."""
+        """The plan in this file, which the loader then validates. `path` is absolute and `text` decoded.
+
+        A Markdown format passes it through `accounted`, which also finds its `consents`.
+        """
         raise NotImplementedError
 
     def check(self, plan: Plan, repository: Repository, *, resuming: bool) -> None:

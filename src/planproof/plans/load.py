@@ -13,8 +13,9 @@ from planproof.markdown.document import parse
 from planproof.model.display import counted
 from planproof.model.errors import PlanproofError, located
 from planproof.model.plan import Plan, Remark
+from planproof.plans.accounting import why_unfinished
+from planproof.plans.formats.json_format import JsonFormat, with_consents
 from planproof.plans.formats.markdown_format import MarkdownFormat
-from planproof.plans.inference.risky_requests import consents
 from planproof.plans.locations import may_be_plan, plans_in_folder
 from planproof.plans.monorepo import from_repository_root
 from planproof.plans.table import format_named, formats
@@ -179,20 +180,12 @@ def _read_plan(root: Path, path: Path, text: str) -> Plan:
     faults = faults_of(plan, text)
     if faults and row.strict:
         raise PlanproofError(located(name, faults[0].line, faults[0].text), faults[0].mend)
-    asked = () if row.finds_own_consents else _consents(plan, None if is_json else text)
-    return replace(plan, faults=(*plan.faults, *faults), consents=(*plan.consents, *asked))
-
-
-def _consents(plan: Plan, markdown: str | None) -> tuple[Remark, ...]:
-    """The risky requests in a plan. JSON is searched task by task, as its strings hide line breaks."""
-    if markdown is not None:
-        return consents(markdown, ci=plan.policy.screen_ci)
-    found = []
-    for task in plan.tasks:
-        commands = "".join(f"\n\n```sh\n{check.command}\n```" for check in task.verify)
-        asked = consents(f"{task.title}\n\n{task.text}{commands}", ci=plan.policy.screen_ci)
-        found += [replace(remark, line=task.line) for remark in asked]
-    return tuple(dict.fromkeys(found))
+    plan = replace(plan, faults=(*plan.faults, *faults))
+    if is_json or isinstance(row, JsonFormat):
+        plan = with_consents(plan)
+    if not plan.acceptance and all(task.status in ("done", "skipped") for task in plan.tasks):
+        plan = replace(plan, consents=(), waived=(*plan.waived, *plan.consents))
+    return replace(plan, unfinished=why_unfinished(plan)) if plan.unplaced else plan
 
 
 def _real(root: Path, path: Path) -> Path:

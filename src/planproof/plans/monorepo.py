@@ -10,7 +10,10 @@ from msgspec.structs import replace
 from planproof.languages.table import LANGUAGES
 from planproof.model.plan import Check, Plan, Remark, Task
 
-_PROJECT = re.compile(r"([^./][^/]*(?:/[^./][^/]*)*?)/(?:docs/(?:superpowers/)?plans|specs|\.kiro|openspec)/")
+_PROJECT = re.compile(
+    r"([^./][^/]*(?:/[^./][^/]*)*?)/"
+    r"(?:docs/(?:superpowers/)?plans|specs|\.kiro|openspec|\.planning|_bmad-output|conductor|\.cursor|backlog)/"
+)
 _MANIFESTS = {name for language in LANGUAGES for name in language.project_files}
 
 

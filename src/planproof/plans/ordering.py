@@ -33,6 +33,12 @@ class Ids:
     def knows(self, name: str) -> bool:
         return self._place(name) is not None
 
+    def owner(self, name: str) -> str:
+        """The name of the task that a sub-task like `12.3` or `T3a` is part of. Any other name stays."""
+        parent = re.sub(r"(?<=\d)(?:\.\w+|[a-z])$", "", name)
+        found = name if self.knows(name) or parent == name else self.owner(parent)
+        return found if self.knows(found) else name
+
     def resolve(self, name: str, line: int | None) -> str:
         """The id of the task with this name. An unknown name is kept, for validation to report."""
         place = self._place(name)
@@ -48,7 +54,8 @@ class Ids:
 
     def mentioned(self, text: str) -> list[str]:
         """The tasks that prose names. Unlike in a list of dependencies, unknown names are ignored."""
-        return [self.ids[place] for name in self._names(text) if (place := self._place(name)) is not None]
+        places = (self._place(self.owner(name)) for name in self._names(text))
+        return [self.ids[place] for place in places if place is not None]
 
     def _names(self, text: str) -> list[str]:
         if text in self._places:

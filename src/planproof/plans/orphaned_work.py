@@ -1,4 +1,4 @@
-"""Reports what looks like work in a Markdown plan but is part of no task."""
+"""Finds tasks that a slip in a Markdown plan hides, such as a code fence that is never closed."""
 
 import re
 from bisect import bisect_left
@@ -8,7 +8,9 @@ from planproof.markdown.document import Document, plain
 from planproof.model.plan import Remark
 from planproof.plans.text.outline import TaskSpan
 
-_TASK_LIKE = re.compile(r"\s*(?:#{1,6}\s*\W{0,2}(?:task|iteration|step|phase)\s|[-*+] \[.\] )", re.I)
+_TASK_LIKE = re.compile(
+    r"\s*(?:#{1,6}\s*\W{0,2}(?:task|iteration|step|phase)\s|[-*+] \[.\] |<task[\s>])", re.I
+)
 _LABELLED = re.compile(r"(?:step |[tk][a-z]{2,4} )?([A-Za-z]?\d+) ?[:.—–-] ", re.I)
 _NUMBER = re.compile(r"(\D*)(\d{1,6})")
 
@@ -17,14 +19,6 @@ def hidden_tasks(document: Document, spans: list[TaskSpan]) -> Iterator[Remark]:
     yield from _hidden_by_unclosed_block(document)
     yield from _hidden_in_fence(document, spans)
     yield from _mislabelled(document, spans)
-
-
-def stray_boxes(document: Document, spans: list[TaskSpan]) -> Iterator[Remark]:
-    owned = {box.line for span in spans for box in span.body.boxes}
-    stray = [box.line for box in document.whole.boxes if not box.ticked and box.line not in owned]
-    if stray:
-        text = f"This checkbox is part of no task, so it makes no work ({len(stray)} in all)."
-        yield Remark(text, stray[0])
 
 
 def _hidden_by_unclosed_block(document: Document) -> Iterator[Remark]:

@@ -38,7 +38,10 @@ def describe_plan(plan: Plan) -> str:
         previous = task
     for title, checks in (("Set-up", map(Check, plan.setup)), ("On the final tree", plan.acceptance)):
         lines += _block(title, [line for check in checks for line in _command("  ", check)])
-    lines += _block("Left for a person", _wrapped("  ", plan.unfinished) if plan.unfinished else [])
+    if plan.unfinished and not plan.unplaced:
+        lines += _block("Left for a person", _wrapped("  ", plan.unfinished))
+    lines += _block("Open, but taken as criteria or notes", _remarks(plan, plan.set_aside))
+    lines += _block("Not placed, so the run cannot end as done", _remarks(plan, plan.unplaced))
     lines += _block("Warnings", _remarks(plan, plan.warnings))
     lines += _block("Needs your own approval, which --yes does not give", _remarks(plan, plan.consents))
     lines += _block("Must be mended before it can run", _remarks(plan, plan.faults))
@@ -46,6 +49,7 @@ def describe_plan(plan: Plan) -> str:
 
 
 def plan_document(plan: Plan) -> dict[str, Any]:
+    warnings = (*plan.faults, *plan.unplaced, *plan.warnings)
     return {
         "schema": 1,
         "format": plan.format,
@@ -54,7 +58,9 @@ def plan_document(plan: Plan) -> dict[str, Any]:
         "tasks": [_task_document(task) for task in plan.tasks if task.listed],
         "setup": [mask(command) for command in plan.setup],
         "acceptance": [_check_document(check) for check in plan.acceptance],
-        "warnings": [_remark_document(plan, remark) for remark in (*plan.faults, *plan.warnings)],
+        "warnings": [_remark_document(plan, remark) for remark in warnings],
+        "unplaced": [_remark_document(plan, remark) for remark in plan.unplaced],
+        "set_aside": [_remark_document(plan, remark) for remark in plan.set_aside],
         "consents": [_remark_document(plan, remark) for remark in plan.consents],
         "runnable": not plan.faults,
     }
@@ -97,6 +103,7 @@ def _header(plan: Plan) -> Iterator[str]:
     statuses = Counter(task.status for task in tasks)
     parts = [counted(len(tasks), "task")]
     parts += [f"{n} {status}" for status, n in statuses.items() if status != "pending"]
+    parts += [f"{counted(len(plan.unplaced), 'open item')} not placed"] if plan.unplaced else []
     if plan.title:
         yield from _wrapped("", plan.title)
     yield f"{one_line(plan.path, 500)} ({plan.format}): {', '.join(parts)}"

@@ -10,12 +10,13 @@ from msgspec.structs import replace
 
 from planproof.model.display import one_line
 from planproof.model.errors import PlanproofError
-from planproof.model.plan import Check, Plan, Task
+from planproof.model.plan import Check, Plan, Remark, Task
 from planproof.model.policy import Policy
 from planproof.plans.format import Format
 from planproof.plans.identity import digest_of
 from planproof.plans.inference.checks import commands_in, is_routine, read_check
 from planproof.plans.inference.paths import paths_in
+from planproof.plans.inference.risky_requests import consents
 from planproof.plans.inference.task_kinds import kind_of, with_kinds
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.text.json_file import JsonFile, Key
@@ -69,6 +70,16 @@ class JsonFormat(Format):
             warnings=tuple(ids.warnings),
             faults=tuple(ids.faults),
         )
+
+
+def with_consents(plan: Plan) -> Plan:
+    """The plan with its risky requests. JSON is searched task by task, as its strings hide line breaks."""
+    live, waived = dict[Remark, None](), dict[Remark, None]()
+    for task in plan.tasks:
+        commands = "".join(f"\n\n```sh\n{check.command}\n```" for check in task.verify)
+        for remark in consents(f"{task.title}\n\n{task.text}{commands}", ci=plan.policy.screen_ci):
+            (waived if task.status in ("done", "skipped") else live)[replace(remark, line=task.line)] = None
+    return replace(plan, consents=(*plan.consents, *live), waived=tuple(waived))
 
 
 def entries_at(file: JsonFile, *path: str) -> list[Entry]:
@@ -146,9 +157,7 @@ def _dependencies(task: Task, stated: Any, ids: Ids) -> tuple[str, ...]:
     dropped.
     """
     names = map(str, stated if isinstance(stated, list) else [stated] if stated else [])
-    whole = [
-        name if ids.knows(name) or not ids.knows(name.split(".")[0]) else name.split(".")[0] for name in names
-    ]
+    whole = [ids.owner(name) for name in names]
     if task.status in ("done", "skipped"):
         whole = [name for name in whole if ids.knows(name)]
     resolved = (ids.resolve(name, task.line) for name in whole)

@@ -12,7 +12,8 @@ from planproof.model.plan import Plan
 from planproof.model.policy import Policy
 from planproof.plans.formats.markdown_format import MarkdownFormat
 from planproof.plans.ordering import Ids
-from planproof.plans.text.outline import Label, TaskSpan, in_a_box, list_spans, loose_spans
+from planproof.plans.text.loose_outline import loose_spans
+from planproof.plans.text.outline import Label, TaskSpan, in_a_box, list_spans
 
 _TASK = re.compile(r"(?:\\?\*\s+)?(?:task )?([A-Z]?\d+[a-z]?(?:\.\d+)*)[.:)]?\*?\s+(?:\(P\)\s*)?", re.I)
 _OPTIONAL = "A sub-task with `*` after its checkbox is optional."

@@ -8,17 +8,22 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from planproof.markdown.blocks import Item
-from planproof.markdown.document import Document, parse
+from planproof.markdown.document import Document, Section, parse
 from planproof.model.content import count_boxes
+from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Task
 from planproof.model.policy import Policy
+from planproof.plans.accounting import accounted
 from planproof.plans.format import Format
 from planproof.plans.identity import counterparts, digest_of, plan_name
-from planproof.plans.inference.instructions import closing_checks
+from planproof.plans.inference.instructions import CLOSING, closing_checks
 from planproof.plans.inference.task_fields import inferred
+from planproof.plans.inference.task_kinds import is_by_hand
 from planproof.plans.ordering import Ids, chained
-from planproof.plans.orphaned_work import hidden_tasks, stray_boxes
-from planproof.plans.text.outline import TaskSpan, labelled, loose_spans, task_headings
+from planproof.plans.orphaned_work import hidden_tasks
+from planproof.plans.subtasks import with_subtasks
+from planproof.plans.text.loose_outline import loose_spans
+from planproof.plans.text.outline import TaskSpan, labelled, task_headings, whole_span
 from planproof.plans.text.source import read_documents, shown
 from planproof.text.encoding import Edit, decode, patched
 
@@ -31,10 +36,24 @@ class MarkdownFormat(Format):
     policy = Policy()
     lists_files = False
     """A task may have a `Files` list, which is its scope."""
+    ticks_steps = True
+    """The planner ticks a finished task's steps as well as the task."""
 
     def spans(self, document: Document) -> list[TaskSpan]:
         """Where each task lies. By default under a heading like `Task 1:`, or else in any outline."""
         return task_headings(document, labelled(*self.task_words)) or loose_spans(document)
+
+    def spans_at(self, path: Path, document: Document) -> list[TaskSpan]:
+        """The same, for a format in which the file's folder matters. It may only choose `whole_span`."""
+        return self.spans(document)
+
+    def digest(self, document: Document) -> str:
+        """A hash that stays the same as progress is recorded."""
+        return digest_of(document.unmarked)
+
+    def not_work(self, document: Document) -> list[Section]:
+        """The parts of the file that the format itself keeps for criteria and notes."""
+        return []
 
     def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
         """Complete a plan whose tasks have only their id, title, text and status.
@@ -51,35 +70,51 @@ class MarkdownFormat(Format):
     def read(self, root: Path, path: Path, text: str) -> Plan:
         name = shown(root, path)
         document = parse(text, name)
-        spans = self.spans(document)
+        spans = self.spans_at(path, document)
+        end = spans[-1].body.end if spans else document.whole.end
         ids = Ids([span.id for span in spans], [span.line for span in spans])
         siblings = read_documents(root, path, self.siblings(root, path, document))
         plan = Plan(
             path=name,
             format=self.name,
             name=plan_name(root, path),
-            digest=digest_of(document.unmarked),
+            digest=self.digest(document),
             tasks=tuple(span.task(id) for span, id in zip(spans, ids.ids, strict=True)),
             title=re.sub(r"^(?:implementation plan|plan|tasks)\s*[:—–-]\s+", "", document.title, flags=re.I),
             context="\n\n".join(filter(None, [*_around(document, spans), siblings.text])),
-            acceptance=closing_checks(document, spans),
+            acceptance=closing_checks(document.between(end, document.whole.end).sections(CLOSING)),
             documents=(name, *siblings.paths),
             policy=self.policy,
-            warnings=(*ids.warnings, *siblings.warnings, *stray_boxes(document, spans)),
+            warnings=(*ids.warnings, *siblings.warnings),
             faults=tuple(hidden_tasks(document, spans)),
         )
         plan = self.interpret(root, plan, document, spans, ids)
-        return replace(plan, faults=(*plan.faults, *ids.faults))
+        plan = with_subtasks(replace(plan, faults=(*plan.faults, *ids.faults)), spans, ids)
+        return accounted(plan, document, spans, self.not_work(document), ticks_steps=self.ticks_steps)
 
     def mark(self, data: bytes, done: Sequence[Task]) -> bytes:
         text = decode(data)
         if not _OPEN_BOX.search(text):
             return data
-        spans = self.spans(parse(text))
-        boxes = [box for task, span in counterparts(done, spans) for box in _boxes_of(task, span)]
-        return patched(
-            data, [Edit(*item.box, self.tick_mark) for item in dict.fromkeys(boxes) if not item.ticked]
+        document = parse(text)
+        pairs = counterparts(done, self.spans(document)) or counterparts(done, [whole_span(document)])
+        boxes = dict.fromkeys(
+            box
+            for task, span in pairs
+            for box in _boxes_of(task, span)
+            if not box.ticked and (task.kind == "manual" or box is span.item or not is_by_hand(box.text))
         )
+        return patched(data, [Edit(*box.box, self.tick_mark) for box in boxes])
+
+
+class RecordedFormat(MarkdownFormat):
+    """A format that keeps status in more than checkboxes, which its `digest` leaves out."""
+
+    def is_status_edit(self, old: bytes, new: bytes) -> bool:
+        try:
+            return self.digest(parse(decode(old))) == self.digest(parse(decode(new)))
+        except PlanproofError:
+            return False
 
 
 def _boxes_of(task: Task, span: TaskSpan) -> list[Item]:

@@ -1,5 +1,6 @@
 """Planproof's own format and, as its loosest form, any Markdown plan of numbered headings or a checklist."""
 
+import dataclasses
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,19 +11,24 @@ from planproof.model.plan import Check, Plan, Remark, Task, TaskKind
 from planproof.plans.formats.markdown_format import MarkdownFormat
 from planproof.plans.formats.native_fields import FieldReader
 from planproof.plans.inference.checks import fenced_commands, stated_checks
+from planproof.plans.inference.instructions import CLOSING, closing_checks
 from planproof.plans.inference.task_fields import inferred, kind_in, with_hints, with_steps
 from planproof.plans.inference.task_kinds import with_kinds
 from planproof.plans.ordering import Ids
-from planproof.plans.text.outline import TaskSpan, labelled
+from planproof.plans.text.loose_outline import are_certain
+from planproof.plans.text.outline import TaskSpan, labelled, whole_span
 
 _TASK = labelled("task")
+_PLAN_MODE = (".claude/plans", ".cursor/plans", ".codex/plans", ".agent/plans", ".agents/plans")
+"""Where coding agents keep the plans that they write, which have no fixed layout."""
+_PROGRESS_NOTE = "The steps that are ticked in the plan's own file are done already."
 
 
 class Native(MarkdownFormat):
     strict = True
 
     def find(self, root: Path) -> list[Path]:
-        folders = ("plans", "docs/plans", ".plans", ".claude/plans")
+        folders = ("plans", "docs/plans", ".plans", *_PLAN_MODE)
         kept = [path for folder in folders for path in sorted(root.glob(f"{folder}/*.md"))]
         loose = [path for folder in (root, root / "docs") for path in sorted(folder.glob("*.[mM][dD]"))]
         return [path for path in loose if _is_named_as_a_plan(path)] + kept
@@ -30,8 +36,31 @@ class Native(MarkdownFormat):
     def claims(self, path: Path, text: str) -> bool:
         return path.suffix.lower() != ".json"
 
+    def spans(self, document: Document) -> list[TaskSpan]:
+        progress = document.whole.section("progress$")
+        if progress and document.whole.section("decision log$") and not _has_task_headings(document):
+            # Codex's ExecPlan is one piece of work, and only the boxes under `Progress` are its steps.
+            return [dataclasses.replace(whole_span(document), boxes=progress.boxes)]
+        return super().spans(document)
+
+    def spans_at(self, path: Path, document: Document) -> list[TaskSpan]:
+        """A plan that an agent wrote is one task, unless it is certain what its tasks are."""
+        spans = self.spans(document)
+        if spans and spans[0].body is document.whole:
+            return spans
+        if any(f"/{folder}/" in path.as_posix() for folder in _PLAN_MODE):
+            is_one = not are_certain(document, spans)
+        else:
+            is_one = not spans and document.whole.section(f"{CLOSING}|test plan$") is not None
+        return [whole_span(document)] if is_one and document.whole.paragraphs else spans
+
     def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
-        exact = any(_TASK(plain(heading.text)) for heading in document.whole.headings if heading.level > 1)
+        if spans and spans[0].body is document.whole:
+            task = with_hints(spans[0], plan.tasks[0])
+            note = _PROGRESS_NOTE if any(box.ticked for box in document.whole.boxes) else ""
+            checks = closing_checks(document.whole.sections(CLOSING))
+            return replace(plan, tasks=(replace(task, verify=checks),), context=note)
+        exact = _has_task_headings(document)
         reader = FieldReader(plan.path, ids, exact=exact)
         read = [reader.read(span, task) for span, task in zip(spans, plan.tasks, strict=True)]
         acceptance, prose = _acceptance(document, spans, exact=exact)
@@ -46,6 +75,10 @@ class Native(MarkdownFormat):
             return inferred(root, plan, spans, scoped=True)
         tasks, kinds = zip(*map(_with_prose, spans, plan.tasks), strict=True)
         return replace(plan, tasks=tuple(with_kinds(tasks, kinds, batched=False)))
+
+
+def _has_task_headings(document: Document) -> bool:
+    return any(_TASK(plain(heading.text)) for heading in document.whole.headings if heading.level > 1)
 
 
 def _with_prose(span: TaskSpan, task: Task) -> tuple[Task, TaskKind | None]:

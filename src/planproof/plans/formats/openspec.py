@@ -6,7 +6,8 @@ from pathlib import Path
 from planproof.markdown.document import Document
 from planproof.model.policy import Policy
 from planproof.plans.formats.markdown_format import MarkdownFormat
-from planproof.plans.text.outline import Label, TaskSpan, list_spans, loose_spans
+from planproof.plans.text.loose_outline import loose_spans
+from planproof.plans.text.outline import Label, TaskSpan, list_spans
 
 _NUMBER = re.compile(r"\*{0,2}(\d+[a-z]?(?:\.\d+[a-z]?)+|\d+(?=[.)]))[.):]?\*{0,2}\s+")
 

@@ -16,7 +16,8 @@ from planproof.plans.inference.task_fields import inferred
 from planproof.plans.locations import matching
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.records import text_of
-from planproof.plans.text.outline import Label, TaskSpan, list_spans, loose_spans, task_headings
+from planproof.plans.text.loose_outline import loose_spans
+from planproof.plans.text.outline import Label, TaskSpan, list_spans, task_headings
 from planproof.plans.text.source import read_markdown, shown
 
 _ID = r"[Tt][A-Z]?-?\d+(?:[.–/+-]?[A-Za-z\d]+){0,3}"

@@ -9,10 +9,13 @@ from msgspec.structs import replace
 from planproof.model.display import one_line
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark, Status, Task
+from planproof.plans.accounting import left_for_a_person, open_in_finished
 from planproof.plans.formats.json_format import Entry, JsonFormat, as_text, entries_at
 from planproof.plans.identity import plan_name, recognised, slug
+from planproof.plans.inference.task_kinds import is_by_hand
 from planproof.plans.records import text_of
-from planproof.plans.text.json_file import JsonFile, parse_json
+from planproof.plans.subtasks import only_checked, with_dependencies
+from planproof.plans.text.json_file import JsonFile, Key, parse_json
 from planproof.plans.text.source import shown
 from planproof.text.encoding import Edit, decode, patched
 
@@ -51,7 +54,8 @@ class TaskMaster(JsonFormat):
         digest = self.digest([tag, [entry.value for entry in entries]])
         plan = self.plan_of(file.name, name, digest, entries, [_task(file, entry, tag) for entry in entries])
         warnings = (*plan.warnings, *_left_alone(file, entries, [other for other in tags if other != tag]))
-        return replace(plan, warnings=warnings, faults=(*plan.faults, *_unknown_statuses(file, entries)))
+        plan = replace(plan, warnings=warnings, faults=(*plan.faults, *_unknown_statuses(file, entries)))
+        return _with_subtasks(plan, file, entries)
 
     def mark(self, data: bytes, done: Sequence[Task]) -> bytes:
         """Set these tasks to done, each under the tag in its `phase`: other tags may hold copies of it."""
@@ -60,11 +64,40 @@ class TaskMaster(JsonFormat):
         for tag in {task.phase for task in done}:
             for entry in recognised([task for task in done if task.phase == tag], _entries(file, tag)):
                 edits += file.assign(entry.path, {} if _status(entry.value) == "done" else {"status": "done"})
-                subtasks = entry.value.get("subtasks")
-                for place, subtask in enumerate(subtasks if isinstance(subtasks, list) else []):
-                    if isinstance(subtask, dict) and _status(subtask) in ("pending", "running"):
-                        edits += file.assign((*entry.path, "subtasks", place), {"status": "done"})
+                for path, subtask in _subtasks(entry):
+                    if _is_open(subtask) and not is_by_hand(str(subtask.get("title"))):
+                        edits += file.assign(path, {"status": "done"})
         return patched(data, edits)
+
+
+def _subtasks(entry: Entry) -> list[tuple[tuple[Key, ...], dict[str, Any]]]:
+    listed = entry.value.get("subtasks")
+    subtasks = enumerate(listed if isinstance(listed, list) else [])
+    return [((*entry.path, "subtasks", place), each) for place, each in subtasks if isinstance(each, dict)]
+
+
+def _is_open(value: dict[str, Any]) -> bool:
+    return _status(value) not in ("done", "skipped")
+
+
+def _with_subtasks(plan: Plan, file: JsonFile, entries: list[Entry]) -> Plan:
+    """The plan with what its sub-tasks say of their tasks' status and order."""
+    tasks, unplaced, aside, needs = [], [], [], []
+    for task, entry in zip(plan.tasks, entries, strict=True):
+        subtasks = _subtasks(entry)
+        for path, subtask in (each for each in subtasks if _is_open(each[1])):
+            title, line, names = str(subtask.get("title")), file.line(*path), subtask.get("dependencies")
+            if is_by_hand(title) and task.kind != "manual":
+                aside.append(left_for_a_person(title, line))
+            elif task.status == "done":
+                unplaced.append(open_in_finished(task, title, line))
+            # A bare number names a sub-task of the same task.
+            if isinstance(names, list) and _is_open(entry.value):
+                needs += [(task.id, str(name).partition(".")[0], line) for name in names if "." in str(name)]
+        is_spent = subtasks and all(_status(subtask) == "done" for _, subtask in subtasks)
+        tasks.append(only_checked(task) if is_spent else task)
+    plan = replace(plan, tasks=tuple(tasks), unplaced=tuple(unplaced), set_aside=tuple(aside))
+    return with_dependencies(plan, needs)
 
 
 def _has_tasks(value: Any) -> bool:

@@ -8,7 +8,7 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from planproof.markdown.blocks import Fence, Paragraph
-from planproof.markdown.document import Document, Section, code_spans
+from planproof.markdown.document import Section, code_spans
 from planproof.model.display import one_line
 from planproof.model.plan import Check, Remark
 from planproof.plans.inference.checks import (
@@ -21,7 +21,6 @@ from planproof.plans.inference.checks import (
     runs_tests,
 )
 from planproof.plans.inference.paths import cleaned, is_path
-from planproof.plans.text.outline import TaskSpan
 
 _EXPECTED = re.compile(r"(?:^|(?<=[.`)—–-] ))[*_]{0,2}Expect(?:ed)?\b(?: [\w ]{1,20}(?=:))?[*_:]*", re.M)
 _STEP = re.compile(r"\W*step \d+\w?\W*", re.I)
@@ -48,7 +47,7 @@ _ONLY_IF = re.compile(r"\W*(?:if|optional(?:ly)?)\b", re.I)
 _SEES_RED = re.compile(r"\b(?:to|and|must|should|it|they|tests?) (?:\w+ ){0,3}fail(?:s|ure|ing)?\b|\bRED\b")
 _FOLDER = re.compile(r"\b(?:from|in|inside|under) (?:the )?`([\w./-]+)`", re.I)
 _ABOUT_A_COMMAND = re.compile(r"[\W\d]*(?:verify|test|ensure|assert|expect)(?![^`]*commit)", re.I)
-_CLOSING = r"(?:\d+\. )?(?:final )?verification(?: (?:checklist|steps|plan|\(.*\)))?:?$"
+CLOSING = r"(?:\d+\. )?(?:final )?verification(?: (?:checklist|steps|plan|\(.*\)))?:?$"
 _COMMIT_SHELLS = ("", "bash", "sh", "shell", "powershell")
 _COMMIT = re.compile(
     r"""git commit\b[^\n"']{0,100}?-\w*m\s*(?:"\$\(cat <<-?'?(\w+)'?\n(.*?)\n\s*\1|"([^"]+)"|'([^']+)')""",
@@ -108,10 +107,8 @@ def read_instructions(body: Section, *, asked: bool = False) -> Instructions:
     return found
 
 
-def closing_checks(document: Document, spans: Sequence[TaskSpan]) -> tuple[Check, ...]:
-    """The tests, linters and builds that a section like `## Verification` asks for after the last task."""
-    end = spans[-1].body.end if spans else document.whole.end
-    sections = document.between(end, document.whole.end).sections(_CLOSING)
+def closing_checks(sections: Sequence[Section]) -> tuple[Check, ...]:
+    """The tests, linters and builds that sections like `## Verification` ask for."""
     found = (read_instructions(section, asked=True).checks for section in sections)
     routine = (c for checks in found for c in checks if c.expect == "success" and is_routine(c.command))
     return tuple({check.command: check for check in routine}.values())

@@ -53,6 +53,7 @@ _ALWAYS = (
         rf"| {_WORDS}(?:branch|commits?|changes|tags?)\b"
         r"(?! (?:to|onto|into) (?:\w+ ){0,2}(?:list|stack|queue|array))"
         rf"| {_WORDS}to (?:the |your )?`?(?:origin|remote|upstream|main|master|github|gitlab)\b)"
+        rf"|(?:(?<=, )|(?<=and )|(?<=then ))push (?:the|your)(?: (?!(?:on|in)?(?:to)? )\w+){{1,3}}{_END}"
         r"|(?:open|create|submit|raise|merge) (?:an?|the) (?:\w+ )?"
         r"(?:PR|pull request|merge request)\b(?! (?:template|workflow|check|job|handler|model|endpoint))",
     ),

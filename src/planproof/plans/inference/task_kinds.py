@@ -169,6 +169,22 @@ def may_change_nothing(task: Task) -> bool:
     return bool(_MAY_ONLY_LOOK.match(title)) and not _asks_for_edits(_TIDYING.sub("", title))
 
 
+def is_an_order(text: str) -> bool:
+    """Whether the text begins by asking for an edit, as a task does and a criterion does not."""
+    return bool(_ASKS_FOR_EDITS.match(_bare(text[:200])))
+
+
+def only_looks(title: str) -> bool:
+    """Whether a title is one of checking, like "Verification checklist"."""
+    return bool(_MAY_ONLY_LOOK.match(_bare(title[:200])))
+
+
+def is_by_hand(step: str) -> bool:
+    """Whether only a person can take this step."""
+    text = _bare(step[:400])
+    return bool(_TAGGED_MANUAL.search(step) or (_BY_HAND.search(text) and not _asks_for_edits(text)))
+
+
 def observations(steps: Sequence[Remark]) -> tuple[Remark, ...]:
     """What a check task says beyond running things. Nobody does it, so it is shown as unchecked."""
     prose = (step for step in steps if not _RUNS.match(_bare(step.text)) and not commands_in(step.text))

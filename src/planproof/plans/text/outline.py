@@ -8,38 +8,13 @@ from dataclasses import dataclass
 from planproof.markdown.blocks import Heading, Item
 from planproof.markdown.document import Document, Section, plain
 from planproof.model.plan import Task
+from planproof.plans.inference.task_kinds import is_by_hand
 
 Label = tuple[str, str]
 """An id, which may be empty, and a title."""
 
 _MARK = re.compile(r"\[([ xX])\]\s*")
 _NUMBERED = re.compile(r"(\d+(?:\.\d+)*[a-z]?)(?:\s*[:.)]\s+|\s+[—–-]\s+|(?<=\.\d)\s+|(?<=\.\d\d)\s+)(.+)")
-_LETTERED = re.compile(
-    r"(?:([A-Z]{1,2}-?\d+(?:\.\d+)*[a-z]?)|(?:Unit|Slice|Batch|Change|Fix|Commit) (\d+))"
-    r"(?:[:.)]|\s+[—–-])\s+(.+)"
-)
-_OPENING = re.compile(
-    r"(?:purpose|context|overview|(?:executive )?summary|background|goals?|problem|outcome|introduction)$",
-    re.I,
-)
-_ORDER = re.compile(
-    r"^(?:add|create|implement|update|write|remove|delete|fix|move|rename|replace|refactor|wire|use)\b"
-    r"|\w changes$",
-    re.I,
-)
-_WORK = re.compile(
-    r"\W*(?:\d+[.)]\s*)?(?:(?:detailed|proposed|planned|required|implementation|execution|work|action|the)\s+)*"
-    r"(?:steps|tasks?|task (?:list|breakdown)|implementation|plan|changes|to-?dos?|checklist|phases|items)\b",
-    re.I,
-)
-_ONLY_WORK = re.compile(rf"{_WORK.pattern}(?: units| slices)?:?", re.I)
-_NOT_WORK = re.compile(
-    r"\W*(?:\d+[.)]\s*)?(?:(?:acceptance|success|done|exit|completion) criteria|definition of done"
-    r"|acceptance$"
-    r"|(?:verification|validation|testing|context|overview|summary|background|goals?|notes?|risks?)$"
-    r"|open questions|out of scope|non-goals|prerequisites|post-completion|future|references|test plan)",
-    re.I,
-)
 
 
 @dataclass(slots=True)
@@ -61,7 +36,9 @@ class TaskSpan:
     """The title of the heading right above that entry."""
 
     def task(self, id: str) -> Task:
-        own = [self.item] if self.item and self.item.mark else self.boxes
+        # A step for a person stays unticked when the rest of its task has landed.
+        steps = [box for box in self.boxes if box.ticked or not is_by_hand(box.text)]
+        own = [self.item] if self.item and self.item.mark else steps
         done = bool(own) and all(box.ticked for box in own)
         text = self.body.text
         return Task(id, self.title, text, self.line, "done" if done else "pending", phase=self.phase)
@@ -91,11 +68,6 @@ def numbered(text: str) -> Label | None:
     return (found[1], found[2]) if found else None
 
 
-def _any_label(text: str) -> Label | None:
-    found = _LETTERED.fullmatch(text)
-    return (found[1] or found[2], found[3]) if found else numbered(text)
-
-
 def task_headings(document: Document, read: Callable[[str], Label | None]) -> list[TaskSpan]:
     """The tasks whose headings `read` accepts.
 
@@ -108,7 +80,7 @@ def task_headings(document: Document, read: Callable[[str], Label | None]) -> li
         names_the_plan = place == 0 and heading.level == 1 and tops == 1
         if label and not names_the_plan and not (found and _is_part(heading, label[0], *found[-1])):
             found.append((heading, label))
-    return _heading_spans(document, found)
+    return heading_spans(document, found)
 
 
 def _title(text: str) -> str:
@@ -122,7 +94,7 @@ def _is_part(heading: Heading, id: str, parent: Heading, label: Label) -> bool:
     return within and (not id or bool(re.match(rf"{re.escape(label[0])}[.a-z-]", id)))
 
 
-def _heading_spans(document: Document, found: list[tuple[Heading, Label]]) -> list[TaskSpan]:
+def heading_spans(document: Document, found: list[tuple[Heading, Label]]) -> list[TaskSpan]:
     spans = []
     phases = _phases(document, [heading.line for heading, _ in found], {heading.line for heading, _ in found})
     for place, ((heading, (id, title)), phase) in enumerate(zip(found, phases, strict=True), start=1):
@@ -175,73 +147,10 @@ def _phases(document: Document, lines: list[int], tasks: set[int], deepest: int 
         yield around[-1][1] if around else None
 
 
-def loose_spans(document: Document) -> list[TaskSpan]:
-    """The tasks of a plan in no format: steps, numbered headings, a checklist or a numbered list."""
-    aside = _lines_under(document, _NOT_WORK)
-    work = _lines_under(document, _WORK)
-    # Headings without boxes are not the tasks of a plan that has a `Tasks` checklist.
-    has_checklist = any(box.line in work and box.line not in aside for box in document.whole.boxes)
-    for read in (labelled("step"), labelled("phase", "stage", "milestone", "part", "iteration")):
-        spans = task_headings(document, read)
-        if any(span.boxes for span in spans) or (spans and not has_checklist):
-            return spans
-    spans = _numbered_headings(document, work, aside)
-    if any(span.boxes for span in spans) or (spans and not has_checklist):
-        return spans
-    boxes = [item for item in document.whole.boxes if item.line not in aside and not in_a_box(item)]
-    ordered = [i for i in document.blocks.items if i.number and not i.parent and i.line not in aside]
-    steps = [item for item in ordered if item.line in work]
-    items = boxes or steps or (ordered if len(document.blocks.headings) <= 1 else [])
-    if steps and not any(box.line in work for box in boxes):
-        items = steps
-    if not items:
-        return _work_headings(document, aside)
-    labels = [_any_label(plain(item.text.split("\n")[0])) or ("", item.text) for item in items]
-    if not all(id for id, _ in labels):
-        labels = [("", title) for _, title in labels]
-    return list_spans(document, zip(items, labels, strict=True))
-
-
-def _numbered_headings(document: Document, work: set[int], aside: set[int]) -> list[TaskSpan]:
-    headings = [h for h in document.blocks.headings if h.level > 1]
-    found = [(heading, label) for heading in headings if (label := _any_label(plain(heading.text)))]
-    # "1. Purpose" opens a document's chapters, unless the others say what to do.
-    opens = found and _OPENING.match(found[0][1][1])
-    chapters = found[0][0].level if opens and not any(_ORDER.search(title) for _, (_, title) in found) else 0
-    found = [
-        (heading, label)
-        for heading, label in found
-        if heading.line not in aside or (heading.line - 1 in work and label[1].lower() == "testing")
-    ]
-    within = [(h, label) for h, label in found if {h.line - 1, h.line} <= work and h.level > chapters]
-    # A letter may as well number decisions or questions.
-    found = within or [
-        (heading, label)
-        for heading, label in found
-        if document.under(heading).boxes or (numbered(plain(heading.text)) and not chapters)
-    ]
-    top: list[tuple[Heading, Label]] = []
-    for heading, label in found:
-        if not top or heading.line >= top[-1][0].end:
-            top.append((heading, label))
-    return _heading_spans(document, top)
-
-
-def _work_headings(document: Document, aside: set[int]) -> list[TaskSpan]:
-    """The headings right beneath one like `Changes`, which a plan mode often leaves unnumbered."""
-    parents = [h for h in document.blocks.headings if h.level > 1 and _ONLY_WORK.fullmatch(plain(h.text))]
-    found = [
-        (heading, ("", plain(heading.text)))
-        for parent in parents[:1]
-        for heading in document.under(parent).headings
-        if heading.level == parent.level + 1 and heading.line not in aside
-    ]
-    return _heading_spans(document, found)
-
-
-def _lines_under(document: Document, title: re.Pattern[str]) -> set[int]:
-    found = [h for h in document.blocks.headings if h.level > 1 and title.match(plain(h.text))]
-    return {line for heading in found for line in range(heading.line, heading.end)}
+def whole_span(document: Document, id: str = "1", title: str = "") -> TaskSpan:
+    """The whole file as one task."""
+    title = _title(title or document.title) or "Carry out the plan"
+    return TaskSpan(id, title, document.whole.start, document.whole, document.whole.boxes)
 
 
 def in_a_box(item: Item) -> bool:

@@ -28,7 +28,6 @@ _TITLE = re.compile(r"(?:plan\s+)?\d+[a-z]?\s*[:.—–-]\s*", re.I)
 
 class Improve(Format):
     always_ask = True
-    finds_own_consents = True
 
     def find(self, root: Path) -> list[Path]:
         """The plans that are TODO with every dependency DONE, or else those left IN PROGRESS."""

@@ -10,6 +10,7 @@ from planproof.markdown.document import Document, parse
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark, Task
 from planproof.model.result import RunResult
+from planproof.plans.accounting import accounted
 from planproof.plans.format import Format
 from planproof.plans.identity import digest_of, distinct, slug
 from planproof.plans.text.outline import TaskSpan
@@ -76,7 +77,7 @@ class Pwk(Format):
             progress = Progress(read_markdown(root, record))
             faults += progress.faults(listed, shown(root, record))
             tasks = _resumed(tasks, progress, warnings)
-        return Plan(
+        plan = Plan(
             path=name,
             format=self.name,
             name=_topic(path),
@@ -91,6 +92,7 @@ class Pwk(Format):
             warnings=tuple(warnings),
             faults=tuple(faults),
         )
+        return accounted(plan, document, spans, document.whole.sections("setup$|feature acceptance"))
 
     def check(self, plan: Plan, repository: Repository, *, resuming: bool) -> None:
         branch, git = repository.current_branch(), repository.git

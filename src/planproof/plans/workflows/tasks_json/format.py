@@ -50,8 +50,9 @@ class TasksJson(JsonFormat):
 
     def claims(self, path: Path, text: str) -> bool:
         """Whether it has this format's keys. Values are ignored, so that a broken file gets our message."""
-        keys = all(re.search(rf'(?<!\\)"{key}"\s*:', text) for key in ("design", "tasks"))
-        return keys and text.lstrip().startswith("{")
+        keys = set(re.findall(r'(?<!\\)"(design|tasks|schema_version|verification)"\s*:', text))
+        is_ours = keys >= {"design", "tasks"} or keys >= {"schema_version", "tasks", "verification"}
+        return is_ours and text.lstrip().startswith("{")
 
     def read(self, root: Path, path: Path, text: str) -> Plan:
         shared = shared_copy(root, path)

@@ -1,0 +1,132 @@
+"""BMAD: a story, whose tasks are the outer checkboxes under `Tasks / Subtasks` and cite its criteria."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from planproof.markdown.document import Document, Section, parse, plain
+from planproof.model.plan import Plan, Task
+from planproof.model.policy import Policy
+from planproof.model.result import RunResult
+from planproof.plans.criteria import acceptance_criteria, with_closing_criteria, with_criteria
+from planproof.plans.formats.markdown_format import RecordedFormat
+from planproof.plans.identity import digest_of
+from planproof.plans.ordering import Ids
+from planproof.plans.records import rewrite, text_of
+from planproof.plans.text.loose_outline import checklist_spans
+from planproof.plans.text.outline import TaskSpan, whole_span
+from planproof.plans.text.source import shown, within
+from planproof.text.encoding import Edit, decode, patched
+
+_FOLDERS = ("_bmad-output/implementation-artifacts", "docs/sprint-artifacts", "docs/stories")
+_TASKS = r"\W*tasks? ?(?:/|&|and) ?(?:sub-?tasks|acceptance)"
+_STATUS = re.compile(
+    r"^(?:#+ |[-*>] )?\**status\**(?::\**[ \t]*|[ \t]*\n\s*)[^\w\n]*(\w[\w -]*\w)", re.I | re.M
+)
+_CITED = re.compile(r"\bACs?\b[\s:#]*+((?:(?:AC)?[\s#,&–-]*+\d+)+)|\bAC-?(\d+)")
+_CRITERION = re.compile(r"\W*AC[\s#-]*\d+\W*")
+
+
+class Bmad(RecordedFormat):
+    policy = Policy(implied_order=True)
+    places = tuple(
+        f"{folder}/{name}.md" for folder in _FOLDERS for name in ("[0-9]*", "stories/[0-9]*", "spec-*")
+    )
+
+    def claims(self, path: Path, text: str) -> bool:
+        if path.suffix.lower() != ".md":
+            return False
+        is_placed = any(f"/{folder}/" in path.as_posix() for folder in _FOLDERS) and _STATUS.search(text)
+        return bool(is_placed or (parse(text).whole.section(_TASKS) and parse(text).whole.section("story")))
+
+    def spans(self, document: Document) -> list[TaskSpan]:
+        section = document.whole.section(_TASKS) or document.whole.section(r"\W*tasks$")
+        spans = checklist_spans(section) if section else super().spans(document)
+        return spans or [whole_span(document)]
+
+    def digest(self, document: Document) -> str:
+        return digest_of(_STATUS.sub("", document.unmarked, count=1))
+
+    def not_work(self, document: Document) -> list[Section]:
+        return document.whole.sections("dev notes|dev agent record|qa results")
+
+    def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
+        path = root / plan.path
+        sprint = _sprint_file(path)
+        recorded = (_STATUS.search(document.text), _row(path, text_of(root, shown(root, sprint))))
+        words = {found[1].lower() for found in recorded if found}
+        if "done" in words or ("review" in words and not any(span.boxes for span in spans)):
+            plan = replace(plan, tasks=tuple(replace(task, status="done") for task in plan.tasks))
+        plan = super().interpret(root, plan, document, spans, ids)
+        criteria = dict(enumerate(_criteria(document), start=1))
+        cited = [[n for n in _cited(task) if n in criteria] for task in plan.tasks]
+        tasks = [
+            with_criteria(t, map(criteria.__getitem__, own)) for t, own in zip(plan.tasks, cited, strict=True)
+        ]
+        rest = [text for number, text in criteria.items() if not any(number in own for own in cited)]
+        return replace(
+            plan,
+            tasks=with_closing_criteria(tasks, rest),
+            context=_STATUS.sub("", plan.context, count=1),
+            status_files=within(root, [sprint] if sprint.is_file() else []),
+        )
+
+    def mark(self, data: bytes, done: Sequence[Task]) -> bytes:
+        """Tick the tasks, and move the story on as BMAD's developer does: `done` is its reviewer's to set."""
+        data = super().mark(data, done)
+        document = parse(decode(data))
+        status = _STATUS.search(document.text)
+        if not done or not status or status[1].lower() == "done":
+            return data
+        spans = self.spans(document)
+        is_over = (
+            all(span.task(span.id).status == "done" for span in spans) or spans[0].body is document.whole
+        )
+        review = "in-review" if status.start() < document.starts[document.whole.start - 1] else "review"
+        return patched(data, [Edit(*status.span(1), review if is_over else "in-progress")])
+
+    def write_back(self, root: Path, plan: Plan, result: RunResult) -> None:
+        if result.dry_run or not plan.status_files or not any(task.commit for task in result.tasks):
+            return
+        is_over = result.state == "done" and all(task.status == "done" for task in result.tasks)
+
+        def moved_on(data: bytes) -> bytes:
+            row = _row(root / plan.path, decode(data))
+            if not row or row[1] == "done" or (row[1] == "review" and result.state == "running"):
+                return data
+            return patched(data, [Edit(*row.span(1), "review" if is_over else "in-progress")])
+
+        rewrite(root / plan.status_files[0], moved_on)
+
+
+def _sprint_file(story: Path) -> Path:
+    beside, above = (folder / "sprint-status.yaml" for folder in (story.parent, story.parent.parent))
+    return above if story.parent.name == "stories" and not beside.exists() else beside
+
+
+def _row(story: Path, sprint: str) -> re.Match[str] | None:
+    return re.search(rf"""^[ \t]+["']?{re.escape(story.stem)}["']?:[ \t]*["']?([\w-]+)""", sprint, re.M)
+
+
+def _criteria(document: Document) -> list[str]:
+    """The story's criteria: sections or paragraphs like `AC1: …`, Given/When/Then paragraphs, or a list."""
+    section = document.whole.section(r"\W*acceptance criteria")
+    if section is None:
+        return acceptance_criteria(document.whole)
+    loose = [p for p in section.paragraphs if not p.item]
+    blocks = [(h.line, h.text) for h in section.headings] + [(p.line, p.text) for p in loose]
+    starts = sorted(line for line, text in blocks if _CRITERION.match(text))
+    if not starts and not any(item.number for item in section.items):
+        starts = [p.line for p in loose if plain(p.text).startswith("Given")]
+    parts = (document.between(*lines).text for lines in zip(starts, [*starts[1:], section.end], strict=False))
+    return [plain(part).strip("#- ") for part in parts] or acceptance_criteria(document.whole)
+
+
+def _cited(task: Task) -> list[int]:
+    """The numbers in `(AC: #1, #3-5)`."""
+    first = task.text.partition("\n")[0]
+    said = " ".join("".join(found) for found in _CITED.findall(f"{task.title} {first}"))
+    ranges = re.findall(r"(\d{1,3})(?:\s*[–-]\s*(?:AC|#)?(\d{1,3}))?", said)
+    return [number for low, high in ranges for number in range(int(low), int(high or low) + 1)]

@@ -1,0 +1,192 @@
+"""GSD: `.planning/**/*PLAN.md`, with `<task>` elements. A finished plan has a `SUMMARY.md` beside it."""
+
+import html
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from textwrap import dedent
+
+from msgspec.structs import replace
+
+from planproof.markdown.document import Document, Section, parse, plain
+from planproof.markdown.front_matter import entry, front_matter
+from planproof.model.display import one_line
+from planproof.model.errors import PlanproofError
+from planproof.model.plan import Check, Plan, Remark, Task, TaskKind
+from planproof.model.policy import Policy
+from planproof.model.result import RunResult
+from planproof.plans.criteria import list_entries, with_closing_criteria, with_criteria
+from planproof.plans.formats.markdown_format import MarkdownFormat
+from planproof.plans.inference.checks import is_routine, is_search, looks_like_command, read_check
+from planproof.plans.inference.instructions import closing_checks, read_instructions
+from planproof.plans.inference.paths import read_scope
+from planproof.plans.inference.task_kinds import kind_of, with_kinds
+from planproof.plans.ordering import Ids, chained
+from planproof.plans.records import add_lines, text_of
+from planproof.plans.text.outline import TaskSpan, labelled, whole_span
+from planproof.plans.text.source import shown
+from planproof.plans.validation import is_outside
+
+_SIGNATURE = "Carried out and verified by Planproof."
+_OURS = "Do not write the summary or any other file in .planning/ that your task does not list."
+_LABEL = labelled("task")
+
+
+class Gsd(MarkdownFormat):
+    policy = Policy(implied_order=True, new_tests_in_scope=True)
+    places = (".planning/phases/*/*PLAN.md", ".planning/quick/*/*PLAN.md")
+
+    def claims(self, path: Path, text: str) -> bool:
+        if ".planning" in path.parts[-6:] and path.name.endswith("PLAN.md"):
+            return True
+        has_tasks = "<tasks>" in text and path.suffix.lower() == ".md" and _elements(parse(text), "tasks")
+        return bool(has_tasks and _elements(parse(text), "task") and not super().spans(parse(text)))
+
+    def siblings(self, root: Path, path: Path, document: Document) -> list[Path]:
+        return sorted(path.parent.glob("*CONTEXT.md"))
+
+    def spans(self, document: Document) -> list[TaskSpan]:
+        spans = []
+        # A test-first plan has one `<feature>` in place of tasks.
+        for place, body in enumerate(_elements(document, "task") or _elements(document, "feature"), start=1):
+            text = re.sub(r"<options>.*</options>", "", body.text, flags=re.S)
+            names = (_field(text, name) for name in ("name", "title", "decision", "what-built", "action"))
+            title = one_line(plain(html.unescape(next(filter(None, names), ""))))
+            id, title = _LABEL(title) or ("", title)
+            id = id or "".join(re.findall(r"""\A[^>]*\bid=["']([\w.-]+)""", text)) or str(place)
+            spans.append(TaskSpan(id, title or f"Task {id}", body.start, body, []))
+        return spans or super().spans(document) or [whole_span(document)]
+
+    def not_work(self, document: Document) -> list[Section]:
+        return [part for name in ("verification", "success_criteria") for part in _elements(document, name)]
+
+    def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
+        summary = _summary(root / plan.path)
+        read = [_task(task, summary.is_file() and text_of(root, shown(root, summary))) for task in plan.tasks]
+        tasks = with_kinds(read, [_kind(task) for task in read], batched=False)
+        closing = [text for part in _elements(document, "success_criteria") for text in _criteria(part.text)]
+        is_open = any(task.status != "done" for task in tasks)
+        return replace(
+            plan,
+            tasks=with_closing_criteria(chained(tasks), closing),
+            context="\n\n".join([front_matter(document).strip("-\n"), plan.context, _OURS]).strip(),
+            acceptance=closing_checks(_elements(document, "verification")),
+            status_files=(shown(root, summary),),
+            faults=(*plan.faults, *(_unmet_dependencies(root / plan.path, document) if is_open else ())),
+        )
+
+    def write_back(self, root: Path, plan: Plan, result: RunResult) -> None:
+        """Write the summary, but only at the very end: GSD takes a plan that has one as finished."""
+        (name,) = plan.status_files
+        if result.dry_run or result.state != "done" or any(task.status != "done" for task in result.tasks):
+            return
+        summary = text_of(root, name)
+        lines = [
+            f"{_entry(task.title)}{f'`{task.commit[:7]}`' if task.commit else 'no change'}\n"
+            for task in result.tasks
+            if not _is_summarised(task.title, (root / name).exists() and summary)
+        ]
+        opening = f"# Summary of {Path(plan.path).name}\n\n{_SIGNATURE}\n\n## Task Commits\n\n"
+        if lines:
+            add_lines(root, name, "".join(lines), opening=opening)
+
+
+def _elements(document: Document, name: str) -> list[Section]:
+    """The lines of each element that begins a line outside a code fence.
+
+    The text is not well-formed XML, so an element that is never closed ends where the next begins.
+    """
+    opens, closes = re.compile(rf"\s*(?:<{name}s>\s*)?<{name}[\s>]"), re.compile(rf"</{name}s?>\s*$")
+    lines = document.lines
+    starts = [number for number, line in document.text_lines if opens.match(line)]
+    found = []
+    for start, limit in zip(starts, [*starts[1:], document.whole.end], strict=False):
+        end = next((n + 1 for n in range(start, limit) if closes.search(lines[n - 1])), limit)
+        found.append(document.between(start, end))
+    return found
+
+
+def _field(text: str, name: str) -> str:
+    found = re.search(rf"<{name}(?: [^<>]*)?>(.*?)</{name}>", text, re.S)
+    return dedent(found[1]).strip() if found else ""
+
+
+def _task(task: Task, summary: str | bool) -> Task:
+    # GSD lets its executor mend what it finds on the way, so a file outside the list is only flagged.
+    scope = read_scope(line.strip(" -*") for line in _field(task.text, "files").split("\n"))
+    checks, unchecked = _verification(_field(task.text, "verify"), task.line)
+    task = replace(
+        task,
+        status="done" if _is_summarised(task.title, summary) else task.status,
+        files=tuple(path for path in scope.files if not is_outside(path)) or None,
+        files_complete=False,
+        verify=checks,
+        criteria=unchecked,
+    )
+    fields = (_field(task.text, name) for name in ("acceptance_criteria", "done", "behavior"))
+    return with_criteria(task, _criteria(next(filter(None, fields), "")))
+
+
+def _kind(task: Task) -> TaskKind:
+    if re.match(r"""[^>]*\btype=["']?(?:checkpoint|manual|human)""", task.text):
+        return "manual"
+    return kind_of(task, _field(task.text, "action").split("\n")) or "change"
+
+
+def _criteria(text: str) -> list[str]:
+    """The entries of a field's list or, if it has none, its lines."""
+    text = re.sub(r"</?success_criteria>", "", html.unescape(text))
+    lines = [line.strip() for line in text.split("\n")]
+    return list_entries(Document("\n".join(lines), "The plan").whole) or lines
+
+
+def _verification(text: str, line: int | None) -> tuple[tuple[Check, ...], tuple[Remark, ...]]:
+    """The commands of a `<verify>`, and what it asks for that no exit status settles."""
+    stated = [html.unescape(each).strip() for each in re.findall(r"<automated>(.*?)</automated>", text, re.S)]
+    checks = [_check(command, line) for command in stated]
+    if not stated and text:
+        stated = [html.unescape(text)]
+        # A bare line may go on in words, as in "npm run build succeeds".
+        is_bare = not re.search(r"\n|`|\s[a-z]+(?:s|ed|ly)\b(?<!\stests)(?![./:-])|\s[(—–]|\s- ", stated[0])
+        checks = [_check(stated[0], line) if is_bare else None]
+        found = read_instructions(Document(stated[0], "The plan").whole, asked=True).checks
+        if found and not is_bare:
+            return tuple(replace(check, line=line) for check in found), ()
+    unchecked = (Remark(said, line) for said, check in zip(stated, checks, strict=True) if not check)
+    return tuple(filter(None, checks)), tuple(unchecked)
+
+
+def _check(command: str, line: int | None) -> Check | None:
+    """The check for a command, unless it is a search whose output is meant to be read."""
+    command = command.strip("`")
+    is_read = (
+        is_search(command) and not is_routine(command) and re.search(r"\b(?:grep|rg) (?!-\w*q)", command)
+    )
+    return read_check(command, "", line) if looks_like_command(command) and not is_read else None
+
+
+def _summary(plan: Path) -> Path:
+    return plan.with_name(f"{re.sub(r'(?i)plan$', '', plan.stem)}SUMMARY.md")
+
+
+def _entry(title: str) -> str:
+    return f"- **{one_line(title)}** - "
+
+
+def _is_summarised(title: str, summary: str | bool) -> bool:
+    """Whether a summary covers a task. Our own lists its tasks, so that one added later is still open."""
+    return isinstance(summary, str) and (_SIGNATURE not in summary or _entry(title) in summary)
+
+
+def _unmet_dependencies(path: Path, document: Document) -> Iterator[Remark]:
+    try:
+        stated = entry(document, "depends_on")
+    except PlanproofError:
+        return
+    plans = {plan.name.removesuffix("-PLAN.md"): plan for plan in path.parent.parent.glob("*/*-PLAN.md")}
+    phase = path.name.partition("-")[0]
+    for name in stated.texts if stated else ():
+        other = plans.get(name.removesuffix(".md").removesuffix("-PLAN")) or plans.get(f"{phase}-{name:0>2}")
+        if stated and other and other != path and not _summary(other).is_file():
+            text = f"This plan depends on {other.name}, which has no summary, so it is not done."
+            yield Remark(text, stated.line, mend="Run that plan first, and merge its branch.")
