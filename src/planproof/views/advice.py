@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from planproof.model.display import printable
 from planproof.model.result import RunResult, TaskResult
+from planproof.views.consequences import blocked_by
 
 
 class Advice(NamedTuple):
@@ -32,7 +33,19 @@ def advice(result: RunResult, *, latest: bool = True) -> list[Advice]:
         found += _for_waiting(waiting, commands)
     if failed := next((task for task in result.all_tasks if task.status == "failed"), None):
         found += _for_failed(failed, commands)
-    return [*found, *_for_run(result, commands, decisions=bool(found))]
+    skipped = [task for task in result.all_tasks if task.status == "skipped"]
+    if in_the_way := next((task for task in skipped if blocked_by(result, task.id)), None):
+        found += _for_skipped(in_the_way, blocked_by(result, in_the_way.id)[0], commands)
+    found += _for_run(result, commands, decisions=bool(found))
+    if skipped and not in_the_way:
+        found.append(Advice(commands.on_task("retry", skipped[0].id), "or bring back what was skipped"))
+    return found
+
+
+def with_wait(result: RunResult) -> RunResult:
+    """Return the result with flags that keep a resumed run alive for decisions."""
+    has_it = result.hosted or "--wait" in result.flags
+    return result if has_it else replace(result, flags=(*result.flags, "--wait"))
 
 
 def resume(result: RunResult, *, without: str = "") -> str:
@@ -58,8 +71,8 @@ class _Commands(NamedTuple):
     def on_run(self, verb: str, *words: str) -> str:
         return _shell_command("planproof", verb, *(() if self.latest else ("--plan", self.plan)), *words)
 
-    def on_task(self, verb: str, task: TaskResult, *options: str) -> str:
-        words = (*options, "--", task.id) if task.id.startswith("-") else (task.id, *options)
+    def on_task(self, verb: str, task: str, *options: str) -> str:
+        words = (*options, "--", task) if task.startswith("-") else (task, *options)
         return self.on_run(verb, *words)
 
 
@@ -69,22 +82,27 @@ def _shell_command(*words: str) -> str:
 
 def _for_waiting(task: TaskResult, commands: _Commands) -> Iterator[Advice]:
     if task.question and task.question.kind == "manual":
-        yield Advice(commands.on_task("approve", task), "once you have done it")
+        yield Advice(commands.on_task("approve", task.id), "once you have done it")
     elif task.question and task.question.kind == "preflight":
-        yield Advice(commands.on_task("approve", task), "if it can go on as it is; else mend that first")
+        yield Advice(commands.on_task("approve", task.id), "if it can go on as it is; else mend that first")
     else:
-        yield Advice(commands.on_task("log", task), "read the evidence and the diff")
-        yield Advice(commands.on_task("approve", task), "let it go on")
-        yield Advice(commands.on_task("revise", task, "-m", "what to change"), "or send it back")
-    yield Advice(commands.on_task("skip", task), "or leave it out")
+        yield Advice(commands.on_task("log", task.id), "read the evidence and the diff")
+        yield Advice(commands.on_task("approve", task.id), "let it go on")
+        yield Advice(commands.on_task("revise", task.id, "-m", "what to change"), "or send it back")
+    yield Advice(commands.on_task("skip", task.id), "or leave it out")
 
 
 def _for_failed(task: TaskResult, commands: _Commands) -> Iterator[Advice]:
-    yield Advice(commands.on_task("log", task), "see what was tried")
-    yield Advice(commands.on_task("retry", task), "start it afresh")
+    yield Advice(commands.on_task("log", task.id), "see what was tried")
+    yield Advice(commands.on_task("retry", task.id), "start it afresh")
     if task.candidate not in (None, task.base):
-        yield Advice(commands.on_task("accept", task, "-m", "why"), "or land it against the gates")
-    yield Advice(commands.on_task("skip", task), "or leave it out")
+        yield Advice(commands.on_task("accept", task.id, "-m", "why"), "or land it against the gates")
+    yield Advice(commands.on_task("skip", task.id), "or leave it out")
+
+
+def _for_skipped(task: TaskResult, blocked: str, commands: _Commands) -> Iterator[Advice]:
+    yield Advice(commands.on_task("retry", task.id), "bring it back, for the tasks that it blocks")
+    yield Advice(commands.on_task("skip", blocked), "or leave out what it blocks")
 
 
 def _for_run(result: RunResult, commands: _Commands, *, decisions: bool) -> Iterator[Advice]:

@@ -11,11 +11,15 @@ from planproof.views.phrases import further_findings, join_some, safe_line
 HEADINGS = {
     "waiting": "Needs you",
     "failed": "Failed",
+    "skipped": "Skipped",
+    "blocked": "Blocked",
     "overridden": "Overridden",
     "flag": "Flagged",
     "unchecked": "Unchecked",
     "follow-up": "Follow-ups",
 }
+ABOUT_STATUS = ("waiting", "failed", "skipped", "blocked")
+"""The kinds that say why a task is not done."""
 UNTESTED = "No tests stand behind this work: the suite is unchecked."
 
 
@@ -86,6 +90,8 @@ def _of_task(task: TaskResult) -> Iterator[Concern]:
         yield Concern(
             "failed", safe_line(task.reason or "No reason given.", 400), _findings(having("fail", task.gates))
         )
+    elif task.status in ("skipped", "blocked"):  # naming the task keeps it from being merged with others
+        yield Concern(task.status, safe_line(task.reason or "No reason given.", 400), tasks=(task.id,))
     elif task.status == "done":
         yield from _of_finished(task)
     for finding in task.follow_ups:

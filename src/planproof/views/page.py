@@ -3,9 +3,9 @@
 import base64
 import hashlib
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from typing import Any
 
@@ -16,8 +16,10 @@ from planproof.model.display import counted
 from planproof.model.result import RunResult, TaskResult
 from planproof.views import charts, phrases
 from planproof.views.advice import advice, resume
-from planproof.views.concerns import HEADINGS, UNTESTED, concerns, untested
-from planproof.views.phrases import Patches, diff_lines
+from planproof.views.concerns import ABOUT_STATUS, HEADINGS, UNTESTED, concerns, untested
+from planproof.views.consequences import blocked_by
+from planproof.views.diffs import Diff, changed_since_revision
+from planproof.views.phrases import Patches
 from planproof.views.terminal import urgent_first
 
 LARGEST_DIFF = 200_000
@@ -31,10 +33,16 @@ class LivePage:
 
     script: str
     opened: Collection[str] = ()
-    """Anchors of the sections that the reader has open. The others' evidence is left out until they are."""
+    """Ids of the sections that the reader has open. The others' content is left out until they are."""
+    cards: Sequence[str] = ()
+    """Anchors of the tasks that have a card in the reader's tab. These stay, and keep their order."""
     activity: Mapping[str, str] = field(default_factory=dict)
     running: bool = False
     """Whether a runner is live, to act on a decision."""
+    resumes: bool = False
+    """Whether a decision starts a runner if there is none."""
+    error: str = ""
+    """Why the runner that the page started could not work."""
     approval: str = ""
     """What approving the plan would allow."""
 
@@ -44,26 +52,36 @@ def page(result: RunResult, patches: Patches, live: LivePage | None = None, *, l
     tasks = (*result.tasks, *(task for task in result.own_tasks if task.status != "pending"))
     diffs = sum(bool(task.candidate) + len(task.history) for task in tasks)
     share = LARGEST_DIFF if live else min(LARGEST_DIFF, ALL_DIFFS // (diffs or 1))
-
-    def diff(base: str | None, commit: str | None) -> list[tuple[str, str]]:
-        return list(diff_lines(patches(base, commit), share)) if base and commit else []
-
+    patches = cache(patches)
     template = _templates().get_template("page.html")
     return template.render(
         run=result,
         tasks=tasks,
+        by_id={task.id: task for task in result.all_tasks},
+        cards=_cards(tasks, live.cards if live else ()),
+        blocked_by=partial(blocked_by, result),
         concerns=concerns(result),
         untested=UNTESTED if untested(result) else "",
         advice=advice(result, latest=latest),
         resume=resume(result),
         graph=charts.graph(result.tasks),
         timeline=charts.timeline(tasks, time.time()),
-        diff=diff,
+        diff_of=lambda base, commit: Diff(patches(base, commit) if base and commit else ""),
+        since_revision=partial(changed_since_revision, patches=patches),
+        share=share,
+        latest=latest,
         live=live,
         style=Markup(_style()),
         script=Markup(live.script if live else ""),
         policy=content_policy(live.script if live else None),
     )
+
+
+def _cards(tasks: Sequence[TaskResult], shown: Sequence[str]) -> list[TaskResult]:
+    """Return the tasks that have a card. A new one goes last, so that it takes no other's place."""
+    by_anchor = {anchor(task): task for task in tasks}
+    needing = (anchor(task) for status in ("waiting", "failed") for task in tasks if task.status == status)
+    return [by_anchor[name] for name in dict.fromkeys((*shown, *needing)) if name in by_anchor]
 
 
 def content_policy(script: str | None) -> str:
@@ -105,7 +123,8 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.globals.update(phrases=phrases, counted=counted, HEADINGS=HEADINGS, GRAPH_WIDTH=charts.WIDTH)
+    templates.globals.update(phrases=phrases, counted=counted, Diff=Diff)
+    templates.globals.update(HEADINGS=HEADINGS, ABOUT_STATUS=ABOUT_STATUS, GRAPH_WIDTH=charts.WIDTH)
     templates.filters.update(
         anchor=anchor, line=phrases.safe_line, block=phrases.safe_block, urgent_first=urgent_first
     )

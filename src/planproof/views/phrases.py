@@ -18,7 +18,8 @@ Patches = Callable[[str, str], str]
 """Returns the diff between two commits."""
 
 _HIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk"}
+_LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk", "\\": "meta"}
+UNCHANGED = "The agent changed nothing. This is the work that you sent back."
 STAGES = {
     "tests": "writing tests",
     "red": "proving red",
@@ -64,11 +65,22 @@ def safe_block(text: str, limit: int = 6000) -> str:
 
 def diff_lines(patch: str, limit: int) -> Iterator[tuple[str, str]]:
     """Yield each line's kind and text, up to about `limit` characters, then the files that were left out."""
+    diff = fitted(safe_patch(patch), limit)
+    yield from classified(diff.text)
+    yield from (("cut", f"[Not shown whole: {file}]") for file in diff.left_out())
+
+
+def safe_patch(patch: str) -> str:
+    """Return a diff with its secrets masked, its hidden characters named and its longest lines cut."""
     rows = mask(_HIDDEN.sub(_code_point, patch.replace("\r\n", "\n"))).split("\n")
     short = (r if len(r) <= 2000 else f"{r[:2000]} [… {len(r) - 2000} characters left out …]" for r in rows)
-    diff = fitted("\n".join(short), limit)
+    return "\n".join(short)
+
+
+def classified(patch: str) -> Iterator[tuple[str, str]]:
+    """Yield the kind and the text of each line of a diff that is worth showing."""
     in_header = False
-    for row in diff.text.removesuffix("\n").split("\n") if diff.text else ():
+    for row in patch.removesuffix("\n").split("\n") if patch else ():
         in_header = row.startswith("diff --git ") or (in_header and not row.startswith("@@"))
         if row.startswith("[… "):
             yield "cut", row
@@ -76,7 +88,6 @@ def diff_lines(patch: str, limit: int) -> Iterator[tuple[str, str]]:
             yield _LINE_KINDS.get(row[:1], "context"), row
         elif not row.startswith(("index ", "--- ", "+++ ")):
             yield "file" if row.startswith("diff ") else "meta", row
-    yield from (("cut", f"[Not shown whole: {file}]") for file in diff.left_out())
 
 
 def _code_point(match: re.Match[str]) -> str:
@@ -144,7 +155,8 @@ def status_symbol(task: TaskResult) -> str:
 
 def attempt_name(attempt: Attempt) -> str:
     name = f"attempt {attempt.number}"
-    return name if attempt.phase == "implement" else f"{attempt.phase} {name}"
+    name = name if attempt.phase == "implement" else f"{attempt.phase} {name}"
+    return name if attempt.round == 1 else f"round {attempt.round}, {name}"
 
 
 def attempt_facts(attempt: Attempt) -> str:
@@ -228,7 +240,7 @@ def task_counts(result: RunResult) -> str:
 def state_label(result: RunResult) -> str:
     if result.dry_run and result.state == "done":
         return "Dry run done"
-    return result.state.capitalize()
+    return "Waiting" if result.limited_until else result.state.capitalize()
 
 
 def timing(result: RunResult) -> str:
@@ -243,9 +255,14 @@ def timing(result: RunResult) -> str:
     return f"{took} {timed.dropped_in_words}." if timed.dropped else took
 
 
-def limit_notice(until: float) -> str:
-    clock = time.strftime("%H:%M:%S", time.localtime(until))
-    return f"The agent is at a rate or usage limit; waiting until {clock}."
+def limit_notice(result: RunResult) -> str:
+    """Say until when the run waits for its agent, and what the agent gave as the reason."""
+    said = f"It said: {safe_line(result.limit_reason, 400)}" if result.limit_reason else ""
+    if not (until := result.limited_until):
+        return said and f"The agent is at a rate or usage limit. {said}"
+    date = time.strftime("%a %d %b %H:%M %Z", time.localtime(until))
+    wait = f"waiting until {date}, which is in {duration(until - time.time())}"
+    return f"The agent is at a rate or usage limit; {wait}. {said}".rstrip()
 
 
 def cost_per_task(cost: ModelCost) -> str:

@@ -7,7 +7,7 @@ from planproof.model.judgement import having
 from planproof.model.result import RunResult, TaskResult
 from planproof.views import phrases
 from planproof.views.advice import advice
-from planproof.views.concerns import HEADINGS, UNTESTED, Concern, concerns, untested
+from planproof.views.concerns import ABOUT_STATUS, HEADINGS, UNTESTED, Concern, concerns, untested
 from planproof.views.phrases import safe_line
 
 MOST = 10
@@ -52,8 +52,6 @@ def _tasks(result: RunResult) -> Iterator[list[str]]:
         "landed": f"Landed on {safe_line(result.branch)}",
         "done": "Verified, not committed" if result.dry_run else "Done, with no commit in this run",
         "running": "Under way",
-        "blocked": "Blocked",
-        "skipped": "Skipped",
         "pending": "Not started",
     }
     for group, heading in headings.items():
@@ -70,8 +68,6 @@ def _task(task: TaskResult, width: int) -> Iterator[str]:
         detail = ("OVERRIDDEN: " if task.overridden is not None else "") + phrases.evidence_summary(task)
     elif task.status == "running":
         detail = phrases.status_label(task)
-    elif task.status in ("blocked", "skipped"):
-        detail = safe_line(task.reason or "")
     if earlier := [commit[:7] for commit in task.commits if commit != task.commit]:
         detail = ", ".join(filter(None, (detail, f"on top of its {phrases.join_some(earlier)}")))
     if task.attempts > 1:
@@ -94,7 +90,7 @@ def _criteria(task: TaskResult, indent: str) -> Iterator[str]:
 
 def _concern(concern: Concern, titles: dict[str, str]) -> Iterator[str]:
     about = phrases.join_some([safe_line(task, 40) for task in concern.tasks], 4)
-    if len(concern.tasks) == 1 and concern.kind in ("waiting", "failed"):
+    if len(concern.tasks) == 1 and concern.kind in ABOUT_STATUS:
         yield f"  {about}  {safe_line(titles[concern.tasks[0]], 70)}"
         yield from _wrapped(concern.text, " " * 6)
     else:
@@ -123,6 +119,7 @@ def _outcome(result: RunResult) -> Iterator[str]:
     yield from _wrapped(phrases.dotted(phrases.state_label(result), phrases.task_counts(result), *used), "")
     if result.reason:
         yield textwrap.indent(phrases.safe_block(result.reason, 2000), "  ")
+    yield from _wrapped(phrases.limit_notice(result), "  ")
     if passed := having("pass", result.final_gates):
         yield f"  Passed on the final tree: {phrases.join_some([safe_line(gate.name) for gate in passed])}."
     if result.timing:

@@ -7,6 +7,7 @@ from typing import Literal
 from planproof.model.judgement import RED_GATE, GateResult, Review
 from planproof.model.result import Attempt, CriterionResult, TaskResult
 from planproof.views import phrases
+from planproof.views.diffs import changed_since_revision
 from planproof.views.phrases import (
     Patches,
     diff_lines,
@@ -94,6 +95,7 @@ def checkpoint(task: TaskResult, patches: Patches, *, colour: bool, longest_diff
         commit = f" as {', '.join(each[:7] for each in task.commits or [task.commit])}" if task.commit else ""
         why = safe_block(task.overridden or task.reason or "")
         lines.append(f"{status_label(task).capitalize()}{commit}{': ' if why else '.'}{why}")
+    lines += _revision(task, patches, formatter, longest_diff)
     lines += formatter.section("Criteria", formatter.criteria(task.criteria))
     lines += formatter.section(red_to_green_heading(task), formatter.listed(task.red_to_green))
     lines += formatter.section("Gates", formatter.gates(task.gates))
@@ -105,6 +107,15 @@ def checkpoint(task: TaskResult, patches: Patches, *, colour: bool, longest_diff
     if task.base and task.candidate:
         lines += formatter.section("Diff", formatter.diff(patches(task.base, task.candidate), longest_diff))
     return "\n".join(lines)
+
+
+def _revision(task: TaskResult, patches: Patches, formatter: Formatter, longest_diff: int) -> Iterator[str]:
+    if asked := task.revision:
+        yield from formatter.section("You asked", formatter.quoted("\n\n".join(asked.messages)))
+        yield from formatter.section("The agent replied", formatter.quoted(asked.reply or ""))
+        if (patch := changed_since_revision(task, patches)) is not None:
+            rows = formatter.diff(patch, longest_diff) if patch else [f"  {phrases.UNCHANGED}"]
+            yield from formatter.section("Changed since you looked", rows)
 
 
 def task_log(task: TaskResult, logs: Logs, patches: Patches, *, colour: bool) -> str:

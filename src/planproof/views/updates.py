@@ -25,7 +25,7 @@ class UpdateTracker:
         last, self._last = self._last, result
         items = list(self._first_updates(result) if last is None else _changes(last, result))
         if result.limited_until and result.limited_until != (last and last.limited_until):
-            items.append(Update("limit", "", phrases.limit_notice(result.limited_until)))
+            items.append(Update("limit", "", phrases.limit_notice(result)))
         for note in result.notes:
             if note not in self._notes:
                 self._notes.add(note)

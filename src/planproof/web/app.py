@@ -1,6 +1,7 @@
 """The web application: shows the page, and records the decisions that it sends."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 from importlib.resources import files
 from typing import Literal
 
@@ -13,8 +14,11 @@ from starlette.routing import Route
 
 from planproof.model.errors import PlanproofError
 from planproof.model.limits import REQUEST
+from planproof.model.result import RunResult
+from planproof.operations.background import BackgroundRunner
 from planproof.runner.run import Run
-from planproof.views.advice import resume
+from planproof.views.advice import resume, with_wait
+from planproof.views.consequences import consequences
 from planproof.views.page import LivePage, anchor, content_policy, page
 from planproof.views.phrases import safe_block
 from planproof.views.plan import approval
@@ -25,13 +29,14 @@ class Decision(msgspec.Struct, forbid_unknown_fields=True):
     task: str = ""
     """The task's anchor. Empty for the plan."""
     token: str = ""
-    """The token of the question that the page showed."""
+    """The token of the task, or of the plan's question, as the page showed it."""
     message: str = ""
 
 
 def application(run: Run) -> Starlette:
-    script = files("planproof.web").joinpath("live.js").read_text(encoding="utf-8")
-    patches = lru_cache(maxsize=64)(run.repository.patch)
+    scripts = (files("planproof.web").joinpath(name) for name in ("patch.js", "live.js"))
+    script = "\n".join(path.read_text(encoding="utf-8") for path in scripts)
+    patches, runner = lru_cache(maxsize=256)(run.repository.patch), BackgroundRunner(run)
     headers = {
         "Content-Security-Policy": f"{content_policy(script)}; frame-ancestors 'none'",
         "Cache-Control": "no-store",
@@ -40,17 +45,20 @@ def application(run: Run) -> Starlette:
     }
 
     def show(request: Request) -> Response:
-        result = run.result()
+        result = with_wait(run.result())
         live = LivePage(
             script,
             opened=request.query_params.getlist("open"),
+            cards=request.query_params.getlist("card"),
             activity=run.activity(),
-            running=run.live,
+            running=runner.live,
+            resumes=runner.is_wanted,
+            error=runner.error(),
             approval=approval(run.rules, result) if result.question else "",
         )
         return HTMLResponse(page(result, patches, live, latest=run.latest), headers=headers)
 
-    async def decide(request: Request) -> Response:
+    async def answer(act: Callable[[Decision], str], request: Request) -> Response:
         body = bytearray()
         async for chunk in request.stream():
             body += chunk
@@ -58,7 +66,17 @@ def application(run: Run) -> Starlette:
                 refusal = REQUEST.refusal("The request", "Send a shorter message.")
                 return PlainTextResponse(str(refusal), 413, headers)
         decision = msgspec.json.decode(body, type=Decision)
-        return PlainTextResponse(safe_block(await run_in_threadpool(_decide, run, decision)), headers=headers)
+        return PlainTextResponse(safe_block(await run_in_threadpool(act, decision)), headers=headers)
+
+    def decide(asked: Decision) -> str:
+        said = _decide(run, asked)
+        if runner.is_wanted and run.result().state == "unfinished":
+            runner.start()
+        return said if runner.live else f"{said} {_how_to_go_on(run.result())}".strip()
+
+    def start(_request: Request) -> Response:
+        runner.start()
+        return PlainTextResponse("The run goes on.", headers=headers)
 
     def refuse(_request: Request, error: Exception) -> Response:
         return PlainTextResponse(
@@ -66,28 +84,51 @@ def application(run: Run) -> Starlette:
         )
 
     return Starlette(
-        routes=[Route("/", show), Route("/decide", decide, methods=["POST"])],
+        routes=[
+            Route("/", show),
+            Route("/decide", partial(answer, decide), methods=["POST"]),
+            Route("/consequences", partial(answer, partial(_consequences, run)), methods=["POST"]),
+            Route("/resume", start, methods=["POST"]),
+        ],
         exception_handlers=dict.fromkeys((PlanproofError, msgspec.DecodeError, UnicodeDecodeError), refuse),
     )
 
 
-def _decide(run: Run, asked: Decision) -> str:
+def _task_of(result: RunResult, asked: Decision) -> str:
+    task = next((task.id for task in result.all_tasks if anchor(task) == asked.task), None)
+    if task is None:
+        raise PlanproofError("The plan has no such task.", "Load the page again.")
+    return task
+
+
+def _consequences(run: Run, asked: Decision) -> str:
+    """Say what a `retry` or a `skip` would do, without doing it."""
     result = run.result()
-    task = next((t.id for t in result.all_tasks if anchor(t) == asked.task), None)
+    task = _task_of(result, asked)
+    costs = consequences(result, run.foresee(asked.decision, task, asked.token), task)
+    effect = (
+        "The agent starts afresh, in a new conversation." if asked.decision == "retry" else "It is left out."
+    )
+    return "\n\n".join([effect, *costs])
+
+
+def _decide(run: Run, asked: Decision) -> str:
     if asked.decision == "approve" and not asked.token:
         raise PlanproofError("An approval must name the question that was shown.", "Load the page again.")
     if asked.decision == "approve" and not asked.task:
         run.approve(None, asked.token)
-        said = "Approved the plan."
-    elif task is None:
-        raise PlanproofError("The plan has no such task.", "Load the page again.")
-    elif asked.decision == "approve":
+        return "Approved the plan."
+    task = _task_of(run.result(), asked)
+    if asked.decision == "approve":
         run.approve(task, asked.token)
-        said = f"Approved {task}."
-    elif asked.decision == "revise":
-        run.decide("revise", task, asked.message)
-        said = f"Sent {task} back."
-    else:
-        run.decide(asked.decision, task)
-        said = f"{task} starts afresh." if asked.decision == "retry" else f"Skipped {task}."
-    return said if run.live else f"{said} No run is live; to go on, type: {resume(result)}"
+        return f"Approved {task}."
+    if asked.decision == "revise":
+        run.decide("revise", task, asked.message, seen=asked.token)
+        return f"Sent {task} back."
+    run.decide(asked.decision, task, seen=asked.token)
+    return f"{task} starts afresh." if asked.decision == "retry" else f"Skipped {task}."
+
+
+def _how_to_go_on(result: RunResult) -> str:
+    is_due = result.state == "unfinished"
+    return f"No run is live; to go on, type: {resume(with_wait(result))}" if is_due else ""

@@ -7,7 +7,9 @@ import click
 from planproof.cli.flags import plan_option
 from planproof.cli.ui.output import print_out
 from planproof.cli.ui.progress import progress
+from planproof.model.events import Decision
 from planproof.runner.run import Run
+from planproof.views.consequences import consequences
 from planproof.views.summary import next_commands, summary
 
 
@@ -57,8 +59,7 @@ def retry_command(task: str, plan: str | None) -> None:
       planproof retry T2
     """
     with Run.to_decide(plan) as run:
-        run.decide("retry", task)
-        _acknowledge(run, f"Task {task} starts over.")
+        _give_up(run, "retry", task, f"Task {task} starts over.")
 
 
 @click.command()
@@ -72,8 +73,7 @@ def skip_command(task: str, plan: str | None) -> None:
       planproof skip T2
     """
     with Run.to_decide(plan) as run:
-        run.decide("skip", task)
-        _acknowledge(run, f"Skipped task {task}.")
+        _give_up(run, "skip", task, f"Skipped task {task}.")
 
 
 @click.command()
@@ -120,6 +120,13 @@ def stop_command(plan: str | None) -> None:
         run.decide("stop")
         print_out("The run has been told to stop." if live else "Stopped. No run was live.")
         print_out(f"Go on with `planproof run {shlex.quote(run.rules.plan.path)}`.")
+
+
+def _give_up(run: Run, decision: Decision, task: str, text: str) -> None:
+    """Record a decision that gives up work, and say what it has cost."""
+    costs = list(consequences(run.result(), run.foresee(decision, task), task))
+    run.decide(decision, task)
+    _acknowledge(run, " ".join([text, *costs]))
 
 
 def _acknowledge(run: Run, text: str) -> None:
