@@ -2,6 +2,7 @@
 
 A script is a list of moves, one a request, of which the last repeats: `say` a text, `write` a file with
 `content`, `read` a file, run `sh`, call any `tool` with `args`, or `fail` with a status and an `error`.
+Any move may add `headers` to its answer.
 """
 
 import json
@@ -132,7 +133,7 @@ class _Handler(BaseHTTPRequestHandler):
         events = _FORMATS.get(agent, chat_completions)(id, request.get("model"), move.get("say"), call)
         named = [(f"event: {event['type']}\n" if "type" in event else "", event) for event in events]
         body = "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in named)
-        return self._send(200, {"Content-Type": "text/event-stream"}, body)
+        return self._send(200, {"Content-Type": "text/event-stream"} | move.get("headers", {}), body)
 
     def _send(self, status, headers, body):
         self.send_response(status)

@@ -16,8 +16,8 @@ TRY_LATER, NOT_EXECUTABLE, NOT_FOUND = 75, 126, 127
 _STATUS = re.compile(r"(?i)(?:^|\b(?:status|http|error|code)\W{0,4})([45]\d\d)\b")
 _NO_CREDIT = re.compile(
     r"(?i)billing_error|credit balance|insufficient.(quota|credit|funds|balance)"
-    r"|quota exceeded\. check your plan|\blimit: 0\b|credits required|will regain access on"
-    r"|plan, upgrade to plus"
+    r"|quota exceeded\. check your plan|\blimit: 0\b|(credits|extra usage) (are |is )?required"
+    r"|will regain access on|plan, upgrade to plus"
     # Gemini words a passing limit in the same way, but goes on to name the rate limit or a time to retry.
     r"|exceeded your current quota(?!(?s:.*)(rate.limit|retry))"
 )
