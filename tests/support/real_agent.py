@@ -101,12 +101,22 @@ class RealAgent:
             (self.home / path).write_text(text)
         self.env = sealed | variables | {"PATH": f"{folder / 'bin'}{os.pathsep}{sealed['PATH']}"}
 
-    def run(self, command, moves, *, cwd, stdin=""):
+    def _offline(self, command, moves):
         (self.folder / "script.json").write_text(json.dumps(moves))
         unshare = ["unshare", "--net"] + (["--map-root-user"] if os.getuid() else [])
         offline = [sys.executable, str(Path(__file__).with_name("offline.py")), str(self.folder)]
+        return [*unshare, *offline, *command]
+
+    def run(self, command, moves, *, cwd, stdin=""):
         options = {"cwd": cwd, "env": self.env, "capture_output": True, "text": True, "timeout": 900}
-        return subprocess.run([*unshare, *offline, *command], input=stdin, **options)
+        return subprocess.run(self._offline(command, moves), input=stdin, **options)
+
+    def start(self, shop, moves, *options):
+        """`planproof run`, in the background."""
+        command = [PLANPROOF, "run", "plan.md", "--yes", "--model", self.model, *options]
+        return subprocess.Popen(
+            self._offline(command, moves), cwd=shop.repo, env=self.env, stdin=subprocess.DEVNULL
+        )
 
     def converse(self, choice, worktree, moves, brief="Do the task.", config=Config(), **request):  # noqa: B008
         """The reply, and what the sink was told."""

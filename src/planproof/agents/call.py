@@ -143,6 +143,8 @@ def _reply(recorder: Recorder, completed: Completed, config: Config, before: Con
     end, error = end_reason(before.agent, recorder, completed, config)
     # If the model never answered, the program may not have kept the prompt.
     begun = before.id or (after.id and recorder.answered)
+    # opencode logs a failed request without its status, so a limit can look like an outage.
+    is_to_wait = end in ("limited", "unavailable")
     return Reply(
         end,
         text=recorder.text,
@@ -152,7 +154,7 @@ def _reply(recorder: Recorder, completed: Completed, config: Config, before: Con
         model=recorder.model,
         denials=tuple(recorder.denials),
         reads=tuple(recorder.reads),
-        retry_after=recorder.retry_after or stated_wait(error) if end == "limited" else None,
+        retry_after=recorder.retry_after or stated_wait(error) if is_to_wait else None,
         limited_model=recorder.limited_model if end == "limited" else None,
     )
 
