@@ -45,6 +45,7 @@ def notes(detect, tmp_path):
         ({"build": "tsc -b && vite build"}, ["npx --no -- tsc -b"]),
         ({"build": "tsc -p tsconfig.lib.json", "types": "tsc --noEmit"}, ["npm run types"]),
         ({"dev": "tsc -w", "watch": "tsc --noEmit --watch"}, []),
+        ({"build": "tsc -b", "clean": "tsc -b --clean", "plan": "tsc -b --dry"}, ["npm run build"]),
         ({"ship": "eslint 'src/**' && gh-pages -d dist"}, ["npx --no -- eslint 'src/**'"]),
         ({"check": "eslint . && wrangler deploy"}, ["npx --no -- eslint ."]),
         ({"check": "eslint . && jest"}, ["npx --no -- eslint ."]),

@@ -20,7 +20,9 @@ _EDITING = re.compile(
     r"(?= |$)"
 )
 _ONLY_REPORTING = re.compile(r" (--check(-only)?|--diff|--list-different|-s?[cdl]+)(?= |$)")
-_NO_VERDICT = re.compile(r" --(watch|exit-zero|help|version|init|print-config|showConfig|add-noqa)\b")
+_NO_VERDICT = re.compile(
+    r" --(watch|exit-zero|help|version|init|print-config|showConfig|add-noqa|clean|dry(?!-run))\b"
+)
 
 
 class Tool(NamedTuple):
