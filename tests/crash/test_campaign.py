@@ -22,6 +22,7 @@ assert set(CHOSEN) <= set(FAULTS) and 1 <= SHARD[0] <= SHARD[1], (
 )
 SAMPLES = {
     "serial": {"kill": 1, "stop": 1, "journal": 1},
+    "ahead": {"kill": 1, "stop": 1},
     "parallel": {"kill": 1, "random": 1},
     "parallel-in-place": {"kill": 1, "worktrees": 1},
     "hooks-and-review": {"kill": 1, "stop": 1, "cache": 1},

@@ -56,6 +56,11 @@ def _committed(*ids, **files):
     return lambda shop: shop.commit(_plan(*ids) | files)
 
 
+def _chained(shop):
+    tasks = task("T1", text="- [ ] Write it") + task("T2", "Depends on: T1", text="- [ ] Write more")
+    shop.commit({"plan.md": f"# Plan: Notes\n\n{tasks}", "stumble": ""})
+
+
 def _hooked(shop):
     config = SUITE.replace("setup = []", 'setup = ["echo made > by-set-up; echo halfway"]')
     shop.commit(_plan("T1") | {"planproof.toml": config})
@@ -112,6 +117,7 @@ _THREE = ("T1", "T2", "T3")
 
 SCENARIOS = {
     "serial": Scenario(_committed("T1", "T2", stumble=""), _ALONE, _ticked_on_branch),
+    "ahead": Scenario(_chained, (*_ALONE, "--ahead"), _ticked_on_branch),
     "parallel": Scenario(_committed(*_THREE), (*_ALONE, "--jobs", "3"), _ticked_on_branch, tasks=_THREE),
     "parallel-in-place": Scenario(
         lambda shop: shop.write(_plan("T1", "T2")),

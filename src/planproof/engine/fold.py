@@ -1,7 +1,7 @@
 """Folds one journal entry into a run's state. No I/O and no clock, so a replay gives the same state."""
 
 from planproof.engine.state import RunningStep, State
-from planproof.engine.transitions import ahead, exams, proofs
+from planproof.engine.transitions import ahead, exams, final, proofs
 from planproof.engine.transitions.attempts import succeed
 from planproof.engine.transitions.decisions import decide
 from planproof.engine.transitions.plan_changes import carry_over
@@ -144,8 +144,8 @@ def _apply_to_run(state: State, step: steps.Step, outcome: steps.Outcome) -> Non
     match step, outcome:
         case steps.TakeBaseline(commit=commit), steps.BaselineTaken(baseline=baseline):
             _take_baseline(state, commit, baseline)
-        case steps.Finish(commit=commit), steps.Verified(proof=proof) if commit == state.tip:
-            state.final = proof
+        case steps.Finish(commit=commit), steps.Verified() if commit == state.tip:
+            final.finished(state, outcome)
         case _, steps.Timed():
             state.timed = outcome
         case steps.Wait(until=until), _:
@@ -167,3 +167,5 @@ def _take_baseline(state: State, commit: str, baseline: Baseline) -> None:
     else:
         state.baseline, state.baseline_due = baseline, False
         state.note_failures(commit, baseline.failing)
+        if baseline.suggestion:
+            state.note(baseline.suggestion)

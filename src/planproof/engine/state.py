@@ -42,6 +42,16 @@ class Limit:
 
 
 @dataclass
+class PartlyTested:
+    """The commits since the first on which some packages were not tested."""
+
+    base: str
+    failing: tuple[str, ...]
+    """What failed at that base. Any other failure is their doing, whatever a later baseline finds."""
+    commits: list[str] = field(default_factory=list)
+
+
+@dataclass
 class State:
     pinned: Rules | None = None
     nonce: str = ""
@@ -84,6 +94,7 @@ class State:
     failed_at: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For each commit of the branch whose suite has run, what failed there."""
     accepted_failures: set[str] = field(default_factory=set)
+    partly_tested: PartlyTested | None = None
     final: Proof | None = None
     timed: Timed | None = None
 

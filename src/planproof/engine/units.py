@@ -74,6 +74,8 @@ class Unit:
     """Its commits before the latest, or before the one that it is working on. Oldest first."""
     reopened_for: str | None = None
     """What its further commit is to change."""
+    must_pass: tuple[str, ...] = ()
+    """The tests and checks that its further commit is to mend."""
     has_stale_tick: bool = False
     """The plan may still call it done, from a commit that has since been taken off the branch."""
     history: list[Attempt] = field(default_factory=list)

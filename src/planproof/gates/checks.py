@@ -1,7 +1,7 @@
 """The `checks` gate: the project's linters and other checks pass, or fail no worse than at the base."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 
 from planproof.changes.settings import OF_CHECKS, restored
@@ -12,32 +12,34 @@ from planproof.languages.checkers import starts_tests
 from planproof.languages.table import TOOLING
 from planproof.model.config import Project
 from planproof.model.display import counted
-from planproof.model.judgement import Finding, GateResult, Proof
+from planproof.model.judgement import CHECKS_GATE, Finding, GateResult, Proof
 from planproof.model.suite_run import Completed
 
-NAME = "checks"
+NAME = CHECKS_GATE
+NO_CHECKS = GateResult(NAME, "unchecked", "the project has no checks")
 _MOST_SHOWN = 30
 _TEST_TASK = re.compile(r"(?:^|&& )\S+ (?:--\S+ )*(?:run )?test(?: |$)")
 
 
 def judge(subject: Subject, evidence: Evidence) -> Proof:
     results = chain.from_iterable(_project_results(each, subject, evidence) for each in evidence.projects)
-    return proof_of(most_severe(results) or GateResult(NAME, "unchecked", "the project has no checks"))
+    return proof_of(most_severe(results) or NO_CHECKS)
 
 
 def _project_results(project: Project, subject: Subject, evidence: Evidence) -> Iterator[GateResult]:
-    outcomes = evidence.commands(project, project.checks, CANDIDATE)
-    yield from _under_old_settings(project, subject, evidence, outcomes)
-    for index, (command, done) in enumerate(zip(project.checks, outcomes, strict=True)):
-        name = f"`{label(project, command)}`"
-        if done.ok:
-            yield GateResult(NAME, "pass", f"{name} passes")
-            continue
-        before = evidence.commands(project, project.checks, BASE)[index]
-        if before.ok or (done.timed_out and not before.timed_out):
-            yield GateResult(NAME, "fail", f"{name} {exit_summary(done)}", output=done.output)
-            continue
-        yield _compared_with_base(name, command, before, done, subject)
+    yield from _under_old_settings(project, subject, evidence)
+    yield from (check_result(project, command, subject, evidence) for command in project.checks)
+
+
+def check_result(project: Project, command: str, subject: Subject, evidence: Evidence) -> GateResult:
+    index, name = project.checks.index(command), f"`{label(project, command)}`"
+    done = evidence.commands(project, project.checks, CANDIDATE)[index]
+    if done.ok:
+        return GateResult(NAME, "pass", f"{name} passes")
+    before = evidence.commands(project, project.checks, BASE)[index]
+    if before.ok or (done.timed_out and not before.timed_out) or label(project, command) in subject.must_pass:
+        return GateResult(NAME, "fail", f"{name} {exit_summary(done)}", output=done.output)
+    return _compared_with_base(name, command, before, done, subject)
 
 
 def _compared_with_base(
@@ -56,15 +58,14 @@ def _compared_with_base(
     return GateResult(NAME, "unchecked", detail, tuple(map(Finding, new.doubtful[:_MOST_SHOWN])))
 
 
-def _under_old_settings(
-    project: Project, subject: Subject, evidence: Evidence, outcomes: Sequence[Completed]
-) -> Iterator[GateResult]:
+def _under_old_settings(project: Project, subject: Subject, evidence: Evidence) -> Iterator[GateResult]:
     """Flag each check that passes only because the change edited its settings."""
     settings = restored(subject.files, OF_CHECKS, project, project.checks)
     # A task lists a manifest to change dependencies, which does not permit it to loosen a check.
     permitted = {path for path in subject.task.files or () if not TOOLING.declares_dependencies(path)}
     if not settings.keys() - permitted or all(file.path in settings for file in subject.files):
         return
+    outcomes = evidence.commands(project, project.checks, CANDIDATE)
     strict = evidence.commands(project, project.checks, Trial(overlay=settings))
     for index, command in enumerate(project.checks):
         relies_on_them = outcomes[index].ok and not strict[index].ok

@@ -38,6 +38,8 @@ class Subject:
     """The existing tests that, the agent says, cover the plan's feature."""
     also_in_scope: frozenset[str] = frozenset()
     """Files that it may change though the task does not list them, such as those of its earlier commits."""
+    must_pass: tuple[str, ...] = ()
+    """The tests and checks that the change is to mend."""
     related_tests: Callable[[], Iterable[tuple[str, bytes]]] = tuple
     """Reads the unchanged test files that may concern the changed source."""
     exam: Exam | None = None

@@ -58,6 +58,7 @@ def _project_result(subject: Subject, project: Project, evidence: Evidence) -> G
         return found(SUITE_GATE, "flag", (about(case, text) for case in revealed), messages(revealed))
     if faults := blamed(run):
         require_still_passing(project, evidence, base, run, faults)
+    faults += [id for id in failing(project, run) if id in subject.must_pass]
     unreported = unreported_paths(project, evidence, run)
     if not run.completed.ok:  # the old failures that explain the exit code may not be all that it stands for
         silent = unreported_tests(subject, project, base, run) if run.cases else []

@@ -39,6 +39,11 @@ class EvidenceCache:
             self._prune()
         return value
 
+    def find(self, key: object, kind: type[T]) -> T | None:
+        with self._locked(key) as entry, suppress(msgspec.DecodeError):
+            return msgspec.json.decode(entry.read(), type=kind)
+        return None
+
     def put(self, key: object, value: object) -> None:
         with self._locked(key) as entry:
             _store(entry, value)

@@ -1,10 +1,10 @@
 """What Planproof knows about one programming language. Each language's `__init__.py` fills this in."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from planproof.workspace.tooling import Tooling
 
@@ -34,6 +34,27 @@ class Detection(Protocol):
 
     def detect(self, folder: "Folder", subprojects: list[str]) -> "Project":
         """Return the folder's commands. `subprojects` are the folders below it that have their own."""
+
+
+class Package(NamedTuple):
+    dir: str
+    name: str
+    """As other packages of its language refer to it."""
+    needs: frozenset[str]
+    """The names of the packages that it depends on."""
+
+
+class Workspaces(Protocol):
+    """A module that reads how a language's packages depend on each other, and can leave some untested."""
+
+    def packages(self, root: "Folder") -> Iterable[Package]:
+        """Return every package in the repository."""
+
+    def narrowed(self, command: str, folder: "Folder", left_out: Mapping[str, str]) -> str:
+        """Rewrite a simple command so that it passes over these packages, given by folder and name.
+
+        A command that is not known stays as it is, and one that has nothing left to do becomes empty.
+        """
 
 
 @dataclass(frozen=True)
@@ -116,6 +137,7 @@ class Language:
     detection: Callable[[], Detection] | None = None
     detect_without_manifest: Callable[[], Callable[["Folder"], "Project | None"]] | None = None
     """For a repository in which `detection` finds no project."""
+    workspaces: Callable[[], Workspaces] | None = None
     runners: tuple[Callable[[], "Runner"], ...] = ()
     syntax: Mapping[str, Callable[[], "type[Syntax]"]] = field(default_factory=dict)
     """The class that reads the files with each suffix."""

@@ -72,6 +72,10 @@ class Folder:
                 prefix = "" if inner == "." else f"{inner}/"
                 yield from (prefix + name for name in names if name.endswith(suffix))
 
+    def having(self, name: str) -> list["Folder"]:
+        """Return the folders that hold a file of this name, at any depth."""
+        return [self / folder for folder, file in map(posixpath.split, self.files(name)) if file == name]
+
     def text(self, path: str) -> str:
         try:
             return decode((self.directory / path).read_bytes()) if self.has(path) else ""

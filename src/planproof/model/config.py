@@ -55,6 +55,7 @@ class Config(Value, frozen=True):
     """Seconds of silence that end a turn. None: 900 for agents that stream events, else no limit."""
     check_timeout: float = 1800
     test_jobs: int = 1
+    suite: Literal["all", "affected"] = "all"
     mutants: int = 40
     """The most that the `strength` gate tries for one task in one project. 0 turns the gate off."""
     agent: str | None = None

@@ -20,6 +20,8 @@ RED_GATE = "red"
 FEATURE_TEST_GATE = "feature test"
 STRENGTH_GATE = "strength"
 EXAMINER_GATE = "examiner"
+CHECKS_GATE = "checks"
+UNAFFECTED_GATE = "other packages"
 
 
 class Finding(Value, frozen=True):
@@ -105,6 +107,8 @@ class Baseline(Value, frozen=True):
     """What to do about that, where the cause suggests something."""
     could_write_to_checkout: bool = False
     """The failing tests were also run in the user's checkout, and no sandbox kept them from writing there."""
+    suggestion: str = ""
+    """A setting that would make the run much quicker."""
 
 
 class Timing(Value, frozen=True):

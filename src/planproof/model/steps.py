@@ -158,6 +158,8 @@ class Verify(UnitStep, frozen=True):
     """What the agent has said of an acceptance task, in which it may name a test that exists."""
     in_scope: tuple[tuple[str, str], ...] = ()
     """Pairs of commits. A file that differs between two is in scope, whatever the task lists."""
+    must_pass: tuple[str, ...] = ()
+    """The tests and checks that this work is to mend. Failing at the base does not excuse them."""
 
 
 class AskReviewer(UnitStep, frozen=True):
@@ -189,6 +191,10 @@ class Finish(BaseStep, frozen=True):
     evidence_scope: str = field(name="epoch")
     known_failing: tuple[str, ...] = ()
     """What failed before the run, or was accepted by a person."""
+    partly_tested: tuple[str, ...] = ()
+    """The commits on which some packages were not tested, and those after them. Oldest first."""
+    checked_at: str = ""
+    """The commit before those, with which the checks are compared."""
 
 
 class TimeSuite(BaseStep, frozen=True):
@@ -247,8 +253,16 @@ class SealRefused(BaseOutcome, frozen=True):
     conflict: bool = False
 
 
+class Traced(Value, frozen=True):
+    """What fails on the final tree, and began to fail at this commit."""
+
+    commit: str
+    failing: tuple[str, ...]
+
+
 class Verified(BaseOutcome, frozen=True):
     proof: Proof
+    traced: tuple[Traced, ...] = ()
 
 
 class Reviewed(BaseOutcome, frozen=True):

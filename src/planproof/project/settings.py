@@ -136,6 +136,7 @@ GENERAL: Mapping[str, Reader] = {
     "idle_timeout": _number(900, most=LONGEST_TIMEOUT),
     "check_timeout": _number(1800, most=LONGEST_TIMEOUT),
     "test_jobs": _number(1, whole=True, most=1000),
+    "suite": _one_of("all", "affected"),
     "mutants": _count,
     "agent": _text("claude"),
     "agent_cmd": _text("./my-agent"),

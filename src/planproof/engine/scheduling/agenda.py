@@ -147,13 +147,20 @@ def _wrap_up(state: State, due: Agenda) -> None:
     if state.complete and state.final is None and (landed or state.rules.plan.acceptance):
         if state.baseline is None and _require_baseline(state, due):
             return
-        known = sorted({*(state.baseline.failing if state.baseline else ()), *state.accepted_failures})
-        excused = state.failed_at.get(state.tip, tuple(known))  # a test that a task mended is guarded again
-        due.steps.append(Finish(_run_step_id(state, "finish"), state.tip, state.evidence_scope, excused))
+        due.steps.append(_finish(state))
         return
     failed = state.final and having("fail", state.final.gates)
     if state.rules.policy.timing and landed and state.timed is None and not (failed or state.rules.dry_run):
         due.steps.append(TimeSuite(_run_step_id(state, "timing"), state.origin, state.tip))
+
+
+def _finish(state: State) -> Finish:
+    header = _run_step_id(state, "finish"), state.tip, state.evidence_scope
+    if partly := state.partly_tested:
+        known = sorted({*partly.failing, *state.accepted_failures})
+        return Finish(*header, tuple(known), tuple(partly.commits), partly.base)
+    known = sorted({*(state.baseline.failing if state.baseline else ()), *state.accepted_failures})
+    return Finish(*header, state.failed_at.get(state.tip, tuple(known)))  # a mended test is guarded again
 
 
 def _landing_queue(state: State, working: list[Unit]) -> tuple[list[Unit], str]:

@@ -103,6 +103,7 @@ def verify(state: State, unit: Unit) -> Verify:
         thorough=bool(proof.overridden),
         failed_at_base=state.failed_at.get(change.base),
         reports=tuple(turn.report for turn in _turns(unit)) if unit.kind.tests_whole_run else (),
+        must_pass=unit.must_pass if unit.reopened_for else (),
         strengthened="strengthen" in work.extra_turns,
         exam=None if red else unit.progress.exam.in_force,
         in_scope=tuple((f"{earlier}^", earlier) for earlier in unit.earlier_commits),

@@ -10,10 +10,20 @@ from msgspec.structs import replace
 from planproof.engine.identity import title_of
 from planproof.engine.progress import NextTurn, ThinWork
 from planproof.engine.scheduling.limits import model_tiers
-from planproof.engine.state import State
+from planproof.engine.state import PartlyTested, State
 from planproof.engine.units import Unit
 from planproof.model.display import one_line
-from planproof.model.judgement import STRENGTH_GATE, SUITE_GATE, Lens, Review, having, summarised
+from planproof.model.judgement import (
+    CHECKS_GATE,
+    STRENGTH_GATE,
+    SUITE_GATE,
+    UNAFFECTED_GATE,
+    Lens,
+    Proof,
+    Review,
+    having,
+    summarised,
+)
 from planproof.model.steps import Feedback
 
 TIDY_LENS: Lens = "smell"
@@ -73,11 +83,23 @@ def succeed(state: State, unit: Unit, base: str, commit: str) -> None:
         unit.commit, unit.landed_as = commit, (unit.id, title_of(unit.members[0]))
     if unit.progress.proof.overridden:
         state.accepted_failures |= set(unit.progress.proof.latest.failing)
-    if any(gate.name == SUITE_GATE for gate in unit.progress.proof.latest.gates):
-        state.note_failures(commit, unit.progress.proof.latest.failing)
+    _note_what_was_tested(state, unit.progress.proof.latest, base, commit)
     state.tip, state.final, state.timed, state.failures_in_a_row = commit, None, None, 0
     state.tips.add(commit)
     state.invalidate_steps(unit)
+
+
+def _note_what_was_tested(state: State, proof: Proof, base: str, commit: str) -> None:
+    names = {gate.name for gate in proof.gates}
+    if UNAFFECTED_GATE in names and not state.partly_tested:
+        failing = state.failed_at.get(base, state.baseline.failing if state.baseline else ())
+        state.partly_tested = PartlyTested(base, failing)
+    if state.partly_tested:
+        state.partly_tested.commits += [commit] * (commit != base)
+        if any(gate.name == CHECKS_GATE for gate in having("fail", proof.gates)):  # a person accepted that
+            state.partly_tested.base = commit
+    elif SUITE_GATE in names:
+        state.note_failures(commit, proof.failing)
 
 
 def extra_turn_after_gates(state: State, unit: Unit) -> None:

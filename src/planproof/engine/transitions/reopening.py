@@ -18,10 +18,10 @@ The files of the task's earlier commits may be changed too, and so may the tests
 this asks for it."""
 
 
-def reopen(state: State, unit: Unit, reason: str) -> None:
+def reopen(state: State, unit: Unit, reason: str, must_pass: tuple[str, ...] = ()) -> None:
     """Put a landed unit back to work. The agent and the reviewers get `reason`, also after a `retry`."""
     unit.earlier.append(Landing(unit.commit, unit.landed_as, unit.finished_at, unit.progress))
-    unit.reopened_for = reason
+    unit.reopened_for, unit.must_pass = reason, must_pass
     unit.task = task_of(unit)
     unit.start_over()
     state.invalidate_steps(unit)

@@ -27,6 +27,7 @@ LANGUAGE = Language(
         caches_in_cache_home=("go-build",),
     ),
     detection=lazy("go.detection"),
+    workspaces=lazy("go.workspaces"),
     runners=(lazy("go.runners", "RUNNER"),),
     syntax={".go": lazy("go.syntax", "Go")},
     mutator=lazy("go.mutator", "GoMutator"),

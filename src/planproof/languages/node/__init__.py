@@ -83,6 +83,7 @@ LANGUAGE = Language(
         provisioners=(lazy("node.provisioning", "NodeProvisioner"),),
     ),
     detection=lazy("node.detection"),
+    workspaces=lazy("node.workspaces"),
     runners=tuple(lazy("node.runners.frameworks", name) for name in ("VITEST", "JEST", "MOCHA", "NODE_TEST")),
     syntax=_SYNTAX,
     mutator=lazy("node.mutator", "JavaScriptMutator"),

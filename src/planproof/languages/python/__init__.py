@@ -102,6 +102,7 @@ LANGUAGE = Language(
         ),
     ),
     detection=lazy("python.detection"),
+    workspaces=lazy("python.workspaces"),
     detect_without_manifest=lazy("python.detection", "detect_without_manifest"),
     runners=(
         lazy("python.runners.pytest_runner", "RUNNER"),

@@ -29,6 +29,7 @@ LANGUAGE = Language(
         provisioners=(lazy("rust.provisioning", "RustProvisioner"),),
     ),
     detection=lazy("rust.detection"),
+    workspaces=lazy("rust.workspaces"),
     runners=(lazy("rust.runners", "RUNNER"),),
     syntax={".rs": lazy("rust.syntax", "Rust")},
     mutator=lazy("rust.mutator", "RustMutator"),

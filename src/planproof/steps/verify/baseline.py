@@ -4,6 +4,8 @@ import json
 from collections.abc import Collection
 from posixpath import basename, dirname, normpath
 
+from msgspec.structs import replace
+
 from planproof.gates.inputs import BASE, label, suite_label
 from planproof.gates.shared.matching import failing, failures
 from planproof.gates.shared.reruns import MACHINE_MEND, machine_change
@@ -14,6 +16,7 @@ from planproof.model.judgement import Baseline
 from planproof.model.steps import BaselineTaken, TakeBaseline
 from planproof.model.suite_run import SuiteRun
 from planproof.steps.context import StepContext
+from planproof.steps.verify.affected import suggestion
 from planproof.steps.verify.checkout import is_read_only, passing_in_checkout
 from planproof.steps.verify.evidence_runner import EvidenceRunner
 from planproof.text.secrets import mask
@@ -29,7 +32,10 @@ _WORKTREE_MEND = (
 def take_baseline(step: TakeBaseline, context: StepContext) -> BaselineTaken:
     evidence = context.evidence(step.evidence_scope, step.commit)
     accepted = context.rules.options.accept_baseline
-    return BaselineTaken(baseline_of(evidence, step.failed_before, accepted=accepted))
+    baseline = baseline_of(evidence, step.failed_before, accepted=accepted)
+    seconds = sum(evidence.suite(each, BASE).completed.seconds for each in evidence.projects if each.test)
+    tasks = sum(task.status != "done" for task in context.rules.plan.tasks)
+    return BaselineTaken(replace(baseline, suggestion=suggestion(evidence, seconds, tasks)))
 
 
 def baseline_of(

@@ -64,8 +64,16 @@ class EvidenceRunner:
         self.expected_mutation: Callable[[Project], MutationTrial | None] = lambda project: None
         """What `mutate` will be asked for, so that the candidate's suite run can begin on it."""
 
-    @cached_property
+    @property
+    def commit(self) -> str:
+        return self._commits["candidate"]
+
+    @property
     def projects(self) -> tuple[Project, ...]:
+        return self._whole
+
+    @cached_property
+    def _whole(self) -> tuple[Project, ...]:
         if configured := self.workspace.config.projects:
             return configured
         # The base's commands judge the change, wherever it has any.
@@ -91,7 +99,7 @@ class EvidenceRunner:
         return self.workspace.repository.read(f"{self._commits['candidate']}:{path}" for path in paths)
 
     def suite(self, project: Project, trial: Trial) -> SuiteRun:
-        if trial.side == "base" and project not in self._at_base:
+        if trial.side == "base" and not self._is_at_base(project):
             return SuiteRun(_NOT_AT_BASE, cases=())
         key = self._key(project, "suite", trial)
         run = self._cached(key, trial, SuiteRun, lambda: self._run_in_time(project, trial))
@@ -128,10 +136,13 @@ class EvidenceRunner:
         self._cache.put(key, replace(run, flaky=()))  # the next task has no part in these flakes
 
     def commands(self, project: Project, commands: Sequence[str], trial: Trial) -> tuple[Completed, ...]:
-        if not commands or (trial.side == "base" and project not in self._at_base):
+        if not commands or (trial.side == "base" and not self._is_at_base(project)):
             return (_NOT_AT_BASE,) * len(commands)
         gather = partial(self._run_commands, project, commands, trial)
         return self._cached(self._key(project, tuple(commands), trial), trial, tuple[Completed, ...], gather)
+
+    def _is_at_base(self, project: Project) -> bool:
+        return project in self._at_base
 
     @cached_property
     def _at_base(self) -> tuple[Project, ...]:
@@ -180,7 +191,7 @@ class EvidenceRunner:
     def _checkout(self, trial: Trial) -> Iterator[tuple[Workspace, Worktree]]:
         workspace = self.workspace
         if not workspace.config.projects:
-            projects = self._at_base if trial.side == "base" else self.projects
+            projects = self._at_base if trial.side == "base" else self._whole
             workspace = with_fields(workspace, config=replace(workspace.config, projects=projects))
         try:
             with workspace.gate_worktree(self._commits[trial.side]) as worktree:

@@ -5,6 +5,8 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from itertools import chain, product
 
+from msgspec.structs import replace
+
 from planproof.gates.inputs import Subject
 from planproof.gates.plan_commands import run_checks
 from planproof.gates.secrets import NAME as SECRETS
@@ -18,9 +20,11 @@ from planproof.model.judgement import SETUP_GATE, Finding, GateResult, Proof, ha
 from planproof.model.steps import Finish, Verified, Verify
 from planproof.steps.context import StepContext
 from planproof.steps.examine.files import in_candidate
+from planproof.steps.verify.affected import AffectedEvidence
 from planproof.steps.verify.evidence_runner import CandidateSetupError, EvidenceRunner
 from planproof.steps.verify.history import earlier_commits
 from planproof.steps.verify.subject import subject_of
+from planproof.steps.verify.tracing import final_checks, trace
 from planproof.text.secrets import mask, values_in
 
 _MOST_FINDINGS = 50
@@ -31,9 +35,20 @@ def verify(step: Verify, context: StepContext) -> Verified:
     if step.exam:
         files = in_candidate(context.workspace.repository, step.exam, step.change.tree, step.commit)
         subject = subject.with_exam(step.exam, files)
+    if context.rules.config.suite == "affected" and not step.must_pass:
+        return _verify_affected(step, context, subject)
     evidence = context.evidence(step.evidence_scope, step.commit, step.change.base)
     evidence.failed_at_base = step.failed_at_base
     return Verified(run_gates(subject, evidence, thorough=step.thorough))
+
+
+def _verify_affected(step: Verify, context: StepContext, subject: Subject) -> Verified:
+    evidence = AffectedEvidence(context, step, subject)
+    proof = run_gates(subject, evidence, thorough=step.thorough)
+    if step.stage == "red" or (having("fail", proof.gates) and not step.thorough):
+        return Verified(proof)
+    evidence.pass_on_outcomes()
+    return Verified(replace(proof, gates=evidence.with_left_out(proof.gates)))
 
 
 def finish(step: Finish, context: StepContext) -> Verified:
@@ -49,7 +64,9 @@ def finish(step: Finish, context: StepContext) -> Verified:
         known = tuple(id for id in known if id not in broken)
     last_task = at(earlier.last_task) if earlier.last_task and earlier.last_task != step.commit else None
     suite = final_suite(evidence, known, last_task)
-    return Verified(_combined([Proof((*acceptance, suite))], evidence))
+    checks = final_checks(step, context, evidence) if step.partly_tested else None
+    proof = _combined([Proof((*acceptance, suite)), proof_of(checks)], evidence)
+    return Verified(proof, trace(step, context, evidence, known) if step.partly_tested else ())
 
 
 def run_gates(subject: Subject, evidence: EvidenceRunner, *, thorough: bool) -> Proof:

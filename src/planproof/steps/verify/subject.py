@@ -43,6 +43,7 @@ def subject_of(step: Verify, rules: Rules, repository: Repository) -> Subject:
         red=step.red,
         named_tests=tuple(name.strip("`*. ") for name in named),
         strengthened=step.strengthened,
+        must_pass=step.must_pass,
         also_in_scope=frozenset(each.path for pair in step.in_scope for each in repository.changes(*pair)),
     )
 
