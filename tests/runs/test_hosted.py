@@ -78,6 +78,8 @@ def test_the_mcp_tools_carry_out_a_plan_and_none_approves(quick):
                 "submit",
                 "status",
                 "show",
+                "plan",
+                "reconcile",
             }
             refused = await client.call_tool("next", {"plan": "nowhere.md"})
             assert refused.is_error

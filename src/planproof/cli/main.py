@@ -15,6 +15,7 @@ from planproof.model.errors import PlanproofError
 COMMANDS = {
     "Write a plan": {
         "plan": "Have an agent write a plan for a goal.",
+        "reconcile": "Have an agent rewrite the tasks that cannot go on.",
     },
     "Run a plan": {
         "run": "Run or resume a plan.",

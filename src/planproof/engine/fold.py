@@ -12,6 +12,7 @@ from planproof.engine.units import Unit
 from planproof.model import events, steps
 from planproof.model.judgement import Baseline
 from planproof.model.rules import Rules
+from planproof.model.usage import Usage
 
 
 def fold(state: State, entry: events.Entry) -> None:
@@ -62,6 +63,16 @@ def _apply(state: State, event: events.Event) -> None:
             state.halted = event
         case events.Kept():
             state.worktree = event.worktree
+        case events.Spent() | events.Rewritten():
+            _reconcile(state, event)
+
+
+def _reconcile(state: State, event: events.Spent | events.Rewritten) -> None:
+    if isinstance(event, events.Rewritten):
+        state.rewritten = True
+    else:
+        state.usage_by_model[event.model] = state.usage_by_model.get(event.model, Usage()) + event.usage
+        state.seconds += event.seconds
 
 
 def _pin(state: State, rules: Rules, new_ids: dict[str, str] | None = None) -> None:
@@ -69,6 +80,12 @@ def _pin(state: State, rules: Rules, new_ids: dict[str, str] | None = None) -> N
     carry_over(state, before.plan if before else None, new_ids)
     if before and before.plan.digest != rules.plan.digest:
         state.final = None
+        # A rewrite may mend a task without touching its text, as by putting another before it.
+        for unit in state.units:
+            if state.rewritten and unit.status == "failed":
+                unit.start_over()
+                state.invalidate_steps(unit)
+        state.rewritten = False
     if before and (before.config.projects != rules.config.projects or before.branch != rules.branch):
         for unit in state.active:  # what was verified by other commands is verified again
             unit.progress.drop_candidate()

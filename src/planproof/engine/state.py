@@ -106,6 +106,8 @@ class State:
     usage_by_model: dict[str, Usage] = field(default_factory=dict)
     seconds: float = 0
     stopped: bool = False
+    rewritten: bool = False
+    """An agent has rewritten the plan since it was pinned."""
     halted: Halted | None = None
     notes: list[str] = field(default_factory=list)
     worktree: str | None = None

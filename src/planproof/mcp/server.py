@@ -15,13 +15,16 @@ from planproof.model.limits import REQUEST
 from planproof.model.options import Options
 from planproof.model.plan import Plan
 from planproof.model.result import Observer
-from planproof.operations.plans import find_plan
+from planproof.operations.planning import write_plan
+from planproof.operations.plans import checked, find_plan
+from planproof.operations.reconcile import reconcile
 from planproof.runner import hosting
 from planproof.runner.paths import current_repository
 from planproof.runner.run import Run
 from planproof.text.secrets import mask
 from planproof.views.json_output import hosted_document, run_document
 from planproof.views.plan import plan_document
+from planproof.views.planning import planning_document, reconciled_document
 
 Document = dict[str, Any]
 
@@ -53,6 +56,11 @@ def make_server(options: Options, *, yes: bool) -> MCPServer:
     def load(plan: str | None) -> Plan:
         return find_plan(root, plan or hosting.plan_in_hand(repository), options, cwd=root)
 
+    def inside(path: str) -> str:
+        if not (root / path).resolve().is_relative_to(root):
+            raise PlanproofError(f"{path} is outside the repository.", "Name a file inside it.")
+        return str(root / path)
+
     @server.tool(name="next", annotations=ToolAnnotations(idempotent_hint=True))
     def next_work(plan: str | None = None) -> Document:
         """Get the next piece of work. Asking again gives the same. `plan` is a path, found if left out."""
@@ -83,6 +91,19 @@ def make_server(options: Options, *, yes: bool) -> MCPServer:
     def show(plan: str | None = None) -> Document:
         """What was understood of a plan: its tasks, their scope and order, and warnings. Runs nothing."""
         with _answering(plan):
-            return plan_document(load(plan))
+            return plan_document(checked(root, load(plan)))
+
+    @server.tool(name="plan")
+    def new_plan(goal: str = "", source: str | None = None, output: str = "plan.md") -> Document:
+        """Have an agent write a plan to the new file `output`, for `goal` or the file `source`."""
+        with _answering(goal, source, output):
+            paths = [inside(path) if path else None for path in (source, output)]
+            return planning_document(write_plan(goal, paths[0], paths[1], options, Observer()))
+
+    @server.tool(name="reconcile")
+    def reconcile_plan(plan: str | None = None) -> Document:
+        """Have an agent rewrite the tasks that have failed, are blocked or have drifted. Approves nothing."""
+        with _answering(plan):
+            return reconciled_document(list(reconcile(plan, options, Observer(), yes=yes)))
 
     return server

@@ -4,6 +4,7 @@ from typing import Literal
 
 from planproof.model.rules import Rules
 from planproof.model.steps import Outcome, Step
+from planproof.model.usage import Usage
 from planproof.model.value import Value
 
 Decision = Literal["approve", "revise", "skip", "retry", "accept", "stop"]
@@ -120,7 +121,32 @@ class Kept(BaseEvent, frozen=True):
     worktree: str
 
 
-Event = Pinned | Opened | BranchMoved | Forgotten | Started | Finished | Dropped | Decided | Halted | Kept
+class Rewritten(BaseEvent, frozen=True):
+    """An agent has rewritten the plan. Once that version is pinned, the failed tasks start afresh."""
+
+
+class Spent(BaseEvent, frozen=True):
+    """An agent was called for the plan itself, and not for one of its tasks."""
+
+    model: str
+    usage: Usage
+    seconds: float
+
+
+Event = (
+    Pinned
+    | Opened
+    | BranchMoved
+    | Forgotten
+    | Started
+    | Finished
+    | Dropped
+    | Decided
+    | Halted
+    | Kept
+    | Rewritten
+    | Spent
+)
 
 
 class Entry(Value, frozen=True):

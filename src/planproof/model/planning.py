@@ -17,6 +17,8 @@ class PlanningResult(Value, frozen=True):
     plan: Plan | None = None
     """The plan, if it was written or needs to be read."""
     diff: str = ""
+    report: str = ""
+    """The agent's own account of a rewrite. Untrusted."""
     next: tuple[str, ...] = ()
     """The words of the command to type next."""
     usage: Usage = Usage()

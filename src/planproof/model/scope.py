@@ -20,12 +20,12 @@ class Scope:
         return any(_overlap(ours, theirs) for ours in self._entries for theirs in other._entries)
 
 
-def _is_glob(entry: str) -> bool:
+def is_glob(entry: str) -> bool:
     return "*" in entry or "?" in entry  # brackets alone are a name, as in app/[id].tsx
 
 
 def _covers(entry: str, path: str) -> bool:
-    return entry in (path, ".") or path.startswith(f"{entry}/") or (_is_glob(entry) and _matcher(entry)(path))
+    return entry in (path, ".") or path.startswith(f"{entry}/") or (is_glob(entry) and _matcher(entry)(path))
 
 
 @cache
@@ -40,9 +40,9 @@ def _overlap(one: str, other: str) -> bool:
     first, second = _prefix(one), _prefix(other)
     if not (first.startswith(second) or second.startswith(first)):
         return False
-    if _is_glob(one) == _is_glob(other):
+    if is_glob(one) == is_glob(other):
         return True
-    glob, name = (one, other) if _is_glob(one) else (other, one)
+    glob, name = (one, other) if is_glob(one) else (other, one)
     may_be_folder = name == "." or "." not in basename(name)
     return may_be_folder or _covers(glob, name)
 
@@ -50,6 +50,6 @@ def _overlap(one: str, other: str) -> bool:
 @cache
 def _prefix(entry: str) -> str:
     """Return what every match starts with. A glob with no slash matches in any folder."""
-    if not _is_glob(entry):
+    if not is_glob(entry):
         return "" if entry == "." else f"{entry}/"
     return re.split(r"[*?]", entry)[0] if "/" in entry else ""

@@ -12,15 +12,15 @@ from planproof.model.options import Options
 from planproof.model.planning import PlanningResult
 from planproof.model.result import Observer
 from planproof.plans.drafts import Faults, new_plan_faults, omissions
-from planproof.plans.load import _read_plan as read_plan
-from planproof.plans.preflight import with_obstacles
+from planproof.plans.load import read_plan
+from planproof.plans.preflight import obstacles
 from planproof.plans.table import formats
 from planproof.plans.text.source import read_text, shown
 from planproof.runner.drafting import Drafting
+from planproof.runner.rewrites import forget_rewrites
 from planproof.runner.session import Session, recovered_repository
 from planproof.steps.draft import Draft
 from planproof.text.encoding import decode
-from planproof.workspace.files import sweep_drafts, write_atomically
 
 _ANOTHER_NAME = "Name another file with --output, such as docs/new-plan.md."
 
@@ -45,18 +45,13 @@ def write_plan(
 
         def check(text: str) -> Faults:
             plan = read_plan(root, path, text)
-            checked = with_obstacles(plan, root, lambda: drafting.rules.config.projects)
-            return new_plan_faults(plan, checked.warnings[len(plan.warnings) :])
+            return new_plan_faults(plan, obstacles(plan, root, drafting.rules.config.projects))
 
         draft = drafting.draft(Draft("", plan_brief(request), repository.resolve("HEAD") or "", ".md"), check)
         if isinstance(draft, PlanningResult):
             return draft
-        if os.path.lexists(path):
-            kept = f"The new plan is kept in {drafting.keep(draft.content)}"
-            raise PlanproofError(f"{name} was made while the agent worked, and is left as it is.", kept)
-        sweep_drafts(path.parent)
-        write_atomically(path, draft.content)
-        drafting.receipts.keep_only(())
+        drafting.write(draft.content, None)
+        forget_rewrites(repository, name)
     plan = read_plan(root, path, decode(draft.content))
     agent = Options(agent=options.agent, agent_cmd=options.agent_cmd)
     return replace(

@@ -15,6 +15,8 @@ from planproof.plans.load import SeveralPlansError, load_plan, only_plan
 from planproof.plans.preflight import with_obstacles
 from planproof.plans.table import format_named
 from planproof.runner.paths import within
+from planproof.runner.rewrites import with_lowerings
+from planproof.workspace.git.repository import Repository
 
 
 def find_plan(root: Path, argument: str | None, options: Options, *, cwd: Path) -> Plan:
@@ -38,7 +40,7 @@ def find_plans(root: Path, argument: str | None, options: Options) -> tuple[list
 
 
 def checked(root: Path, plan: Plan) -> Plan:
-    """Return the plan with a warning for each file entry or command that cannot work here."""
+    """Return the plan with what cannot work here, and with what an unapproved rewrite has lowered."""
 
     def projects() -> Sequence[Project]:
         from planproof.project.config import load_config
@@ -48,6 +50,8 @@ def checked(root: Path, plan: Plan) -> Plan:
         except PlanproofError:  # a plan can be shown whatever the config says
             return ()
 
+    if repository := Repository.around(root):
+        plan = with_lowerings(repository, plan)
     return with_obstacles(plan, root, projects)
 
 

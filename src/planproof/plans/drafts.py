@@ -1,10 +1,11 @@
 """Checks a plan that an agent has written, before it reaches the user's checkout."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from planproof.model.plan import Plan, Remark, Task
 from planproof.plans.criteria import criteria_of
+from planproof.plans.identity import counterparts
 
 
 class Faults(NamedTuple):
@@ -23,9 +24,33 @@ def new_plan_faults(plan: Plan, obstacles: Sequence[Remark]) -> Faults:
     major += [
         f"Task {task.id} is marked as {task.status}." for task in plan.tasks if task.status != "pending"
     ]
-    major += [f"It reads as a plan of {plan.format}. Keep to the format given."] * (plan.format != "native")
-    major += filter(None, [plan.unfinished])
+    if plan.format != "native":
+        major.append(f"It reads as a plan of {plan.format}. Keep to the format given.")
+    if plan.unfinished:
+        major.append(plan.unfinished)
     return Faults(major, worded(omissions(plan)))
+
+
+def rewrite_faults(old: Plan, new: Plan, finished: Collection[str]) -> Iterator[str]:
+    """Yield what no rewrite may do, even with a person's approval."""
+    yield from worded(new.faults)
+    for name in ("format", "title", "name", "branch"):
+        if getattr(old, name) != getattr(new, name):
+            yield f"The plan's {name} has changed. It must stay: {getattr(old, name)}"
+    if old.digest == new.digest:
+        yield "Nothing in the plan has changed."
+    successors = {before.id: after for before, after in counterparts(old.tasks, new.tasks)}
+    for task in old.tasks:
+        if task.id in finished and (task.id not in successors or _said(task) != _said(successors[task.id])):
+            yield f"Task {task.id} is finished, and must stay exactly as it was."
+    closed = {successors[id].id for id in finished if id in successors}
+    for task in new.tasks:
+        if task.status in ("done", "skipped") and task.id not in closed:
+            yield f"Task {task.id} is marked as {task.status}, which only a run or a person may do."
+
+
+def _said(task: Task) -> object:
+    return task.text.split(), task.status, task.files, [check.command for check in task.verify]
 
 
 def omissions(plan: Plan) -> Iterator[Remark]:

@@ -1,6 +1,7 @@
 """Finds the plan that the user means, and loads it."""
 
 import re
+import shlex
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from os.path import abspath, exists, expanduser
@@ -18,6 +19,7 @@ from planproof.plans.formats.json_format import JsonFormat, with_consents
 from planproof.plans.formats.markdown_format import MarkdownFormat
 from planproof.plans.locations import may_be_plan, plans_in_folder
 from planproof.plans.monorepo import from_repository_root
+from planproof.plans.open_questions import open_questions
 from planproof.plans.table import format_named, formats
 from planproof.plans.text.json_file import parse_json
 from planproof.plans.text.source import read_text, shown
@@ -108,7 +110,8 @@ def _only(found: _Search, where: str, *, named: bool = True) -> Plan:
         cause = f"No plan {where} is ready: each is finished, blocked, or waiting for another."
         raise PlanproofError(cause, f"To see why, name one: `planproof run {found.passed_over[0].path}`.")
     if not plans:
-        raise PlanproofError(f"No plan was found {where}.", "Name the plan's file, or write one as plan.md.")
+        mend = "Name the plan's file, write one as plan.md, or have one written with `planproof plan GOAL`."
+        raise PlanproofError(f"No plan was found {where}.", mend)
     ask = found.unreadable or (not named and format_named(plans[0].format).always_ask)
     if len(unfinished or plans) == 1 and not ask:
         return plans[0]
@@ -136,7 +139,7 @@ def _read_all(root: Path, paths: Iterable[Path]) -> _Search:
     found = _Search([], [])
     for path in paths:
         try:
-            found.plans.append(_read_plan(root, path, read_text(path, shown(root, path))))
+            found.plans.append(_read_or_offer(root, path, read_text(path, shown(root, path))))
         except NoTasksError:
             continue
         except PlanproofError as error:
@@ -151,10 +154,24 @@ def _named(root: Path, path: Path) -> Plan:
     for row in formats():
         if others := row.stands_for(path, text):
             return _only(_read_all(root, others), f"for {name}")
-    return _read_plan(root, path, text)
+    return _read_or_offer(root, path, text)
 
 
-def _read_plan(root: Path, path: Path, text: str) -> Plan:
+def _read_or_offer(root: Path, path: Path, text: str) -> Plan:
+    try:
+        return read_plan(root, path, text)
+    except PlanproofError as error:
+        error.mend = f"{error.mend}\n{offer_to_plan(shown(root, path))}".strip()
+        raise
+
+
+def offer_to_plan(name: str) -> str:
+    """Name the way on from a plan that cannot be read."""
+    command = f"planproof plan --from {shlex.quote(name)} --output new-plan.md"
+    return f"Or have an agent make a plan of it: `{command}`"
+
+
+def read_plan(root: Path, path: Path, text: str) -> Plan:
     """Read one file into a validated plan, with the format that claims it."""
     name = shown(root, path)
     # A file that is broken as JSON or as Markdown is reported by its name, before any format is asked.
@@ -183,6 +200,8 @@ def _read_plan(root: Path, path: Path, text: str) -> Plan:
     plan = replace(plan, faults=(*plan.faults, *faults))
     if is_json or isinstance(row, JsonFormat):
         plan = with_consents(plan)
+    else:
+        plan = replace(plan, consents=(*plan.consents, *open_questions(parse(text, name))))
     if not plan.acceptance and all(task.status in ("done", "skipped") for task in plan.tasks):
         plan = replace(plan, consents=(), waived=(*plan.waived, *plan.consents))
     return replace(plan, unfinished=why_unfinished(plan)) if plan.unplaced else plan

@@ -35,6 +35,10 @@ def _obstacles(plan: Plan, root: Path, projects: Callable[[], Sequence[Project]]
     return {id: remarks for id, remarks in found.items() if remarks}
 
 
+def obstacles(plan: Plan, root: Path, projects: Sequence[Project]) -> list[Remark]:
+    return [remark for remarks in _obstacles(plan, root, lambda: projects).values() for remark in remarks]
+
+
 def with_obstacles(plan: Plan, root: Path, projects: Callable[[], Sequence[Project]]) -> Plan:
     """Return the plan with a warning for each obstacle, and with the tasks concerned held for a person."""
     found = _obstacles(plan, root, projects)

@@ -22,6 +22,7 @@ from planproof.model.config import AgentChoice
 from planproof.model.content import short_digest
 from planproof.model.display import one_line
 from planproof.model.errors import PlanproofError
+from planproof.model.events import Spent
 from planproof.model.options import Options
 from planproof.model.plan import Plan, Task
 from planproof.model.planning import PlanningResult, PlanningState
@@ -34,7 +35,9 @@ from planproof.runner.session import Session
 from planproof.steps.context import StepContext
 from planproof.steps.draft import Draft, Drafted, write_draft
 from planproof.steps.turn.worktree import release
-from planproof.workspace.files import write_atomically
+from planproof.text import secrets
+from planproof.text.encoding import decode
+from planproof.workspace.files import sweep_drafts, write_atomically
 from planproof.workspace.preflight import preflight
 from planproof.workspace.workspace import Workspace
 
@@ -51,10 +54,10 @@ class Drafting:
     def __init__(
         self, session: Session, path: str, options: Options, observer: Observer, mended: Plan | None = None
     ) -> None:
-        """With a plan to mend, what its run has spent counts against the budget too."""
+        """With a plan to mend, the calls share the budget of its run, if it has one."""
         self._session, self._path, self._observer = session, path, observer
         self._folder = session.paths.folder / "planning"
-        self.receipts = Receipts(self._folder / "receipts")
+        self._receipts = Receipts(self._folder / "receipts")
         self._unit, self._run = Unit((_TASK,), _TASK), session.state if mended else State()
         # Nothing has been approved, so none of the plan's own commands may be among the rules.
         plan = Plan(path, "native", "plan", "", (_TASK,), documents=mended.documents if mended else ())
@@ -79,7 +82,7 @@ class Drafting:
         job, usable, original = short_digest(*step.brief, step.base, repr(step.start)), None, step.start
         for call in itertools.count(1):
             step = replace(step, id=f"plan-{job}-{call}")
-            drafted = self.receipts.get(step.id, Drafted) or self._call(step)
+            drafted = self._receipts.get(step.id, Drafted) or self._call(step)
             if isinstance(drafted, str):
                 return self.result("paused", drafted)
             reply = drafted.reply
@@ -88,7 +91,7 @@ class Drafting:
             step = replace(step, start=drafted.content or step.start)
             if reply.end in ("limited", "unavailable", "refused"):
                 continue
-            faults = self._faults(drafted, check)
+            faults = self._faults(drafted, original, check)
             usable = usable if faults.major else Accepted(drafted.content, reply.text)
             causes = (*faults.major, *faults.minor)
             if not causes or drafted.stopped or step.attempt == ATTEMPTS:
@@ -98,11 +101,11 @@ class Drafting:
         if usable:
             return usable
         kept = f"\nThe last draft is kept in {self.keep(step.start)}" if step.start != original else ""
-        self.receipts.keep_only(())
+        self._receipts.keep_only(())
         why = "\n".join(f"  {cause}" for cause in faults.major[:20])
         return self.result("failed", f"No draft passed, so {self._path} was not written:\n{why}{kept}")
 
-    def _faults(self, drafted: Drafted, check: Callable[[str], Faults]) -> Faults:
+    def _faults(self, drafted: Drafted, original: bytes, check: Callable[[str], Faults]) -> Faults:
         if drafted.stopped:
             return Faults([f"The agent gave up: {drafted.stopped}"])
         if drafted.reply.end != "finished":
@@ -110,17 +113,24 @@ class Drafting:
         if not drafted.content.strip():
             return Faults(["Nothing was written to the file that PLANPROOF_OUTPUT names."])
         try:
-            return check(read_text(self._session.repository.root / self.keep(drafted.content), self._path))
+            # Read from a file, so that the limits on a plan's size and encoding apply.
+            text = read_text(self._session.repository.root / self.keep(drafted.content), self._path)
+            faults = check(text)
         except PlanproofError as error:
             return Faults([f"{error.cause} {error.mend}"])
+        added = (s for s in secrets.find(text) if s.likely and text[s.start : s.end] not in decode(original))
+        leaks = (
+            f"It holds {secret.kind}. Say where that is kept, and leave out its value." for secret in added
+        )
+        return Faults([*faults.major, *leaks], faults.minor)
 
     def _call(self, step: Draft) -> Drafted | str:
         """Call the agent once its rate limit has lifted. Returns the reason instead if a budget is spent."""
         session, state, rules = self._session, self._state, self.rules
         assert rules.agent
         wanted = replace(rules.agent, model=rules.ladder[-1]) if rules.ladder else rules.agent
-        state.usage_by_model = {"": self._run.usage + self._unit.usage}
-        state.seconds, state.now = self._run.seconds + self._unit.seconds, time.time()
+        so_far = self._run if self._run.pinned else self._unit
+        state.usage_by_model, state.seconds, state.now = {"": so_far.usage}, so_far.seconds, time.time()
         if spent := over_budget(state, self._unit):
             return spent
         agent = self._await(wanted)
@@ -129,9 +139,14 @@ class Drafting:
             session.repository, rules.config, session.processes, TOOLING, confined=rules.confined
         )
         sink = StepSink(step, session.paths.logs, self._observer)
-        context = StepContext(rules, workspace, EvidenceCache(self._folder / "evidence"), self.receipts, sink)
+        context = StepContext(
+            rules, workspace, EvidenceCache(self._folder / "evidence"), self._receipts, sink
+        )
         drafted = write_draft(step, agent, context)
         self._say(*(f"Note: {note}" for note in drafted.notes))
+        if self._run.pinned:
+            model = drafted.reply.model or agent.model or agent.name
+            session.record.append(Spent(model, drafted.reply.usage, drafted.seconds))
         state.now = time.time()
         note_reply(state, agent, drafted.reply)
         if state.halted:
@@ -151,6 +166,16 @@ class Drafting:
         file = self._folder / f"{hashlib.sha256(content).hexdigest()[:8]}-{Path(self._path).name}"
         write_atomically(file, content)
         return shown(self._session.repository.root, file)
+
+    def write(self, content: bytes, expected: bytes | None) -> None:
+        """Put the plan in the checkout, provided that its file is as expected. None: there is none."""
+        path = self._session.repository.root / self._path
+        if (path.read_bytes() if path.exists() else None) != expected:
+            cause = f"{self._path} was changed while the agent worked, and is left as it is."
+            raise PlanproofError(cause, f"The agent's version is kept in {self.keep(content)}")
+        sweep_drafts(path.parent)
+        write_atomically(path, content)
+        self._receipts.keep_only(())
 
     def result(self, state: PlanningState, reason: str) -> PlanningResult:
         return PlanningResult(self._path, state, reason, usage=self._unit.usage)

@@ -13,6 +13,7 @@ from planproof.model.events import Selection
 from planproof.model.options import Options
 from planproof.model.plan import Plan
 from planproof.model.rules import Rules
+from planproof.plans.load import offer_to_plan
 from planproof.steps.commit.hook_preflight import try_hooks
 from planproof.steps.commit.message import wordings
 from planproof.workspace.files import write_atomically
@@ -26,7 +27,8 @@ _MOST_MESSAGES = 10  # each costs a start of the hook
 def refuse_faults(plan: Plan) -> None:
     if plan.faults:
         causes = [located(fault.path or plan.path, fault.line, fault.text) for fault in plan.faults[:10]]
-        raise PlanproofError("\n".join(causes), plan.faults[0].mend or "Mend the plan, and run it again.")
+        mend = plan.faults[0].mend or "Mend the plan, and run it again."
+        raise PlanproofError("\n".join(causes), f"{mend}\n{offer_to_plan(plan.path)}")
 
 
 def selection_of(plan: Plan, options: Options) -> Selection:

@@ -27,6 +27,7 @@ from planproof.runner.history import landings_since
 from planproof.runner.origin import Origin, successors
 from planproof.runner.paths import RunPaths, current_repository, run_name
 from planproof.runner.resolve_rules import resolve_rules
+from planproof.runner.rewrites import with_lowerings
 from planproof.runner.run import Record, present_tip
 from planproof.runner.wakeup import Wakeup
 from planproof.runner.write_back import WriteBack
@@ -108,6 +109,7 @@ class Session(AbstractContextManager["Session"]):
         """Check what must hold, pin the rules and choose the tasks. Runs nothing of the plan's."""
         state, repository = self.state, self.repository
         preconditions.refuse_faults(plan)
+        plan = with_lowerings(repository, plan)
         selection = preconditions.selection_of(plan, options)
         answer, options = options.if_changed, replace(options, if_changed=None)
         new_ids = successors(state, plan, answer) if state.nonce else None

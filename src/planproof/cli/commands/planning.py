@@ -5,15 +5,17 @@ from typing import Any
 
 import click
 
-from planproof.cli.flags import agent_options, json_option
+from planproof.cli.flags import agent_options, json_option, plan_argument
 from planproof.cli.ui.output import print_err, print_json, print_out
 from planproof.model.limits import GOAL
 from planproof.model.options import Options
+from planproof.model.planning import PlanningResult
 from planproof.model.result import Observer
 from planproof.operations.planning import write_plan
+from planproof.operations.reconcile import reconcile
 from planproof.text.encoding import decode
 from planproof.text.secrets import mask
-from planproof.views.planning import describe_planning, planning_document
+from planproof.views.planning import describe_planning, planning_document, reconciled_document, worst
 
 _model_option = click.option("--model", metavar="M", help="The model that plans.")
 
@@ -54,3 +56,33 @@ def plan_command(
     else:
         print_out(describe_planning(result))
     raise click.exceptions.Exit(result.exit_code)
+
+
+@click.command()
+@plan_argument
+@agent_options
+@_model_option
+@click.option("--yes", "-y", is_flag=True, help="Run a merged improve plan's criteria. Approves no rewrite.")
+@json_option
+def reconcile_command(plan: str | None, yes: bool, as_json: bool, **flags: Any) -> None:
+    """Have an agent rewrite the tasks that have failed, are blocked or have drifted, and show what changed.
+
+    Finished tasks stay as they are, and a rewrite that asks for less needs your own approval. Without PLAN,
+    it is the plan of the latest run. An improve plan that is merged is verified instead.
+
+    \b
+    Examples:
+      planproof reconcile
+      planproof reconcile plan.md --agent codex
+
+    Exits 0 once that is done or needless, 1 if no draft passed or a criterion fails, 2 if it cannot work,
+    and 3 when it waits for a person or a budget is spent.
+    """
+    results: list[PlanningResult] = []
+    for result in reconcile(plan, Options(**flags), _Progress(), yes=yes):
+        if not as_json:
+            print_out("\n" * bool(results) + describe_planning(result))
+        results.append(result)
+    if as_json:
+        print_json(reconciled_document(results))
+    raise click.exceptions.Exit(worst(results).exit_code)

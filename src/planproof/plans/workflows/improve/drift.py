@@ -28,11 +28,14 @@ class _Excerpt(NamedTuple):
     """It is code, and the words right before it name its file. Others may be output or a sketch."""
 
 
-def drift(document: Document, scope: tuple[str, ...], repository: Repository) -> Remark | None:
-    """The first place where the plan no longer matches HEAD."""
-    quoted = code_spans(document.text.replace("\n>", "\n"))
+def drift(
+    document: Document, scope: tuple[str, ...], repository: Repository, since: Document | None = None
+) -> Remark | None:
+    """The first place where the plan no longer matches HEAD. `since` names the commit in its stead."""
+    origin = since or document
+    quoted = code_spans(origin.text.replace("\n>", "\n"))
     command = next((code for code in quoted if code.startswith("git diff") and re.search(_COMMIT, code)), "")
-    stated = re.search(_COMMIT, status_field(document, "planned at")) or re.search(_COMMIT, command)
+    stated = re.search(_COMMIT, status_field(origin, "planned at")) or re.search(_COMMIT, command)
     if stated is None:
         return None
     watched = (*scope, *(word.strip("\"'") for word in command.partition(" -- ")[2].split()))

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from planproof.model.errors import PlanproofError, located
-from planproof.model.plan import Plan
+from planproof.model.plan import Plan, Remark
 from planproof.model.scope import Scope
 from planproof.plans.identity import trailer_prefixes
 from planproof.plans.records import fit
@@ -22,9 +22,10 @@ def check(plan: Plan, repository: Repository, *, resuming: bool) -> None:
         return
     path = root / plan.path
     index = read_index(root, path.parent)
+    reconcile = f"`planproof reconcile {task.id}` or `/improve-reconcile`"
     if task.status in ("blocked", "skipped"):
         entry, (name,) = index.rows_for(task.id, path.name)[0], plan.status_files
-        mend = "Run `/improve-reconcile`, or set its row to TODO if it is ready after all."
+        mend = f"Run {reconcile}, or set its row to TODO if it is ready after all."
         raise PlanproofError(located(name, entry.row.line, f"plan {task.id} is {fit(entry.cell)}."), mend)
     for needed in task.needs:
         _require_merged(needed, task.id, path.parent, index, repository)
@@ -36,7 +37,7 @@ def check(plan: Plan, repository: Repository, *, resuming: bool) -> None:
         raise PlanproofError(cause, mend)
     if mismatch := drift(read_markdown(root, path), task.files or (), repository):
         cause = located(plan.path, mismatch.line, f"the plan has drifted: {mismatch.text}.")
-        raise PlanproofError(cause, "Run `/improve-reconcile` to bring the plan up to date.")
+        raise PlanproofError(cause, f"Run {reconcile} to bring the plan up to date.")
 
 
 def _require_merged(needed: str, plan_id: str, folder: Path, index: Index, repository: Repository) -> None:
@@ -49,18 +50,25 @@ def _require_merged(needed: str, plan_id: str, folder: Path, index: Index, repos
     opening = located(name, entry.row.line, f"plan {plan_id} depends on plan {needed}, which is")
     if entry.status != "done":
         raise PlanproofError(f"{opening} {fit(entry.cell)}.", f"Finish it first: `planproof run {needed}`.")
-    files = plan_files(folder, needed)
+    if missing := unmerged(needed, folder, entry.cell, repository):
+        raise PlanproofError(f"{opening} {missing.text}", missing.mend)
+
+
+def unmerged(plan_id: str, folder: Path, cell: str, repository: Repository) -> Remark | None:
+    """Say so if the work of a plan that is DONE is not on the current branch."""
+    files = plan_files(folder, plan_id)
     if any(_has_trailer(shown(repository.root, path), repository) for path in files):
-        return
-    branches = _branches(needed, files, entry.cell, repository)
+        return None
+    branches = _branches(plan_id, files, cell, repository)
     if any(_is_merged(branch, repository) for branch in branches):
-        return
+        return None
     if branches:
         mend = f"Merge it: `git merge {branches[0]}`. If its work is here already, delete that branch."
-        raise PlanproofError(f"{opening} DONE but not merged into the current branch.", mend)
-    if re.search(r"(?i)\bnot (?:yet )?merged|\bunmerged", entry.cell):
+        return Remark("DONE but not merged into the current branch.", mend=mend)
+    if re.search(r"(?i)\bnot (?:yet )?merged|\bunmerged", cell):
         mend = "Merge its work. If that is done already, change its status to plain DONE."
-        raise PlanproofError(f"{opening} DONE but not merged, and its branch is gone.", mend)
+        return Remark("DONE but not merged, and its branch is gone.", mend=mend)
+    return None
 
 
 def _has_trailer(plan_path: str, repository: Repository) -> bool:

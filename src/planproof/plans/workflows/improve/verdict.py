@@ -37,7 +37,7 @@ def write_verdict(root: Path, plan: Plan, result: RunResult) -> None:
     note = f"\n- **Blocked** ({day}): {reason_of(task)}"
     rewrite(index_path(path.parent), lambda data: _with_cell(data, path.name, task, _cell(task, result, day)))
     if task.status != "pending" or task.history:
-        rewrite(path, lambda data: _with_note(data, note if task.status == "failed" else ""))
+        rewrite(path, lambda data: with_note(data, note if task.status == "failed" else ""))
 
 
 def _cell(task: TaskResult, result: RunResult, day: str) -> str:
@@ -59,7 +59,7 @@ def _with_cell(data: bytes, file_name: str, task: TaskResult, cell: str) -> byte
     return patched(data, [set_cell(entry.row, entry.column, cell) for entry in ours if len(entry.ids) == 1])
 
 
-def _with_note(data: bytes, note: str) -> bytes:
+def with_note(data: bytes, note: str) -> bytes:
     data = patched(data, [Edit(*old.span(), "") for old in _WRITTEN.finditer(decode(data))])
     if not note:
         return data
@@ -163,8 +163,8 @@ def _next(plan: Plan, result: RunResult, approved: bool) -> list[str]:
         steps += [f"Nothing is merged or pushed. To merge: `git merge {branch}`"] * approved
     steps += [f"Clean up: {', then '.join(cleanup)}"] * bool(cleanup)
     then = (
-        "checks that the criteria still hold, and finds what this unblocks"
+        "checks that the criteria hold once it is merged"
         if approved
-        else "looks into the block, and rewrites or rejects the plan"
+        else "looks into the block, and rewrites the plan"
     )
-    return [*steps, f"`/improve-reconcile` then {then}."]
+    return [*steps, f"`planproof reconcile {plan.tasks[0].id}` or `/improve-reconcile` then {then}."]
