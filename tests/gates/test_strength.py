@@ -248,6 +248,14 @@ def test_rewritten_tests_must_stay_as_good(shop, change, result, said):
 
 
 @pytest.mark.slow
+def test_rewritten_tests_that_never_ran_in_another_order_are_no_pass(shop):
+    shop.commit({"tests/conftest.py": SHARED.format(""), "tests/test_cart.py": TWO})
+    judge = Judge(shop, test=f"env -u PYTEST_PLUGINS {PYTEST}", mutants=1, policy={"count_tests": True})
+    gate = judge({"tests/conftest.py": SHARED.format("(scope='session')")})["strength"]
+    assert gate.result == "unchecked", gate
+
+
+@pytest.mark.slow
 def test_a_trial_that_hangs_is_ended_by_a_limit_from_the_baseline(shop, monkeypatch):
     monkeypatch.setattr("planproof.steps.verify.evidence_runner.time_limit", lambda seconds: 4 * seconds)
     shop.commit({"shop/wait.py": "import time\ndef ready(n):\n    time.sleep(n)\n    return n\n"})

@@ -8,6 +8,7 @@ from posixpath import relpath
 from msgspec.structs import replace
 
 from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject, Trial, within
+from planproof.gates.shared.matching import Cases
 from planproof.gates.shared.wording import most_severe, proof_of
 from planproof.gates.strength import choice, findings
 from planproof.languages.table import is_test_path, mutator_of
@@ -15,6 +16,7 @@ from planproof.model.config import Project
 from planproof.model.display import counted
 from planproof.model.judgement import STRENGTH_GATE, GateResult, Proof
 from planproof.model.mutation import MISSED, NOTICED, Mutant, MutationRun, MutationTrial
+from planproof.model.suite_run import CaseResult
 from planproof.mutation.operators import mutants_in
 from planproof.syntax.code import Code
 from planproof.syntax.source import parse
@@ -40,10 +42,11 @@ def _results(subject: Subject, evidence: Evidence, project: Project) -> Iterator
     sources = _named_sources(subject, evidence, project, words)
     mutants = choice.spread(_mutants(sources, words), sources, evidence.most_mutants)
 
+    def passing(side: Trial) -> list[CaseResult]:
+        return [case for case in Cases(evidence.suite(project, side)).having("passed") if case.file in tests]
+
     def run(side: Trial, mutants: tuple[Mutant, ...]) -> MutationRun:
-        cases = evidence.suite(project, side).cases or ()
-        own = (case for case in cases if case.outcome == "passed" and case.file in tests)
-        ids = tuple(case.id.removeprefix(f"{project.dir}/") for case in own)
+        ids = tuple(case.id.removeprefix(f"{project.dir}/") for case in passing(side))
         files = tuple(relpath(path, project.dir) for path in tests)
         return evidence.mutate(project, MutationTrial(mutants, files, ids, exact=True), side.side)
 
@@ -61,6 +64,7 @@ def _results(subject: Subject, evidence: Evidence, project: Project) -> Iterator
         why := now.unchecked
         or before.unchecked
         or (not mutants and "the tests name no code to make mistakes in")
+        or (not now.order_tried and len(passing(CANDIDATE)) != 1 and "the tests did not run in another order")
     ):
         yield GateResult(STRENGTH_GATE, "unchecked", why)
     else:
