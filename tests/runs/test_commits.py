@@ -194,7 +194,8 @@ def test_a_branch_is_not_moved_under_the_users_rebase(quick):
 def test_a_core_dump_is_left_out_and_a_large_file_is_pointed_out(quick):
     quick.plan(task("T1"))
     junk = r"printf '\177ELF' > shop/core.77; echo source > core; truncate -s 6M data.bin"
-    quick.script({"T1:implement": [{"sh": junk}]})
+    quick.script({"T1:implement": [{"sh": f"{junk}; truncate -s 3M a.bin b.bin"}]})
     dump, large = quick.run(*UNATTENDED).json["tasks"][0]["notes"]
-    assert dump.endswith("left out: shop/core.77.") and large.endswith("data.bin (6 MB).")
-    assert quick.git("diff", "--name-only", "main", "planproof/plan").split() == ["core", "data.bin"]
+    assert dump.endswith("left out: shop/core.77.") and "data.bin (6 MB), 6 MB in 3 new files" in large
+    landed = quick.git("diff", "--name-only", "main", "planproof/plan").split()
+    assert landed == ["a.bin", "b.bin", "core", "data.bin"]

@@ -14,12 +14,16 @@ def surprising_files(worktree: Worktree, base: str, tree: str) -> list[str]:
     repository = worktree.repository
     written = [change for change in repository.changes(base, tree) if change.new_id]
     forced = set(worktree.force_added())
-    large = []
+    large, small = [], []
     for change in written:
         with suppress(OSError):
             size = (worktree.path / change.path).lstat().st_size
             if size >= LARGE_BYTES and not _was_large(repository, change.old_id):
                 large.append(f"{change.path} ({size / 1e6:.0f} MB)")
+            elif not change.old_id:
+                small.append((size, change.path))
+    if (total := sum(size for size, _ in small)) >= LARGE_BYTES:
+        large.append(f"{total / 1e6:.0f} MB in {len(small)} new files such as {max(small)[1]}")
     found = {
         "A program crashed in the agent's worktree, and its core dump is left out": worktree.core_dumps,
         "The work has large files, which stay in git's history once it lands": large,
