@@ -1,7 +1,7 @@
 """The pi-workflow-kit workflow, through the command line."""
 
 import pytest
-from support.shop import NO_SUITE, TAX, TEST_TAX, WRONG_TAX, module, verdict
+from support.shop import CONFIG, NO_SUITE, TAX, TEST_TAX, WRONG_TAX, module, verdict
 from support.workflows import ACCEPTANCE, GREEN, PROGRESS, PWK, RED, pwk, requirement
 
 END_TO_END = (
@@ -184,3 +184,14 @@ def test_the_default_branch_and_unreviewed_work_are_refused(shop):
     assert ran.code == 2
     assert "default branch" in ran.text
     assert not shop.calls()
+
+
+@pytest.mark.slow
+def test_without_per_test_outcomes_integration_is_not_called_verified(shop):
+    shop.commit({"planproof.toml": CONFIG.replace('test = "', 'test = "env -u PYTEST_PLUGINS ')})
+    pwk(shop, requirement(1, "Add the tax"), ACCEPTANCE)
+    skipped = "import pytest\n@pytest.mark.skip\ndef test_all():\n    assert price([]) == 5\n"
+    turns = {"1:tests": [RED], "1:implement": [GREEN], "acceptance:review": [verdict("approve")]}
+    shop.script(turns | {"acceptance:tests": [{"write": {"tests/test_all.py": skipped}}]})
+    said = " ".join(shop.cli("run", "--yes", "--agent-cmd", shop.agent).out.split())
+    assert "Integration is not verified: there are no per-test outcomes" in said

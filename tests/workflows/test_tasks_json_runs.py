@@ -107,3 +107,10 @@ def test_all_goes_through_the_list_and_then_there_is_none(shop):
     assert ran.code == 0
     assert "No task is left" in ran.out
     assert len(shop.calls()) == 6
+
+
+@pytest.mark.slow
+def test_a_run_that_can_start_no_task_is_not_called_done(shop):
+    tasks_json(shop, micro_task("T001", status="blocked"), micro_task("T002", depends_on=["T001"]))
+    ran = run(shop)
+    assert ran.code == 0 and "Nothing started · 0 of 2" in ran.out and "No task is ready" in ran.out, ran

@@ -240,6 +240,9 @@ def task_counts(result: RunResult) -> str:
 def state_label(result: RunResult) -> str:
     if result.dry_run and result.state == "done":
         return "Dry run done"
+    left = any(task.status in ("pending", "blocked") for task in result.tasks)
+    if result.state == "done" and left and not result.selected:
+        return "Nothing started"
     return "Waiting" if result.limited_until else result.state.capitalize()
 
 
