@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 from support.judging import Judge
-from support.shop import CART, TEST_CART
+from support.shop import CART, PYTEST, TEST_CART
 
 from planproof.changes.diff import ChangedFile
 from planproof.gates import change, rules, scope
@@ -157,6 +157,17 @@ def test_commands_give_what_the_plan_expects(shop):
     assert dict(zip(expected, results, strict=True)) == expected
     assert judged.results["criteria"] == "unchecked"
     assert "It reads well" in judged["criteria"].detail
+
+
+@pytest.mark.slow
+def test_a_command_whose_tests_are_all_skipped_proves_nothing(shop):
+    shop.commit({"tests/test_db.py": "import pytest\n@pytest.mark.skip\ndef test_db():\n    assert 0\n"})
+    checks = (Check("touch built"), Check(f"{PYTEST} -k db"), Check(f"{PYTEST} -k two"), Check("ls built"))
+    judged = Judge(shop, test=None)(NOTES, verify=checks)
+    results = [gate.result for gate in judged.proof.gates if gate.name == "verify"]
+    assert results == ["pass", "unchecked", "pass", "pass"]
+    as_the_suite = Judge(shop, test=checks[1].command)({"more.md": "More."}, verify=checks[1:2])
+    assert as_the_suite.results["verify"] == "unchecked"
 
 
 def test_a_huge_log_is_trimmed_and_masked(shop):

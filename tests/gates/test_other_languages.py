@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support.shop import UNATTENDED, task
+from support.shop import NO_SUITE, UNATTENDED, note, task
 from support.toolchains import CARGO_TOML, GO_MOD, link_node_modules, with_cargo, with_go, with_node
 
 pytestmark = pytest.mark.programs
@@ -257,3 +257,25 @@ def test_a_doctest_beside_inline_tests_is_guarded_like_them(shop, example, expec
     shop.write({"src/cart.rs": example + RS_CART})
     results = [gate["result"] for gate in shop.cli("verify", "--json").json["gates"]]
     assert [result for result in results if result in ("fail", "flag")] == expected
+
+
+FILTERS = {
+    "vitest": ("npm test -- -t {}", "two"),
+    "go": ("go test -run {} ./...", "TestTwo"),
+    "cargo": ("cargo test {}", "two"),
+}
+
+
+@pytest.mark.parametrize("runner", FILTERS)
+def test_a_verify_command_whose_filter_matches_no_test_proves_nothing(shop, runner):
+    with_tools, _, files = PROJECTS[runner]
+    shop.env = with_tools(shop.env)
+    link_node_modules(Path(shop.env["HOME"]))
+    shop.commit(files)
+    command, name = FILTERS[runner]
+    shop.plan(
+        task("T1", *(f"Verify: `{command.format(each)}`" for each in (name, "Misspelt"))), config=NO_SUITE
+    )
+    shop.script({"T1:implement": [note("a")]})
+    gates = shop.run(*UNATTENDED).json["tasks"][0]["gates"]
+    assert [gate["result"] for gate in gates if gate["name"] == "verify"] == ["pass", "unchecked"], gates

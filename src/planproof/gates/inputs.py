@@ -128,8 +128,13 @@ class Evidence(Protocol):
     def amend(self, project: Project, run: SuiteRun) -> None:
         """Replace the candidate's suite run with one in which flaky tests count as passed."""
 
-    def commands(self, project: Project, commands: Sequence[str], trial: Trial) -> tuple[Completed, ...]:
-        """Run the commands one after another, in one checkout."""
+    def commands(
+        self, project: Project, commands: Sequence[str], trial: Trial, counted: tuple[str, ...] = ()
+    ) -> tuple[Completed, ...]:
+        """Run the commands one after another, in one checkout.
+
+        Those that are `counted` and start a test runner are run as a suite is, which may alter their output.
+        """
 
 
 def within(project: Project, paths: Iterable[str]) -> tuple[str, ...]:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from planproof.gates.examiner.coverage import proven_criteria
 from planproof.gates.inputs import CANDIDATE, Evidence, Subject, Trial
 from planproof.gates.shared.wording import exit_summary, found, proof_of
@@ -47,11 +49,13 @@ def run_checks(name: str, checks: Sequence[Check], evidence: Evidence) -> list[G
     """Run the commands at the repository's root, twice if one fails, and return a result for each."""
     root = root_project(evidence.projects)
     if [Check(check.command, check.expect, check.output) for check in checks] == [Check(root.test or "")]:
-        run = evidence.suite(root, CANDIDATE).completed  # the suite's one run serves both gates
-        if run.ok or run.timed_out:
-            return [_result(name, checks[0], run)]
+        run = evidence.suite(root, CANDIDATE)  # the suite's one run serves both gates
+        if run.completed.ok or run.completed.timed_out:
+            return [_result(name, checks[0], replace(run.completed, passed_no_test=run.passed_no_test))]
     commands = [check.command for check in checks]
-    outcomes = evidence.commands(root, commands, CANDIDATE)
+    # Most runners exit with 0 when every test is skipped, or a filter matches none.
+    counted = tuple(check.command for check in checks if check.expect == "success" and not check.output)
+    outcomes = evidence.commands(root, commands, CANDIDATE, counted)
     first = [_result(name, check, done) for check, done in zip(checks, outcomes, strict=True)]
     if all(gate.result != "fail" for gate in first) or any(done.timed_out for done in outcomes):
         return first
@@ -70,6 +74,8 @@ def _result(name: str, check: Check, done: Completed) -> GateResult:
         return GateResult(name, "fail", f"`{check.command}` {mismatch}", output=done.output)
     if check.expect == "success" and _cannot_fail(check):
         return GateResult(name, "unchecked", f"`{check.command}` cannot fail, so it proves nothing")
+    if done.passed_no_test:
+        return GateResult(name, "unchecked", f"`{check.command}` exits with 0, but no test ran and passed")
     met = {"success": "passes", "failure": "fails, as it should", "nothing": "finds nothing, as it should"}
     return GateResult(name, "pass", f"`{check.command}` {met[check.expect]}")
 

@@ -16,6 +16,8 @@ class Completed(Value, frozen=True):
     timed_out: Literal["total", "idle"] | None = None
     beside_others: bool = False
     """An agent or another command of the same run was running meanwhile."""
+    passed_no_test: bool = False
+    """It started a test runner, which was listened to and reported no passing test."""
 
     @property
     def ok(self) -> bool:
@@ -59,6 +61,11 @@ class SuiteRun(Value, frozen=True):
     """One of the command's several parts failed it, which may have kept others from running."""
     mutation: MutationRun | None = None
     """What the new tests made of `SuiteRequest.mutation`, if the runner tried that."""
+
+    @property
+    def passed_no_test(self) -> bool:
+        """Whether there is a report, and no test in it has passed."""
+        return self.cases is not None and all(case.outcome != "passed" for case in self.cases)
 
     @property
     def fails_beyond_tests(self) -> bool:

@@ -24,7 +24,7 @@ from planproof.model.mutation import MutationRun, MutationTrial
 from planproof.model.suite_run import CaseResult, Completed, SuiteRun
 from planproof.mutation.request import time_limit
 from planproof.steps.verify.mutant_trials import try_mutants
-from planproof.steps.verify.suite_requests import suite_requests
+from planproof.steps.verify.suite_requests import run_counting_tests, suite_requests
 from planproof.testing.suite import run_suite
 from planproof.text.secrets import mask
 from planproof.workspace.pool.worktree import Worktree
@@ -135,11 +135,14 @@ class EvidenceRunner:
         self._seen[repr(key)] = self.runs[project] = run
         self._cache.put(key, replace(run, flaky=()))  # the next task has no part in these flakes
 
-    def commands(self, project: Project, commands: Sequence[str], trial: Trial) -> tuple[Completed, ...]:
+    def commands(
+        self, project: Project, commands: Sequence[str], trial: Trial, counted: tuple[str, ...] = ()
+    ) -> tuple[Completed, ...]:
         if not commands or (trial.side == "base" and not self._is_at_base(project)):
             return (_NOT_AT_BASE,) * len(commands)
-        gather = partial(self._run_commands, project, commands, trial)
-        return self._cached(self._key(project, tuple(commands), trial), trial, tuple[Completed, ...], gather)
+        gather = partial(self._run_commands, project, commands, trial, counted)
+        key = self._key(project, (tuple(commands), counted), trial)
+        return self._cached(key, trial, tuple[Completed, ...], gather)
 
     def _is_at_base(self, project: Project) -> bool:
         return project in self._at_base
@@ -211,12 +214,17 @@ class EvidenceRunner:
             self.on_activity("waiting for the other agents and tests, to repeat a failure without them")
         return processes.exclusion.exclusive(processes.cancelled)
 
-    def _run_commands(self, project: Project, commands: Sequence[str], trial: Trial) -> tuple[Completed, ...]:
+    def _run_commands(
+        self, project: Project, commands: Sequence[str], trial: Trial, counted: tuple[str, ...]
+    ) -> tuple[Completed, ...]:
         outcomes = []
         with self._checkout(trial) as (workspace, worktree):
             for command in commands:
                 self.on_activity(mask(f"running {label(project, command)}"))
-                done = workspace.execute(worktree, project, command)
+                if command in counted:
+                    done = run_counting_tests(workspace, worktree, project, command)
+                else:
+                    done = workspace.execute(worktree, project, command)
                 if trial == BASE and command in project.checks and not (done.ok or done.timed_out):
                     done = workspace.execute(worktree, project, command)  # one flake must excuse nothing
                 outcomes.append(replace(done, output=mask(done.output.replace(f"{worktree.path}/", ""))))
