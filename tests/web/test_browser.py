@@ -11,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from support.programs import HOST_ENVIRONMENT
 from support.serving import serving, serving_here
 from support.shop import GOOD, NO_SUITE, TEST_CART, UNATTENDED, note, task, wait_until
-from support.simulation import FAIL, ended, job
+from support.simulation import FAIL, FLAG, ended, job
 from support.staged_run import StagedRun
 
 from planproof.model.judgement import Finding, GateResult, Proof
@@ -113,6 +113,18 @@ def test_nothing_moves_under_the_pointer_and_buttons_name_their_task(stage, visi
     assert run.statuses[:2] == ["waiting", "done"]
 
 
+def test_a_new_card_does_not_take_the_place_of_a_row_that_is_about_to_be_clicked(stage, visit, tab):
+    run = stage(asking("T1"))
+    visit()
+    name = row(tab, "T1").locator(".name")
+    place = name.bounding_box()
+    name.hover()
+    run.run()
+    wait_until(lambda: tab.mouse.move(place["x"] + 5, place["y"] + 5) or card(tab, "T1").count())
+    assert name.bounding_box()["y"] == pytest.approx(place["y"], abs=1)
+    expect(tab.locator("#now").get_by_role("link", name="T1 needs you")).to_be_in_viewport()
+
+
 @pytest.mark.parametrize("polls", [True, False], ids=["updated", "asleep"])
 def test_an_older_tab_cannot_discard_work_that_it_has_not_shown(stage, visit, tab, polls):
     run = stage(asking("T1"))
@@ -191,6 +203,25 @@ def test_a_revision_shows_the_message_the_reply_and_only_what_is_new(stage, visi
     expect(revision).to_contain_text(re.compile("Floats lose cents.*The agent changed nothing", re.DOTALL))
 
 
+def test_a_landed_task_can_be_revised_and_skipping_that_keeps_its_commit(stage, visit, tab):
+    run = stage(job("T1"))
+    landed = run.run().tasks[0].commit
+    visit(f"#{anchor('T1')}")
+    button(tab, "Ask for a change to T1").click()
+    expect(tab.get_by_label("What to change in T1")).to_be_focused()
+    tab.keyboard.type("Name the rate.")
+    button(tab, "Revise T1").click()
+    said(tab, "Sent T1 back")
+
+    run.run({"T1 implement": [run.writes({"shop/rates.py": "USUAL = 20\n"})], "T1 green": [FLAG]})
+    expect(card(tab, "T1")).to_contain_text(re.compile("Name the rate.*further change.*USUAL", re.DOTALL))
+    button(tab, "Skip T1").click()
+    expect(tab.get_by_role("dialog")).to_contain_text(re.compile("The further work on T1.* will not land"))
+    button(tab.get_by_role("dialog"), "Skip T1").click()
+    said(tab, "Skipped T1")
+    assert run.task("T1").commit == landed
+
+
 def test_typed_text_stays_through_other_decisions_and_a_reload(stage, visit, tab):
     run = stage(asking("T1"))
     run.run()
@@ -241,7 +272,7 @@ def test_a_skip_says_what_it_costs_and_then_what_helps(stage, visit, tab):
     visit()
     dialog = tab.get_by_role("dialog")
     button(tab, "Skip T1").click()
-    expect(dialog).to_contain_text(f"will not land. `git show {work[:10]}`")
+    expect(dialog).to_contain_text(f"will not land. git show {work[:10]}")
     expect(dialog).to_contain_text("T2, T3 cannot start without T1.")
     assert run.statuses[0] == "waiting"
     button(dialog, "Skip T1").click()
@@ -249,7 +280,7 @@ def test_a_skip_says_what_it_costs_and_then_what_helps(stage, visit, tab):
 
     tab.reload()
     expect(tab.locator("#head")).to_contain_text(re.compile(r"Skipped\s*1\s*T1\s*Blocked\s*2\s*T2 T3"))
-    expect(tab.locator("#concerns")).to_contain_text("Retry brings it back, and frees T2 T3")
+    expect(tab.locator("#concerns")).to_contain_text("Retry starts it afresh, and frees T2 T3")
     expect(tab.locator("#next dt").first).to_have_text("planproof retry T1")
     button(tab.locator("#concerns"), "Retry T1").click()
     button(dialog, "Retry T1").press("Enter")
@@ -285,7 +316,7 @@ def test_running_tasks_stay_in_view_and_a_link_opens_its_row(stage, visit, tab, 
 
     report(shop, tab)
     tab.locator("#timeline a").first.click()
-    expect(row(tab, "T1").get_by_text("Started afresh")).to_be_visible()
+    expect(row(tab, "T1").get_by_text("Started again")).to_be_visible()
 
 
 def test_the_page_alone_takes_a_run_from_approval_past_a_failure_to_its_end(shop, tab, stack):

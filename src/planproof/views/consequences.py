@@ -11,13 +11,14 @@ def consequences(before: RunResult, after: RunResult, decided: str) -> Iterator[
     later = {task.id: task for task in after.all_tasks}
     for task in before.all_tasks:
         name, now = safe_line(task.id, 40), later[task.id]
-        is_left_out = task.id == decided and now.status == "skipped"
-        if task.history and task.candidate and (is_left_out or not now.candidate):
-            passed = task.status == "waiting" and any(gate.result == "pass" for gate in task.gates)
-            work = f"The work on {name}, which no gate has failed," if passed else f"The work on {name}"
+        is_given_up = task.id == decided
+        if task.history and task.candidate and (is_given_up or not now.candidate):
+            work = f"The {'further ' if task.commits else ''}work on {name}"
+            if task.status == "waiting" and any(gate.result == "pass" for gate in task.gates):
+                work += ", which no gate has failed,"
             yield f"{work} will not land. `git show {task.candidate[:10]}` still shows it."
-        if task.revision and task.revision.reply is None and (is_left_out or not now.revision):
-            yield f"The agent has not answered your message on {name}, and now will not get it."
+        if task.revision and task.revision.reply is None and (is_given_up or not now.revision):
+            yield f"The agent has not answered your message on {name}, and it will not be sent again."
     if blocked := [safe_line(id, 40) for id in blocked_by(after, decided)]:
         yield f"{join_some(blocked, 20)} cannot start without {safe_line(decided, 40)}."
 

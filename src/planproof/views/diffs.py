@@ -12,7 +12,8 @@ from planproof.model.result import TaskResult
 from planproof.views.phrases import Patches, classified, safe_patch
 
 UNFOLDED_LINES = 300
-"""How many changed lines are shown before the reader asks for more."""
+"""How many lines are shown before the reader asks for more."""
+_LINES_OF_A_HEADER = 5
 _LINES_BEFORE, _LINES_AFTER = 3, 12
 _HUNK = re.compile(r"@@ -\S+ \+(\d+)")
 
@@ -54,8 +55,9 @@ class Diff:
         fitting = parts_of(fitted(_safe(self.patch), limit, flagged.__contains__).text) if shared else ()
         shares, lines = {part.path: len(part.text) for part in fitting}, 0
         for part in sorted(_parts(self.patch), key=lambda part: (part.path not in flagged, bool(part.bulk))):
-            unfolded = not part.bulk and lines + sum(part.size) <= UNFOLDED_LINES
-            lines += sum(part.size) if unfolded else 0
+            length = sum(part.size) + _LINES_OF_A_HEADER
+            unfolded = not part.bulk and lines + length <= UNFOLDED_LINES
+            lines += length if unfolded else 0
             yield FileDiff(
                 part, part.path in flagged, unfolded, shares.get(part.path, 0) if shared else limit
             )

@@ -23,6 +23,8 @@ from planproof.views.page import LivePage, anchor, content_policy, page
 from planproof.views.phrases import safe_block
 from planproof.views.plan import approval
 
+_EFFECTS = {"retry": "The agent starts afresh, in a new conversation.", "skip": "No more work is done on it."}
+
 
 class Decision(msgspec.Struct, forbid_unknown_fields=True):
     decision: Literal["approve", "revise", "skip", "retry"]
@@ -105,10 +107,10 @@ def _consequences(run: Run, asked: Decision) -> str:
     """Say what a `retry` or a `skip` would do, without doing it."""
     result = run.result()
     task = _task_of(result, asked)
+    effect = _EFFECTS.get(asked.decision)
+    if effect is None:
+        raise PlanproofError(f"`{asked.decision}` gives up no work.", "Ask this of `retry` or `skip`.")
     costs = consequences(result, run.foresee(asked.decision, task, asked.token), task)
-    effect = (
-        "The agent starts afresh, in a new conversation." if asked.decision == "retry" else "It is left out."
-    )
     return "\n\n".join([effect, *costs])
 
 

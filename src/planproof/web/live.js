@@ -5,6 +5,7 @@ const [main, toast, offline, dialog] = ["main", "#toast", "#offline", "dialog"].
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const DRAFT = `planproof ${main.dataset.plan} `;
 const seen = new Map(); // for each task that asks for a decision, the token of the work that this tab showed
+const wanted = new Set(); // tasks that ask for nothing, and whose card the reader has called up
 let asked = 0, shown = "", fading, deciding = false;
 
 function say(text, failed = false) {
@@ -56,7 +57,7 @@ function keepDraft(box) {
 async function refresh() {
   const mine = ++asked;
   const drafts = Object.keys(localStorage).filter((key) => key.startsWith(DRAFT)).map((key) => key.slice(DRAFT.length));
-  const cards = [...all(".ask[data-task]").map((card) => card.dataset.task), ...drafts].map((task) => ["card", task]);
+  const cards = [...all(".ask[data-task]").map((card) => card.dataset.task), ...drafts, ...wanted].map((task) => ["card", task]);
   const open = all("details[open] > .content").map((content) => ["open", content.id]);
   const answer = await request(`/?${new URLSearchParams([...cards, ...open])}`);
   if (!answer || mine !== asked || deciding || answer.text === shown) return;
@@ -76,9 +77,18 @@ async function refresh() {
   }
 }
 
+// Makes a paragraph of plain text, in which backticks mark a command.
+function paragraph(text) {
+  const made = document.createElement("p");
+  for (const [index, part] of text.split("`").entries()) {
+    made.appendChild(document.createElement(index % 2 ? "code" : "span")).textContent = part;
+  }
+  return made;
+}
+
 function confirmed(label, warnings) {
   dialog.querySelector("h3").textContent = `${label}?`;
-  dialog.querySelector("p").textContent = warnings.join("\n\n");
+  dialog.querySelector("div").replaceChildren(...warnings.flatMap((text) => text.split("\n\n")).map(paragraph));
   dialog.querySelector(".danger").textContent = label;
   dialog.returnValue = "";
   dialog.showModal();
@@ -125,6 +135,14 @@ async function act(button) {
   if (said) say(said);
 }
 
+async function showCard(task) {
+  wanted.add(task);
+  await refresh();
+  const box = document.getElementById(`message-${task}`);
+  box?.scrollIntoView({ block: "center" });
+  box?.focus();
+}
+
 function reveal(hash) {
   const row = document.getElementById(`row-${hash.slice(1)}`);
   if (!row) return;
@@ -138,6 +156,7 @@ document.addEventListener("click", async (event) => {
   // The second click of a double click could land on whatever the first one brought up.
   if (!button || button.ariaDisabled === "true" || event.detail > 1) return;
   if (dialog.contains(button)) return dialog.close(button.value);
+  if (button.dataset.card) return showCard(button.dataset.card);
   if (deciding) return;
   deciding = true;
   await act(button).finally(() => (deciding = false));

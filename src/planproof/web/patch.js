@@ -38,14 +38,16 @@ function drop(node) {
   return next;
 }
 
+const POINTER_IN_USE_MS = 5000;
 let pointer = null;
 for (const name of ["pointermove", "pointerdown"]) addEventListener(name, (event) => (pointer = event), true);
 
 // Returns the elements that must not move, outermost first. At the top of the page, news may push the rest
-// down, unless a decision is under the pointer.
+// down, unless the pointer is on a decision or has just moved: it may be about to click.
 function anchors(main) {
   const pointed = pointer && document.elementFromPoint(pointer.clientX, pointer.clientY);
-  let element = pointed?.closest(".decide") && pointed;
+  const isInUse = pointer && performance.now() - pointer.timeStamp < POINTER_IN_USE_MS;
+  let element = pointed?.closest(isInUse ? "main > *" : ".decide") && pointed;
   if (!element && scrollY > 0) {
     const typing = document.activeElement.closest(".decide"), top = typing?.getBoundingClientRect().top;
     const reading = [pointed, document.elementFromPoint(innerWidth / 2, innerHeight / 3)];
