@@ -102,6 +102,23 @@ def test_the_mcp_tools_carry_out_a_plan_and_none_approves(quick):
     assert quick.landed() == ["Build T1"]
 
 
+@pytest.mark.slow
+def test_submit_says_what_was_proven_and_what_comes_next(quick):
+    quick.plan(task("T1", "Verify: `test -f b.txt`"), task("T2"))
+    work = quick.cli("next", "plan.md", "--json", *UNATTENDED).json["work"]
+    do(work)
+    sent_back = quick.cli("submit").out.partition("Work in")[0]
+    assert sent_back.startswith("T1 was sent back: verify: ")
+    assert "Next: implement T1 (Build T1)." in sent_back
+    do(work, "b.txt")
+    landed = quick.cli("submit").out.partition("Work in")[0]
+    print(sent_back, landed)
+    assert landed.startswith(f"T1 has landed as {quick.git('rev-parse', 'planproof/plan')[:7]}\n")
+    assert re.search(r"pass +verify: .*test -f b.txt", landed)
+    assert re.search(r"unchecked +review: ", landed)
+    assert "Next: implement T2 (Build T2)." in landed
+
+
 def test_the_prompt_says_how_to_run_commands_in_the_worktree(quick):
     quick.plan(task("T1"), config=NO_SUITE + 'env = { TILL = "it\'s $open" }\n')
     work = quick.cli("next", "plan.md", "--json", "--yes").json["work"]

@@ -18,6 +18,7 @@ from planproof.model.result import RunResult
 from planproof.runner.hosting import next_work, plan_in_hand, submit, submit_detached
 from planproof.runner.run import Run
 from planproof.runner.session import recovered_repository
+from planproof.views.hosted import hosted_summary
 from planproof.views.json_output import hosted_document
 from planproof.views.plan import approval
 
@@ -105,6 +106,7 @@ def _print_work_and_exit(run: Run, result: RunResult, *, as_json: bool) -> NoRet
         work = result.work
         needed = {"review": "verdict", "examine": "report"}.get(work.phase)
         answer = f" --report -  # with your {needed} on stdin" if needed else ""
+        print_out(f"{hosted_summary(result)}\n")
         print_out(f"Work in {shlex.quote(work.worktree)}\n\n{work.prompt}")
         print_out(f"When you are done:\n  planproof submit --work {work.id}{answer}")
     raise click.exceptions.Exit(result.exit_code)
