@@ -27,6 +27,15 @@ def test_uv_installs_the_groups_that_hold_the_configured_tools(detect):
     assert project.test == "python -m pytest"
 
 
+@pytest.mark.parametrize(
+    ("tools", "command"), [(["pipenv"], "pipenv sync --dev"), ([], "python -m pip install six pytest")]
+)
+def test_a_pipfile_is_installed_by_pipenv_or_else_by_name(detect, tools, command):
+    pipfile = "[packages]\nsix = '*'\n[dev-packages]\npytest = '*'\n"
+    (project,) = detect(TEST | {"Pipfile": pipfile, "Pipfile.lock": "{}"}, *tools)
+    assert project.setup == (command,)
+
+
 def test_pip_does_the_same_where_uv_is_missing(detect):
     (project,) = detect(TEST | {"pyproject.toml": GROUPS, "uv.lock": ""})
     assert project.setup == ("python -m pip install 'pip>=25.1'", "python -m pip install -e . --group tests")

@@ -12,7 +12,7 @@ from planproof.languages.listing import Folder, strings, table
 
 
 class Needs(NamedTuple):
-    kind: Literal["main", "group", "extra", "poetry", "file", "loose"]
+    kind: Literal["main", "group", "extra", "poetry", "pipenv", "file", "loose"]
     """A `loose` list is one that no installer reads, so its packages are named one by one."""
     name: str
     requirements: tuple[str, ...]
@@ -40,6 +40,9 @@ def declared_needs(folder: Folder, pyproject: dict[str, Any]) -> list[Needs]:
     if "dev-dependencies" in poetry:
         poetry_groups["dev"] = poetry_groups.get("dev", {}) | table(poetry, "dev-dependencies")
     needs += [Needs("poetry", name, tuple(listed)) for name, listed in poetry_groups.items()]
+    pipfile = folder.toml("Pipfile")
+    if listed_there := (*table(pipfile, "packages"), *table(pipfile, "dev-packages")):
+        needs.append(Needs("pipenv", "", listed_there))
     pdm = table(pyproject, "tool", "pdm", "dev-dependencies")
     needs += [Needs("loose", name, _plain(strings(listed))) for name, listed in pdm.items()]
     for name, env in table(folder.toml("hatch.toml") or table(pyproject, "tool", "hatch"), "envs").items():

@@ -29,7 +29,7 @@ _MAIN_FILES = (
 
 def is_project(folder: Folder) -> bool:
     lists_at_the_root = folder.path == "." and bool(requirement_files(folder))
-    return lists_at_the_root or folder.has(*PACKAGE_MANIFESTS, "requirements.txt")
+    return lists_at_the_root or folder.has(*PACKAGE_MANIFESTS, "requirements.txt", "Pipfile")
 
 
 def covers(folder: Folder, nested: Folder) -> bool:
@@ -45,7 +45,7 @@ def detect(folder: Folder, subprojects: list[str]) -> Project:
     tests = _tests(folder, subprojects)
     if not any(_sources(folder, subprojects)) and (subprojects or "project" not in pyproject):
         return Project(folder.path)  # only settings for tools
-    chosen = [each for each in needs if each.kind == "main" or each.name in _MAIN_FILES]
+    chosen = [each for each in needs if each.kind in ("main", "pipenv") or each.name in _MAIN_FILES]
     chosen += _for_tests(needs, chosen)
     if not _holder("pytest", chosen):  # then tox's settings may be all that says what the tests need
         chosen += [each for each in tox_needs(folder, pyproject, needs) if each not in chosen]

@@ -27,6 +27,9 @@ def setup_commands(
     elif (folder.has("poetry.lock") or "poetry" in tool) and which("poetry"):
         options = _options(chosen, poetry="--with", group="--with", extra="--extras")
         first, install = ["poetry", "install", "--no-interaction", *options], _PIP_INSTALL
+    elif folder.has("Pipfile") and which("pipenv"):
+        verb = ["sync"] if folder.has("Pipfile.lock") else ["install", "--skip-lock"]
+        first, install = ["pipenv", *verb, "--dev"], _PIP_INSTALL
     else:
         return _pip(folder, pyproject, chosen, more)
     rest = [*_options(chosen, file="-r"), *more]
@@ -68,7 +71,7 @@ def _pip(folder: Folder, pyproject: dict[str, Any], chosen: list[Needs], more: l
     offline = _switched_on("PIP_NO_INDEX") or _switched_on("UV_OFFLINE")
     by_name = "dependency-groups" in pyproject and (uv or not offline)
     groups = _options(chosen, group="--group") if by_name else []
-    spelled = ("poetry",) if by_name else ("poetry", "group")
+    spelled = ("poetry", "pipenv") if by_name else ("poetry", "pipenv", "group")
     lines = (line for needs in chosen if needs.kind in spelled for line in needs.requirements)
     words = [*groups, *lines, *more]
     extras = ",".join(needs.name for needs in chosen if needs.kind == "extra")
