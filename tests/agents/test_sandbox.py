@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -117,8 +118,13 @@ def test_a_command_agent_is_confined_on_request_and_as_a_reviewer_writes_nothing
     assert made == {"mine", "file"}
 
 
-def test_the_caches_of_macos_are_opened_there(monkeypatch):
-    library = {Path.home() / "Library/Caches", Path.home() / "Library/pnpm"}
-    for platform, opened in (("darwin", library), ("linux", set())):
-        monkeypatch.setattr(sys, "platform", platform)
-        assert library.intersection(sandbox.tool_caches(TOOLING)) == opened
+@pytest.mark.parametrize("platform", ["darwin", "linux"])
+def test_codex_is_granted_the_caches_of_macos_only_there(ask, install, monkeypatch, tmp_path, platform):
+    library = [Path.home() / "Library/Caches", Path.home() / "Library/pnpm"]
+    for folder in library:
+        folder.mkdir(parents=True)
+    monkeypatch.setattr(sandbox, "sys", SimpleNamespace(platform=platform))
+    install("codex", then=f'echo "$@" > {tmp_path}/arguments')
+    ask(name="codex", config={"sandbox": "auto"})
+    arguments = (tmp_path / "arguments").read_text()
+    assert [f"--add-dir {folder} " in arguments for folder in library] == [platform == "darwin"] * 2
