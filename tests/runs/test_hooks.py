@@ -70,6 +70,36 @@ def test_a_message_that_no_wording_gets_through_stops_the_run_before_any_turn(qu
     assert run_one_task(quick).code == 0
 
 
+@pytest.mark.slow
+def test_hooks_that_use_dot_git_ask_a_person_and_want_a_scope_and_a_sign_off(quick):
+    quick.plan(task("T1"))
+    hook(quick, "helper", "true")
+    hook(quick, "pre-commit", ".git/hooks/helper && git diff --cached > .git/staged")
+    hook(quick, "prepare-commit-msg", "exec < /dev/tty && cz --hook || true")
+    hook(quick, "commit-msg", """grep -q '^[a-z]*(.*): ' "$1" && grep -q '^Signed-off-by: Tester <' "$1" """)
+    result = run_one_task(quick)
+    assert (result.code, quick.landed()) == (0, ["feat(plan): build T1"]), result
+    assert quick.git("log", "-1", "--format=%(trailers:keyonly)", "planproof/plan").split() == [
+        "Planproof-Task",
+        "Planproof-Digest",
+        "Signed-off-by",
+    ]
+    assert not (quick.repo / ".git/staged").exists()
+
+
+@pytest.mark.slow
+def test_a_ticket_that_a_hook_takes_from_the_branch_needs_that_branch(quick):
+    quick.plan(task("T1"))
+    quick.git("switch", "-qc", "SHOP-1")
+    hook(quick, "prepare-commit-msg", 'echo "$(git branch --show-current) $(cat "$1")" > "$1"')
+    hook(quick, "commit-msg", 'grep -q ^SHOP- "$1"')
+    refused = run_one_task(quick)
+    assert (refused.code, quick.calls()) == (2, []), refused
+    assert "--land current" in refused.json["error"]["mend"]
+    assert run_one_task(quick, "--land", "current").code == 0
+    assert quick.landed("SHOP-1") == ["SHOP-1 Build T1"]
+
+
 @pytest.mark.programs
 def test_a_hook_that_fails_only_in_the_sandbox_is_told_apart(quick):
     quick.plan(task("T1"), config=CONFINED)
@@ -101,6 +131,24 @@ def test_husky_with_lint_staged_and_commitlint_in_the_sandbox(quick):
     assert quick.git("show", "planproof/plan:notes/a.txt") == "DONE"
     assert quick.landed()[0].startswith("feat: add a note that goes on")
     assert quick.git("stash", "list") == ""
+
+
+@pytest.mark.programs
+@pytest.mark.parametrize("sandbox", ["on", "off"])
+def test_lefthook_guards_commits_and_its_installer_leaves_the_users_hooks_alone(quick, sandbox):
+    folders = [TOOLS / "hooks/node_modules/.bin", TOOLS / "conda/bin", quick.env["PATH"]]
+    quick.env["PATH"] = os.pathsep.join(map(str, folders))
+    shout = {"glob": "*.txt", "run": "sed -i s/done/DONE/ {staged_files}", "stage_fixed": True}
+    quick.write({"lefthook.json": json.dumps({"pre-commit": {"commands": {"shout": shout}}})})
+    config = NO_SUITE.replace("setup = []", 'setup = ["lefthook install"]')
+    quick.plan(task("T1"), config=f'{config}sandbox = "{sandbox}"\nsandbox_writable = ["{quick.root}"]\n')
+    subprocess.run(["lefthook", "install"], cwd=quick.repo, env=quick.env, check=True)
+    installed = quick.repo / ".git/hooks/pre-commit"
+    before = installed.stat().st_mtime_ns
+    result = run_one_task(quick)
+    assert result.code == 0, result
+    assert quick.git("show", "planproof/plan:notes/a.txt") == "DONE"
+    assert installed.stat().st_mtime_ns == before
 
 
 @pytest.mark.programs

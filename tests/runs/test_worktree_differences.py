@@ -3,7 +3,8 @@ from support.shop import UNATTENDED, note, task
 
 def test_a_worktree_has_the_filters_key_the_sibling_folder_and_the_ignored_instructions(quick):
     cipher = 'test -f "$(git rev-parse --git-dir)/vault/key" && tr a-z n-za-m'
-    quick.write({".git/vault/key": "", "../common/rates.txt": ""})
+    quick.write({".git/vault/key": "", "../common/rates.txt": "", "../data/a": ""})
+    (quick.repo / "data").symlink_to("../data")
     for name, value in (("smudge", cipher), ("clean", cipher), ("required", "true")):
         quick.git("config", f"filter.vault.{name}", value)
     quick.commit(
@@ -15,7 +16,7 @@ def test_a_worktree_has_the_filters_key_the_sibling_folder_and_the_ignored_instr
         }
     )
     quick.write({"AGENTS.md": "Use cents.\n", ".env": "A=1\n"})
-    quick.plan(task("T1", "Verify: `grep -q seven rate.secret && test -f ../common/rates.txt`"))
+    quick.plan(task("T1", "Verify: `grep -q seven rate.secret && ls ../common/rates.txt data/a`"))
     quick.script({"T1:implement": [note("a") | {"sh": "grep -q cents AGENTS.md"}]})
     result = quick.run(*UNATTENDED, "--attempts", "1")
     assert result.code == 0, result

@@ -85,6 +85,8 @@ class Commands:
     type_checkers: tuple[str, ...] = ()
     other_checks: tuple[str, ...] = ()
     """Patterns for tools that check something else, such as unused dependencies."""
+    needs_implementation: tuple[str, ...] = ()
+    """Patterns for linters, and their rules, that object to a test while the code it imports is missing."""
     test_runners: tuple[str, ...] = ()
     actions: tuple[tuple[str, str], ...] = ()
     """GitHub actions, with the command that each runs. `{args=check}` is its input `args`, or `check`."""

@@ -54,10 +54,12 @@ def link_siblings(root: Path, pool: Path, projects: Sequence[Project]) -> None:
 
 
 def _settings_text(root: Path, project: Project) -> str:
-    """Return the project's commands, and the text of the small settings files in its folder."""
+    """Return the project's commands, and what the small settings files and the links in its folder say."""
     texts = [project.test or "", *project.checks, *project.setup, *(value for _, value in project.env)]
     for file in (root / project.dir).glob("*"):
         with suppress(OSError):
+            if file.is_symlink():
+                texts.append(str(file.readlink()))
             if (
                 file.suffix in _SETTINGS_SUFFIXES
                 and file.is_file()

@@ -47,8 +47,8 @@ class Tooling:
     """Variables like PATH, whose entries are redirected from the user's checkout to the worktree."""
     environment_markers: tuple[tuple[str, str], ...] = ()
     """A file that marks an installed environment, with its program. One is never redirected or committed."""
-    setup_variables: tuple[tuple[str, str], ...] = ()
-    """Variables and values for set-up commands."""
+    setup_stamps: tuple[str, ...] = ()
+    """Files in the git directory that installers insist on rewriting, and that decide nothing."""
     provisioners: tuple[Callable[[], "type[Provisioner]"], ...] = ()
 
     @classmethod

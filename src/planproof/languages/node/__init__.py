@@ -55,6 +55,11 @@ LANGUAGE = Language(
         ),
         type_checkers=("(tsc|tsgo)", "vue-tsc", "svelte-check", "astro check", "nux[it] typecheck"),
         other_checks=("biome format", "dprint check", "knip", "stylelint", "tsd"),
+        needs_implementation=(
+            r"\bknip\b",
+            r"\b(import(-x)?|n)/(no-(unresolved|missing-import)|named)\b",
+            "/no-unsafe-",
+        ),
         test_runners=("jest", "vitest"),
         as_check=(
             (r"^(?!.*--noEmit)(.*) --emitDeclarationOnly", r"\1"),
@@ -78,8 +83,7 @@ LANGUAGE = Language(
         caches_in_cache_home=("pnpm", "yarn", "node"),
         dropped_variables=("npm_config_local_prefix", "INIT_CWD"),
         search_paths=("NODE_PATH",),
-        # Worktrees share the user's git settings and hooks, which these tools rewrite on `npm install`.
-        setup_variables=(("HUSKY", "0"), ("HUSKY_SKIP_INSTALL", "1"), ("SKIP_INSTALL_SIMPLE_GIT_HOOKS", "1")),
+        setup_stamps=("info/lefthook.checksum",),
         provisioners=(lazy("node.provisioning", "NodeProvisioner"),),
     ),
     detection=lazy("node.detection"),

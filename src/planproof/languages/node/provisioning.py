@@ -23,6 +23,15 @@ class NodeProvisioner(Provisioner):
         record(self.worktree, f"links of {project.dir}", [])
         return []
 
+    def setup_variables(self) -> dict[str, str]:
+        # Worktrees share the user's git settings and hooks, which these tools rewrite on `npm install`.
+        variables = {"HUSKY": "0", "HUSKY_SKIP_INSTALL": "1", "SKIP_INSTALL_SIMPLE_GIT_HOOKS": "1"}
+        root = self.worktree.path
+        if any(root.glob("*lefthook.*")) or any(root.glob(".config/lefthook.*")):
+            # Lefthook has no such switch, so it gets a folder whose hooks nothing runs.
+            variables["GIT_CONFIG_PARAMETERS"] = "'core.hooksPath=node_modules/.unused-hooks'"
+        return variables
+
     def check_imports(
         self, project: Project, config: Config, manifests: list[str], run: Callable[[str], Completed]
     ) -> None:

@@ -8,7 +8,7 @@ from posixpath import splitext
 from planproof.model.errors import PlanproofError
 from planproof.model.judgement import SETUP_GATE, GateResult
 from planproof.model.rules import Committing
-from planproof.steps.commit.hooks import Hooks
+from planproof.steps.commit.hooks import Hooks, MessageRefusedError
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.workspace import Workspace
 
@@ -27,21 +27,29 @@ def try_hooks(
     tree = repository.tree_of(tip)
     base = repository.commit(repository.edited(tree, dict.fromkeys(_sample(repository, tip))), tip, "Base\n")
 
-    def refusal(hooks: Hooks) -> GateResult | None:
+    def refusals(hooks: Hooks) -> tuple[GateResult | None, MessageRefusedError | None]:
+        """Return what the pre-commit hook objects to, and what the message hooks do."""
         with hooks.on(base, tree) as staged:
-            return staged.run_pre_commit()
+            of_change = staged.run_pre_commit()
+            try:
+                for wordings in () if of_change and of_change.name == SETUP_GATE else messages:
+                    staged.run_message_hooks(wordings)
+            except MessageRefusedError as error:
+                return of_change, error
+            return of_change, None
 
     hooks = Hooks(workspace, committing, branch)
-    with hooks.on(base, tree) as staged:
-        refused = staged.run_pre_commit()
-        if refused and refused.name == SETUP_GATE:
-            return []  # the baseline reports it
-        for wordings in messages:
-            staged.run_message_hooks(wordings)
-    if not refused:
+    refused, refused_message = refusals(hooks)
+    if refused_message:
+        for other, difference, mend in _other_ways(hooks):
+            if not refusals(other)[1]:
+                cause = f"{refused_message.cause.rstrip()}\nIt fails {difference}."
+                raise PlanproofError(cause, mend)
+        raise refused_message
+    if not refused or refused.name == SETUP_GATE:  # the baseline reports on set-up
         return []
     for other, difference, mend in _other_ways(hooks):
-        if not refusal(other):
+        if not refusals(other)[0]:
             raise PlanproofError(f"The pre-commit hook fails {difference}:\n{refused.output}", mend)
     if missing := _missing_files(repository, refused.output):
         raise PlanproofError(

@@ -51,16 +51,20 @@ def hook_repository(worktree: Worktree, branch: str, base: str, settings: Sequen
 
 @contextmanager
 def linked_to(worktree: Worktree, git_dir: Path) -> Iterator[None]:
-    """Point the worktree's `.git` file at this directory for the block, as some hooks drop GIT_DIR."""
+    """Make the worktree's `.git` this directory for the block, as hooks drop GIT_DIR or read `.git/`."""
     link, index = worktree.path / ".git", Path(f"{worktree.git_dir}/index")
     own = link.read_bytes()
     copy_atomically(index, git_dir / "index")  # git cannot rename a linked one across the sandbox's mounts
-    link.write_bytes(b"gitdir: " + bytes(git_dir))
+    replacement = worktree.private / "link"
+    replacement.unlink(missing_ok=True)
+    replacement.symlink_to(git_dir)
+    replacement.replace(link)
     try:
         yield
     finally:
         with suppress(FileNotFoundError):  # the pool notices a worktree that was deleted
-            link.write_bytes(own)
+            replacement.write_bytes(own)
+            replacement.replace(link)
             copy_atomically(git_dir / "index", index)
 
 

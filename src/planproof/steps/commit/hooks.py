@@ -26,6 +26,10 @@ from planproof.workspace.workspace import Workspace
 _MAX_RUNS = 4
 
 
+class MessageRefusedError(PlanproofError):
+    """The message hooks take none of a commit's wordings."""
+
+
 @dataclass(frozen=True)
 class Hooks:
     workspace: Workspace
@@ -68,19 +72,26 @@ class StagedChange:
     def run_message_hooks(self, wordings: Sequence[str]) -> str:
         """Return the first wording that the hooks take, as they edit it. No agent could mend a refusal."""
         file, complaints = self.worktree.private / "COMMIT_EDITMSG", []
-        for message in wordings:
+        for message in self._also_signed_off(wordings):
             file.write_text(message, encoding="utf-8")
             name, done = "prepare-commit-msg", self._run("prepare-commit-msg", str(file), "message")
-            if done.ok:
+            if done.ok or "/dev/tty" in done.output:  # one that only asks a person, as Commitizen's does
                 name, done = "commit-msg", self._run("commit-msg", str(file))
             if done.ok:
                 return _with_trailers(file.read_text(encoding="utf-8", errors="replace"), message)
             subject, output = message.splitlines()[0], _refusal(name, done).output
             complaints.append(f"The {name} hook refuses the subject {subject!r}:\n{output}")
-        raise PlanproofError(
+        raise MessageRefusedError(
             complaints[0],
             "Give the task a line like `- Commit: ...` that the hook takes, and run again. No work is lost.",
         )
+
+    def _also_signed_off(self, wordings: Sequence[str]) -> Iterator[str]:
+        """Yield the wordings and then, for hooks that take no other, each as `git commit -s` makes it."""
+        yield from wordings
+        pinned = (word for setting in self.hooks.committing.identity for word in ("-c", setting))
+        committer = self.worktree.git.text(*pinned, "var", "GIT_COMMITTER_IDENT").rpartition(">")[0]
+        yield from (f"{message}Signed-off-by: {committer}>\n" for message in wordings)
 
     def _run(self, name: str, *arguments: str) -> Completed:
         workspace, committing = self.hooks.workspace, self.hooks.committing

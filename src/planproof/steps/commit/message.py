@@ -40,16 +40,23 @@ def wordings(
     overridden: str | None = None,
     revision: int = 0,
 ) -> list[str]:
-    """Return the message in the repository's style and, for a hook that refuses it, the conventional one."""
+    """Return the message in the repository's style and, for a hook that refuses it, conventional ones."""
     stated = _COMMIT_FIELD.search(task.text)
     given = task.commit or (stated[1] if stated else "")
     subject, _, body = printable(given or task.title or f"Task {task.id}").strip().partition("\n")
     typed = subject if _TYPED.match(subject) else f"{_type_of(subject, paths)}: {_lower_case(subject)}"
     styled = {"conventional": typed, "lower case": _lower_case(subject), "plain": subject}
-    subjects = dict.fromkeys([subject if given and not revision else styled[rules.committing.style], typed])
+    first = subject if given and not revision else styled[rules.committing.style]
+    subjects = dict.fromkeys([first, typed, _with_scope(typed, rules.plan.name)])
     body = body.strip() or _reason(rules.plan, task)
     worded = (replace(task, commit=f"{each}\n\n{body}") for each in subjects)
     return [commit_message(rules.plan, each, members, overridden, revision) for each in worded]
+
+
+def _with_scope(subject: str, name: str) -> str:
+    """Give a conventional subject that has no scope the words of this name, without a date or a number."""
+    scope = "-".join(re.findall(r"[a-z]+", name.lower())[:3]) or "plan"
+    return re.sub(r"^\w+(?=!?: )", rf"\g<0>({scope})", subject)
 
 
 def _type_of(subject: str, paths: Sequence[str]) -> str:

@@ -100,8 +100,10 @@ class Pool:
     def reconnect(self, worktree: Worktree) -> None:
         """Point a worktree at the repository again, after that was moved. The caller holds the lock."""
         for git_dir, path in self._records():
-            if path == worktree.path and (path / ".git").is_file() and not worktree.git_dir:
-                (path / ".git").write_bytes(os.fsencode(f"gitdir: {git_dir}\n"))
+            link = path / ".git"  # a symlink, if a run was killed during a commit hook
+            if path == worktree.path and (link.is_file() or link.is_symlink()) and not worktree.git_dir:
+                link.unlink()
+                link.write_bytes(os.fsencode(f"gitdir: {git_dir}\n"))
                 del worktree.git_dir
         self._remove_git_locks(worktree)
 

@@ -113,7 +113,7 @@ def _still_needed(temp: Path, mentioned: Sequence[str]) -> Iterator[Path]:
 def _repository_of(cwd: Path) -> Iterator[Path]:
     """Yield the git directory behind a linked worktree, and every checkout that shares it."""
     link = next((folder / ".git" for folder in (cwd, *cwd.parents) if (folder / ".git").exists()), None)
-    if link is None:
+    if link is None or link.is_symlink():  # the commit hooks' own git directory is theirs to write
         return
     yield link
     with suppress(OSError):

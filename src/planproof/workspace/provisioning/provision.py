@@ -72,7 +72,9 @@ def _drop_generated_locks(worktree: Worktree, project: Project) -> None:
 
 
 def _run(workspace: "Workspace", worktree: Worktree, project: Project, command: str) -> None:
-    done = workspace.execute(worktree, project, command, env=dict(worktree.tooling.setup_variables))
+    variables = dict(item for each in worktree.provisioners for item in each.setup_variables().items())
+    stamps = [worktree.repository.common_dir / name for name in worktree.tooling.setup_stamps]
+    done = workspace.execute(worktree, project, command, env=variables, writable=stamps)
     if done.ok:
         return
     place = "" if project.dir == "." else f" in {project.dir}"

@@ -31,6 +31,10 @@ class Provisioner:
         """Clear what an earlier set-up left, and return commands to run before the project's own."""
         return []
 
+    def setup_variables(self) -> dict[str, str]:
+        """Return the variables that only set-up commands get."""
+        return {}
+
     def finish_setup(self, project: Project, manifests: list[str]) -> None:
         """Add to what set-up has installed. It is called at each checkout, also when set-up did not run."""
 
