@@ -20,6 +20,8 @@ def _describe(kind, path, found):
         case inspect.UnionType():
             for member in kind.types:
                 _describe(member, path, found)
+        case inspect.StructType() if path == "result.sync":  # a result again
+            accepts.append("object")
         case inspect.StructType():
             tag = f"<{kind.tag}>" if kind.tag else ""
             accepts.append(f"{kind.tag_field}={kind.tag}" if tag else "object")

@@ -13,7 +13,7 @@ from planproof.model.judgement import Finding, GateResult, having
 from planproof.model.plan import Check, Task
 from planproof.model.result import Attempt
 from planproof.model.rules import Rules
-from planproof.model.steps import AskReviewer, Feedback, Turn
+from planproof.model.steps import AskReviewer, Feedback, Move, Turn
 from planproof.text.secrets import mask
 
 LONGEST_EVIDENCE = 24_000
@@ -66,6 +66,13 @@ def _fenced(text: str) -> str:
 
 def hosted_preface(worktree: Path, script: Path) -> str:
     return _text("hosted").format(worktree=worktree, script=shlex.quote(str(script)), grant=worktree.parent)
+
+
+def move_text(move: Move, base: str, touching: str, latest: str) -> str:
+    """Return what a sync adds to a task's text. `touching` and `latest` are logs of the new base."""
+    logs = {"message": move.message, "touching": touching, "latest": latest}
+    fenced = {name: _fenced(trimmed(log)) if log else "None." for name, log in logs.items()}
+    return mask(printable(_text("move").format(commit=move.commit[:10], base=base, **fenced)))
 
 
 def turn_prompts(

@@ -54,12 +54,31 @@ _RULES = (
         "--memory-dir", type=click.Path(file_okay=False), help="Where pytest-optimizer keeps its plan."
     ),
 )
+_RUNNER = (
+    click.option("--model", metavar="M", help="The model that implements."),
+    click.option("--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Tasks at a time."),
+    click.option("--ahead", is_flag=True, help="Start the next task while the last one is being proven."),
+    click.option("--wait", is_flag=True, help="Stay for decisions from another terminal or the page."),
+    click.option(
+        "--cluster", metavar="ADDRESS", help="Send the work to workers, through this Temporal server."
+    ),
+    click.option(
+        "--remote", metavar="REMOTE", help="With --cluster: the git remote that code travels through."
+    ),
+    click.option("--allow-plaintext", is_flag=True, help="With --cluster: do without TLS beyond loopback."),
+)
 
 
 def rule_options(command: Command) -> Command:
     for option in reversed(_RULES):
         command = option(command)
     return command
+
+
+def run_options(command: Command) -> Command:
+    for option in reversed(_RUNNER):
+        command = option(command)
+    return rule_options(command)
 
 
 def options_from(flags: dict[str, Any]) -> Options:

@@ -23,6 +23,9 @@ COMMANDS = {
         "status": "Show where the run stands, and what to type next.",
         "verify": "Run the gates alone, on any change.",
     },
+    "Deliver": {
+        "sync": "Move the run onto its base as that is now, and prove it again.",
+    },
     "Decide": {
         "approve": "Approve the plan, a checkpoint or a flag.",
         "revise": "Send a task back to the agent with your words.",

@@ -105,6 +105,7 @@ def commits_of(step: RemoteStep) -> set[str]:
                 step.commit,
                 step.change.commit,
                 *(each.commit for each in (step.frozen, step.exam) if each),
+                *(commit.removesuffix("^") for pair in step.in_scope for commit in pair),
             }
         case steps.AskReviewer() | steps.TimeSuite():
             return {step.base, step.commit}

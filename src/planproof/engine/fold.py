@@ -1,7 +1,7 @@
 """Folds one journal entry into a run's state. No I/O and no clock, so a replay gives the same state."""
 
 from planproof.engine.state import RunningStep, State
-from planproof.engine.transitions import ahead, exams, final, proofs
+from planproof.engine.transitions import ahead, exams, final, proofs, syncs
 from planproof.engine.transitions.attempts import succeed
 from planproof.engine.transitions.decisions import decide
 from planproof.engine.transitions.plan_changes import carry_over
@@ -22,7 +22,8 @@ def fold(state: State, entry: events.Entry) -> None:
         state.seconds += max(entry.at - state.now, 0)
     state.number, state.now = entry.number, entry.at
     own, active = _unit_of(state, event), state.active
-    _apply(state, event)
+    if not syncs.apply(state, event, fold):
+        _apply(state, event)
     for unit in state.active:
         ahead.settle(state, unit)
     if own:  # a unit's step changes no other units than those under way

@@ -13,6 +13,7 @@ Only this module sets a stage. `transitions/` picks the move that an event calls
 names the step that each stage needs. A stage counts while the unit's status is pending or active.
 """
 
+from copy import deepcopy
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING
@@ -26,13 +27,14 @@ from planproof.engine.progress import (
     ReviewProgress,
     TestsFirstProgress,
     WorkProgress,
+    doubts_of,
     flag_key,
 )
 from planproof.model.display import trimmed
 from planproof.model.exam import Exam
-from planproof.model.judgement import EXAMINER_GATE, GateResult, Proof, having
+from planproof.model.judgement import EXAMINER_GATE, STRENGTH_GATE, GateResult, Proof, having
 from planproof.model.result import Revision
-from planproof.model.steps import Candidate, Change, Reply, SealRefused
+from planproof.model.steps import Candidate, Change, Move, Reply, SealRefused
 
 if TYPE_CHECKING:
     from planproof.engine.units import Unit
@@ -133,6 +135,39 @@ class Progress:
         candidate = None if self.work.next_turn else self.proof.candidate
         return candidate.change.base if candidate else self.work.base
 
+    @property
+    def has_empty_candidate(self) -> bool:
+        candidate = self.proof.candidate
+        return candidate is not None and candidate.change.commit == candidate.change.base
+
+    # Syncs
+
+    def for_move(self, move: Move) -> "Progress":
+        """Return the progress with which this landed work starts in a sync. What was let pass stays so."""
+        moved, is_unjudged = Progress(), self.work.is_unjudged or not move.is_as_sealed
+        moved.work = WorkProgress(change=move.change, report=self.work.report, is_unjudged=is_unjudged)
+        moved.exam = deepcopy(self.exam) if move.is_as_sealed else ExamProgress(why_none=self.exam.why_none)
+        moved.review = ReviewProgress({"complete", "setup"}, set(self.review.passed_flags))
+        if self.proof.overridden:
+            moved.proof.overridden, moved.proof.accepted = self.proof.overridden, doubts_of(self.proof.latest)
+        return moved
+
+    def take_moved(self, moved: "Progress") -> None:
+        """Take the commit that a sync has made of this landed work, and the proof of it."""
+        assert moved.proof.candidate
+        before, passed = self.proof, self.review.passed_flags | moved.review.passed_flags
+        self.proof, self.exam, self.work.is_unjudged = moved.proof, moved.exam, moved.work.is_unjudged
+        self.work.change = None if moved.has_empty_candidate else moved.proof.candidate.change
+        self.proof.overridden, self.proof.accepted = moved.proof.overridden or before.overridden, None
+        if moved.work.turns:
+            moved.review.follow_ups[:0] = self.review.follow_ups
+            self.review = moved.review
+        elif self.work.change:  # the same tests of the same code, whose strength was not measured again
+            strength = (gate for gate in before.latest.gates if gate.name == STRENGTH_GATE)
+            gates = (*self.proof.latest.gates, *strength)
+            self.proof.latest = self.proof.current = replace(self.proof.latest, gates=gates)
+        self.review.passed_flags = passed
+
     # Moves
 
     def begin_turn(self, turn: NextTurn) -> None:
@@ -191,11 +226,14 @@ class Progress:
 
     def verified(self, proof: Proof) -> None:
         self.proof.current = self.proof.latest = proof
+        if self.proof.accepted is not None and not doubts_of(proof) <= self.proof.accepted:
+            self.proof.overridden = self.proof.accepted = None
         self.stage = UnitStage.REJECTED if self.proof.failed else UnitStage.PROVEN
 
     def override(self, reason: str) -> None:
         """Seal failed work again, to land whatever the gates say, but with no failing examiner's test."""
         self.drop_candidate()
+        self.proof.accepted = None
         if self.exam.tests and (self.exam.latest.failing or not self.exam.has_passed):
             self.exam.tests, self.exam.why_none = (
                 None,

@@ -47,6 +47,8 @@ class WorkProgress:
     tidying: bool = False
     """Whether this turn tidies work that was already approved, so that the approvals stay."""
     selfcheck: list[str] = field(default_factory=list)
+    is_unjudged: bool = False
+    """Whether a sync found it on the branch with no proof on record, as it finds a person's commit."""
 
 
 @dataclass
@@ -103,6 +105,8 @@ class ProofProgress:
     latest: Proof = field(default_factory=Proof)
     """Stays for display while the next attempt is under way."""
     overridden: str | None = None
+    accepted: frozenset[str] | None = None
+    """If it was overridden before a sync: the failures and flags that it had then, and may have again."""
 
     @property
     def failed(self) -> bool:
@@ -125,3 +129,8 @@ class ReviewProgress:
 def flag_key(gate: GateResult) -> str:
     """Identify a flag without its line numbers, which a clean rebase may move."""
     return repr((gate.name, [(finding.file, finding.text) for finding in gate.findings] or gate.detail))
+
+
+def doubts_of(proof: Proof) -> frozenset[str]:
+    """Identify each of a proof's failures and flags."""
+    return frozenset(flag_key(gate) for gate in proof.gates if gate.result in ("fail", "flag"))

@@ -38,7 +38,7 @@ def lenses(unit: Unit) -> tuple[Lens, ...]:
         return unit.kind.lenses
     if progress.work.change is None:
         return ()
-    if mode == "flagged":
+    if mode == "flagged" or unit.is_clean_move:
         return ("lead",) if progress.open_flags or "lead" in review.reviews else ()
     return PARALLEL_LENSES if mode == "parallel" and not review.parallel_failed else ("lead",)
 

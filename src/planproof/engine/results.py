@@ -86,6 +86,7 @@ class Results:
             worktree=state.worktree,
             flags=rules.options.as_flags(),
             hosted=rules.hosted,
+            onto=rules.onto,
         )
 
 

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from planproof.engine.survey import Survey
-from planproof.engine.units import Unit
-from planproof.model.events import Halted, Selection
-from planproof.model.judgement import Baseline, Proof
+from planproof.engine.units import Landing, Unit
+from planproof.model.events import Base, Halted, Selection
+from planproof.model.judgement import Baseline, Proof, having
 from planproof.model.rules import Rules
 from planproof.model.steps import Step, Timed, UnitStep
 from planproof.model.usage import Usage
@@ -52,6 +52,24 @@ class PartlyTested:
 
 
 @dataclass
+class Sync:
+    """The moving of a run's commits onto a base. See `transitions/syncs.py`."""
+
+    state: "State"
+    base: Base
+    old_tip: str
+    is_open: bool = True
+    """False once the run has gone on without it. A later sync still uses what it has achieved."""
+
+    @property
+    def proven_tip(self) -> str | None:
+        """Where the branch is to go, once all is green."""
+        state = self.state
+        is_final = not having("fail", state.final.gates) if state.final else not state.has_commits
+        return state.tip if state.complete and is_final else None
+
+
+@dataclass
 class State:
     pinned: Rules | None = None
     nonce: str = ""
@@ -81,6 +99,8 @@ class State:
     survey: Survey = field(default_factory=Survey)
     """As `readiness.survey` last left it. It holds nothing that does not follow from the rest."""
 
+    base: Base | None = None
+    sync: Sync | None = None
     origin: str = ""
     tip: str = ""
     accounted_tip: str = ""
@@ -136,6 +156,16 @@ class State:
     @property
     def has_commits(self) -> bool:
         return any(unit.commit or unit.earlier for unit in self.units)
+
+    @property
+    def commit_holders(self) -> list[tuple[Unit, Unit | Landing]]:
+        """For each commit of each unit: the unit, and what holds that commit and its proof."""
+        earlier = [(unit, each) for unit in self.units for each in unit.earlier if each.commit]
+        return [*earlier, *((unit, unit) for unit in self.units if unit.commit)]
+
+    @property
+    def unfinished_sync(self) -> Sync | None:
+        return self.sync if self.sync and self.sync.is_open else None
 
     def note_failures(self, commit: str, failing: tuple[str, ...]) -> None:
         """Remember what failed at a commit, if the same commands are sure to test it the next time."""

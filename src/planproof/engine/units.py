@@ -8,6 +8,7 @@ from planproof.engine.progress import NextTurn
 from planproof.model.judgement import Lens
 from planproof.model.plan import Task, TaskKind
 from planproof.model.result import Attempt, Phase, QuestionKind
+from planproof.model.steps import Move
 from planproof.model.usage import Usage
 
 
@@ -76,6 +77,10 @@ class Unit:
     """What its further commit is to change."""
     must_pass: tuple[str, ...] = ()
     """The tests and checks that its further commit is to mend."""
+    move: Move | None = None
+    """In a sync: the commit that it moves."""
+    before_move: Progress | None = None
+    """In a sync: what the run knows of that commit."""
     has_stale_tick: bool = False
     """The plan may still call it done, from a commit that has since been taken off the branch."""
     history: list[Attempt] = field(default_factory=list)
@@ -114,10 +119,15 @@ class Unit:
         return (*self.earlier_commits, self.commit) if self.commit else self.earlier_commits
 
     @property
+    def is_clean_move(self) -> bool:
+        """Whether it moves a commit, and no agent has had a turn at that."""
+        return self.move is not None and not self.progress.work.turns
+
+    @property
     def awaiting_turn(self) -> list[Task]:
         """The members that have yet to get their turn. A further commit is the work of all at once."""
         had_turn = {id for id, _ in self.progress.work.turns}
-        return [] if self.earlier else [task for task in self.authored if task.id not in had_turn]
+        return [] if self.earlier or self.move else [t for t in self.authored if t.id not in had_turn]
 
     def first_turn(self) -> NextTurn | None:
         if self.earlier:
@@ -131,7 +141,9 @@ class Unit:
         return NextTurn("implement", member=0)
 
     def begin(self) -> None:
-        if turn := self.first_turn():
+        if self.move and self.before_move:
+            self.progress = self.before_move.for_move(self.move)
+        elif turn := self.first_turn():
             self.progress.begin_turn(turn)
 
     def start_over(self) -> None:

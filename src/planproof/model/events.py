@@ -3,7 +3,7 @@
 from typing import Literal
 
 from planproof.model.rules import Rules
-from planproof.model.steps import Outcome, Step
+from planproof.model.steps import Move, Outcome, Step
 from planproof.model.usage import Usage
 from planproof.model.value import Value
 
@@ -45,6 +45,14 @@ class Selection(Value, frozen=True):
     """Whether the final gate and the timing are asked for too."""
 
 
+class Base(Value, frozen=True):
+    """What a run's commits stand on."""
+
+    name: str
+    """A branch, or else the commit."""
+    commit: str
+
+
 class BaseEvent(Value, frozen=True, tag=True):
     pass
 
@@ -68,6 +76,8 @@ class Opened(BaseEvent, frozen=True):
     notes: tuple[str, ...] = ()
     landings: Landings | None = None
     """None: match `trailers` as release 0.1.0 did."""
+    base: Base | None = None
+    """Given while the run has no commits."""
 
 
 class BranchMoved(BaseEvent, frozen=True):
@@ -133,6 +143,30 @@ class Spent(BaseEvent, frozen=True):
     seconds: float
 
 
+class SyncOpened(BaseEvent, frozen=True):
+    """A runner has started or resumed moving the run's commits onto a base."""
+
+    rules: Rules
+    """Its plan has a task for each move."""
+    base: Base
+    moves: tuple[Move, ...]
+    notes: tuple[str, ...] = ()
+
+
+SyncStep = Started | Finished | Dropped | Halted
+
+
+class InSync(BaseEvent, frozen=True):
+    """An event of the sync, which leaves the run as it is."""
+
+    event: SyncStep
+
+
+class SyncEnded(BaseEvent, frozen=True):
+    moved: bool
+    """Whether the branch has moved to the sync's commits."""
+
+
 Event = (
     Pinned
     | Opened
@@ -146,6 +180,9 @@ Event = (
     | Kept
     | Rewritten
     | Spent
+    | SyncOpened
+    | InSync
+    | SyncEnded
 )
 
 

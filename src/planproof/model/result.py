@@ -174,6 +174,12 @@ class RunResult(Value, frozen=True):
     """That command is `next`, not `run`."""
     branch_moved: bool = False
     """Somebody has moved the branch since the run, so `tip` is not proven."""
+    base_moved: str | None = None
+    """The base branch, if it has moved so that a sync is needed."""
+    sync: "RunResult | None" = None
+    """Where a sync stands that has begun, and has not moved the branch."""
+    onto: str | None = None
+    """Set in the result of a sync, whose tasks are the commits to move: their new base."""
     limit_reason: str | None = None
     """What the agent said of the limit that holds the run up. Untrusted."""
 

@@ -55,7 +55,14 @@ class Rules(Value, frozen=True):
     """None if no task is examined, or if that is left to the caller in hosted mode."""
     strict_baseline: bool = False
     """No turn starts before the baseline has ended, and a later run of a commit is held to the first."""
+    onto: str | None = None
+    """Set in the rules of a sync: the base that the commits are moved onto."""
 
     @property
     def dry_run(self) -> bool:
         return self.options.dry_run
+
+    @property
+    def moves_branch(self) -> bool:
+        """Whether each landing moves the branch. A sync moves it once, at its end."""
+        return not (self.dry_run or self.onto)

@@ -36,6 +36,21 @@ class Candidate(Value, frozen=True):
     """
 
 
+class Move(Value, frozen=True):
+    """A commit of the run's branch, which a sync makes again on another base."""
+
+    commit: str
+    change: Change | None
+    """None if there is nothing left of it to move."""
+    message: str
+    author: tuple[str, str, str]
+    """The name, the email address and the date."""
+    members: tuple[Task, ...] = ()
+    """The tasks that it carries out. A person's commit has none."""
+    is_as_sealed: bool = False
+    """Whether it is the very commit that the run made, so that `change` lacks the examiner's tests."""
+
+
 class Feedback(Value, frozen=True):
     """Why the work comes back to the agent."""
 
@@ -131,6 +146,8 @@ class Seal(UnitStep, frozen=True):
     exam: Exam | None = None
     revision: int = 0
     """How many commits the unit has made before this one."""
+    move: Move | None = None
+    """The commit whose message and author it keeps."""
 
 
 class Verify(UnitStep, frozen=True):
@@ -160,6 +177,8 @@ class Verify(UnitStep, frozen=True):
     """Pairs of commits. A file that differs between two is in scope, whatever the task lists."""
     must_pass: tuple[str, ...] = ()
     """The tests and checks that this work is to mend. Failing at the base does not excuse them."""
+    rounds: Literal["moved", "unjudged"] | None = None
+    """The gates for a commit that has moved cleanly, in place of those of the stage."""
 
 
 class AskReviewer(UnitStep, frozen=True):

@@ -152,16 +152,17 @@ class Driver:
         return True
 
     def _retain(self, due: Agenda) -> None:
-        state = self.record.state
-        units = {unit.id for unit in state.active}
+        active = [(state, unit) for state in self.record.states for unit in state.active]
+        units = {unit.id for _, unit in active}
         if self._retained is None or self._retained - units:
             # An interrupted turn waits for the baseline to run again, and needs its receipts after that.
-            writing = (unit for unit in state.active if unit.progress.is_with_an_agent)
             turns = (
                 (unit_steps.turn if unit.progress.work.next_turn else unit_steps.examine)(state, unit, None)
-                for unit in writing
+                for state, unit in active
+                if unit.progress.is_with_an_agent
             )
-            self.performer.retain(units, {step.id for step in (*due.steps, *turns)} | set(state.running))
+            running = (id for state in self.record.states for id in state.running)
+            self.performer.retain(units, {*(step.id for step in (*due.steps, *turns)), *running})
         self._retained = units
 
     def _cancel_all(self) -> None:

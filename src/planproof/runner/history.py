@@ -217,7 +217,7 @@ def _squashed(
         paths = [change.path for change in repository.changes(f"{last}^", last)][:100]
         earlier = git.text("rev-list", "--reverse", tip, f"^{last}", "--", *paths).split()
         for holder in (tip, *(each for each in earlier[:_MOST_SQUASHES_TRIED] if each not in reverted)):
-            if git.maybe("merge-tree", "--write-tree", holder, last) == repository.tree_of(holder):
+            if repository.has_work_of(holder, last):
                 holders |= dict.fromkeys(parts, holder)
                 break
     return holders

@@ -13,6 +13,7 @@ from planproof.engine.results import Results
 from planproof.engine.scheduling.agenda import Agenda, agenda
 from planproof.engine.state import State
 from planproof.engine.transitions.decisions import objection
+from planproof.engine.transitions.syncs import state_to_decide
 from planproof.journal.logs import Log
 from planproof.journal.store import Journal
 from planproof.model.display import printable
@@ -22,6 +23,7 @@ from planproof.model.limits import MESSAGE
 from planproof.model.result import Question, RunResult
 from planproof.model.rules import Rules
 from planproof.model.steps import UnitStep
+from planproof.runner.base import base_now, noting_moved_base
 from planproof.runner.paths import RunPaths, plan_of_run, run_name, runs_here, within
 from planproof.runner.wakeup import runner_listens
 from planproof.runner.write_back import WriteBack
@@ -35,8 +37,13 @@ class Record:
 
     def __init__(self, journal: Journal, run: str) -> None:
         self.journal, self.run = journal, run
-        self.state, self._results = State(), Results()
+        self.state, self._results, self._sync_results = State(), Results(), Results()
         self.catch_up()
+
+    @property
+    def states(self) -> list[State]:
+        """The run's state and its sync's, each of which may have work under way."""
+        return [self.state, *([self.state.sync.state] if self.state.sync else [])]
 
     def catch_up(self) -> None:
         for entry in self.journal.entries(self.run, after=self.state.number):
@@ -49,13 +56,19 @@ class Record:
 
     def result(self, *, live: bool, due: Agenda | None = None) -> RunResult:
         """The run's result, with any secret in its flags masked."""
-        result = self._results.of(self.state, due or agenda(self.state), live=live)
-        return replace(result, flags=tuple(map(mask, result.flags)))
+        result = _masked(self._results.of(self.state, due or agenda(self.state), live=live))
+        if not (sync := self.state.unfinished_sync):
+            return result
+        return replace(result, sync=_masked(self._sync_results.of(sync.state, agenda(sync.state), live=live)))
+
+
+def _masked(result: RunResult) -> RunResult:
+    return replace(result, flags=tuple(map(mask, result.flags)))
 
 
 def present_tip(repository: Repository, state: State) -> str:
     """Return where the run's commits should be now: on its branch or, once that is deleted, under HEAD."""
-    if state.rules.dry_run or not (state.final or state.has_commits):
+    if not state.rules.moves_branch or not (state.final or state.has_commits):
         return state.tip
     tip = repository.resolve(f"refs/heads/{state.rules.branch}")
     if tip is None or tip == state.tip:
@@ -123,16 +136,21 @@ class Run(AbstractContextManager["Run"]):
         return self._record.state.stopped
 
     def result(self) -> RunResult:
+        """Where the run stands or, while a sync is at work, where that stands."""
         with self._lock:
             self._record.catch_up()
             state, live = self._record.state, self.live
+            if live and (sync := state.unfinished_sync and self._record.result(live=True).sync):
+                return sync
             # A run that is at work looks for itself, and may be just about to record a landing.
             tip = state.tip if live and state.running else present_tip(self.repository, state)
-            if self._seen is None or self._seen[0] != (state.number, live, tip):
+            base = None if live else base_now(self.repository, state)
+            if self._seen is None or self._seen[0] != (state.number, live, tip, base):
                 result = (
                     self._record.result(live=live) if tip == state.tip else self._result_at(tip, live=live)
                 )
-                self._seen = (state.number, live, tip), result
+                result = noting_moved_base(self.repository, state, result, base)
+                self._seen = (state.number, live, tip, base), result
             result = self._seen[1]
             if result.state == "running" and not result.limited_until:  # the clock runs between events too
                 return replace(result, seconds=result.seconds + max(time.time() - state.now, 0))
@@ -164,13 +182,15 @@ class Run(AbstractContextManager["Run"]):
 
     def activity(self) -> dict[str, str]:
         with self._lock:
-            steps = [running.step for running in self._record.state.running.values()] if self.live else []
+            states = self._record.states if self.live else []
+            steps = [running.step for state in states for running in state.running.values()]
         doing = {s.unit: self.paths.logs.activity(s.id) for s in steps if isinstance(s, UnitStep)}
         return {task: text for task, text in doing.items() if text}
 
     def approve(self, task: str | None = None, token: str | None = None) -> str | None:
         """Approve the plan, or what the task is waiting for. Returns the task, which may be left out."""
         result = self.result()
+        result = result.sync or result
         asking = {t.id: t.question for t in result.all_tasks if t.question}
         if result.question:
             if task:
@@ -191,7 +211,7 @@ class Run(AbstractContextManager["Run"]):
         event = Decided(decision, task, mask(printable(message)), token, reopens=True, seen=seen)
         with self._lock:
             self._record.catch_up()
-            if error := objection(self._record.state, event):
+            if error := objection(state_to_decide(self._record.state, event), event):
                 raise error
             self._record.append(event)
             if not runner_listens(self.paths.wakeup, wake=True) and (lock := take_lock(self.paths.lock)):
@@ -203,10 +223,11 @@ class Run(AbstractContextManager["Run"]):
         event = Decided(decision, task, seen=seen)
         with self._lock:
             record = Record(self._record.journal, self._record.run)
-        if error := objection(record.state, event):
+        if error := objection(state_to_decide(record.state, event), event):
             raise error
         fold(record.state, Entry(record.state.number + 1, record.state.now, event))
-        return record.result(live=False)
+        result = record.result(live=False)
+        return result.sync if result.sync and self.live else result
 
 
 def _only_one_of(asking: dict[str, Question]) -> str:

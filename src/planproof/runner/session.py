@@ -13,7 +13,16 @@ from planproof.journal.receipts import Receipts
 from planproof.journal.store import Journal
 from planproof.languages.table import TOOLING
 from planproof.model.errors import PlanproofError
-from planproof.model.events import BranchMoved, Decided, Forgotten, Halted, Opened, Pinned, Selection
+from planproof.model.events import (
+    BranchMoved,
+    Decided,
+    Forgotten,
+    Halted,
+    Opened,
+    Pinned,
+    Selection,
+    SyncEnded,
+)
 from planproof.model.options import Options
 from planproof.model.plan import Plan
 from planproof.model.result import Observer, RunResult
@@ -21,6 +30,7 @@ from planproof.model.rules import Rules
 from planproof.plans.table import format_named
 from planproof.runner import preconditions, workflow_actions
 from planproof.runner.agent_roles import AskModel
+from planproof.runner.base import base_at_start, base_now, noting_moved_base
 from planproof.runner.cluster import coordinating
 from planproof.runner.driver import Driver
 from planproof.runner.history import landings_since
@@ -85,6 +95,9 @@ class Session(AbstractContextManager["Session"]):
         if self.state.nonce:
             self.repository.unlock_kept(f"{self.state.nonce}-")
         take_over_moved(self.pool, self.state.nonce, Receipts(self.paths.folder / "receipts"))
+        proven = self.state.sync and self.state.sync.proven_tip
+        if proven and proven == Branch(self.pool, self.state.rules.branch).tip:  # killed just after the move
+            self.record.append(SyncEnded(moved=True))
 
     def __exit__(self, *_: object) -> None:
         self._held.close()
@@ -95,7 +108,8 @@ class Session(AbstractContextManager["Session"]):
 
     def result(self) -> RunResult:
         self.record.catch_up()
-        return self.record.result(live=False)
+        result, now = self.record.result(live=False), base_now(self.repository, self.state)
+        return noting_moved_base(self.repository, self.state, result, now)
 
     def open(
         self,
@@ -183,7 +197,8 @@ class Session(AbstractContextManager["Session"]):
         if self.state.pinned:
             self.record.append(Forgotten())
         self.record.append(Pinned(rules, (), self.repository.checkout_name))
-        self.record.append(Opened(secrets.token_hex(3), tip, (), selection, notes, landings))
+        base = base_at_start(self.repository, rules, tip)
+        self.record.append(Opened(secrets.token_hex(3), tip, (), selection, notes, landings, base))
 
     def _go_on(
         self, rules: Rules, new_ids: dict[str, str], selection: Selection, notes: tuple[str, ...]
@@ -212,7 +227,8 @@ class Session(AbstractContextManager["Session"]):
         landings = landings_since(self.repository, state, tip)
         if not (state.active or landings.found or state.has_commits):
             notes += tuple(set(preconditions.check_old_branch(self.repository, rules, tip)) - set(notes))
-        self.record.append(Opened(state.nonce, tip, (), selection, notes, landings))
+        base = None if state.has_commits else base_at_start(self.repository, rules, tip)
+        self.record.append(Opened(state.nonce, tip, (), selection, notes, landings, base))
 
     def _tip(self, rules: Rules, known: str = "") -> str:
         """The commit to go on from. `known` is where the run left its branch."""
@@ -313,7 +329,7 @@ class Session(AbstractContextManager["Session"]):
     def _begin(self) -> None:
         """Try the hooks and make the first changes to the repository, now that the plan is approved."""
         state, rules = self.state, self.state.rules
-        if not agenda(state).steps:
+        if rules.onto or not agenda(state).steps:
             return
         if not state.running:
             found = preconditions.check_hooks(state, self._workspace(), self.paths.folder)
@@ -333,6 +349,6 @@ class Session(AbstractContextManager["Session"]):
 
     def _end(self) -> None:
         state, rules = self.state, self.state.rules
-        if rules.policy.land == "branch" and not rules.dry_run:
+        if rules.policy.land == "branch" and rules.moves_branch:
             Branch(self.pool, rules.branch).undo_agent_commit(state.tip)
         workflow_actions.keep_worktree(self.record, self.pool)

@@ -23,7 +23,7 @@ class WriteBack:
 
     def update(self, result: RunResult) -> None:
         plan = self._rules.plan
-        if result.question or not (self._root / plan.path).exists():
+        if result.question or result.onto or not (self._root / plan.path).exists():
             return
         tasks = result.all_tasks
         standing = (result.state, [(t.status, t.stage, t.question, t.commit, t.attempts) for t in tasks])

@@ -21,6 +21,8 @@ def advice(result: RunResult, *, latest: bool = True) -> list[Advice]:
     commands = _Commands(result.plan, latest)
     if result.work:
         return [Advice(commands.on_run("submit", "--work", result.work.id), "once the work is done")]
+    if result.sync:
+        return advice(result.sync, latest=latest)
     if result.question:
         return [
             Advice(commands.on_plan("show"), "read what will run"),
@@ -31,8 +33,10 @@ def advice(result: RunResult, *, latest: bool = True) -> list[Advice]:
     # One task of each kind: the commands for the others differ only by their id.
     if waiting := next((task for task in result.all_tasks if task.status == "waiting"), None):
         found += _for_waiting(waiting, commands)
+        found += _leaving_out(result, waiting, commands)
     if failed := next((task for task in result.all_tasks if task.status == "failed"), None):
         found += _for_failed(failed, commands)
+        found += _leaving_out(result, failed, commands)
     skipped = [task for task in result.all_tasks if task.status == "skipped"]
     if in_the_way := next((task for task in skipped if blocked_by(result, task.id)), None):
         found += _for_skipped(in_the_way, blocked_by(result, in_the_way.id)[0], commands)
@@ -50,7 +54,8 @@ def with_wait(result: RunResult) -> RunResult:
 
 def resume(result: RunResult, *, without: str = "") -> str:
     flags = (flag for flag in result.flags if flag != without)
-    return _Commands(result.plan, latest=True).on_plan("next" if result.hosted else "run", *flags)
+    verb = "sync" if result.onto else "next" if result.hosted else "run"
+    return _Commands(result.plan, latest=True).on_plan(verb, *flags)
 
 
 def _resume_whole_plan(result: RunResult) -> str:
@@ -89,7 +94,6 @@ def _for_waiting(task: TaskResult, commands: _Commands) -> Iterator[Advice]:
         yield Advice(commands.on_task("log", task.id), "read the evidence and the diff")
         yield Advice(commands.on_task("approve", task.id), "let it go on")
         yield Advice(commands.on_task("revise", task.id, "-m", "what to change"), "or send it back")
-    yield Advice(commands.on_task("skip", task.id), "or leave it out")
 
 
 def _for_failed(task: TaskResult, commands: _Commands) -> Iterator[Advice]:
@@ -97,7 +101,11 @@ def _for_failed(task: TaskResult, commands: _Commands) -> Iterator[Advice]:
     yield Advice(commands.on_task("retry", task.id), "start it afresh")
     if task.candidate not in (None, task.base):
         yield Advice(commands.on_task("accept", task.id, "-m", "why"), "or land it against the gates")
-    yield Advice(commands.on_task("skip", task.id), "or leave it out")
+
+
+def _leaving_out(result: RunResult, task: TaskResult, commands: _Commands) -> Iterator[Advice]:
+    if not result.onto:  # a sync moves every commit
+        yield Advice(commands.on_task("skip", task.id), "or leave it out")
 
 
 def _for_skipped(task: TaskResult, blocked: str, commands: _Commands) -> Iterator[Advice]:
@@ -110,6 +118,12 @@ def _for_run(result: RunResult, commands: _Commands, *, decisions: bool) -> Iter
         yield Advice(commands.on_run("serve"), "watch it in a browser")
         yield Advice(commands.on_run("stop"), "stop it; `run` resumes")
         return
+    if result.onto:
+        yield Advice(resume(result), "then go on" if decisions else "go on")
+        yield Advice(commands.on_plan("run"), "or give the sync up")
+        return
+    if result.base_moved:
+        yield Advice(commands.on_run("sync"), "move the work onto its base, and prove it again")
     if decisions:
         yield Advice(resume(result), "then go on")
     elif result.branch_moved:

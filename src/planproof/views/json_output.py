@@ -23,6 +23,8 @@ def run_document(result: RunResult, *, latest: bool = True) -> dict[str, object]
         "notes": list(result.notes),
         "usage": asdict(result.usage),
         "models": [{"model": c.model, "landed": c.landed, "usage": asdict(c.usage)} for c in result.costs],
+        "base_moved": result.base_moved,
+        "sync": result.sync and run_document(result.sync, latest=latest),
         "next": next_commands(result, latest=latest),
     }
 

@@ -49,7 +49,7 @@ def _tasks(result: RunResult) -> Iterator[list[str]]:
     for task in (*result.tasks, *(own for own in result.own_tasks if own.commit or own.status == "running")):
         groups.setdefault("landed" if task.commit else task.status, []).append(task)
     headings = {
-        "landed": f"Landed on {safe_line(result.branch)}",
+        "landed": f"{'Proven' if result.onto else 'Landed'} on {safe_line(result.onto or result.branch)}",
         "done": "Verified, not committed" if result.dry_run else "Done, with no commit in this run",
         "running": "Under way",
         "pending": "Not started",
@@ -126,8 +126,19 @@ def _outcome(result: RunResult) -> Iterator[str]:
         yield from _wrapped(phrases.timing(result), "  ")
     for model, cost in phrases.model_costs(result):
         yield f"  {model}: {cost}"
+    yield from _wrapped(_sync_notice(result), "  ")
     if result.worktree:
         yield f"  The last attempt is in {safe_line(result.worktree, 1000)}"
+
+
+def _sync_notice(result: RunResult) -> str:
+    if result.onto:
+        return f"This is the sync onto {safe_line(result.onto)}. {safe_line(result.branch)} has not moved."
+    if sync := result.sync:
+        return safe_line(f"The sync onto {sync.onto} has not moved the branch. {sync.reason or ''}", 400)
+    if result.base_moved:
+        return f"{safe_line(result.base_moved)} has moved, and this work has not been proven on top of it."
+    return ""
 
 
 def _next(result: RunResult, latest: bool) -> Iterator[str]:

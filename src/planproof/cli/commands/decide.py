@@ -94,7 +94,7 @@ def accept_command(task: str, message: str, plan: str | None) -> None:
 
     with Run.to_decide(plan) as run:
         run.decide("accept", task, message)
-        if run.live:
+        if run.live or run.result().sync:
             _acknowledge(run, f"Accepted task {task}.")
             return
         session = Session(run.repository, run.rules.plan.path, dry_run=run.rules.dry_run)
@@ -119,7 +119,8 @@ def stop_command(plan: str | None) -> None:
         live = run.live
         run.decide("stop")
         print_out("The run has been told to stop." if live else "Stopped. No run was live.")
-        print_out(f"Go on with `planproof run {shlex.quote(run.rules.plan.path)}`.")
+        verb = "sync" if run.result().onto or run.result().sync else "run"
+        print_out(f"Go on with `planproof {verb} {shlex.quote(run.rules.plan.path)}`.")
 
 
 def _give_up(run: Run, decision: Decision, task: str, text: str) -> None:

@@ -14,6 +14,8 @@ from planproof.runner.run import Run
 from planproof.views.phrases import join_some
 from planproof.views.terminal import task_log
 
+_IN_HAND = ("running", "waiting", "failed")
+
 
 @click.command()
 @click.argument("task")
@@ -29,7 +31,10 @@ def log_command(task: str, plan: str | None) -> None:
     paged = sys.stdout.isatty()
     colour = paged and wants_colour()
     with Run.find(plan) as run:
-        text = task_log(_task_with_history(run.result(), task), run.log, run.repository.patch, colour=colour)
+        result = run.result()
+        if result.sync and any(each.id == task and each.status in _IN_HAND for each in result.sync.all_tasks):
+            result = result.sync
+        text = task_log(_task_with_history(result, task), run.log, run.repository.patch, colour=colour)
     if paged:
         page(text)
     else:

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import click
 from msgspec.structs import replace
 
-from planproof.cli.flags import json_option, options_from, plan_argument, rule_options
+from planproof.cli.flags import json_option, options_from, plan_argument, run_options
 from planproof.cli.ui import checkpoints
 from planproof.cli.ui.checkpoints import print_summary
 from planproof.cli.ui.choose_plan import chosen_plans
@@ -27,14 +27,7 @@ from planproof.views.plan import opening_lines
 
 @click.command()
 @plan_argument
-@rule_options
-@click.option("--model", metavar="M", help="The model that implements.")
-@click.option("--jobs", "-j", type=click.IntRange(min=1), metavar="N", help="Tasks at a time.")
-@click.option("--ahead", is_flag=True, help="Start the next task while the last one is being proven.")
-@click.option("--wait", is_flag=True, help="Stay for decisions from another terminal or the page.")
-@click.option("--cluster", metavar="ADDRESS", help="Send the work to workers, through this Temporal server.")
-@click.option("--remote", metavar="REMOTE", help="With --cluster: the git remote that code travels through.")
-@click.option("--allow-plaintext", is_flag=True, help="With --cluster: do without TLS beyond loopback.")
+@run_options
 @json_option
 def run_command(plan: str | None, yes: bool, as_json: bool, **flags: Any) -> None:
     """Run or resume a plan: one verified commit for each task.
@@ -56,7 +49,8 @@ def run_command(plan: str | None, yes: bool, as_json: bool, **flags: Any) -> Non
     for chosen in chosen_plans(repository.root, plan, options, verb="run", as_json=as_json):
         with Session(repository, chosen.path, dry_run=options.dry_run) as session:
             _open(session, chosen, options, yes=yes)
-            results.append(noting_edits(repository.root, chosen, _run(session), since=began))
+            print_err(opening_lines(session.result()))
+            results.append(noting_edits(repository.root, chosen, drive_session(session), since=began))
         print_summary(repository.root, session.state.rules.plan, results[-1], as_json=as_json)
     worst = min(reversed(results), key=lambda result: (1, 3, 0).index(result.exit_code))
     if as_json:
@@ -74,8 +68,8 @@ def _open(session: Session, plan: Plan, options: Options, *, yes: bool) -> None:
         _open(session, plan, replace(options, if_changed=get_args(IfChanged)[choice]), yes=yes)
 
 
-def _run(session: Session) -> RunResult:
-    print_err(opening_lines(session.result()))
+def drive_session(session: Session) -> RunResult:
+    """Drive an open session, showing its progress and asking its questions."""
     notifier = Notifier(session.state.rules.config)
     try:
         result = _drive(session, notifier)

@@ -13,7 +13,7 @@ from planproof.engine.units import Unit
 from planproof.model.config import AgentChoice
 from planproof.model.judgement import RED_GATE, Lens
 from planproof.model.result import Attempt
-from planproof.model.steps import AskReviewer, Land, Rebase, Seal, Turn, Verify
+from planproof.model.steps import AskReviewer, Land, Move, Rebase, Seal, Turn, Verify
 
 
 def _header(state: State, unit: Unit, kind: str) -> tuple[str, str, int]:
@@ -29,7 +29,8 @@ def turn(state: State, unit: Unit, agent: AgentChoice | None, below: Sequence[Un
     work, tests, authored = unit.progress.work, unit.progress.tests_first, unit.authored
     assert work.next_turn
     phase, member = work.next_turn.phase, work.next_turn.member
-    task = replace(unit.task, id=authored[-1].id) if member is None else authored[member]
+    last = unit.move.members[0] if unit.move and unit.move.members else authored[-1]
+    task = replace(unit.task, id=last.id) if member is None else authored[member]
     return Turn(
         *_header(state, unit, phase),
         task=task,
@@ -74,13 +75,22 @@ def seal(state: State, unit: Unit, onto: str) -> Seal:
     return Seal(
         *_header(state, unit, f"seal-{onto[:12]}"),
         task=unit.task,
-        members=unit.members,
+        members=unit.move.members if unit.move else unit.members,
         work=unit.progress.work.change,
         onto=onto,
         overridden=unit.progress.proof.overridden,
         exam=unit.progress.exam.in_force,
         revision=len(unit.earlier),
+        move=unit.move and _with_new_ids(state, unit.move),
     )
+
+
+def _with_new_ids(state: State, move: Move) -> Move:
+    """Have the message name the commits before it by their new ids, so that a revert stays one."""
+    for id in re.findall(r"\b[0-9a-f]{40,64}\b", move.message):
+        new = (unit.commit for unit in state.units if unit.move and unit.move.commit == id)
+        move = replace(move, message=move.message.replace(id, next(new, None) or id))
+    return move
 
 
 def verify(state: State, unit: Unit) -> Verify:
@@ -91,7 +101,7 @@ def verify(state: State, unit: Unit) -> Verify:
     else:
         assert proof.candidate
         change, commit = proof.candidate.change, proof.candidate.commit
-    return Verify(
+    step = Verify(
         *_header(state, unit, f"verify-{commit[:12]}"),
         task=unit.task,
         stage="red" if red else "green",
@@ -108,6 +118,18 @@ def verify(state: State, unit: Unit) -> Verify:
         exam=None if red else unit.progress.exam.in_force,
         in_scope=tuple((f"{earlier}^", earlier) for earlier in unit.earlier_commits),
     )
+    return _for_move(state, unit, step) if unit.move else step
+
+
+def _for_move(state: State, unit: Unit, step: Verify) -> Verify:
+    """Fit the gates to a moved commit. An agent that mends it gets all of them, and its tests are frozen."""
+    assert unit.move and unit.before_move
+    old, base = unit.move.commit, step.change.base
+    step = replace(step, in_scope=((f"{old}^", old), (f"{old}^", base), (state.origin, base)))
+    if not unit.is_clean_move:
+        return replace(step, frozen=unit.move.change, red=unit.before_move.proof.latest.red_to_green)
+    is_unjudged = unit.progress.work.is_unjudged or unit.progress.has_empty_candidate
+    return replace(step, rounds="unjudged" if is_unjudged else "moved")
 
 
 def review(state: State, unit: Unit, lens: Lens, agent: AgentChoice | None) -> AskReviewer:

@@ -107,6 +107,8 @@ def extra_turn_after_gates(state: State, unit: Unit) -> None:
     progress, policy, given = unit.progress, state.rules.policy, unit.progress.work.extra_turns
     if progress.proof.overridden or progress.work.change is None or unit.task.run or unit.kind.only_phase:
         return
+    if unit.move:  # it has had them
+        return
     recurring = [kind for kind, count in state.mistakes.items() if count > 1 and kind not in state.learnt]
     if _needs_stronger_tests(state, unit):
         given.add("strengthen")

@@ -52,6 +52,11 @@ def _stale(who: str) -> PlanproofError:
 
 def _objection_to_kind(unit: Unit, event: Decided) -> PlanproofError | None:
     name = f"Task {event.task}"
+    if event.decision == "skip" and unit.move:
+        return PlanproofError(
+            f"{name} is being moved by a sync, which leaves no commit out.",
+            "`planproof run` gives the sync up, and the branch stays as it is.",
+        )
     if event.decision in ("revise", "accept") and not event.message.strip():
         return PlanproofError(f"`{event.decision}` needs a message.", "Give one with -m.")
     if event.decision == "accept" and unit.status != "failed":
@@ -137,7 +142,7 @@ def _revise(state: State, unit: Unit, message: str) -> None:
     in_tests = before_freeze or progress.stage is UnitStage.SHOWING_RED
     phase: Phase = unit.kind.only_phase or ("tests" if in_tests else "implement")
     had_turn = sum((task.id, "implement") in progress.work.turns for task in unit.authored)
-    is_for_all = phase != "implement" or had_turn == len(unit.authored) or unit.earlier
+    is_for_all = phase != "implement" or had_turn == len(unit.authored) or unit.earlier or unit.move
     member = None if is_for_all else max(had_turn - 1, 0)
     if in_tests:
         progress.tests_first.frozen = None

@@ -80,7 +80,11 @@ def _reject(state: State, unit: Unit, phase: Phase) -> None:
         attempts.update_last_attempt(unit, rejected=one_line(reason, 600))
         attempts.give_turn(state, unit, turn)
         return
-    attempts.send_back(state, unit, reason, turn, is_owed=exams.deserves_an_answer(unit.progress.exam))
+    is_owed = exams.deserves_an_answer(unit.progress.exam)
+    if unit.is_clean_move and not unit.task.run:  # no attempt has been made, so none is spent
+        attempts.give_turn(state, unit, turn)
+    else:
+        attempts.send_back(state, unit, reason, turn, is_owed=is_owed)
 
 
 def _refused(state: State, unit: Unit, refusal: SealRefused) -> None:
@@ -88,7 +92,7 @@ def _refused(state: State, unit: Unit, refusal: SealRefused) -> None:
     unit.progress.reset_for_refused_seal()
     proof.latest = Proof((refusal.gate,))
     attempts.update_last_attempt(unit, gates=(refusal.gate,))
-    if proof.overridden:
+    if proof.overridden and proof.accepted is None:
         proof.overridden = None
         attempts.fail(state, unit, f"it was accepted, but cannot be committed. {summarised([refusal.gate])}")
         return

@@ -13,6 +13,9 @@ def open_run(state: State, event: Opened) -> None:
     state.nonce, state.selection, state.evidence_since = event.nonce, event.selection, state.number
     state.running, state.limits, state.notes = {}, {}, list(event.notes)
     state.stopped, state.halted, state.failures_in_a_row = False, None, 0
+    state.base = event.base or state.base
+    if state.sync:
+        state.sync.is_open = False
     # The world may have changed since: a database that is down now would make every task look innocent.
     state.baseline_due = True
     if event.tip != state.tip or (state.final and having("fail", state.final.gates)):

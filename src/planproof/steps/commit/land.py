@@ -16,7 +16,7 @@ _PLENTY_OF_ROOM = 4 * 1024**3
 
 def land(step: Land, rules: Rules, pool: Pool) -> Landed | BaseMoved:
     base, commit = step.candidate.change.base, step.candidate.commit
-    if rules.dry_run or commit == base:
+    if not rules.moves_branch or commit == base:
         return Landed()
     branch = Branch(pool, rules.branch)
     if branch.tip != base and rules.policy.land == "branch":
@@ -51,14 +51,16 @@ class Branch:
             )
         return self.tip
 
-    def advance(self, commit: str, reason: str) -> None:
-        """Fast-forward or create it. If somebody else has just moved it, `tip` says where to."""
+    def advance(self, commit: str, reason: str, *, rewrite: bool = False) -> None:
+        """Create, fast-forward or `rewrite` it. If somebody else has just moved it, `tip` says where to."""
         before = self.tip
         if self.checkout:
             self._require_room(self.checkout, commit)
-            flags = ("--ff-only", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
+            merge = ("merge", "--ff-only", "--no-autostash", "--no-verify-signatures")
+            # Like a fast-forward, `switch` keeps uncommitted changes, and refuses to overwrite any.
+            how = (*(("switch", "--force-create", self.name) if rewrite else merge), "--no-overwrite-ignore")
             git = Git(self.checkout)
-            command = ["-c", f"core.sparseCheckout={git.is_sparse()}", "merge", "-q", *flags, commit]
+            command = ["-c", f"core.sparseCheckout={git.is_sparse()}", *how, "-q", commit]
         else:
             self._require_no_rebase()
             git, command = self._git, ["update-ref", "-m", reason, self._ref, commit, before or ""]

@@ -13,6 +13,7 @@ from planproof.plans.table import format_named
 from planproof.steps.commit.git_settings import require_pinned_filters
 from planproof.steps.commit.hooks import Hooks
 from planproof.steps.commit.message import wordings
+from planproof.steps.commit.trailers import moved_message
 from planproof.steps.context import StepContext
 from planproof.steps.examine.files import files_to_add
 from planproof.steps.turn.worktree import save
@@ -29,22 +30,26 @@ def seal(step: Seal, context: StepContext) -> Sealed | SealRefused:
         findings = tuple(Finding("has a conflict", path) for path in conflicts)
         gate = GateResult("merge", "fail", detail, findings)
         return SealRefused(step.onto, gate, _saved(repository, step, tree), conflict=True)
-    tree = _without_status_edits(repository, step, rules, tree)
+    if step.members:  # a person may tick what they like
+        tree = without_status_edits(repository, rules, step.onto, tree)
     marked = _with_tasks_done(repository, step, rules, tree)
     if marked == repository.tree_of(step.onto):
         return Sealed(Candidate(Change(step.onto, tree, step.onto), step.onto))
-    examined = files_to_add(repository, step.exam, tree) if step.exam else {}
+    is_in_base = step.move and tree == repository.tree_of(step.onto)
+    examined = files_to_add(repository, step.exam, tree) if step.exam and not is_in_base else {}
     if examined:
         marked = repository.edited(
             marked, {path: ("100644", repository.store(data)) for path, data in examined.items()}
         )
     paths = [change.path for change in repository.changes(step.onto, tree)]
     message, *alternatives = wordings(rules, step.task, step.members, paths, step.overridden, step.revision)
+    if step.move:
+        message = moved_message(step.move, step.overridden)
     if rules.committing.has_hooks:
         context.sink.activity("running the commit hooks")
         with Hooks(context.workspace, rules.committing, rules.branch).on(step.onto, marked) as staged:
             refusal, edited = staged.run_pre_commit(), staged.tree
-            message = message if refusal else staged.run_message_hooks([message, *alternatives])
+            message = message if refusal or step.move else staged.run_message_hooks([message, *alternatives])
         if edited != marked:
             # The hooks' edits also go into the work, which has neither ticks nor the examiner's tests.
             apart = {rules.plan.path, *examined}
@@ -54,7 +59,9 @@ def seal(step: Seal, context: StepContext) -> Sealed | SealRefused:
         if refusal:
             return SealRefused(step.onto, refusal, _saved(repository, step, tree))
         marked = edited
-    commit = repository.commit(marked, step.onto, message, rules.committing)
+    commit = repository.commit(
+        marked, step.onto, message, rules.committing, step.move.author if step.move else ()
+    )
     repository.keep(f"candidates/{step.id}", commit)
     change = Change(step.onto, tree, commit) if marked == tree else _saved(repository, step, tree)
     return Sealed(Candidate(change or Change(step.onto, tree, step.onto), commit))
@@ -89,10 +96,10 @@ def _rebased(repository: Repository, work: Change | None, onto: str) -> tuple[st
     return tree, (paths or ["."]) if merge.returncode else []
 
 
-def _without_status_edits(repository: Repository, step: Seal, rules: Rules, tree: str) -> str:
+def without_status_edits(repository: Repository, rules: Rules, base: str, tree: str) -> str:
     """Drop any status that the agent recorded itself. The gates judge other edits to the plan."""
     plan, restored = rules.plan, {}
-    for change in repository.changes(step.onto, tree):
+    for change in repository.changes(base, tree):
         if change.path == plan.path:
             old, new = repository.read([change.old_id or "", change.new_id or ""])
             is_status = old and new and format_named(plan.format).is_status_edit(old, new)
@@ -114,6 +121,8 @@ def _with_tasks_done(repository: Repository, step: Seal, rules: Rules, tree: str
     try:
         marked = data and marker.mark(data, step.members)
     except PlanproofError:
+        if step.move:
+            return tree  # the new base has another plan in its place
         is_edited = repository.read([f"{step.onto}:{path}"]) != [data]
         if is_edited and path not in map(normpath, step.task.files or ()):
             return tree  # the `rules` gate fails this attempt, and tells the agent why

@@ -11,6 +11,7 @@ from planproof.model.content import content_digest, short_digest, title_words
 from planproof.model.display import one_line, printable
 from planproof.model.events import Trailer
 from planproof.model.plan import Plan, Task
+from planproof.model.steps import Move
 from planproof.plans.identity import TASK_TRAILER, trailer_prefixes
 from planproof.text.secrets import mask
 from planproof.workspace.git.repository import Repository
@@ -62,9 +63,21 @@ def commit_message(
     if revision:
         trailers.append(f"{REVISION}: {revision}")
     if overridden:
-        trailers += _wrapped(f"{OVERRIDDEN}: {one_line(mask(overridden), 400)}", indent=" ")
+        trailers.append(_overridden(overridden))
     lines = (piece for line in body.splitlines() for piece in _wrapped(line))
     return "\n\n".join(filter(None, [first, "\n".join(lines), "\n".join(trailers)])) + "\n"
+
+
+def moved_message(move: Move, overridden: str | None) -> str:
+    """Return the message of a commit that a sync makes again. Only an override is added to it."""
+    if not overridden or f"\n{OVERRIDDEN}: " in move.message:
+        return move.message
+    gap = "\n" if move.members else "\n\n"  # a task's message ends with trailers
+    return f"{move.message.rstrip()}{gap}{_overridden(overridden)}\n"
+
+
+def _overridden(reason: str) -> str:
+    return "\n".join(_wrapped(f"{OVERRIDDEN}: {one_line(mask(reason), 400)}", indent=" "))
 
 
 def _wrapped(line: str, width: int = LONGEST_LINE, indent: str = "") -> list[str]:

@@ -8,6 +8,7 @@ from itertools import chain, product
 from msgspec.structs import replace
 
 from planproof.gates.inputs import Subject
+from planproof.gates.moved import MOVED_ROUNDS
 from planproof.gates.plan_commands import run_checks
 from planproof.gates.secrets import NAME as SECRETS
 from planproof.gates.shared.matching import failing
@@ -39,7 +40,7 @@ def verify(step: Verify, context: StepContext) -> Verified:
         return _verify_affected(step, context, subject)
     evidence = context.evidence(step.evidence_scope, step.commit, step.change.base)
     evidence.failed_at_base = step.failed_at_base
-    return Verified(run_gates(subject, evidence, thorough=step.thorough))
+    return Verified(run_gates(subject, evidence, thorough=step.thorough, which=step.rounds))
 
 
 def _verify_affected(step: Verify, context: StepContext, subject: Subject) -> Verified:
@@ -69,11 +70,14 @@ def finish(step: Finish, context: StepContext) -> Verified:
     return Verified(proof, trace(step, context, evidence, known) if step.partly_tested else ())
 
 
-def run_gates(subject: Subject, evidence: EvidenceRunner, *, thorough: bool) -> Proof:
-    """Run the rounds of the subject's stage. Unless `thorough`, stop after the first round that fails."""
-    rounds, test_jobs = ROUNDS[subject.stage], evidence.workspace.config.test_jobs
+def run_gates(
+    subject: Subject, evidence: EvidenceRunner, *, thorough: bool, which: str | None = None
+) -> Proof:
+    """Run these rounds, or those of the subject's stage. Unless `thorough`, stop after one that fails."""
+    rounds, test_jobs = (ROUNDS | MOVED_ROUNDS)[which or subject.stage], evidence.workspace.config.test_jobs
     parts: list[Proof] = []
-    evidence.expected_mutation = partial(planned_trial, subject, evidence)
+    if which is None:
+        evidence.expected_mutation = partial(planned_trial, subject, evidence)
     threads, may_start_early = ThreadPoolExecutor(test_jobs), test_jobs > 1
     try:
         for index, gates in enumerate(rounds):

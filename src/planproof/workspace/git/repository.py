@@ -150,6 +150,10 @@ class Repository:
     def is_ancestor(self, ancestor: str, descendant: str) -> bool:
         return self.git.maybe("merge-base", "--is-ancestor", ancestor, descendant) is not None
 
+    def has_work_of(self, holder: str, commit: str) -> bool:
+        """Whether merging `commit` would change nothing, as after a squash. `holder` is a full id."""
+        return self.git.maybe("merge-tree", "--write-tree", holder, commit) == self.tree_of(holder)
+
     def dirty_paths(self, *, untracked: bool = True) -> list[str]:
         """Return the paths that differ from HEAD in the user's checkout."""
         mode = "all" if untracked else "no"
@@ -227,12 +231,20 @@ class Repository:
     def store(self, data: bytes) -> str:
         return self.git.text("hash-object", "-w", "--stdin", stdin=data)
 
-    def commit(self, tree: str, parent: str, message: str, how: Committing = _DEFAULT_COMMITTING) -> str:
-        """Make a commit object, with no hooks."""
+    def commit(
+        self,
+        tree: str,
+        parent: str,
+        message: str,
+        how: Committing = _DEFAULT_COMMITTING,
+        author: tuple[str, ...] = (),
+    ) -> str:
+        """Make a commit object, with no hooks. `author` is a name, an email address and a date."""
+        env = dict(zip(("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_DATE"), author, strict=False))
         signing = "--gpg-sign" if how.sign else "--no-gpg-sign"
         identity = (word for setting in how.identity for word in ("-c", setting))
         text = message.encode(errors="replace")
-        commit = self.git.text(*identity, "commit-tree", signing, "-p", parent, tree, stdin=text)
+        commit = self.git.text(*identity, "commit-tree", signing, "-p", parent, tree, stdin=text, env=env)
         self._trees[commit] = tree
         return commit
 
