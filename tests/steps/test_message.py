@@ -27,7 +27,8 @@ def worded(task, style="plain", paths=("shop/tax.py",)):
     ],
 )
 def test_the_subject_follows_the_plan_and_then_the_repository(task, style, paths, subjects):
-    assert [message.splitlines()[0] for message in worded(task, style, paths)] == subjects
+    scoped = [] if "(" in subjects[-1] else [subjects[-1].replace(":", "(plan):")]
+    assert [message.splitlines()[0] for message in worded(task, style, paths)] == [*subjects, *scoped]
 
 
 def test_the_body_is_the_tasks_first_prose_or_else_names_the_plan():
