@@ -1,4 +1,4 @@
-"""Runs a command beside the scripted model, in a new network namespace that has nothing but loopback.
+"""Runs a command beside the scripted servers, in a new network namespace that has nothing but loopback.
 
 Usage: unshare --net python offline.py FOLDER COMMAND...
 """
@@ -11,6 +11,7 @@ import sys
 import threading
 from pathlib import Path
 
+from forge_server import ForgeServer
 from model_server import ModelServer
 
 GET_INTERFACE_FLAGS, SET_INTERFACE_FLAGS, UP = 0x8913, 0x8914, 1
@@ -24,7 +25,9 @@ def main(folder, *command):
         if routes or flags & UP:
             sys.exit("This is not a new network namespace, so no agent was started.")
         fcntl.ioctl(handle, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", flags | UP))
-    threading.Thread(target=ModelServer(Path(folder)).serve_forever, daemon=True).start()
+    for script, server in (("script.json", ModelServer), ("forge.json", ForgeServer)):
+        if Path(folder, script).exists():
+            threading.Thread(target=server(Path(folder)).serve_forever, daemon=True).start()
     sys.exit(subprocess.call(command))
 
 

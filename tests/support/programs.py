@@ -7,7 +7,7 @@ HOST_ENVIRONMENT = dict(os.environ)
 """As it was before the tests sealed it. Only for installing packages from a registry."""
 
 TOOLS = Path(os.environ.get("PLANPROOF_TEST_TOOLS") or Path.home() / ".cache" / "planproof-ci")
-FOLDERS = ("agents/node_modules/.bin", "runners/node_modules/.bin", "conda/bin")
+FOLDERS = ("agents/node_modules/.bin", "runners/node_modules/.bin", "conda/bin", "forges/bin")
 
 
 def program(name):

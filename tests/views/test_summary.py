@@ -40,6 +40,7 @@ def test_a_clean_run_says_what_landed_why_to_trust_it_and_what_it_cost():
         "Next",
         "  planproof report          # all the evidence, as Markdown",
         "  git merge planproof/plan  # take the work",
+        "  planproof pr              # or open a pull request",
     ]
 
 

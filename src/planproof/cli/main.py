@@ -25,6 +25,7 @@ COMMANDS = {
     },
     "Deliver": {
         "sync": "Move the run onto its base as that is now, and prove it again.",
+        "pr": "Push the branch and open its pull request, or take its feedback.",
     },
     "Decide": {
         "approve": "Approve the plan, a checkpoint or a flag.",

@@ -1,4 +1,4 @@
-"""The git remote that code travels through. This is the one place where Planproof pushes.
+"""The git remote that code travels through.
 
 A run's refs are refs/planproof/cluster/RUN/in/COMMIT, for what its steps need, and .../out/NAME/COMMIT, for
 each attempt. A name ends in the commit that it holds, so no ref is ever moved, however late a push comes.

@@ -60,7 +60,7 @@ class Match:
 
 def match_run(state: State, plan: Plan, answer: IfChanged | None) -> tuple[Match, dict[str, str]]:
     """Compare a plan with the one that the run has pinned. Also returns each old task's new id."""
-    before = state.rules.plan
+    before = state.rules.plan.as_written()
     if (before.digest, before.name) == (plan.digest, plan.name) and _names(before) == _names(plan):
         return Match(same_plan=True), {task.id: task.id for task in plan.tasks}
     units = ((task, state.by_task[task.id]) for task in before.tasks if task.listed)

@@ -8,7 +8,7 @@ from planproof.engine.state import State
 from planproof.engine.units import Unit
 from planproof.model.display import counted
 from planproof.model.judgement import Lens, summarised
-from planproof.model.plan import Task
+from planproof.model.plan import Task, written_digest
 from planproof.model.result import Question, QuestionKind
 
 PARALLEL_LENSES: tuple[Lens, ...] = ("spec", "tracing", "smell", "hazard")
@@ -24,6 +24,8 @@ def plan_question(state: State) -> Question | None:
     text = (
         "The plan has changed since it was approved." if state.approved_digest else "The plan needs approval."
     )
+    if state.approved_digest and written_digest(state.approved_digest) == written_digest(plan.digest):
+        text = "The follow-up tasks from the pull request need approval."
     if plan.consents:
         text += " It asks for more than a change of code, which --yes does not cover."
     return Question("plan", text, plan.digest)

@@ -167,6 +167,7 @@ def _task_result(unit: Unit, member: Task, question: Question | None, blocker: s
         criteria=_criteria(member, proof.current or Proof()),
         examinations=tuple(unit.examinations) if leads else (),
         text=member.text,
+        is_feedback=bool(member.feedback),
         token=question.token if question else work_token(unit),
         revision=unit.progress.revision,
         wasted_turns=unit.wasted_turns if leads else 0,

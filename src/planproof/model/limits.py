@@ -42,5 +42,7 @@ SUBMITTED_REPORT = Limit(200_000, "characters")
 KEPT_REPORT = Limit(12_000, "characters")
 REVIEW_FINDINGS = Limit(50, "findings")
 REVIEWED_DIFF = Limit(300_000, "characters")
+FEEDBACK = Limit(20_000, "characters")
+"""One review thread, or the log of one failed check."""
 REQUEST = Limit(2_000_000, "bytes")
 """One request to the page or to the MCP server."""

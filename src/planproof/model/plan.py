@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec.structs import replace
+
 from planproof.model.policy import Checkpoints, Policy, ReviewMode, TestsMode
 from planproof.model.value import Value
 
@@ -94,6 +96,8 @@ class Task(Value, frozen=True):
     """Unless its format gives them, read from its text when a run's rules are resolved."""
     obstacle: str | None = None
     """What the preflight found in its way. A person is asked before its first turn."""
+    feedback: str | None = None
+    """The review thread or the check that a follow-up task is for. The plan's files have no such task."""
 
     @property
     def listed(self) -> bool:
@@ -148,3 +152,23 @@ class Plan(Value, frozen=True):
     """Open work that no task will do. It is repeated in `unfinished`, so the run cannot end as done."""
     set_aside: tuple[Remark, ...] = ()
     """Open checkboxes that are criteria or notes, and make no work."""
+
+    @property
+    def feedback(self) -> list[Task]:
+        """The follow-up tasks that a pull request's feedback has added."""
+        return [task for task in self.tasks if task.feedback]
+
+    def as_written(self) -> "Plan":
+        """Return the plan as its files have it, without what `plans/feedback.py` has added."""
+        added = {task.id for task in self.feedback}
+        return replace(
+            self,
+            tasks=tuple(task for task in self.tasks if not task.feedback),
+            digest=written_digest(self.digest),
+            consents=tuple(remark for remark in self.consents if remark.path not in added),
+        )
+
+
+def written_digest(digest: str) -> str:
+    """Return the part of a plan's digest that covers its files, and not its follow-up tasks."""
+    return digest.partition("+")[0]

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec.structs import replace
+
 from planproof.model.judgement import Baseline, Finding, GateResult, Review, Timing
 from planproof.model.plan import Status
 from planproof.model.usage import Usage
@@ -116,6 +118,8 @@ class TaskResult(Value, frozen=True):
     """The latest request for changes, until a person approves the work or it is started afresh."""
     wasted_turns: int = 0
     """Turns that were taken ahead, and of which nothing could be used."""
+    is_feedback: bool = False
+    """Whether it is a follow-up task from the pull request, which the plan's files do not have."""
 
 
 class Work(Value, frozen=True):
@@ -186,6 +190,10 @@ class RunResult(Value, frozen=True):
     @property
     def all_tasks(self) -> tuple[TaskResult, ...]:
         return (*self.tasks, *self.own_tasks)
+
+    def without_feedback(self) -> "RunResult":
+        """Return the result for the plan's format, which knows nothing of follow-up tasks."""
+        return replace(self, tasks=tuple(task for task in self.tasks if not task.is_feedback))
 
     @property
     def exit_code(self) -> int:

@@ -70,10 +70,10 @@ def closing_report(root: Path, plan: Plan, result: RunResult) -> tuple[str, Sequ
     """Return the workflow's own report, and the actions that it offers. An unapproved plan has neither."""
     if result.question:
         return "", ()
-    workflow = format_named(plan.format)
+    workflow, result, plan = format_named(plan.format), result.without_feedback(), plan.as_written()
     return workflow.closing(root, plan, result), workflow.offers(plan, result)
 
 
 def take_offer(root: Path, plan: Plan, index: int) -> str:
     """Carry out one of the offered actions, and return what to tell the user."""
-    return format_named(plan.format).take_offer(root, plan, index)
+    return format_named(plan.format).take_offer(root, plan.as_written(), index)

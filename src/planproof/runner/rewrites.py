@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from planproof.journal.store import Journal
 from planproof.model.content import short_digest
-from planproof.model.plan import Plan
+from planproof.model.plan import Plan, written_digest
 from planproof.model.policy import Overrides
 from planproof.model.value import Value
 from planproof.plans.lowering import lowerings
@@ -57,7 +57,8 @@ def _digests(repository: Repository, plan_path: str) -> tuple[set[str | None], s
     with closing(Journal(repository.state_dir)) as journal:
         names = (run_name(repository, journal, plan_path, dry_run=dry_run) for dry_run in (False, True))
         states = [Record(journal, name).state for name in names]
-    return {s.approved_digest for s in states}, {s.pinned.plan.digest for s in states if s.pinned}
+    approved = {s.approved_digest and written_digest(s.approved_digest) for s in states}
+    return approved, {written_digest(s.pinned.plan.digest) for s in states if s.pinned}
 
 
 def _file(repository: Repository, plan_path: str) -> Path:

@@ -23,7 +23,7 @@ from planproof.model.limits import MESSAGE
 from planproof.model.result import Question, RunResult
 from planproof.model.rules import Rules
 from planproof.model.steps import UnitStep
-from planproof.runner.base import base_now, noting_moved_base
+from planproof.runner.base import base_now, base_of, noting_moved_base
 from planproof.runner.paths import RunPaths, plan_of_run, run_name, runs_here, within
 from planproof.runner.wakeup import runner_listens
 from planproof.runner.write_back import WriteBack
@@ -125,6 +125,21 @@ class Run(AbstractContextManager["Run"]):
     @property
     def rules(self) -> Rules:
         return self._record.state.rules
+
+    @property
+    def name(self) -> str:
+        return self._record.run
+
+    @property
+    def nonce(self) -> str:
+        """What tells this run from an earlier one of the same name."""
+        return self._record.state.nonce
+
+    @property
+    def base(self) -> str | None:
+        """The branch that the run's commits stand on."""
+        base = base_of(self.repository, self._record.state)
+        return base.name if base else None
 
     @property
     def live(self) -> bool:

@@ -1,6 +1,7 @@
 """Holds a run's lock, starts or resumes the run, and drives it."""
 
 import secrets
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 
 from msgspec.structs import replace
@@ -24,9 +25,10 @@ from planproof.model.events import (
     SyncEnded,
 )
 from planproof.model.options import Options
-from planproof.model.plan import Plan
+from planproof.model.plan import Plan, Task
 from planproof.model.result import Observer, RunResult
 from planproof.model.rules import Rules
+from planproof.plans.feedback import with_feedback
 from planproof.plans.table import format_named
 from planproof.runner import preconditions, workflow_actions
 from planproof.runner.agent_roles import AskModel
@@ -124,10 +126,13 @@ class Session(AbstractContextManager["Session"]):
         state, repository = self.state, self.repository
         preconditions.refuse_faults(plan)
         plan = with_lowerings(repository, plan)
-        selection = preconditions.selection_of(plan, options)
         answer, options = options.if_changed, replace(options, if_changed=None)
         new_ids = successors(state, plan, answer) if state.nonce else None
         earlier = None if new_ids is None else state.rules
+        if new_ids is not None:
+            plan = self._with_feedback(plan, state.rules.plan.feedback)
+            new_ids |= {task.id: task.id for task in plan.feedback}
+        selection = preconditions.selection_of(plan, options)
         plan = self._without_stale_ticks(plan, new_ids) if new_ids else plan
         plan = self._with_reopened_tasks(plan, new_ids) if new_ids else plan
         rules, notes = resolve_rules(repository, plan, options, earlier, hosted=hosted, ask_model=ask_model)
@@ -135,7 +140,8 @@ class Session(AbstractContextManager["Session"]):
         if earlier and options.dry_run and self.result().state in ("done", "failed"):
             new_ids = None  # a dry run that is over starts afresh
         begun = bool(new_ids) and any(unit.touched and unit.status != "pending" for unit in state.units)
-        format_named(plan.format).check(replace(plan, policy=rules.policy), repository, resuming=begun)
+        written = replace(plan.as_written(), policy=rules.policy)
+        format_named(plan.format).check(written, repository, resuming=begun)
         notes += preconditions.check_checkout(repository, rules)
         if (plan.path in plan.status_files or plan.path.startswith("/")) and not options.dry_run:
             self._lock_shared_plan(plan)
@@ -157,6 +163,17 @@ class Session(AbstractContextManager["Session"]):
         asked = plan_question(state)
         if asked and ((yes and not plan.consents) or self._other_run().approved_digest == plan.digest):
             self.record.append(Decided("approve", token=asked.token))
+
+    def set_feedback(self, tasks: Sequence[Task]) -> None:
+        """Make these the plan's follow-up tasks. It then needs approval again."""
+        rules = self.state.rules
+        plan = self._with_feedback(rules.plan, tasks)
+        same = tuple((task.id, task.id) for task in plan.tasks if task.id in self.state.by_task)
+        self.record.append(Pinned(replace(rules, plan=plan), same, self.repository.checkout_name))
+
+    def _with_feedback(self, plan: Plan, tasks: Sequence[Task]) -> Plan:
+        finished = [id for id, unit in self.state.by_task.items() if unit.status in ("done", "skipped")]
+        return with_feedback(plan, tasks, finished)
 
     def _without_stale_ticks(self, plan: Plan, new_ids: dict[str, str]) -> Plan:
         """Return the plan without the ticks that we made for commits which have since left the branch."""

@@ -14,7 +14,8 @@ class WriteBack:
     def __init__(self, repository: Repository, rules: Rules) -> None:
         self._root, self._rules = repository.root, rules
         self._format = format_named(rules.plan.format)
-        self._marker = Marker(self._root, rules.plan)
+        self._plan = rules.plan.as_written()
+        self._marker = Marker(self._root, self._plan)
         self._written: object = None
         self._ticked: set[str] = set()
         names = (rules.plan.path, *rules.plan.documents, *rules.plan.status_files)
@@ -22,7 +23,7 @@ class WriteBack:
             sweep_drafts(folder)
 
     def update(self, result: RunResult) -> None:
-        plan = self._rules.plan
+        plan, result = self._plan, result.without_feedback()
         if result.question or result.onto or not (self._root / plan.path).exists():
             return
         tasks = result.all_tasks

@@ -23,6 +23,11 @@ def advice(result: RunResult, *, latest: bool = True) -> list[Advice]:
         return [Advice(commands.on_run("submit", "--work", result.work.id), "once the work is done")]
     if result.sync:
         return advice(result.sync, latest=latest)
+    if result.question and any(task.is_feedback for task in result.tasks):  # `show` reads only the files
+        return [
+            Advice(resume(result), "read the follow-up tasks, and be asked"),
+            Advice(commands.on_run("approve"), "or approve them now"),
+        ]
     if result.question:
         return [
             Advice(commands.on_plan("show"), "read what will run"),
@@ -137,3 +142,4 @@ def _for_run(result: RunResult, commands: _Commands, *, decisions: bool) -> Iter
         yield Advice(commands.on_run("report"), "all the evidence, as Markdown")
     if landed and result.state == "done" and not result.on_current_branch:
         yield Advice(_shell_command("git", "merge", result.branch), "take the work")
+        yield Advice(commands.on_run("pr"), "or open a pull request")

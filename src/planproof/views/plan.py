@@ -48,6 +48,10 @@ def describe_plan(plan: Plan) -> str:
     return mask(printable("\n".join(lines)))
 
 
+def describe_tasks(tasks: Sequence[Task]) -> str:
+    return mask(printable("\n\n".join("\n".join(_task(task, None)) for task in tasks)))
+
+
 def plan_document(plan: Plan) -> dict[str, Any]:
     warnings = (*plan.faults, *plan.unplaced, *plan.warnings)
     return {
@@ -150,6 +154,8 @@ def _task(task: Task, previous: Task | None) -> Iterator[str]:
         yield from _command(_label("runs"), Check(task.run))
     for check in task.verify:
         yield from _command(_label("verify"), check)
+    if task.feedback:  # a stranger's words, which are in no file that the user has read
+        yield from (f"    {line}" for line in task.text.split("\n") if line.startswith(">"))
     for remark in task.criteria:
         place = f" (line\xa0{remark.line})" if remark.line else ""
         yield from _wrapped(_label("unchecked"), one_line(mask(remark.text), 160) + place)

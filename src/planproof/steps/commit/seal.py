@@ -111,7 +111,7 @@ def without_status_edits(repository: Repository, rules: Rules, base: str, tree: 
 
 
 def _with_tasks_done(repository: Repository, step: Seal, rules: Rules, tree: str) -> str:
-    if not rules.marks_in_commit:
+    if not rules.marks_in_commit or step.task.feedback:
         return tree
     path = rules.plan.path
     (data,) = repository.read([f"{tree}:{path}"])

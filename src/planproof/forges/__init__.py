@@ -1,0 +1,1 @@
+"""GitHub and GitLab, each reached through its own command line and the login that that has."""
