@@ -279,3 +279,19 @@ def test_a_verify_command_whose_filter_matches_no_test_proves_nothing(shop, runn
     shop.script({"T1:implement": [note("a")]})
     gates = shop.run(*UNATTENDED).json["tasks"][0]["gates"]
     assert [gate["result"] for gate in gates if gate["name"] == "verify"] == ["pass", "unchecked"], gates
+
+
+@pytest.mark.parametrize(
+    ("marks", "expected"), [(("", "ignore", ""), "pass"), (("ignore", "ignore"), "flag")]
+)
+def test_a_doctest_added_above_an_ignored_one_skips_nothing(shop, marks, expected):
+    def documented(*marks):
+        examples = (f"/// ```{mark}\n/// shop::cart::count(&[]);\n/// ```\n" for mark in marks)
+        return {"src/cart.rs": "".join(examples) + RS_CART}
+
+    shop.env = with_cargo(shop.env)
+    config = 'test = "cargo test"\nchecks = []\nsetup = []\n'
+    shop.commit(PROJECTS["cargo"][2] | documented("ignore", "") | {"planproof.toml": config})
+    shop.write(documented(*marks))
+    results = {gate["name"]: gate["result"] for gate in shop.cli("verify", "--json").json["gates"]}
+    assert results["old tests"] == expected

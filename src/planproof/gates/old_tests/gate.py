@@ -80,7 +80,7 @@ class _Comparison:
     def _lost(self, passing: list[CaseResult], before: Cases, after: Cases) -> list[CaseResult]:
         """Return the tests that are now skipped or missing, and were not simply moved or renamed."""
         absent = [case for case in passing if not after.passes(case) and not after.fails(case)]
-        skipped = [case for case in absent if case.id in after.by_id]
+        skipped = [c for c in absent if c.id in after.by_id and not _is_renumbered(c, before, after)]
         came = (case for case in after.by_id.values() if case.id not in before.by_id)
         arrived = [case for case in came if case.outcome != "skipped"]
         missing = surplus(
@@ -262,6 +262,15 @@ class _Comparison:
 
     def _is_declared_file(self, path: str) -> bool:
         return is_named(path, path, None, [spec.partition("::")[0] for spec in self.declared])
+
+
+def _is_renumbered(case: CaseResult, before: Cases, after: Cases) -> bool:
+    """Whether a new test of the same title has pushed this one's number onto one that was skipped already."""
+    passed, skipped = (
+        after.count_namesakes(case, outcome) - before.count_namesakes(case, outcome)
+        for outcome in ("passed", "skipped")
+    )
+    return passed > 0 and skipped <= 0
 
 
 def _bare_name(case: CaseResult) -> str:

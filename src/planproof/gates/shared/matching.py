@@ -1,7 +1,9 @@
 """Matches the tests of one run with those of another."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from functools import cached_property
 
 from planproof.gates.inputs import suite_label
 from planproof.model.config import Project
@@ -43,6 +45,18 @@ class Cases:
 
     def passes(self, case: CaseResult) -> bool:
         return case.id in self.by_id and self.by_id[case.id].outcome == "passed"
+
+    def count_namesakes(self, case: CaseResult, outcome: str) -> int:
+        """Count the tests with this outcome that have the same title, and so are numbered by their order."""
+        return self._by_title[_without_number(case.id), outcome]
+
+    @cached_property
+    def _by_title(self) -> Counter[tuple[str, str]]:
+        return Counter((_without_number(id), case.outcome) for id, case in self.by_id.items())
+
+
+def _without_number(id: str) -> str:
+    return re.sub(r" #\d+$", "", id)
 
 
 def family(case: CaseResult) -> tuple[str | None, str]:
