@@ -100,6 +100,35 @@ def test_django_sites_and_apps(detect, files, tools, test):
     assert detect(TEST | files | {"requirements.txt": f"django\n{tools}"})[0].test == f"python {test}"
 
 
+MANIFEST = (
+    "STORAGES = {'staticfiles': {'BACKEND': 'whitenoise.storage.CompressedManifestStaticFilesStorage'}}\n"
+)
+STATIC_ROOT = "STATIC_ROOT = BASE_DIR / 'collected'\n"
+
+
+@pytest.mark.parametrize(
+    ("settings", "collects"),
+    [
+        (MANIFEST + STATIC_ROOT, True),
+        (STATIC_ROOT, False),
+        (f"# {MANIFEST}{STATIC_ROOT}", False),
+        (MANIFEST + "STATIC_ROOT = '/srv/collected'\n", False),
+        (MANIFEST + "STATIC_ROOT = BASE_DIR / 'committed'\n", False),
+        (
+            MANIFEST + STATIC_ROOT + "if BUCKET:\n    STORAGES['staticfiles']['BACKEND'] = 'cdn.Bucket'\n",
+            False,
+        ),
+        (MANIFEST + STATIC_ROOT + "from .local import *\n", False),
+    ],
+)
+def test_static_files_are_collected_if_pages_need_them_and_they_stay_here(detect, settings, collects):
+    manage = "import django\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'web.settings')\n"
+    files = {"manage.py": manage, "web/settings.py": settings, ".gitignore": "/collected/\n\n"}
+    (project,) = detect(TEST | files | {"requirements.txt": "django\n"})
+    collect = "python manage.py collectstatic --noinput --settings=web.settings && "
+    assert project.test == collect * collects + "python manage.py test"
+
+
 def test_compiled_modules_are_built_before_each_run(detect):
     (project,) = detect(TEST | {"setup.py": "setup(ext_modules=[Extension('a', ['a.c'])])"}, "uv")
     assert project.test == "uv pip install --quiet --no-deps -e . && python -m pytest"

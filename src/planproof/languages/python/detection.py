@@ -67,6 +67,8 @@ def detect(folder: Folder, subprojects: list[str]) -> Project:
     more = [line for each in chosen if each.kind == "loose" for line in each.requirements]
     more += ["pytest"] if test and "pytest" in test and not _holder("pytest", chosen) else []
     setup = setup_commands(folder, pyproject, chosen, more)
+    if test and (collect := django.collect_static(folder)):
+        test = f"{collect} && {test}"
     if test and (rebuild := rebuild_command(folder, pyproject, setup)):
         test = f"{rebuild} && {test}"
     return Project(folder.path, test, tuple(command_of(check, folder) for check in checks), tuple(setup))
