@@ -41,7 +41,9 @@ class WorkProgress:
     report: str = ""
     turns: Counter[tuple[str, Phase]] = field(default_factory=Counter)
     failures: Counter[Literal["tests", "implement"]] = field(default_factory=Counter)
-    extra_turns: set[Literal["selfcheck", "lessons", "tidy", "strengthen"]] = field(default_factory=set)
+    extra_turns: set[Literal["selfcheck", "lessons", "tidy", "strengthen", "lint"]] = field(
+        default_factory=set
+    )
     thin_work: ThinWork | None = None
     """What stands if strengthening the tests breaks something. None once that is known."""
     tidying: bool = False

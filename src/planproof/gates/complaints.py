@@ -68,6 +68,15 @@ def new_complaints(before: str, after: str, files: Sequence[ChangedFile]) -> New
     return found
 
 
+def complaints_about(files: Sequence[ChangedFile], before: str, after: str) -> list[str]:
+    """Return the complaints about these files that the output `after` has, and `before` has not."""
+    old, now = list(_complaints(before)), list(_complaints(after))
+    _, new = _unmatched(old, now, lambda each: (each.path, each.message))
+    return [
+        each.text for each in new if _file(each, files) and (each.line or not _PROGRESS.search(each.message))
+    ]
+
+
 def _complaints(output: str) -> Iterator[Complaint]:
     """Yield each line that is about a file."""
     lines = [

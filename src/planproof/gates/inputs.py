@@ -136,6 +136,9 @@ class Evidence(Protocol):
         Those that are `counted` and start a test runner are run as a suite is, which may alter their output.
         """
 
+    def commands_within(self, project: Project, command: str) -> list[str]:
+        """Return the simple commands that a command reaches, also through scripts and make targets."""
+
 
 def within(project: Project, paths: Iterable[str]) -> tuple[str, ...]:
     """Return those of the paths that are in the project's folder, sorted."""

@@ -9,6 +9,7 @@ from planproof.gates import (
     frozen,
     plan_commands,
     red,
+    red_checks,
     rules,
     scope,
     secrets,
@@ -31,7 +32,7 @@ Gate = Callable[[Subject, Evidence], Proof]
 ROUNDS: dict[str, tuple[tuple[Gate, ...], ...]] = {
     "red": (
         (change.judge, scope.judge, rules.judge, secrets.judge),
-        (red.judge,),
+        (red.judge, red_checks.judge),
     ),
     "green": (
         (change.judge, scope.judge, rules.judge, secrets.judge, frozen.unaltered, suspicious.judge),

@@ -18,6 +18,7 @@ LANGUAGE = Language(
         actions=(("golangci/golangci-lint-action", "golangci-lint run"),),
         # These exit with 0 whatever they find.
         as_check=((r"^((gofmt|gofumpt|goimports)( -s)?) .*", r"! \1 -l . | grep -v ^vendor/"),),
+        needs_implementation=("go (vet|build)", "golangci-lint", "staticcheck"),
         test_runners=("go test",),
     ),
     tooling=Tooling(

@@ -52,6 +52,7 @@ LANGUAGE = Language(
             *("bandit", "deptry", "lint-imports", "pycodestyle", "pydocstyle", "pyflakes", "vulture"),
             r"(python[\d.]* \S*)?manage(\.py)? makemigrations(?=.* --check)",
         ),
+        needs_implementation=("pylint", "isort", r"\bI001\b", "deptry"),
         test_runners=(r"py\.?test", "unittest"),
         actions=(
             ("astral-sh/ruff-action", "ruff {args=check} {src=.}"),

@@ -15,6 +15,7 @@ LANGUAGE = Language(
         programs="cargo rustc rustfmt",
         formatters=(r"cargo( \+\S+)? fmt",),
         linters=(r"cargo( \+\S+)? clippy",),
+        needs_implementation=(r"cargo( \+\S+)? (clippy|check|build)",),
         test_runners=("cargo test", "cargo nextest run"),
     ),
     tooling=Tooling(

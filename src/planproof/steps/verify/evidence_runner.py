@@ -25,6 +25,7 @@ from planproof.model.suite_run import CaseResult, Completed, SuiteRun
 from planproof.mutation.request import time_limit
 from planproof.steps.verify.mutant_trials import try_mutants
 from planproof.steps.verify.suite_requests import run_counting_tests, suite_requests
+from planproof.testing.scripts import calls
 from planproof.testing.suite import run_suite
 from planproof.text.secrets import mask
 from planproof.workspace.pool.worktree import Worktree
@@ -146,6 +147,9 @@ class EvidenceRunner:
 
     def _is_at_base(self, project: Project) -> bool:
         return project in self._at_base
+
+    def commands_within(self, project: Project, command: str) -> list[str]:
+        return [call.text for call in calls(command, self.workspace.repository.root / project.dir)]
 
     @cached_property
     def _at_base(self) -> tuple[Project, ...]:
