@@ -181,3 +181,16 @@ def test_a_script_that_is_the_whole_suite_is_held_to_the_base(shop):
     judged = Judge(shop, test="sh ci.sh")(BROKEN | {"ci.sh": "true\n"})
     assert judged.objections == {"old tests": "flag"}
     assert "exit code alone" in judged["suite"].detail
+
+
+@pytest.mark.parametrize(
+    ("listed", "expected", "result"),
+    [("", "== 2", "unchecked"), ("", "> 0", "flag"), ("fakes\n", "== 2", "flag")],
+)
+def test_old_tests_that_import_a_dropped_dependency_are_only_read(shop, listed, expected, result):
+    # The package is "installed" for as long as the repository holds it.
+    old = {"requirements.txt": "fakes\n", "fakes.py": "", "tests/test_cart.py": f"import fakes\n{TEST_CART}"}
+    shop.commit(old)
+    judged = Judge(shop)({"requirements.txt": listed, "fakes.py": None} | edited("== 2", expected))
+    assert judged["old tests"].result == result
+    assert ("fails on the new code" in judged["old tests"].detail) == bool(listed)

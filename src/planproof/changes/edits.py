@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain
 
 from planproof.changes.diff import ChangedFile, as_text, indexed
-from planproof.languages.table import syntax_of
+from planproof.languages.table import TOOLING, syntax_of
 from planproof.model.judgement import Finding
 from planproof.model.suite_run import CaseResult
 from planproof.syntax.assertions import Assertion
@@ -172,6 +172,17 @@ class Edits:
         around = file.added_lines - {n for test in tests for n in range(test.line, test.last_line + 1)}
         said = [lines[n - 1] for n in around if lines[n - 1].strip()[:1] not in ("", "@", ")", "#")]
         return bool(said) and all(_words(line) & (come - gone) for line in said)
+
+    def lacks_a_dropped_dependency(self, failure: CaseResult) -> bool:
+        """Whether a test could not load, and its error quotes a package that the change no longer lists."""
+        quoted = set(re.findall(r"""['"`]([\w-]+)['"`]""", failure.message))
+        return failure.cause == "load" and not quoted.isdisjoint(self._dropped_from_manifests)
+
+    @cached_property
+    def _dropped_from_manifests(self) -> set[str]:
+        manifests = [file for file in self.source if TOOLING.declares_dependencies(file.path)]
+        kept = _words("\n".join(as_text(file.new) for file in manifests))
+        return _words("\n".join(as_text(file.old) for file in manifests)) - kept
 
     @cached_property
     def only_moves_the_source_root(self) -> bool:

@@ -136,6 +136,9 @@ class _Comparison:
         result = cases.result_for(case)
         if result is None or result.outcome != "failed":
             return False
+        if self.edits.lacks_a_dropped_dependency(result):  # which says nothing about the new code
+            self.gaps.add([case.file or case.id])
+            return False
         moved = self.edits.only_follows_a_move(case) or self.edits.only_moves_the_source_root
         return not (result.cause == "load" and moved)
 
