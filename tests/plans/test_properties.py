@@ -1,16 +1,20 @@
 import contextlib
+import json as plain_json
 import random
 import re
 
 import pytest
 from msgspec import json
 from msgspec.structs import replace
-from support.plan_samples import SAMPLES, read
+from support.plan_samples import MARKDOWN, SAMPLES, finished_text, read
 
+from planproof.markdown.document import Document
 from planproof.model.errors import PlanproofError
 from planproof.plans.table import format_named
 from planproof.views.plan import describe_plan
 
+SUMMARY = SAMPLES["gsd"].path.replace("PLAN", "SUMMARY")
+OUR_SUMMARY = "Carried out and verified by Planproof.\n- **Add café 1** - \n- **Add café 2** - \n"
 SAVED_AS = [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\r")]
 SCRAPS = [
     *'\n\t `*[]{}:,|>#\\"\x0c\u2028',
@@ -80,12 +84,69 @@ def test_however_it_is_saved_it_reads_the_same_and_keeps_every_other_byte(tmp_pa
     data = text.replace("\n", ending).encode(encoding)
     assert read(tmp_path, data, format) == clean
 
-    box = "[X]" if format == "spec-kit" else "[x]"
-    done = (
-        text.replace("[ ]", box).replace('"passes": false', '"passes": true').replace('"pending"', '"done"')
-    )
     after = format_named(format).mark(data, clean.tasks)
-    assert after == done.replace("\n", ending).encode(encoding)
-    assert read(tmp_path, after, format) == replace(
+    assert after == finished_text(format).replace("\n", ending).encode(encoding)
+    summary = {SUMMARY: "It is done."} if format == "gsd" else None
+    assert read(tmp_path, after, format, summary) == replace(
         clean, tasks=tuple(replace(t, status="done") for t in clean.tasks)
     )
+
+
+OPEN_ITEMS = [
+    *(f"{indent}{bullet} [ ] Zebra stripes" for indent in ("", "  ", "    ") for bullet in ("-", "*", "1.")),
+    *("- [~] Zebra stripes", "  - [-] Zebra stripes", "- [ ] 9.9 Zebra stripes", "- [ ] T099 Zebra stripes"),
+    *("- [WIP] 9.9 Zebra stripes", "[ ] Zebra stripes", "### [ ] Zebra stripes", "> - [ ] Zebra stripes"),
+    *("\n| [ ] | Zebra stripes |\n|---|---|\n", "\n## Later\n\n- [ ] Zebra stripes\n"),
+    *("\n## Task 9: Zebra stripes\n", "\n### Task 9: Zebra stripes\n"),
+    '<task type="auto"><name>Zebra stripes</name></task>',
+]
+
+
+def assert_accounted_for(plan, text):
+    line = text[: text.index("Zebra")].count("\n") + 1
+    left = [task for task in plan.tasks if task.status not in ("done", "skipped")]
+    in_a_task = any("Zebra" in task.title + task.text for task in left)
+    if "Task 9" in text:  # a heading has no status of its own, so it may be part of a finished task
+        in_a_task = any("Zebra" in f"{task.title} {task.text}" for task in plan.tasks)
+    reported = [remark.line for remark in (*plan.unplaced, *plan.set_aside, *plan.warnings, *plan.faults)]
+    assert in_a_task or line in reported, text
+    assert bool(plan.unfinished) == bool(plan.unplaced)
+    assert in_a_task or f"line {line}: " in describe_plan(plan)
+
+
+@pytest.mark.parametrize("finished", [False, True])
+@pytest.mark.parametrize("format", MARKDOWN)
+def test_an_open_item_added_anywhere_is_in_an_open_task_or_is_reported(tmp_path, format, finished):
+    chance = random.Random(f"{format} {finished}")
+    lines = (finished_text(format) if finished else SAMPLES[format].text).split("\n")
+    summary = {SUMMARY: OUR_SUMMARY} if finished else None
+    visible = [number for number, _ in Document("\n".join(lines), "plan").text_lines]
+    refusals = []
+    for item in OPEN_ITEMS:
+        place = chance.choice(visible) - 1
+        text = "\n".join([*lines[:place], item, *lines[place:]])
+        try:
+            assert_accounted_for(read(tmp_path, text, format, summary), text)
+        except PlanproofError as error:  # beneath `Depends on:`, it is taken for the name of a task
+            refusals.append(error.cause)
+    assert all("Zebra" in cause for cause in refusals)
+
+
+@pytest.mark.parametrize("format", MARKDOWN)
+def test_an_open_todo_in_the_front_matter_is_a_task_whatever_the_format(tmp_path, format):
+    body = finished_text(format)
+    todo = "  - id: z\n    content: Zebra stripes\n    status: pending\n"
+    if format == "cursor":
+        text = body.replace("todos:\n", f"todos:\n{todo}")
+    else:
+        text = f"---\ntodos:\n{todo}" + (body[4:] if body.startswith("---") else f"---\n{body}")
+    assert_accounted_for(read(tmp_path, text, format), text.replace("id: z", "Zebra"))
+
+
+@pytest.mark.parametrize("status", ["pending", "in-progress", "wip"])
+@pytest.mark.parametrize("place", [0, 1])
+def test_an_open_subtask_of_a_finished_task_master_task_is_reported(tmp_path, place, status):
+    data = plain_json.loads(finished_text("taskmaster"))
+    data["master"]["tasks"][place]["subtasks"].append({"title": "Zebra stripes", "id": 2, "status": status})
+    text = plain_json.dumps(data, indent=1).replace('{\n      "title": "Zebra', '{"title": "Zebra')
+    assert_accounted_for(read(tmp_path, text, "taskmaster"), text)

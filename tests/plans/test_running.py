@@ -15,16 +15,18 @@ def test_each_format_runs_to_commits_and_a_second_run_finds_nothing_to_do(shop, 
     path, text, ids = SAMPLES[format]
     shop.commit({path: text, "planproof.toml": NO_SUITE})
     shop.script({f"{id}:implement": [{"write": module(n)}] for n, id in enumerate(ids, 1)})
+    done, commits = ["done"] * len(ids), 1 if format == "bmad" else len(ids)
     result = shop.cli("run", "--json", "--agent-cmd", shop.agent, *UNATTENDED)
-    assert (result.code, result.json["format"], result.statuses) == (0, format, ["done", "done"]), result
+    assert (result.code, result.json["format"], result.statuses) == (0, format, done), result
     assert shop.run(*UNATTENDED, plan=path).code == 0
-    assert (len(shop.landed(result.json["branch"])), len(shop.calls())) == (2, 2)
-    assert shop.git("status", "--porcelain") == (
-        "?? scripts/ralph/progress.txt" if format == "ralph-prd" else ""
-    )
+    assert (len(shop.landed(result.json["branch"])), len(shop.calls())) == (commits, len(ids))
+    assert shop.git("status", "--porcelain") == {
+        "ralph-prd": "?? scripts/ralph/progress.txt",
+        "gsd": "?? .planning/phases/01-cafe/01-02-SUMMARY.md",
+    }.get(format, "")
 
     shop.git("checkout", "-q", "--detach", result.json["branch"])
-    assert [task.status for task in load_plan(shop.repo, path, cwd=shop.repo).tasks] == ["done", "done"]
+    assert [task.status for task in load_plan(shop.repo, path, cwd=shop.repo).tasks] == done
 
 
 @pytest.mark.parametrize(
@@ -96,3 +98,33 @@ def test_no_agent_starts_on_a_plan_with_no_tasks_or_a_fault(shop, text, cause):
     result = shop.run(*UNATTENDED)
     assert (result.code, shop.calls()) == (2, []), result
     assert cause in result.err, result
+
+
+@pytest.mark.slow
+def test_a_plan_with_unplaced_work_lands_its_tasks_and_does_not_end_as_done(shop):
+    text = "- [ ] T001 Add the tax\n\n## Later\n\n- [ ] Reduced rates\n"
+    shop.commit({TASKS: text, "planproof.toml": NO_SUITE})
+    shop.script({"T001:implement": [{"write": GOOD}]})
+    asked = shop.cli("run", TASKS, "--agent-cmd", shop.agent, "--review", "none")
+    assert "line 5: “Reduced rates” is part of no task" in asked.out + asked.err, asked
+    for _ in range(2):
+        result = shop.run(*UNATTENDED, plan=TASKS)
+        assert (result.code, result.statuses) == (3, ["done"]), result
+        assert "line 5" in result.out
+    shop.commit({TASKS: text.replace("Later", "Notes")})
+    assert (shop.run(*UNATTENDED, plan=TASKS).code, len(shop.calls())) == (0, 1)
+
+
+@pytest.mark.slow
+def test_a_gsd_plan_waits_until_the_plan_that_it_depends_on_is_merged(shop):
+    first, text, _ = SAMPLES["gsd"]
+    second = first.replace("01-02", "01-03")
+    later = text.replace("[]", '["01-02"]').replace("m1", "m3").replace("m2", "m4").replace("café", "bar")
+    shop.commit({first: text, second: later, "planproof.toml": NO_SUITE})
+    shop.script({f"{n}:implement": [{"write": module(n)}] for n in (1, 2)})
+    assert "has no summary" in repr(shop.run(*UNATTENDED, plan=second))
+    branch = shop.run(*UNATTENDED, plan=first).json["branch"]
+    assert "not in the current branch" in repr(shop.run(*UNATTENDED, plan=second))
+    shop.git("merge", "-q", branch)
+    shop.script({f"{n}:implement": [{"write": module(n + 2)}] for n in (1, 2)})
+    assert shop.run(*UNATTENDED, plan=second).statuses == ["done", "done"]

@@ -1,4 +1,4 @@
-"""One small plan in each format that is not a workflow. Each has two tasks, which write `m1` and `m2`."""
+"""One small plan in each format that is not a workflow. Its two tasks, or its one, write `m1` and `m2`."""
 
 import json
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from planproof.plans.load import load_plan
 class Sample(NamedTuple):
     path: str
     text: str
-    ids: tuple[str, str]
+    ids: tuple[str, ...]
 
 
 def _json(value):
@@ -45,6 +45,19 @@ def _superpowers_task(n):
         f"- [ ] **Step 1: Write it**\n\n- [ ] **Step 2: Commit**\n\n"
         f'```bash\ngit add shop/m{n}.py\ngit commit -m "feat: add m{n}"\n```\n\n'
     )
+
+
+def _gsd_task(n):
+    return (
+        f'<task type="auto">\n  <name>Task {n}: Add café {n}</name>\n'
+        f"  <files>shop/m{n}.py, tests/test_m{n}.py</files>\n  <action>Write it.</action>\n"
+        f"  <verify><automated>test -f shop/m{n}.py</automated></verify>\n"
+        f"  <done>times(3) is {3 * (n + 1)}</done>\n</task>\n\n"
+    )
+
+
+def _todo(n):
+    return f"  - id: m{n}\n    content: Add café {n}\n    status: pending\n"
 
 
 SAMPLES = {
@@ -94,7 +107,52 @@ SAMPLES = {
         "## 1. First\n\n- [ ] 1.1 Add café 1\n\n## 2. Second\n\n- [ ] 2.1 Add café 2\n",
         ("1.1", "2.1"),
     ),
+    "gsd": Sample(
+        ".planning/phases/01-cafe/01-02-PLAN.md",
+        "---\nphase: 01-cafe\nplan: 02\ndepends_on: []\n---\n\n<objective>\nA café.\n</objective>\n\n"
+        f"<tasks>\n\n{_gsd_task(1)}{_gsd_task(2)}</tasks>\n",
+        ("1", "2"),
+    ),
+    "bmad": Sample(
+        "_bmad-output/implementation-artifacts/1-2-cafe.md",
+        "# Story 1.2: Café\n\nStatus: ready-for-dev\n\n## Story\n\nAs a guest, I want a café.\n\n"
+        "## Acceptance Criteria\n\n1. It doubles\n2. It triples\n\n## Tasks / Subtasks\n\n"
+        "- [ ] Task 1: Add café 1 (AC: #1, #2)\n  - [ ] Write it\n- [ ] Task 2: Add café 2 (AC: #2)\n",
+        ("1", "2"),
+    ),
+    "conductor": Sample(
+        "conductor/tracks/cafe_20260105/plan.md",
+        "# Plan: Café\n\n## Phase 1: First\n\n- [ ] Task: Add café 1\n    - [ ] Write it\n\n"
+        "## Phase 2: Second\n\n- [ ] Task: Add café 2\n",
+        ("1", "2"),
+    ),
+    "cursor": Sample(
+        ".cursor/plans/cafe_1a2b3c4d.plan.md",
+        f"---\nname: Café\ntodos:\n{_todo(1)}{_todo(2)}isProject: false\n---\n\n# Café\n\nKeep it small.\n",
+        ("m1", "m2"),
+    ),
+    "backlog": Sample(
+        "backlog/tasks/task-7 - Add-a-cafe.md",
+        "---\nid: TASK-7\ntitle: Add a café\nstatus: To Do\n---\n\n## Description\n\nKeep it small.\n\n"
+        "## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [ ] #1 It doubles\n<!-- AC:END -->\n",
+        ("TASK-7",),
+    ),
 }
+MARKDOWN = [format for format, sample in SAMPLES.items() if sample.path.endswith(".md")]
+
+
+def finished_text(format):
+    """The sample as its planner would leave it, once every task is done."""
+    text = SAMPLES[format].text.replace("[ ]", "[X]" if format == "spec-kit" else "[x]")
+    for open, done in [
+        ('"passes": false', '"passes": true'),
+        ('"pending"', '"done"'),
+        ("status: pending", "status: completed"),
+        ("status: To Do", "status: Done"),
+        ("Status: ready-for-dev", "Status: review"),
+    ]:
+        text = text.replace(open, done)
+    return text
 
 
 def write(root, files):

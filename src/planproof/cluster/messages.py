@@ -88,6 +88,9 @@ def portable(rules: Rules) -> Rules:
         status_files=tuple(name for name in plan.status_files if not name.startswith("/")),
         warnings=(),
         consents=(),
+        waived=(),
+        unplaced=(),
+        set_aside=(),
     )
     config = replace(rules.config, notify_command=None, notify_urls=())
     return replace(

@@ -36,8 +36,8 @@ def front_matter(document: Document) -> str:
 
 
 def scalar(document: Document, key: str) -> Entry | None:
-    """A top-level value on one line, taken as written if it is no valid YAML, like `title: Fix: it`."""
-    found = re.search(rf"^{key}:[ \t]*(.*?)[ \t]*$", front_matter(document), re.M)
+    """A top-level value, taken as written if it is no valid YAML, like `title: Fix: it`."""
+    found = re.search(rf"^{key}:[ \t]*((?:.*\n[ \t]+(?=\S))*.*?)[ \t]*$", front_matter(document), re.M)
     try:
         return entry(document, key) if found else None
     except PlanproofError:

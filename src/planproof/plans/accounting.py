@@ -17,7 +17,7 @@ from planproof.model.display import counted, one_line
 from planproof.model.plan import Plan, Remark, Task
 from planproof.plans.inference.risky_requests import consents
 from planproof.plans.inference.task_kinds import is_an_order, is_by_hand, only_looks
-from planproof.plans.text.loose_outline import ACCEPTANCE, NOT_WORK, ONLY_WORK, SERIES
+from planproof.plans.text.loose_outline import ACCEPTANCE, NOT_WORK, SERIES
 from planproof.plans.text.outline import TaskSpan, labelled
 
 # A box also counts where Markdown sees none: in a heading, a table or a quotation, or with no bullet.
@@ -47,12 +47,14 @@ def accounted(
     account.add_elements()
     asked = consents(document.text, ci=plan.policy.screen_ci)
     waived = [remark for remark in asked if account.is_finished(remark.line or 0)]
+    warned = {remark.line for remark in plan.warnings}
     return replace(
         plan,
+        tasks=tuple(with_unchecked(task, account.by_hand.get(task.id, [])) for task in plan.tasks),
         consents=(*plan.consents, *(remark for remark in asked if remark not in waived)),
         waived=tuple(waived),
         unplaced=tuple(sorted((*plan.unplaced, *account.unplaced), key=lambda remark: remark.line or 0)),
-        set_aside=tuple(account.set_aside),
+        set_aside=tuple(remark for remark in account.set_aside if remark.line not in warned),
     )
 
 
@@ -71,6 +73,13 @@ def open_in_finished(task: Task, text: str, line: int) -> Remark:
 
 def left_for_a_person(text: str, line: int) -> Remark:
     return Remark(f"{_quoted(text)} needs a person, so it stays open.", line)
+
+
+def with_unchecked(task: Task, steps: list[Remark]) -> Task:
+    """The task with these steps for a person, which its result then shows as unchecked."""
+    known = {remark.line for remark in task.criteria}
+    new = [step for step in steps if step.line not in known]
+    return replace(task, criteria=(*task.criteria, *new)) if new else task
 
 
 def _quoted(text: str) -> str:
@@ -97,11 +106,15 @@ class _Account:
     ) -> None:
         self.unplaced: list[Remark] = []
         self.set_aside: list[Remark] = []
+        self.by_hand: dict[str, list[Remark]] = {}
+        """The steps that only a person can take, by their task's id."""
         self._document, self._spans, self._ticks_steps = document, spans, ticks_steps
         self._faults = {fault.line for fault in plan.faults}
         self._tasks = [task for task in plan.tasks if task.listed]
         self._starts = [span.line for span in spans]
-        self._names = {name.lower() for span in spans for name in (span.id, span.title)}
+        self._names = {
+            name.lower() for span in spans for name in (span.id, span.id.partition(".")[0], span.title)
+        }
         self._not_work = {line for section in not_work for line in range(section.line, section.end)}
         self._headings: dict[int, list[Heading]] = {}
         for heading in (heading for heading in document.blocks.headings if heading.level > 1):
@@ -153,14 +166,19 @@ class _Account:
         by_heading = any(span.item is None for span in self._spans)
         for heading, label in labels:
             line, title = heading.line, plain(heading.text)
-            if self._owner(line) or self._holds_tasks(heading) or line in self._faults:
+            is_group = self._holds_tasks(heading)
+            if self._owner(line) or line in self._faults:
                 continue
             is_next = (
                 label and (heading.level, label["word"].lower()) in words and label["number"] not in numbers
             )
             is_task = (_TASK(title) or ("",))[0] or (by_heading and is_next)
-            boxes = self._document.under(heading).boxes if is_task else []
-            if is_task and not (boxes or self._repeats_a_task(title) or self._is_declared_no_work(line)):
+            boxes = self._document.under(heading).boxes if is_task and not is_group else []
+            if not is_task or boxes or self._repeats_a_task(title):
+                continue
+            if is_group or self._is_declared_no_work(line):
+                self.set_aside.append(Remark(f"The heading {_quoted(title)}", line))
+            else:
                 text = f"The heading {_quoted(title)} looks like a task, but is not read as one."
                 mend = "Write it like the other tasks. If it is no work, drop its number."
                 self.unplaced.append(Remark(text, line, mend=mend))
@@ -174,7 +192,8 @@ class _Account:
             (each.line, "todo") for each in listed if each.get("status") not in ("completed", "cancelled")
         ]
         for line, what in found:
-            if not self._owner(line):
+            owner = self._owner(line)
+            if not owner or (owner[1].status == "done" and line != owner[0].line):
                 mend = "Write it like the other tasks, or remove it."
                 self.unplaced.append(Remark(f"This {what} is not read as a task.", line, mend=mend))
 
@@ -182,7 +201,8 @@ class _Account:
         """Account for an open box within a task."""
         if line == span.line and task.status != "done":
             return
-        if is_by_hand(text) and task.kind != "manual":
+        if (span.needs_a_person(item) if item else is_by_hand(text)) and task.kind != "manual":
+            self.by_hand.setdefault(task.id, []).append(Remark(one_line(plain(text)), line))
             self.set_aside.append(left_for_a_person(text, line))
         elif task.status == "done":
             # A record elsewhere outranks the boxes. An optional box is not among `span.boxes`.
@@ -193,7 +213,7 @@ class _Account:
                 self.set_aside.append(Remark(f"{_quoted(text)}, in the finished task {task.id}", line))
 
     def _is_work(self, line: int, text: str) -> bool:
-        """Whether an open box outside every task asks for work, going by where it stands."""
+        """Whether an open box outside every task may ask for work. In doubt it does."""
         is_quoted = self._document.lines[line - 1].lstrip().startswith(">")
         if is_quoted or self._is_declared_no_work(line) or self._repeats_a_task(text):
             return False
@@ -201,10 +221,7 @@ class _Account:
         if heading is None or self._holds_tasks(heading) or is_an_order(text) or _TASK(plain(text)):
             return True
         title = plain(heading.text)
-        if only_looks(title) or NOT_WORK.match(title) or "checklist" in title.lower():
-            return False
-        is_among_tasks = bool(self._starts) and self._starts[0] < line < self._starts[-1]
-        return bool(is_among_tasks or ONLY_WORK.fullmatch(title) or SERIES.match(title))
+        return not (only_looks(title) or NOT_WORK.match(title) or "checklist" in title.lower())
 
     def _is_declared_no_work(self, line: int) -> bool:
         around = (h for h in self._headings.get(line, ()) if not self._holds_tasks(h))

@@ -12,6 +12,7 @@ from planproof.model.errors import PlanproofError
 from planproof.model.plan import Check, Criterion, Task
 from planproof.plans.formats.native_fields import FIELDS
 from planproof.plans.inference.checks import read_check
+from planproof.plans.inference.instructions import CLOSING
 from planproof.plans.inference.paths import is_path
 from planproof.plans.text.loose_outline import ACCEPTANCE
 from planproof.plans.workflows.improve.criteria import is_settled_by, words_around
@@ -42,19 +43,41 @@ def with_criteria(task: Task, texts: Iterable[str]) -> Task:
 
 def with_closing_criteria(tasks: Sequence[Task], texts: Sequence[str]) -> tuple[Task, ...]:
     """The tasks, with the criteria of the whole plan given to its last change: only then can they hold."""
-    last = next((task for task in reversed(tasks) if task.kind == "change"), None)
+    last = last_change(tasks)
     return tuple(
         with_criteria(replace(task, listed_criteria=criteria_of(task)), texts) if task is last else task
         for task in tasks
     )
 
 
+def with_own_criteria(task: Task, document: Document) -> Task:
+    """A task that is a whole file, with the file's criteria. Its other lists are background."""
+    listed = acceptance_criteria(document.whole)
+    closing = document.whole.sections(f"{CLOSING}|test plan$|.* and acceptance$")
+    listed = listed or [text for section in closing for text in list_entries(section)]
+    return with_criteria(task, listed or [task.title])
+
+
+def last_change(tasks: Sequence[Task]) -> Task | None:
+    """The last change that is left to make or, if none is, the last of all."""
+    changes = [task for task in tasks if task.kind == "change"]
+    left = [task for task in changes if task.status not in ("done", "skipped")]
+    return next(reversed(left or changes), None)
+
+
 def acceptance_criteria(section: Section) -> list[str]:
-    return [_text(item, section) for item in _acceptance_list(section)]
+    """The entries under every heading like `Acceptance criteria`, or else under such a label."""
+    parts = section.sections(ACCEPTANCE.pattern)
+    listed = [text for part in parts for text in list_entries(part) or _rows(part)]
+    return listed or [_text(item, section) for item in _acceptance_list(section)]
 
 
 def list_entries(section: Section) -> list[str]:
     return [_text(item, section) for item in _outermost(section.items)]
+
+
+def _rows(section: Section) -> list[str]:
+    return [" — ".join(filter(None, row.cells)) for table in section.tables for row in table.rows]
 
 
 def _acceptance_list(whole: Section) -> list[Item]:

@@ -10,11 +10,13 @@ import msgspec
 from planproof.model.display import one_line
 from planproof.model.errors import PlanproofError
 from planproof.model.result import TaskResult
+from planproof.plans.identity import trailer_prefixes
 from planproof.plans.text.json_file import JsonFile, Key
 from planproof.plans.text.source import read_bytes, read_text, shown
 from planproof.text.encoding import appended
 from planproof.text.secrets import mask
 from planproof.workspace.files import write_atomically
+from planproof.workspace.git.repository import Repository
 
 Shape = TypeVar("Shape")
 
@@ -40,6 +42,12 @@ def gates_by_result(task: TaskResult) -> list[str]:
     for gate in task.gates:
         names.setdefault(gate.result, []).append(gate.name)
     return [f"{result}: {', '.join(gates)}" for result, gates in names.items()]
+
+
+def has_landed(plan_path: str, repository: Repository) -> bool:
+    """Whether a commit in HEAD names the plan in its trailer, which a rebase and a squash both keep."""
+    search = ("--fixed-strings", *(f"--grep={prefix}" for prefix in trailer_prefixes(plan_path)))
+    return bool(repository.git.maybe("log", "-1", "--format=%H", *search, "HEAD", "--"))
 
 
 def read_json(root: Path, path: Path) -> JsonFile:

@@ -16,7 +16,9 @@ from planproof.plans.identity import digest_of, recognised
 from planproof.plans.inference.task_fields import with_hints
 from planproof.plans.ordering import Ids
 from planproof.plans.records import text_of
-from planproof.plans.text.outline import TaskSpan, whole_span
+from planproof.plans.subtasks import only_checked
+from planproof.plans.text.loose_outline import whole_span
+from planproof.plans.text.outline import TaskSpan
 from planproof.plans.text.source import read_markdown, shown
 from planproof.text.encoding import Edit, decode, patched
 
@@ -39,14 +41,14 @@ class Backlog(RecordedFormat):
 
     def digest(self, document: Document) -> str:
         head = front_matter(document)
-        statusless = re.sub(r"(?m)^(?:status|updated_date):.*\n", "", head)
+        statusless = re.sub(r"(?m)^(?:status|updated_date):.*\n(?:[ \t]+\S.*\n)*", "", head)
         return digest_of(statusless, document.unmarked[len(head) :])
 
     def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
         path, status = root / plan.path, _text(document, "status")
         statuses = _statuses(root, path)
-        criteria = (re.sub(r"^#\d+\s+", "", text) for text in acceptance_criteria(document.whole))
-        task = with_criteria(with_hints(spans[0], plan.tasks[0]), criteria)
+        criteria = [re.sub(r"^#\d+\s+", "", text) for text in acceptance_criteria(document.whole)]
+        task = with_criteria(with_hints(spans[0], plan.tasks[0]), criteria or [spans[0].title])
         # `mark` sees only the file, so the task carries the project's own word for "Done".
         word = None if _DONE in statuses else statuses[-1]
         if _is_done(path, document, statuses):
@@ -58,7 +60,9 @@ class Backlog(RecordedFormat):
             faults.append(
                 Remark(f"The task has the unknown status “{one_line(status, 40)}”.", line, mend=mend)
             )
+        is_met = task.status == "done"  # every box is ticked
         task = replace(task, status="pending", phase=word)
+        task = only_checked(task) if is_met else task
         return replace(plan, title=task.title, tasks=(task,), faults=(*plan.faults, *faults))
 
     def mark(self, data: bytes, done: Sequence[Task]) -> bytes:

@@ -24,7 +24,7 @@ _VERIFICATION = re.compile(r"conductor ?[—–:-]|.*\([^()]*workflow\.md\W*\)|u
 
 
 class Conductor(MarkdownFormat):
-    policy = Policy(implied_order=True)
+    policy = Policy(batch="phase", implied_order=True)
     places = ("conductor/tracks/*/plan.md",)
     ticks_steps = False
 

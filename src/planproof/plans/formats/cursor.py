@@ -51,7 +51,7 @@ class Cursor(RecordedFormat):
     def digest(self, document: Document) -> str:
         head = front_matter(document)
         statusless = re.sub(r"""\bstatus:[ \t]*["']?[\w-]*["']?,?""", "", head)
-        return digest_of(*statusless.split(), document.unmarked[len(head) :])
+        return digest_of("".join(statusless.split()), document.unmarked[len(head) :])
 
     def not_work(self, document: Document) -> list[Section]:
         """The design's numbered headings, which need not match the todos."""

@@ -9,9 +9,9 @@ from textwrap import dedent
 from msgspec.structs import replace
 
 from planproof.markdown.document import Document, Section, parse, plain
-from planproof.markdown.front_matter import entry, front_matter
+from planproof.markdown.front_matter import Entry, entry, front_matter
 from planproof.model.display import one_line
-from planproof.model.errors import PlanproofError
+from planproof.model.errors import PlanproofError, located
 from planproof.model.plan import Check, Plan, Remark, Task, TaskKind
 from planproof.model.policy import Policy
 from planproof.model.result import RunResult
@@ -22,13 +22,16 @@ from planproof.plans.inference.instructions import closing_checks, read_instruct
 from planproof.plans.inference.paths import read_scope
 from planproof.plans.inference.task_kinds import kind_of, with_kinds
 from planproof.plans.ordering import Ids, chained
-from planproof.plans.records import add_lines, text_of
-from planproof.plans.text.outline import TaskSpan, labelled, whole_span
-from planproof.plans.text.source import shown
+from planproof.plans.records import add_lines, has_landed, text_of
+from planproof.plans.text.loose_outline import whole_span
+from planproof.plans.text.outline import TaskSpan, labelled
+from planproof.plans.text.source import read_markdown, shown
 from planproof.plans.validation import is_outside
+from planproof.workspace.git.repository import Repository
 
 _SIGNATURE = "Carried out and verified by Planproof."
 _OURS = "Do not write the summary or any other file in .planning/ that your task does not list."
+_COMMIT = re.compile(r"`[0-9a-f]{7}`")
 _LABEL = labelled("task")
 
 
@@ -62,29 +65,46 @@ class Gsd(MarkdownFormat):
 
     def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
         summary = _summary(root / plan.path)
-        read = [_task(task, summary.is_file() and text_of(root, shown(root, summary))) for task in plan.tasks]
+        said = text_of(root, shown(root, summary)) if summary.is_file() else None
+        read = [_task(root, task, said) for task in plan.tasks]
         tasks = with_kinds(read, [_kind(task) for task in read], batched=False)
-        closing = [text for part in _elements(document, "success_criteria") for text in _criteria(part.text)]
         is_open = any(task.status != "done" for task in tasks)
         return replace(
             plan,
-            tasks=with_closing_criteria(chained(tasks), closing),
+            tasks=with_closing_criteria(chained(tasks), _closing_criteria(document)),
             context="\n\n".join([front_matter(document).strip("-\n"), plan.context, _OURS]).strip(),
             acceptance=closing_checks(_elements(document, "verification")),
             status_files=(shown(root, summary),),
+            warnings=(*plan.warnings, *(_user_setup(document) if is_open else ())),
             faults=(*plan.faults, *(_unmet_dependencies(root / plan.path, document) if is_open else ())),
         )
+
+    def check(self, plan: Plan, repository: Repository, *, resuming: bool) -> None:
+        """Refuse to build on a plan that we finished on a branch which is not merged yet."""
+        root = repository.root
+        if resuming or all(task.status == "done" for task in plan.tasks):
+            return
+        for other, line in _dependencies(root / plan.path, read_markdown(root, root / plan.path)):
+            summary = text_of(root, shown(root, _summary(other)))
+            if (
+                _SIGNATURE in summary
+                and _COMMIT.search(summary)
+                and not has_landed(shown(root, other), repository)
+            ):
+                cause = f"this plan depends on {other.name}, whose commits are not in the current branch."
+                mend = "Merge its branch first. If its work is here already, take it out of `depends_on`."
+                raise PlanproofError(located(plan.path, line, cause), mend)
 
     def write_back(self, root: Path, plan: Plan, result: RunResult) -> None:
         """Write the summary, but only at the very end: GSD takes a plan that has one as finished."""
         (name,) = plan.status_files
         if result.dry_run or result.state != "done" or any(task.status != "done" for task in result.tasks):
             return
-        summary = text_of(root, name)
+        summary = text_of(root, name) if (root / name).exists() else None
         lines = [
             f"{_entry(task.title)}{f'`{task.commit[:7]}`' if task.commit else 'no change'}\n"
             for task in result.tasks
-            if not _is_summarised(task.title, (root / name).exists() and summary)
+            if not _is_summarised(task.title, summary)
         ]
         opening = f"# Summary of {Path(plan.path).name}\n\n{_SIGNATURE}\n\n## Task Commits\n\n"
         if lines:
@@ -97,11 +117,11 @@ def _elements(document: Document, name: str) -> list[Section]:
     The text is not well-formed XML, so an element that is never closed ends where the next begins.
     """
     opens, closes = re.compile(rf"\s*(?:<{name}s>\s*)?<{name}[\s>]"), re.compile(rf"</{name}s?>\s*$")
-    lines = document.lines
+    ends = {number for number, line in document.text_lines if closes.search(line)}
     starts = [number for number, line in document.text_lines if opens.match(line)]
     found = []
     for start, limit in zip(starts, [*starts[1:], document.whole.end], strict=False):
-        end = next((n + 1 for n in range(start, limit) if closes.search(lines[n - 1])), limit)
+        end = next((n + 1 for n in range(start, limit) if n in ends), limit)
         found.append(document.between(start, end))
     return found
 
@@ -111,10 +131,10 @@ def _field(text: str, name: str) -> str:
     return dedent(found[1]).strip() if found else ""
 
 
-def _task(task: Task, summary: str | bool) -> Task:
+def _task(root: Path, task: Task, summary: str | None) -> Task:
     # GSD lets its executor mend what it finds on the way, so a file outside the list is only flagged.
     scope = read_scope(line.strip(" -*") for line in _field(task.text, "files").split("\n"))
-    checks, unchecked = _verification(_field(task.text, "verify"), task.line)
+    checks, unchecked = _verification(_from_root(root, _field(task.text, "verify")), task.line)
     task = replace(
         task,
         status="done" if _is_summarised(task.title, summary) else task.status,
@@ -138,6 +158,21 @@ def _criteria(text: str) -> list[str]:
     text = re.sub(r"</?success_criteria>", "", html.unescape(text))
     lines = [line.strip() for line in text.split("\n")]
     return list_entries(Document("\n".join(lines), "The plan").whole) or lines
+
+
+def _closing_criteria(document: Document) -> list[str]:
+    """What must be true of the whole plan: its `truths`, or else its `<success_criteria>`."""
+    stated = _stated(document, "must_haves")
+    if stated and (truths := stated.keys.get("truths")) and truths.texts:
+        return truths.texts
+    return [text for part in _elements(document, "success_criteria") for text in _criteria(part.text)]
+
+
+def _from_root(root: Path, text: str) -> str:
+    """The text with each `cd` to the checkout made relative, since commands run in a worktree."""
+    path = re.escape(str(root))
+    text = re.sub(rf"""\bcd (["']?){path}/?\1 *(?:&&|&amp;&amp;) *""", "", text)
+    return re.sub(rf"""\bcd (["']?){path}/""", r"cd \1", text)
 
 
 def _verification(text: str, line: int | None) -> tuple[tuple[Check, ...], tuple[Remark, ...]]:
@@ -173,20 +208,37 @@ def _entry(title: str) -> str:
     return f"- **{one_line(title)}** - "
 
 
-def _is_summarised(title: str, summary: str | bool) -> bool:
+def _is_summarised(title: str, summary: str | None) -> bool:
     """Whether a summary covers a task. Our own lists its tasks, so that one added later is still open."""
-    return isinstance(summary, str) and (_SIGNATURE not in summary or _entry(title) in summary)
+    return summary is not None and (_SIGNATURE not in summary or _entry(title) in summary)
+
+
+def _stated(document: Document, key: str) -> Entry | None:
+    """A value of the front matter. One that is no valid YAML still reaches the agent, as text."""
+    try:
+        return entry(document, key)
+    except PlanproofError:
+        return None
+
+
+def _user_setup(document: Document) -> Iterator[Remark]:
+    if (stated := _stated(document, "user_setup")) and stated.items:
+        yield Remark("The plan lists set-up that only a person can do, and no task covers it.", stated.line)
 
 
 def _unmet_dependencies(path: Path, document: Document) -> Iterator[Remark]:
-    try:
-        stated = entry(document, "depends_on")
-    except PlanproofError:
-        return
+    for other, line in _dependencies(path, document):
+        if not _summary(other).is_file():
+            text = f"This plan depends on {other.name}, which has no summary, so it is not done."
+            yield Remark(text, line, mend="Run that plan first, and merge its branch.")
+
+
+def _dependencies(path: Path, document: Document) -> Iterator[tuple[Path, int]]:
+    """The plans that `depends_on` names, each with the line that does so."""
+    stated = _stated(document, "depends_on")
     plans = {plan.name.removesuffix("-PLAN.md"): plan for plan in path.parent.parent.glob("*/*-PLAN.md")}
     phase = path.name.partition("-")[0]
     for name in stated.texts if stated else ():
         other = plans.get(name.removesuffix(".md").removesuffix("-PLAN")) or plans.get(f"{phase}-{name:0>2}")
-        if stated and other and other != path and not _summary(other).is_file():
-            text = f"This plan depends on {other.name}, which has no summary, so it is not done."
-            yield Remark(text, stated.line, mend="Run that plan first, and merge its branch.")
+        if stated and other and other != path:
+            yield other, stated.line

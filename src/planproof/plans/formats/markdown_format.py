@@ -18,12 +18,11 @@ from planproof.plans.format import Format
 from planproof.plans.identity import counterparts, digest_of, plan_name
 from planproof.plans.inference.instructions import CLOSING, closing_checks
 from planproof.plans.inference.task_fields import inferred
-from planproof.plans.inference.task_kinds import is_by_hand
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.orphaned_work import hidden_tasks
 from planproof.plans.subtasks import with_subtasks
-from planproof.plans.text.loose_outline import loose_spans
-from planproof.plans.text.outline import TaskSpan, labelled, task_headings, whole_span
+from planproof.plans.text.loose_outline import loose_spans, whole_span
+from planproof.plans.text.outline import TaskSpan, labelled, task_headings
 from planproof.plans.text.source import read_documents, shown
 from planproof.text.encoding import Edit, decode, patched
 
@@ -102,7 +101,7 @@ class MarkdownFormat(Format):
             box
             for task, span in pairs
             for box in _boxes_of(task, span)
-            if not box.ticked and (task.kind == "manual" or box is span.item or not is_by_hand(box.text))
+            if not box.ticked and (task.kind == "manual" or not span.needs_a_person(box))
         )
         return patched(data, [Edit(*box.box, self.tick_mark) for box in boxes])
 

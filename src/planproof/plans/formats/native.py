@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from planproof.markdown.document import Document, plain
 from planproof.model.display import one_line
 from planproof.model.plan import Check, Plan, Remark, Task, TaskKind
+from planproof.plans.criteria import with_own_criteria
 from planproof.plans.formats.markdown_format import MarkdownFormat
 from planproof.plans.formats.native_fields import FieldReader
 from planproof.plans.inference.checks import fenced_commands, stated_checks
@@ -15,8 +16,8 @@ from planproof.plans.inference.instructions import CLOSING, closing_checks
 from planproof.plans.inference.task_fields import inferred, kind_in, with_hints, with_steps
 from planproof.plans.inference.task_kinds import with_kinds
 from planproof.plans.ordering import Ids
-from planproof.plans.text.loose_outline import are_certain
-from planproof.plans.text.outline import TaskSpan, labelled, whole_span
+from planproof.plans.text.loose_outline import are_certain, whole_span
+from planproof.plans.text.outline import TaskSpan, labelled
 
 _TASK = labelled("task")
 _PLAN_MODE = (".claude/plans", ".cursor/plans", ".codex/plans", ".agent/plans", ".agents/plans")
@@ -59,7 +60,8 @@ class Native(MarkdownFormat):
             task = with_hints(spans[0], plan.tasks[0])
             note = _PROGRESS_NOTE if any(box.ticked for box in document.whole.boxes) else ""
             checks = closing_checks(document.whole.sections(CLOSING))
-            return replace(plan, tasks=(replace(task, verify=checks),), context=note)
+            task = with_own_criteria(replace(task, verify=checks), document)
+            return replace(plan, tasks=(task,), context=note)
         exact = _has_task_headings(document)
         reader = FieldReader(plan.path, ids, exact=exact)
         read = [reader.read(span, task) for span, task in zip(spans, plan.tasks, strict=True)]

@@ -6,7 +6,7 @@ from pathlib import Path
 from planproof.markdown.document import Document
 from planproof.model.policy import Policy
 from planproof.plans.formats.markdown_format import MarkdownFormat
-from planproof.plans.text.loose_outline import loose_spans
+from planproof.plans.text.loose_outline import criteria_lines, loose_spans
 from planproof.plans.text.outline import Label, TaskSpan, list_spans
 
 _NUMBER = re.compile(r"\*{0,2}(\d+[a-z]?(?:\.\d+[a-z]?)+|\d+(?=[.)]))[.):]?\*{0,2}\s+")
@@ -25,7 +25,9 @@ class OpenSpec(MarkdownFormat):
         return [path.with_name("proposal.md"), path.with_name("design.md"), *specs]
 
     def spans(self, document: Document) -> list[TaskSpan]:
-        found = ((item, _label(item.text)) for item in document.whole.boxes)
+        criteria = criteria_lines(document)
+        boxes = (box for box in document.whole.boxes if box.line not in criteria or _NUMBER.match(box.text))
+        found = ((box, _label(box.text)) for box in boxes)
         return list_spans(document, found) or loose_spans(document)
 
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from planproof.model.display import one_line
 from planproof.model.errors import PlanproofError
 from planproof.model.plan import Plan, Remark, Status, Task
-from planproof.plans.accounting import left_for_a_person, open_in_finished
+from planproof.plans.accounting import left_for_a_person, open_in_finished, with_unchecked
 from planproof.plans.formats.json_format import Entry, JsonFormat, as_text, entries_at
 from planproof.plans.identity import plan_name, recognised, slug
 from planproof.plans.inference.task_kinds import is_by_hand
@@ -84,18 +84,19 @@ def _with_subtasks(plan: Plan, file: JsonFile, entries: list[Entry]) -> Plan:
     """The plan with what its sub-tasks say of their tasks' status and order."""
     tasks, unplaced, aside, needs = [], [], [], []
     for task, entry in zip(plan.tasks, entries, strict=True):
-        subtasks = _subtasks(entry)
+        subtasks, by_hand = _subtasks(entry), []
         for path, subtask in (each for each in subtasks if _is_open(each[1])):
             title, line, names = str(subtask.get("title")), file.line(*path), subtask.get("dependencies")
             if is_by_hand(title) and task.kind != "manual":
                 aside.append(left_for_a_person(title, line))
+                by_hand.append(Remark(one_line(title), line))
             elif task.status == "done":
                 unplaced.append(open_in_finished(task, title, line))
             # A bare number names a sub-task of the same task.
             if isinstance(names, list) and _is_open(entry.value):
                 needs += [(task.id, str(name).partition(".")[0], line) for name in names if "." in str(name)]
         is_spent = subtasks and all(_status(subtask) == "done" for _, subtask in subtasks)
-        tasks.append(only_checked(task) if is_spent else task)
+        tasks.append(only_checked(task) if is_spent else with_unchecked(task, by_hand))
     plan = replace(plan, tasks=tuple(tasks), unplaced=tuple(unplaced), set_aside=tuple(aside))
     return with_dependencies(plan, needs)
 

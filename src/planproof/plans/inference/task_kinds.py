@@ -100,7 +100,7 @@ def kind_of(task: Task, steps: Sequence[str], *, under: str = "", has_code: bool
         return "change" if implements else "red"
     if _TESTS_COME_FIRST.search(under) and re.search(r"test|spec", title, re.I):
         return "red"
-    if _TAGGED_MANUAL.search(task.title):
+    if _TAGGED_MANUAL.search(task.title) or (is_by_hand(under) and not _asks_for_edits(title)):
         return "manual"
     kind = _kind_of_title(title, task)
     if kind == "change" or task.files or has_code or _asks_for_edits(title):

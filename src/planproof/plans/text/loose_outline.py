@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from operator import attrgetter
 
 from planproof.markdown.blocks import Heading, Item
 from planproof.markdown.document import Document, Section, plain
-from planproof.plans.inference.task_kinds import is_an_order
+from planproof.plans.inference.task_kinds import is_an_order, only_looks
 from planproof.plans.text.outline import (
     Label,
     TaskSpan,
@@ -16,7 +17,7 @@ from planproof.plans.text.outline import (
     list_spans,
     numbered,
     task_headings,
-    whole_span,
+    task_title,
 )
 
 SERIES = re.compile(
@@ -42,15 +43,17 @@ _WORK = re.compile(
     r"(?:steps|tasks?|task (?:list|breakdown)|implementation|plan|changes|to-?dos?|checklist|phases|items)\b",
     re.I,
 )
-ONLY_WORK = re.compile(rf"{_WORK.pattern}(?: units| slices)?:?", re.I)
+_ONLY_WORK = re.compile(rf"{_WORK.pattern}(?: units| slices)?:?", re.I)
+_TRANSLATED = r"(?:crit[éè]r\w+|criteri(?:os)?|\w*kriterien|kryteria|критерии|[验驗]收[标標][准準])\b.{0,40}"
+"""“Criteria” in other languages. Nothing in a checklist's structure tells criteria from tasks."""
 ACCEPTANCE = re.compile(
-    r"\W*(?:\d+[.)]\s*)?(?:(?:(?:acceptance|success|done|exit|completion) )?criteria"
+    rf"\W*(?:\d+[.)]\s*)?(?:{_TRANSLATED}|(?:(?:acceptance|success|done|exit|completion) )?criteria"
     r"|acceptance(?: tests| checks)?|definition of done|done when)(?: \([^()]*\))?\W*$",
     re.I,
 )
 NOT_WORK = re.compile(
     r"\W*(?:\d+[.)]\s*)?(?:(?:acceptance|success|done|exit|completion) criteria|definition of done"
-    r"|acceptance$"
+    rf"|acceptance$|{_TRANSLATED}"
     r"|(?:verification|validation|testing|context|overview|summary|background|goals?|notes?|risks?)$"
     r"|open questions|out of scope|non-goals|prerequisites|post-completion|future|references|test plan)",
     re.I,
@@ -92,12 +95,34 @@ def loose_spans(document: Document) -> list[TaskSpan]:
     return list_spans(document, zip(items, labels, strict=True))
 
 
-def checklist_spans(section: Section) -> list[TaskSpan]:
-    """The tasks of a checklist: its headings like `Task 2:` that hold boxes, and its other outer boxes."""
+def whole_span(document: Document, id: str = "1", title: str = "") -> TaskSpan:
+    """The whole file as one task. Its boxes are its steps and its criteria, but not its notes."""
+    notes = {
+        line
+        for heading in document.blocks.headings
+        if heading.level > 1 and (NOT_WORK.match(text := plain(heading.text)) or only_looks(text))
+        for line in range(heading.line, heading.end)
+    } - criteria_lines(document)
+    boxes = [box for box in document.whole.boxes if box.line not in notes]
+    title = task_title(title or document.title) or "Carry out the plan"
+    return TaskSpan(id, title, document.whole.start, document.whole, boxes)
+
+
+def criteria_lines(document: Document) -> set[int]:
+    """The lines under a heading like `Acceptance criteria`."""
+    return _lines_under(document, ACCEPTANCE)
+
+
+def checklist_spans(section: Section, more: Iterable[Item] = ()) -> list[TaskSpan]:
+    """The tasks of a checklist: its headings like `Task 2:` that hold boxes, and its other outer boxes.
+
+    `more` has boxes that count as part of the checklist, wherever they stand.
+    """
     document, read = section.document, labelled("task")
     headed = [s for s in task_headings(document, read) if section.start <= s.line < section.end and s.boxes]
-    taken = _lines_under(document, ACCEPTANCE) | {box.line for span in headed for box in span.boxes}
-    items = [box for box in section.boxes if box.line not in taken and not in_a_box(box)]
+    taken = criteria_lines(document) | {box.line for span in headed for box in span.boxes}
+    boxes = sorted({*section.boxes, *more}, key=attrgetter("line"))
+    items = [box for box in boxes if box.line not in taken and not in_a_box(box)]
     texts = (plain(item.text.split("\n")[0]) for item in items)
     labels = [read(text) or _any_label(text) or ("", text) for text in texts]
     spans = sorted([*headed, *list_spans(document, zip(items, labels, strict=True))], key=attrgetter("line"))
@@ -111,8 +136,11 @@ def are_certain(document: Document, spans: list[TaskSpan]) -> bool:
     """Whether these are surely the plan's tasks, and not its chapters, its findings or its options."""
     work = _lines_under(document, _WORK)
     names_work = labelled("task", "step", "phase", "stage", "milestone")
-    return bool(spans) and all(
-        span.boxes or span.line in work or names_work(plain(document.lines[span.line - 1]).lstrip("# "))
+    # Where the section for the work is one numbered chapter among others, the next may ask for work too.
+    return 0 < len({span.id for span in spans}) == len(spans) and all(
+        span.boxes
+        or names_work(plain(document.lines[span.line - 1]).lstrip("# "))
+        or (span.line in work and not numbered(span.phase or ""))
         for span in spans
     )
 
@@ -135,12 +163,16 @@ def _series(document: Document, aside: set[int], work: set[int]) -> list[TaskSpa
             label = _any_label(text) or (found["number"], found["title"])
             groups[heading.level, found["word"].lower()].append((heading, label))
     for group in sorted(groups.values(), key=len, reverse=True):
-        # Numbers that start again are those of steps within tasks.
-        if len(group) > 1 and len({id for _, (id, _) in group}) == len(group):
-            spans = heading_spans(document, group)
-            share = sum(span.body.end - span.line for span in spans) / len(document.lines)
-            if share > 1 / 3 and (not work or any(span.boxes for span in spans)):
-                return spans
+        if len({id for _, (id, _) in group}) < len(group):
+            continue  # numbers that start again are those of steps within tasks
+        spans = heading_spans(document, group)
+        boxes = [plain(box.text) for span in spans for box in span.boxes]
+        if any(map(is_an_order, boxes)):
+            continue  # the plan is in English, where a word like `Week` only groups a checklist
+        has_steps = bool(boxes) and all(map(SERIES.match, boxes))
+        share = sum(span.body.end - span.line for span in spans) / len(document.lines)
+        if (len(group) > 1 or has_steps) and share > 1 / 3 and (boxes or not work):
+            return spans
     return []
 
 
@@ -171,7 +203,7 @@ def _numbered_headings(document: Document, work: set[int], aside: set[int]) -> l
 
 def _work_headings(document: Document, aside: set[int]) -> list[TaskSpan]:
     """The headings right beneath one like `Changes`, which a plan mode often leaves unnumbered."""
-    parents = [h for h in document.blocks.headings if h.level > 1 and ONLY_WORK.fullmatch(plain(h.text))]
+    parents = [h for h in document.blocks.headings if h.level > 1 and _ONLY_WORK.fullmatch(plain(h.text))]
     found = [
         (heading, ("", plain(heading.text)))
         for parent in parents[:1]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from planproof.markdown.blocks import Heading, Item
 from planproof.markdown.document import Document, Section, plain
 from planproof.model.plan import Task
-from planproof.plans.inference.task_kinds import is_by_hand
+from planproof.plans.inference.task_kinds import is_an_order, is_by_hand
 
 Label = tuple[str, str]
 """An id, which may be empty, and a title."""
@@ -35,10 +35,29 @@ class TaskSpan:
     under: str = ""
     """The title of the heading right above that entry."""
 
+    def needs_a_person(self, step: Item) -> bool:
+        """Whether a step says that it is done by hand, or the entry, label or heading above it does."""
+        if step is self.item:
+            return False
+        if is_by_hand(step.text):
+            return True
+        if step.parent:
+            return self.needs_a_person(step.parent)
+        above = self.body.document.between(self.body.start, step.line)
+        titles = [heading.text for heading in above.headings if heading.end > step.line]
+        label = next((each for each in reversed(above.paragraphs) if not each.item), None)
+        if label and is_by_hand(text := label.text.rpartition("\n")[2]):
+            titles += [text] if step in self.body.following(label)[0] else []
+        return any(map(is_by_hand, titles)) and not is_an_order(step.text)
+
     def task(self, id: str) -> Task:
-        # A step for a person stays unticked when the rest of its task has landed.
-        steps = [box for box in self.boxes if box.ticked or not is_by_hand(box.text)]
-        own = [self.item] if self.item and self.item.mark else steps
+        if self.item and self.item.mark:
+            own = [self.item]
+        elif any(box.ticked for box in self.boxes):
+            # A step for a person stays unticked when the rest of its task has landed.
+            own = [box for box in self.boxes if box.ticked or not self.needs_a_person(box)]
+        else:
+            own = []
         done = bool(own) and all(box.ticked for box in own)
         text = self.body.text
         return Task(id, self.title, text, self.line, "done" if done else "pending", phase=self.phase)
@@ -83,7 +102,7 @@ def task_headings(document: Document, read: Callable[[str], Label | None]) -> li
     return heading_spans(document, found)
 
 
-def _title(text: str) -> str:
+def task_title(text: str) -> str:
     """A title as one line, without a tick that somebody added on finishing."""
     return plain(text).strip("✅✔✓ \ufe0f")
 
@@ -102,7 +121,7 @@ def heading_spans(document: Document, found: list[tuple[Heading, Label]]) -> lis
         end = min(end, found[place][0].line) if place < len(found) else end
         body = document.between(heading.line + 1, end)
         id = id or str(place)
-        spans.append(TaskSpan(id, _title(title) or f"Task {id}", heading.line, body, body.boxes, phase))
+        spans.append(TaskSpan(id, task_title(title) or f"Task {id}", heading.line, body, body.boxes, phase))
     return spans
 
 
@@ -126,7 +145,7 @@ def list_spans(
     for place, ((item, (id, title)), phase, under) in enumerate(places, start=1):
         body = document.between(item.line, min(item.end, lines[place]) if place < len(lines) else item.end)
         id = id or str(place)
-        name = _title(title.split("\n")[0]) or f"Task {id}"
+        name = task_title(title.split("\n")[0]) or f"Task {id}"
         spans.append(TaskSpan(id, name, item.line, body, body.boxes, phase, item, under or ""))
     return spans
 
@@ -145,12 +164,6 @@ def _phases(document: Document, lines: list[int], tasks: set[int], deepest: int 
         while around and around[-1][0] <= line:
             around.pop()
         yield around[-1][1] if around else None
-
-
-def whole_span(document: Document, id: str = "1", title: str = "") -> TaskSpan:
-    """The whole file as one task."""
-    title = _title(title or document.title) or "Carry out the plan"
-    return TaskSpan(id, title, document.whole.start, document.whole, document.whole.boxes)
 
 
 def in_a_box(item: Item) -> bool:
