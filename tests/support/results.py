@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from planproof.model.judgement import Finding, GateResult, Review
-from planproof.model.result import Attempt, ModelCost, Question, RunResult, TaskResult
+from planproof.model.result import Attempt, ModelCost, Question, Revision, RunResult, TaskResult
 from planproof.model.usage import Usage
 
 START = 1_800_000_000
@@ -130,14 +130,15 @@ def hostile():
     history = (attempt("T", gates=gates, reviews=reviews, report=HOSTILE, rejected=HOSTILE, model=HOSTILE),)
     texts = dict.fromkeys(("red_to_green", "flaky", "selfcheck", "notes"), (HOSTILE,))
     fields = texts | {"title": HOSTILE, "reason": HOSTILE, "gates": gates, "reviews": reviews}
-    fields |= {"history": history, "follow_ups": found}
+    fields |= {"history": history, "follow_ups": found, "text": HOSTILE}
+    fields |= {"revision": Revision((HOSTILE,), "a" * 40, "b" * 40, HOSTILE)}
     return run_of(
         landed("<b>\x1b[2J", overridden=HOSTILE, **fields),
         failed("[red]|", depends_on=("<b>\x1b[2J",), **fields),
         waiting("$(x)", question=Question("flag", HOSTILE, "token"), **fields),
         running("@team", title=HOSTILE),
         state="failed",
-        **dict.fromkeys(("title", "reason", "worktree"), HOSTILE),
+        **dict.fromkeys(("title", "reason", "worktree", "limit_reason"), HOSTILE),
         notes=(HOSTILE,),
         final_gates=gates,
         costs=(ModelCost(HOSTILE, Usage(1, 1, 1.0), 1),),

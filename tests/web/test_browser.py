@@ -221,6 +221,10 @@ def test_a_landed_task_can_be_revised_and_skipping_that_keeps_its_commit(stage, 
     said(tab, "Skipped T1")
     assert run.task("T1").commit == landed
 
+    run.decide("revise", "T1", "Say why.")
+    run.run({"T1 implement": [run.writes({"WHY.md": "Because.\n"}, "It is in WHY.md.")]})
+    expect(card(tab, "T1")).to_contain_text(re.compile("landed.*Say why.*It is in WHY.md", re.DOTALL))
+
 
 def test_typed_text_stays_through_other_decisions_and_a_reload(stage, visit, tab):
     run = stage(asking("T1"))
