@@ -27,6 +27,7 @@ SAMPLES = {
     "parallel-in-place": {"kill": 1, "worktrees": 1},
     "hooks-and-review": {"kill": 1, "stop": 1, "cache": 1},
     "examined": {"kill": 2, "worktrees": 1},
+    "sync": {"kill": 2, "stop": 1},
     "optimizer": {"kill": 1, "refuse": 1},
     "tasks-json": {"kill": 2, "refuse": 1},
     "pwk": {"kill": 1},

@@ -19,7 +19,11 @@ from support.crash_scenarios import AGENT, SCENARIOS, SUITE
 from support.shop import Shop
 
 _MOMENTS = {
-    "kill": (r"\w+ (journal|receipt|keep|run|git (merge|update-ref))", "amid", "after replace (?!receipt)"),
+    "kill": (
+        r"\w+ (journal|receipt|keep|run|git (merge|switch|update-ref))",
+        "amid",
+        "after replace (?!receipt)",
+    ),
     "stop": ("amid (git|run)",),
     "random": ("after journal",),
     "refuse": ("before journal", "amid write"),
@@ -46,7 +50,8 @@ class Campaign:
         self.shop = Shop(self.disk, self.env)
         self.shop.commit({"planproof.toml": SUITE})
         self.scenario.prepare(self.shop)
-        self.base = self.shop.git("rev-parse", "HEAD")
+        self.base = self.shop.git("rev-parse", "main")
+        self.head = self.shop.git("rev-parse", "HEAD")
         shutil.copytree(self.disk, folder / "pristine", ignore=shutil.ignore_patterns("*.sample"))
         (folder / "agent.sh").write_text(AGENT)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -78,9 +83,10 @@ class Campaign:
         shutil.copytree(self.folder / "pristine", self.disk)
         self.notes.mkdir()
 
-    def run(self, fault=None, point=None, *, delay=None, target=None):
+    def run(self, fault=None, point=None, *, delay=None, target=None, command=None):
         agent = ("--yes", "--agent-cmd", f"sh {self.folder / 'agent.sh'}")
-        order = {"arguments": ["run", *self.scenario.arguments, *agent], "cwd": self.shop.repo}
+        arguments = [command or self.scenario.command, *self.scenario.arguments, *agent]
+        order = {"arguments": arguments, "cwd": self.shop.repo}
         order |= {"env": self.env, "trace": self.notes / "trace", "output": self.notes / "output"}
         order |= {"fault": fault, "point": point, "delay": delay, "target": target}
         print(json.dumps(order, default=str), file=self._saboteur.stdin, flush=True)
@@ -97,8 +103,8 @@ class Campaign:
         return {line.removeprefix("paid ") for line in self._lines("trace") if line.startswith("paid ")}
 
     def _landed(self):
-        """Each task and commit on the branch, oldest first."""
-        if not self.shop.git("branch", "--list", self.scenario.branch):
+        """Each task and commit on the branch, oldest first, once that stands on the base."""
+        if not self.shop.git("branch", "--list", "--contains", self.base, self.scenario.branch):
             return []
         log = self.shop.git(
             "log", "--reverse", "--format=commit %H%n%B", f"{self.base}..{self.scenario.branch}"
@@ -159,11 +165,16 @@ class Campaign:
         for path in self.shop.repo.glob(".git/planproof/journal.db"):
             path.unlink()
         landed = {task for task, _ in self._landed()}
+        if self.scenario.command != "run":  # only `run` recovers a run from its commits
+            assert self.run(command="run") == 0, self.output
         self.resume(paid={call for call in self._calls if call.partition(":")[0] in landed}, whole=False)
         kept = self.shop.git("log", "--format=", "--name-only", "--glob=refs/planproof/*").splitlines()
         assert set(self._lines("written")) <= set(kept), "work was lost"
 
     def resume(self, **expected):
+        if self.scenario.command == "sync":  # the branch moves once or not at all
+            is_unmoved = self.shop.git("rev-parse", self.scenario.branch) == self.head
+            assert is_unmoved or len(self._landed()) == len(self.scenario.tasks)
         assert self.run() == self.scenario.exit_code, self.output
         self.check(**expected)
 
@@ -228,6 +239,7 @@ def _stop_targets(point):
     """What git has just created when it is killed: its first lock, a branch's lock, or its first file."""
     verb = point.split()[2]
     more = {"merge": ["files", "refs"], "update-ref": ["refs"], "checkout": ["files"], "worktree": ["files"]}
+    more["switch"] = more["merge"]
     return ["locks", *more.get(verb, ())]
 
 

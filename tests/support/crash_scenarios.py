@@ -2,11 +2,12 @@
 
 import json
 import re
+import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from support import workflows
-from support.shop import task
+from support.shop import UNATTENDED, note, task
 
 SUITE = (
     'test = "test -f shop/cart.py && test ! -e notes/broken"\n'
@@ -22,6 +23,7 @@ if [ "$PLANPROOF_PHASE" = review ]; then echo '{"verdict": "approve", "findings"
 name="notes/$PLANPROOF_TASK/$$.txt"
 if [ "$PLANPROOF_PHASE" = examine ]; then name="tests/$$.txt"; fi
 mkdir -p "${name%/*}" && echo work > "$name" && log written "$name" || exit 1
+if [ -e clash ]; then echo both > clash; fi
 sleep 600 > /dev/null 2>&1 &
 echo halfway
 if [ -e stumble ] && [ "$PLANPROOF_TASK:$PLANPROOF_ATTEMPT" = T1:1 ]
@@ -45,6 +47,7 @@ class Scenario:
     dirty: frozenset[str] = frozenset()
     """What `git status` lists in the end."""
     exit_code: int = 0
+    command: str = "run"
 
 
 def _plan(*ids):
@@ -66,6 +69,24 @@ def _hooked(shop):
     shop.commit(_plan("T1") | {"planproof.toml": config})
     shop.write({".git/hooks/pre-commit": FORMATTER})
     (shop.repo / ".git/hooks/pre-commit").chmod(0o755)
+
+
+def _finished_and_behind(shop):
+    """A finished run, which is checked out. Its second commit conflicts with what main has since."""
+    shop.commit(_plan("T1", "T2"))
+    shop.script({"T1:implement": [note("first")], "T2:implement": [{"write": {"clash": "ours\n"}}]})
+    assert shop.run(*UNATTENDED).code == 0 and shop.cli("clean").code == 0
+    shutil.rmtree(shop.env["XDG_CACHE_HOME"])
+    shop.commit({"clash": "theirs\n", "README.md": "Moved\n"})
+    shop.git("switch", "-q", "planproof/plan")
+
+
+def _moved(shop, commits):
+    _ticked_here(shop, commits)
+    assert (shop.read("clash"), shop.read("README.md")) == ("both\n", "Moved\n")
+    shown = shop.cli("status", "--json").json
+    assert (shown["state"], [each["commit"] for each in shown["tasks"]]) == ("done", commits), shown
+    assert shop.git("for-each-ref", "refs/planproof/synced/") and not shown["sync"]
 
 
 def _ticked(text):
@@ -128,6 +149,7 @@ SCENARIOS = {
     ),
     "hooks-and-review": Scenario(_hooked, ("plan.md", *_HERE), _ticked_here, branch="main", tasks=("T1",)),
     "examined": Scenario(_committed("T1"), (*_ALONE, "--examine"), _ticked_on_branch, tasks=("T1",)),
+    "sync": Scenario(_finished_and_behind, _ALONE, _moved, command="sync"),
     "optimizer": Scenario(_optimizer, (workflows.OPTIMIZER,), _logged, branch="main"),
     "tasks-json": Scenario(
         _tasks_json,

@@ -31,7 +31,17 @@ from planproof.workspace.git.command import Git
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.processes.processes import Processes
 
-_WRITING_GIT = {"add", "checkout", "commit-tree", "merge", "reset", "update-ref", "worktree", "write-tree"}
+_WRITING_GIT = {
+    "add",
+    "checkout",
+    "commit-tree",
+    "merge",
+    "switch",
+    "reset",
+    "update-ref",
+    "worktree",
+    "write-tree",
+}
 
 
 class Saboteur:

@@ -19,16 +19,24 @@ def base_at_start(repository: Repository, rules: Rules, tip: str) -> Base | None
 def base_of(repository: Repository, state: State) -> Base | None:
     """Return the base as it was when the run last stood on it.
 
-    Release 0.1.0 recorded none. It is then the usual branch that has, or once had, the run's first commit's
-    parent.
+    Release 0.1.0 recorded none, nor does a run that starts on its own branch. It is then a likely branch that
+    has, or once had, the commit that the run started from.
     """
     if state.base:
         return state.base
+    git, commits = repository.git, [holder.commit or "" for _, holder in state.commit_holders]
+    first = git.maybe("merge-base", "--octopus", *commits) if commits else None
+    # The origin of a run that was recovered from its trailers is the tip at that time.
+    is_origin = not first or (first != state.origin and repository.is_ancestor(state.origin, first))
+    start = state.origin if is_origin else repository.resolve(f"{first}^")
     for name in ("main", "master", repository.current_branch()):
-        if name and name != state.rules.branch:
-            fork = repository.git.maybe("merge-base", "--fork-point", name, state.origin)
-            if fork == state.origin or repository.is_ancestor(state.origin, name):
-                return Base(name, state.origin)
+        if not (start and name) or name == state.rules.branch:
+            continue
+        if (
+            repository.is_ancestor(start, name)
+            or git.maybe("merge-base", "--fork-point", name, start) == start
+        ):
+            return Base(name, start)
     return None
 
 

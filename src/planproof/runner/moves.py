@@ -42,8 +42,15 @@ def moves_onto(repository: Repository, state: State, base: Base, left_behind: Co
         sealed = _as_sealed(repository, commit, landed[commit]) if commit in landed else None
         change = sealed or _change_of(repository, state, commit, parents, has_ticks=commit in landed)
         moves.append(Move(commit, change, message, (name, email, date), members[commit], bool(sealed)))
-    # Where the base has several of them as one squashed commit, the first would conflict with that.
-    held = (n for n in range(len(moves), 0, -1) if repository.has_work_of(base.commit, moves[n - 1].commit))
+    onto = base.commit
+    if moves and left_behind:  # so that what is left behind does not count as work that the base lacks
+        onto = repository.commit(repository.tree_of(onto), f"{moves[0].commit}^", "The new base\n")
+    return _without_work_in(repository, onto, moves)
+
+
+def _without_work_in(repository: Repository, holder: str, moves: list[Move]) -> list[Move]:
+    """Empty the first moves if `holder` has all their work. One by one, they could conflict with a squash."""
+    held = (n for n in range(len(moves), 0, -1) if repository.has_work_of(holder, moves[n - 1].commit))
     count = next(held, 0)
     return [*(replace(move, change=None) for move in moves[:count]), *moves[count:]]
 
