@@ -5,7 +5,7 @@ import random
 import pytest
 from support.simulation import Simulation, job
 
-from planproof.engine.identity import EarlierPlan, Version, match
+from planproof.engine.identity import EarlierPlan, Version, is_same_context, match
 from planproof.model.events import BranchMoved, Landings
 from planproof.model.steps import Land, Turn
 from planproof.plans.table import format_named
@@ -25,7 +25,8 @@ def compare(tmp_path, old, new, answer=None, *, texts=True):
     old, new = read(tmp_path, old), read(tmp_path, new)
     versions = [Version.of(task, finished=True) for task in old.tasks]
     versions = versions if texts else [version._replace(task=None) for version in versions]
-    found = match(EarlierPlan(versions, same_title=old.title == new.title), new.tasks, answer)
+    same = {"same_title": old.title == new.title, "same_context": is_same_context(old.context, new.context)}
+    found = match(EarlierPlan(versions, **same), new.tasks, answer)
     letters = (
         "?" if task.id in found.doubts else "D" if task.id in found.pairs else "-" for task in new.tasks
     )
@@ -113,3 +114,13 @@ def test_a_commit_that_leaves_the_branch_is_made_again_before_what_depends_on_it
     run.decide("approve", "B")
     assert run.run().state == "done"
     assert run.names(Land) == ["A land", "A land", "B land"]
+
+
+def test_the_same_task_under_another_design_is_asked_about(tmp_path):
+    taxes = "Every order carries sales taxes, which depend on the region and show beside each total.\n\n"
+    logins = "Customers sign in with passwords, and their roles decide which pages they may open.\n\n"
+    model = "## Task T1: Add the data model\nAs the design says.\n"
+    assert compare(tmp_path, taxes + model + DOCS, logins + model + DOCS)[0] == "??"
+    assert compare(tmp_path, taxes + model, logins + model, "redo") == ("-", False)
+    for edited in ("", taxes + logins, taxes.replace("sales taxes", "value added tax")):
+        assert compare(tmp_path, taxes + model, edited + model)[0] == "D"

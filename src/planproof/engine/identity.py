@@ -47,6 +47,8 @@ class EarlierPlan(NamedTuple):
     tasks: Sequence[Version]
     same_name: bool = True
     same_title: bool = True
+    same_context: bool = True
+    """Whether the text that the tasks share, such as a design, is much as it was."""
 
 
 @dataclass
@@ -65,10 +67,19 @@ def match_run(state: State, plan: Plan, answer: IfChanged | None) -> tuple[Match
         return Match(same_plan=True), {task.id: task.id for task in plan.tasks}
     units = ((task, state.by_task[task.id]) for task in before.tasks if task.listed)
     old = [Version.of(task, finished=unit.touched and unit.status == "done") for task, unit in units]
-    found = match(EarlierPlan(old, before.name == plan.name, before.title == plan.title), plan.tasks, answer)
+    same_context = is_same_context(before.context, plan.context)
+    earlier = EarlierPlan(old, before.name == plan.name, before.title == plan.title, same_context)
+    found = match(earlier, plan.tasks, answer)
     new_ids = {old[place].id: id for id, place in found.pairs.items()}
     own = {task.id for task in plan.tasks if not task.listed and found.same_plan}
     return found, new_ids | {task.id: task.id for task in before.tasks if not task.listed and task.id in own}
+
+
+def is_same_context(old: str, new: str) -> bool:
+    """Whether half of the shorter text's longer words are in the other. A few words tell nothing."""
+    before, after = ({word for word in title_words(text) if len(word) > 3} for text in (old, new))
+    fewer = min(len(before), len(after))
+    return fewer < _TELLING_WORDS or len(before & after) >= _SIMILAR * fewer
 
 
 def _names(plan: Plan) -> list[tuple[str, str]]:
@@ -95,7 +106,8 @@ def match(earlier: EarlierPlan, tasks: Sequence[Task], answer: IfChanged | None)
 
 class _Matcher:
     def __init__(self, earlier: EarlierPlan, tasks: Sequence[Task]) -> None:
-        self._same_title, self._old = earlier.same_title, earlier.tasks
+        self._same_title, self._same_context = earlier.same_title, earlier.same_context
+        self._old = earlier.tasks
         self._new = [Version.of(task) for task in tasks if task.listed]
         self._ticked = {task.id for task in tasks if task.status == "done"}
         versions = (self._old, self._new)
@@ -200,6 +212,8 @@ class _Matcher:
         taken, titles = set(self.pairs.values()), {title_words(each.title) for each in self._new}
         is_new_plan = not self._same_title and self.is_mostly_new
         why = "the plan has another title, and little else is as it was" if is_new_plan else ""
+        if not self._same_context:
+            why = why or "the text that the plan gives to every task has been rewritten"
         follows_new_work = False
         for new in self._new:
             if (place := self.pairs.get(new.id)) is None:
