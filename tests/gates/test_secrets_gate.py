@@ -69,3 +69,10 @@ def test_a_secret_is_told_from_a_dummy_however_it_is_laid_out(path, line, result
     assert (
         secrets([ChangedFile(path, content, None), ChangedFile(f"b/{path}", None, content)]).result == "pass"
     )
+
+
+def test_text_that_only_looks_binary_is_searched():
+    script, source = LINE.decode().encode("utf-16"), b"// \0\n" + LINE
+    files = [ChangedFile("a.ps1", None, script), ChangedFile("a.js", None, source)]
+    assert [(each.file, each.line) for each in secrets(files).findings] == [("a.ps1", 1), ("a.js", 2)]
+    assert secrets([ChangedFile("a.ps1", script, script + "more".encode("utf-16-le"))]).result == "pass"

@@ -1,6 +1,7 @@
 """The `secrets` gate: no secret is added to the repository."""
 
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from planproof.changes.diff import ChangedFile, as_text
@@ -26,6 +27,7 @@ def secrets(files: Sequence[ChangedFile]) -> GateResult:
     failures: list[Finding] = []
     excused: list[Finding] = []
     fixtures: list[Finding] = []
+    files = [_without_nuls(file) for file in files]
     for file in files:
         for line, kind, declared_harmless in _added(file, files):
             is_fixture = kind == PRIVATE_KEY and file.is_test  # tests of TLS or signing need one that works
@@ -39,6 +41,15 @@ def secrets(files: Sequence[ChangedFile]) -> GateResult:
         why = "though a comment says it is harmless" if excused else unless
         return GateResult(NAME, "flag", f"{doubts[0]}, {why}", doubts)
     return GateResult(NAME, "pass", "no secret in the added lines")
+
+
+def _without_nuls(file: ChangedFile) -> ChangedFile:
+    """Make text that only looks binary searchable: UTF-16, and source with a NUL in a string."""
+    is_text = file.is_code or (file.new or b"").startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    if not (file.is_binary and is_text):
+        return file
+    old, new = (data and data.replace(b"\0", b"") for data in (file.old, file.new))
+    return ChangedFile(file.path, old, new)
 
 
 def _added(file: ChangedFile, files: Sequence[ChangedFile]) -> Iterable[tuple[int, str, bool]]:
