@@ -1,6 +1,7 @@
 import random
 
 from planproof.changes.fitted_diff import fitted, parts_of
+from planproof.workspace.git.repository import Repository
 
 
 def added(path, lines, text="a line of the file"):
@@ -52,3 +53,12 @@ def test_every_file_is_either_whole_or_listed():
         listed = {part.path for part in (*diff.cut, *diff.summarised)}
         assert listed == {name for name, text in parts.items() if text not in diff.text}
         assert len(diff.text) <= limit + 40
+
+
+def test_source_that_git_shows_as_binary_counts_as_cut(shop):
+    base = shop.commit({".gitattributes": "*.py -diff\n"})
+    files = {"a.py": "A = 1\n", "b.js": "f('\0')\n", "vendor/c.py": "C = 1\n", "logo.png": b"\0"}
+    commit = shop.commit(files | {"shop/cart.py": None})
+    diff = fitted(Repository.require(shop.repo).patch(base, commit), 10_000)
+    assert [part.path for part in diff.cut] == ["a.py", "b.js"]
+    assert [part.path for part in diff.summarised] == ["vendor/c.py"]

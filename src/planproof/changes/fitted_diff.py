@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from planproof.languages.table import bulk_kind
+from planproof.languages.table import bulk_kind, syntax_of
 from planproof.model.display import counted
 
 _HEADER = re.compile(r'diff --git .* "?b/(.*?)"?$', re.MULTILINE)
@@ -32,6 +32,12 @@ class Part:
         """How many lines were added, and how many removed."""
         hunks = self.text.partition("\n@@")[2]
         return hunks.count("\n+"), hunks.count("\n-")
+
+    @property
+    def hides_code(self) -> bool:
+        """Whether git shows source as binary, for a `-diff` attribute, a NUL byte or its size."""
+        is_binary = "\nBinary files " in self.text and not self.text.endswith("/dev/null differ\n")
+        return is_binary and syntax_of(self.path) is not None
 
     def __str__(self) -> str:
         added, removed = self.size
@@ -73,8 +79,8 @@ def fitted(patch: str, limit: int, goes_first: Callable[[str], bool] = lambda pa
             shown[part], room = part.text, room - len(part.text)
     return FittedDiff(
         "".join(shown.values()),
-        cut=tuple(part for part in written if shown[part] != part.text),
-        summarised=tuple(part for part in bulk if part not in shown),
+        cut=tuple(part for part in written if shown[part] != part.text or part.hides_code),
+        summarised=tuple(part for part in bulk if part not in shown or part.hides_code),
     )
 
 
