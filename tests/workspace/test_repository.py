@@ -2,7 +2,9 @@ import subprocess
 
 import pytest
 
+from planproof.languages.table import TOOLING
 from planproof.workspace.git.repository import Repository
+from planproof.workspace.pool.pool import Pool
 
 
 @pytest.fixture
@@ -29,3 +31,14 @@ def test_commits_are_counted_on_each_side_of_head(repository):
 
 def test_an_edited_or_untracked_file_is_not_committed(repository):
     assert [repository.is_committed(name) for name in ("a.md", "b.md", "c.md")] == [True, False, False]
+
+
+def test_a_worktree_that_is_deleted_while_git_adds_it_is_added_again(repository, tmp_path, monkeypatch):
+    run, failures = repository.git.raw, ["no-such-revision"]
+
+    def fail_once(*words, **options):
+        return run(*words[:-1], failures.pop()) if "add" in words and failures else run(*words, **options)
+
+    monkeypatch.setattr(repository.git, "raw", fail_once)
+    with Pool(repository, TOOLING).lease("agent") as worktree:
+        assert worktree.git_dir and not failures

@@ -5,6 +5,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Literal
 
@@ -182,7 +183,11 @@ class Pool:
                 (self.root / ".gitignore").write_text("*\n")
             # Its reflog tells a commit that an agent made there from a person's.
             logged = ("-c", "core.logAllRefUpdates=true")
-            self.repository.git.raw(*logged, "worktree", "add", "-qff", *options, str(path), revision)
+            add = partial(self.repository.git.raw, *logged, "worktree", "add", "-qff", *options)
+            try:
+                add(str(path), revision)
+            except GitError:  # the folder may have been deleted under git, which undoes its half of the work
+                add(str(path), revision)
 
     def discard(self, worktree: Worktree) -> None:
         """Remove the files and git's record of them. The caller holds the lock, and has saved any work."""
