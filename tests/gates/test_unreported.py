@@ -32,6 +32,20 @@ def test_tests_behind_a_step_that_failed_at_the_base_are_not_accused(shop):
         assert (judged[name].result, "test_b.py" in judged[name].detail) == ("unchecked", True), judged
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("source", "unrun"),
+    [
+        ("import pytest\ndef test_b():\n    pytest.exit('no database', 0)\n", "tests/test_z.py::test_b"),
+        ("import not_installed\n", "tests/test_z.py"),
+    ],
+)
+def test_what_did_not_run_at_the_base_either_is_named(shop, source, unrun):
+    shop.commit({"tests/test_z.py": source})
+    suite = Judge(shop)(NOTES)["suite"]
+    assert (suite.result, [finding.file for finding in suite.findings]) == ("unchecked", [unrun])
+
+
 def test_an_old_failure_hides_no_later_step_that_breaks(shop):
     shop.commit({"test_a.py": CASE.format(False)})
     judged = Judge(shop, test=f"{UNITTEST} test_a && test ! -f notes.md")(NOTES)

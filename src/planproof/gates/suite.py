@@ -111,6 +111,9 @@ def _result(project: Project, run: SuiteRun, blamed: list[str], unreported: list
         findings = tuple(map(_failure, new))
         detail = f"{counted(len(new), 'new failure')}: {listed(case.id for case in new)}"
         return GateResult(SUITE_GATE, "fail", detail, findings, messages(new) or done.output)
+    # The failure of a whole file or package is excused, but says nothing of the tests in it.
+    unrun = (case.id for case in failures(run) if case.never_ran or not (case.name or "::" in case.id))
+    unreported = list(dict.fromkeys((*unreported, *unrun)))
     silent = f"; no outcome for the tests of {listed(unreported)}" if unreported else ""
     if blamed:
         return GateResult(SUITE_GATE, "fail", f"{name} {_problem(run)}{silent}", output=done.output)
@@ -119,7 +122,7 @@ def _result(project: Project, run: SuiteRun, blamed: list[str], unreported: list
     flaky = f"; flaky, as it passed on a rerun: {listed(run.flaky)}" if run.flaky else ""
     if run.cases is None:
         return GateResult(SUITE_GATE, "pass", f"{name} passes, going by its exit code alone{flaky}")
-    old = [case.id for case in failures(run)]
+    old = [case.id for case in failures(run) if not case.never_ran]
     excused = f"; {len(old)} failed at the base too: {listed(old)}" if old else ""
     if not (passed := len(Cases(run).having("passed"))):
         lacking = "tests that pass" if run.cases else "tests"

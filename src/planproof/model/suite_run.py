@@ -39,6 +39,8 @@ class CaseResult(Value, frozen=True):
     """Why it failed. `load`: it could not be imported or compiled, or lacked the name it tests."""
     message: str = ""
     """Trimmed."""
+    never_ran: bool = False
+    """It counts as failed only because the runner ended before it came to it."""
 
 
 class SuiteRun(Value, frozen=True):

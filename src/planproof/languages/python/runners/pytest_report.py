@@ -81,7 +81,7 @@ class _Report:
     def cases(self) -> tuple[CaseResult, ...]:
         cut = "It was collected, but pytest ended without running it."
         unrun = (
-            CaseResult(id, "failed", file, _name(id), "crash", cut)
+            CaseResult(id, "failed", file, _name(id), "crash", cut, never_ran=True)
             for id, file in self._collected.items()
             if id not in self._cases
         )
