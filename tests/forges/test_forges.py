@@ -82,6 +82,7 @@ def test_a_fork_on_a_host_of_any_name_and_a_branch_name_that_was_used_before(sho
     forge = started(shop, kind, host="code.test")
     shop.git("remote", "rename", "origin", "upstream")
     shop.git("remote", "add", "origin", "git@code.test:tester/shop.git")
+    shop.git("remote", "set-url", "--push", "upstream", "nowhere")
     shop.git("config", "branch.main.remote", "upstream")
     old = {
         "project": "acme/shop",
@@ -122,6 +123,7 @@ def test_every_page_of_feedback_is_taken_once_and_stays_text(shop, kind):
     key = "AKIA" + "Q7RT4MZX2KD5WB6N"
     forge.check("docs", "Fine.", failed=False)
     forge.check("old", None)
+    forge.check("test", "From another workflow.")
     forge.check("test", "noise\n" * 5000 + f"2026-01-01T00:00:00.1Z \x1b[31mFAILED test_a\x1b[0m {key}\n")
     forge.check("deploy preview", "No such page.", elsewhere=True)
 
@@ -134,7 +136,8 @@ def test_every_page_of_feedback_is_taken_once_and_stays_text(shop, kind):
     ran = forge.cli("pr", "--feedback")
     assert "5 follow-up tasks" in ran.out and "Settled" not in ran.out and "\x1b" not in ran.out, ran
     assert (
-        all(text in ran.out for text in ("Third.", "> FAILED test_a", "No such page.")) and key not in ran.out
+        all(text in ran.out for text in ("Third.", "> FAILED test_a", "No such page.", "another workflow"))
+        and key not in ran.out
     )
 
     with forge.editing() as state:

@@ -12,6 +12,7 @@ from planproof.model.display import one_line
 from planproof.model.errors import PlanproofError
 from planproof.text.secrets import mask
 from planproof.workspace.git.command import inherited_environment
+from planproof.workspace.git.remote import FETCH, PUSH
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.processes.processes import Processes
 
@@ -21,12 +22,7 @@ _SILENCE_SECONDS = 60
 _TRANSFER_SECONDS = 3600
 _PAUSES = (0.5, 2.0, None)
 _REFS_AT_ONCE = 200
-# Whatever the user's settings say, nothing but the refs that we name is sent or written.
-_PUSH = ("push", "--progress", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
-_FETCH = (
-    *("fetch", "--progress", "--refmap=", "--no-tags", "--no-prune", "--no-write-fetch-head"),
-    *("--no-recurse-submodules", "--no-auto-maintenance"),
-)
+_PUSH, _FETCH = (*PUSH, "--progress", "--no-verify", "--no-signed"), (*FETCH, "--progress")
 
 
 def identity(repository: Repository) -> str:

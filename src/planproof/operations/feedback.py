@@ -1,9 +1,11 @@
 """Turns a pull request's unresolved review threads and failed checks into follow-up tasks."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from planproof.forges.forge import Forge
 from planproof.model.errors import PlanproofError
+from planproof.model.forge import FailedCheck
 from planproof.model.plan import Task
 from planproof.plans.feedback import check_id, check_task, thread_task
 from planproof.runner.session import Session
@@ -31,9 +33,14 @@ def take_feedback(session: Session, forge: Forge) -> Feedback:
     landed = read_history(session.repository, plan.path, state.tip).trailers
     taken = {*state.by_task, *(trailer.id for trailer in landed)}
     threads = [thread_task(thread, pull.author) for thread in forge.unresolved_threads(pull)]
-    checks = {check_id(check, pull.head): check for check in forge.failed_checks(pull)}
+    checks: defaultdict[str, list[FailedCheck]] = defaultdict(list)  # two workflows may use one name
+    for check in forge.failed_checks(pull):
+        checks[check_id(check.name, pull.head)].append(check)
     added = [task for task in threads if task.id not in taken]
-    added += [check_task(each, pull.head, forge.log(each)) for id, each in checks.items() if id not in taken]
+    for id, alike in checks.items():
+        if id not in taken:
+            said = "\n\n".join(f"{check.summary.strip()}\n{forge.log(check)}".strip() for check in alike)
+            added.append(check_task(alike[0].name, pull.head, said))
     if added:
         # A newer version of the same feedback takes the place of a task that has not been started.
         renewed = {task.feedback for task in added}

@@ -61,8 +61,10 @@ def destination(run: Run, remote: str | None, base: str | None) -> Iterator[Dest
         processes = paths.processes()
         processes.end_orphans()
         sweep_drafts(paths.folder)
-        upstream = Remote(repository, followed if followed in names else name, processes)
-        yield Destination(Remote(repository, name, processes), upstream, paths.folder)
+        own = upstream = Remote(repository, name, processes)
+        if followed in names and followed != name:
+            upstream = Remote(repository, followed, processes, is_pushed_to=False)
+        yield Destination(own, upstream, paths.folder)
 
 
 def _followed(repository: Repository, base: str | None) -> tuple[str | None, str | None]:
@@ -70,7 +72,7 @@ def _followed(repository: Repository, base: str | None) -> tuple[str | None, str
     if base and repository.resolve(f"refs/remotes/{base}"):
         remote, _, branch = base.partition("/")
         return remote, branch
-    # A branch that was made from `origin/main` follows that until it is pushed, and is still not `main`.
+    # Not `branch.NAME.merge`: a branch that was made from `origin/main` follows that, and is not `main`.
     return repository.settings.get(f"branch.{base}.remote"), base
 
 
@@ -116,7 +118,7 @@ def propose(run: Run, result: RunResult, to: Destination, base: str | None, *, n
     notes = []
     if remote_tip and not repository.is_ancestor(remote_tip, tip) and not (pull and pull.state == "merged"):
         _refuse_to_lose_commits(to.remote, branch, tip, remote_tip)
-        notes.append(f"That replaces {remote_tip[:7]}, which stays under {_PUSHED}/ or {_SYNCED}/.")
+        notes.append(f"That replaces {remote_tip[:7]}, which stays under refs/planproof/replaced/.")
     if base_tip and (others := _not_of_a_task(repository, tip, f"^{base_tip}")):
         notes.append(f"{counted(len(others), 'commit')} of no task would go with it:{_listed(others)}")
     pushed_as = f"pushed/{run.nonce}-{tip[:12]}"
@@ -181,7 +183,9 @@ def _unfinished(result: RunResult) -> str | None:
         return f"task {left[0].id} is {left[0].status}"
     if flagged := having("flag", result.final_gates):
         return f"the final gate {flagged[0].name} has flagged it"
-    return None if result.state == "done" and result.final_gates else "its last commit is not proven"
+    if result.state == "done" and result.final_gates:
+        return None
+    return (result.reason or "its last commit is not proven").rstrip(".")
 
 
 def written_by_people(pull: PullRequest | None) -> str:
@@ -194,6 +198,8 @@ def push(proposal: Proposal, report: str) -> Path:
     file, remote = proposal.to.folder / "pull-request.md", proposal.to.remote
     write_atomically(file, report.encode())
     if proposal.remote_tip != proposal.tip:
+        if proposal.remote_tip and not remote.repository.is_ancestor(proposal.remote_tip, proposal.tip):
+            remote.repository.keep(f"replaced/{proposal.remote_tip[:12]}", proposal.remote_tip)
         # Recorded first, so that a push which a kill cut off from its record is still known to be ours.
         remote.repository.keep(proposal.pushed_as, proposal.tip)
         remote.push(proposal.tip, proposal.branch, proposal.remote_tip)

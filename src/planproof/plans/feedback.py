@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from planproof.model.content import short_digest
 from planproof.model.display import one_line, printable, trimmed
 from planproof.model.errors import PlanproofError
-from planproof.model.forge import FailedCheck, Thread
+from planproof.model.forge import Thread
 from planproof.model.limits import FEEDBACK
 from planproof.model.plan import Plan, Remark, Task
 from planproof.plans.inference.risky_requests import consents
@@ -34,16 +34,15 @@ def thread_task(thread: Thread, author: str) -> Task:
     return Task(id, f"Address the review of {subject}", text, feedback=f"thread {thread.id}")
 
 
-def check_id(check: FailedCheck, commit: str) -> str:
+def check_id(check: str, commit: str) -> str:
     """The id of a failed check's task. It is the same however often the check is run on that commit."""
-    return f"check-{short_digest(check.name, commit, length=6)}"
+    return f"check-{short_digest(check, commit, length=6)}"
 
 
-def check_task(check: FailedCheck, commit: str, log: str) -> Task:
-    name = one_line(check.name, 60)
-    said = _quoted(f"{check.summary}\n\n{log}".strip() or "The forge has no log of it.")
+def check_task(check: str, commit: str, log: str) -> Task:
+    name, said = one_line(check, 60), _quoted(log.strip() or "The forge has no log of it.")
     text = f"Make the check {name} pass, which failed on {commit[:10]}.\n\n{_QUOTED}\n\n{said}"
-    return Task(check_id(check, commit), f"Fix the failed check {name}", text, feedback=f"check {check.name}")
+    return Task(check_id(check, commit), f"Fix the failed check {name}", text, feedback=f"check {check}")
 
 
 def _quoted(text: str) -> str:

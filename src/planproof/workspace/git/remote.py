@@ -11,9 +11,9 @@ from planproof.workspace.processes.processes import Processes
 
 _SECONDS = 3600
 """A pre-push hook may run a whole suite."""
-# Whatever the user's settings say, no other ref is sent or written.
-_PUSH = ("push", "--no-follow-tags", "--recurse-submodules=no")
-_FETCH = (
+# Whatever the user's settings say, nothing but the refs that we name is sent or written.
+PUSH = ("push", "--no-follow-tags", "--recurse-submodules=no")
+FETCH = (
     *("fetch", "--refmap=", "--no-tags", "--no-prune", "--no-write-fetch-head"),
     *("--no-recurse-submodules", "--no-auto-maintenance"),
 )
@@ -24,11 +24,12 @@ class Remote:
     repository: Repository
     name: str
     processes: Processes
+    is_pushed_to: bool = True
+    """If not, its address for pushing is not used. In a fork's clone that is often one that leads nowhere."""
 
     @property
     def url(self) -> str:
-        """Where a push goes."""
-        return self.repository.git.text("remote", "get-url", "--push", "--", self.name)
+        return self.repository.git.text("remote", "get-url", *["--push"] * self.is_pushed_to, "--", self.name)
 
     def default_branch(self) -> str | None:
         targets = (line.split()[1] for line in self._list("--symref", "HEAD") if line.startswith("ref: "))
@@ -39,13 +40,13 @@ class Remote:
         ref = f"refs/heads/{branch}"
         tip = next((line.split()[0] for line in self._list("--heads", ref) if line.split()[1] == ref), None)
         if tip and not self.repository.resolve(tip):
-            self._git(*_FETCH, "--", self.url, ref)
+            self._git(*FETCH, "--", self.url, ref)
         return tip
 
     def push(self, commit: str, branch: str, expected: str | None) -> None:
         """Move a branch there to the commit, provided that it still is at `expected`. Hooks run as usual."""
         ref = f"refs/heads/{branch}"
-        self._git(*_PUSH, f"--force-with-lease={ref}:{expected or ''}", "--", self.name, f"{commit}:{ref}")
+        self._git(*PUSH, f"--force-with-lease={ref}:{expected or ''}", "--", self.name, f"{commit}:{ref}")
 
     def _list(self, option: str, pattern: str) -> list[str]:
         return self._git("ls-remote", option, "--", self.url, pattern)
