@@ -12,8 +12,9 @@ from functools import cache
 from pathlib import Path
 
 import large_changes
+import prompt_sizes
 import python_mutants
-from workload import Workload, environment
+from workload import FixedSize, Packages, Workload, environment
 
 HERE = Path(__file__).parent
 _LINES = "yes 'one of very many lines of output, as from a build that talks too much' | head -c {}000000"
@@ -61,16 +62,38 @@ def parallel():
     """8 independent tasks of 10 s, with 8 jobs against 1."""
     workload = Workload(8, agent="sleep 10")
     one, eight = (workload.planproof("--jobs", jobs).seconds for jobs in ("1", "8"))
-    show(f"{eight:.1f} s against {one:.1f} s", one / eight, 5, "x", least=True)
+    show(f"{eight:.1f} s against {one:.1f} s", one / eight, 5.5, "x", least=True)
+
+
+def ahead():
+    """A chain of 8 tasks with --ahead: the agent takes 6 s, the suite 5 s and the reviewer 3 s."""
+    workload = Workload(8, agent="sleep 6", test="time.sleep(5)", reviewer="sleep 3", chain=True)
+    loop, run = workload.plain_loop(), workload.planproof("--ahead")
+    show(f"{run.seconds:.1f} s against the loop's {loop:.1f} s", run.seconds / loop, 0.75, "x")
+
+
+def affected():
+    """12 tasks on 10 packages with a suite of 2 s each, under `suite = "affected"`. Needs npm."""
+    loop, run = Packages(12).plain_loop(), Packages(12).planproof()
+    show(f"{run.seconds:.1f} s against the loop's {loop:.1f} s", run.seconds / loop, 0.5, "x")
+
+
+def prompts():
+    """The characters of all prompts in one fixed run, against the first release."""
+    with tempfile.TemporaryDirectory() as folder:
+        programs = Path(sys.executable).with_name("planproof"), prompt_sizes.install_first_release(Path(folder))
+        for packages, target in ((20, 0.55), (0, None)):
+            now, then = (sum(prompt_sizes.characters(each, packages).values()) for each in programs)
+            show(f"{now:,} against {then:,}, with {packages} packages newly locked", now / then, target, "x")
 
 
 def many_tasks():
-    """200 tasks against 20."""
-    few, many = instant(20), instant(200)
+    """200 tasks against 20, in a project of a fixed size."""
+    few, many = FixedSize(20).planproof(), FixedSize(200).planproof()
     show(
         f"own time per task, {many.own * 1000:.0f} ms against {few.own * 1000:.0f}",
         many.own / few.own,
-        1.2,
+        1.1,
         "x",
     )
     show("the runner's peak memory", many.megabytes, 100, "MB")
@@ -158,6 +181,9 @@ _ALL = (
     own_time,
     slow_suite,
     parallel,
+    ahead,
+    affected,
+    prompts,
     many_tasks,
     many_files,
     much_output,

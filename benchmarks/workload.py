@@ -14,14 +14,32 @@ from pathlib import Path
 
 PYTEST = f"{shlex.quote(sys.executable)} -m pytest -q"
 
+_SETTINGS = "checks = []\nsetup = []\ntest_jobs = 2\n"
 _AGENT = """
 cat > /dev/null
-if [ "$PLANPROOF_PHASE" = review ]; then echo '{"verdict": "approve", "findings": []}'; exit; fi
-n=${PLANPROOF_TASK#T}
+if [ "$PLANPROOF_PHASE" = review ]; then
+    {reviewer}
+    echo '{{"verdict": "approve", "findings": []}}'; exit
+fi
+n=${{PLANPROOF_TASK#T}}
+{work}
+"""
+_MODULE = """
 printf 'def times(x):\\n    return x * %s\\n' $((n + 1)) > shop/m$n.py
 printf 'from shop.m%s import times\\n\\n\\ndef test_times():\\n    assert times(3) == %s\\n' \\
     $n $((3 * n + 3)) > tests/test_m$n.py
 """
+_NODE_MODULE = """
+echo "exports.times = (x) => x * $((n + 1));" > p$((n % 10))/m$n.js
+cat > p$((n % 10))/m$n.test.js <<END
+const assert = require("node:assert");
+const test = require("node:test");
+const { times } = require("./m$n.js");
+
+test("times", () => assert.equal(times(3), $((3 * n + 3))));
+END
+"""
+_SLOW_NODE_TEST = 'require("node:test")("waits", () => require("node:timers/promises").setTimeout(2000));\n'
 _TEST = """import os
 import time
 
@@ -45,19 +63,48 @@ class Workload:
     """What else the project's own test does, in Python."""
     files: int = 0
     """Further files in the repository."""
+    reviewer: str = ""
+    """What the reviewer does before it approves, in shell."""
+    chain: bool = False
+    """Whether each task depends on the one before it."""
+    suite = PYTEST
+
+    def _checkout(self):
+        tasks = (
+            f"## Task T{n}: Add m{n}\n- Files: {self._scope(n)}\n- Tests: required\n"
+            f"- Depends on: {f'T{n - 1}' if self.chain and n > 1 else 'none'}\n\n"
+            for n in range(1, self.tasks + 1)
+        )
+        files = self._project() | {"plan.md": "# Plan: Modules\n\n" + "".join(tasks)}
+        return Checkout(files, _AGENT.format(reviewer=self.reviewer, work=self._work() + self.agent))
+
+    def _scope(self, n):
+        return f"`shop/m{n}.py`, `tests/test_m{n}.py`"
+
+    def _work(self):
+        return _MODULE
+
+    def _project(self):
+        return {
+            "planproof.toml": f"test = {json.dumps(PYTEST)}\n{_SETTINGS}",
+            "pytest.ini": "[pytest]\ntestpaths = tests\naddopts = -s\n",
+            "shop/__init__.py": "",
+            "shop/cart.py": "def count(items):\n    return len(items)\n",
+            "tests/test_cart.py": _TEST.format(extra=self.test),
+        } | {f"more/part{n // 100}/file{n}.py": f"NUMBER = {n}\n" for n in range(self.files)}
 
     def plain_loop(self):
         """The seconds it takes to run the agent, run the suite once and commit, for each task."""
-        with _Project(self) as project:
+        with self._checkout() as project:
             began = time.monotonic()
             for n in range(1, self.tasks + 1):
                 project.call(f"PLANPROOF_TASK=T{n} {project.agent}")
-                project.call(PYTEST)
+                project.call(self.suite)
                 project.call(f"git add -A && git commit -qm 'Add m{n}'")
             return time.monotonic() - began
 
     def planproof(self, *flags):
-        with _Project(self) as project:
+        with self._checkout() as project:
             report, stopwatch = project.folder / "report.json", Path(__file__).with_name("stopwatch.py")
             command = [sys.executable, "-P", str(stopwatch), str(report), "run", "plan.md", "--yes", "--json"]
             began = time.monotonic()
@@ -74,6 +121,42 @@ class Workload:
                 }:
                     raise SystemExit(f"This is not the run that was to be measured: {task}")
             return Measured(seconds, **json.loads(report.read_text()))
+
+
+class FixedSize(Workload):
+    """The project has ten modules with a test each. Each task rewrites one, so only the plan grows."""
+
+    def _scope(self, n):
+        return super()._scope(n % 10)
+
+    def _work(self):
+        return _MODULE.replace("m$n", "m$((n % 10))").replace("    $n ", "    $((n % 10)) ")
+
+    def _project(self):
+        test = "from shop.m{} import times\n\n\ndef test_times():\n    assert times(0) == 0\n"
+        modules = {f"shop/m{n}.py": "def times(x):\n    return x\n" for n in range(10)}
+        return super()._project() | modules | {f"tests/test_m{n}.py": test.format(n) for n in range(10)}
+
+
+class Packages(Workload):
+    """An npm workspace of ten packages with a suite of 2 s each. Each odd one depends on the one before it."""
+
+    suite = "npm test --workspaces"
+
+    def _scope(self, n):
+        return f"`p{n % 10}/m{n}.js`, `p{n % 10}/m{n}.test.js`"
+
+    def _work(self):
+        return _NODE_MODULE
+
+    def _project(self):
+        root = {"private": True, "workspaces": ["p*"], "scripts": {"test": self.suite}}
+        files = {"package.json": json.dumps(root), "planproof.toml": f'suite = "affected"\n{_SETTINGS}'}
+        for n in range(10):
+            needs = {f"p{n - 1}": "*"} if n % 2 else {}
+            manifest = {"name": f"p{n}", "scripts": {"test": "node --test"}, "dependencies": needs}
+            files |= {f"p{n}/package.json": json.dumps(manifest), f"p{n}/slow.test.js": _SLOW_NODE_TEST}
+        return files
 
 
 @dataclass(frozen=True)
@@ -125,38 +208,26 @@ class Measured:
 def environment(home):
     """Built from nothing: no agent's key, no git config, and bytecode is cached as it is for users."""
     (home / ".gitconfig").write_text("[user]\nname = Benchmark\nemail = benchmark@example.invalid\n")
-    folders = (Path(sys.executable).parent, Path(shutil.which("git")).parent, os.defpath)
+    programs = (Path(found).parent for found in map(shutil.which, ("git", "npm")) if found)
+    folders = (Path(sys.executable).parent, *programs, os.defpath)
     return {
         "HOME": str(home),
         "PATH": os.pathsep.join(map(str, folders)),
         "LANG": "C.UTF-8",
         "GIT_CONFIG_NOSYSTEM": "1",
+        "npm_config_update_notifier": "false",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
     }
 
 
-class _Project:
-    def __init__(self, workload):
+class Checkout:
+    """A repository with these files, beside an agent in shell whose argument is the folder of both."""
+
+    def __init__(self, files, agent):
         self.folder = Path(tempfile.mkdtemp(prefix="planproof-benchmark-"))
         self.root, self.env = self.folder / "shop", environment(self.folder)
-        self.agent = shlex.join(["sh", str(self.folder / "agent.sh")])
-        (self.folder / "agent.sh").write_text(_AGENT + workload.agent)
-        tasks = (
-            f"## Task T{n}: Add m{n}\n- Files: `shop/m{n}.py`, `tests/test_m{n}.py`\n"
-            "- Depends on: none\n- Tests: required\n\n"
-            for n in range(1, workload.tasks + 1)
-        )
-        files = {
-            "plan.md": "# Plan: Modules\n\n" + "".join(tasks),
-            "planproof.toml": f"test = {json.dumps(PYTEST)}\nchecks = []\nsetup = []\ntest_jobs = 2\n",
-            "pytest.ini": "[pytest]\ntestpaths = tests\naddopts = -s\n",
-            ".gitignore": "__pycache__/\n",
-            "shop/__init__.py": "",
-            "shop/cart.py": "def count(items):\n    return len(items)\n",
-            "tests/test_cart.py": _TEST.format(extra=workload.test),
-        }
-        files |= {f"more/part{n // 100}/file{n}.py": f"NUMBER = {n}\n" for n in range(workload.files)}
-        self.write(files)
+        self.agent = shlex.join(["sh", str(self.folder / "agent.sh"), str(self.folder)])
+        self.write(files | {".gitignore": "__pycache__/\nnode_modules/\n", "../agent.sh": agent})
         self.call("git init -q -b main && git add -A && git -c gc.auto=0 commit -qm Start && git gc -q")
 
     def write(self, files):
