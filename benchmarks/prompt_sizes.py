@@ -1,4 +1,4 @@
-"""Counts the characters of all prompts in one fixed run: tests first, a retry, four reviewers, a lock file."""
+"""Measures the prompts of one fixed run: tests first, a retry, four reviewers, a lock file."""
 
 import hashlib
 import json
@@ -10,8 +10,8 @@ from pathlib import Path
 from workload import PYTEST, Checkout
 
 FIRST_RELEASE = "8812ce6"
-_CONTEXT = """The shop sells books and prints. Prices are whole cents, and are never floats. Orders arrive as JSON
-from the web front end, and are checked before anything is stored. Keep to the standard library."""
+_CONTEXT = """The shop sells books and prints. Prices are whole cents, and are never floats. Orders arrive as
+JSON from the web front end, and are checked before anything is stored. Keep to the standard library."""
 _TASK = """
 ## Task T{n}: Read the {name} of an order
 - Files: `shop/{name}.py`, `tests/test_{name}.py`, `uv.lock`
@@ -75,7 +75,9 @@ def characters(program, packages):
         "tests/test_shop.py": "import shop\n\n\ndef test_it_loads():\n    assert shop.__name__\n",
     }
     with Checkout(files, _AGENT) as checkout:
-        checkout.write({f"../turns/{path}": text for path, text in _turns(packages)} | {"../prompts/.keep": ""})
+        checkout.write(
+            {f"../turns/{path}": text for path, text in _turns(packages)} | {"../prompts/.keep": ""}
+        )
         flags = ("--yes", "--review", "parallel", "--agent-cmd", checkout.agent)
         checkout.call(shlex.join([str(program), "run", "plan.md", *flags]))
         return {path.name: len(path.read_text()) for path in (checkout.folder / "prompts").glob("T*")}
@@ -83,7 +85,10 @@ def characters(program, packages):
 
 def install_first_release(folder):
     """Install it from this clone's history, and return its program."""
-    python, source = folder / "bin/python", f"git+{Path(__file__).resolve().parents[1].as_uri()}@{FIRST_RELEASE}"
+    python, source = (
+        folder / "bin/python",
+        f"git+{Path(__file__).resolve().parents[1].as_uri()}@{FIRST_RELEASE}",
+    )
     uv = Path(sys.executable).with_name("uv")
     subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, folder], check=True)
     subprocess.run([uv, "pip", "install", "--quiet", "--python", python, source], check=True)

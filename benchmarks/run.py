@@ -81,7 +81,10 @@ def affected():
 def prompts():
     """The characters of all prompts in one fixed run, against the first release."""
     with tempfile.TemporaryDirectory() as folder:
-        programs = Path(sys.executable).with_name("planproof"), prompt_sizes.install_first_release(Path(folder))
+        programs = (
+            Path(sys.executable).with_name("planproof"),
+            prompt_sizes.install_first_release(Path(folder)),
+        )
         for packages, target in ((20, 0.55), (0, None)):
             now, then = (sum(prompt_sizes.characters(each, packages).values()) for each in programs)
             show(f"{now:,} against {then:,}, with {packages} packages newly locked", now / then, target, "x")

@@ -139,7 +139,7 @@ class FixedSize(Workload):
 
 
 class Packages(Workload):
-    """An npm workspace of ten packages with a suite of 2 s each. Each odd one depends on the one before it."""
+    """An npm workspace of ten packages with a suite of 2 s each. Each odd one depends on an even one."""
 
     suite = "npm test --workspaces"
 

@@ -21,7 +21,7 @@ PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("doc
 TEXTS = {
     str(page.relative_to(ROOT)): page.read_text() for page in [*PAGES, ROOT / "src/planproof/skill/SKILL.md"]
 }
-CONTEXT = click.Context(group)
+CONTEXT = click.Context(group, **group.context_settings)  # click keeps the first help option that it makes
 
 
 def blocks(language, text):

@@ -14,7 +14,7 @@ def waiting():
 
 
 def prompts(run):
-    return turn_prompts(run.due()["T1 implement"], run.rules, lessons="", interrupted=False, left_out=())
+    return turn_prompts(run.due()["T1 implement"], run.rules, lessons="", interrupted=False, left_out=())[:2]
 
 
 @pytest.mark.parametrize("decision", ["revise", "retry", "skip"])

@@ -109,5 +109,7 @@ def test_a_message_reaches_the_agent_whole():
     message = "".join(f"Point {n}.\n" for n in range(2000))
     run.decide("revise", "T1", message)
     run.run()
-    prompt, _ = turn_prompts(run.steps(Turn)[-1], run.state.rules, lessons="", interrupted=False, left_out=())
+    prompt, *_ = turn_prompts(
+        run.steps(Turn)[-1], run.state.rules, lessons="", interrupted=False, left_out=()
+    )
     assert message in prompt

@@ -67,7 +67,10 @@ class FittedDiff:
 
 
 def fitted(patch: str, limit: int, goes_first: Callable[[str], bool] = lambda path: False) -> FittedDiff:
-    """Give the room to the files that go first, then to others written by hand, then to the rest."""
+    """Give the room to the files that go first, then to others written by hand, then to the rest.
+
+    Of the rest, only a short diff is shown, or that of a file that goes first and is no lock file.
+    """
     parts = parts_of(patch)
     written, bulk = [part for part in parts if not part.bulk], [part for part in parts if part.bulk]
     first = [part for part in written if goes_first(part.path)]
@@ -75,7 +78,8 @@ def fitted(patch: str, limit: int, goes_first: Callable[[str], bool] = lambda pa
     shown |= _shared([part for part in written if part not in shown], limit - _size(shown))
     room = limit - _size(shown)
     for part in sorted(bulk, key=lambda part: (not goes_first(part.path), len(part.text))):
-        if len(part.text) <= min(room, limit // 10):
+        is_wanted = goes_first(part.path) and part.bulk != "lock file"
+        if len(part.text) <= min(room, limit // 10, limit if is_wanted else _SMALLEST_SHARE):
             shown[part], room = part.text, room - len(part.text)
     return FittedDiff(
         "".join(shown.values()),

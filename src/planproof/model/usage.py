@@ -32,3 +32,5 @@ class Conversation(Value, frozen=True):
     """The running totals so far, for agents whose figures accumulate over resumes."""
     place: str = ""
     """A digest of the worktree's path. An agent remembers paths, so it cannot go on anywhere else."""
+    told: tuple[str, ...] = ()
+    """Digests of the parts of the latest prompt, if the agent answered it."""

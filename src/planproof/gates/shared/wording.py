@@ -7,6 +7,8 @@ from planproof.model.judgement import Finding, GateResult, Proof, Result
 from planproof.model.suite_run import CaseResult, Completed
 
 _QUOTED_LINES = 18
+_ENDING = 400
+"""Failures whose messages end in this many equal characters have one cause."""
 _SEVERITY = ("pass", "unchecked", "flag", "fail")
 
 
@@ -23,11 +25,18 @@ def exit_summary(done: Completed) -> str:
 
 
 def messages(cases: Sequence[CaseResult]) -> str:
-    """Return the first few failures' messages, and name the failures whose messages are left out."""
-    said = [case for case in cases if case.message]
-    shown = [f"{case.id}\n{trimmed(case.message, 1300)}" for case in said[:4]]
-    rest = [f"[Left out: the messages of {listed(case.id for case in said[4:])}.]"] if said[4:] else []
-    return "\n\n".join([*shown, *rest])
+    """Return the first few messages, each once, and name the failures whose messages are left out."""
+    alike: dict[str, list[CaseResult]] = {}
+    for case in (case for case in cases if case.message):
+        alike.setdefault(case.message[-_ENDING:], []).append(case)
+    groups = list(alike.values())
+    shown = [
+        f"{first.id}\n{trimmed(first.message, 1300)}"
+        + (f"\n[These end in the same way: {listed(case.id for case in others)}.]" if others else "")
+        for first, *others in groups[:4]
+    ]
+    rest = [case.id for group in groups[4:] for case in group]
+    return "\n\n".join([*shown, *([f"[Left out: the messages of {listed(rest)}.]"] if rest else [])])
 
 
 def quoted(output: str) -> str:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from planproof.agents.answers import Answer
-from planproof.agents.prompt_builder import exam_prompts
+from planproof.agents.prompt_builder import Prompts, exam_prompts
 from planproof.model.display import trimmed
 from planproof.model.errors import PlanproofError
 from planproof.model.exam import Claim, Exam
@@ -32,13 +32,13 @@ def examine(step: Turn, context: StepContext) -> TurnEnded:
         return ended
     with claimed(step, context.workspace) as (worktree, reused):
         view = _view(step, context)
-        brief, follow_up = _prompts(step, view, context)
+        prompts = _prompts(step, view, context)
         reply = context.receipts.get(step.id, Reply) if worktree.state.unsaved == step.id else None
         if reply is None:
             _prepare(worktree, step, view, context)
-            reply = call_agent(worktree, step, context, brief, follow_up if reused else None)
+            reply = call_agent(worktree, step, context, prompts, reused=reused)
             context.receipts.put(step.id, reply)
-        return _end(worktree, step, context, reply, brief)
+        return _end(worktree, step, context, reply, prompts.full)
 
 
 def hand_out_exam(step: Turn, context: StepContext) -> Work:
@@ -46,7 +46,7 @@ def hand_out_exam(step: Turn, context: StepContext) -> Work:
     with claimed(step, context.workspace) as (worktree, _):
         view = _view(step, context)
         _prepare(worktree, step, view, context)
-        brief = hosted_prompt(worktree, context.workspace.config.projects, _prompts(step, view, context)[0])
+        brief = hosted_prompt(worktree, context.workspace.config.projects, _prompts(step, view, context).full)
         return Work(step.id, step.task.id, step.phase, str(worktree.path), brief)
 
 
@@ -56,7 +56,7 @@ def take_back_exam(step: Turn, context: StepContext, report: str) -> TurnEnded:
     with claimed(step, context.workspace) as (worktree, _):
         if worktree.state.unsaved != step.id:
             raise PlanproofError("The worktree of this work is gone.", "Get a new one with `planproof next`.")
-        brief, _follow_up = _prompts(step, _view(step, context), context)
+        brief = _prompts(step, _view(step, context), context).full
         return _end(worktree, step, context, Reply("finished", mask(trimmed(report, 64_000))), brief)
 
 
@@ -87,7 +87,7 @@ def _prepare(worktree: Worktree, step: Turn, view: View, context: StepContext) -
         provision(context.workspace, worktree)
 
 
-def _prompts(step: Turn, view: View, context: StepContext) -> tuple[str, str]:
+def _prompts(step: Turn, view: View, context: StepContext) -> Prompts:
     step = replace(step, feedback=step.feedback and _censored(step, step.feedback, view, context))
     return exam_prompts(step, context.rules, reduced=view.reduced, concealed=view.concealed)
 

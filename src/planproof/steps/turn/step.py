@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from planproof.agents.answers import Answer, shortened_report
 from planproof.agents.call import Request, converse
-from planproof.agents.prompt_builder import turn_prompts
+from planproof.agents.prompt_builder import Prompts, turn_prompts
 from planproof.changes.diff import as_text
 from planproof.model.config import root_project
 from planproof.model.display import trimmed
@@ -35,10 +35,9 @@ def take_turn(step: Turn, context: StepContext) -> TurnEnded:
         # A stored reply is usable only if this worktree still has the files of that turn.
         reply = context.receipts.get(step.id, Reply) if worktree.state.unsaved == step.id else None
         if reply is None:
-            brief, follow_up = _begin(worktree, step, context, reused=reused)
+            prompts = _begin(worktree, step, context, reused=reused)
             try:
-                # A conversation is full of its worktree's paths, so it does not move to another.
-                reply = _call(worktree, step, context, brief, follow_up if reused else None)
+                reply = _call(worktree, step, context, prompts, reused=reused)
             except CancelledError:
                 with suppress(PlanproofError, OSError):
                     if partial := save_unfinished(worktree):
@@ -52,7 +51,7 @@ def hand_out_turn(step: Turn, context: StepContext) -> Work:
     """Prepare the worktree for a hosted agent, and return its work. Safe to repeat."""
     with claimed(step, context.workspace) as (worktree, reused):
         _begin(worktree, step, context, reused=reused)
-        brief, _follow_up = _prompts(worktree, step, context, interrupted=False)
+        brief = _prompts(worktree, step, context, interrupted=False).full
         brief = hosted_prompt(worktree, context.workspace.config.projects, brief)
         return Work(step.id, step.task.id, step.phase, str(worktree.path), brief)
 
@@ -66,7 +65,7 @@ def take_back_turn(step: Turn, context: StepContext, report: str) -> TurnEnded:
         return _end(worktree, step, context, Reply("finished", mask(report)))
 
 
-def _begin(worktree: Worktree, step: Turn, context: StepContext, *, reused: bool) -> tuple[str, str]:
+def _begin(worktree: Worktree, step: Turn, context: StepContext, *, reused: bool) -> Prompts:
     partial = context.receipts.get(step.id, Change)
     interrupted = worktree.state.unsaved == step.id
     if interrupted and step.task.run:  # a command is not expected to cope with its own half-done work
@@ -81,7 +80,7 @@ def _begin(worktree: Worktree, step: Turn, context: StepContext, *, reused: bool
     return _prompts(worktree, step, context, interrupted=interrupted or partial is not None)
 
 
-def _prompts(worktree: Worktree, step: Turn, context: StepContext, *, interrupted: bool) -> tuple[str, str]:
+def _prompts(worktree: Worktree, step: Turn, context: StepContext, *, interrupted: bool) -> Prompts:
     path, left_out = context.rules.policy.lessons, worktree.state.left_out
     lessons = as_text(*worktree.repository.read([f"{step.base}:{path}"])) if path else ""
     examined = list(_exam_files(step, context))
@@ -97,23 +96,26 @@ def _exam_files(step: Turn, context: StepContext) -> dict[str, bytes]:
     return files_to_add(repository, exam, step.start.tree if step.start else repository.tree_of(step.base))
 
 
-def _call(worktree: Worktree, step: Turn, context: StepContext, brief: str, follow_up: str | None) -> Reply:
+def _call(worktree: Worktree, step: Turn, context: StepContext, prompts: Prompts, *, reused: bool) -> Reply:
     if step.task.run:
         return _run_command(worktree, step.task.run, context)
-    return call_agent(worktree, step, context, brief, follow_up)
+    return call_agent(worktree, step, context, prompts, reused=reused)
 
 
 def call_agent(
-    worktree: Worktree, step: Turn, context: StepContext, brief: str, follow_up: str | None
+    worktree: Worktree, step: Turn, context: StepContext, prompts: Prompts, *, reused: bool
 ) -> Reply:
     if step.agent is None:
         raise PlanproofError(f"Task {step.task.id} needs an agent.", "Run the plan with `planproof run`.")
     variables = {"TASK": step.task.id, "PHASE": step.phase, "ATTEMPT": str(step.attempt), "LENS": ""}
     environment = agent_environment(worktree, context.workspace.config.projects)
     environment |= {f"PLANPROOF_{name}": value for name, value in variables.items()}
-    conversation = step.conversation if follow_up else None
-    request = Request(brief, follow_up, worktree.path, environment, worktree.private / "agent", conversation)
-    return converse(step.agent, request, context.workspace.config, context.workspace.processes, context.sink)
+    # A conversation is full of its worktree's paths, so it does not move to another.
+    conversation, scratch = step.conversation if reused else None, worktree.private / "agent"
+    request = Request(prompts.full, prompts.follow_up, worktree.path, environment, scratch, conversation)
+    reply = converse(step.agent, request, context.workspace.config, context.workspace.processes, context.sink)
+    told = prompts.told if reply.end == "finished" else ()
+    return replace(reply, conversation=reply.conversation and replace(reply.conversation, told=told))
 
 
 def _run_command(worktree: Worktree, command: str, context: StepContext) -> Reply:
@@ -158,7 +160,7 @@ def _end(worktree: Worktree, step: Turn, context: StepContext, reply: Reply) -> 
             reply = replace(reply, end="failed", error=f"{text} Do the task without it, or give up.")
     if before := context.receipts.get(step.id, outside_changes.Surroundings):
         notes += outside_changes.differences(before, outside_changes.capture(repository, context.rules))
-    brief, _ = _prompts(worktree, step, context, interrupted=False)
+    brief = _prompts(worktree, step, context, interrupted=False).full
     answer = Answer("" if step.task.run else reply.text, brief)
     ended = TurnEnded(
         replace(reply, text=shortened_report(reply.text), reads=()),

@@ -30,6 +30,7 @@ _ON_THE_WAY = {folder for path in _WANTED for folder in path.parents}
 _append = partial(os.write, os.open(_FOLDER / "events.jsonl", os.O_WRONLY | os.O_APPEND | os.O_CREAT))
 _encode = json.JSONEncoder().encode
 _LACKS_A_NAME = re.compile(r"has no attribute|is not defined|unexpected keyword|positional argument")
+_LIBRARY = re.compile(r"(^|/)lib(64)?/(python|pypy)\d|^<frozen ")
 _MOST_TRACEBACKS_IN_A_FILE = 10
 _ENVIRONMENT = os.environ.get("TOX_ENV_NAME", "")
 
@@ -135,6 +136,8 @@ class _Witness:
         if is_subtest and not report.failed:
             return
         outcome = "skipped" if hasattr(report, "wasxfail") and not report.failed else report.outcome
+        for traceback, _, _ in getattr(report.longrepr, "chain", ()):
+            _drop_library_frames(traceback)
         text = report.longreprtext[-20_000:].encode(errors="replace").decode() if report.failed else ""
         _tell("report", id=report.nodeid, when=when, outcome=outcome, text=text)
 
@@ -202,6 +205,22 @@ class _Probe:
         if self._frame is None:
             return "bypassed"
         return "returned" if "RETURN_" in opname[self._body.co_code[self._frame.f_lasti]] else "crash"
+
+
+def _drop_library_frames(traceback: Any) -> None:
+    """Keep the project's own frames and, if a library raised the error, where it did and what it said."""
+
+    def is_own(entry: Any) -> bool:
+        return not _LIBRARY.search(getattr(getattr(entry, "reprfileloc", None), "path", ""))
+
+    entries = list(traceback.reprentries)
+    if entries and not is_own(last := entries[-1]):
+        last.lines = [line for line in last.lines if line.startswith("E ")]
+        last.style, last.reprfuncargs, last.reprlocals = "short", None, None
+    kept = [*filter(is_own, entries[:-1]), *entries[-1:]]
+    if len(kept) < len(entries):
+        traceback.reprentries = kept
+        traceback.extraline = traceback.extraline or "[library frames left out]"
 
 
 def _code(function: object) -> CodeType | None:

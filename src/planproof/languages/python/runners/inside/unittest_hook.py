@@ -18,6 +18,8 @@ HERE = Path(__file__).parent
 REPORT = HERE.parent / f"{int(time.time() * 1000)}-{os.getpid()}.jsonl"
 INSIDE = "PLANPROOF_INSIDE_RUNNER"
 LONGEST_MESSAGE = 8000
+# Two or more in a row, of which the group is the last.
+LIBRARY_FRAMES = re.compile(r'(  File "[^"\n]*/lib(?:64)?/(?:python|pypy)\d.*\n(?:    .*\n)*){2,}')
 RANK = {"passed": 0, "skipped": 1, "failed": 2}
 
 
@@ -72,6 +74,7 @@ def failure(error: Any) -> "dict[str, str]":
     kind, value, trace = error
     text = "".join(traceback.format_exception(kind, value, trace))
     text = re.sub(r'  File "[^"\n]*(?:/unittest/|<frozen |/sitecustomize\.py).*\n(?:    .*\n)*', "", text)
+    text = LIBRARY_FRAMES.sub(r"  [library frames left out]\n\1", text)
     lacks_name = kind is AttributeError and re.match(r"(module|type object) ", str(value))
     cause = "load" if issubclass(kind, (ImportError, SyntaxError)) or lacks_name else "crash"
     if issubclass(kind, AssertionError):
