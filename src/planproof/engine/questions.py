@@ -27,7 +27,7 @@ def plan_question(state: State) -> Question | None:
     if state.approved_digest and written_digest(state.approved_digest) == written_digest(plan.digest):
         text = "The follow-up tasks from the pull request need approval."
     if plan.consents:
-        text += " It asks for more than a change of code, which --yes does not cover."
+        text += " Some of it needs your own approval, which --yes does not give."
     return Question("plan", text, plan.digest)
 
 

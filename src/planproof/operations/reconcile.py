@@ -18,7 +18,7 @@ from planproof.model.planning import PlanningResult
 from planproof.model.result import Observer
 from planproof.operations.merged_plans import verify_merged
 from planproof.operations.plans import checked, find_plan
-from planproof.plans.drafts import Faults, rewrite_faults, worded
+from planproof.plans.drafts import Faults, new_ticks, rewrite_faults, worded
 from planproof.plans.load import read_plan
 from planproof.plans.lowering import lowerings
 from planproof.plans.preflight import obstacles
@@ -86,6 +86,8 @@ def _rewrite(
     def check(text: str) -> Faults:
         new = read_plan(root, path, text)
         faults = list(rewrite_faults(plan, new, finished)) or list(_identity_faults(state, plan, new))
+        if path.suffix.lower() != ".json":
+            faults += new_ticks(decode(original), text)
         if is_improve and not faults:
             faults += reconciling.drift_left(new, text, repository)
         # What stood in the way before may be for a person to mend, by installing it.

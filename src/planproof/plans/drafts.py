@@ -1,8 +1,11 @@
 """Checks a plan that an agent has written, before it reaches the user's checkout."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from planproof.markdown.document import parse
+from planproof.model.display import one_line
 from planproof.model.plan import Plan, Remark, Task
 from planproof.plans.criteria import criteria_of
 from planproof.plans.identity import counterparts
@@ -47,6 +50,14 @@ def rewrite_faults(old: Plan, new: Plan, finished: Collection[str]) -> Iterator[
     for task in new.tasks:
         if task.status in ("done", "skipped") and task.id not in closed:
             yield f"Task {task.id} is marked as {task.status}, which only a run or a person may do."
+
+
+def new_ticks(old: str, new: str) -> list[str]:
+    """Name the checkboxes that a rewrite has ticked. A task's text does not show ticks."""
+    before, after = (
+        Counter(box.text for box in parse(text).whole.boxes if box.ticked) for text in (old, new)
+    )
+    return [f"Only a run or a person may tick this: {one_line(text, 100)}" for text in after - before]
 
 
 def _said(task: Task) -> object:

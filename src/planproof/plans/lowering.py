@@ -10,6 +10,7 @@ from planproof.model.policy import Overrides, Policy
 from planproof.model.scope import Scope, is_glob
 from planproof.plans.criteria import criteria_of
 from planproof.plans.identity import counterparts
+from planproof.plans.open_questions import open_questions
 
 _WEAKEST_FIRST: dict[str, tuple[object, ...]] = {
     "tests": ("optional", "required", "first"),
@@ -57,9 +58,11 @@ def _of_plan(old: Plan, new: Plan) -> Iterator[str]:
 
 
 def _shared_entries(plan: Plan) -> list[str]:
-    """The list entries and questions outside the tasks, such as constraints and acceptance in prose."""
-    paragraphs = parse(plan.context, plan.path).whole.paragraphs
-    entries = (plain(each.text) for each in paragraphs if each.item or each.text.endswith("?"))
+    """The open questions and other list entries outside the tasks, such as constraints for them all."""
+    document = parse(plan.context, plan.path)
+    asked = {question.line: question.text for question in open_questions(document)}
+    listed = {each.line: plain(each.text) for each in document.whole.paragraphs if each.item}
+    entries = (listed | asked).values()
     return [entry for entry in entries if not any(check.command in entry for check in plan.acceptance)]
 
 

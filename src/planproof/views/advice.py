@@ -41,6 +41,9 @@ def advice(result: RunResult, *, latest: bool = True) -> list[Advice]:
         found += _leaving_out(result, waiting, commands)
     if failed := next((task for task in result.all_tasks if task.status == "failed"), None):
         found += _for_failed(failed, commands)
+    elif result.state == "failed" and not found:
+        mending = Advice(commands.on_plan("reconcile"), "or have an agent add what is missing to the plan")
+        return [*_for_run(result, commands, decisions=False), mending]
         found += _leaving_out(result, failed, commands)
     skipped = [task for task in result.all_tasks if task.status == "skipped"]
     if in_the_way := next((task for task in skipped if blocked_by(result, task.id)), None):
@@ -104,6 +107,7 @@ def _for_waiting(task: TaskResult, commands: _Commands) -> Iterator[Advice]:
 def _for_failed(task: TaskResult, commands: _Commands) -> Iterator[Advice]:
     yield Advice(commands.on_task("log", task.id), "see what was tried")
     yield Advice(commands.on_task("retry", task.id), "start it afresh")
+    yield Advice(commands.on_plan("reconcile"), "or have an agent mend the plan")
     if task.candidate not in (None, task.base):
         yield Advice(commands.on_task("accept", task.id, "-m", "why"), "or land it against the gates")
 

@@ -80,7 +80,7 @@ def submit_command(work: str | None, report: str, detach: bool, plan: str | None
 @click.command()
 @rule_options
 def mcp_command(yes: bool, **flags: Any) -> None:
-    """Offer next, submit, status and show as MCP tools, over stdio.
+    """Offer next, submit, status, show, plan and reconcile as MCP tools, over stdio.
 
     The flags are those of `planproof next`, and the agent cannot change them. No tool approves anything.
 
