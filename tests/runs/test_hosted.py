@@ -111,8 +111,7 @@ def test_submit_says_what_was_proven_and_what_comes_next(quick):
     assert sent_back.startswith("T1 was sent back: verify: ")
     assert "Next: implement T1 (Build T1)." in sent_back
     do(work, "b.txt")
-    landed = quick.cli("submit").out.partition("Work in")[0]
-    print(sent_back, landed)
+    landed = quick.cli("submit", "--json").json["summary"]
     assert landed.startswith(f"T1 has landed as {quick.git('rev-parse', 'planproof/plan')[:7]}\n")
     assert re.search(r"pass +verify: .*test -f b.txt", landed)
     assert re.search(r"unchecked +review: ", landed)

@@ -4,6 +4,7 @@ from msgspec.structs import asdict
 
 from planproof.model.judgement import GateResult
 from planproof.model.result import Question, RunResult, TaskResult
+from planproof.views.hosted import hosted_summary
 from planproof.views.summary import next_commands
 
 SCHEMA = 1
@@ -30,7 +31,8 @@ def run_document(result: RunResult, *, latest: bool = True) -> dict[str, object]
 
 
 def hosted_document(result: RunResult) -> dict[str, object]:
-    return run_document(result) | {"work": asdict(result.work) if result.work else None}
+    work = asdict(result.work) if result.work else None
+    return run_document(result) | {"summary": hosted_summary(result), "work": work}
 
 
 def _task(task: TaskResult) -> dict[str, object]:
