@@ -13,6 +13,16 @@ def test_a_task_is_written_sealed_verified_reviewed_and_landed_in_that_order():
     ]
 
 
+def test_red_tests_that_a_check_objects_to_get_one_free_turn_before_they_are_frozen():
+    objection = GateResult("lint", "flag", "a line is too long")
+    run = Simulation(job("T1", tests="first"), attempts=1)
+    run.run({"T1 red": [steps.Verified(Proof((GateResult("red", "pass"), objection)))] * 2})
+    assert (run.statuses, run.names(Turn)) == (["done"], ["T1 tests", "T1 tests", "T1 implement"])
+    _, mending, implementing = run.steps(Turn)
+    assert mending.feedback.gates == (objection,)
+    assert run.steps(Verify)[-1].frozen == implementing.start != mending.start
+
+
 def test_under_a_released_runs_rules_only_the_gates_wait_for_the_baseline():
     run = Simulation(job("T1"))
     assert set(run.due()) == {"takebaseline", "T1 implement"}

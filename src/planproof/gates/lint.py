@@ -1,4 +1,4 @@
-"""The `checks` gate for tests that are written first: what a formatter or linter says before they are frozen.
+"""The `lint` gate: what formatters and linters say of tests that are written first, before they are frozen.
 
 It only flags, since a complaint may be about nothing but the implementation that is still missing.
 """
@@ -6,14 +6,13 @@ It only flags, since a complaint may be about nothing but the implementation tha
 import re
 from collections.abc import Iterator
 
-from planproof.gates.checks import NAME
 from planproof.gates.complaints import complaints_about
 from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject, label, within
 from planproof.gates.shared.wording import most_severe, proof_of
 from planproof.languages.checkers import starts_tests, tools_named_in
 from planproof.languages.table import LANGUAGES
 from planproof.model.config import Project
-from planproof.model.judgement import Finding, GateResult, Proof
+from planproof.model.judgement import LINT_GATE, Finding, GateResult, Proof
 
 _NEEDS_IMPLEMENTATION = re.compile(
     "|".join(pattern for language in LANGUAGES for pattern in language.commands.needs_implementation)
@@ -39,7 +38,7 @@ def _objections(project: Project, subject: Subject, evidence: Evidence) -> Itera
         complaints = complaints_about(subject.edits.test_side, before.output, done.output)
         if findings := [Finding(text) for text in complaints if not _NEEDS_IMPLEMENTATION.search(text)]:
             detail = f"`{label(project, command)}` objects to the tests"
-            yield GateResult(NAME, "flag", detail, tuple(findings))
+            yield GateResult(LINT_GATE, "flag", detail, tuple(findings))
 
 
 def _needs_implementation(command: str) -> bool:

@@ -7,9 +7,9 @@ from planproof.gates import (
     checks,
     feature_test,
     frozen,
+    lint,
     plan_commands,
     red,
-    red_checks,
     rules,
     scope,
     secrets,
@@ -32,7 +32,7 @@ Gate = Callable[[Subject, Evidence], Proof]
 ROUNDS: dict[str, tuple[tuple[Gate, ...], ...]] = {
     "red": (
         (change.judge, scope.judge, rules.judge, secrets.judge),
-        (red.judge, red_checks.judge),
+        (red.judge, lint.judge),
     ),
     "green": (
         (change.judge, scope.judge, rules.judge, secrets.judge, frozen.unaltered, suspicious.judge),

@@ -1,6 +1,6 @@
 """Gives a unit another turn, fails it or finishes it.
 
-An extra turn is one that is added to proven work. Each is given once, and costs no attempt.
+An extra turn is one that is added to proven work or red tests. Each is given once, and costs no attempt.
 """
 
 from typing import Literal
@@ -15,6 +15,7 @@ from planproof.engine.units import Unit
 from planproof.model.display import one_line
 from planproof.model.judgement import (
     CHECKS_GATE,
+    LINT_GATE,
     STRENGTH_GATE,
     SUITE_GATE,
     UNAFFECTED_GATE,
@@ -28,6 +29,10 @@ from planproof.model.steps import Feedback
 
 TIDY_LENS: Lens = "smell"
 """Under `Policy.follow_ups`, the reviewer whose findings are fixed at once."""
+_BEFORE_FREEZE = (
+    "Your tests fail as they should. Before they are frozen, mend what the project's checks say of them. "
+    "Pass over a complaint that is only about the missing implementation."
+)
 
 
 def update_last_attempt(unit: Unit, **fields: object) -> None:
@@ -100,6 +105,17 @@ def _note_what_was_tested(state: State, proof: Proof, base: str, commit: str) ->
             state.partly_tested.base = commit
     elif SUITE_GATE in names:
         state.note_failures(commit, proof.failing)
+
+
+def extra_turn_before_freeze(state: State, unit: Unit) -> bool:
+    """Give the turn that mends what a check says of red tests, if it is due. Returns whether it was."""
+    work = unit.progress.work
+    objections = tuple(gate for gate in unit.progress.proof.latest.gates if gate.name == LINT_GATE)
+    if not objections or "lint" in work.extra_turns:
+        return False
+    work.extra_turns.add("lint")
+    give_turn(state, unit, NextTurn("tests", feedback=Feedback("gates", _BEFORE_FREEZE, objections)))
+    return True
 
 
 def extra_turn_after_gates(state: State, unit: Unit) -> None:

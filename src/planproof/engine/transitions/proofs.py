@@ -19,7 +19,7 @@ def red_verified(state: State, unit: Unit, proof: Proof) -> None:
         attempts.fail(state, unit, "the new tests already pass, so the feature may exist")
     elif having("fail", proof.gates):
         _reject(state, unit, "tests")
-    else:
+    elif not attempts.extra_turn_before_freeze(state, unit):
         tests.frozen, tests.red = progress.work.change, proof.red_to_green
         attempts.give_turn(state, unit, NextTurn("implement"))
         if unit.task.checkpoints in ("spec", "full"):
