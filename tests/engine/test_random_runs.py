@@ -12,6 +12,7 @@ from support.simulation import (
     FLAG,
     THIN,
     Simulation,
+    SyncSimulation,
     conflict,
     ended,
     exam_fails,
@@ -30,7 +31,7 @@ from planproof.engine.scheduling.ahead import MOST_AHEAD
 from planproof.engine.scheduling.readiness import given_up
 from planproof.engine.state import State
 from planproof.engine.survey import Survey
-from planproof.model import steps
+from planproof.model import events, steps
 from planproof.model.config import Config
 from planproof.model.judgement import GateResult, Proof, having
 from planproof.model.policy import Policy
@@ -164,17 +165,20 @@ def check_survey(run, results):
     return followed
 
 
-def play(dice):
-    """Run a random plan to its end, checking each landing."""
-    run = Simulation(*any_plan(dice), config=Config(test_jobs=dice.randint(1, 3)), **any_policy(dice))
-    proven, sealed, landed, built_on, results = set(), {}, set(), [], Results()
-    for _ in range(2000):
+def any_run(dice):
+    return Simulation(*any_plan(dice), config=Config(test_jobs=dice.randint(1, 3)), **any_policy(dice))
+
+
+def play(dice, run, stop_after=None):
+    """Take a run or a sync to its end, checking each landing."""
+    proven, sealed, landed, built_on, results = run.proven, run.sealed, set(), [], Results()
+    for round in range(2000):
         due, result = run.start(), check_survey(run, results)
         check_ahead(run, due, built_on)
         for unit in run.state.active:
             check_stage(unit.progress)
         waiting = [task.id for task in (*result.tasks, *result.own_tasks) if task.question]
-        if not (due or waiting):
+        if not (due or waiting) or round == stop_after:
             return run
         if dice.random() < 0.02:
             run.open()
@@ -210,7 +214,11 @@ def play(dice):
 
 @pytest.mark.parametrize("seed", range(150))
 def test_whatever_happens_only_proven_commits_land_and_the_run_ends(seed):
-    run = play(random.Random(seed))
+    dice = random.Random(seed)
+    check_end(play(dice, any_run(dice)))
+
+
+def check_end(run):
     asked_for = {run.task(id).status for id in run.state.selected}
     assert "running" not in asked_for
     assert "pending" not in asked_for or given_up(run.state)
@@ -218,3 +226,42 @@ def test_whatever_happens_only_proven_commits_land_and_the_run_ends(seed):
     for entry in run.entries:
         fold(replayed, entry)
     assert Results().of(replayed, agenda(replayed), live=False) == run.result()
+
+
+def with_commits(dice):
+    """A run that has landed something, and may be in the middle of more."""
+    while not (run := play(dice, any_run(dice), dice.choice([None, 30]))).state.has_commits:
+        pass
+    return run
+
+
+def commits_of(state):
+    return {holder.commit for _, holder in state.commit_holders}
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_sync_changes_the_run_at_once_or_not_at_all_and_the_run_goes_on(seed):
+    dice = random.Random(seed)
+    run = with_commits(dice)
+    for _ in range(2):
+        tip, commits = run.state.tip, commits_of(run.state)
+        sync = play(dice, SyncSimulation(run))
+        assert (run.state.tip, commits_of(run.state)) == (tip, commits)
+        proven, moved = run.state.sync.proven_tip, commits_of(sync.state)
+        assert bool(proven) == (sync.result().state == "done")
+        if proven:
+            run.append(events.SyncEnded(moved=True))
+            assert (run.state.tip, run.state.origin) == (proven, sync.bases[-1].commit)
+            assert commits_of(run.state) == moved and len(moved) == len(commits)
+        run.open()
+        check_end(play(dice, run))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_clean_sync_asks_nobody(seed):
+    sync = SyncSimulation(with_commits(random.Random(seed)))
+    while due := sync.start():
+        unit = sync.state.by_task.get(getattr(due[0], "unit", None))
+        is_verify = isinstance(due[0], steps.Verify)
+        sync.finish(due[0], steps.Verified(unit.before_move.proof.latest) if is_verify else usual)
+    assert sync.result().state == "done" and not sync.steps(steps.Turn, steps.AskReviewer)

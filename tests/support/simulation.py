@@ -99,6 +99,7 @@ def name_of(step):
 class Simulation:
     def __init__(self, *tasks, config=None, rules=None, **policy):
         self.state, self.entries, self.performed, self.trailers = State(), [], [], []
+        self.proven, self.sealed = set(), {}
         plan = Plan("plan.md", "native", "plan", "digest", tasks)
         self.rules = Rules(
             plan, Policy(**policy), config or Config(), "planproof/plan", AGENT, AGENT, **rules or {}
@@ -117,7 +118,7 @@ class Simulation:
         opened = events.Opened(
             "n", self.state.tip or "root", tuple(self.trailers), events.Selection(**selection)
         )
-        is_released = not any(unit.earlier for unit in self.state.units)
+        is_released = not (self.state.base or any(unit.earlier for unit in self.state.units))
         self.append(opened if is_released else replace(opened, landings=events.Landings()))
 
     def edit(self, *tasks, if_changed=None, **changes):
@@ -192,3 +193,39 @@ class Simulation:
 
     def names(self, *kinds):
         return [name_of(step) for step in self.steps(*kinds)]
+
+
+class SyncSimulation(Simulation):
+    """A sync of a run, driven like a run. Its events go into that run's journal."""
+
+    def __init__(self, run):
+        self.whole, self.performed, self.trailers, self.bases = run, [], [], []
+        self.proven, self.sealed = run.proven, run.sealed
+        self.edit()
+
+    @property
+    def state(self):
+        return self.whole.state.sync.state
+
+    def append(self, event):
+        self.whole.append(event if isinstance(event, events.Decided) else events.InSync(event))
+
+    def edit(self, *tasks):
+        """What changes under a sync is its base."""
+        self.bases.append(events.Base("main", f"main-{len(self.whole.entries)}"))
+        self.open()
+
+    def open(self):
+        moves, tasks = [], []
+        holders = {holder.commit: (unit, holder) for unit, holder in self.whole.state.commit_holders}
+        for unit, holder in holders.values():
+            sealed = holder.progress.proof.candidate
+            change = sealed.change if sealed else steps.Change("parent", "tree", holder.commit)
+            moves.append(
+                steps.Move(holder.commit, change, "Subject", ("", "", ""), unit.members, bool(sealed))
+            )
+            asks = {"review": unit.task.review, "checkpoints": unit.task.checkpoints}
+            tasks.append(job(f"M{len(tasks)}", depends_on=tuple(task.id for task in tasks[-1:]), **asks))
+        plan = replace(self.whole.rules.plan, tasks=tuple(tasks))
+        self.rules = Rules(plan, Policy(), Config(), "planproof/plan", AGENT, AGENT, onto="main")
+        self.whole.append(events.SyncOpened(self.rules, self.bases[-1], tuple(moves)))
