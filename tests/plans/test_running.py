@@ -128,3 +128,15 @@ def test_a_gsd_plan_waits_until_the_plan_that_it_depends_on_is_merged(shop):
     shop.git("merge", "-q", branch)
     shop.script({f"{n}:implement": [{"write": module(n + 2)}] for n in (1, 2)})
     assert shop.run(*UNATTENDED, plan=second).statuses == ["done", "done"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("first", [(), ("--dry-run",)])
+def test_a_reopened_task_needs_the_approval_that_it_was_spared_while_finished(shop, first):
+    text = "- [x] T001 Deploy to production\n- [ ] T002 Add the tax\n"
+    shop.commit({TASKS: text, "planproof.toml": NO_SUITE})
+    shop.script({"T002:implement": [{"write": GOOD}]})
+    assert shop.run(*UNATTENDED, *first, plan=TASKS).code == 0
+    shop.commit({TASKS: text.replace("[x]", "[ ]")})
+    result = shop.run(*UNATTENDED, plan=TASKS)
+    assert (result.code, len(shop.calls())) == (3, 1), result

@@ -79,6 +79,8 @@ def _reconcile(state: State, event: events.Spent | events.Rewritten) -> None:
 def _pin(state: State, rules: Rules, new_ids: dict[str, str] | None = None) -> None:
     before, state.pinned = state.pinned, rules
     carry_over(state, before.plan if before else None, new_ids)
+    if before and rules.plan.asks_for_more_than(before.plan):
+        state.approved_digest = None
     if before and before.plan.digest != rules.plan.digest:
         state.final = None
         # A rewrite may mend a task without touching its text, as by putting another before it.

@@ -153,6 +153,10 @@ class Plan(Value, frozen=True):
     set_aside: tuple[Remark, ...] = ()
     """Open checkboxes that are criteria or notes, and make no work."""
 
+    def asks_for_more_than(self, approved: "Plan") -> bool:
+        """Whether a task was reopened whose risky request nobody was shown, because it was finished."""
+        return not set(approved.waived).isdisjoint(self.consents)
+
     @property
     def feedback(self) -> list[Task]:
         """The follow-up tasks that a pull request's feedback has added."""

@@ -161,7 +161,7 @@ class Session(AbstractContextManager["Session"]):
                 self._go_on(rules, new_ids, selection, tuple(notes))
         self._refuse_unmet_dependencies()
         asked = plan_question(state)
-        if asked and ((yes and not plan.consents) or self._other_run().approved_digest == plan.digest):
+        if asked and ((yes and not plan.consents) or self._is_approved_in_other_run(plan)):
             self.record.append(Decided("approve", token=asked.token))
 
     def set_feedback(self, tasks: Sequence[Task]) -> None:
@@ -229,12 +229,12 @@ class Session(AbstractContextManager["Session"]):
         if not (in_hand and is_unchanged) or state.halted or state.stopped:
             self.resume(selection, notes)
 
-    def _other_run(self) -> State:
-        """The dry run of this plan, or its real one. An approval of the plan holds for both."""
+    def _is_approved_in_other_run(self, plan: Plan) -> bool:
+        """Whether the plan's dry run, or its real one, has an approval. That holds for both."""
         rules, journal = self.state.rules, self.record.journal
-        return Record(
-            journal, run_name(self.repository, journal, rules.plan.path, dry_run=not rules.dry_run)
-        ).state
+        name = run_name(self.repository, journal, rules.plan.path, dry_run=not rules.dry_run)
+        other = Record(journal, name).state
+        return other.approved_digest == plan.digest and not plan.asks_for_more_than(other.rules.plan)
 
     def resume(self, selection: Selection, notes: tuple[str, ...] = ()) -> None:
         """Record the branch's tip, what became of the tasks' commits, and the tasks that are asked for."""

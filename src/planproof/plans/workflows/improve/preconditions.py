@@ -6,8 +6,7 @@ from pathlib import Path
 from planproof.model.errors import PlanproofError, located
 from planproof.model.plan import Plan, Remark
 from planproof.model.scope import Scope
-from planproof.plans.identity import trailer_prefixes
-from planproof.plans.records import fit
+from planproof.plans.records import fit, has_landed
 from planproof.plans.text.source import read_markdown, shown
 from planproof.plans.workflows.improve.drift import drift
 from planproof.plans.workflows.improve.index import Index, index_path, plan_files, read_index
@@ -57,7 +56,7 @@ def _require_merged(needed: str, plan_id: str, folder: Path, index: Index, repos
 def unmerged(plan_id: str, folder: Path, cell: str, repository: Repository) -> Remark | None:
     """Say so if the work of a plan that is DONE is not on the current branch."""
     files = plan_files(folder, plan_id)
-    if any(_has_trailer(shown(repository.root, path), repository) for path in files):
+    if any(has_landed(shown(repository.root, path), repository) for path in files):
         return None
     branches = _branches(plan_id, files, cell, repository)
     if any(_is_merged(branch, repository) for branch in branches):
@@ -69,12 +68,6 @@ def unmerged(plan_id: str, folder: Path, cell: str, repository: Repository) -> R
         mend = "Merge its work. If that is done already, change its status to plain DONE."
         return Remark("DONE but not merged, and its branch is gone.", mend=mend)
     return None
-
-
-def _has_trailer(plan_path: str, repository: Repository) -> bool:
-    """Whether a commit names the plan in its trailer, which a rebase and a default squash both keep."""
-    search = ("--fixed-strings", *(f"--grep={prefix}" for prefix in trailer_prefixes(plan_path)))
-    return bool(repository.git.maybe("log", "-1", "--format=%H", *search, "HEAD", "--"))
 
 
 def _branches(plan_id: str, files: list[Path], cell: str, repository: Repository) -> list[str]:
