@@ -1,6 +1,7 @@
 """The ways in which a plan could be misread in silence, in each layout that a task can have."""
 
 import json
+import re
 
 import pytest
 from support.plan_samples import SAMPLES, read, write
@@ -157,3 +158,21 @@ def test_a_codex_plan_is_one_task_whose_steps_are_its_progress(tmp_path):
     assert [criterion.text for criterion in task.listed_criteria] == ["20 % of 50 is 10"]
     marked = format_named("native").mark(text.encode(), [task])
     assert at(tmp_path, ".agent/plans/rates.md", marked).tasks[0].status == "done"
+
+
+def test_a_checklist_that_names_every_task_records_their_status(tmp_path):
+    text = "## Milestone 1: Table\n\n## Milestone 2: Sum\n\n"
+    text += "## Progress\n- [x] Milestone 1: table\n- [ ] Milestone 2\n"
+    plan = read(tmp_path, text)
+    assert ([task.status for task in plan.tasks], plan.set_aside, plan.unplaced) == (
+        ["done", "pending"],
+        (),
+        (),
+    )
+    assert format_named("native").mark(text.encode(), plan.tasks[1:]).decode() == text.replace("[ ]", "[x]")
+
+
+@pytest.mark.parametrize("format", SAMPLES)
+def test_a_push_needs_approval_whatever_a_format_puts_before_it(tmp_path, format):
+    text = re.sub("Add (?:a )?café(?: 2)?(?! 1)", "Push the branch to origin", SAMPLES[format].text)
+    assert "asks for a push" in read(tmp_path, text, format).consents[0].text

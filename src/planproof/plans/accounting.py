@@ -111,6 +111,7 @@ class _Account:
         self._document, self._spans, self._ticks_steps = document, spans, ticks_steps
         self._faults = {fault.line for fault in plan.faults}
         self._tasks = [task for task in plan.tasks if task.listed]
+        self._own_boxes = {span.boxes[0] for span in spans if span.boxes}
         self._starts = [span.line for span in spans]
         self._names = {
             name.lower() for span in spans for name in (span.id, span.id.partition(".")[0], span.title)
@@ -133,6 +134,8 @@ class _Account:
     def add_box(self, line: int, text: str, item: Item | None) -> None:
         if owner := self._owner(line):
             self._add_step(*owner, line, text, item)
+        elif item in self._own_boxes:
+            return
         elif self._is_work(line, text):
             self.unplaced.append(Remark(f"{_quoted(text)} is part of no task.", line, mend=_MAKE_A_TASK))
         else:

@@ -131,7 +131,9 @@ _KEYWORDS = re.compile(
 )
 _SHELLS = (*SHELL_LANGUAGES, "fish", "powershell", "text")
 _COMMAND_END = re.compile(r"(?<!\\)\n")
-_BEFORE_A_LABEL = re.compile(r"\n(?=\s*\*\*[^*]+\*\*)")
+_BEFORE_A_LABEL = re.compile(r"\n(?=\s*(?:\*\*[^*]+\*\*|<\w))")
+_MARKUP = re.compile(r"^(?:(?:[A-Z]{0,3}\d[\d.]*[a-z]?\)?|\[\w{1,20}\]) |<\w[^<>]*> ?)+|</\w+>")
+"""The id and tags that a format puts around an instruction, as in `T004 [P] …` or `<action>…</action>`."""
 _IN_A_FENCE = 1000
 """The depth of a line of shell: deeper than any words that could introduce it."""
 _NO_BAN = r"(?! (?:forget|hesitate|skip|fail|neglect|wait|ask)\b)"
@@ -256,7 +258,7 @@ def _passages(document: Document) -> Iterator[_Passage]:
     for block in sorted(blocks, key=attrgetter("line")):
         if isinstance(block, Heading):
             headings = {above: title for above, title in headings.items() if above < block.level}
-            yield _Passage(block.line, block.text, " ".join(headings.values()))
+            yield _Passage(block.line, _MARKUP.sub("", block.text), " ".join(headings.values()))
             # A title that merely holds such a word, like "Step 2: Stop the timer", sets nothing aside.
             named = block.level > 1 and not re.match(r"(?i)(?:step|task|phase|requirement)\b", block.text)
             headings[block.level], leads = block.text if named else "", {}
@@ -266,7 +268,8 @@ def _passages(document: Document) -> Iterator[_Passage]:
         label = re.match(r"\*\*([^*]+)\*\*", text)
         own = label[1] if label and not shell else ""
         lead = " ".join([*headings.values(), *leads.values(), own])
-        yield _Passage(block.line, text.replace("**", ""), lead, shell)
+        words = text.replace("**", "")
+        yield _Passage(block.line, words if shell else _MARKUP.sub("", words), lead, shell)
         if not shell:
             introduces = text.rstrip("*").endswith(":")
             leads[block.depth] = own or (_SENTENCE_END.split(text)[-1] if introduces else "")

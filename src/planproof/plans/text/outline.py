@@ -122,7 +122,24 @@ def heading_spans(document: Document, found: list[tuple[Heading, Label]]) -> lis
         body = document.between(heading.line + 1, end)
         id = id or str(place)
         spans.append(TaskSpan(id, task_title(title) or f"Task {id}", heading.line, body, body.boxes, phase))
+    if spans and not any(span.boxes for span in spans):
+        _add_index_boxes(document, spans, [heading for heading, _ in found])
     return spans
+
+
+def _add_index_boxes(document: Document, spans: list[TaskSpan], headings: list[Heading]) -> None:
+    """Give each task its box in a checklist that names them all in order, like `- [x] Milestone 1: …`."""
+    names = [_name(heading.text) for heading in headings]
+    known = set(names)
+    boxes = [box for box in document.whole.boxes if _name(box.text) in known]
+    if [_name(box.text) for box in boxes] == names:
+        for span, box in zip(spans, boxes, strict=True):
+            span.boxes = [box]
+
+
+def _name(title: str) -> str:
+    """What a title says before its colon or dash."""
+    return re.split(r"[:：—–]| - ", plain(title).lower(), maxsplit=1)[0].strip()
 
 
 def _end_of_steps(document: Document, task: Heading) -> int:
