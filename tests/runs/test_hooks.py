@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -85,6 +86,16 @@ def test_hooks_that_use_dot_git_ask_a_person_and_want_a_scope_and_a_sign_off(qui
         "Signed-off-by",
     ]
     assert not (quick.repo / ".git/staged").exists()
+
+
+@pytest.mark.slow
+def test_a_hook_that_wants_narrow_lines_gets_a_trailer_that_still_names_the_task(quick):
+    title = "Add a note on the tax that customers abroad pay at the till"
+    quick.plan(task("T1", title=title))
+    hook(quick, "commit-msg", """! grep -q '.\\{73\\}' "$1" """)
+    assert (run_one_task(quick).code, quick.landed()) == (0, [title])
+    shutil.rmtree(quick.repo / ".git/planproof")
+    assert (run_one_task(quick).statuses, len(quick.calls())) == (["done"], 1)
 
 
 @pytest.mark.slow

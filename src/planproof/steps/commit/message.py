@@ -40,7 +40,7 @@ def wordings(
     overridden: str | None = None,
     revision: int = 0,
 ) -> list[str]:
-    """Return the message in the repository's style and, for a hook that refuses it, conventional ones."""
+    """Return the message in the repository's style and, for a hook that refuses it, others."""
     stated = _COMMIT_FIELD.search(task.text)
     given = task.commit or (stated[1] if stated else "")
     subject, _, body = printable(given or task.title or f"Task {task.id}").strip().partition("\n")
@@ -50,7 +50,12 @@ def wordings(
     subjects = dict.fromkeys([first, typed, _with_scope(typed, rules.plan.name)])
     body = body.strip() or _reason(rules.plan, task)
     worded = (replace(task, commit=f"{each}\n\n{body}") for each in subjects)
-    return [commit_message(rules.plan, each, members, overridden, revision) for each in worded]
+    messages = (
+        commit_message(rules.plan, each, members, overridden, revision, narrow=narrow)
+        for each in worded
+        for narrow in (False, True)
+    )
+    return list(dict.fromkeys(messages))
 
 
 def _with_scope(subject: str, name: str) -> str:

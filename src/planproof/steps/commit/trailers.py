@@ -48,8 +48,15 @@ class Digest(NamedTuple):
 
 
 def commit_message(
-    plan: Plan, task: Task, members: Sequence[Task], overridden: str | None, revision: int = 0
+    plan: Plan,
+    task: Task,
+    members: Sequence[Task],
+    overridden: str | None,
+    revision: int = 0,
+    *,
+    narrow: bool = False,
 ) -> str:
+    """Return the whole message. If `narrow`, a trailer's title is cut to the width of a subject."""
     text = mask(printable(task.commit or task.title or f"Task {task.id}")).strip()
     subject, _, body = text.partition("\n")
     subject, body = one_line(subject, 1000), re.sub(r"(?m)^\s*Planproof-.*$", "", body).strip()
@@ -59,7 +66,9 @@ def commit_message(
     trailers = []
     for member in members:
         named = trailer_prefixes(plan.path)[0] + mask(f"{member.id} {one_line(member.title)}").rstrip()
-        trailers += [_cut(named), f"{DIGEST}: {Digest.of(plan, member)}"]
+        up_to_title = len(f"{trailer_prefixes(plan.path)[0]}{member.id} ...".encode(errors="replace"))
+        width = min(max(_CUT_SUBJECT, up_to_title), LONGEST_LINE) if narrow else LONGEST_LINE
+        trailers += [_cut(named, width), f"{DIGEST}: {Digest.of(plan, member)}"]
     if revision:
         trailers.append(f"{REVISION}: {revision}")
     if overridden:
@@ -87,9 +96,9 @@ def _wrapped(line: str, width: int = LONGEST_LINE, indent: str = "") -> list[str
     return textwrap.wrap(line, width, subsequent_indent=indent, break_on_hyphens=False)
 
 
-def _cut(line: str) -> str:
+def _cut(line: str, width: int) -> str:
     data = line.encode(errors="replace")
-    return line if len(data) <= LONGEST_LINE else data[: LONGEST_LINE - 3].decode(errors="ignore") + "..."
+    return line if len(data) <= width else data[: width - 3].decode(errors="ignore") + "..."
 
 
 class History(NamedTuple):
