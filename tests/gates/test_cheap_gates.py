@@ -193,6 +193,21 @@ def test_the_output_of_failing_tests_that_run_as_a_check_blames_nobody(shop):
     assert judged.results["checks"] == "unchecked"
 
 
+@pytest.mark.parametrize(
+    ("change", "result"),
+    [
+        ({"requirements.txt": "ruff\n"}, "flag"),
+        ({"requirements.txt": "flake8\nruff\n", "broken": ""}, "fail"),
+    ],
+)
+def test_a_check_whose_tool_is_dropped_is_flagged_and_one_that_goes_missing_fails(shop, change, result):
+    install = "test -e broken || for tool in $(cat requirements.txt); do echo > tools/$tool; done"
+    setup = ["rm -rf tools; mkdir tools", install, "chmod -R +x tools"]
+    shop.commit({"requirements.txt": "flake8\n", ".gitignore": "/tools/\n"})
+    judged = Judge(shop, test=None, checks=["tools/flake8"], setup=setup)(change)
+    assert judged.objections == {"checks": result}
+
+
 def test_a_check_that_passes_by_being_loosened_is_flagged(shop):
     judge = Judge(shop, test=None, checks=["ruff check --no-cache shop"])
     lenient = '[project]\nname = "shop"\n\n[tool.ruff.lint]\nignore = ["F401"]\n'

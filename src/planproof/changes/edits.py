@@ -1,6 +1,7 @@
 """Finds the tests that a change adds, edits, moves or removes, without running them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,9 @@ from planproof.syntax.inline_tests import without_tests
 from planproof.syntax.names import defined_in
 from planproof.syntax.source import parse
 from planproof.syntax.tests import SourceTest, helpers_in, tests_in
+from planproof.workspace.tooling import matches_path
+
+_WORD = re.compile(r"[\w-]+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,15 +178,19 @@ class Edits:
         return bool(said) and all(_words(line) & (come - gone) for line in said)
 
     def lacks_a_dropped_dependency(self, failure: CaseResult) -> bool:
-        """Whether a test could not load, and its error quotes a package that the change no longer lists."""
-        quoted = set(re.findall(r"""['"`]([\w-]+)['"`]""", failure.message))
-        return failure.cause == "load" and not quoted.isdisjoint(self._dropped_from_manifests)
+        """Whether a test could not load, and its error quotes a package that the change drops."""
+        quoted = re.findall(r"""['"`]([\w-]+)['"`]""", failure.message)
+        return failure.cause == "load" and any(map(self.drops_dependency, quoted))
+
+    def drops_dependency(self, name: str) -> bool:
+        """Whether the manifests name it less often than they did. Its settings may stay behind in them."""
+        return name in self._dropped_from_manifests
 
     @cached_property
-    def _dropped_from_manifests(self) -> set[str]:
-        manifests = [file for file in self.source if TOOLING.declares_dependencies(file.path)]
-        kept = _words("\n".join(as_text(file.new) for file in manifests))
-        return _words("\n".join(as_text(file.old) for file in manifests)) - kept
+    def _dropped_from_manifests(self) -> Counter[str]:
+        manifests = [file for file in self.source if matches_path(file.path, TOOLING.manifests)]
+        old = Counter(word for file in manifests for word in _WORD.findall(as_text(file.old)))
+        return old - Counter(word for file in manifests for word in _WORD.findall(as_text(file.new)))
 
     @cached_property
     def only_moves_the_source_root(self) -> bool:
@@ -234,7 +242,7 @@ def acts_on_import(file: ChangedFile) -> bool:
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"[\w-]+", text))
+    return set(_WORD.findall(text))
 
 
 def _only_inline_tests_differ(file: ChangedFile) -> bool:

@@ -8,7 +8,7 @@ from planproof.changes.settings import OF_CHECKS, restored
 from planproof.gates.complaints import NewComplaints, new_complaints
 from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject, Trial, label
 from planproof.gates.shared.wording import exit_summary, found, most_severe, proof_of
-from planproof.languages.checkers import starts_tests
+from planproof.languages.checkers import checker_in, starts_tests
 from planproof.languages.table import TOOLING
 from planproof.model.config import Project
 from planproof.model.display import counted
@@ -18,6 +18,7 @@ from planproof.model.suite_run import Completed
 NAME = CHECKS_GATE
 NO_CHECKS = GateResult(NAME, "unchecked", "the project has no checks")
 _MOST_SHOWN = 30
+_SUCCESSOR = "whatever replaces it is not run until `checks` in planproof.toml lists it"
 _TEST_TASK = re.compile(r"(?:^|&& )\S+ (?:--\S+ )*(?:run )?test(?: |$)")
 
 
@@ -37,9 +38,20 @@ def check_result(project: Project, command: str, subject: Subject, evidence: Evi
     if done.ok:
         return GateResult(NAME, "pass", f"{name} passes")
     before = evidence.commands(project, project.checks, BASE)[index]
-    if before.ok or (done.timed_out and not before.timed_out) or label(project, command) in subject.must_pass:
+    must_pass = label(project, command) in subject.must_pass
+    if before.ok and not must_pass and _is_uninstalled(command, done, subject):
+        return GateResult(
+            NAME, "flag", f"{name} can no longer run, as the change drops its tool; {_SUCCESSOR}"
+        )
+    if before.ok or (done.timed_out and not before.timed_out) or must_pass:
         return GateResult(NAME, "fail", f"{name} {exit_summary(done)}", output=done.output)
     return _compared_with_base(name, command, before, done, subject)
+
+
+def _is_uninstalled(command: str, done: Completed, subject: Subject) -> bool:
+    """Whether the check's program is gone because the change drops it, as when it replaces a linter."""
+    checker = checker_in(command.rpartition(" && ")[2])
+    return bool(done.exit_code == 127 and checker and subject.edits.drops_dependency(checker.program))
 
 
 def _compared_with_base(
