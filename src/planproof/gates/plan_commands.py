@@ -9,7 +9,7 @@ from planproof.gates.examiner.coverage import proven_criteria
 from planproof.gates.inputs import CANDIDATE, Evidence, Subject, Trial
 from planproof.gates.shared.wording import exit_summary, found, proof_of
 from planproof.markdown.document import plain
-from planproof.model.config import root_project
+from planproof.model.config import Project, root_project
 from planproof.model.judgement import CRITERIA_GATE, VERIFY_GATE, Finding, GateResult, Proof, ProvenCriterion
 from planproof.model.plan import Check
 from planproof.model.suite_run import Completed
@@ -48,25 +48,41 @@ def criteria(subject: Subject, evidence: Evidence) -> Proof:
 def run_checks(name: str, checks: Sequence[Check], evidence: Evidence) -> list[GateResult]:
     """Run the commands at the repository's root, twice if one fails, and return a result for each."""
     root = root_project(evidence.projects)
-    if [Check(check.command, check.expect, check.output) for check in checks] == [Check(root.test or "")]:
-        run = evidence.suite(root, CANDIDATE)  # the suite's one run serves both gates
-        if run.completed.ok or run.completed.timed_out:
-            return [_result(name, checks[0], replace(run.completed, passed_no_test=run.passed_no_test))]
-    commands = [check.command for check in checks]
+    known = {check: done for check in checks if (done := _known_outcome(check, root, evidence))}
+    rest = [check for check in checks if check not in known]
     # Most runners exit with 0 when every test is skipped, or a filter matches none.
-    counted = tuple(check.command for check in checks if check.expect == "success" and not check.output)
-    outcomes = evidence.commands(root, commands, CANDIDATE, counted)
+    counted = tuple(check.command for check in rest if _wants_only_success(check))
+    ran = iter(evidence.commands(root, [check.command for check in rest], CANDIDATE, counted))
+    outcomes = tuple(known.get(check) or next(ran) for check in checks)
     first = [_result(name, check, done) for check, done in zip(checks, outcomes, strict=True)]
     if all(gate.result != "fail" for gate in first) or any(done.timed_out for done in outcomes):
         return first
-    outcomes = evidence.commands(root, commands, Trial(again=True, alone=True))
+    outcomes = evidence.commands(root, [check.command for check in checks], Trial(again=True, alone=True))
     second = [_result(name, check, done) for check, done in zip(checks, outcomes, strict=True)]
+    # A command may need what an earlier one leaves behind, and is then not flaky.
+    flaky = "" if known else ", but only on a second run: it is flaky"
     return [
-        GateResult(name, "pass", f"{again.detail}, but only on a second run: it is flaky")
+        GateResult(name, "pass", again.detail + flaky)
         if (gate.result, again.result) == ("fail", "pass")
         else gate
         for gate, again in zip(first, second, strict=True)
     ]
+
+
+def _wants_only_success(check: Check) -> bool:
+    return check.expect == "success" and not check.output
+
+
+def _known_outcome(check: Check, root: Project, evidence: Evidence) -> Completed | None:
+    """Return the outcome of the project's suite or check with the same command, if that settles it."""
+    if _wants_only_success(check) and check.command == root.test:
+        run = evidence.suite(root, CANDIDATE)
+        done = replace(run.completed, passed_no_test=run.passed_no_test)
+    elif _wants_only_success(check) and check.command in root.checks:
+        done = evidence.commands(root, root.checks, CANDIDATE)[root.checks.index(check.command)]
+    else:
+        return None
+    return done if done.ok or done.timed_out else None
 
 
 def _result(name: str, check: Check, done: Completed) -> GateResult:
