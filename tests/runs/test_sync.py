@@ -183,3 +183,17 @@ def test_a_run_on_your_own_branch_is_never_rewritten(quick):
     tip = quick.git("rev-parse", "main")
     assert [sync(quick).code, sync(quick, "--onto", "other").code] == [0, 2]
     assert quick.git("rev-parse", "main") == tip
+
+
+def test_a_test_that_a_task_mended_must_pass_on_the_new_base_too(shop):
+    test = "from shop import rate, tax\n\n\ndef test_it():\n    assert rate.RATE + tax.BONUS == 3\n"
+    shop.commit({"shop/rate.py": "RATE = 1\n", "shop/tax.py": "BONUS = 0\n", "tests/test_rate.py": test})
+    old = finished(shop, first={"write": {"shop/tax.py": "BONUS = 2\n"}})
+    shop.commit({"shop/rate.py": "RATE = 2\n"})
+    ran = sync(shop, "--attempts", "1")
+    assert (ran.code, shop.git("rev-parse", BRANCH)) == (1, old) and "test_it" in ran.gate("suite")[
+        "detail"
+    ], ran
+    assert shop.cli("accept", "T1", "-m", "The rate is wrong.").code == 0
+    assert sync(shop).json["tasks"][0]["overridden"] == "The rate is wrong."
+    assert "Planproof-Overridden: The rate is wrong." in shop.git("log", "-1", on_branch(shop)[0])

@@ -140,7 +140,8 @@ def _task(task: Task) -> str:
 def _checks(step: Turn, rules: Rules) -> str:
     task, terms = step.task, []
     if task.files is not None:
-        terms.append(f"Change only these: {', '.join(f'`{path}`' for path in task.files)}.")
+        lead = "The task's files are" if rules.onto else "Change only these"
+        terms.append(f"{lead}: {', '.join(f'`{path}`' for path in task.files)}.")
     if task.changes_tests:
         terms.append(f"You may change these existing tests: {', '.join(task.changes_tests)}.")
     terms += _project_commands(rules)
@@ -164,6 +165,8 @@ def _expectation(check: Check) -> str:
 
 
 def _instructions(step: Turn, rules: Rules) -> str:
+    if rules.onto and step.phase == "implement":
+        return "Make the work fit its new base now, and run the tests that concern it before you stop."
     if step.phase == "lessons":
         return _text("lessons").format(path=rules.policy.lessons)
     if step.feedback and step.feedback.kind == "strength":

@@ -165,7 +165,7 @@ class State:
 
     @property
     def unfinished_sync(self) -> Sync | None:
-        return self.sync if self.sync and self.sync.is_open else None
+        return self.sync if self.sync and self.sync.is_open and self.sync.old_tip == self.tip else None
 
     def note_failures(self, commit: str, failing: tuple[str, ...]) -> None:
         """Remember what failed at a commit, if the same commands are sure to test it the next time."""

@@ -44,6 +44,10 @@ ROUNDS: dict[str, tuple[tuple[Gate, ...], ...]] = {
         (strength.judge, rewritten_tests.judge),
     ),
 }
+# For a commit that a sync has moved with no agent's help. The strength of its tests has not changed.
+ROUNDS["moved"] = ROUNDS["green"][:-1]
+# Likewise, if it is empty or a person's: it only has to work.
+ROUNDS["unjudged"] = ((checks.judge, plan_commands.verify, plan_commands.criteria), (suite.judge,))
 EARLY_TRIALS: dict[Gate, Callable[[Subject, Project], Iterable[Trial]]] = {
     suite.judge: lambda subject, project: [CANDIDATE],
     old_tests.judge: old_tests.early_trials,

@@ -49,6 +49,8 @@ class Move(Value, frozen=True):
     """The tasks that it carries out. A person's commit has none."""
     is_as_sealed: bool = False
     """Whether it is the very commit that the run made, so that `change` lacks the examiner's tests."""
+    mended: tuple[str, ...] = ()
+    """The tests that failed before it, and not with it."""
 
 
 class Feedback(Value, frozen=True):

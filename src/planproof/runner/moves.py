@@ -41,7 +41,10 @@ def moves_onto(repository: Repository, state: State, base: Base, left_behind: Co
             continue
         sealed = _as_sealed(repository, commit, landed[commit]) if commit in landed else None
         change = sealed or _change_of(repository, state, commit, parents, has_ticks=commit in landed)
-        moves.append(Move(commit, change, message, (name, email, date), members[commit], bool(sealed)))
+        failing_before = state.failed_at.get(parents, ()) if commit in state.failed_at else ()
+        mended = tuple(id for id in failing_before if id not in state.failed_at[commit])
+        author = name, email, date
+        moves.append(Move(commit, change, message, author, members[commit], bool(sealed), mended))
     onto = base.commit
     if moves and left_behind:  # so that what is left behind does not count as work that the base lacks
         onto = repository.commit(repository.tree_of(onto), f"{moves[0].commit}^", "The new base\n")

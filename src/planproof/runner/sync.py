@@ -1,5 +1,7 @@
 """Opens a sync, for the session to drive like any run, and moves the branch once it is green."""
 
+import re
+
 from msgspec.structs import replace
 
 from planproof.engine.questions import plan_question
@@ -59,6 +61,8 @@ class Syncing:
                 f"The run landed on {name}, which is your own branch, and Planproof never rewrites that.",
                 f"Rebase it onto {onto} yourself, or merge. `planproof run` then proves the result.",
             )
+        if unfinished := state.unfinished_sync:
+            onto = onto or unfinished.base.name
         self._follow_branch()
         old = base_of(repository, state)
         base = self._base(onto, old)
@@ -101,14 +105,13 @@ class Syncing:
             self._record.append(BranchMoved(branch.tip, landings_since(self._repository, state, branch.tip)))
 
     def _base(self, onto: str | None, old: Base | None) -> Base:
-        repository, unfinished = self._repository, self._state.unfinished_sync
-        known = unfinished.base if unfinished else old
-        name = onto or (known.name if known else None)
+        repository, name = self._repository, onto or (old.name if old else None)
         if not (name and (commit := repository.resolve(name))):
             cause = f"There is no branch or commit {name}." if name else "The run's base branch is not known."
             raise PlanproofError(cause, "Name the one to move onto with `planproof sync --onto REF`.")
-        branch = repository.git.maybe("rev-parse", "--verify", "--abbrev-ref", "--end-of-options", name)
-        return Base(branch if branch and branch != "HEAD" else commit, commit)
+        ref = repository.git.maybe("rev-parse", "--verify", "--symbolic-full-name", "--end-of-options", name)
+        branch = re.fullmatch(r"refs/(?:heads|remotes)/(.+)", ref or "")
+        return Base(branch[1] if branch else commit, commit)
 
     def _plan(self, tasks: list[Task]) -> Plan:
         """Return the run's plan with these tasks. Its acceptance commands hold only for a complete run."""

@@ -126,6 +126,8 @@ def _for_move(state: State, unit: Unit, step: Verify) -> Verify:
     assert unit.move and unit.before_move
     old, base = unit.move.commit, step.change.base
     step = replace(step, in_scope=((f"{old}^", old), (f"{old}^", base), (state.origin, base)))
+    if not (unit.is_clean_move and unit.progress.has_empty_candidate):
+        step = replace(step, must_pass=unit.move.mended)
     if not unit.is_clean_move:
         return replace(step, frozen=unit.move.change, red=unit.before_move.proof.latest.red_to_green)
     is_unjudged = unit.progress.work.is_unjudged or unit.progress.has_empty_candidate

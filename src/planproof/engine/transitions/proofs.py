@@ -82,9 +82,14 @@ def _reject(state: State, unit: Unit, phase: Phase) -> None:
         return
     is_owed = exams.deserves_an_answer(unit.progress.exam)
     if unit.is_clean_move and not unit.task.run:  # no attempt has been made, so none is spent
+        _note_misfit(state, unit, reason)
         attempts.give_turn(state, unit, turn)
     else:
         attempts.send_back(state, unit, reason, turn, is_owed=is_owed)
+
+
+def _note_misfit(state: State, unit: Unit, reason: str) -> None:
+    unit.note(f"its commit did not fit {state.rules.onto} as it was: {one_line(reason, 300)}")
 
 
 def _refused(state: State, unit: Unit, refusal: SealRefused) -> None:
@@ -102,6 +107,10 @@ def _refused(state: State, unit: Unit, refusal: SealRefused) -> None:
         return
     # Nobody is at fault, so no attempt is spent. Each conflict takes another landing, which bounds them.
     attempts.update_last_attempt(unit, rejected=refusal.gate.detail)
+    if unit.move:
+        _note_misfit(
+            state, unit, f"conflicts in {', '.join(each.file or '' for each in refusal.gate.findings)}"
+        )
     if unit.task.run:
         work.change = None
     attempts.give_turn(

@@ -37,11 +37,13 @@ def _open(state: State, event: events.SyncOpened, fold: Fold) -> None:
     """Resume the sync, or begin another if the branch or its base has moved since."""
     before = state.sync
     tried = {unit.move.commit: unit for unit in before.state.units if unit.move} if before else {}
-    if not (state.sync and (state.sync.base, state.sync.old_tip) == (event.base, state.tip)):
+    ids = [task.id for task in event.rules.plan.tasks]  # an edit of the plan may have renumbered its tasks
+    is_same = before and (before.base, before.old_tip) == (event.base, state.tip)
+    if not (state.sync and is_same and ids == [unit.id for unit in tried.values()]):
         state.sync = Sync(State(usage_by_model=state.usage_by_model), event.base, state.tip)
     moving, state.sync.is_open = state.sync.state, True
     moving.approved_digest = state.approved_digest
-    same_ids = tuple((task.id, task.id) for task in event.rules.plan.tasks)
+    same_ids = tuple((id, id) for id in ids)
     fold(moving, events.Entry(state.number, state.now, events.Pinned(event.rules, same_ids)))
     landed = {holder.commit: holder.progress for _, holder in state.commit_holders}
     for unit, move in zip(moving.units, event.moves, strict=True):
@@ -54,7 +56,7 @@ def _open(state: State, event: events.SyncOpened, fold: Fold) -> None:
             unit.history, unit.usage = earlier.history, earlier.usage
             if move.change and earlier.progress.work.turns and earlier.status != "failed":
                 # What the agent has done for an older base is not paid for again.
-                unit.progress, unit.status = earlier.progress, "active"
+                unit.progress, unit.notes, unit.status = earlier.progress, earlier.notes, "active"
                 unit.progress.drop_candidate()
     tip = moving.tip or event.base.commit
     opened = events.Opened(state.nonce, tip, notes=event.notes, landings=events.Landings())
@@ -74,9 +76,7 @@ def _end(state: State, event: events.SyncEnded) -> None:
         holder.commit, unit.version = new.commit, state.number
         holder.progress.take_moved(new.progress)
         unit.note(*new.notes)
-        if not new.is_clean_move:
-            unit.note(f"its commit had to be changed to fit {base.name}")
-        elif new.progress.has_empty_candidate:
+        if new.is_clean_move and new.progress.has_empty_candidate:
             unit.note(f"{base.name} has its change already")
         # The turns of work that is under way are the last of a history.
         at = len(unit.history) - (0 if unit.status == "done" else unit.progress.work.turns.total())

@@ -8,7 +8,6 @@ from itertools import chain, product
 from msgspec.structs import replace
 
 from planproof.gates.inputs import Subject
-from planproof.gates.moved import MOVED_ROUNDS
 from planproof.gates.plan_commands import run_checks
 from planproof.gates.secrets import NAME as SECRETS
 from planproof.gates.shared.matching import failing
@@ -74,7 +73,7 @@ def run_gates(
     subject: Subject, evidence: EvidenceRunner, *, thorough: bool, which: str | None = None
 ) -> Proof:
     """Run these rounds, or those of the subject's stage. Unless `thorough`, stop after one that fails."""
-    rounds, test_jobs = (ROUNDS | MOVED_ROUNDS)[which or subject.stage], evidence.workspace.config.test_jobs
+    rounds, test_jobs = ROUNDS[which or subject.stage], evidence.workspace.config.test_jobs
     parts: list[Proof] = []
     if which is None:
         evidence.expected_mutation = partial(planned_trial, subject, evidence)
