@@ -25,3 +25,9 @@ def test_a_thousand_renames_are_not_all_unfolded():
     files = list(Diff(patch).files((), 10_000, shared=False))
     assert len(files) == 1000
     assert 0 < sum(file.unfolded for file in files) < UNFOLDED_LINES
+
+
+def test_a_file_is_listed_by_its_whole_name():
+    renamed = "diff --git a/old.py b/new.py\nrename from old.py\nrename to new.py\n"
+    files = Diff(edit("plan b/tax.py", "a") + renamed).files((), 10_000, shared=False)
+    assert [file.part.path for file in files] == ["plan b/tax.py", "new.py"]

@@ -8,7 +8,8 @@ from functools import cached_property
 from planproof.languages.table import bulk_kind, syntax_of
 from planproof.model.display import counted
 
-_HEADER = re.compile(r'diff --git .* "?b/(.*?)"?$', re.MULTILINE)
+# A path may itself hold " b/". It is given twice, unless the file was renamed.
+_HEADER = re.compile(r'diff --git (?:"?a/(.*)"? "?b/\1|.* "?b/(.*?))"?$', re.MULTILINE)
 _MINIFIED_LINE = 5000
 _SMALLEST_SHARE = 1000
 _MOST_LISTED = 100
@@ -47,7 +48,12 @@ class Part:
 def parts_of(patch: str) -> list[Part]:
     """Split a diff into its files."""
     texts = re.split(r"(?m)^(?=diff --git )", patch)
-    return [Part(found[1] if (found := _HEADER.match(text)) else "", text) for text in texts if text]
+    return [Part(_path(text), text) for text in texts if text]
+
+
+def _path(text: str) -> str:
+    header = _HEADER.match(text)
+    return header[1] or header[2] if header else ""
 
 
 @dataclass(frozen=True)
