@@ -63,6 +63,7 @@ def linked_to(worktree: Worktree, git_dir: Path) -> Iterator[None]:
         yield
     finally:
         with suppress(FileNotFoundError):  # the pool notices a worktree that was deleted
+            replacement.unlink(missing_ok=True)  # a hook may have put a symlink here
             replacement.write_bytes(own)
             replacement.replace(link)
             copy_atomically(git_dir / "index", index)
