@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from support.crash_campaign import Campaign
+from support.crash_pr import PrCampaign
 from support.crash_scenarios import SCENARIOS
 
 WHOLE = os.environ.get("PLANPROOF_CAMPAIGN") == "whole"
@@ -49,6 +50,21 @@ def wage(campaign, samples):
 def test_a_run_ends_the_same_whatever_befalls_it(name, tmp_path, sealed):
     with Campaign(name, tmp_path, sealed) as campaign:
         wage(campaign, {fault: None for fault in CHOSEN if fault != "fill"} if WHOLE else SAMPLES[name])
+
+
+@pytest.mark.programs
+@pytest.mark.parametrize(
+    ("name", "faults", "worst"),
+    [
+        ("open", ("kill", "stop", "refuse"), "amid run command 1"),  # in the push
+        ("update", ("kill", "stop", "refuse"), "after run command 7"),  # ready, and the body is the old one
+        ("feedback", ("kill", "refuse"), "after journal Pinned 1"),
+    ],
+)
+def test_one_pull_request_comes_of_pr_whatever_befalls_it(name, faults, worst, tmp_path, sealed):
+    with PrCampaign(name, tmp_path, sealed) as campaign:
+        assert campaign.strike("kill", worst)
+        wage(campaign, {fault: None for fault in faults if WHOLE and fault in CHOSEN})
 
 
 @pytest.mark.slow

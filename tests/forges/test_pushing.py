@@ -1,9 +1,11 @@
 """What `planproof pr` pushes and what it refuses to, with a remote that is on no forge."""
 
+import os
+import subprocess
 from pathlib import Path
 
 import pytest
-from support.shop import NO_SUITE, UNATTENDED, note, task
+from support.shop import NO_SUITE, PLANPROOF, UNATTENDED, note, task
 
 from planproof.forges.table import forge_at
 from planproof.model.forge import NoForgeError
@@ -45,6 +47,18 @@ def test_it_asks_first_and_pushes_one_ref_whatever_the_settings_say(shop):
     ran = shop.cli("pr", "--yes")
     assert remote(shop) == before | {f"refs/heads/{BRANCH}": shop.git("rev-parse", BRANCH)}, ran
     assert "Build T1" in Path(ran.out.partition("Its body is in ")[2].strip()).read_text()
+
+
+@pytest.mark.slow
+def test_at_a_terminal_the_answer_decides(shop):
+    finished(shop)
+    for answer, code in (("no", 3), ("yes", 0)):
+        keyboard, terminal = os.openpty()
+        os.write(keyboard, f"{answer}\n".encode())
+        ran = subprocess.run([PLANPROOF, "pr"], cwd=shop.repo, stdin=terminal, stderr=terminal, timeout=300)
+        os.close(keyboard)
+        os.close(terminal)
+        assert (ran.returncode, f"refs/heads/{BRANCH}" in remote(shop)) == (code, answer == "yes")
 
 
 @pytest.mark.slow

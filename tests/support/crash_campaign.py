@@ -39,8 +39,12 @@ _SPARE_POINTS = 5
 class Campaign:
     """One scenario. The repository and its worktrees are under `disk`, and what we observe is not."""
 
+    scenarios = SCENARIOS
+    launcher = ()
+    """What goes before the saboteur's command."""
+
     def __init__(self, name, folder, env, disk=None):
-        self.scenario, self.folder, self.notes = SCENARIOS[name], folder, folder / "notes"
+        self.scenario, self.folder, self.notes = self.scenarios[name], folder, folder / "notes"
         self.disk = (disk or folder) / "trial"
         self.disk.mkdir()
         self.stale_locks = 0
@@ -49,14 +53,20 @@ class Campaign:
         self.env = env | {"XDG_CACHE_HOME": str(self.cache), "TRIAL": str(self.notes)}
         self.shop = Shop(self.disk, self.env)
         self.shop.commit({"planproof.toml": SUITE})
-        self.scenario.prepare(self.shop)
+        self._prepare()
         self.base = self.shop.git("rev-parse", "main")
         self.head = self.shop.git("rev-parse", "HEAD")
         shutil.copytree(self.disk, folder / "pristine", ignore=shutil.ignore_patterns("*.sample"))
         (folder / "agent.sh").write_text(AGENT)
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         script = Path(__file__).with_name("saboteur.py")
-        self._saboteur = subprocess.Popen([sys.executable, "-P", script], env=env, **pipes)
+        self._saboteur = subprocess.Popen([*self.launcher, sys.executable, "-P", script], env=env, **pipes)
+
+    def _prepare(self):
+        self.scenario.prepare(self.shop)
+
+    def _arguments(self, command):
+        return [command, *self.scenario.arguments, "--yes", "--agent-cmd", f"sh {self.folder / 'agent.sh'}"]
 
     def __enter__(self):
         """An undisturbed run gives the points to strike at, and the calls that the plan costs."""
@@ -84,9 +94,7 @@ class Campaign:
         self.notes.mkdir()
 
     def run(self, fault=None, point=None, *, delay=None, target=None, command=None):
-        agent = ("--yes", "--agent-cmd", f"sh {self.folder / 'agent.sh'}")
-        arguments = [command or self.scenario.command, *self.scenario.arguments, *agent]
-        order = {"arguments": arguments, "cwd": self.shop.repo}
+        order = {"arguments": self._arguments(command or self.scenario.command), "cwd": self.shop.repo}
         order |= {"env": self.env, "trace": self.notes / "trace", "output": self.notes / "output"}
         order |= {"fault": fault, "point": point, "delay": delay, "target": target}
         print(json.dumps(order, default=str), file=self._saboteur.stdin, flush=True)
@@ -180,7 +188,7 @@ class Campaign:
 
     def check(self, *, paid, whole=True):
         """No call in `paid` was made twice. If `whole`, all that any call wrote has landed."""
-        assert not (left := self._survivors()), left
+        self._check_nothing_is_left()
         shop, landed, calls = self.shop, self._landed(), Counter(self._lines("calls"))
         assert sorted(task for task, _ in landed) == list(self.scenario.tasks), landed
         assert set(calls) == self._calls and all(calls[call] == 1 for call in paid), (calls, paid)
@@ -189,6 +197,10 @@ class Campaign:
         assert not whole or set(self._lines("written")) <= files, "work was lost"
         if whole:
             self.scenario.recorded(shop, [commit for _, commit in landed])
+
+    def _check_nothing_is_left(self):
+        shop = self.shop
+        assert not (left := self._survivors()), left
         status = {line.split()[-1] for line in shop.git("status", "--porcelain", "-uall").splitlines()}
         assert status <= self.scenario.dirty, status
         shop.git("fsck", "--no-dangling", "--strict")

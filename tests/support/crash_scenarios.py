@@ -169,3 +169,46 @@ SCENARIOS = {
         exit_code=3,  # for want of a feature acceptance test
     ),
 }
+
+
+def _half_run(shop, forge):
+    shop.commit(_plan("T1", "T2"))
+    shop.git("push", "-q", "origin", "main")
+    shop.script({"T1:implement": [note("first")], "T2:implement": [note("second")]})
+    assert shop.run(*UNATTENDED, "--only", "T1").code == 0 and shop.cli("clean").code == 0
+
+
+def _drafted_then_finished_and_synced(shop, forge):
+    _half_run(shop, forge)
+    assert forge.cli("pr", "--yes").code == shop.run(*UNATTENDED).code == 0
+    shop.commit({"README.md": "Moved\n"})
+    shop.git("push", "-q", "origin", "main")
+    assert shop.cli("sync", "--review", "none").code == shop.cli("clean").code == 0
+
+
+def _reviewed(shop, forge):
+    _half_run(shop, forge)
+    assert forge.cli("pr", "--yes").code == 0
+    forge.comment("notes/first.txt", "Say more.")
+    forge.check("lint", "Too short.")
+
+
+def _is_draft(shop, pull):
+    assert pull["draft"] and "1 of 2" in pull["body"], pull
+
+
+def _is_ready(shop, pull):
+    assert not pull["draft"] and "2 of 2" in pull["body"], pull
+
+
+def _taken_once(shop, pull):
+    ids = [each["id"].partition("-")[0] for each in shop.cli("status", "--json").json["tasks"]]
+    assert ids == ["T1", "T2", "review", "check"], ids
+
+
+PR_SCENARIOS = {
+    "open": Scenario(_half_run, ("--yes",), _is_draft, command="pr"),
+    "update": Scenario(_drafted_then_finished_and_synced, ("--yes",), _is_ready, command="pr"),
+    "feedback": Scenario(_reviewed, ("--feedback",), _taken_once, command="pr"),
+}
+"""Each is prepared with a forge too, and what it has `recorded` is checked on the pull request."""
