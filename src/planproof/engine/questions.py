@@ -18,8 +18,9 @@ MOST_ASKS = 2
 
 def plan_question(state: State) -> Question | None:
     plan = state.rules.plan
-    nothing_to_run = not plan.acceptance and state.complete
-    if state.approved_digest == plan.digest or (nothing_to_run and state.approved_digest is None):
+    if state.approved_digest == plan.digest:
+        return None
+    if state.approved_digest is None and state.complete and not plan.acceptance:  # there is nothing to run
         return None
     text = (
         "The plan has changed since it was approved." if state.approved_digest else "The plan needs approval."

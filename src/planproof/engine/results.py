@@ -38,19 +38,25 @@ class Results:
         self._places: dict[str, int] = {}
         self._tasks: list[TaskResult] = []
         self._listed = 0
+        self._selected: tuple[str, ...] = ()
+        self._landed_by: dict[Unit, str | None] = {}
 
     def _refresh(self, state: State, questions: dict[Unit, Question], blocked: dict[Unit, str]) -> None:
         changed = self._reader.news(state.changed)
         if self._units is not state.units:  # a new plan or grouping makes a new list
             tasks = sorted(state.rules.plan.tasks, key=lambda task: not task.listed)  # a workflow's own last
-            self._units, self._keys = state.units, {}
+            self._units, self._keys, self._landed_by = state.units, {}, {}
             self._places = {task.id: place for place, task in enumerate(tasks)}
             self._tasks = [TaskResult(task.id, task.title, "pending") for task in tasks]
             self._listed = sum(task.listed for task in tasks)
+        if changed is None:
+            self._selected = tuple(task.id for task in state.rules.plan.tasks if task.id in state.selected)
         for unit in state.units if changed is None else changed & self._keys.keys():
             key = unit.version, unit.status, questions.get(unit), blocked.get(unit)
             if key != self._keys.get(unit):
                 self._keys[unit] = key
+                last = unit.history[-1] if unit.status == "done" and unit.history else None
+                self._landed_by[unit] = (last.model or last.agent) if last else None
                 for member in unit.members:
                     result = _task_result(unit, member, questions.get(unit), blocked.get(unit))
                     self._tasks[self._places[member.id]] = result
@@ -59,6 +65,7 @@ class Results:
         rules, asked = state.rules, plan_question(state)
         self._refresh(state, {} if asked else due.survey.questions, due.survey.blocked)
         run_state, reason = _run_state(state, due, live=live)
+        landed = Counter(self._landed_by.values() if state.usage_by_model else ())
         return RunResult(
             plan=rules.plan.path,
             format=rules.plan.format,
@@ -67,7 +74,7 @@ class Results:
             state=run_state,
             tasks=tuple(self._tasks[: self._listed]),
             own_tasks=tuple(self._tasks[self._listed :]),
-            selected=tuple([task.id for task in rules.plan.tasks if task.id in state.selected]),
+            selected=self._selected,
             reason=reason,
             question=asked,
             base=state.origin,
@@ -79,7 +86,7 @@ class Results:
             timing=state.timed.timing if state.timed else None,
             notes=(*state.notes, *([state.timed.note] if state.timed and state.timed.note else [])),
             usage=state.usage,
-            costs=_costs(state),
+            costs=tuple(ModelCost(name, usage, landed[name]) for name, usage in state.usage_by_model.items()),
             seconds=state.seconds,
             limited_until=limited_until(state) if due.limited and live else None,
             limit_reason=limit_reason(state) if (due.limited and live) or due.over_budget else None,
@@ -233,9 +240,3 @@ def _review_gate(unit: Unit) -> GateResult | None:
         but = f", on a diff that only summarised {seen.summarised}" if seen.summarised else ""
         return GateResult("review", "pass", f"{approved}{but}.")
     return GateResult("review", "fail" if unit.status == "failed" else "flag", f"{verdicts}.")
-
-
-def _costs(state: State) -> tuple[ModelCost, ...]:
-    last_turns = (unit.history[-1] for unit in state.units if unit.status == "done" and unit.history)
-    landed = Counter(turn.model or turn.agent for turn in last_turns)
-    return tuple(ModelCost(model, usage, landed[model]) for model, usage in state.usage_by_model.items())

@@ -23,7 +23,9 @@ class WriteBack:
             sweep_drafts(folder)
 
     def update(self, result: RunResult) -> None:
-        plan, result = self._plan, result.without_feedback()
+        plan = self._plan
+        if len(plan.tasks) != len(self._rules.plan.tasks):
+            result = result.without_feedback()
         if result.question or result.onto or not (self._root / plan.path).exists():
             return
         tasks = result.all_tasks
