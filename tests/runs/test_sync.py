@@ -1,8 +1,10 @@
 """A run is moved onto its base as that is now, and proven again."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from support.examined import CLAIMS, EXAM, TEXT, WORK, ledger
-from support.shop import CART, GOOD, NO_SUITE, TAX, TEST_TAX, UNATTENDED, note, task
+from support.shop import CART, GOOD, NO_SUITE, TAX, TEST_TAX, UNATTENDED, note, task, wait_until
 
 pytestmark = pytest.mark.slow
 BRANCH = "planproof/plan"
@@ -197,3 +199,25 @@ def test_a_test_that_a_task_mended_must_pass_on_the_new_base_too(shop):
     assert shop.cli("accept", "T1", "-m", "The rate is wrong.").code == 0
     assert sync(shop).json["tasks"][0]["overridden"] == "The rate is wrong."
     assert "Planproof-Overridden: The rate is wrong." in shop.git("log", "-1", on_branch(shop)[0])
+
+
+def test_a_live_sync_takes_decisions_and_keeps_the_runs_interrupted_turn(quick):
+    begun = quick.root / "begun"
+    quick.plan(task("T1"), task("T2"))
+    halfway = note("half") | {"sh": f"touch '{begun}'; sleep 600"}
+    quick.script({"T1:implement": [note("one")], "T2:implement": [halfway]})
+    with quick.start(*UNATTENDED) as running:
+        wait_until(begun.exists)
+        running.terminate()
+    quick.commit({"notes/one.txt": "theirs\n"})
+    quick.script({"T1:implement": [note("one", "both\n")], "T2:implement": [note("two")]})
+    with ThreadPoolExecutor() as threads:
+        ran = threads.submit(sync, quick, "--wait", "--checkpoints", "full")
+        wait_until(lambda: ran.done() or status(quick)["tasks"][0]["status"] == "waiting", 200)
+        assert quick.cli("approve").code == 0
+    assert (ran.result().code, quick.run(*UNATTENDED).code, len(on_branch(quick))) == (0, 0, 2)
+    assert quick.git("ls-tree", "--name-only", f"{BRANCH}:notes").split() == [
+        "half.txt",
+        "one.txt",
+        "two.txt",
+    ]
