@@ -32,3 +32,16 @@ def test_a_sparse_checkout_stays_sparse_and_the_run_says_that_worktrees_are_not(
     assert "sparse" in result.json["notes"][0], result
     assert quick.git("show", "main:notes/a.txt") == "done"
     assert not (quick.repo / "notes").exists()
+
+
+def test_a_test_that_is_skipped_for_want_of_an_ignored_file_is_named(shop):
+    needs_data = "import os, pytest\n\npytestmark = pytest.mark.skipif(\"not os.path.exists('local')\")\n"
+    shop.commit(
+        {"tests/test_data.py": f"{needs_data}\n\ndef test_rates():\n    assert os.listdir('local')\n"}
+    )
+    shop.write({"local/rates.csv": ""})
+    shop.plan(task("T1"))
+    shop.script({"T1:implement": [note("a")]})
+    assert shop.run(*UNATTENDED).code == 0
+    shown = shop.cli("status").out
+    assert "A clean checkout skips 1 test" in shown and "tests/test_data.py::test_rates" in shown

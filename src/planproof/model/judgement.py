@@ -110,6 +110,7 @@ class Baseline(Value, frozen=True):
     """The failing tests were also run in the user's checkout, and no sandbox kept them from writing there."""
     suggestion: str = ""
     """A setting that would make the run much quicker."""
+    skipped: tuple[str, ...] = ()
 
 
 class Timing(Value, frozen=True):

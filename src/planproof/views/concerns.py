@@ -65,6 +65,9 @@ def _of_run(result: RunResult) -> Iterator[Concern]:
                 if noun == "test" and baseline.could_write_to_checkout:
                     text += ". Their files were also run in your checkout, where they could write"
                 yield Concern("unchecked", text, (join_some([safe_line(name) for name in names]),))
+        if names := baseline.skipped:  # perhaps for want of an ignored file, which the user's checkout has
+            text = f"A clean checkout skips {counted(len(names), 'test')}, which guarded nothing"
+            yield Concern("unchecked", text, (join_some([safe_line(name) for name in names]),))
 
 
 def _unexamined(result: RunResult) -> Iterator[Concern]:

@@ -70,6 +70,7 @@ def baseline_of(
         dead=mask("\n".join(cause for cause, _ in faults)) or None,
         mend=next((mend for _, mend in faults if mend), ""),
         could_write_to_checkout=could_write,
+        skipped=tuple(case.id for cases in reports for case in cases if case.outcome == "skipped"),
     )
 
 
