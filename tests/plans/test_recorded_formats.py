@@ -208,3 +208,9 @@ def test_backlog_criteria_dependencies_and_the_projects_own_statuses(tmp_path):
 def test_an_open_backlog_task_whose_criteria_are_ticked_is_only_checked(tmp_path):
     (task,) = read(tmp_path, SAMPLES["backlog"].text.replace("[ ]", "[x]"), "backlog").tasks
     assert (task.status, task.kind) == ("pending", "check")
+
+
+@pytest.mark.parametrize("format", ["gsd", "bmad", "conductor", "cursor", "backlog"])
+def test_an_empty_file_is_no_task(tmp_path, format):
+    with pytest.raises(PlanproofError, match="holds no tasks"):
+        read(tmp_path, "\n", format)

@@ -204,7 +204,7 @@ class _Account:
         """Account for an open box within a task."""
         if line == span.line and task.status != "done":
             return
-        if (span.needs_a_person(item) if item else is_by_hand(text)) and task.kind != "manual":
+        if (item in span.steps_for_a_person if item else is_by_hand(text)) and task.kind != "manual":
             self.by_hand.setdefault(task.id, []).append(Remark(one_line(plain(text)), line))
             self.set_aside.append(left_for_a_person(text, line))
         elif task.status == "done":

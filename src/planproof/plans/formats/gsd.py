@@ -58,7 +58,8 @@ class Gsd(MarkdownFormat):
             id, title = _LABEL(title) or ("", title)
             id = id or "".join(re.findall(r"""\A[^>]*\bid=["']([\w.-]+)""", text)) or str(place)
             spans.append(TaskSpan(id, title or f"Task {id}", body.start, body, []))
-        return spans or super().spans(document) or [whole_span(document)]
+        spans = spans or super().spans(document)
+        return spans or ([whole_span(document)] if document.whole.paragraphs else [])
 
     def not_work(self, document: Document) -> list[Section]:
         return [part for name in ("verification", "success_criteria") for part in _elements(document, name)]

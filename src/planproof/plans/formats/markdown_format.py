@@ -101,7 +101,8 @@ class MarkdownFormat(Format):
             box
             for task, span in pairs
             for box in _boxes_of(task, span)
-            if not box.ticked and (task.kind == "manual" or not span.needs_a_person(box))
+            if not box.ticked
+            and (box is span.item or task.kind == "manual" or box not in span.steps_for_a_person)
         )
         return patched(data, [Edit(*box.box, self.tick_mark) for box in boxes])
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from planproof.markdown.blocks import Heading, Item
 from planproof.markdown.document import Document, Section, plain
@@ -17,7 +18,7 @@ _MARK = re.compile(r"\[([ xX])\]\s*")
 _NUMBERED = re.compile(r"(\d+(?:\.\d+)*[a-z]?)(?:\s*[:.)]\s+|\s+[—–-]\s+|(?<=\.\d)\s+|(?<=\.\d\d)\s+)(.+)")
 
 
-@dataclass(slots=True)
+@dataclass
 class TaskSpan:
     """The place of one task in a Markdown plan."""
 
@@ -35,27 +36,26 @@ class TaskSpan:
     under: str = ""
     """The title of the heading right above that entry."""
 
-    def needs_a_person(self, step: Item) -> bool:
-        """Whether a step says that it is done by hand, or the entry, label or heading above it does."""
-        if step is self.item:
-            return False
-        if is_by_hand(step.text):
-            return True
-        if step.parent:
-            return self.needs_a_person(step.parent)
-        above = self.body.document.between(self.body.start, step.line)
-        titles = [heading.text for heading in above.headings if heading.end > step.line]
-        label = next((each for each in reversed(above.paragraphs) if not each.item), None)
-        if label and is_by_hand(text := label.text.rpartition("\n")[2]):
-            titles += [text] if step in self.body.following(label)[0] else []
-        return any(map(is_by_hand, titles)) and not is_an_order(step.text)
+    @cached_property
+    def steps_for_a_person(self) -> set[Item]:
+        """The entries that say they are done by hand, or whose parent, label or heading says so."""
+        body = self.body
+        sections = [body.document.under(heading) for heading in body.headings if is_by_hand(heading.text)]
+        labels = [p for p in body.paragraphs if not p.item and is_by_hand(p.text.rpartition("\n")[2])]
+        beneath = [item for section in sections for item in section.items]
+        beneath += [item for label in labels for item in body.following(label)[0]]
+        found = {item for item in beneath if not is_an_order(item.text)}
+        for item in body.items:
+            if item is not self.item and (item.parent in found or is_by_hand(item.text)):
+                found.add(item)
+        return found
 
     def task(self, id: str) -> Task:
         if self.item and self.item.mark:
             own = [self.item]
         elif any(box.ticked for box in self.boxes):
             # A step for a person stays unticked when the rest of its task has landed.
-            own = [box for box in self.boxes if box.ticked or not self.needs_a_person(box)]
+            own = [box for box in self.boxes if box.ticked or box not in self.steps_for_a_person]
         else:
             own = []
         done = bool(own) and all(box.ticked for box in own)
