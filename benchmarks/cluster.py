@@ -15,7 +15,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from workload import Workload, _Project
+from workload import Workload
 
 TASKS, JOBS = 16, 8
 
@@ -39,7 +39,7 @@ def cpu_of_children():
 
 def measure(temporal, workers):
     """The run's seconds, and the CPU seconds of the coordinator with its git commands."""
-    with _Project(Workload(TASKS, agent="sleep 10")) as project, ExitStack() as stack:
+    with Workload(TASKS, agent="sleep 10").checkout() as project, ExitStack() as stack:
         config = project.root / "planproof.toml"
         config.write_text(re.sub(r"test_jobs = \d+", f"test_jobs = {workers}", config.read_text()))
         project.call("git commit -qam Configure && git clone -q --bare . ../remote.git")

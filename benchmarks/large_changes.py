@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-from workload import Measured, Workload, _Project
+from workload import Measured, Workload
 
 _SOURCE = "def total(prices{}):\n    return sum(prices){}\n"
 
@@ -33,7 +33,7 @@ def _tests(count, more):
 
 
 def verify(base, after):
-    with _Project(Workload(0)) as project:
+    with Workload(0).checkout() as project:
         project.write(base)
         project.call("git add -A && git commit -qm Base --allow-empty")
         project.write(after)

@@ -69,7 +69,7 @@ class Workload:
     """Whether each task depends on the one before it."""
     suite = PYTEST
 
-    def _checkout(self):
+    def checkout(self):
         tasks = (
             f"## Task T{n}: Add m{n}\n- Files: {self._scope(n)}\n- Tests: required\n"
             f"- Depends on: {f'T{n - 1}' if self.chain and n > 1 else 'none'}\n\n"
@@ -95,7 +95,7 @@ class Workload:
 
     def plain_loop(self):
         """The seconds it takes to run the agent, run the suite once and commit, for each task."""
-        with self._checkout() as project:
+        with self.checkout() as project:
             began = time.monotonic()
             for n in range(1, self.tasks + 1):
                 project.call(f"PLANPROOF_TASK=T{n} {project.agent}")
@@ -104,7 +104,7 @@ class Workload:
             return time.monotonic() - began
 
     def planproof(self, *flags):
-        with self._checkout() as project:
+        with self.checkout() as project:
             report, stopwatch = project.folder / "report.json", Path(__file__).with_name("stopwatch.py")
             command = [sys.executable, "-P", str(stopwatch), str(report), "run", "plan.md", "--yes", "--json"]
             began = time.monotonic()
