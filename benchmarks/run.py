@@ -39,6 +39,12 @@ def instant(tasks):
     return Workload(tasks).planproof()
 
 
+def _around(short, long):
+    """Two short runs before a long one and two after it, since a machine's speed drifts."""
+    before, middle = [short(), short()], long()
+    return [*before, short(), short()], middle
+
+
 def quick_tasks():
     """20 instant tasks that each add a module and its test."""
     loop, run = Workload(20).plain_loop(), instant(20)
@@ -61,7 +67,8 @@ def own_time():
 def parallel():
     """8 independent tasks of 10 s, with 8 jobs against 1."""
     workload = Workload(8, agent="sleep 10")
-    one, eight = (workload.planproof("--jobs", jobs).seconds for jobs in ("1", "8"))
+    short, long = _around(lambda: workload.planproof("--jobs", "8"), workload.planproof)
+    one, eight = long.seconds, statistics.median(run.seconds for run in short)
     show(f"{eight:.1f} s against {one:.1f} s", one / eight, 5.5, "x", least=True)
 
 
@@ -92,13 +99,9 @@ def prompts():
 
 def many_tasks():
     """200 tasks against 20, in a project of a fixed size."""
-    few, many = FixedSize(20).planproof(), FixedSize(200).planproof()
-    show(
-        f"own time per task, {many.own * 1000:.0f} ms against {few.own * 1000:.0f}",
-        many.own / few.own,
-        1.1,
-        "x",
-    )
+    short, many = _around(FixedSize(20).planproof, FixedSize(200).planproof)
+    few = statistics.median(run.own for run in short)
+    show(f"own time per task, {many.own * 1000:.0f} ms against {few * 1000:.0f}", many.own / few, 1.1, "x")
     show("the runner's peak memory", many.megabytes, 100, "MB")
     profile(many)
 

@@ -133,8 +133,9 @@ class FixedSize(Workload):
         return _MODULE.replace("m$n", "m$((n % 10))").replace("    $n ", "    $((n % 10)) ")
 
     def _project(self):
-        test = "from shop.m{} import times\n\n\ndef test_times():\n    assert times(0) == 0\n"
-        modules = {f"shop/m{n}.py": "def times(x):\n    return x\n" for n in range(10)}
+        # As a task leaves them, so that the first ten tasks meet the same gates as the rest.
+        test = "from shop.m{} import times\n\n\ndef test_times():\n    assert times(3) == 3000\n"
+        modules = {f"shop/m{n}.py": "def times(x):\n    return x * 1000\n" for n in range(10)}
         return super()._project() | modules | {f"tests/test_m{n}.py": test.format(n) for n in range(10)}
 
 
