@@ -82,6 +82,13 @@ def test_what_else_a_person_should_know_is_there():
         assert fact in summary(result)
 
 
+def test_a_check_that_failed_before_the_run_is_named_once():
+    gate = GateResult("checks", "unchecked", "`flake8 .` exited with 1, as it did at the base")
+    baseline = Baseline(9, failing_checks=("flake8 .", "mypy ."))
+    text = summary(run_of(landed(gates=(gate,)), baseline=baseline))
+    assert (text.count("flake8 ."), text.count("mypy .")) == (1, 1)
+
+
 @pytest.mark.parametrize(
     ("after", "said"), [(8.0, "2.00s faster"), (9.8, "no change"), (11.0, "1.00s slower")]
 )

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject
 from planproof.gates.shared.matching import Cases
-from planproof.gates.shared.wording import listed, proof_of
+from planproof.gates.shared.wording import proof_of
 from planproof.model.config import Project
+from planproof.model.display import listed
 from planproof.model.judgement import FEATURE_TEST_GATE, GateResult, Proof, Result
 from planproof.model.suite_run import CaseResult
 

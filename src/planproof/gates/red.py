@@ -12,10 +12,10 @@ from planproof.gates.shared.matching import Cases, family
 from planproof.gates.shared.slips import slip_in
 from planproof.gates.shared.unread import allowing_for, unread_tests
 from planproof.gates.shared.unreported import out_of_reach
-from planproof.gates.shared.wording import exit_summary, found, listed, messages, proof_of
+from planproof.gates.shared.wording import exit_summary, found, messages, proof_of
 from planproof.languages.table import LANGUAGES, is_hook
 from planproof.model.config import Project
-from planproof.model.display import counted
+from planproof.model.display import counted, listed
 from planproof.model.judgement import RED_GATE, Finding, GateResult, Proof, Result
 from planproof.model.suite_run import CaseResult, SuiteRun
 

@@ -2,8 +2,9 @@
 
 from planproof.changes.diff import ChangedFile
 from planproof.gates.inputs import Evidence, Subject
-from planproof.gates.shared.wording import listed, proof_of
+from planproof.gates.shared.wording import proof_of
 from planproof.languages.table import TOOLING, is_test_path
+from planproof.model.display import listed
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.model.scope import Scope
 from planproof.syntax.tests import tests_in

@@ -7,9 +7,9 @@ from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject, suite_lab
 from planproof.gates.shared.matching import Cases, failing, failing_except, failures, family, new_failures
 from planproof.gates.shared.reruns import require_still_passing, retried_candidate
 from planproof.gates.shared.unreported import cut_off, is_under, unreported_paths, unreported_tests
-from planproof.gates.shared.wording import about, exit_summary, found, listed, messages, most_severe, proof_of
+from planproof.gates.shared.wording import about, exit_summary, found, messages, most_severe, proof_of
 from planproof.model.config import Project
-from planproof.model.display import counted
+from planproof.model.display import counted, listed
 from planproof.model.judgement import SUITE_GATE, Finding, GateResult, Proof
 from planproof.model.suite_run import CaseResult, SuiteRun
 

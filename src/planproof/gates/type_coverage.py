@@ -5,10 +5,11 @@ import shlex
 from posixpath import relpath
 
 from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject, Trial, label, within
-from planproof.gates.shared.wording import exit_summary, listed, most_severe, proof_of
+from planproof.gates.shared.wording import exit_summary, most_severe, proof_of
 from planproof.languages.language import TypeProbe
 from planproof.languages.table import LANGUAGES
 from planproof.model.config import Project
+from planproof.model.display import listed
 from planproof.model.judgement import GateResult, Proof
 
 NAME = "types"

@@ -1,6 +1,7 @@
 """Makes text safe and short enough to show. The fold uses it, so a change alters how journals replay."""
 
 import re
+from collections.abc import Iterable
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?)")
 # Controls but tab and newline, bidirectional overrides, and the surrogates that stand for undecodable bytes.
@@ -27,3 +28,10 @@ def trimmed(text: str, limit: int = 6000) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def listed(names: Iterable[str], most: int = 3) -> str:
+    """Name the first few, and count the rest."""
+    names = list(names)
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

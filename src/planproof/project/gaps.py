@@ -11,7 +11,7 @@ from planproof.languages.listing import Folder, Listing
 from planproof.languages.stated_checks import CHECK_WORD, resolved
 from planproof.languages.table import LANGUAGES, TOOLING
 from planproof.model.config import Project
-from planproof.model.display import one_line
+from planproof.model.display import listed, one_line
 from planproof.testing.scripts import Call, calls
 from planproof.text.shell import commands_as_written
 
@@ -37,21 +37,18 @@ def gaps(root: Path, projects: Sequence[Project]) -> Iterator[str]:
     listing = Listing.of(root)
     ours = _Reach(root, projects)
     if configs := list(_unused_type_settings(listing, ours)):
+        named = listed(configs, _MOST_NAMED)
         yield (
-            f"No type check is run, although there is a type checker's config ({_some(configs)}), so code "
+            f"No type check is run, although there is a type checker's config ({named}), so code "
             "with type errors can land. Add the command to `checks` in planproof.toml."
         )
     steps = ci_steps(Folder(listing, "."))
     if missed := list(dict.fromkeys(each for step in steps for each in _not_run(step, root, ours))):
+        named = listed((f"`{each}`" for each in missed), _MOST_NAMED)
         yield (
-            f"Your CI has checks that Planproof will not run: {_some([f'`{each}`' for each in missed])}. "
+            f"Your CI has checks that Planproof will not run: {named}. "
             "Add any that can run here, and change no file, to `checks` in planproof.toml."
         )
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
 
 
 class _Reach:

@@ -134,7 +134,7 @@ class Drafting:
         if spent := over_budget(state, self._unit):
             return spent
         agent = self._await(wanted)
-        self._say(f"Asking {agent.name} for draft {step.attempt} of {self._path}.")
+        self._say(f"The agent ({agent.name}) is writing draft {step.attempt} of {self._path}.")
         workspace = Workspace.open(
             session.repository, rules.config, session.processes, TOOLING, confined=rules.confined
         )

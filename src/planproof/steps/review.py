@@ -11,7 +11,7 @@ from planproof.agents.call import Request, converse
 from planproof.agents.choose import is_agent_setting
 from planproof.agents.prompt_builder import review_prompt
 from planproof.changes.fitted_diff import FittedDiff, fitted
-from planproof.gates.shared.wording import listed
+from planproof.model.display import listed
 from planproof.model.errors import PlanproofError
 from planproof.model.judgement import Finding, having
 from planproof.model.limits import REVIEWED_DIFF

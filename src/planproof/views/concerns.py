@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from planproof.model.display import counted
+from planproof.model.display import counted, listed
 from planproof.model.judgement import EXAMINER_GATE, SUITE_GATE, GateResult, having
 from planproof.model.result import RunResult, TaskResult
-from planproof.views.phrases import further_findings, join_some, safe_line
+from planproof.views.phrases import further_findings, safe_line
 
 HEADINGS = {
     "waiting": "Needs you",
@@ -59,15 +59,17 @@ def _of_run(result: RunResult) -> Iterator[Concern]:
             yield _of_gate("failed" if gate.result == "fail" else gate.result, gate, "final ")
     yield from _unexamined(result)
     if baseline := result.baseline:
-        for noun, names in (("test", baseline.failing), ("check", baseline.failing_checks)):
+        said = " ".join(each.text for task in result.tasks for each in _of_task(task))
+        checks = tuple(check for check in baseline.failing_checks if f"`{check}`" not in said)
+        for noun, names in (("test", baseline.failing), ("check", checks)):
             if names:
                 text = f"{counted(len(names), noun)} failed before the run, and held up no task"
                 if noun == "test" and baseline.could_write_to_checkout:
                     text += ". Their files were also run in your checkout, where they could write"
-                yield Concern("unchecked", text, (join_some([safe_line(name) for name in names]),))
+                yield Concern("unchecked", text, (listed(map(safe_line, names), 5),))
         if names := baseline.skipped:  # perhaps for want of an ignored file, which the user's checkout has
             text = f"A clean checkout skips {counted(len(names), 'test')}, which guarded nothing"
-            yield Concern("unchecked", text, (join_some([safe_line(name) for name in names]),))
+            yield Concern("unchecked", text, (listed(map(safe_line, names), 5),))
 
 
 def _unexamined(result: RunResult) -> Iterator[Concern]:

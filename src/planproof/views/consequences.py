@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from planproof.model.display import listed
 from planproof.model.result import RunResult
-from planproof.views.phrases import join_some, safe_line
+from planproof.views.phrases import safe_line
 
 
 def consequences(before: RunResult, after: RunResult, decided: str) -> Iterator[str]:
@@ -20,7 +21,7 @@ def consequences(before: RunResult, after: RunResult, decided: str) -> Iterator[
         if task.revision and task.revision.reply is None and (is_given_up or not now.revision):
             yield f"The agent has not answered your message on {name}, and it will not be sent again."
     if blocked := [safe_line(id, 40) for id in blocked_by(after, decided)]:
-        yield f"{join_some(blocked, 20)} cannot start without {safe_line(decided, 40)}."
+        yield f"{listed(blocked, 20)} cannot start without {safe_line(decided, 40)}."
 
 
 def blocked_by(result: RunResult, cause: str) -> list[str]:

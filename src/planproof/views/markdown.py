@@ -8,7 +8,7 @@ from textwrap import dedent
 from planproof.changes.fitted_diff import Part, parts_of
 from planproof.languages.table import TOOLING, is_migration
 from planproof.markdown.document import Document, plain
-from planproof.model.display import counted
+from planproof.model.display import counted, listed
 from planproof.model.errors import PlanproofError
 from planproof.model.judgement import having
 from planproof.model.plan import Plan
@@ -113,7 +113,7 @@ class _Report:
         if proven := phrases.count_red_to_green(result):
             yield f"{counted(proven, 'test')} went from red to green."
         if passed := dict.fromkeys(escape(gate.name) for gate in having("pass", result.final_gates)):
-            yield f"Passed on {(result.tip or 'the last commit')[:40]}: {phrases.join_some(list(passed))}."
+            yield f"Passed on {(result.tip or 'the last commit')[:40]}: {listed(passed, 5)}."
 
     def _concerns(self) -> dict[str, list[Concern]]:
         found: dict[str, list[Concern]] = {kind: [] for kind in _LOOK_FIRST}
@@ -122,7 +122,7 @@ class _Report:
             if task.status in ("blocked", "skipped"):
                 found[task.status].append(Concern(task.status, task.reason or "", tasks=(task.id,)))
         if migrations := [f"`{part.path}`" for part in self.files if is_migration(part.path)]:
-            found["migration"].append(Concern("migration", phrases.join_some(migrations)))
+            found["migration"].append(Concern("migration", listed(migrations, 5)))
         for part in self.files:
             if TOOLING.declares_dependencies(part.path) and not part.bulk:
                 lines = tuple(f"`{line}`" for line in _new_lines(part))
@@ -163,7 +163,7 @@ def _left_out(count: int) -> list[str]:
 
 
 def _concern(concern: Concern) -> str:
-    about = phrases.join_some([escape(task, 40) for task in concern.tasks])
+    about = listed([escape(task, 40) for task in concern.tasks], 5)
     lead = f"- **{_LOOK_FIRST[concern.kind]}**" + (f" ({about})" if about else "")
     return "\n".join([f"{lead}: {escape(concern.text, 400)}", *nested(map(escape, concern.details))])
 
@@ -178,14 +178,14 @@ def _task(task: TaskResult, text: str) -> str:
     lead = f"- **{escape(task.id, 40)}** {escape(task.title, 100)} ({state})"
     proofs = _criteria(task)
     if task.red_to_green and task.status == "done":
-        proofs.insert(0, f"✓ Red to green: {phrases.join_some(list(map(code, task.red_to_green)), 2)}")
+        proofs.insert(0, f"✓ Red to green: {listed(map(code, task.red_to_green), 2)}")
     purpose = _purpose(text, 300)
     return "\n".join([f"{lead}: {purpose}" if purpose else lead, *nested(proofs, _CRITERIA_IN_VIEW)])
 
 
 def _criteria(task: TaskResult) -> list[str]:
     return [
-        f"✓ {escape(each.text, 300)} — proven by {phrases.join_some(list(map(code, each.tests)), 2)}"
+        f"✓ {escape(each.text, 300)} — proven by {listed(map(code, each.tests), 2)}"
         if each.tests
         else f"Unchecked: {escape(each.text, 300)}"
         for each in task.criteria

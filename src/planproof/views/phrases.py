@@ -2,13 +2,13 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from msgspec.structs import replace
 
 from planproof.changes.fitted_diff import fitted
-from planproof.model.display import counted, one_line, printable, trimmed
+from planproof.model.display import counted, listed, one_line, printable, trimmed
 from planproof.model.judgement import Finding, GateResult, Review, having
 from planproof.model.result import Attempt, ModelCost, RunResult, TaskResult
 from planproof.model.usage import Usage
@@ -93,11 +93,6 @@ def classified(patch: str) -> Iterator[tuple[str, str]]:
 def _code_point(match: re.Match[str]) -> str:
     """Show a hidden character by its code point, since whoever approves a diff must see all of it."""
     return f"<U+{ord(match[0]):04X}>"
-
-
-def join_some(names: Sequence[str], most: int = 5) -> str:
-    shown = ", ".join(names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
 
 
 def dotted(*parts: str) -> str:
@@ -201,7 +196,7 @@ def evidence_summary(task: TaskResult) -> str:
         if count := sum(gate.result == result for gate in task.gates):
             parts.append(f"{count} {word}")
     if not parts and task.lands_with:
-        parts.append(f"with {join_some([safe_line(other, 40) for other in task.lands_with], 3)}")
+        parts.append(f"with {listed([safe_line(other, 40) for other in task.lands_with], 3)}")
     return ", ".join(parts)
 
 

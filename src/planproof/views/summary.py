@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
+from planproof.model.display import listed
 from planproof.model.judgement import having
 from planproof.model.result import RunResult, TaskResult
 from planproof.views import phrases
@@ -69,7 +70,7 @@ def _task(task: TaskResult, width: int) -> Iterator[str]:
     elif task.status == "running":
         detail = phrases.status_label(task)
     if earlier := [commit[:7] for commit in task.commits if commit != task.commit]:
-        detail = ", ".join(filter(None, (detail, f"on top of its {phrases.join_some(earlier)}")))
+        detail = ", ".join(filter(None, (detail, f"on top of its {listed(earlier, 5)}")))
     if task.attempts > 1:
         detail = ", ".join(filter(None, (detail, f"{task.attempts} attempts")))
     if detail:
@@ -83,13 +84,13 @@ def _criteria(task: TaskResult, indent: str) -> Iterator[str]:
         lead = f"{indent}{criterion.result:<9}  {number}. "
         yield lead + safe_line(criterion.text, max(80 - len(lead), 30))
         if criterion.tests:
-            yield " " * len(lead) + phrases.join_some([safe_line(test) for test in criterion.tests], 1)
+            yield " " * len(lead) + listed([safe_line(test) for test in criterion.tests], 1)
     if len(task.criteria) > MOST:
         yield f"{indent}and {len(task.criteria) - MOST} more"
 
 
 def _concern(concern: Concern, titles: dict[str, str]) -> Iterator[str]:
-    about = phrases.join_some([safe_line(task, 40) for task in concern.tasks], 4)
+    about = listed([safe_line(task, 40) for task in concern.tasks], 4)
     if len(concern.tasks) == 1 and concern.kind in ABOUT_STATUS:
         yield f"  {about}  {safe_line(titles[concern.tasks[0]], 70)}"
         yield from _wrapped(concern.text, " " * 6)
@@ -121,7 +122,7 @@ def _outcome(result: RunResult) -> Iterator[str]:
         yield textwrap.indent(phrases.safe_block(result.reason, 2000), "  ")
     yield from _wrapped(phrases.limit_notice(result), "  ")
     if passed := having("pass", result.final_gates):
-        yield f"  Passed on the final tree: {phrases.join_some([safe_line(gate.name) for gate in passed])}."
+        yield f"  Passed on the final tree: {listed([safe_line(gate.name) for gate in passed], 5)}."
     if result.timing:
         yield from _wrapped(phrases.timing(result), "  ")
     for model, cost in phrases.model_costs(result):

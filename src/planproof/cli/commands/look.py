@@ -8,10 +8,10 @@ import click
 
 from planproof.cli.flags import plan_option
 from planproof.cli.ui.output import page, print_err, print_out, wants_colour, write_file
+from planproof.model.display import listed
 from planproof.model.errors import PlanproofError, install_extra
 from planproof.model.result import RunResult, TaskResult
 from planproof.runner.run import Run
-from planproof.views.phrases import join_some
 from planproof.views.terminal import task_log
 
 _IN_HAND = ("running", "waiting", "failed")
@@ -45,9 +45,7 @@ def _task_with_history(result: RunResult, id: str) -> TaskResult:
     """Return the task that holds this one's attempts: the first of those that land in one commit."""
     tasks = {task.id: task for task in result.all_tasks}
     if id not in tasks:
-        raise PlanproofError(
-            f"{result.plan} has no task {id}.", f"Its tasks are: {join_some(list(tasks), 20)}."
-        )
+        raise PlanproofError(f"{result.plan} has no task {id}.", f"Its tasks are: {listed(list(tasks), 20)}.")
     together = (tasks[other] for other in (id, *tasks[id].lands_with) if other in tasks)
     return next((task for task in together if task.history), tasks[id])
 

@@ -8,10 +8,10 @@ from planproof.gates.inputs import CANDIDATE, Evidence, Subject, Trial, within
 from planproof.gates.secrets import secrets
 from planproof.gates.shared import trials
 from planproof.gates.shared.matching import failures
-from planproof.gates.shared.wording import found, listed, messages, proof_of
+from planproof.gates.shared.wording import found, messages, proof_of
 from planproof.languages.table import syntax_of
 from planproof.model.config import Project
-from planproof.model.display import counted
+from planproof.model.display import counted, listed
 from planproof.model.exam import Exam, ExamRun, ExamTest
 from planproof.model.judgement import EXAMINER_GATE, Finding, GateResult, Proof
 from planproof.syntax.tests import tests_in

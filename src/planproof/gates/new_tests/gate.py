@@ -13,10 +13,10 @@ from planproof.gates.shared import trials
 from planproof.gates.shared.matching import Cases, family
 from planproof.gates.shared.unread import Unread, allowing_for, unparsed, unread_tests
 from planproof.gates.shared.unreported import Gaps, out_of_reach
-from planproof.gates.shared.wording import about, found, listed, most_severe, proof_of
+from planproof.gates.shared.wording import about, found, most_severe, proof_of
 from planproof.languages.table import is_test_path, is_vendored, syntax_of
 from planproof.model.config import Project
-from planproof.model.display import counted
+from planproof.model.display import counted, listed
 from planproof.model.judgement import Finding, GateResult, Proof, Result
 from planproof.model.suite_run import CaseResult
 from planproof.syntax.tests import SourceTest

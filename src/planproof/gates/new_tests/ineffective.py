@@ -9,9 +9,10 @@ from planproof.gates.inputs import CANDIDATE, Evidence, Side, Subject, Trial, wi
 from planproof.gates.shared import trials
 from planproof.gates.shared.matching import failures
 from planproof.gates.shared.unreported import Gaps, as_case
-from planproof.gates.shared.wording import about, found, listed, messages
+from planproof.gates.shared.wording import about, found, messages
 from planproof.languages.table import is_hook
 from planproof.model.config import Project
+from planproof.model.display import listed
 from planproof.model.judgement import Finding, GateResult
 from planproof.model.suite_run import CaseResult
 from planproof.syntax.source import parse

@@ -12,9 +12,10 @@ from planproof.gates.shared import trials
 from planproof.gates.shared.matching import Cases, failures, family, is_named
 from planproof.gates.shared.unread import allowing_for, unparsed
 from planproof.gates.shared.unreported import Gaps, cut_off
-from planproof.gates.shared.wording import about, found, listed, messages, most_severe, proof_of
+from planproof.gates.shared.wording import about, found, messages, most_severe, proof_of
 from planproof.languages.table import is_hook
 from planproof.model.config import Project
+from planproof.model.display import listed
 from planproof.model.judgement import Finding, GateResult, Proof
 from planproof.model.suite_run import CaseResult
 

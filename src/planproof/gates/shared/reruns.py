@@ -6,8 +6,9 @@ from msgspec.structs import replace
 
 from planproof.gates.inputs import CANDIDATE, Evidence, Trial, suite_label
 from planproof.gates.shared.matching import Cases, failing, failing_except, failures, family
-from planproof.gates.shared.wording import listed, quoted
+from planproof.gates.shared.wording import quoted
 from planproof.model.config import Project
+from planproof.model.display import listed
 from planproof.model.errors import PlanproofError
 from planproof.model.suite_run import CaseResult, SuiteRun
 

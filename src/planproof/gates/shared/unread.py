@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from planproof.changes.diff import ChangedFile
 from planproof.gates.inputs import Subject
-from planproof.gates.shared.wording import listed
 from planproof.languages.table import syntax_of
+from planproof.model.display import listed
 from planproof.model.judgement import Finding, GateResult
 from planproof.syntax.source import why_unreadable
 

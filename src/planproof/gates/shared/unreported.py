@@ -11,10 +11,10 @@ from planproof.changes.diff import ChangedFile
 from planproof.changes.edits import Written, has_inline_tests
 from planproof.gates.inputs import Evidence, Subject, within
 from planproof.gates.shared.matching import Cases, family
-from planproof.gates.shared.wording import listed
 from planproof.languages.language import Language
 from planproof.languages.table import LANGUAGES, TOOLING, is_test_path
 from planproof.model.config import Project
+from planproof.model.display import listed
 from planproof.model.judgement import GateResult
 from planproof.model.suite_run import CaseResult, SuiteRun
 from planproof.syntax.tests import tests_in

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from planproof.model.display import counted, one_line, printable, trimmed
+from planproof.model.display import counted, listed, one_line, printable, trimmed
 from planproof.model.judgement import Finding, GateResult, Proof, Result
 from planproof.model.suite_run import CaseResult, Completed
 
@@ -10,12 +10,6 @@ _QUOTED_LINES = 18
 _ENDING = 400
 """Failures whose messages end in this many equal characters have one cause."""
 _SEVERITY = ("pass", "unchecked", "flag", "fail")
-
-
-def listed(names: Iterable[str], most: int = 3) -> str:
-    names = list(names)
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
 
 
 def exit_summary(done: Completed) -> str:

@@ -6,10 +6,10 @@ from planproof.changes.diff import ChangedFile
 from planproof.changes.edits import Written
 from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject, within
 from planproof.gates.shared.matching import Cases, family
-from planproof.gates.shared.wording import listed, most_severe
+from planproof.gates.shared.wording import most_severe
 from planproof.gates.strength import choice, findings
 from planproof.model.config import Project
-from planproof.model.display import counted
+from planproof.model.display import counted, listed
 from planproof.model.judgement import STRENGTH_GATE, GateResult, Proof, Result
 from planproof.model.mutation import MISSED, NOTICED, MutantResult, MutationRun, MutationTrial
 from planproof.model.suite_run import CaseResult

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from planproof.model.display import listed
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.pool.worktree import Worktree
 
@@ -31,13 +32,8 @@ def surprising_files(worktree: Worktree, base: str, tree: str) -> list[str]:
             change.path for change in written if not change.old_id and change.path in forced
         ],
     }
-    return [f"{what}: {_listed(names)}." for what, names in found.items() if names]
+    return [f"{what}: {listed(names, _MOST_NAMED)}." for what, names in found.items() if names]
 
 
 def _was_large(repository: Repository, blob: str | None) -> bool:
     return blob is not None and int(repository.git.maybe("cat-file", "-s", blob) or 0) >= LARGE_BYTES
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

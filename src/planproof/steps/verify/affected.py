@@ -10,9 +10,9 @@ from planproof.gates.checks import NO_CHECKS
 from planproof.gates.inputs import BASE, CANDIDATE, Subject, Trial
 from planproof.gates.shared.matching import failures
 from planproof.gates.shared.unreported import is_under
-from planproof.gates.shared.wording import listed
 from planproof.gates.suite import NO_SUITE
 from planproof.model.config import Project
+from planproof.model.display import listed
 from planproof.model.judgement import UNAFFECTED_GATE, Finding, GateResult
 from planproof.model.steps import Verify
 from planproof.model.suite_run import CaseResult, SuiteRun

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from planproof.gates.inputs import BASE, label, suite_label
 from planproof.gates.shared.matching import failing, failures
 from planproof.gates.shared.reruns import MACHINE_MEND, machine_change
-from planproof.gates.shared.wording import exit_summary, listed, quoted
+from planproof.gates.shared.wording import exit_summary, quoted
 from planproof.model.config import Project
-from planproof.model.display import counted
+from planproof.model.display import counted, listed
 from planproof.model.judgement import Baseline
 from planproof.model.steps import BaselineTaken, TakeBaseline
 from planproof.model.suite_run import SuiteRun
