@@ -65,3 +65,13 @@ def test_a_check_that_was_left_out_is_traced_too(packages):
     ran = packages.run(*UNATTENDED)
     assert (ran.code, ran.statuses) == (1, ["done", "failed", "done"]), ran
     assert "lone: cmp" in ran.json["tasks"][1]["reason"]
+
+
+@pytest.mark.parametrize(("tasks", "is_suggested"), [(1, False), (120, True)])
+def test_it_is_suggested_when_a_run_would_gain_much(packages, tasks, is_suggested):
+    packages.commit({"lone/test_slow.py": "import time\n\n\ndef test_slow():\n    time.sleep(1)\n"})
+    config = f"test = {json.dumps(PYTEST)}\nsetup = []\nmutants = 0\nchecks = []\n"
+    packages.plan(*(task(f"T{n}") for n in range(tasks)), config=config)
+    packages.script({"T0:implement": [{"write": {"core/a.txt": ""}}]})
+    ran = packages.run(*UNATTENDED, "--only", "T0")
+    assert ran.code == 0 and ('suite = "affected"' in " ".join(ran.json["notes"])) == is_suggested, ran

@@ -71,7 +71,7 @@ def test_a_resume_replays_nothing(capsys):
     follow(before, limited, limited)
     opening, limit = capsys.readouterr().err.splitlines()
     assert opening == "T4 implementing"
-    assert "limit; waiting until" in limit
+    assert "outage; waiting until" in limit
 
 
 def test_plain_lines_do_not_load_rich():

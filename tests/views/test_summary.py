@@ -150,6 +150,7 @@ def test_commands_survive_a_shell_and_name_a_run_that_is_not_the_latest():
     commands = [shlex.split(command)[1:] for command in next_commands(result, latest=False)]
     assert ["approve", "--plan", "my plan.md", "$(x)"] in commands
     assert ["accept", "--plan", "my plan.md", "-m", "why", "--", "-f"] in commands
+    assert ["skip", "--plan", "my plan.md", "--", "-f"] in commands
     assert ["run", "my plan.md"] in commands
 
 

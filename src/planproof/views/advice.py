@@ -41,10 +41,10 @@ def advice(result: RunResult, *, latest: bool = True) -> list[Advice]:
         found += _leaving_out(result, waiting, commands)
     if failed := next((task for task in result.all_tasks if task.status == "failed"), None):
         found += _for_failed(failed, commands)
+        found += _leaving_out(result, failed, commands)
     elif result.state == "failed" and not found:
         mending = Advice(commands.on_plan("reconcile"), "or have an agent add what is missing to the plan")
         return [*_for_run(result, commands, decisions=False), mending]
-        found += _leaving_out(result, failed, commands)
     skipped = [task for task in result.all_tasks if task.status == "skipped"]
     if in_the_way := next((task for task in skipped if blocked_by(result, task.id)), None):
         found += _for_skipped(in_the_way, blocked_by(result, in_the_way.id)[0], commands)

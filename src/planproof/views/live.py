@@ -109,7 +109,7 @@ def _attempt(task: TaskResult) -> int:
 def _about_run(result: RunResult, doing: str | None, now: float) -> list[Text]:
     if result.limited_until and result.limited_until > now:
         wait = phrases.duration(result.limited_until - now)
-        return [Text(f"The agent is at a rate or usage limit. Going on in {wait}.", "yellow")]
+        return [Text(f"{phrases.AGENT_HELD_UP}. Going on in {wait}.", "yellow")]
     return [Text(safe_line(doing or ""), "dim")]
 
 

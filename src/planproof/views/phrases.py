@@ -17,6 +17,7 @@ from planproof.text.secrets import mask
 Patches = Callable[[str, str], str]
 """Returns the diff between two commits."""
 
+AGENT_HELD_UP = "The agent has met a limit or an outage"
 _HIDDEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LINE_KINDS = {"+": "added", "-": "removed", "@": "hunk", "\\": "meta"}
 UNCHANGED = "The agent changed nothing. This is the work that you sent back."
@@ -260,7 +261,7 @@ def limit_notice(result: RunResult) -> str:
         return said and f"The agent is at a rate or usage limit. {said}"
     date = time.strftime("%a %d %b %H:%M %Z", time.localtime(until))
     wait = f"waiting until {date}, which is in {duration(until - time.time())}"
-    return f"The agent is at a rate or usage limit; {wait}. {said}".rstrip()
+    return f"{AGENT_HELD_UP}; {wait}. {said}".rstrip()
 
 
 def cost_per_task(cost: ModelCost) -> str:
