@@ -176,3 +176,66 @@ def test_a_checklist_that_names_every_task_records_their_status(tmp_path):
 def test_a_push_needs_approval_whatever_a_format_puts_before_it(tmp_path, format):
     text = re.sub("Add (?:a )?café(?: 2)?(?! 1)", "Push the branch to origin", SAMPLES[format].text)
     assert "asks for a push" in read(tmp_path, text, format).consents[0].text
+
+
+@pytest.mark.parametrize(("step", "kind"), [("Verify the total", "manual"), ("A page of steps", "change")])
+def test_steps_that_only_look_settle_that_a_task_is_by_hand(tmp_path, step, kind):
+    text = checklist("conductor", (" ", f"Browser manual testing\n  - [ ] {step}"))
+    assert read(tmp_path, text, "conductor").tasks[0].kind == kind
+
+
+def test_a_task_of_a_closing_phase_may_change_nothing_unless_it_asks_for_an_edit(tmp_path):
+    text = "## Phase 1: Rates\n- [ ] The table\n## Phase 2: Verification\n- [ ] The gate\n- [ ] Add a test\n"
+    tasks = read(tmp_path, text, "conductor").tasks
+    assert [task.may_change_nothing for task in tasks] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    "closing", ["## Before we ship\n\n- [ ] Tax-free\n", "## Verification gates, in order\n\n- Tax-free\n"]
+)
+def test_a_plan_that_is_one_task_has_its_criteria_under_any_heading(tmp_path, closing):
+    text = f"# Add rates\n\n## Why\n\nThey vary.\n\n## The table\n\nAdd it.\n\n{closing}"
+    (task,) = at(tmp_path, ".claude/plans/rates.md", text).tasks
+    assert [criterion.text for criterion in task.listed_criteria] == ["Tax-free"]
+
+
+def test_criteria_above_the_steps_go_to_the_last_change(tmp_path):
+    text = "# A\n\n**Success criteria:**\n\n1. Tax-free\n\n## Step 1: Add rates\n\n## Step 2: Add labels\n"
+    assert [[each.text for each in t.listed_criteria] for t in read(tmp_path, text).tasks] == [
+        [],
+        ["Tax-free"],
+    ]
+
+
+@pytest.mark.parametrize("heading", ["## [x] Task 1: Rates", "## Task 1: Rates ✅", "## 1. Rates [DONE]"])
+def test_a_heading_that_is_marked_as_finished_is_a_warning_while_its_task_is_open(tmp_path, heading):
+    assert lines(read(tmp_path, f"{heading}\n\nAdd them.\n").warnings, heading) == [heading]
+    assert read(tmp_path, f"{heading}\n\n- [x] Add them\n").warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("mark", "title", "warned"),
+    [(" ", "税率を確認", 1), ("x", "税率を確認", 0), (" ", "Add the ½ rate → café", 0)],
+)
+def test_open_tasks_in_another_script_are_a_warning(tmp_path, mark, title, warned):
+    warnings = read(tmp_path, checklist("kiro", (mark, title)), "kiro").warnings
+    assert ["not in English" in remark.text for remark in warnings] == [True] * warned
+
+
+def test_the_commands_under_any_closing_verification_heading_must_pass(tmp_path):
+    text = checklist("conductor", (" ", "Add rates")) + "\n## Verification & testing\n\n- Run `npm test`\n"
+    assert [check.command for check in read(tmp_path, text, "conductor").acceptance] == ["npm test"]
+
+
+@pytest.mark.parametrize("format", ["native", "cursor", "gsd"])
+def test_a_closing_verification_with_nothing_to_run_is_a_warning(tmp_path, format):
+    opening, end = ("<verification>", "</verification>") if format == "gsd" else ("## Verification", "")
+    tasks = re.split("<verification>|## Acceptance", SAMPLES[format].text)[0]
+    text = f"{tasks}\n{opening}\n- The menu looks right\n{end}\n"
+    assert lines(read(tmp_path, text, format).warnings, text) == [opening]
+
+
+def test_a_backlog_file_with_no_front_matter_is_one_task(tmp_path):
+    text = "# Add rates\n\n## Description\n\nThey vary.\n\n## Acceptance Criteria\n\n- [ ] Tax-free\n"
+    (task,) = read(tmp_path, text, "backlog").tasks
+    assert [criterion.text for criterion in task.listed_criteria] == ["Tax-free"]

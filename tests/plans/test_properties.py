@@ -6,10 +6,12 @@ import re
 import pytest
 from msgspec import json
 from msgspec.structs import replace
-from support.plan_samples import MARKDOWN, SAMPLES, finished_text, read
+from support import workflows
+from support.plan_samples import MARKDOWN, SAMPLES, finished_text, read, write
 
 from planproof.markdown.document import Document
 from planproof.model.errors import PlanproofError
+from planproof.plans.load import load_plan
 from planproof.plans.table import format_named
 from planproof.views.plan import describe_plan
 
@@ -150,3 +152,48 @@ def test_an_open_subtask_of_a_finished_task_master_task_is_reported(tmp_path, pl
     data["master"]["tasks"][place]["subtasks"].append({"title": "Zebra stripes", "id": 2, "status": status})
     text = plain_json.dumps(data, indent=1).replace('{\n      "title": "Zebra', '{"title": "Zebra')
     assert_accounted_for(read(tmp_path, text, "taskmaster"), text)
+
+
+@pytest.mark.parametrize(
+    ("format", "path", "text"),
+    [
+        (
+            "pwk",
+            workflows.PWK,
+            "# Implementation Plan: tax\n\n" + workflows.requirement(1, "Tax") + workflows.ACCEPTANCE,
+        ),
+        ("improve", workflows.IMPROVE, workflows.improve_plan("001", "1234567")),
+    ],
+    ids=["pwk", "improve"],
+)
+def test_an_open_item_added_anywhere_in_a_workflows_plan_is_accounted_for(tmp_path, format, path, text):
+    chance, lines = random.Random(format), text.split("\n")
+    visible = [number for number, _ in Document(text, "plan").text_lines]
+    for item in OPEN_ITEMS:
+        place = chance.choice(visible)
+        longer = "\n".join([*lines[:place], item, *lines[place:]])
+        write(tmp_path, {path: longer})
+        plan = load_plan(tmp_path, path, cwd=tmp_path)
+        assert plan.format == format
+        assert_accounted_for(plan, longer)
+
+
+@pytest.mark.parametrize("format", ["ralph-prd", "taskmaster", "tasks-json", "pytest-optimizer"])
+def test_an_open_entry_added_at_each_place_of_a_json_plan_is_an_open_task(tmp_path, format):
+    path, key, entry = {
+        "ralph-prd": ("prd.json", "userStories", lambda n: {"id": n, "passes": n != 9}),
+        "taskmaster": (
+            "tasks/tasks.json",
+            "tasks",
+            lambda n: {"id": n, "title": "A", "dependencies": []},
+        ),
+        "tasks-json": ("tasks.json", "tasks", lambda n: workflows.micro_task(f"T{n}")),
+        "pytest-optimizer": (workflows.OPTIMIZER, None, workflows.item),
+    }[format]
+    design = {"design": "design.md"} if format == "tasks-json" else {}
+    new = entry(9) | {"title": "Zebra", "commit": {"subject": "Zebra"}}
+    for listed in ([new, entry(1), entry(2)], [entry(1), new, entry(2)], [entry(1), entry(2), new]):
+        write(tmp_path, {path: plain_json.dumps({key: listed} | design if key else listed)})
+        plan = load_plan(tmp_path, path, cwd=tmp_path)
+        assert plan.format == format
+        assert [task.status for task in plan.tasks if "Zebra" in task.title] == ["pending"]

@@ -214,3 +214,49 @@ def test_an_open_backlog_task_whose_criteria_are_ticked_is_only_checked(tmp_path
 def test_an_empty_file_is_no_task(tmp_path, format):
     with pytest.raises(PlanproofError, match="holds no tasks"):
         read(tmp_path, "\n", format)
+
+
+def test_a_backlog_status_that_follows_done_on_the_board_is_open(tmp_path):
+    text = SAMPLES["backlog"].text.replace("To Do", "Some day")
+    plan = read(tmp_path, text, "backlog", {"backlog/config.yml": 'statuses: ["Done", "Some day"]\n'})
+    assert plan.tasks[0].status == "pending"
+    assert "status: Done" in marked(text, plan, plan.tasks)
+
+
+def test_gsd_loses_no_check_beside_its_elements_and_reads_a_bracketed_list_of_files(tmp_path):
+    text = (
+        "<task>\n<name>Add tea</name>\n<files>[app/[id]/tea.py, app/menu.py]</files>\n"
+        "<verify><automated>make test</automated><manual>Taste it</manual></verify>\n</task>\n\n"
+        "## Verification\n\n- `npm run lint` passes\n"
+    )
+    plan = read(tmp_path, text, "gsd")
+    (task,) = plan.tasks
+    assert task.files == ("app/[id]/tea.py", "app/menu.py")
+    assert [check.command for check in (*task.verify, *plan.acceptance)] == ["make test", "npm run lint"]
+    assert [remark.text for remark in task.criteria] == ["Taste it"]
+
+
+def test_conductor_takes_criteria_from_the_plan_itself(tmp_path):
+    text = SAMPLES["conductor"].text + "\n## Success criteria\n\n- [ ] It triples\n"
+    assert ledger(read(tmp_path, text, "conductor"))[-1] == ["It triples"]
+
+
+@pytest.mark.parametrize("format", ["cursor", "backlog"])
+def test_front_matter_is_found_after_a_blank_line(tmp_path, format):
+    text = "\n" + SAMPLES[format].text
+    plan = read(tmp_path, text, format)
+    assert marked(text, plan, plan.tasks) == "\n" + finished_text(format)
+
+
+@pytest.mark.parametrize(
+    ("id", "content", "reading"),
+    [
+        ("verify", "The menu on a phone", ("change", True)),
+        ("manual-qa", "The menu on a phone", ("manual", False)),
+        ("test-menu", "Add tests for the menu", ("change", False)),
+        ("manual-test", "Write a guide for testers", ("change", False)),
+    ],
+)
+def test_a_cursor_todos_id_tells_that_it_only_checks(tmp_path, id, content, reading):
+    (task,) = read(tmp_path, f"---\ntodos:\n  - id: {id}\n    content: {content}\n---\n", "cursor").tasks
+    assert (task.kind, task.may_change_nothing) == reading

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 MAX_NESTING = 40
 """How deep lists and quotations may lie within each other."""
 
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(?=[\w\"'-]+ *[:=]).*?\n(?:\1|\.\.\.)[ \t]*$", re.S | re.M)
+_FRONT_MATTER = re.compile(
+    r"\s*(---|\+\+\+)[ \t]*\n(?=[\w\"'-]+ *[:=]).*?\n(?:\1|\.\.\.)[ \t]*$", re.S | re.M
+)
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
 _INVISIBLE = re.compile("[\u200b\u2060\ufeff]|\x1b\\[[0-9;]*m")
 _ODD_BULLET = re.compile(r"^([ \t]*)(?:[•◦▪‣·●–—−][ \t]|[-*+](?=\[[ xX]\] ))", re.M)

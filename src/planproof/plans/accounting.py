@@ -7,6 +7,7 @@ Each open checkbox, task-like heading, `<task>` element and front-matter todo is
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -23,6 +24,7 @@ from planproof.plans.text.outline import TaskSpan, labelled
 # A box also counts where Markdown sees none: in a heading, a table or a quotation, or with no bullet.
 _OPEN_BOX = re.compile(r"(?:[\s>#]*(?:(?:[-*+]|\d+[.)])\s*)?|\s*\|(?:.*\|)?\s*)(?:\[ \]|☐)(?![(\[])(.*)")
 _OTHER_MARK = re.compile(r"(\[(?!\d+\])[^\[\]:`]{1,12}\])\s+(\W{0,2}(?:task )?[a-z]?\d)?", re.I)
+_DONE_MARK = re.compile(r"\[(?:x|done)\]|✅", re.I)
 _TASK = labelled("task")
 _MAKE_A_TASK = "Write it like the other tasks, or tick it, or move it under a heading like `## Notes`."
 
@@ -53,6 +55,7 @@ def accounted(
         tasks=tuple(with_unchecked(task, account.by_hand.get(task.id, [])) for task in plan.tasks),
         consents=(*plan.consents, *(remark for remark in asked if remark not in waived)),
         waived=tuple(waived),
+        warnings=(*plan.warnings, *islice(account.marked_headings(), 1)),
         unplaced=tuple(sorted((*plan.unplaced, *account.unplaced), key=lambda remark: remark.line or 0)),
         set_aside=tuple(remark for remark in account.set_aside if remark.line not in warned),
     )
@@ -185,6 +188,17 @@ class _Account:
                 text = f"The heading {_quoted(title)} looks like a task, but is not read as one."
                 mend = "Write it like the other tasks. If it is no work, drop its number."
                 self.unplaced.append(Remark(text, line, mend=mend))
+
+    def marked_headings(self) -> Iterator[Remark]:
+        """Warnings of numbered headings that are marked as finished, although their task is open."""
+        for heading in self._document.blocks.headings:
+            mark = _DONE_MARK.search(heading.text)
+            owner = self._owner(heading.line) if mark and re.search(r"\d", heading.text) else None
+            if mark and owner and not self.is_finished(heading.line):
+                text = f"The mark {mark[0]} in a heading is not read as a status: task {owner[1].id} is open."
+                yield Remark(
+                    text, heading.line, mend="Take finished work out of the plan, or tick its boxes."
+                )
 
     def add_elements(self) -> None:
         """Account for `<task>` elements and front-matter todos, in a format that has none."""

@@ -51,10 +51,14 @@ def with_closing_criteria(tasks: Sequence[Task], texts: Sequence[str]) -> tuple[
 
 
 def with_own_criteria(task: Task, document: Document) -> Task:
-    """A task that is a whole file, with the file's criteria. Its other lists are background."""
+    """A task that is a whole file, with the file's criteria. Its other lists are background.
+
+    If no heading names them, they are its open boxes, since those are ticked when the task lands.
+    """
     listed = acceptance_criteria(document.whole)
     closing = document.whole.sections(f"{CLOSING}|test plan$|.* and acceptance$")
     listed = listed or [text for section in closing for text in list_entries(section)]
+    listed = listed or [box.text for box in document.whole.boxes if not box.ticked]
     return with_criteria(task, listed or [task.title])
 
 

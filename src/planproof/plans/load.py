@@ -17,6 +17,7 @@ from planproof.model.plan import Plan, Remark
 from planproof.plans.accounting import why_unfinished
 from planproof.plans.formats.json_format import JsonFormat, with_consents
 from planproof.plans.formats.markdown_format import MarkdownFormat
+from planproof.plans.inference.task_kinds import other_script
 from planproof.plans.locations import may_be_plan, plans_in_folder
 from planproof.plans.monorepo import from_repository_root
 from planproof.plans.open_questions import open_questions
@@ -197,7 +198,7 @@ def read_plan(root: Path, path: Path, text: str) -> Plan:
     faults = faults_of(plan, text)
     if faults and row.strict:
         raise PlanproofError(located(name, faults[0].line, faults[0].text), faults[0].mend)
-    plan = replace(plan, faults=(*plan.faults, *faults))
+    plan = replace(plan, faults=(*plan.faults, *faults), warnings=(*plan.warnings, *other_script(plan.tasks)))
     if is_json or isinstance(row, JsonFormat):
         plan = with_consents(plan)
     else:

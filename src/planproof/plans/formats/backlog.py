@@ -50,7 +50,7 @@ class Backlog(RecordedFormat):
         criteria = [re.sub(r"^#\d+\s+", "", text) for text in acceptance_criteria(document.whole)]
         task = with_criteria(with_hints(spans[0], plan.tasks[0]), criteria or [spans[0].title])
         # `mark` sees only the file, so the task carries the project's own word for "Done".
-        word = None if _DONE in statuses else statuses[-1]
+        word = None if _DONE in statuses else _done_status(statuses)
         if _is_done(path, document, statuses):
             return replace(plan, title=task.title, tasks=(replace(task, status="done", phase=word),))
         faults = list(_unmet_dependencies(root, path, document, statuses))
@@ -81,15 +81,19 @@ def _text(document: Document, key: str) -> str:
 
 
 def _statuses(root: Path, path: Path) -> list[str]:
-    """The project's statuses. Backlog.md takes the last for the one of finished tasks."""
     config = text_of(root, shown(root, path.parent.parent / "config.yml"))
     listed = scalar(Document(f"---\nconfig:\n{config}\n---\n", "config.yml"), "statuses")
     return (listed.texts if listed else []) or _STATUSES
 
 
+def _done_status(statuses: list[str]) -> str:
+    """The status of finished tasks. Columns that follow `Done` on a board hold work that is put off."""
+    return next((status for status in statuses if status.lower() == _DONE.lower()), statuses[-1])
+
+
 def _is_done(path: Path, document: Document, statuses: list[str]) -> bool:
     status = _text(document, "status").lower()
-    return path.parent.name == "completed" or status in (_DONE.lower(), statuses[-1].lower())
+    return path.parent.name == "completed" or status in (_DONE.lower(), _done_status(statuses).lower())
 
 
 def _unmet_dependencies(root: Path, path: Path, document: Document, statuses: list[str]) -> Iterator[Remark]:

@@ -1,6 +1,7 @@
 """Conductor: `conductor/tracks/<name>/plan.md`, with `- [ ] Task: …` lines under phases."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -41,10 +42,9 @@ class Conductor(MarkdownFormat):
         path = root / plan.path
         plan = super().interpret(root, plan, document, spans, ids)
         tasks = [_task(span, task) for span, task in zip(spans, plan.tasks, strict=True)]
-        try:
-            criteria = acceptance_criteria(read_markdown(root, root / plan.documents[-1]).whole)
-        except PlanproofError:  # it is still given to the agent, as text
-            criteria = []
+        criteria = acceptance_criteria(document.whole)
+        with suppress(PlanproofError):  # the spec is still given to the agent, as text
+            criteria += acceptance_criteria(read_markdown(root, root / plan.documents[-1]).whole)
         registry = path.parent.parent.with_name("tracks.md")
         status_files = within(root, [registry] if registry.is_file() else [])
         return replace(plan, tasks=with_closing_criteria(tasks, criteria), status_files=status_files)

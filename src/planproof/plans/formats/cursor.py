@@ -15,7 +15,7 @@ from planproof.plans.criteria import acceptance_criteria, with_closing_criteria,
 from planproof.plans.formats.markdown_format import RecordedFormat
 from planproof.plans.identity import digest_of, recognised
 from planproof.plans.inference.paths import paths_in
-from planproof.plans.inference.task_kinds import kind_of, with_kinds
+from planproof.plans.inference.task_kinds import is_an_order, kind_of, only_looks, with_kinds
 from planproof.plans.ordering import Ids, chained
 from planproof.plans.subtasks import with_dependencies
 from planproof.plans.text.outline import TaskSpan
@@ -60,7 +60,9 @@ class Cursor(RecordedFormat):
     def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
         pairs = list(zip(plan.tasks, todos(document), strict=True))
         read = [_task(task, todo) for task, todo in pairs]
-        tasks = with_kinds(read, [kind_of(task, []) or "change" for task in read], batched=False)
+        tasks = with_kinds(
+            read, [kind_of(task, [], under=_name(task)) or "change" for task in read], batched=False
+        )
         stated = [(task, todo.keys["dependencies"]) for task, todo in pairs if "dependencies" in todo.keys]
         needs = [(task.id, name, names.line) for task, names in stated for name in names.texts]
         name, overview = (scalar(document, key) for key in ("name", "overview"))
@@ -92,7 +94,13 @@ def _status(todo: Entry) -> Status | None:
 def _task(task: Task, todo: Entry) -> Task:
     text = _content(todo)
     task = replace(task, text=text, status=_status(todo) or "pending", hints=paths_in(text))
-    return with_criteria(task, [text])
+    is_a_check = only_looks(_name(task)) and not is_an_order(text)
+    return with_criteria(replace(task, may_change_nothing=is_a_check), [text])
+
+
+def _name(task: Task) -> str:
+    """The words of a todo's id, like `manual-qa`, which often say better than its content what it is for."""
+    return task.id.replace("-", " ")
 
 
 def _in_order(plan: Plan) -> Plan:

@@ -18,7 +18,7 @@ from planproof.model.result import RunResult
 from planproof.plans.criteria import list_entries, with_closing_criteria, with_criteria
 from planproof.plans.formats.markdown_format import MarkdownFormat
 from planproof.plans.inference.checks import is_routine, is_search, looks_like_command, read_check
-from planproof.plans.inference.instructions import closing_checks, read_instructions
+from planproof.plans.inference.instructions import read_instructions
 from planproof.plans.inference.paths import read_scope
 from planproof.plans.inference.task_kinds import kind_of, with_kinds
 from planproof.plans.ordering import Ids, chained
@@ -64,6 +64,9 @@ class Gsd(MarkdownFormat):
     def not_work(self, document: Document) -> list[Section]:
         return [part for name in ("verification", "success_criteria") for part in _elements(document, name)]
 
+    def verification(self, document: Document, spans: list[TaskSpan]) -> list[Section]:
+        return _elements(document, "verification") or super().verification(document, spans)
+
     def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
         summary = _summary(root / plan.path)
         said = text_of(root, shown(root, summary)) if summary.is_file() else None
@@ -74,7 +77,6 @@ class Gsd(MarkdownFormat):
             plan,
             tasks=with_closing_criteria(chained(tasks), _closing_criteria(document)),
             context="\n\n".join([front_matter(document).strip("-\n"), plan.context, _OURS]).strip(),
-            acceptance=closing_checks(_elements(document, "verification")),
             status_files=(shown(root, summary),),
             warnings=(*plan.warnings, *(_user_setup(document) if is_open else ())),
             faults=(*plan.faults, *(_unmet_dependencies(root / plan.path, document) if is_open else ())),
@@ -134,7 +136,8 @@ def _field(text: str, name: str) -> str:
 
 def _task(root: Path, task: Task, summary: str | None) -> Task:
     # GSD lets its executor mend what it finds on the way, so a file outside the list is only flagged.
-    scope = read_scope(line.strip(" -*") for line in _field(task.text, "files").split("\n"))
+    listed = re.sub(r"(?s)\A\[(.*)\]\Z", r"\1", _field(task.text, "files"))
+    scope = read_scope(line.strip(" -*") for line in listed.split("\n"))
     checks, unchecked = _verification(_from_root(root, _field(task.text, "verify")), task.line)
     task = replace(
         task,
@@ -180,7 +183,10 @@ def _verification(text: str, line: int | None) -> tuple[tuple[Check, ...], tuple
     """The commands of a `<verify>`, and what it asks for that no exit status settles."""
     stated = [html.unescape(each).strip() for each in re.findall(r"<automated>(.*?)</automated>", text, re.S)]
     checks = [_check(command, line) for command in stated]
-    if not stated and text:
+    beside = re.sub(r"<automated>.*?</automated>|</?[\w-]+>", "", text, flags=re.S).strip()
+    if stated and beside:  # such as a `<manual>` element
+        stated, checks = [*stated, html.unescape(beside)], [*checks, None]
+    elif not stated and text:
         stated = [html.unescape(text)]
         # A bare line may go on in words, as in "npm run build succeeds".
         is_bare = not re.search(r"\n|`|\s[a-z]+(?:s|ed|ly)\b(?<!\stests)(?![./:-])|\s[(—–]|\s- ", stated[0])

@@ -11,7 +11,7 @@ from planproof.markdown.blocks import Item
 from planproof.markdown.document import Document, Section, parse
 from planproof.model.content import count_boxes
 from planproof.model.errors import PlanproofError
-from planproof.model.plan import Plan, Task
+from planproof.model.plan import Plan, Remark, Task
 from planproof.model.policy import Policy
 from planproof.plans.accounting import accounted
 from planproof.plans.format import Format
@@ -54,6 +54,11 @@ class MarkdownFormat(Format):
         """The parts of the file that the format itself keeps for criteria and notes."""
         return []
 
+    def verification(self, document: Document, spans: list[TaskSpan]) -> list[Section]:
+        """The parts after the last task that say how to verify the whole plan."""
+        end = spans[-1].body.end if spans else document.whole.end
+        return document.between(end, document.whole.end).sections(CLOSING)
+
     def interpret(self, root: Path, plan: Plan, document: Document, spans: list[TaskSpan], ids: Ids) -> Plan:
         """Complete a plan whose tasks have only their id, title, text and status.
 
@@ -70,7 +75,7 @@ class MarkdownFormat(Format):
         name = shown(root, path)
         document = parse(text, name)
         spans = self.spans_at(path, document)
-        end = spans[-1].body.end if spans else document.whole.end
+        closing = self.verification(document, spans)
         ids = Ids([span.id for span in spans], [span.line for span in spans])
         siblings = read_documents(root, path, self.siblings(root, path, document))
         plan = Plan(
@@ -81,13 +86,14 @@ class MarkdownFormat(Format):
             tasks=tuple(span.task(id) for span, id in zip(spans, ids.ids, strict=True)),
             title=re.sub(r"^(?:implementation plan|plan|tasks)\s*[:—–-]\s+", "", document.title, flags=re.I),
             context="\n\n".join(filter(None, [*_around(document, spans), siblings.text])),
-            acceptance=closing_checks(document.between(end, document.whole.end).sections(CLOSING)),
+            acceptance=closing_checks(closing),
             documents=(name, *siblings.paths),
             policy=self.policy,
             warnings=(*ids.warnings, *siblings.warnings),
             faults=tuple(hidden_tasks(document, spans)),
         )
         plan = self.interpret(root, plan, document, spans, ids)
+        plan = replace(plan, warnings=(*plan.warnings, *_unchecked(plan, closing)))
         plan = with_subtasks(replace(plan, faults=(*plan.faults, *ids.faults)), spans, ids)
         return accounted(plan, document, spans, self.not_work(document), ticks_steps=self.ticks_steps)
 
@@ -115,6 +121,15 @@ class RecordedFormat(MarkdownFormat):
             return self.digest(parse(decode(old))) == self.digest(parse(decode(new)))
         except PlanproofError:
             return False
+
+
+def _unchecked(plan: Plan, closing: list[Section]) -> list[Remark]:
+    """A warning if nothing of the closing verification is run. Its open boxes are listed in any case."""
+    unread = [section for section in closing if section.text and not section.boxes]
+    if plan.acceptance or not unread or all(task.status in ("done", "skipped") for task in plan.tasks):
+        return []
+    text = "No test, linter or build is recognised in this verification, so none of it is checked."
+    return [Remark(text, unread[0].line, mend="Check it yourself after the run.")]
 
 
 def _boxes_of(task: Task, span: TaskSpan) -> list[Item]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from planproof.markdown.document import Document, plain
 from planproof.model.display import one_line
 from planproof.model.plan import Check, Plan, Remark, Task, TaskKind
-from planproof.plans.criteria import with_own_criteria
+from planproof.plans.criteria import acceptance_criteria, with_closing_criteria, with_own_criteria
 from planproof.plans.formats.markdown_format import MarkdownFormat
 from planproof.plans.formats.native_fields import FieldReader
 from planproof.plans.inference.checks import fenced_commands, stated_checks
@@ -45,11 +45,11 @@ class Native(MarkdownFormat):
         return super().spans(document)
 
     def spans_at(self, path: Path, document: Document) -> list[TaskSpan]:
-        """A plan that an agent wrote is one task, unless it is certain what its tasks are."""
+        """A plan in an agent's or Backlog.md's folder is one task, unless its tasks are certain."""
         spans = self.spans(document)
         if spans and spans[0].body is document.whole:
             return spans
-        if any(f"/{folder}/" in path.as_posix() for folder in _PLAN_MODE):
+        if any(f"/{folder}/" in path.as_posix() for folder in (*_PLAN_MODE, "backlog/tasks")):
             is_one = not are_certain(document, spans)
         else:
             is_one = not spans and document.whole.section(f"{CLOSING}|test plan$") is not None
@@ -74,7 +74,12 @@ class Native(MarkdownFormat):
             faults=(*plan.faults, *reader.faults),
         )
         if not exact:
-            return inferred(root, plan, spans, scoped=True)
+            plan = inferred(root, plan, spans, scoped=True)
+            if acceptance or prose or not spans:
+                return plan
+            around = [(document.whole.start, spans[0].line), (spans[-1].body.end, document.whole.end)]
+            criteria = [text for lines in around for text in acceptance_criteria(document.between(*lines))]
+            return replace(plan, tasks=with_closing_criteria(plan.tasks, criteria)) if criteria else plan
         tasks, kinds = zip(*map(_with_prose, spans, plan.tasks), strict=True)
         return replace(plan, tasks=tuple(with_kinds(tasks, kinds, batched=False)))
 

@@ -47,7 +47,7 @@ _ONLY_IF = re.compile(r"\W*(?:if|optional(?:ly)?)\b", re.I)
 _SEES_RED = re.compile(r"\b(?:to|and|must|should|it|they|tests?) (?:\w+ ){0,3}fail(?:s|ure|ing)?\b|\bRED\b")
 _FOLDER = re.compile(r"\b(?:from|in|inside|under) (?:the )?`([\w./-]+)`", re.I)
 _ABOUT_A_COMMAND = re.compile(r"[\W\d]*(?:verify|test|ensure|assert|expect)(?![^`]*commit)", re.I)
-CLOSING = r"(?:\d+\. )?(?:final )?verification(?: (?:checklist|steps|plan|\(.*\)))?:?$"
+CLOSING = r"(?:\d+\. )?(?:final )?verification\b"
 _COMMIT_SHELLS = ("", "bash", "sh", "shell", "powershell")
 _COMMIT = re.compile(
     r"""git commit\b[^\n"']{0,100}?-\w*m\s*(?:"\$\(cat <<-?'?(\w+)'?\n(.*?)\n\s*\1|"([^"]+)"|'([^']+)')""",

@@ -102,6 +102,9 @@ def kind_of(task: Task, steps: Sequence[str], *, under: str = "", has_code: bool
         return "red"
     if _TAGGED_MANUAL.search(task.title) or (is_by_hand(under) and not _asks_for_edits(title)):
         return "manual"
+    # "Browser manual testing" may name a feature, but not if all of its steps only look.
+    if is_by_hand(title.partition(" ")[2]) and steps and all(_LOOKS.match(_bare(step)) for step in steps):
+        return "manual"
     kind = _kind_of_title(title, task)
     if kind == "change" or task.files or has_code or _asks_for_edits(title):
         return "change"
@@ -166,7 +169,8 @@ def may_change_nothing(task: Task) -> bool:
         return False
     if re.match(r"update (?:the )?(?:project )?(?:doc|readme)", title, re.I):
         return bool(_PERHAPS.search(f"{title}\n{task.text}"))
-    return bool(_MAY_ONLY_LOOK.match(title)) and not _asks_for_edits(_TIDYING.sub("", title))
+    is_closing = _SUMS_UP.match((task.phase or "").rpartition(": ")[2]) and not task.files
+    return bool(is_closing or _MAY_ONLY_LOOK.match(title)) and not _asks_for_edits(_TIDYING.sub("", title))
 
 
 def is_an_order(text: str) -> bool:
@@ -189,6 +193,16 @@ def observations(steps: Sequence[Remark]) -> tuple[Remark, ...]:
     """What a check task says beyond running things. Nobody does it, so it is shown as unchecked."""
     prose = (step for step in steps if not _RUNS.match(_bare(step.text)) and not commands_in(step.text))
     return tuple(step for step in prose if not _RUNS_THE_SUITE.search(step.text[:400]))
+
+
+def other_script(tasks: Sequence[Task]) -> tuple[Remark, ...]:
+    """A warning if most open tasks have titles in a script other than Latin, which no rule here reads."""
+    titles = [task.title for task in tasks if task.status not in ("done", "skipped")]
+    # The Latin blocks and punctuation lie outside these ranges.
+    others = [title for title in titles if re.search(r"(?:(?![\0-\u036f\u1e00-\u2bff])\w){2}", title)]
+    text = "The tasks are not in English, so a step for a person, a push or a deploy in them is not noticed."
+    mend = "Put [manual] in each step that you will take yourself."
+    return (Remark(text, mend=mend),) if len(others) > len(titles) / 2 else ()
 
 
 def _bare(text: str) -> str:
