@@ -171,6 +171,7 @@ def test_go_and_rust_run_what_their_ci_runs_if_it_is_installed(checks):
 def test_the_checks_of_ci_that_will_not_run_are_named(notes):
     steps = ("pip install pylint", "ruff check .", "pytest", "git ls-files | xargs pylint", "./deploy")
     steps += ({"uses": "actions/checkout@v5"}, {"uses": "pre-commit/action@v3"}, "make check-links")
+    steps += ("find logs -type f",)
     (note,) = notes(PYTHON | {"Makefile": "check-links:\n\tlychee ."} | workflow(*steps))
     assert "will not run: `xargs pylint`, `pre-commit/action`, `make check-links`. " in note
 

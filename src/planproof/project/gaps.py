@@ -105,7 +105,7 @@ def _not_run(step: Step, root: Path, ours: _Reach) -> Iterator[str]:
         if tools:
             is_missed = not all(ours.runs(*each) for each in tools)
         else:  # all that is left to go by is its name
-            name = re.sub(r" --\S+", "", command)
+            name = re.sub(r" -\S+", "", command)
             is_check = CHECK_WORD.search(name) or _OTHER_CHECK.search(name)
             leaves = (call.text for call in reached if call.is_leaf)
             is_missed = bool(is_check) and not all(each in texts or starts_tests(each) for each in leaves)
