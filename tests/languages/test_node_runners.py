@@ -186,6 +186,16 @@ def test_only_and_expected_failures_are_skips_and_nothing_watches_or_bails(
     assert case(run, "b.test.js::is 1").name == "is %i"
 
 
+@pytest.mark.parametrize(("version", "knows_bail"), [("0.30.1", False), ("0.31.0", True), ("1.0.0", True)])
+def test_vitest_is_given_only_the_options_that_its_version_knows(tmp_path, sealed, version, knows_bail):
+    """One version of Vitest is installed here, so a script that prints its options stands in for others."""
+    package = {"package.json": json.dumps({"version": version}), "vitest.mjs": "console.log(...process.argv)"}
+    suite = Suite(tmp_path, with_node(sealed)).write({f"vitest/{name}": package[name] for name in package})
+    options = suite.run("node vitest/vitest.mjs").completed.output.split()
+    assert "--allowOnly" in options
+    assert ("--bail=0" in options) == knows_bail
+
+
 def test_vitest_reports_a_broken_hook_and_an_unhandled_error(tmp_path, sealed):
     hook = 'import { beforeAll } from "vitest";\nbeforeAll(() => { throw new Error("no database"); });\n'
     late = 'test("late", async () => { Promise.reject(new Error("x"));'

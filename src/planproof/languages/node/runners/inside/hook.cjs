@@ -46,8 +46,12 @@ function vitest(words) {
   if (!kept.some((word) => word.startsWith("--reporter"))) kept.push("--reporter=default");
   // Vitest writes missing snapshots, and so passes them, unless it is in CI.
   process.env.CI = process.env.CI || "true";
-  const ours = ["--run", "--allowOnly", "--bail=0", `--reporter=${beside("vitest-reporter.mjs")}`];
-  return [...narrowing(kept, "--coverage.enabled=false"), ...ours, ...files];
+  const ours = ["--run", "--allowOnly", `--reporter=${beside("vitest-reporter.mjs")}`];
+  const manifest = entryPoint().replace(/(vitest\.mjs|dist\/cli\.js)$/, "package.json");
+  const [major, minor] = require(manifest).version.split(".").map(Number);
+  // Before 0.31 Vitest refuses `--bail`, and may read "false" as a text, which turns coverage on.
+  if (major === 0 && minor < 31) return [...narrowing(kept, "--no-coverage"), ...ours, ...files];
+  return [...narrowing(kept, "--coverage.enabled=false"), ...ours, "--bail=0", ...files];
 }
 
 function jest(words) {

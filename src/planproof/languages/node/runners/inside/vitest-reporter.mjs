@@ -6,7 +6,8 @@ const { write, describe } = createRequire(import.meta.url)("./report.cjs");
 const isAssertion = (error) =>
   /Assertion|JestExtend/.test(error.name) || Boolean(error.diff) || /^(Snapshot|expect)/.test(error.message);
 const told = (errors) => errors.map((error) => [describe(error), error.diff].filter(Boolean).join("\n")).join("\n\n");
-const errorsOf = (task) => (task.result && task.result.errors) || [];
+// Early versions keep one `error`.
+const errorsOf = ({ result }) => (result && (result.errors || (result.error && [result.error]))) || [];
 
 function failure(errors) {
   const cause = errors.some((error) => isAssertion(Object(error))) ? "assertion" : "crash";
