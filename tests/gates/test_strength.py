@@ -190,7 +190,8 @@ def test_a_test_that_passes_only_once_kills_nothing(shop, judge):
 @pytest.mark.slow
 def test_a_file_that_cannot_be_mutated_is_named(judge):
     gate = judge(GOOD | {"shop/rates.rb": "def rate = 3\n"})["strength"]
-    assert gate.result == "unchecked" and "no mistakes can be made in shop/rates.rb" in gate.detail
+    assert gate.result == "unchecked"
+    assert "no mistakes can be made in shop/rates.rb, as Planproof cannot mutate that language" in gate.detail
 
 
 @pytest.mark.slow

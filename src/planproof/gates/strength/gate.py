@@ -8,6 +8,7 @@ from planproof.gates.inputs import BASE, CANDIDATE, Evidence, Subject, within
 from planproof.gates.shared.matching import Cases, family
 from planproof.gates.shared.wording import most_severe
 from planproof.gates.strength import choice, findings
+from planproof.languages.table import mutator_of
 from planproof.model.config import Project
 from planproof.model.display import counted, listed
 from planproof.model.judgement import STRENGTH_GATE, GateResult, Proof, Result
@@ -25,7 +26,8 @@ def judge(subject: Subject, evidence: Evidence) -> Proof:
         run = _run(subject, evidence, project)
         has_mutants = run is not None and bool(run.results)
         if unknown := [file.path for file in files if not (has_mutants and choice.can_mutate(file))]:
-            results.append(_unchecked(f"no mistakes can be made in {listed(unknown)}"))
+            why = "" if any(map(mutator_of, unknown)) else ", as Planproof cannot mutate that language"
+            results.append(_unchecked(f"no mistakes can be made in {listed(unknown)}{why}"))
         if run:
             thin |= is_thin(run.results) or bool(run.order_dependent)
             results += _results(subject, project, run)
