@@ -148,6 +148,20 @@ def test_each_project_gets_the_ci_steps_of_its_own_folder(detect):
     assert (api.checks, web.checks) == (("mypy app",), ("npx --no -- tsc --noEmit",))
 
 
+@pytest.mark.parametrize(
+    ("evidence", "folders"),
+    [
+        ({}, ["."]),
+        ({"old/a/yarn.lock": ""}, [".", "old/a"]),
+        (workflow("cd old/a && npm test"), [".", "old/a"]),
+    ],
+)
+def test_a_package_that_a_workspace_leaves_out_needs_a_lock_file_or_a_ci_step(detect, evidence, folders):
+    files = {"package.json": package({"test": "jest"}, workspaces=["libs/*"])}
+    files |= {"old/a/package.json": package({"test": "jest"})}
+    assert [project.dir for project in detect(files | evidence)] == folders
+
+
 def test_a_uv_workspaces_members_have_their_own_checks(checks):
     member = "[project]\nname = 'b'\n[dependency-groups]\ndev = ['mypy']\n[tool.mypy]\n"
     root = "[project]\nname = 'a'\n[tool.uv.workspace]\nmembers = ['libs/*']\n"

@@ -3,6 +3,7 @@
 import re
 from shutil import which
 
+from planproof.languages.ci_files import ci_steps
 from planproof.languages.listing import Folder, matches
 from planproof.languages.node import LOCKS, packages
 from planproof.languages.node.builds import members_need_a_build, tests_need_a_build
@@ -20,7 +21,19 @@ def is_project(folder: Folder) -> bool:
 
 
 def covers(folder: Folder, nested: Folder) -> bool:
+    return _is_member(folder, nested) or (bool(packages.member_patterns(folder)) and _is_unused(nested))
+
+
+def _is_member(folder: Folder, nested: Folder) -> bool:
     return matches(folder.relative(nested.path) or "", packages.member_patterns(folder))
+
+
+def _is_unused(package: Folder) -> bool:
+    """Whether nothing shows that a package outside the workspace is ever installed, as with a retired one."""
+    if any(package.has(*locks) for locks in LOCKS.values()):
+        return False
+    steps = ci_steps(Folder(package.listing, "."))
+    return not any(package.path in f"{step.directory} {step.script}" for step in steps)
 
 
 def detect(folder: Folder, subprojects: list[str]) -> Project:
@@ -49,7 +62,7 @@ def _workspace_root(folder: Folder) -> Folder:
     above = folder
     while above.path != ".":
         above /= ".."
-        if covers(above, folder):
+        if _is_member(above, folder):
             return above
     return folder
 
