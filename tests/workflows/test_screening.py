@@ -45,6 +45,7 @@ ASKS = {
     ],
 }
 HARMLESS = [
+    "Trigger: `on: push: branches: [main]`",
     "Do NOT push or open a PR unless the operator instructed it.",
     "Do not push, open a PR, deploy, or delete remote resources without\n  being told to.",
     "Never run `git push`.",

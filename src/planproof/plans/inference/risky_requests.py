@@ -226,7 +226,8 @@ def _asks(request: _Request, sentence: str, passage: _Passage) -> bool:
     if passage.shell or set_aside:
         return False
     instructions = re.finditer(f"{_IMPERATIVE}(?P<verb>{request.prose})", sentence, re.IGNORECASE)
-    befores = (sentence[: match.start("verb")] for match in instructions)
+    starts = (match.start("verb") for match in instructions)
+    befores = (sentence[:start] for start in starts if not sentence.count("`", 0, start) % 2)  # not in code
     return any(not _negated(before) and not _LISTED_IN_BRACKETS.search(before) for before in befores)
 
 
