@@ -103,11 +103,11 @@ def test_an_examiner_is_not_paid_twice_and_loses_no_work(tmp_path, sealed):
 
 @pytest.mark.programs
 @pytest.mark.skipif("fill" not in CHOSEN, reason="PLANPROOF_FAULTS leaves it out")
-@pytest.mark.parametrize("name", SCENARIOS if WHOLE else ["serial", "hooks-and-review"])
+@pytest.mark.parametrize("name", SCENARIOS if WHOLE else ["serial", "hooks-and-review", "sync"])
 def test_a_disk_that_really_fills_up(name, tmp_path):
     disk = tmp_path / "disk"
     disk.mkdir()
-    inner = shlex.join([sys.executable, __file__, name, str(tmp_path), "" if WHOLE else "6"])
+    inner = shlex.join([sys.executable, __file__, name, str(tmp_path), "" if WHOLE else "4"])
     script = f"mount -t tmpfs -o size=16m tmpfs {shlex.quote(str(disk))} && {inner}"
     env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
     assert (
@@ -118,4 +118,6 @@ def test_a_disk_that_really_fills_up(name, tmp_path):
 if __name__ == "__main__":  # inside the mount namespace
     name, folder, sample = sys.argv[1:]
     with Campaign(name, Path(folder), dict(os.environ), Path(folder, "disk")) as campaign:
+        if name == "sync":  # git rewrites some files of the checkout before it finds the disk full
+            assert campaign.strike("fill", "before git switch in the shop 1")
         wage(campaign, {"fill": int(sample) if sample else None})

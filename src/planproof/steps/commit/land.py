@@ -71,12 +71,14 @@ class Branch:
                     f"git was killed while it moved the branch {self.name}.",
                     "Nothing is lost: run the same command again.",
                 )
+            if done.returncode:  # the disk may have filled up when some files were written already
+                require_free_space(git.cwd)
+                require_free_space(self._pool.repository.common_dir)
         if done.returncode == 0:
             self.tip = commit
             return
         self._refresh()
         if self.tip == before:
-            require_free_space(self._pool.repository.common_dir)
             raise PlanproofError(
                 f"The branch {self.name} cannot be moved: {done.stderr.decode(errors='replace').strip()}",
                 "Nothing is lost. Clear that out of the way, then run the same command again.",
