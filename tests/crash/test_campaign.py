@@ -85,6 +85,15 @@ def test_a_plan_that_git_was_writing_when_it_was_killed_is_put_back(tmp_path, se
 
 
 @pytest.mark.slow
+def test_a_reviewer_is_not_paid_twice_and_the_trial_of_the_hooks_leaves_no_draft(tmp_path, sealed):
+    with Campaign("hooks-and-review", tmp_path, sealed) as campaign:
+        assert campaign.strike("kill", "after replace memo.json of review 2")
+        assert campaign.strike("kill", "before receipt Reviewed 1")
+        (answer,) = (point for point in campaign.points("kill") if point.startswith("amid write .hooks"))
+        assert campaign.strike("kill", answer)
+
+
+@pytest.mark.slow
 def test_the_points_that_once_did_harm(tmp_path, sealed):
     with Campaign("parallel-in-place", tmp_path, sealed) as campaign:
         assert campaign.strike("kill", "amid write .index.planproof of agent 1")

@@ -16,7 +16,7 @@ from planproof.model.rules import Rules
 from planproof.plans.load import offer_to_plan
 from planproof.steps.commit.hook_preflight import try_hooks
 from planproof.steps.commit.message import wordings
-from planproof.workspace.files import write_atomically
+from planproof.workspace.files import sweep_drafts, write_atomically
 from planproof.workspace.git.repository import Repository
 from planproof.workspace.pool.worktree import WorktreeLostError
 from planproof.workspace.workspace import Workspace
@@ -77,6 +77,7 @@ def check_hooks(state: State, workspace: Workspace, folder: Path) -> list[str]:
     asked = (rules.committing, rules.config, rules.confined, rules.branch, rules.plan.digest)
     answer = folder / f"hooks-{hashlib.sha256(repr(asked).encode()).hexdigest()[:12]}.json"
     if not answer.exists():
+        sweep_drafts(folder)
         messages = [wordings(rules, unit.task, unit.members) for unit in left[:_MOST_MESSAGES]]
         trial = partial(try_hooks, workspace, rules.committing, rules.branch, state.tip, messages)
         try:

@@ -44,9 +44,10 @@ def ask_reviewer(step: AskReviewer, context: StepContext) -> Reviewed:
         scratch = worktree.private / "agent"
         request = Request(brief.prompt, None, worktree.path, environment, scratch, read_only=True)
         reply = converse(step.agent, request, workspace.config, workspace.processes, context.sink)
-    reviewed = _parse_review(step, reply, brief)
-    if reply.end in ("finished", "failed", "timeout"):  # any other call is made again, under the same id
-        context.receipts.put(step.id, reviewed)
+        worktree.require_intact()  # a review of files that have gone is not worth keeping
+        reviewed = _parse_review(step, reply, brief)
+        if reply.end in ("finished", "failed", "timeout"):  # any other call is made again, under the same id
+            context.receipts.put(step.id, reviewed)
     return reviewed
 
 

@@ -118,11 +118,11 @@ class Worktree:
                 yield
             except Exception as error:
                 if not isinstance(error, CancelledError):
-                    self._require_intact()
+                    self.require_intact()
                 raise
             self.save_state()
 
-    def _require_intact(self) -> None:
+    def require_intact(self) -> None:
         with suppress(FileNotFoundError):
             same = all(os.path.samestat(folder.stat(), held) for folder, held in self._held.items())
             if same and not (self._held and self._is_half_deleted()):
@@ -145,7 +145,7 @@ class Worktree:
             link.write_bytes(self._link)
 
     def save_state(self) -> None:
-        self._require_intact()
+        self.require_intact()
         if (data := msgspec.json.encode(self.state)) != self._saved_state:
             write_atomically(self.private / "memo.json", data)
             self._saved_state = data
@@ -234,7 +234,7 @@ class Worktree:
 
     def snapshot(self) -> str:
         """Write the files as they are to a tree, whatever the agent did to HEAD or to its index."""
-        self._require_intact()
+        self.require_intact()
         self._restore_link()
         env = {"GIT_INDEX_FILE": str(self.private / "index")}
         if self.git_dir is None:
@@ -253,7 +253,7 @@ class Worktree:
             names = os.fsencode("\0".join(forced))
             self.git.raw("update-index", "--add", "-z", "--stdin", stdin=names, env=env)
         tree = write_tree(self.repository, self.git, self.state.base or "HEAD", env)
-        self._require_intact()
+        self.require_intact()
         return tree
 
     def left_out(self, among: Sequence[str] = ()) -> list[str]:
