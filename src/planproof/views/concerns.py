@@ -34,12 +34,14 @@ class Concern(NamedTuple):
 
 def concerns(result: RunResult) -> dict[str, list[Concern]]:
     """Return the run's concerns by kind. One that several tasks share is listed once."""
-    merged: dict[Concern, list[str]] = {concern: [] for concern in _of_run(result)}
+    of_tasks: dict[Concern, list[str]] = {}
     for task in result.all_tasks:
         for concern in dict.fromkeys(_of_task(task)):
-            merged.setdefault(concern, []).append(task.id)
+            of_tasks.setdefault(concern, []).append(task.id)
+    said = " ".join(concern.text for concern in of_tasks)
+    of_run: dict[Concern, list[str]] = {concern: [] for concern in _of_run(result, said)}
     kinds: dict[str, list[Concern]] = {kind: [] for kind in HEADINGS}
-    for concern, tasks in merged.items():
+    for concern, tasks in (of_run | of_tasks).items():
         kinds[concern.kind].append(concern._replace(tasks=tuple(tasks)))
     return {kind: found for kind, found in kinds.items() if found}
 
@@ -51,7 +53,8 @@ def untested(result: RunResult) -> bool:
     return bool(suites) and all(gate.result == "unchecked" and not gate.findings for gate in suites)
 
 
-def _of_run(result: RunResult) -> Iterator[Concern]:
+def _of_run(result: RunResult, said: str) -> Iterator[Concern]:
+    """`said` is the text of the tasks' concerns. A failing check that it names is not named again."""
     if result.question:
         yield Concern("waiting", safe_line(result.question.text, 400))
     for gate in result.final_gates:
@@ -59,7 +62,6 @@ def _of_run(result: RunResult) -> Iterator[Concern]:
             yield _of_gate("failed" if gate.result == "fail" else gate.result, gate, "final ")
     yield from _unexamined(result)
     if baseline := result.baseline:
-        said = " ".join(each.text for task in result.tasks for each in _of_task(task))
         checks = tuple(check for check in baseline.failing_checks if f"`{check}`" not in said)
         for noun, names in (("test", baseline.failing), ("check", checks)):
             if names:

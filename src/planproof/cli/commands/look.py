@@ -45,7 +45,7 @@ def _task_with_history(result: RunResult, id: str) -> TaskResult:
     """Return the task that holds this one's attempts: the first of those that land in one commit."""
     tasks = {task.id: task for task in result.all_tasks}
     if id not in tasks:
-        raise PlanproofError(f"{result.plan} has no task {id}.", f"Its tasks are: {listed(list(tasks), 20)}.")
+        raise PlanproofError(f"{result.plan} has no task {id}.", f"Its tasks are: {listed(tasks, 20)}.")
     together = (tasks[other] for other in (id, *tasks[id].lands_with) if other in tasks)
     return next((task for task in together if task.history), tasks[id])
 
