@@ -116,7 +116,7 @@ def test_an_examiner_is_not_paid_twice_and_loses_no_work(tmp_path, sealed):
 def test_a_disk_that_really_fills_up(name, tmp_path):
     disk = tmp_path / "disk"
     disk.mkdir()
-    inner = shlex.join([sys.executable, __file__, name, str(tmp_path), "" if WHOLE else "4"])
+    inner = shlex.join([sys.executable, __file__, name, str(tmp_path), "" if WHOLE else "6"])
     script = f"mount -t tmpfs -o size=16m tmpfs {shlex.quote(str(disk))} && {inner}"
     env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
     assert (
